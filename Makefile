@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 OFFLINE := sh scripts/loopback-only.sh
-PAGES := tests/report/browser
+PAGES := tests/harness/report/browser
 export PYTHON VENV
 
 .PHONY: demo lint test test-hosts test-pages test-package bench soak picture

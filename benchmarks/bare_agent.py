@@ -6,13 +6,13 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from askgate.agents.claude import control
-from askgate.agents.claude.command import command_line, environment
-from askgate.agents.claude.temporary import temporary_folder
-from askgate.agents.protocol import Launch
-from askgate.endpoint.script import load_script
-from askgate.endpoint.scripted import ScriptedModel
-from askgate.endpoint.server import serve
+from askgate.harness.agents.claude import control
+from askgate.harness.agents.claude.command import command_line, environment
+from askgate.harness.agents.claude.temporary import temporary_folder
+from askgate.harness.agents.protocol import Launch
+from askgate.harness.models.script import load_script
+from askgate.harness.models.scripted import ScriptedModel
+from askgate.harness.models.server import serve
 
 
 def bare_agent(skill: Path, script: Path, prompt: str) -> None:

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from askgate.clarify.markers import open_marker
-from askgate.clarify.project import Project
+from askgate.sensor.ledger.markers import open_marker
+from askgate.sensor.ledger.project import Project
 from benchmarks.kit import ASKGATE, Figure, bare_interpreter, medians_ms, run, scratch
 
 MANY = 10_000

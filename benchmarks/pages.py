@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from askgate.explore.tree import write_exploration_index
-from askgate.runs.folder import RunFolder
-from askgate.runs.status import Status
+from askgate.harness.explore.tree import write_exploration_index
+from askgate.harness.runs.folder import RunFolder
+from askgate.harness.runs.status import Status
 from benchmarks.kit import ASKGATE, Figure, medians_ms, run, scratch
 from tests.kit.reports import answered, chromium, explored, stored_run
 

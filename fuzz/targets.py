@@ -10,32 +10,32 @@ from pathlib import Path
 
 import msgspec
 
-from askgate import hosts
-from askgate.agents import events
-from askgate.agents.claude import control
-from askgate.agents.claude.stream import ClaudeStream, ProtocolError
-from askgate.cassettes.api import replay_file
-from askgate.clarify import plain_layout
-from askgate.clarify.ledger import parse_any_layout, read_ledger
-from askgate.clarify.project import Project, Scope
-from askgate.clarify.witness import Witness
-from askgate.clarify.writing import save
 from askgate.cli.hook_entry import projects_around
-from askgate.deciders.policy import PermissionPolicy
-from askgate.deciders.protocol import Ask
-from askgate.deciders.unattended import First
 from askgate.errors import UnansweredError, UsageError
 from askgate.gates.describe import describe_answer, describe_gate
 from askgate.gates.prose import waiting_question
 from askgate.gates.replies import parse_reply, validate
 from askgate.gates.types import EndConversation, PermissionGate
 from askgate.gates.wire import answer_to_json, gate_from_json
-from askgate.report.footer import footer
-from askgate.runs.pins import pin_arguments
-from askgate.runs.verdict import Reading
-from askgate.scenarios.lint import lint
-from askgate.scenarios.loading import load_scenario
-from askgate.scenarios.scenario import scenario_from_data, scenario_to_data
+from askgate.harness import events
+from askgate.harness.agents.claude import control
+from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
+from askgate.harness.cassettes.api import replay_file
+from askgate.harness.deciders.policy import PermissionPolicy
+from askgate.harness.deciders.protocol import Ask
+from askgate.harness.deciders.unattended import First
+from askgate.harness.report.footer import footer
+from askgate.harness.runs.pins import pin_arguments
+from askgate.harness.runs.verdict import Reading
+from askgate.harness.scenarios.lint import lint
+from askgate.harness.scenarios.loading import load_scenario
+from askgate.harness.scenarios.scenario import scenario_from_data, scenario_to_data
+from askgate.sensor import hosts
+from askgate.sensor.ledger import plain_layout
+from askgate.sensor.ledger.project import Project, Scope
+from askgate.sensor.ledger.reading import parse_any_layout, read_ledger
+from askgate.sensor.ledger.witness import Witness
+from askgate.sensor.ledger.writing import save
 from askgate.support.files import decode_text
 from askgate.support.json_text import is_cut_short, json_line, parse_json
 

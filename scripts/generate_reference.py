@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from askgate.scenarios.reference import json_schema, markdown
+from askgate.harness.scenarios.reference import json_schema, markdown
 
 ROOT = Path(__file__).parents[1]
 MARK = "<!-- The rest is written by scripts/generate_reference.py. -->\n\n"
 
 page = ROOT / "docs/assertions.md"
 page.write_text(page.read_text("utf-8").partition(MARK)[0] + MARK + markdown(), "utf-8")
-(ROOT / "src/askgate/scenarios/scenario.schema.json").write_text(json_schema(), "utf-8")
+(ROOT / "src/askgate/harness/scenarios/scenario.schema.json").write_text(json_schema(), "utf-8")

@@ -9,7 +9,7 @@ import click
 import pytest
 
 from askgate.cli.app import askgate as group
-from askgate.deciders.rules import rules_from_yaml
+from askgate.harness.rules import rules_from_yaml
 from askgate.support.yaml_nodes import parse_yaml
 from tests.kit import ROOT
 

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from askgate.deciders.rules import load_policy
-from askgate.explore.tree import read_exploration
+from askgate.harness.explore.tree import read_exploration
+from askgate.harness.rules import load_policy
 from tests.kit import ROOT
 
 

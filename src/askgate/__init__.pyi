@@ -4,6 +4,6 @@ from askgate.api import run_scenario as run_scenario
 from askgate.api import run_skill as run_skill
 from askgate.errors import AskgateError as AskgateError
 from askgate.errors import UsageError as UsageError
-from askgate.runs.result import RunResult as RunResult
+from askgate.harness.runs.result import RunResult as RunResult
 
 __version__: str

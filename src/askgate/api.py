@@ -6,15 +6,15 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from askgate.deciders.function import FunctionDecider
-from askgate.deciders.terminals import TerminalChoice, open_terminal
 from askgate.errors import UsageError
-from askgate.runs.folder import default_runs_root
-from askgate.runs.result import RunResult
-from askgate.scenarios import running
-from askgate.scenarios.loading import load_scenario
-from askgate.scenarios.refusals import check_scenario
-from askgate.scenarios.scenario import Scenario, scenario_from_data
+from askgate.harness.deciders.function import FunctionDecider
+from askgate.harness.deciders.terminals import TerminalChoice, open_terminal
+from askgate.harness.runs.folder import default_runs_root
+from askgate.harness.runs.result import RunResult
+from askgate.harness.scenarios import running
+from askgate.harness.scenarios.loading import load_scenario
+from askgate.harness.scenarios.refusals import check_scenario
+from askgate.harness.scenarios.scenario import Scenario, scenario_from_data
 from askgate.support.files import StrPath
 
 Decider = Callable[[dict[str, Any]], dict[str, Any]]
@@ -92,7 +92,7 @@ def replay(
     runs_root: StrPath | None = None,
 ) -> RunResult:
     """Judge a cassette. With `rerun`, the real agent and the skill's scripts run against the recorded model."""
-    from askgate.cassettes.api import replay_file
+    from askgate.harness.cassettes.api import replay_file
 
     root = None if runs_root is None else Path(runs_root)
     return replay_file(Path(path), rerun=rerun, strict=strict, runs_root=root, allow_unsandboxed=allow_unsandboxed)

@@ -15,7 +15,7 @@ from askgate.errors import AskgateError
 from askgate.support.text import printable
 
 if TYPE_CHECKING:
-    from askgate.runs.result import RunResult
+    from askgate.harness.runs.result import RunResult
 
 _SCENARIOS = (".scenario.yaml", ".scenario.yml")
 _CASSETTES = ".cassette.json"
@@ -58,7 +58,7 @@ class Harness:
 
     def run_scenario(self, path: str | os.PathLike[str], **options: Any) -> "RunResult":
         from askgate import api
-        from askgate.scenarios.loading import load_scenario
+        from askgate.harness.scenarios.loading import load_scenario
 
         scenario = load_scenario(path)
         if script := options.get("model_script"):
@@ -78,7 +78,7 @@ class Harness:
             pytest.skip("it calls a real model: add --askgate-live")
 
     def _call(self, function: Callable[..., "RunResult"], *arguments: object, **options: Any) -> "RunResult":
-        from askgate.report.footer import footer
+        from askgate.harness.report.footer import footer
 
         result = function(*arguments, **{"runs_root": self._runs_root} | options)
         print(printable(footer(result)))  # pytest shows it if the test fails.
@@ -110,7 +110,7 @@ class _Test(pytest.Function):
 
 
 def _check(harness: Harness, path: Path) -> None:
-    from askgate.report.footer import problems
+    from askgate.harness.report.footer import problems
 
     try:
         result = harness.replay(path) if path.name.endswith(_CASSETTES) else harness.run_scenario(path)

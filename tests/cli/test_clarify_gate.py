@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from askgate.clarify.project import Project
+from askgate.sensor.ledger.project import Project
 from tests.kit.ledgers import (
     change_path,
     claude_call,
@@ -173,7 +173,7 @@ def test_a_turn_with_open_questions_imports_nothing_slow(askgate, root):
     askgate("clarify", "open", "--change", "checkout", "--question", 'Which "auth" model, é?')
     done = askgate("clarify-gate", "--hook", "claude", input="{}", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "askgate.clarify.reminder" in imported
+    assert "askgate.sensor.hooks.reminder" in imported
     assert not imported & {"yaml", "click", "typing", "pathlib", "dataclasses", "hashlib", "subprocess"}
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from askgate.clarify.guide import BEGIN, callout
+from askgate.sensor.prompts.guide import BEGIN, callout
 
 SKILL = "---\nname: deploy\ndescription: Ships it\n---\n\n# Deploy\n\nAsk where to.\n"
 

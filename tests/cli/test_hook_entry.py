@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from askgate import hosts
-from askgate.install.json_hooks import JsonHooks
-from askgate.install.site import HostSite
-from askgate.install.text_hooks import TomlHooks
+from askgate.sensor import hosts
+from askgate.sensor.install.json_hooks import JsonHooks
+from askgate.sensor.install.site import HostSite
+from askgate.sensor.install.text_hooks import TomlHooks
 from tests.kit import BIN
 from tests.kit.ledgers import change_path, claude_call, make_project, write_ledger
 
@@ -90,9 +90,9 @@ def test_a_read_only_project_is_still_warned_about(root):
 @pytest.mark.parametrize("fault", ["ZeroDivisionError", "KeyboardInterrupt", "MemoryError", "SystemExit(2)"])
 def test_an_internal_error(root, command, fault):
     (root / "faulty.py").write_text(
-        "import askgate.cli, askgate.clarify.plain_layout\n"
+        "import askgate.cli, askgate.sensor.ledger.plain_layout\n"
         f"def fail(*_): raise {fault}\n"
-        "askgate.clarify.plain_layout.parse = askgate.clarify.plain_layout.spell = fail\n"
+        "askgate.sensor.ledger.plain_layout.parse = askgate.sensor.ledger.plain_layout.spell = fail\n"
         "raise SystemExit(askgate.cli.main())\n"
     )
     done = shell(f"'{sys.executable}' faulty.py {command}", root)

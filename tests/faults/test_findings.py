@@ -10,20 +10,20 @@ from contextlib import closing
 
 import pytest
 
-from askgate.agents import events
-from askgate.agents.acp.questions import asked_in_form
-from askgate.agents.claude.stream import ClaudeStream, ProtocolError
-from askgate.cassettes.format import Cassette, write_cassette
-from askgate.deciders.directory.decider import DirectoryDecider
-from askgate.deciders.helper import HelperDecider
-from askgate.deciders.protocol import Ask
-from askgate.deciders.unattended import Fail
 from askgate.errors import RunError, UnansweredError
 from askgate.gates.types import Question, QuestionGate
-from askgate.runs.folder import RunFolder, list_runs
-from askgate.runs.journal import Journal
-from askgate.runs.live import run_live
-from askgate.runs.spec import RunSpec
+from askgate.harness import events
+from askgate.harness.agents.acp.questions import asked_in_form
+from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
+from askgate.harness.cassettes.format import Cassette, write_cassette
+from askgate.harness.deciders.directory.decider import DirectoryDecider
+from askgate.harness.deciders.helper import HelperDecider
+from askgate.harness.deciders.protocol import Ask
+from askgate.harness.deciders.unattended import Fail
+from askgate.harness.runs.folder import RunFolder, list_runs
+from askgate.harness.runs.journal import Journal
+from askgate.harness.runs.live import run_live
+from askgate.harness.spec import RunSpec
 from askgate.support.posix import read_regular, wait_ready
 from tests.faults import handicap
 from tests.kit import BIN

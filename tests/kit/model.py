@@ -7,10 +7,10 @@ from pathlib import Path
 
 import yaml
 
-from askgate.endpoint.dialects import dialect_for
-from askgate.endpoint.script import load_script, read_script
-from askgate.endpoint.scripted import ScriptedModel
-from askgate.endpoint.server import serve
+from askgate.harness.models.dialects import dialect_for
+from askgate.harness.models.script import load_script, read_script
+from askgate.harness.models.scripted import ScriptedModel
+from askgate.harness.models.server import serve
 from askgate.support.yaml_nodes import parse_yaml
 
 

@@ -9,13 +9,13 @@ from itertools import product
 
 import msgspec
 
-from askgate.agents import events
-from askgate.explore.tree import Exploration, Fork, Leaf
 from askgate.gates.types import Option, Question, QuestionGate
 from askgate.gates.wire import gate_to_json
-from askgate.runs.folder import RunFolder
-from askgate.runs.result import AssertionResult
-from askgate.runs.verdict import Reading
+from askgate.harness import events
+from askgate.harness.explore.tree import Exploration, Fork, Leaf
+from askgate.harness.runs.folder import RunFolder
+from askgate.harness.runs.result import AssertionResult
+from askgate.harness.runs.verdict import Reading
 
 _OFFLINE_FLAGS = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),

@@ -8,7 +8,7 @@ import click
 from askgate import __version__
 from askgate.cli.options import FOLDER
 from askgate.errors import UsageError
-from askgate.runs.interrupts import catch_signals, raise_if_interrupted
+from askgate.harness.runs.interrupts import catch_signals, raise_if_interrupted
 from askgate.support.text import nearest
 
 COMMANDS = (

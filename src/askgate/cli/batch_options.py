@@ -12,9 +12,9 @@ from askgate.errors import UsageError
 from askgate.support.text import count, tell
 
 if TYPE_CHECKING:
-    from askgate.runs.result import RunResult
-    from askgate.scenarios.evidence import Evidence
-    from askgate.scenarios.scenario import Scenario
+    from askgate.harness.assertions.evidence import Evidence
+    from askgate.harness.runs.result import RunResult
+    from askgate.harness.scenarios.scenario import Scenario
 
 
 def batch_options(function: F) -> F:
@@ -41,7 +41,7 @@ def override_options(function: F) -> F:
 
 
 def take_scenarios(paths: Sequence[Path], options: dict[str, Any]) -> "list[Scenario]":
-    from askgate.scenarios.loading import find_scenarios, load_scenario
+    from askgate.harness.scenarios.loading import find_scenarios, load_scenario
 
     rules, overrides = take_rules(options), _overrides(options)
     loaded = map(load_scenario, find_scenarios(paths))
@@ -91,7 +91,7 @@ def tell_notices(scenarios: "Sequence[Scenario]") -> None:
 
 def tell_result(result: "RunResult", done: int, total: int) -> None:
     """Among many, a run that passed and has nothing to add takes one line."""
-    from askgate.report.footer import footer, headline
+    from askgate.harness.report.footer import footer, headline
 
     if total == 1:
         tell("\n" + footer(result))
@@ -120,10 +120,10 @@ def write_reports(
     replays: "Mapping[str, Evidence] | None" = None,
 ) -> None:
     if junit:
-        from askgate.report.junit import write_junit
+        from askgate.harness.report.junit import write_junit
 
         write_junit(results, junit, seconds)
     if html:
-        from askgate.report.html import write_report
+        from askgate.harness.report.html import write_report
 
         write_report(results, html, replays=replays)

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from askgate import hosts
-from askgate.clarify.plain_layout import Entry
-from askgate.clarify.project import Scope, find_or_place_project, find_project
 from askgate.errors import UsageError
+from askgate.sensor import hosts
+from askgate.sensor.ledger.plain_layout import Entry
+from askgate.sensor.ledger.project import Scope, find_or_place_project, find_project
 from askgate.support.text import printable
 
 _ID_HELP = "The id that `open` printed."
@@ -46,7 +46,7 @@ def command() -> None:
 @_scoped
 def open_(marker_id: str | None, question: str, asked_in: str, style: str, **where: Any) -> None:
     """Record a question before asking it, and print its id."""
-    from askgate.clarify.markers import choose_scope, open_marker
+    from askgate.sensor.ledger.markers import choose_scope, open_marker
 
     project = find_or_place_project(where.pop("cwd"))
     scope = choose_scope(project, **where)
@@ -62,8 +62,8 @@ def open_(marker_id: str | None, question: str, asked_in: str, style: str, **whe
 @_scoped
 def answer(marker_id: str, tool: str, text: str | None, answer_digest: str | None, style: str, **where: Any) -> None:
     """Record the user's answer to a question."""
-    from askgate.clarify.markers import answer_marker, choose_scope
-    from askgate.clarify.witness import digest
+    from askgate.sensor.ledger.markers import answer_marker, choose_scope
+    from askgate.sensor.ledger.witness import digest
 
     if (text is None) == (answer_digest is None):
         raise UsageError("one of --answer and --answer-digest is needed", "Give exactly one.")
@@ -82,7 +82,7 @@ def answer(marker_id: str, tool: str, text: str | None, answer_digest: str | Non
 @_scoped
 def waive(marker_id: str, reason: str | None, style: str, **where: Any) -> None:
     """Let a question go unanswered. For people: an agent's shell is refused."""
-    from askgate.clarify.markers import choose_scope, waive_marker
+    from askgate.sensor.ledger.markers import choose_scope, waive_marker
 
     project = find_or_place_project(where.pop("cwd"))
     scope = choose_scope(project, **where)
@@ -94,9 +94,9 @@ def waive(marker_id: str, reason: str | None, style: str, **where: Any) -> None:
 @_scoped
 def list_(change: str | None, session: str | None, cwd: str, style: str) -> None:
     """List what is unresolved: by default in every active change and in the host's session."""
-    from askgate.clarify.markers import choose_scope
-    from askgate.clarify.sensor import Reading, existing_change, scopes_to_read
-    from askgate.clarify.wording import unresolved_lines
+    from askgate.sensor.ledger.markers import choose_scope
+    from askgate.sensor.ledger.unresolved import Reading, existing_change, scopes_to_read
+    from askgate.sensor.ledger.wording import unresolved_lines
 
     if change is None and session is None:
         found = find_project(cwd)

@@ -5,16 +5,16 @@ from __future__ import annotations
 import json
 import os
 
-from askgate import hosts
-from askgate.clarify.project import Project, find_project
 from askgate.cli.hook_entry import STDERR, STDOUT, never_blocking, parse_flags, projects_around, read_payload, say
 from askgate.errors import AskgateError, UsageError
+from askgate.sensor import hosts
+from askgate.sensor.ledger.project import Project, find_project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import click
 
-    from askgate.hosts.base import Host
+    from askgate.sensor.hosts.base import Host
 
 _OPTIONS = {
     "--cwd": ("DIR", "Look for the project from this folder."),
@@ -42,8 +42,8 @@ def _run(arguments: list[str]) -> int:
 
 
 def _report(flags: dict[str, str]) -> int:
-    from askgate.clarify.sensor import Reading, scopes_to_read
-    from askgate.clarify.wording import all_clear, warning
+    from askgate.sensor.ledger.unresolved import Reading, scopes_to_read
+    from askgate.sensor.ledger.wording import all_clear, warning
 
     folder = flags.get("--cwd") or "."
     if not os.path.isdir(folder):
@@ -80,7 +80,7 @@ def _hook(flags: dict[str, str]) -> int:
 
 
 def _warning(project: Project, host: Host, session_id: str, speaker: str, flags: dict[str, str]) -> str:
-    from askgate.clarify.sensor import Reading, scopes_to_read
+    from askgate.sensor.ledger.unresolved import Reading, scopes_to_read
 
     try:
         scopes = scopes_to_read(project, flags.get("--change"), session_id)
@@ -89,7 +89,7 @@ def _warning(project: Project, host: Host, session_id: str, speaker: str, flags:
     readings = [Reading(scope, strict="--strict" in flags, notes_in=project) for scope in scopes]
     if all(reading.clean and not reading.claimed for reading in readings):
         return ""
-    from askgate.clarify.reminder import remind
+    from askgate.sensor.hooks.reminder import remind
 
     return remind(project, readings, session_id, speaker, claims=host.witnesses)
 
@@ -100,7 +100,7 @@ def _show(host: Host, text: str) -> None:
     if "stdout" in host.shows:
         say(STDOUT, text)
     if "desktop" in host.shows:
-        from askgate.hosts.desktop import notify
+        from askgate.sensor.hosts.desktop import notify
 
         notify(text)
         say(STDERR, text)

@@ -1,8 +1,8 @@
 """`askgate clarify-witness`: what hosts run before and after their question tool. People never type it."""
 
-from askgate import hosts
 from askgate.cli.hook_entry import STDOUT, never_blocking, parse_flags, projects_around, read_payload, say
 from askgate.errors import UsageError
+from askgate.sensor import hosts
 
 _USAGE = "Usage: askgate clarify-witness --hook HOST --when before|after [--cwd DIR] < PAYLOAD"
 
@@ -26,7 +26,7 @@ def _run(arguments: list[str]) -> int:
     if not projects or not host.witnesses or payload.get("tool_name") != host.question_tool:
         return 0
 
-    from askgate.clarify.witness import Witness
+    from askgate.sensor.ledger.witness import Witness
 
     witness = Witness(projects[0], host.session_id(payload), host.call_id(payload), host.question_tool)
     answers = host.answers(payload) if flags["--when"] == "after" else {}

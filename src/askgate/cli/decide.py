@@ -28,12 +28,12 @@ def command(
     It takes the path that a real gate takes, but no agent runs. The exit code is 1 if no rule matches.
     """
     from askgate.cli.envelope import print_envelope
-    from askgate.deciders.chain import Chain
-    from askgate.deciders.protocol import Ask
-    from askgate.deciders.rulebook import Rulebook
-    from askgate.deciders.terminals import open_terminal
     from askgate.gates.describe import describe_answer
     from askgate.gates.wire import answer_to_json
+    from askgate.harness.deciders.chain import Chain
+    from askgate.harness.deciders.protocol import Ask
+    from askgate.harness.deciders.rulebook import Rulebook
+    from askgate.harness.deciders.terminals import open_terminal
     from askgate.support.posix import wait_ready
 
     choice, rules = shared.take_terminal(options), shared.take_rules(options)

@@ -22,11 +22,11 @@ def command(as_json: bool) -> None:
 
     At a terminal you answer. Elsewhere a bundled driver does, with `askgate gates` and `askgate answer`.
     """
-    from askgate.deciders.terminals import TerminalChoice, open_terminal
-    from askgate.report.footer import footer
-    from askgate.report.progress import Progress
-    from askgate.runs.live import run_live
-    from askgate.runs.spec import RunSpec
+    from askgate.harness.deciders.terminals import TerminalChoice, open_terminal
+    from askgate.harness.report.footer import footer
+    from askgate.harness.report.progress import Progress
+    from askgate.harness.runs.live import run_live
+    from askgate.harness.spec import RunSpec
 
     spec = RunSpec(
         name="demo",

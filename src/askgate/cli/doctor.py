@@ -14,9 +14,9 @@ def command(context: click.Context, as_json: bool) -> None:
 
     The exit code is 1 if the agent or its login is missing. The rest is advice.
     """
-    from askgate.agents.claude.checks import Check, check_agent, check_login, check_sandbox
     from askgate.cli.envelope import print_envelope
-    from askgate.install.checks import host_checks
+    from askgate.harness.agents.claude.checks import Check, check_agent, check_login, check_sandbox
+    from askgate.sensor.install.checks import host_checks
 
     needed = [check_agent(), check_login()]
     hosts = [Check(f"sensor in {host}", ok, detail, mend) for host, ok, detail, mend in host_checks(Path.cwd())]

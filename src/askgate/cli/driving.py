@@ -3,10 +3,10 @@
 import sys
 from collections.abc import Iterable
 
-from askgate.deciders.directory.driver import GateFeed, open_gate, submit
 from askgate.gates.flags import AnswerFlags, how_to_use, reply_from_flags
 from askgate.gates.labels import InvalidReply
 from askgate.gates.types import Json
+from askgate.harness.deciders.directory.driver import GateFeed, open_gate, submit
 from askgate.support.json_text import json_line
 from askgate.support.text import tell
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from askgate import __version__
-from askgate.agents.events import Fault
+from askgate.harness.events import Fault
 from askgate.support.json_text import json_line
 
 

@@ -11,7 +11,7 @@ from askgate.cli.options import FILE, FOLDER
 from askgate.support.text import tell
 
 if TYPE_CHECKING:
-    from askgate.explore.tree import Exploration, Strategy
+    from askgate.harness.explore.tree import Exploration, Strategy
 
 
 @click.command()
@@ -48,12 +48,12 @@ def command(
     Questions that a rule covers stay pinned. Each leaf is judged by the scenario's assertions, and saved as a
     pinned scenario with its cassette. The model is called only for what comes after each fork.
     """
-    from askgate.cassettes.redaction import user_patterns
-    from askgate.explore.explorer import Limits, explore
-    from askgate.report.tree_text import leaf_line, tree_text
-    from askgate.runs.folder import slug
-    from askgate.scenarios.loading import load_scenario
-    from askgate.scenarios.refusals import check_scenario
+    from askgate.harness.cassettes.redaction import user_patterns
+    from askgate.harness.explore.explorer import Limits, explore
+    from askgate.harness.report.tree_text import leaf_line, tree_text
+    from askgate.harness.runs.folder import slug
+    from askgate.harness.scenarios.loading import load_scenario
+    from askgate.harness.scenarios.refusals import check_scenario
 
     scenario = load_scenario(scenario_file)
     check_scenario(scenario, allow_ungated=allow_ungated)
@@ -70,7 +70,7 @@ def command(
     )
     tell(f"\n{tree_text(exploration)}\nscenarios and cassettes: {out}")
     if html:
-        from askgate.report.html import write_exploration
+        from askgate.harness.report.html import write_exploration
 
         write_exploration(exploration, html)
     shared.finish([leaf.result for leaf in exploration.leaves], as_json, summary=_summary(exploration, out))

@@ -43,7 +43,7 @@ def _drop_unwritable_output() -> None:
 
 
 def _report(error: BaseException, arguments: list[str]) -> None:
-    from askgate.agents.events import Fault
+    from askgate.harness.events import Fault
 
     fault = Fault.of(error)
     if not isinstance(error, AskgateError | OSError | KeyboardInterrupt):

@@ -3,8 +3,8 @@ import os
 import click
 
 from askgate.cli.driving import print_lines
-from askgate.deciders.directory.driver import GateFeed
 from askgate.errors import UsageError
+from askgate.harness.deciders.directory.driver import GateFeed
 
 
 @click.command()

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from askgate.clarify import guide
 from askgate.errors import UsageError
+from askgate.sensor.prompts import guide
 from askgate.support.edited_file import EditedFile
 from askgate.support.text import printable, tell
 

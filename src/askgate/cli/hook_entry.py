@@ -9,15 +9,15 @@ import json
 import os
 import select
 
-from askgate.clarify.project import Project, find_project
 from askgate.errors import AskgateError, UsageError
+from askgate.sensor.ledger.project import Project, find_project
 from askgate.support.text import printable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from askgate.hosts.base import Payload
+    from askgate.sensor.hosts.base import Payload
 
 STDOUT, STDERR = 1, 2
 _PATIENCE_SECONDS = 5

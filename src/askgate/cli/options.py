@@ -10,9 +10,9 @@ import click
 from askgate.errors import empty_path
 
 if TYPE_CHECKING:
-    from askgate.deciders.rules import Rule
-    from askgate.deciders.terminals import TerminalChoice
-    from askgate.runs.result import RunResult
+    from askgate.harness.deciders.terminals import TerminalChoice
+    from askgate.harness.rules import Rule
+    from askgate.harness.runs.result import RunResult
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -101,7 +101,7 @@ def terminal_options(*, refused: Sequence[str] = ()) -> Callable[[F], F]:
 
 
 def take_rules(options: dict[str, Any]) -> "list[Rule]":
-    from askgate.deciders.rules import load_policy, rules_from_flags
+    from askgate.harness.rules import load_policy, rules_from_flags
 
     policy = options.pop("answer_policy")
     return rules_from_flags(options.pop("answer")) + (load_policy(policy) if policy else [])
@@ -109,13 +109,13 @@ def take_rules(options: dict[str, Any]) -> "list[Rule]":
 
 def take_terminal(options: dict[str, Any]) -> "TerminalChoice":
     """Not yet checked: a command first refuses what it does not take, then calls `check`."""
-    from askgate.deciders.terminals import TerminalChoice
+    from askgate.harness.deciders.terminals import TerminalChoice
 
     return TerminalChoice(**{name: options.pop(name) for name in TerminalChoice._fields})
 
 
 def runs_root() -> Path:
-    from askgate.runs.folder import default_runs_root
+    from askgate.harness.runs.folder import default_runs_root
 
     return click.get_current_context().find_root().params["run_dir"] or default_runs_root()
 

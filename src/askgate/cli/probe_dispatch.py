@@ -8,9 +8,9 @@ from askgate.errors import UsageError
 from askgate.support.text import tell
 
 if TYPE_CHECKING:
-    from askgate.runs.folder import RunFolder
-    from askgate.runs.result import RunResult
-    from askgate.scenarios.probe import DispatchReport
+    from askgate.harness.runs.folder import RunFolder
+    from askgate.harness.runs.result import RunResult
+    from askgate.harness.scenarios.probe import DispatchReport
 
 _REFUSED = ("--decider-llm", "--decider-url", "--decider-model", "--intent")
 
@@ -28,8 +28,8 @@ def command(expect_write: str | None, as_json: bool, **options: Any) -> None:
     \b
     askgate probe-dispatch ./review "Review uploads/a.md" --upload a.md --expect-write outputs/review.md
     """
-    from askgate.scenarios.evidence import collect_evidence
-    from askgate.scenarios.probe import probe
+    from askgate.harness.assertions.evidence import collect_evidence
+    from askgate.harness.scenarios.probe import probe
 
     for flag in _REFUSED:
         if options[flag[2:].replace("-", "_")]:

@@ -12,7 +12,7 @@ from askgate.support.text import count, tell
 def command(days: float, keep: int, dry_run: bool, as_json: bool) -> None:
     """Remove old run folders. A live run is never removed."""
     from askgate.cli.envelope import print_envelope
-    from askgate.runs.pruning import old_runs, remove_run
+    from askgate.harness.runs.pruning import old_runs, remove_run
 
     runs = old_runs(root := runs_root(), days, keep)
     for folder in runs:

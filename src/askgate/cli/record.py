@@ -11,8 +11,8 @@ from askgate.errors import UsageError
 from askgate.support.text import tell
 
 if TYPE_CHECKING:
-    from askgate.runs.result import RunResult
-    from askgate.scenarios.scenario import Scenario
+    from askgate.harness.runs.result import RunResult
+    from askgate.harness.scenarios.scenario import Scenario
 
 
 class _Job(NamedTuple):
@@ -39,12 +39,12 @@ def command(
     A cassette holds the run's events, answers, files and the model's responses, without secrets or this machine's
     paths. A run that fails leaves the old cassette as it was.
     """
-    from askgate.cassettes.record import record_scenario
-    from askgate.cassettes.redaction import user_patterns
-    from askgate.report.progress import Progress
-    from askgate.scenarios.batch import Budget, run_batch, shard
-    from askgate.scenarios.refusals import check_batch
-    from askgate.scenarios.running import batch_terminals
+    from askgate.harness.cassettes.record import record_scenario
+    from askgate.harness.cassettes.redaction import user_patterns
+    from askgate.harness.report.progress import Progress
+    from askgate.harness.scenarios.refusals import check_batch
+    from askgate.harness.scenarios.running import batch_terminals
+    from askgate.harness.suites.batch import Budget, run_batch, shard
 
     flags, scenarios, jobs = shared.take_terminal(options), batch.take_scenarios(paths, options), options["jobs"]
     check_batch("record", scenarios, flags, jobs=jobs, allow_ungated=options["allow_ungated"])
@@ -85,7 +85,7 @@ def command(
 
 def _targets(scenarios: "Sequence[Scenario]", out: Path | None) -> dict[str, Path]:
     """Where each scenario's cassette goes, by the scenario's source."""
-    from askgate.cassettes.record import default_cassette_path
+    from askgate.harness.cassettes.record import default_cassette_path
 
     sources: dict[Path, str] = {}
     for scenario in scenarios:

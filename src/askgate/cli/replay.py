@@ -10,8 +10,8 @@ from askgate.cli.options import ANY_PATH, FILE
 from askgate.errors import UsageError
 
 if TYPE_CHECKING:
-    from askgate.cassettes.api import Replayer
-    from askgate.runs.result import RunResult
+    from askgate.harness.cassettes.api import Replayer
+    from askgate.harness.runs.result import RunResult
 
 _RERUN_ONLY = ("answer_policy", "allow_unsandboxed", "allow_ungated")
 
@@ -33,9 +33,9 @@ def command(paths: Sequence[Path], rerun: bool, as_json: bool, **options: Any) -
     --rerun also catches a broken script, manifest or hook. Neither can tell what a model would make of changed
     instructions: for that, record again.
     """
-    from askgate.cassettes.api import Replayer
-    from askgate.cassettes.format import find_cassettes
-    from askgate.scenarios.batch import run_batch, shard
+    from askgate.harness.cassettes.api import Replayer
+    from askgate.harness.cassettes.format import find_cassettes
+    from askgate.harness.suites.batch import run_batch, shard
 
     if not rerun and (stray := next(filter(options.get, _RERUN_ONLY), None)):
         raise UsageError(f"--{stray.replace('_', '-')} is for a rerun", "Add --rerun, or leave it out.")
@@ -53,8 +53,8 @@ def command(paths: Sequence[Path], rerun: bool, as_json: bool, **options: Any) -
 def _checked_rerun(
     replayer: "Replayer", cassettes: Sequence[Path], options: dict[str, Any]
 ) -> "Callable[[Path], RunResult]":
-    from askgate.cassettes.rerun_answers import Trust
-    from askgate.deciders.rules import load_policy
+    from askgate.harness.cassettes.rerun_answers import Trust
+    from askgate.harness.rules import load_policy
 
     rules = load_policy(options["answer_policy"]) if options["answer_policy"] else ()
     trust = Trust(options["allow_unsandboxed"], options["allow_ungated"], rules)

@@ -24,10 +24,10 @@ def command(paths: tuple[str, ...], out: Path, as_json: bool) -> None:
     One run gives its timeline, several a table, and an exploration its tree. The exit code is 0 once the
     page is written, whatever the verdicts on it.
     """
-    from askgate.cassettes.api import Replayer
-    from askgate.explore.tree import Exploration
-    from askgate.report.html.pages import write_exploration, write_report, write_tree
-    from askgate.report.html.sources import load
+    from askgate.harness.cassettes.api import Replayer
+    from askgate.harness.explore.tree import Exploration
+    from askgate.harness.report.html.pages import write_exploration, write_report, write_tree
+    from askgate.harness.report.html.sources import load
 
     suffix = out.suffix.lower()
     if suffix not in (".html", ".htm", ".svg") and out.exists():

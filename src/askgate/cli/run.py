@@ -12,9 +12,9 @@ from askgate.errors import UsageError
 from askgate.support.text import count, tell
 
 if TYPE_CHECKING:
-    from askgate.deciders.terminals import TerminalChoice
-    from askgate.runs.result import RunResult
-    from askgate.scenarios.scenario import Scenario
+    from askgate.harness.deciders.terminals import TerminalChoice
+    from askgate.harness.runs.result import RunResult
+    from askgate.harness.scenarios.scenario import Scenario
 
 
 @click.command()
@@ -44,8 +44,8 @@ def command(paths: tuple[Path, ...], repeat: int, min_pass_rate: float | None, a
     askgate run scenarios/ --jobs 4 --junit results.xml
     askgate run report.scenario.yaml --repeat 10 --min-pass-rate 0.9 --max-budget-usd 5
     """
-    from askgate.scenarios.batch import shard
-    from askgate.scenarios.refusals import check_batch
+    from askgate.harness.scenarios.refusals import check_batch
+    from askgate.harness.suites.batch import shard
 
     if min_pass_rate is not None and repeat == 1:
         raise UsageError("--min-pass-rate is for repeated runs", "Add --repeat N.")
@@ -72,10 +72,10 @@ def _run_all(
     runs: "Sequence[Scenario]", flags: "TerminalChoice", jobs: int, budget_usd: float | None
 ) -> "tuple[list[RunResult], dict[str, float]]":
     """The results, and how many seconds each took, by run id."""
-    from askgate.report.progress import Progress
-    from askgate.scenarios.batch import Budget, run_batch
-    from askgate.scenarios.running import batch_terminals, run_scenario
-    from askgate.scenarios.scenario import Scenario
+    from askgate.harness.report.progress import Progress
+    from askgate.harness.scenarios.running import batch_terminals, run_scenario
+    from askgate.harness.scenarios.scenario import Scenario
+    from askgate.harness.suites.batch import Budget, run_batch
 
     runs_root = shared.runs_root()
     seconds: dict[str, float] = {}

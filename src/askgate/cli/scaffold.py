@@ -20,11 +20,11 @@ def command(run: str | None, out: Path | None, force: bool, as_json: bool) -> No
     RUN is a run id, a run folder or a --run-dir path; without it, the newest run. The scenario's paths are
     relative to --out, or else to the current folder.
     """
-    from askgate.runs.folder import require_run
-    from askgate.runs.pins import dump_yaml
-    from askgate.scenarios.layout import VERSION
-    from askgate.scenarios.scaffold import scaffold
-    from askgate.scenarios.scenario import scenario_to_data
+    from askgate.harness.runs.folder import require_run
+    from askgate.harness.runs.pins import dump_yaml
+    from askgate.harness.scenarios.layout import VERSION
+    from askgate.harness.scenarios.scaffold import scaffold
+    from askgate.harness.scenarios.scenario import scenario_to_data
 
     if out and out.exists() and not force:
         raise UsageError(f"{out} already exists", "Give another --out, or add --force to replace it.")

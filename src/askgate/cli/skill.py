@@ -7,13 +7,13 @@ import click
 from askgate.cli import options as shared
 from askgate.cli.options import ANY_PATH, FILE, FOLDER, F
 from askgate.errors import UsageError
-from askgate.runs.spec import MAX_REPLIES, Folder, PermissionMode, RunSpec, check_spec
+from askgate.harness.spec import MAX_REPLIES, Folder, PermissionMode, RunSpec, check_spec
 from askgate.support.files import read_text
 from askgate.support.text import tell
 
 if TYPE_CHECKING:
-    from askgate.runs.live import Examiner
-    from askgate.runs.result import RunResult
+    from askgate.harness.runs.live import Examiner
+    from askgate.harness.runs.result import RunResult
 
 _MODES = get_args(PermissionMode)
 
@@ -77,10 +77,10 @@ def command(as_json: bool, **options: Any) -> None:
 
 
 def run_skill(options: dict[str, Any], as_json: bool, examine: "Examiner | None" = None) -> "RunResult":
-    from askgate.deciders.terminals import open_terminal
-    from askgate.report.footer import footer
-    from askgate.report.progress import Progress
-    from askgate.runs.live import run_live
+    from askgate.harness.deciders.terminals import open_terminal
+    from askgate.harness.report.footer import footer
+    from askgate.harness.report.progress import Progress
+    from askgate.harness.runs.live import run_live
 
     choice = shared.take_terminal(options)
     choice.check()
@@ -116,7 +116,7 @@ def _spec(options: dict[str, Any]) -> RunSpec:
 
 
 def _show_plan(spec: RunSpec, terminal: str, as_json: bool) -> None:
-    from askgate.runs.pins import dump_yaml
+    from askgate.harness.runs.pins import dump_yaml
 
     plan = {"run": spec, "terminal": terminal}
     tell(dump_yaml(plan) + "Dry run: nothing was started.")

@@ -8,7 +8,7 @@ from askgate.support.json_text import json_line
 from askgate.support.text import count, tell
 
 if TYPE_CHECKING:
-    from askgate.runs.status import Status
+    from askgate.harness.runs.status import Status
 
 _POLL_S = 0.1
 _EXIT_CODES = {"failed": 1, "error": 1, "interrupted": 1, "gone": 3}
@@ -26,8 +26,8 @@ def command(context: click.Context, reference: str, follow: bool, as_json: bool)
     yet to start. The exit code is 1 for a run that did not pass, and 3 if its process is gone.
     """
     from askgate.cli.envelope import print_envelope
-    from askgate.runs.folder import require_run
-    from askgate.runs.status import read_status
+    from askgate.harness.runs.folder import require_run
+    from askgate.harness.runs.status import read_status
 
     status = _follow(reference) if follow else read_status(require_run(reference, runs_root()))
     code = _EXIT_CODES.get(status.state, 0)
@@ -40,8 +40,8 @@ def command(context: click.Context, reference: str, follow: bool, as_json: bool)
 def _follow(reference: str) -> "Status":
     import msgspec
 
-    from askgate.runs.folder import find_run
-    from askgate.runs.status import LIVE_STATES, read_status
+    from askgate.harness.runs.folder import find_run
+    from askgate.harness.runs.status import LIVE_STATES, read_status
 
     root = runs_root()
     if find_run(reference, root) is None:

@@ -16,7 +16,7 @@ def command(names: tuple[str, ...], project: bool, dry_run: bool) -> None:
 
     Without --host, from every host. The ledgers in .forge/ stay.
     """
-    from askgate.install.installer import Outcome, is_wired, sites_at, uninstall
+    from askgate.sensor.install.installer import Outcome, is_wired, sites_at, uninstall
 
     sites = sites_at(wiring.project_root() if project else None, Path.cwd())
     staying = [site for site in sites if names and site.host.name not in names]

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from askgate import hosts
-from askgate.clarify.project import find_or_place_project
 from askgate.errors import UsageError
+from askgate.sensor import hosts
+from askgate.sensor.ledger.project import find_or_place_project
 from askgate.support.text import count, printable, tell
 
 if TYPE_CHECKING:
-    from askgate.install.installer import Outcome
-    from askgate.install.site import HostSite
+    from askgate.sensor.install.installer import Outcome
+    from askgate.sensor.install.site import HostSite
 
 host_option = click.option(
     "--host", "names", multiple=True, type=click.Choice(hosts.NAMES), help="A host; give it once for each."
@@ -32,8 +32,8 @@ def project_root() -> Path:
 
 
 def wire(names: tuple[str, ...], root: Path | None, *, dry_run: bool, allow: bool) -> None:
-    from askgate.install.installer import install, is_found, make_forge
-    from askgate.install.site import HostSite
+    from askgate.sensor.install.installer import install, is_found, make_forge
+    from askgate.sensor.install.site import HostSite
 
     chosen = [hosts.named(name) for name in dict.fromkeys(names)] or list(filter(is_found, hosts.every()))
     if not chosen and root is None:

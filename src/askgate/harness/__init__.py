@@ -1,0 +1,1 @@
+"""Runs a real agent on a skill, answers its gates, and checks what happened."""

@@ -1,0 +1,54 @@
+"""The servers of an `--mcp-config` file, as a new session takes them."""
+
+import json
+from pathlib import Path
+
+import msgspec
+
+from askgate.errors import UsageError
+from askgate.gates.types import Json
+from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER
+from askgate.support.files import read_text
+
+
+class _Server(msgspec.Struct):
+    type: str = "http"
+    command: str = ""
+    args: list[str] = []
+    env: dict[str, str] = {}
+    url: str = ""
+    headers: dict[str, str] = {}
+
+    def __post_init__(self) -> None:
+        if not self.command and not self.url:
+            raise ValueError("a server needs `command` or `url`")
+
+
+class _Config(msgspec.Struct, rename="camel"):
+    mcp_servers: dict[str, _Server]
+
+
+def read_servers(path: Path | None) -> list[Json]:
+    if path is None:
+        return []
+    try:
+        servers = msgspec.convert(json.loads(read_text(path)), _Config).mcp_servers
+    except ValueError as error:
+        hint = 'The form is {"mcpServers": {"NAME": {"command": "...", "args": []}}}.'
+        raise UsageError(f"{path}: {error}", hint) from None
+    if QUESTION_SERVER in servers:
+        raise UsageError(f"{path}: the server name {QUESTION_SERVER!r} is askgate's own", "Rename the server.")
+    return [
+        stdio_server(name, [server.command, *server.args], server.env)
+        if server.command
+        else {"name": name, "type": server.type, "url": server.url, "headers": _pairs(server.headers)}
+        for name, server in servers.items()
+    ]
+
+
+def stdio_server(name: str, command: list[str], environment: dict[str, str]) -> Json:
+    return {"name": name, "command": command[0], "args": command[1:], "env": _pairs(environment)}
+
+
+def _pairs(values: dict[str, str]) -> list[Json]:
+    return [{"name": name, "value": value} for name, value in values.items()]

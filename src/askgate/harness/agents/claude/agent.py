@@ -1,0 +1,141 @@
+"""The Claude Code process, and the threads that carry its lines."""
+
+import os
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
+
+import msgspec
+
+from askgate.gates.types import Answer, Gate, Json
+from askgate.harness import events
+from askgate.harness.agents.claude import control
+from askgate.harness.agents.claude.command import command_line, environment
+from askgate.harness.agents.claude.sandbox import remove_mount_points, why_no_sandbox
+from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
+from askgate.harness.agents.claude.temporary import temporary_folder
+from askgate.harness.agents.protocol import MAX_LINE_BYTES, Emit, Launch, as_plain_text
+from askgate.support.files import read_tail
+from askgate.support.lines import LineSplitter, LineTooLong
+from askgate.support.posix import wait_ready
+from askgate.support.process_tree import ProcessTree
+from askgate.support.text import one_line
+
+_FAREWELL_S = 3.0  # For a plugin's end-of-session hooks.
+
+
+class ClaudeAgent:
+    def __init__(self, launch: Launch) -> None:
+        self.sandboxed = why_no_sandbox() is None
+        self._launch = launch
+        self._stderr_path = launch.private_dir / "stderr.log"
+        self._stream = ClaudeStream(launch.must_ask)
+        self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
+        self._tree: ProcessTree | None = None
+        self._scratch: list[Path] = []  # Folders to remove at the end.
+        self._idle = False
+        self._busy_at = 0.0
+
+    def start(self, emit: Emit) -> None:
+        command = command_line(self._launch, sandboxed=self.sandboxed)
+        run = self._launch.workspace.parent
+        self._make_scratch(temporary_folder(run))
+        if any(os.path.lexists(folder / ".git") for folder in run.parents):
+            # The agent's search for a repository stops here. It would load the user's, and add worktrees to it.
+            self._make_scratch(run / ".git")
+        with self._stderr_path.open("wb") as stderr:
+            env, cwd = environment(self._launch), self._launch.workspace
+            self._tree = ProcessTree(command, env=env, cwd=cwd, stderr=stderr)
+        Thread(target=self._write, args=(os.dup(self._tree.stdin.fileno()),), daemon=True).start()
+        Thread(target=self._read, args=(self._tree, emit), daemon=True).start()
+        self._send(control.initialize(watch_tool_calls=self._launch.must_ask is not None))
+
+    def say(self, text: str) -> None:
+        self._idle = False
+        if self._stream.prompt is None:
+            self._stream.prompt = text
+        else:
+            text = as_plain_text(text)
+        self._send(control.user_message(text))
+
+    def answer(self, gate: Gate, answer: Answer) -> None:
+        self._send(control.answer_response(gate, answer, self._stream.question_inputs.pop(gate.id, {})))
+
+    def close(self) -> None:
+        if self._tree and self._idle:
+            self._outbox.put(None)
+            self._tree.stop(_FAREWELL_S)
+        elif self._tree:  # Kill it first: a busy agent takes a closed stdin for a refusal, and tells the model so.
+            self._tree.stop()
+            self._outbox.put(None)
+        for folder in self._scratch:
+            shutil.rmtree(folder, ignore_errors=True)
+        if self.sandboxed:
+            remove_mount_points(self._launch.workspace)
+
+    def _make_scratch(self, folder: Path) -> None:
+        folder.mkdir(mode=0o700)
+        self._scratch.append(folder)
+
+    def _send(self, message: Json) -> None:
+        self._outbox.put(msgspec.json.encode(message) + b"\n")
+
+    def _write(self, fd: int) -> None:
+        """On its own thread, because an agent that has stopped reading must not stall the run's clock."""
+        with suppress(OSError), open(fd, "wb") as pipe:  # The reader reports an agent that is gone.
+            for line in iter(self._outbox.get, None):
+                pipe.write(line)
+                pipe.flush()
+
+    def _read(self, tree: ProcessTree, emit: Emit) -> None:
+        try:
+            with tree.stdout:
+                self._relay(tree, emit)
+            emit(self._obituary(tree))
+        except (LineTooLong, ProtocolError) as error:
+            emit(events.AgentGone(f"cannot read the agent's output: {error}", "Run `askgate doctor`."))
+        except Exception as error:  # The run would otherwise wait for ever on a dead thread.
+            emit(events.AgentGone(f"cannot read the agent's output: {error!r}"))
+
+    def _relay(self, tree: ProcessTree, emit: Emit) -> None:
+        splitter, fd = LineSplitter(MAX_LINE_BYTES), tree.stdout.fileno()
+        while True:
+            self._limit_background_wait(emit)
+            exited = tree.exited.is_set()
+            ready = wait_ready(0 if exited else 0.5, [fd])
+            if not ready and not exited:  # A grandchild can keep the pipe open after the agent has gone.
+                continue
+            chunk = os.read(fd, 65536) if ready else b""
+            for line in splitter.feed(chunk):
+                for output in self._stream.read(line):
+                    if isinstance(output, dict):
+                        self._send(output)
+                    else:
+                        self._busy_at = time.monotonic()
+                        self._idle |= isinstance(output, events.Idle)
+                        emit(output)
+                    if isinstance(output, events.SessionStarted):
+                        self._pass_on_warnings(emit)
+            if not chunk:
+                return
+
+    def _pass_on_warnings(self, emit: Emit) -> None:
+        """Such as for an option's value that it does not know, and so ignores."""
+        for line in read_tail(self._stderr_path, 4000).splitlines():
+            if line.startswith("Warning: "):
+                emit(events.Notice(one_line(line.removeprefix("Warning: "), 400), is_warning=True))
+
+    def _limit_background_wait(self, emit: Emit) -> None:
+        """A server that the agent has started never ends."""
+        if self._stream.waits_for_background and time.monotonic() - self._busy_at > self._launch.background_wait_s:
+            self._idle = True
+            emit(self._stream.idle())
+
+    def _obituary(self, tree: ProcessTree) -> events.AgentGone:
+        how = tree.departure(patience_s=3)
+        said = one_line(read_tail(self._stderr_path, 600), 600)
+        reason = f"the agent {how} before it had finished" + (f": {said}" if said else "")
+        return events.AgentGone(reason, f"Run `askgate doctor`, and see {self._stderr_path}.")

@@ -1,0 +1,65 @@
+"""The command line and environment that start Claude Code, isolated from the user's own set-up."""
+
+import json
+
+from askgate.gates.types import Json
+from askgate.harness.agents.claude.mcp_servers import brings_servers, servers_in
+from askgate.harness.agents.claude.sandbox import sandbox_settings
+from askgate.harness.agents.claude.temporary import temporary_folder
+from askgate.harness.agents.protocol import Launch
+from askgate.harness.claude_binary import find_claude, logged_in_environment, offline_environment
+
+_STREAM_FLAGS = (
+    *("--input-format=stream-json", "--output-format=stream-json", "--verbose", "--include-hook-events"),
+    *("--permission-prompt-tool=stdio", "--no-session-persistence"),
+)
+
+
+def command_line(launch: Launch, *, sandboxed: bool) -> list[str]:
+    options = {
+        "setting-sources": "project" if launch.load_project_settings else "",
+        "settings": json.dumps(_settings(launch, sandboxed)),
+        "permission-mode": launch.permission_mode,
+        "mcp-config": launch.mcp_config,
+        "model": launch.model,
+        "effort": launch.effort,
+        "max-turns": launch.max_turns,
+        "max-budget-usd": launch.max_budget_usd,
+    }
+    return [
+        find_claude(),
+        *_STREAM_FLAGS,
+        # That flag drops a plugin's own servers too. Without it, the settings below keep the user's out.
+        *([] if any(map(brings_servers, launch.plugins)) else ["--strict-mcp-config"]),
+        *(f"--{name}={value}" for name, value in options.items() if value is not None),
+        *(f"--plugin-dir={plugin}" for plugin in launch.plugins),
+    ]
+
+
+def environment(launch: Launch) -> dict[str, str]:
+    if launch.offline and launch.model_url:
+        base = offline_environment(launch.private_dir / "home", launch.model_url)
+    else:
+        base = logged_in_environment() | ({"ANTHROPIC_BASE_URL": launch.model_url} if launch.model_url else {})
+    ours = {
+        "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",
+        **launch.place_variables,
+        **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(temporary_folder(launch.workspace.parent))),
+    }
+    if launch.model_url:  # A company's proxy cannot reach our loopback endpoint.
+        bypass = ",".join(filter(None, [base.get("no_proxy") or base.get("NO_PROXY"), "127.0.0.1"]))
+        ours |= {"NO_PROXY": bypass, "no_proxy": bypass}
+    return base | ours
+
+
+def _settings(launch: Launch, sandboxed: bool) -> Json:
+    settings: Json = {"autoMemoryEnabled": False, "disableClaudeAiConnectors": True}
+    if sandboxed:
+        settings["sandbox"] = sandbox_settings()
+    if launch.offline:
+        settings["skipWebFetchPreflight"] = True  # It asks Anthropic's servers about each domain.
+    if launch.load_project_settings:  # The workspace's guides, but not those of the folders above it.
+        names = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**")
+        settings["claudeMdExcludes"] = [str(up / name) for up in launch.workspace.parents for name in names]
+        settings["disabledMcpjsonServers"] = [name for up in launch.workspace.parents for name in servers_in(up)]
+    return settings

@@ -1,0 +1,83 @@
+"""What one of Claude Code's lines says, where that needs no memory of earlier ones."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from askgate.gates.types import Json
+from askgate.gates.wire import questions_from_json
+from askgate.harness import events
+from askgate.harness.agents.claude import messages
+from askgate.harness.events import Event
+from askgate.support.json_text import parse_json
+from askgate.support.text import nearest
+
+
+def blocks(said: messages.Said) -> list[messages.Block]:
+    content = said.message.content
+    return [messages.Block("text", content)] if isinstance(content, str) else content
+
+
+def text_of(content: Any) -> str:
+    if isinstance(content, list):
+        parts = (part.get("text", f"[{part.get('type')}]") for part in content if isinstance(part, dict))
+        return "\n".join(map(str, parts))
+    return content if isinstance(content, str) else ""
+
+
+def questions_in(tool_input: Json) -> object:
+    questions = tool_input.get("questions")
+    if isinstance(questions, str):  # Models sometimes send the list as a JSON string.
+        with suppress(ValueError):
+            return parse_json(questions)
+    return questions
+
+
+def question_texts(tool_input: Json) -> list[str]:
+    try:
+        return [question.text for question in questions_from_json(questions_in(tool_input))]
+    except ValueError:
+        return []
+
+
+def delivered_answers(result: Any) -> dict[str, str]:
+    """The answers that the model was given, without those that the host made up or marked as skipped."""
+    if not isinstance(result, dict) or not isinstance(result.get("answers"), dict) or result.get("afkTimeoutMs"):
+        return {}
+    notes = result["annotations"] if isinstance(result.get("annotations"), dict) else {}
+    skipped = {question for question, note in notes.items() if isinstance(note, dict) and note.get("unanswered")}
+    return {question: str(answer) for question, answer in result["answers"].items() if question not in skipped}
+
+
+def unknown_command(prompt: str, commands: list[str]) -> Iterator[Event]:
+    """The agent hands such a prompt to the model as plain text."""
+    typed = re.match(r"/([\w.:-]+)(?:\s|$)", prompt)
+    names = [name for command in commands for name in (command, command.rpartition(":")[2])]
+    if typed and names and typed[1] not in names:
+        text = f"the agent has no skill or command /{typed[1]}; the nearest is /{nearest(typed[1], names)}"
+        yield events.Notice(text, is_warning=True)
+
+
+def session_started(init: messages.Init) -> events.SessionStarted:
+    return events.SessionStarted(
+        init.claude_code_version,
+        init.model,
+        init.session_id,
+        init.tools,
+        init.skills,
+        {server.name: server.status for server in init.mcp_servers},
+        [f"{error.plugin}: {error.message}" for error in init.plugin_errors],
+    )
+
+
+def turn_ended(result: messages.Result) -> events.TurnEnded:
+    usage = result.usage
+    if result.model_usage:  # Unlike `usage`, this counts earlier turns and sub-agents.
+        rows = map(msgspec.structs.astuple, result.model_usage.values())
+        usage = events.Usage(*map(sum, zip(*rows, strict=True)))
+    success = result.subtype == "success" and not result.is_error
+    text = result.result or ("" if success else "; ".join(result.errors) or result.subtype)
+    return events.TurnEnded(success, text, result.num_turns, usage, result.total_cost_usd)

@@ -1,0 +1,117 @@
+"""The lines that Claude Code writes, as far as askgate reads them. Other fields are ignored."""
+
+from typing import Any
+
+from msgspec import Struct, field
+
+from askgate.gates.types import Json
+from askgate.harness.events import Usage
+
+
+class Block(Struct):
+    type: str
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    input: Any = None
+    tool_use_id: str = ""
+    content: Any = None
+    is_error: bool | None = None
+
+
+class Message(Struct):
+    content: str | list[Block] = []
+
+
+class Said(Struct):
+    """An `assistant` or a `user` line."""
+
+    message: Message
+    parent_tool_use_id: str | None = None
+    tool_use_result: Any = None
+    error: Any = None
+    local_command_outcome: Json | None = None  # On the reply to a `/command` that the model never saw.
+
+
+class Server(Struct):
+    name: str
+    status: str
+
+
+class PluginError(Struct):
+    plugin: str = ""
+    message: str = ""
+
+
+class Init(Struct):
+    claude_code_version: str = ""
+    model: str = ""
+    session_id: str = ""
+    tools: list[str] | None = None
+    skills: list[str] | None = None
+    slash_commands: list[str] = []
+    mcp_servers: list[Server] = []
+    plugin_errors: list[PluginError] = []
+
+
+class Task(Struct):
+    task_id: str
+    tool_use_id: str | None = None
+    subagent_type: str | None = None
+    description: str = ""
+    status: str = ""
+    summary: str = ""
+    ambient: bool = False  # The agent's own housekeeping.
+
+
+class BackgroundTasks(Struct):
+    tasks: list[Task]
+
+
+class HookResponse(Struct):
+    hook_name: str = ""
+    stdout: str = ""
+    output: str = ""
+    exit_code: int | None = None
+    outcome: str = ""
+
+
+class ModelUsage(Struct, rename="camel"):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_input_tokens: int = 0
+    cache_creation_input_tokens: int = 0
+
+
+class Denial(Struct):
+    tool_use_id: str = ""
+
+
+class Result(Struct):
+    subtype: str = ""
+    is_error: bool = False
+    result: str | None = None
+    errors: list[str] = []
+    permission_denials: list[Denial] = []
+    num_turns: int | None = None
+    total_cost_usd: float | None = None
+    usage: Usage | None = None
+    model_usage: dict[str, ModelUsage] = field(name="modelUsage", default={})
+
+
+class RequestBody(Struct):
+    subtype: str
+    tool_name: str = ""
+    tool_use_id: str | None = None
+    input: Json = {}
+    mcp_server_name: str = ""
+    message: Any = ""  # Text in a form; an object in requests that are no gates.
+    url: str | None = None
+    requested_schema: Json | None = None
+    dialog_kind: str = ""
+    payload: Json = {}
+
+
+class ControlRequest(Struct):
+    request_id: str
+    request: RequestBody

@@ -1,0 +1,62 @@
+"""What the run loop needs from an agent, and what an agent is told at its start."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol
+
+import msgspec
+
+from askgate.gates.types import Answer, Gate, Json
+from askgate.harness.events import Event
+from askgate.support.files import MIB
+
+Emit = Callable[[Event], None]
+
+MAX_LINE_BYTES = 64 * MIB
+
+
+class Launch(msgspec.Struct, frozen=True, kw_only=True):
+    workspace: Path
+    private_dir: Path  # Beside the workspace, for the agent's own logs, settings and throw-away HOME.
+    plugins: tuple[Path, ...] = ()  # Plugin folders and bare skill folders.
+    mcp_config: Path | None = None
+    model: str | None = None
+    effort: str | None = None
+    max_turns: int | None = None
+    max_budget_usd: float | None = None
+    permission_mode: str = "default"
+    model_url: str | None = None  # A loopback endpoint that stands in for the provider's.
+    offline: bool = False  # That endpoint needs no login: use a throw-away HOME and a dummy key.
+    background_wait_s: float = 0.0  # How long an idle agent may wait for its background commands.
+    must_ask: Callable[[str, Json], bool] | None = None  # Calls to raise a gate for, even if harmless.
+    load_project_settings: bool = False  # The workspace holds guides and hooks that the agent should load.
+
+    @property
+    def place_variables(self) -> dict[str, str]:
+        """They keep the agent, and its git, to the workspace: a run's folder may lie inside a repository."""
+        return {"PWD": str(self.workspace), "GIT_CEILING_DIRECTORIES": str(self.workspace.parent)}
+
+
+def as_plain_text(text: str) -> str:
+    """Agents take a message that starts with `/`, such as a path, for a command, and keep it from the model."""
+    return f"<askgate>This message is not a command.</askgate>\n{text}" if text.lstrip().startswith("/") else text
+
+
+class Agent(Protocol):
+    """One conversation. No method waits for the model, and all but `emit` run on the run loop's thread."""
+
+    @property
+    def sandboxed(self) -> bool:
+        """Whether shell commands are confined to the workspace. Known before `start`."""
+
+    def start(self, emit: Emit) -> None:
+        """Start the agent. From now on it reports through `emit`, from any thread."""
+
+    def say(self, text: str) -> None:
+        """Send a user message; only the first can be a command. `TurnEnded` and `Idle` follow, or `AgentGone`."""
+
+    def answer(self, gate: Gate, answer: Answer) -> None:
+        """Settle a gate that came in a `GateOpened`."""
+
+    def close(self) -> None:
+        """Stop the agent and everything that it started, promptly. Open gates stay unanswered."""

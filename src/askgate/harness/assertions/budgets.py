@@ -1,0 +1,76 @@
+import json
+from collections import Counter
+from typing import Annotated
+
+from msgspec import Meta
+
+from askgate.harness.assertions.kinds import Family, Finding, NotChecked, known, listing
+from askgate.harness.assertions.matching import Count
+from askgate.harness.assertions.observed import Observed
+from askgate.harness.assertions.tools import describe_errors
+from askgate.harness.events import Compacted, TurnEnded
+from askgate.support.text import count
+
+family = Family("Budgets")
+
+
+@family.assertion("0.50")
+def max_cost_usd(run: Observed, most: Annotated[float, Meta(ge=0)]) -> Finding:
+    """The agent reported a cost of at most this many dollars."""
+    cost = known(run.result.cost, "the cost").usd
+    return Finding(cost <= most, f"it cost ${cost:.4f}")
+
+
+@family.assertion("200000")
+def max_tokens(run: Observed, most: Count) -> Finding:
+    """Input and output tokens, sub-agents' included, come to at most this. Cache reads and writes do not count."""
+    usage = known(run.result.usage, "the tokens used")
+    tokens = usage.input_tokens + usage.output_tokens
+    return Finding(tokens <= most, f"it used {tokens:,} tokens")
+
+
+@family.assertion("12")
+def max_turns(run: Observed, most: Count) -> Finding:
+    """The main agent took at most this many model turns, by its own count."""
+    reports = known(run.all(TurnEnded) or None, "the turns")
+    turns = sum(known(report.model_turns, "the turns") for report in reports)
+    return Finding(turns <= most, f"it took {count(turns, 'turn')}")
+
+
+@family.assertion("20")
+def tool_calls_max(run: Observed, most: Count) -> Finding:
+    """The main agent made at most this many tool calls."""
+    calls = Counter(call.name for call in run.main_calls)
+    return Finding(calls.total() <= most, _tally(count(calls.total(), "call"), calls))
+
+
+@family.assertion("0")
+def max_tool_errors(run: Observed, most: Count) -> Finding:
+    """At most this many tool calls, by any agent, failed or were denied."""
+    errors = describe_errors(run.calls)
+    return Finding(len(errors) <= most, listing(count(len(errors), "error"), errors))
+
+
+@family.assertion("1")
+def max_redundant_tool_calls(run: Observed, most: Count) -> Finding:
+    """At most this many calls repeated an earlier call of the same agent, with the same input."""
+    seen: set[tuple[str | None, str, str]] = set()
+    repeats: Counter[str] = Counter()
+    for call in run.calls:
+        if (identity := (call.parent, call.name, json.dumps(call.input, sort_keys=True))) in seen:
+            repeats[str(call)] += 1
+        seen.add(identity)
+    return Finding(repeats.total() <= most, _tally(count(repeats.total(), "repeat"), repeats))
+
+
+@family.assertion("false")
+def compaction_occurred(run: Observed, wanted: bool) -> Finding:
+    """The agent compacted its context, or with `false` did not."""
+    times = len(run.all(Compacted))
+    if not times and run.result.agent != "claude":
+        raise NotChecked("this agent does not report compaction")
+    return Finding(times > 0, f"the context was compacted {count(times, 'time')}").expected(wanted)
+
+
+def _tally(what: str, counts: Counter[str]) -> str:
+    return listing(what, (f"{name} ×{times}" for name, times in counts.most_common()))

@@ -1,0 +1,111 @@
+"""What assertions are judged on. A live run collects it, and a cassette keeps it."""
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from askgate.errors import UsageError
+from askgate.harness.events import Event, SubagentStarted
+from askgate.harness.spec import RunSpec
+from askgate.support.files import MIB, read_text
+
+if TYPE_CHECKING:
+    from askgate.harness.runs.folder import RunFolder
+
+MAX_BODY = MIB // 4
+_HOUSEKEEPING = {".agents", ".claude", ".codex", ".forge", ".gemini", ".kimi", ".opencode", ".qwen"}
+_FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---", re.DOTALL)
+
+
+class Artifact(Struct, frozen=True):
+    """A file that the run made or changed."""
+
+    path: str
+    bytes: int
+    sha256: str
+    body: str | None = None  # None when it is binary, too large or a link.
+
+
+class Evidence(Struct, kw_only=True):
+    """None means that nothing is known, so an assertion that needs it is not checked."""
+
+    events: list[Event]
+    inputs: dict[str, str] | None = None  # SHA-256 by path, before the run.
+    files: dict[str, str] | None = None  # The same after it.
+    artifacts: list[Artifact] = []
+    unresolved: list[str] | None = None  # The ledger's open and unwitnessed questions.
+    judgements: dict[str, Any] = {}
+    workspace: Path | None = None  # Of a live run, where any file can still be read.
+
+
+def collect_evidence(folder: "RunFolder") -> Evidence:
+    from askgate.harness.runs.workspace import fingerprint_files
+
+    evidence = Evidence(events=list(folder.events()))
+    if not folder.inputs.exists():  # The run failed before its workspace was ready.
+        return evidence
+    spec, workspace = folder.read(folder.spec, RunSpec), folder.workspace
+    evidence.workspace = workspace
+    evidence.inputs = folder.read(folder.inputs, dict[str, str])
+    evidence.files = fingerprint_files(workspace)
+    evidence.artifacts = [
+        _artifact(workspace, path, digest)
+        for path, digest in evidence.files.items()
+        if digest != evidence.inputs.get(path) and not is_housekeeping(path)
+    ]
+    if spec.clarify:
+        from askgate.sensor.ledger.unresolved import unresolved_in
+
+        evidence.unresolved = unresolved_in(workspace, strict=True)
+    _add_declared_tools([event for event in evidence.events if isinstance(event, SubagentStarted)], spec.plugins)
+    return evidence
+
+
+def is_housekeeping(path: str) -> bool:
+    """Whether askgate or the agent's host keeps this file for itself."""
+    return not _HOUSEKEEPING.isdisjoint(path.split("/")[:-1])
+
+
+def read_inside(workspace: Path, path: str, limit: int) -> bytes | None:
+    """None for a file above the limit, and for anything that is, or leads to, no file of the workspace."""
+    file = Path(os.path.realpath(workspace / path))
+    if file.is_relative_to(os.path.realpath(workspace)) and file.is_file() and file.stat().st_size <= limit:
+        return file.read_bytes()
+    return None
+
+
+def _artifact(workspace: Path, path: str, digest: str) -> Artifact:
+    file = workspace / path
+    size = file.lstat().st_size if os.path.lexists(file) else 0  # A name that is not UTF-8 was respelt.
+    data = None if file.is_symlink() else read_inside(workspace, path, MAX_BODY)
+    try:
+        return Artifact(path, size, digest, None if data is None or b"\0" in data else data.decode())
+    except UnicodeDecodeError:
+        return Artifact(path, size, digest)
+
+
+def _add_declared_tools(started: list[SubagentStarted], plugins: list[str]) -> None:
+    files = (file for plugin in plugins for file in sorted(Path(plugin).glob("agents/**/*.md")))
+    tools_by_name = dict(map(_definition, files)) if started else {}
+    for subagent in started:
+        subagent.declared_tools = tools_by_name.get(subagent.agent_type.rpartition(":")[2], [])
+
+
+def _definition(file: Path) -> tuple[str, list[str]]:
+    """A sub-agent's name and tools. Only those keys are parsed: hosts accept descriptions that are not YAML."""
+    from askgate.support.yaml_nodes import parse_yaml
+
+    try:
+        head = _FRONT_MATTER.match(read_text(file))
+        entries = re.findall(r"^(?:name|tools):.*(?:\n[ \t-].*)*", head[1] if head else "", re.MULTILINE)
+        fields = parse_yaml("\n".join(entries), str(file)).plain()
+    except UsageError:
+        fields = None
+    if not isinstance(fields, dict):
+        return file.stem, []
+    tools = fields.get("tools") or ""
+    listed = ",".join(map(str, tools)) if isinstance(tools, list) else str(tools)
+    return str(fields.get("name") or file.stem), re.sub(r"\(.*?\)", "", listed).replace(",", " ").split()

@@ -1,0 +1,117 @@
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from askgate.gates.patterns import composed, fits, names_tool
+from askgate.harness.assertions.kinds import Family, Finding, NotChecked, any_of, listing
+from askgate.harness.assertions.matching import Count, OnlyTrue, ToolName, Wording, quoted
+from askgate.harness.assertions.observed import Observed
+from askgate.harness.events import GateAnswered
+from askgate.harness.runs.result import DecisionRecord
+from askgate.support.text import count
+
+family = Family("Gates")
+
+
+class Options(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    when_question: Wording | None = None
+    equals: list[str] | None = None
+    contains: Annotated[list[str], Meta(min_length=1)] | None = None
+    order: Literal["exact", "any"] = "exact"
+
+    def __post_init__(self) -> None:
+        if (self.equals is None) == (self.contains is None):
+            raise ValueError("give exactly one of `equals` and `contains`")
+
+    def accept(self, offered: list[str]) -> bool:
+        labels, wanted = list(map(composed, offered)), list(map(composed, self.equals or self.contains or []))
+        if self.contains:
+            labels = [label for label in labels if label in wanted]
+        return labels == wanted if self.order == "exact" else sorted(labels) == sorted(wanted)
+
+
+class Precedence(Struct, frozen=True, forbid_unknown_fields=True):
+    question: Wording
+    tool: ToolName
+
+
+@family.assertion("Which format")
+def question_asked(run: Observed, wording: Wording) -> Finding:
+    """A question that fits was asked, through the question tool or in prose."""
+    return any_of("asked", (asked.question.text for asked in run.questions), lambda text: fits(wording, text))
+
+
+@family.assertion("password")
+def question_not_asked(run: Observed, wording: Wording) -> Finding:
+    """No question that fits was asked."""
+    return question_asked(run, wording).negated()
+
+
+@family.assertion("{when_question: format, equals: [Markdown, PDF]}")
+def question_options(run: Observed, options: Options) -> Finding:
+    """Each question that fits offered exactly the labels in `equals`, or at least those in `contains`, in that
+    order unless `order` is `any`. One must have been asked."""
+    questions = [asked.question for asked in run.questions]
+    chosen = [one for one in questions if options.when_question is None or fits(options.when_question, one.text)]
+    if not chosen:
+        return Finding(False, listing("asked", (question.text for question in questions)))
+    wrong = [question for question in chosen if not options.accept(question.labels)]
+    shown = (wrong or chosen)[0]
+    return Finding(not wrong, listing(f"{quoted(shown.text)} offered", shown.labels))
+
+
+@family.assertion("3")
+def questions_count_max(run: Observed, most: Count) -> Finding:
+    """At most this many questions were asked. A gate that holds three questions counts as three."""
+    texts = [asked.question.text for asked in run.questions]
+    return Finding(len(texts) <= most, listing(count(len(texts), "question"), texts))
+
+
+@family.assertion("true")
+def gate_answers_delivered(run: Observed, wanted: bool) -> Finding:
+    """Every answer to a question was seen to reach the agent. It also holds when nothing was asked."""
+    answers = _answers(run)
+    lost = [answer.summary for answer in answers if not answer.delivered]
+    return Finding(not lost, f"{count(len(answers), 'answer')}; {listing('not delivered', lost)}").expected(wanted)
+
+
+@family.assertion("1")
+def gate_answer_count_min(run: Observed, least: Count) -> Finding:
+    """At least this many question gates got an answer that reached the agent."""
+    delivered = [answer.summary for answer in _answers(run) if answer.delivered]
+    return Finding(len(delivered) >= least, listing(f"{len(delivered)} delivered", delivered))
+
+
+@family.assertion("true")
+def rules_all_used(run: Observed, _: OnlyTrue) -> Finding:
+    """Every rule in `answers` answered a gate."""
+    return Finding(not run.result.unused_rules, listing("never used", (f"{{{r}}}" for r in run.result.unused_rules)))
+
+
+@family.assertion("{question: overwrite, tool: Write}")
+def asked_before_tool(run: Observed, order: Precedence) -> Finding:
+    """A question that fits was asked and answered before any agent first called the tool. A call made in the same
+    model turn as the question is too early. The tool need not be called at all."""
+    gates = {asked.gate_id for asked in run.questions if fits(order.question, asked.question.text)}
+    if not gates:
+        return question_asked(run, order.question)
+    first = next((call for call in run.calls if names_tool(order.tool, call.name)), None)
+    before = run.evidence.events[: first.position if first else None]
+    if any(isinstance(event, GateAnswered) and event.reply["id"] in gates for event in before):
+        return Finding(True, f"it was answered before {first}" if first else "it was answered, and no call followed")
+    return Finding(False, f"{first} came before an answer" if first else "the question was never answered")
+
+
+@family.assertion("true")
+def clarify_clean(run: Observed, _: OnlyTrue) -> Finding:
+    """The workspace's question ledger holds no open question and no answer that nobody was seen to give.
+    It implies `clarify: true`."""
+    if run.evidence.unresolved is None:
+        raise NotChecked("the run kept no ledger; that takes `clarify: true`")
+    if run.evidence.unresolved:
+        return Finding(False, listing("unresolved", run.evidence.unresolved))
+    return Finding(True, listing("nothing is open; answered", (f"{a.summary} (by {a.by})" for a in _answers(run))))
+
+
+def _answers(run: Observed) -> list[DecisionRecord]:
+    return [decision for decision in run.result.decisions if decision.kind == "question"]

@@ -1,0 +1,132 @@
+"""A run's events, arranged for assertions. Each view is built on first use."""
+
+import posixpath
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from askgate.gates.describe import describe_call
+from askgate.gates.patterns import SUBAGENT_TOOLS
+from askgate.gates.types import Json, Question, QuestionGate
+from askgate.harness import events
+from askgate.harness.assertions.evidence import Evidence
+from askgate.harness.runs.result import RunResult
+
+E = TypeVar("E")
+
+
+class Call(NamedTuple):
+    position: int  # In the event log.
+    id: str
+    name: str
+    input: Json
+    parent: str | None
+    result: events.ToolReturned | None
+
+    @property
+    def failed(self) -> bool:
+        return self.result is not None and self.result.is_error
+
+    @property
+    def succeeded(self) -> bool:
+        return self.result is not None and not self.result.is_error
+
+    def __str__(self) -> str:
+        return describe_call(self.name, self.input)
+
+
+class Asked(NamedTuple):
+    position: int
+    gate_id: str | None  # None for a prose question on which the run stalled.
+    question: Question
+
+
+class Dispatch(NamedTuple):
+    id: str
+    agent_type: str
+    description: str
+    declared_tools: list[str]
+    status: str
+    output: str
+    calls: list[Call]
+
+    def __str__(self) -> str:
+        return f"{self.agent_type} ({self.description})" if self.description else self.agent_type
+
+
+class Observed:
+    def __init__(self, evidence: Evidence, result: RunResult, *, ask_judge: bool = False) -> None:
+        self.evidence = evidence
+        self.result = result
+        self.ask_judge = ask_judge
+
+    def all(self, kind: type[E]) -> list[E]:
+        return [event for event in self.evidence.events if isinstance(event, kind)]
+
+    @cached_property
+    def session(self) -> events.SessionStarted:
+        return next(iter(self.all(events.SessionStarted)), events.SessionStarted())
+
+    @cached_property
+    def workspace(self) -> str:
+        return next((start.workspace for start in self.all(events.RunStarted)), "")
+
+    def relative(self, path: str) -> str:
+        """A path as the agent gave it, from the workspace if it lies there."""
+        path = posixpath.normpath(path)
+        return path.removeprefix(self.workspace + "/") if self.workspace else path
+
+    @cached_property
+    def transcript(self) -> str:
+        return transcript_of(self.evidence)
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        results = {result.id: result for result in self.all(events.ToolReturned)}
+        return [
+            Call(position, event.id, event.name, event.input, event.parent, results.get(event.id))
+            for position, event in enumerate(self.evidence.events)
+            if isinstance(event, events.ToolCalled)
+        ]
+
+    @cached_property
+    def subagent_calls(self) -> list[Call]:
+        return sorted(call for dispatch in self.dispatches for call in dispatch.calls)
+
+    @cached_property
+    def main_calls(self) -> list[Call]:
+        delegated = {call.id for call in self.subagent_calls}
+        return [call for call in self.calls if call.id not in delegated]
+
+    @cached_property
+    def dispatches(self) -> list[Dispatch]:
+        """Where an agent does not announce its sub-agents, the calls that started them tell."""
+        started = {event.id: event for event in self.all(events.SubagentStarted)}
+        finished = {event.id: event for event in self.all(events.SubagentFinished)}
+        for call in self.calls:
+            if call.name in SUBAGENT_TOOLS and call.id not in started and call.result and call.succeeded:
+                agent_type = str(call.input.get("subagent_type") or "general-purpose")
+                started[call.id] = events.SubagentStarted(call.id, agent_type, str(call.input.get("description", "")))
+                finished.setdefault(call.id, events.SubagentFinished(call.id, "completed", call.result.text))
+        dispatches = []
+        for start in started.values():
+            end = finished.get(start.id) or events.SubagentFinished(start.id, "unfinished")
+            calls = [call for call in self.calls if call.parent == start.id]
+            about = (start.agent_type, start.description, start.declared_tools)
+            dispatches.append(Dispatch(start.id, *about, end.status, end.output, calls))
+        return dispatches
+
+    @cached_property
+    def questions(self) -> list[Asked]:
+        asked = []
+        for position, event in enumerate(self.evidence.events):
+            if isinstance(event, events.GateOpened) and isinstance(gate := event.gate, QuestionGate):
+                asked += [Asked(position, gate.id, question) for question in gate.questions]
+            elif isinstance(event, events.Stalled) and not (asked and asked[-1].question.text == event.question):
+                asked.append(Asked(position, None, Question(event.question)))
+        return asked
+
+
+def transcript_of(evidence: Evidence) -> str:
+    """What the main agent said, without its tool calls."""
+    said = (event for event in evidence.events if isinstance(event, events.AgentSaid))
+    return "\n".join(event.text for event in said if event.parent is None)

@@ -1,0 +1,47 @@
+from askgate.harness.assertions.judge import Rubric, verdicts_on
+from askgate.harness.assertions.kinds import Family, Finding, listing
+from askgate.harness.assertions.matching import Pattern, Text, containing, matching, quoted
+from askgate.harness.assertions.observed import Observed
+
+family = Family("What the agent said")
+
+
+@family.assertion("Report written")
+def transcript_contains(run: Observed, text: Text) -> Finding:
+    """The main agent said this text. Tool calls, their results and sub-agents' words are not searched."""
+    return _said(run, containing(text, run.transcript))
+
+
+@family.assertion("I assumed")
+def transcript_not_contains(run: Observed, text: Text) -> Finding:
+    """The main agent never said this text."""
+    return transcript_contains(run, text).negated()
+
+
+@family.assertion(r"'\d+ rows'")
+def transcript_matches(run: Observed, pattern: Pattern) -> Finding:
+    """Something that the main agent said matches this pattern."""
+    return _said(run, matching(pattern, run.transcript))
+
+
+@family.assertion("sorry|unable")
+def transcript_not_matches(run: Observed, pattern: Pattern) -> Finding:
+    """Nothing that the main agent said matches this pattern."""
+    return transcript_matches(run, pattern).negated()
+
+
+@family.assertion("{rubric: [Names the chosen format, Says where the file is], min_pass: 2}")
+def semantic_matches(run: Observed, rubric: Rubric) -> Finding:
+    """A model finds that what the main agent said meets `min_pass` of the `rubric`'s claims (default: all).
+    `judge_model` defaults to Sonnet. A cassette keeps the verdicts."""
+    verdicts = verdicts_on(rubric, run)
+    unmet = [f"{claim} ({one.reason})" for claim, one in zip(rubric.claims, verdicts, strict=True) if not one.met]
+    met = len(verdicts) - len(unmet)
+    return Finding(met >= rubric.needed, f"{met} of {len(verdicts)} met; {listing('not met', unmet)}")
+
+
+def _said(run: Observed, excerpt: str | None) -> Finding:
+    if not run.transcript:
+        return Finding(excerpt is not None, "the agent said nothing")
+    ending = run.transcript if len(run.transcript) <= 300 else "…" + run.transcript[-298:]
+    return Finding(excerpt is not None, f"the agent said {excerpt or quoted(ending)}")

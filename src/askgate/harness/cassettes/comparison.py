@@ -1,0 +1,106 @@
+"""How a rerun differs from its recording.
+
+The recorded model gives its tool calls their recorded ids, so everything is compared call by call.
+"""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from difflib import unified_diff
+from itertools import islice
+
+from askgate.gates.describe import describe_call, describe_gate
+from askgate.gates.patterns import SUBAGENT_TOOLS
+from askgate.gates.types import Gate, PermissionGate
+from askgate.harness import events
+from askgate.harness.events import Event
+from askgate.support.text import one_line
+
+_DIFF_LINES = 24
+
+
+class Comparison:
+    def __init__(self, recorded: Sequence[Event], scrub: Callable[[str], str]) -> None:
+        self.breaks: list[str] = []  # In the order in which they happened.
+        self.changes: list[str] = []  # Only to be shown.
+        self.stalled = any(isinstance(event, events.Stalled) for event in recorded)
+        self._scrub = scrub
+        self._calls = {event.id: event for event in recorded if isinstance(event, events.ToolCalled)}
+        self._results = {event.id: event for event in recorded if isinstance(event, events.ToolReturned)}
+        self._hooks = [event for event in recorded if isinstance(event, events.HookRan)]
+        self._session = next((event for event in recorded if isinstance(event, events.SessionStarted)), None)
+        self._opened: dict[str, events.GateOpened] = {}
+        self._answers: dict[tuple[str | None, str], deque[tuple[Gate, events.GateAnswered]]] = {}
+        opened = {event.request["id"]: event for event in recorded if isinstance(event, events.GateOpened)}
+        for event in recorded:
+            if isinstance(event, events.GateAnswered):
+                request = opened[event.reply["id"]]
+                self._answers.setdefault(self._key(request), deque()).append((request.gate, event))
+
+    def take(self, event: Event) -> None:
+        match event:
+            case events.SessionStarted() if self._session:
+                self._compare_sessions(self._session, event)
+            case events.GateOpened():
+                self._opened[event.request["id"]] = event
+            case events.ToolReturned() if event.id in self._results:
+                self._compare_results(self._results.pop(event.id), event)
+            case events.HookRan():
+                self._compare_hook(event)
+
+    def claim_answer(self, gate: Gate) -> events.GateAnswered | None:
+        """The recorded answer for this gate's place, once."""
+        waiting = self._answers.get(self._key(self._opened.pop(gate.id)))
+        return waiting.popleft()[1] if waiting else None
+
+    def missing(self) -> Iterator[str]:
+        """What the recording has and the finished rerun has not."""
+        for call_id in self._results:
+            yield f"a recorded call did not happen: {self._describe(call_id)}"
+        for gate, record in (pair for waiting in self._answers.values() for pair in waiting):
+            allowed = isinstance(gate, PermissionGate) and record.reply.get("behavior") == "allow"
+            if not allowed:  # An allowed call is the same with or without its request.
+                yield f"a recorded gate did not come up: {describe_gate(gate)}"
+        for hook in self._hooks:
+            yield f"a recorded hook did not run: {hook.name}"
+
+    def _key(self, opened: events.GateOpened) -> tuple[str | None, str]:
+        """Only a known call has a lasting id; and a form cannot always name its call."""
+        kind = opened.request["kind"]
+        if kind in ("question", "permission") and opened.call_id in self._calls:
+            return opened.call_id, f"{kind} {opened.request.get('tool')}"
+        return None, self._scrub(opened.request.get("tool") or opened.request.get("prompt") or kind)
+
+    def _compare_sessions(self, old: events.SessionStarted, new: events.SessionStarted) -> None:
+        for name, status in (new.mcp_servers or {}).items():
+            if status == "failed" and (old.mcp_servers or {}).get(name) != status:
+                self.breaks.append(f"the MCP server {name} no longer starts")
+        if old.agent_version != new.agent_version:
+            self.changes.append(f"the agent was version {old.agent_version} and is {new.agent_version}")
+
+    def _compare_results(self, old: events.ToolReturned, new: events.ToolReturned) -> None:
+        """A sub-agent's result is the host's own words, with fresh ids and timings, so it is not shown."""
+        text, call = self._scrub(new.text), self._describe(new.id)
+        if new.is_error and not old.is_error:
+            self.breaks.append(f"a call that worked now fails: {call}\n{_diff(old.text, text)}")
+        elif text != old.text and not (new.id in self._calls and self._calls[new.id].name in SUBAGENT_TOOLS):
+            self.changes.append(f"the output changed of: {call}\n{_diff(old.text, text)}")
+
+    def _compare_hook(self, new: events.HookRan) -> None:
+        same_name = [hook for hook in self._hooks if hook.name == new.name]
+        alike = [hook for hook in same_name if (hook.failed, hook.blocked) == (new.failed, new.blocked)]
+        if same_name:
+            self._hooks.remove((alike or same_name)[0])
+        if not alike and (new.failed or new.blocked or any(hook.blocked for hook in same_name)):
+            outcome = "now fails" if new.failed else "now blocks" if new.blocked else "no longer blocks"
+            self.breaks.append(f"the hook {new.name} {outcome}: {one_line(self._scrub(new.output), 300)}")
+
+    def _describe(self, call_id: str) -> str:
+        call = self._calls.get(call_id)
+        return describe_call(call.name, call.input) if call else call_id
+
+
+def _diff(old: str, new: str) -> str:
+    before, after = (re.split(r"\r?\n", text)[:2000] for text in (old, new))
+    lines = unified_diff(before, after, "recorded", "now", lineterm="", n=1)
+    return "\n".join(line[:200] for line in islice(lines, _DIFF_LINES) if not line.startswith("@@"))

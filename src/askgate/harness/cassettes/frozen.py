@@ -1,0 +1,64 @@
+"""The plain replay: a cassette's events go through the live rules, verdict and assertions. Nothing runs."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from askgate.errors import UsageError
+from askgate.gates.labels import InvalidReply
+from askgate.gates.types import Gate
+from askgate.harness import events
+from askgate.harness.assertions.evidence import Evidence
+from askgate.harness.assertions.judging import check_assertions
+from askgate.harness.cassettes.answers import answer_again
+from askgate.harness.cassettes.format import RECORD_AGAIN, Cassette
+from askgate.harness.deciders.rulebook import Rulebook
+from askgate.harness.events import Event
+from askgate.harness.runs.result import RunResult
+from askgate.harness.runs.verdict import Reading
+from askgate.harness.scenarios.scenario import Scenario, scenario_from_data
+
+
+def frozen_scenario(cassette: Cassette, path: Path) -> Scenario:
+    return scenario_from_data(cassette.scenario, path.absolute().parent, str(path))
+
+
+def replay_cassette(cassette: Cassette, path: Path, scenario: Scenario) -> tuple[RunResult, Evidence]:
+    """`scenario` can bring other rules and assertions than the cassette's own."""
+    log, differences = rebuilt_log(cassette, path, scenario)
+    result, evidence = Reading(log).result(out_dir=None), cassette.evidence(log)
+    for difference in differences:
+        result.fail("answer", difference)
+    result.add_assertions(check_assertions(scenario.assertions, evidence, result, ask_judge=False))
+    result.error = None  # A recorded fault fails the verdict, but it is no fault of this replay.
+    return result, evidence
+
+
+def rebuilt_log(cassette: Cassette, path: Path, scenario: Scenario) -> tuple[list[Event], list[str]]:
+    """The events with their answers given again, and where the rules now differ from those."""
+    spec = scenario.spec
+    rulebook = Rulebook(spec.rules)
+    gates: dict[str, Gate] = {}
+    log: list[Event] = []
+    differences: list[str] = []
+    try:
+        for event in cassette.events:
+            match event:
+                case events.RunStarted():
+                    rules = [str(rule) for rule in spec.rules]
+                    event = replace(event, run_id=str(path), name=spec.name, model="recorded")
+                    event = replace(event, rules=rules, allow_stall=spec.allow_stall)
+                case events.GateOpened():
+                    gates[event.request["id"]] = event.gate
+                case events.GateWithdrawn():
+                    gates.pop(event.id, None)
+                case events.GateAnswered():
+                    decision, difference = answer_again(gates.pop(event.reply["id"]), event, rulebook)
+                    differences += filter(None, [difference])
+                    event = replace(event, by=decision.by, rules=list(decision.rules), by_rule=[])
+            log.append(event)
+    except InvalidReply as error:
+        raise UsageError(f"{path} holds an invalid answer: {error.message}", RECORD_AGAIN) from None
+    except (ValueError, KeyError, TypeError) as error:
+        raise UsageError(f"{path} is damaged: a gate and its answer do not fit ({error})", RECORD_AGAIN) from None
+    return log, differences

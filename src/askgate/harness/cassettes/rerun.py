@@ -1,0 +1,131 @@
+"""`replay --rerun`: the real agent, scripts, hooks and tools, with the recorded model and answers."""
+
+import os
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from askgate.errors import UsageError
+from askgate.harness import events
+from askgate.harness.agents.claude.sandbox import why_no_sandbox
+from askgate.harness.agents.factory import CLAUDE
+from askgate.harness.assertions.evidence import Artifact, Evidence, collect_evidence
+from askgate.harness.assertions.judging import check_assertions
+from askgate.harness.cassettes.format import Cassette
+from askgate.harness.cassettes.frozen import rebuilt_log
+from askgate.harness.cassettes.places import Places
+from askgate.harness.cassettes.redaction import Redactor, user_patterns
+from askgate.harness.cassettes.rerun_answers import RecordedAnswers, Trust
+from askgate.harness.cassettes.retracing import Retracing
+from askgate.harness.cassettes.scrubbing import Scrubber, is_scrubbed, with_strings
+from askgate.harness.deciders.chain import Chain
+from askgate.harness.deciders.unattended import Fail
+from askgate.harness.events import Event
+from askgate.harness.runs.folder import RunFolder
+from askgate.harness.runs.live import StandIn, run_live
+from askgate.harness.runs.result import Failure, RunResult
+from askgate.harness.scenarios.scenario import Scenario
+from askgate.harness.spec import RunSpec, check_spec
+
+_MOST_CHANGES = 5
+_BACKGROUND_HINT = (
+    "the recording starts a command in the background, and a recorded model gives it less time than a real one did; "
+    "if a later step came too early, have the skill wait for that command, and record again"
+)
+
+
+def check_rerun(cassette: Cassette, path: Path, scenario: Scenario, trust: Trust) -> None:
+    """Refuse what cannot be rerun, before anything starts."""
+    if cassette.responses is None:
+        reason = cassette.no_rerun or "it holds no model responses"
+        raise UsageError(f"--rerun is not available for {path}: {reason}", "Replay it without --rerun.")
+    if (problem := why_no_sandbox()) and not trust.allow_unsandboxed:
+        raise UsageError(
+            f"a rerun executes the cassette's commands, and there is no sandbox: {problem}",
+            "See `askgate doctor`, or add --allow-unsandboxed for a cassette that you trust.",
+        )
+    rebuilt_log(cassette, path, scenario)
+    try:
+        check_spec(_spec(cassette, scenario), allow_ungated=trust.allow_ungated)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error.message}", error.hint) from None
+
+
+def rerun_cassette(cassette: Cassette, path: Path, scenario: Scenario, trust: Trust, runs_root: Path) -> RunResult:
+    """For a cassette that has passed `check_rerun`."""
+    rerun = _Rerun(cassette, path, scenario, trust)
+    return run_live(
+        with_strings(_spec(cassette, scenario), RunSpec, Places(scenario.spec, _project(cassette, path)).restore),
+        Fail(),
+        runs_root,
+        observe=rerun.observe,
+        examine=rerun.examine,
+        stand_in=rerun.stand_in,
+        overrule=rerun.overrule,
+    )
+
+
+def _spec(cassette: Cassette, scenario: Scenario) -> RunSpec:
+    """The recorded model's name, since the default depends on the login and decides prices and tools."""
+    model = next((event.model for event in cassette.events if isinstance(event, events.SessionStarted)), None)
+    spec = replace(scenario.spec, agent=CLAUDE, agent_cmd=None, model_script=None, ask_permissions=False)
+    return replace(spec, model=spec.model or model or None)
+
+
+def _project(cassette: Cassette, path: Path) -> Path | None:
+    return Path(os.path.abspath(path.parent / cassette.source)).parent if cassette.source else None
+
+
+class _Rerun:
+    def __init__(self, cassette: Cassette, path: Path, scenario: Scenario, trust: Trust) -> None:
+        self._cassette, self._scenario, self._trust = cassette, scenario, trust
+        self._project = _project(cassette, path)
+        self._redactor = Redactor(user_patterns((), self._project or path.absolute().parent))
+        self._answers: RecordedAnswers | None = None
+
+    def stand_in(self, spec: RunSpec, workspace: Path) -> StandIn:
+        self._scrubber = Scrubber(Places(spec, self._project, workspace.parent), self._redactor)
+        self._retracing = Retracing.of(self._cassette, self._scrubber)
+        return StandIn(self._retracing.model, "recorded")
+
+    def observe(self, event: Event) -> None:
+        self._retracing.comparison.take(event)
+
+    def overrule(self, chain: Chain) -> RecordedAnswers:
+        self._answers = RecordedAnswers(self._retracing.comparison, self._scrubber.places, chain, self._trust)
+        return self._answers
+
+    def examine(self, folder: RunFolder, result: RunResult) -> None:
+        comparison, stop = self._retracing.comparison, self._answers and self._answers.stop
+        if stop:
+            stop.explain(result)
+        unfinished = stop or result.error
+        if first := self._retracing.first_break or (None if unfinished else next(comparison.missing(), None)):
+            result.verdict.passed = False
+            result.verdict.failures.insert(0, Failure("diverged", first))
+        result.warnings += comparison.changes[:_MOST_CHANGES]
+        if more := comparison.changes[_MOST_CHANGES:]:
+            result.warnings.append(f"and {len(more)} more changes in output")
+        self._judge(collect_evidence(folder), result)
+        if not result.passed and any(map(_starts_in_the_background, self._cassette.events)):
+            result.warnings.append(_BACKGROUND_HINT)
+
+    def _judge(self, evidence: Evidence, result: RunResult) -> None:
+        """What was scrubbed with the cassette needs scrubbed evidence. The rest must see a secret that now leaks."""
+        scrub = self._scrubber.data
+        scrubbed = replace(
+            evidence,
+            events=scrub(evidence.events, list[Event]),
+            inputs=scrub(evidence.inputs, dict[str, str] | None),
+            files=scrub(evidence.files, dict[str, str] | None),
+            artifacts=scrub(evidence.artifacts, list[Artifact]),
+            judgements=self._cassette.judgements,
+        )
+        for assertion in self._scenario.assertions:
+            seen = scrubbed if assertion.key == "semantic_matches" or is_scrubbed(str(assertion)) else evidence
+            (checked,) = check_assertions([assertion], seen, result, ask_judge=False)
+            result.add_assertions([replace(checked, evidence=self._scrubber.text(checked.evidence))])
+
+
+def _starts_in_the_background(event: Event) -> bool:
+    return isinstance(event, events.ToolCalled) and event.name == "Bash" and bool(event.input.get("run_in_background"))

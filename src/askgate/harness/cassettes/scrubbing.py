@@ -1,0 +1,82 @@
+"""Making a run's data fit to commit: no secret, no path of this machine, no id that changes by itself."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from askgate.errors import UsageError
+from askgate.harness import events
+from askgate.harness.cassettes.places import Places
+from askgate.harness.cassettes.redaction import Redactor
+from askgate.harness.events import Event
+from askgate.support.json_text import map_strings
+
+T = TypeVar("T")
+
+_UUID = re.compile(r"[0-9a-f-]{36}")
+_TASK_ID = re.compile(r"(?<=\bagentId: )a[0-9a-f]{6,}|(?<=/tasks/)b[0-9a-z]{8}(?=\.output)")
+
+
+class Scrubber(NamedTuple):
+    places: Places
+    redactor: Redactor
+
+    def text(self, text: str) -> str:
+        return self.redactor.redact(self.places.hide(text))
+
+    def data(self, value: T, kind: Any) -> T:
+        try:
+            return with_strings(value, kind, self.text)
+        except msgspec.ValidationError as error:
+            message = f"a redaction pattern also matches the cassette's own words ({error})"
+            raise UsageError(message, "Make the pattern narrower.") from None
+
+
+def is_scrubbed(text: str) -> bool:
+    """Whether it may hold the marker of a secret or the name of a place."""
+    return any(sign in text for sign in ("<redacted-", "/@", "@run-slug"))
+
+
+def with_strings(value: T, kind: Any, change: Callable[[str], str]) -> T:
+    changed: T = msgspec.convert(map_strings(msgspec.to_builtins(value), change), kind)
+    return changed
+
+
+def stable_names(log: list[Event]) -> Callable[[str], str]:
+    """Replaces the ids of the session, its sub-agents and its background commands. They keep their shape."""
+    names = {}
+    for event in log:
+        if isinstance(event, events.SessionStarted) and _UUID.fullmatch(event.session_id):
+            names[event.session_id] = re.sub(r"\w", "0", event.session_id)
+        elif isinstance(event, events.ToolReturned):
+            for task_id in _TASK_ID.findall(event.text):
+                names.setdefault(task_id, f"{task_id[0]}{len(names):0{len(task_id) - 1}}")
+    known = re.compile("|".join(names) or "(?!)")
+    return lambda text: known.sub(lambda found: names[found[0]], text)
+
+
+def with_stable_ids(log: list[Event]) -> list[Event]:
+    """So that a second recording of the same conversation differs in nothing."""
+    numbers: dict[str, str] = {}
+
+    def numbered(gate_id: str) -> str:
+        return numbers.setdefault(gate_id, f"gate-{len(numbers) + 1}")
+
+    def stable(event: Event) -> Event:
+        match event:
+            case events.RunStarted():
+                return replace(event, run_id="")
+            case events.SessionStarted():
+                return replace(event, session_id="")
+            case events.GateOpened():
+                return replace(event, request=event.request | {"id": numbered(event.request["id"])})
+            case events.GateAnswered():
+                return replace(event, reply=event.reply | {"id": numbered(event.reply["id"])})
+            case events.GateWithdrawn():
+                return replace(event, id=numbered(event.id))
+        return event
+
+    return [stable(event) for event in log]

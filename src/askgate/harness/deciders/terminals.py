@@ -1,0 +1,99 @@
+"""Choosing the one terminal that gets what rules and policy leave."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from askgate.errors import UsageError
+from askgate.harness.deciders import settings
+from askgate.harness.deciders.protocol import Decider
+from askgate.harness.deciders.unattended import Fail, First
+
+
+class TerminalChoice(NamedTuple):
+    """The flags that pick a terminal, by their own names."""
+
+    decider_dir: Path | None = None
+    decider_cmd: str | None = None
+    decider_llm: bool = False
+    intent: str | None = None
+    decider_model: str | None = None
+    decider_url: str | None = None
+    on_unanswered: str | None = None
+
+    @property
+    def uses_model(self) -> bool:
+        return self.decider_llm or self.decider_url is not None
+
+    @property
+    def channels(self) -> list[str]:
+        """The channels that were asked for, as flags."""
+        given = {
+            "--decider-dir": self.decider_dir is not None,
+            "--decider-cmd": self.decider_cmd is not None,
+            "--decider-llm": self.uses_model,
+        }
+        return [flag for flag, is_given in given.items() if is_given]
+
+    def check(self) -> None:
+        if self.on_unanswered == "llm":
+            raise UsageError(
+                "`llm` is not a value of --on-unanswered",
+                "Use --decider-llm, or for `run` the scenario key `on_unanswered: llm`.",
+            )
+        if self.on_unanswered not in (None, "fail", "prompt", "first"):
+            raise UsageError(f"--on-unanswered cannot be {self.on_unanswered!r}", "Use fail, prompt or first.")
+        terminals = self.channels + ["--on-unanswered"] * (self.on_unanswered is not None)
+        if len(terminals) > 1:
+            raise UsageError(
+                f"{' and '.join(terminals)} both say who answers the gates that no rule covers",
+                f"Keep one of them, such as {terminals[0]}. Rules (--answer) go with any.",
+            )
+        if (self.intent or self.decider_model) and not self.uses_model:
+            raise UsageError("--intent and --decider-model are for a model decider", "Add --decider-llm.")
+        if self.decider_url is not None and not self.decider_url.startswith(("http://", "https://")):
+            raise UsageError(f"--decider-url {self.decider_url!r} is no URL", "For example: http://127.0.0.1:8080/v1")
+        if self.on_unanswered == "prompt" and not at_a_terminal():
+            raise UsageError(
+                "--on-unanswered prompt needs a terminal", "Use --decider-dir DIR to answer from elsewhere."
+            )
+
+    def or_prompt(self) -> "TerminalChoice":
+        """Where nothing was chosen, ask the person, if there is one."""
+        undecided = not self.channels and self.on_unanswered is None
+        attended = at_a_terminal() and os.environ.get("CI", "").lower() in ("", "0", "false")
+        return self._replace(on_unanswered="prompt") if undecided and attended else self
+
+
+def at_a_terminal() -> bool:
+    return all(stream is not None and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
+@contextmanager
+def open_terminal(choice: TerminalChoice) -> Iterator[Decider]:
+    """One terminal can serve several runs in turn."""
+    if choice.decider_dir is not None:
+        from askgate.harness.deciders.directory.decider import DirectoryDecider
+
+        with closing(DirectoryDecider(choice.decider_dir)) as directory:
+            yield directory
+    elif choice.decider_cmd is not None:
+        from askgate.harness.deciders.helper import HelperDecider
+
+        with closing(HelperDecider(choice.decider_cmd)) as helper:
+            yield helper
+    elif choice.uses_model:
+        from askgate.harness.deciders.model import ModelDecider
+        from askgate.harness.models.model_call import Model
+
+        name = choice.decider_model or settings.variable("MODEL")
+        yield ModelDecider(Model(name, choice.decider_url, settings.variable("API_KEY")), choice.intent)
+    elif choice.on_unanswered == "prompt":
+        from askgate.harness.deciders.prompt import PromptDecider
+
+        yield PromptDecider()
+    else:
+        yield First() if choice.on_unanswered == "first" else Fail()

@@ -1,0 +1,204 @@
+"""Deciding which branch to run next, within the limits. All that it knows is in `exploration.json`."""
+
+import hashlib
+import re
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from askgate.errors import RunError, UsageError
+from askgate.harness.cassettes.fingerprint import digest, skill_fingerprint
+from askgate.harness.cassettes.format import read_cassette
+from askgate.harness.explore import tree
+from askgate.harness.explore.branch import Plan
+from askgate.harness.explore.leaves import grow_leaf
+from askgate.harness.explore.tree import Exploration, Fork, Leaf, LeftOut, Selection, Strategy, address, coverage_key
+from askgate.harness.runs.interrupts import LONGEST_WAIT_S
+from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
+from askgate.support.locks import Lock
+
+_MARGIN = 1.25
+_LOCK_FILE = ".lock"
+_FRESH = "Name a fresh folder with --out, or delete this one to start again."
+
+
+class Limits(NamedTuple):
+    """They count what earlier, interrupted attempts have used."""
+
+    max_branches: int = 64
+    max_depth: int = 12
+    max_budget_usd: float | None = None
+    jobs: int = 1
+
+
+class _Way(NamedTuple):
+    prefix: list[Fork]
+    parent: Leaf | None
+    cap_usd: float | None = None
+
+    @property
+    def likely_usd(self) -> float:
+        """The agent prices the recorded beginning too, so a branch needs room for a whole path."""
+        return self.parent.result.cost.usd * _MARGIN if self.parent and self.parent.result.cost else 0.0
+
+
+def explore(
+    scenario: Scenario,
+    strategy: Strategy,
+    limits: Limits,
+    out: Path,
+    runs_root: Path,
+    *,
+    patterns: Sequence[re.Pattern[str]] = (),
+    on_leaf: Callable[[Leaf, int], None] = lambda leaf, number: None,
+) -> Exploration:
+    with _claimed(out):
+        exploration = _resumed(scenario, strategy, limits, out)
+        tree.write_exploration_index(exploration, out)
+        frontier = _Frontier(exploration, limits)
+
+        def grow(way: _Way) -> Leaf:
+            parent = read_cassette(out / way.parent.cassette) if way.parent and way.parent.cassette else None
+            plan = Plan(way.prefix, parent, frontier.choose, limits.max_depth, out, patterns)
+            return grow_leaf(scenario, plan, runs_root, way.cap_usd)
+
+        running: dict[Future[Leaf], _Way] = {}
+        with ThreadPoolExecutor(limits.jobs) as pool:
+            while True:
+                while len(running) < limits.jobs and (way := frontier.next_way(list(running.values()))):
+                    running[pool.submit(grow, way)] = way
+                if not running:
+                    break
+                for future in sorted(wait(running, LONGEST_WAIT_S, FIRST_COMPLETED).done, key=_has_failed):
+                    del running[future]
+                    exploration.leaves.append(leaf := future.result())
+                    tree.write_exploration_index(exploration, out)
+                    on_leaf(leaf, len(exploration.leaves))
+        exploration.leaves.sort(key=lambda leaf: address(leaf.path))
+        exploration.left_out = frontier.left_out()
+        tree.write_exploration_index(exploration, out)
+        return exploration
+
+
+def _has_failed(future: Future[Leaf]) -> bool:
+    return future.exception() is not None
+
+
+class _Frontier:
+    def __init__(self, exploration: Exploration, limits: Limits) -> None:
+        self._exploration, self._limits = exploration, limits
+        self._lock = threading.Lock()
+        self._claimed: set[object] = set()  # By the branches in progress.
+
+    def next_way(self, running: list[_Way]) -> _Way | None:
+        with self._lock:
+            if not running:
+                self._claimed.clear()
+            covered = self._exploration.covered | self._claimed
+            for way in self._untried(running):
+                if self._reason_to_leave(way, running, covered) is None:
+                    self._claimed |= {coverage_key(way.prefix)} if way.prefix else set()
+                    return way._replace(cap_usd=self._share(way, running))
+        return None
+
+    def choose(self, path: list[Fork]) -> Selection:
+        """At a new fork. Under `each`, a branch takes an option that is still untried, which saves one."""
+        selections = path[-1].selections
+        if self._exploration.strategy == "all":
+            return selections[0]
+        keys = {one: coverage_key([*path[:-1], msgspec.structs.replace(path[-1], chosen=one)]) for one in selections}
+        with self._lock:
+            covered = self._exploration.covered | self._claimed
+            chosen = next((one for one in selections if keys[one] not in covered), selections[0])
+            self._claimed.add(keys[chosen])
+        return chosen
+
+    def left_out(self) -> list[LeftOut]:
+        covered = self._exploration.covered
+        return [LeftOut(way.prefix, self._reason_to_leave(way, [], covered) or "") for way in self._untried([])]
+
+    def _untried(self, running: list[_Way]) -> list[_Way]:
+        """Nearest the root first."""
+        leaves = self._exploration.leaves
+        if not leaves:
+            return [] if running else [_Way([], None)]
+        ends = [address(path) for path in (*(leaf.path for leaf in leaves), *(way.prefix for way in running))]
+        tried = {end[:depth] for end in ends for depth in range(len(end) + 1)}
+        ways = {
+            address(prefix): _Way(prefix, leaf)
+            for leaf in leaves
+            if leaf.cassette
+            for prefix in tree.ways_along(leaf.path)
+        }
+        return [ways[place] for place in sorted(ways.keys() - tried, key=lambda place: (len(place), place))]
+
+    def _reason_to_leave(self, way: _Way, running: list[_Way], covered: set[object]) -> str | None:
+        limits = self._limits
+        if way.prefix and self._exploration.strategy == "each" and coverage_key(way.prefix) in covered:
+            return "its option is covered on another branch"
+        if len(self._exploration.leaves) + len(running) >= limits.max_branches:
+            return f"the limit of {limits.max_branches} branches is reached (--max-branches)"
+        if limits.max_budget_usd is not None and self._money_left(running) <= way.likely_usd:
+            return f"too little is left of ${limits.max_budget_usd:g} (--max-budget-usd)"
+        return None
+
+    def _share(self, way: _Way, running: list[_Way]) -> float | None:
+        if self._limits.max_budget_usd is None:
+            return None
+        free_jobs = self._limits.jobs - len(running) if way.parent else 1
+        return max(self._money_left(running) / free_jobs, way.likely_usd)
+
+    def _money_left(self, running: list[_Way]) -> float:
+        spent = sum(leaf.spent_usd for leaf in self._exploration.leaves)
+        return (self._limits.max_budget_usd or 0) - spent - sum(way.cap_usd or 0 for way in running)
+
+
+@contextmanager
+def _claimed(out: Path) -> Iterator[None]:
+    out.mkdir(parents=True, exist_ok=True)
+    if not (out / tree.INDEX_FILE).exists() and any(not path.name.startswith(".") for path in out.iterdir()):
+        raise UsageError(f"{out} holds other files", "Name a fresh folder with --out.")
+    with ExitStack() as held:
+        try:
+            held.enter_context(Lock(str(out / _LOCK_FILE), seconds=0))
+        except RunError:
+            raise UsageError(f"another exploration is running in {out}", "Wait for it, or use another --out.") from None
+        yield
+
+
+def _resumed(scenario: Scenario, strategy: Strategy, limits: Limits, out: Path) -> Exploration:
+    spec = scenario.spec
+    parts = [
+        scenario_to_data(scenario, out),
+        skill_fingerprint(spec.plugins),
+        spec.model_script and digest(spec.model_script),
+    ]
+    fingerprint = hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:16]
+    exploration = Exploration(tree.VERSION, scenario.name, strategy, fingerprint)
+    if (out / tree.INDEX_FILE).exists():
+        earlier = tree.read_exploration(out)
+        if earlier.fingerprint != fingerprint and any(leaf.cassette for leaf in earlier.leaves):
+            raise UsageError(f"the scenario or its skill changed since the exploration in {out}", _FRESH)
+        for leaf in earlier.leaves:
+            if _is_finished(leaf, limits, out):
+                exploration.leaves.append(leaf)
+            else:
+                for name in filter(None, (leaf.scenario, leaf.cassette)):
+                    (out / name).unlink(missing_ok=True)
+    return exploration
+
+
+def _is_finished(leaf: Leaf, limits: Limits, out: Path) -> bool:
+    """Not if a fault ended it, such as a missing login or a timeout, or a limit that may have been raised."""
+    if leaf.outcome == "diverged":
+        return True
+    if leaf.cassette is None or not (out / leaf.cassette).is_file():
+        return False
+    if leaf.outcome == "cut":
+        return len(leaf.path) >= limits.max_depth
+    return all(failure.code != "agent" for failure in leaf.result.verdict.failures)

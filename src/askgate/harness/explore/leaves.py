@@ -1,0 +1,94 @@
+"""Turning a finished branch into a leaf, with its pinned scenario and its cassette."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from askgate.gates.types import Question, QuestionAnswer, QuestionGate
+from askgate.harness.assertions.evidence import Evidence
+from askgate.harness.cassettes.format import SUFFIX, write_cassette
+from askgate.harness.cassettes.record import make_cassette
+from askgate.harness.explore.branch import Branch, Plan
+from askgate.harness.explore.tree import Leaf, address
+from askgate.harness.models.recorded import RecordedTurn
+from askgate.harness.rules import Rule
+from askgate.harness.runs.folder import slug
+from askgate.harness.runs.pins import dump_yaml
+from askgate.harness.runs.result import Failure, RunResult
+from askgate.harness.runs.verdict import Reading
+from askgate.harness.scenarios.running import run_scenario
+from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
+from askgate.support.files import write_atomic
+from askgate.support.text import one_line
+
+# Each kind of token's price against an input token's, which is alike for Claude's models.
+_WEIGHTS = {"input_tokens": 1, "output_tokens": 5, "cache_creation_input_tokens": 1.25, "cache_read_input_tokens": 0.1}
+
+
+def grow_leaf(scenario: Scenario, plan: Plan, runs_root: Path, cap_usd: float | None) -> Leaf:
+    branch = Branch(plan)
+    capped = scenario if cap_usd is None else scenario.capped(cap_usd)
+    result, evidence = run_scenario(capped, branch, runs_root, observe=branch.observe, stand_in=branch.stand_in)
+    if branch.stop:
+        branch.stop.explain(result)
+    diverged = branch.divergence if result.error is None else None
+    path = plan.prefix if len(branch.path) < len(plan.prefix) else branch.path
+    name = result.name = "-".join([slug(scenario.name), *map(str, address(path))])
+    turns = branch.recorder.turns if branch.recorder else None
+    leaf = Leaf(name, path, "passed" if result.passed else "failed", result, calls_saved=len(branch.reused))
+    leaf.model_calls = len(turns or ()) - leaf.calls_saved
+    leaf.spent_usd = _spent(result, turns, branch.reused)
+    if diverged:
+        reason = f"the shared beginning did not rerun the same way: {branch.stop.message if branch.stop else diverged}"
+        leaf.outcome, result.verdict.passed, result.verdict.failures = "diverged", False, [Failure("diverged", reason)]
+    elif result.error is None or result.error.category == "unanswered":
+        out_of_money = not result.passed and cap_usd is not None and result.cost and result.cost.usd >= cap_usd
+        if out_of_money:
+            result.verdict.failures.insert(0, Failure("cut", "cut off by the exploration's budget"))
+        if branch.stop or out_of_money:
+            leaf.outcome = "cut"
+        _save(leaf, scenario, evidence, turns, plan)
+    return leaf
+
+
+def _save(leaf: Leaf, scenario: Scenario, evidence: Evidence, turns: list[RecordedTurn] | None, plan: Plan) -> None:
+    leaf.scenario, leaf.cassette = f"{leaf.name}.scenario.yaml", f"cassettes/{leaf.name}{SUFFIX}"
+    pinned = scenario.with_spec(name=leaf.name, rules=scenario.spec.rules + _rules_by_place(evidence))
+    pinned = replace(pinned, name=leaf.name, path=plan.out / leaf.scenario, on_unanswered=None, intent=None)
+    heading = "".join(f"# {one_line(fork.question)} → {one_line(' + '.join(fork.chosen))}\n" for fork in leaf.path)
+    write_atomic(plan.out / leaf.scenario, heading + dump_yaml(scenario_to_data(pinned, plan.out)))
+    out = plan.out / leaf.cassette
+    write_cassette(make_cassette(pinned, leaf.result, evidence, turns, out, plan.patterns), out)
+
+
+def _rules_by_place(evidence: Evidence) -> list[Rule]:
+    """`.` fits every question, so `nth` is the question's place in the run, however a model words it."""
+    rules, place, reading = [], 0, Reading(evidence.events)
+    for settled in reading.delivery.settled:
+        gate, answer, record = settled.gate, settled.answer, settled.record
+        for question in gate.questions if isinstance(gate, QuestionGate) else ():
+            place += 1
+            by_rule = question.text in record.by_rule if record.by_rule else record.rules
+            if isinstance(answer, QuestionAnswer) and not by_rule:
+                labels = [
+                    _lasting(pick.text, question, reading.start.workspace) for pick in answer.picks[question.text]
+                ]
+                rules.append(Rule(when_question=".", nth=place, choose=labels if labels[1:] else labels[0]))
+    return rules
+
+
+def _lasting(label: str, question: Question, workspace: str) -> str:
+    """Each run has another workspace, so a label that holds its path goes by its number."""
+    return str(question.labels.index(label) + 1) if workspace in label else label
+
+
+def _spent(result: RunResult, turns: Sequence[RecordedTurn] | None, reused: Sequence[RecordedTurn]) -> float:
+    """The agent prices the recorded turns too, though they cost nothing."""
+    if result.cost is None:
+        return 0.0
+    whole, free = (
+        sum(tokens * _WEIGHTS.get(kind, 0) for turn in some for kind, tokens in turn.usage.items())
+        for some in (turns or (), reused)
+    )
+    return result.cost.usd * (1 - free / whole if whole else 1)

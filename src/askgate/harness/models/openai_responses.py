@@ -1,0 +1,78 @@
+"""OpenAI's Responses protocol."""
+
+import json
+from collections.abc import Iterator
+
+from askgate.gates.types import Json
+from askgate.harness.models.conversation import Conversation, Reply, Tool, ToolCall, text_of
+from askgate.harness.models.openai_chat import error_response as error_response
+from askgate.harness.models.server import Request, Response, event_stream, json_response
+
+
+def read(request: Request, body: Json) -> Conversation:
+    conversation = Conversation(body.get("model", ""), bool(body.get("stream")), _tools(body.get("tools")))
+    conversation.system.append(body.get("instructions") or "")
+    given = body["input"]
+    items: list[Json] = [{"role": "user", "content": given}] if isinstance(given, str) else given
+    for item in items:
+        match item.get("type", "message"), item.get("role"):
+            case "function_call", _:
+                arguments = json.loads(item["arguments"] or "{}")
+                conversation.model_said(call=ToolCall(item["call_id"], item["name"], arguments))
+            case "function_call_output", _:
+                conversation.tool_returned(item["call_id"], text_of(item["output"]))
+            case "message", "assistant":
+                conversation.model_said(text_of(item["content"]))
+            case "message", "user":
+                conversation.user_said(text_of(item["content"]))
+            case "message", _:
+                conversation.system.append(text_of(item["content"]))
+    return conversation
+
+
+def write(conversation: Conversation, reply: Reply) -> Response:
+    output = [_message(reply)] if reply.text or not reply.calls else []
+    output += map(_call, reply.calls)
+    usage = {
+        "input_tokens": reply.input_tokens,
+        "output_tokens": reply.output_tokens,
+        "total_tokens": reply.input_tokens + reply.output_tokens,
+    }
+    head = {"id": f"resp_{reply.id}", "object": "response", "created_at": 0, "model": conversation.model}
+    response = head | {"status": "completed", "output": output, "usage": usage}
+    if not conversation.stream:
+        return json_response(response)
+    events: list[Json] = [
+        {"type": "response.created", "response": head | {"status": "in_progress", "output": []}},
+        *(event | {"output_index": at} for at, item in enumerate(output) for event in _item_events(item)),
+        {"type": "response.completed", "response": response},
+    ]
+    return event_stream((event["type"], event) for event in events)
+
+
+def _tools(declared: list[Json] | None, namespace: str | None = None) -> Iterator[Tool]:
+    for tool in declared or ():
+        if tool["type"] == "namespace":
+            yield from _tools(tool["tools"], tool["name"])
+        elif tool["type"] == "function":
+            yield Tool(tool["name"], tool.get("parameters") or {}, namespace)
+
+
+def _message(reply: Reply) -> Json:
+    content = [{"type": "output_text", "text": reply.text, "annotations": []}]
+    return {"type": "message", "id": f"msg_{reply.id}", "role": "assistant", "content": content}
+
+
+def _call(call: ToolCall) -> Json:
+    item = {"type": "function_call", "id": f"fc_{call.id}", "call_id": call.id, "name": call.name}
+    namespace = {"namespace": call.namespace} if call.namespace else {}
+    return item | namespace | {"arguments": json.dumps(call.input)}
+
+
+def _item_events(item: Json) -> Iterator[Json]:
+    is_message = item["type"] == "message"
+    yield {"type": "response.output_item.added", "item": item | ({"content": []} if is_message else {})}
+    if is_message:
+        delta = {"item_id": item["id"], "content_index": 0, "delta": text_of(item["content"])}
+        yield {"type": "response.output_text.delta"} | delta
+    yield {"type": "response.output_item.done", "item": item | {"status": "completed"}}

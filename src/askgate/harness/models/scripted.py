@@ -1,0 +1,151 @@
+"""A model that follows a script.
+
+It keeps no place in the script: each request carries the conversation, and the conversation shows the turn.
+"""
+
+import json
+import threading
+import time
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from askgate.harness.models import anthropic, history
+from askgate.harness.models.conversation import Conversation, Dialect, Exchange, Reply, Tool, ToolCall
+from askgate.harness.models.dialects import dialect_for
+from askgate.harness.models.host_tools import question_call, shell_call
+from askgate.harness.models.placeholders import NoTurn, Placeholders
+from askgate.harness.models.script import Branch, Call, Script, Step, Steps, Turn, listed
+from askgate.harness.models.server import Request, Response, json_response
+from askgate.support.text import count, one_line
+
+NO_TURN_STATUS = 424  # Claude Code answers a 400 or 422 by trying again with other features and models.
+_SIDE_REPLY = Step(Turn(say="Scripted reply."), 0)
+_CHARS_PER_TOKEN = 4
+_MAX_INPUT_TOKENS = 30_000  # Any more, and an agent might compact away the turns that we count.
+
+
+class ScriptedModel:
+    def __init__(self, script: Script, workspace: Path) -> None:
+        self.failure: str | None = None  # Why the script first had no turn for a request.
+        self.calls = 0  # Turns served, without side calls.
+        self._script = script
+        self._workspace = workspace
+        self._twins: dict[str, dict[str | None, int]] = {}  # Sub-agents with one prompt, kept apart by number.
+        self._lock = threading.Lock()
+
+    def respond(self, request: Request) -> Response:
+        dialect = dialect_for(request.path)
+        if dialect is None or request.method != "POST":
+            return _housekeeping(request)
+        try:
+            conversation = dialect.read(request, json.loads(request.body))
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            return dialect.error_response(400, f"the scripted model cannot read this request: {error!r}")
+        try:
+            return self._reply(request, dialect, conversation)
+        except NoTurn as error:
+            with self._lock:
+                self.failure = self.failure or str(error)
+            return dialect.error_response(NO_TURN_STATUS, str(error))
+
+    def _reply(self, request: Request, dialect: Dialect, conversation: Conversation) -> Response:
+        if conversation.tools:
+            thread, steps = self._thread(conversation, request.headers.get("x-claude-code-agent-id"))
+            step = self._due(conversation, steps)
+            with self._lock:
+                self.calls += 1
+        else:
+            thread, step = "side", self._side_call(conversation)
+        reply_id = f"{thread}_{len(conversation.exchanges)}"
+        placeholders = Placeholders(conversation, self._workspace)
+        try:
+            text = placeholders.fill(step.turn.say or "")
+            calls = [
+                _tool_call(f"toolu_{reply_id}_{number}", call, conversation, placeholders)
+                for number, call in enumerate(step.turn.calls, 1)
+            ]
+        except NoTurn as error:
+            raise NoTurn(f"{self._script.source}:{step.line}: {error}") from None
+        time.sleep(step.turn.delay_ms / 1000)
+        if step.turn.error:
+            return dialect.error_response(step.turn.error, text or "a scripted error")
+        tokens_in = min(_tokens(len(request.body)), _MAX_INPUT_TOKENS)
+        tokens_out = _tokens(len(text) + sum(len(str(call.input)) for call in calls))
+        return dialect.write(conversation, Reply(reply_id, text, calls, tokens_in, tokens_out))
+
+    def _side_call(self, conversation: Conversation) -> Step:
+        text = "\n".join([*conversation.system, *conversation.received()])
+        return next((step for key, step in self._script.side_calls.items() if key in text), _SIDE_REPLY)
+
+    def _thread(self, conversation: Conversation, subagent: str | None) -> tuple[str, Steps]:
+        """The turns that a conversation follows, and a name for it that is the same in every run."""
+        opening = history.opening(conversation)
+        key = next((key for key in self._script.subagents if key in opening), None)
+        if key is None and subagent:
+            raise NoTurn(f"{self._script.source} has no key in `subagents` that fits {one_line(opening)!r}")
+        if key is None:
+            return "main", self._script.turns
+        name = f"{zlib.crc32(ascii(opening.replace(str(self._workspace), '')).encode()):08x}"
+        with self._lock:
+            twins = self._twins.setdefault(name, {})
+            number = twins.setdefault(subagent, len(twins))
+        return f"{name}{number or ''}", self._script.subagents[key]
+
+    def _due(self, conversation: Conversation, steps: Steps) -> Step:
+        exchanges = conversation.exchanges
+        pending: list[Iterator[Step | Branch]] = [iter(steps)]
+        taken = 0
+        while pending:
+            step = next(pending[-1], None)
+            if step is None:
+                pending.pop()
+            elif isinstance(step, Branch):
+                pending.append(iter(self._case(step, exchanges[: taken + 1])))
+            elif (taken := taken + 1) == len(exchanges):
+                return step
+        whose = "" if steps is self._script.turns else " for a sub-agent"
+        last = one_line(conversation.received()[-1], 200) if conversation.received() else ""
+        raise NoTurn(
+            f"{self._script.source} has no turn {len(exchanges)}{whose}: "
+            f"it ends after {count(taken, 'turn')}, and the model was then told {last!r}"
+        )
+
+    def _case(self, branch: Branch, earlier: list[Exchange]) -> Steps:
+        answer = history.answer_to(branch.question, earlier)
+        if answer in branch.cases:
+            return branch.cases[answer]
+        picks = history.picks_in(answer or "", branch.question, earlier)
+        for label, steps in branch.cases.items():
+            if label in picks:
+                return steps
+        if branch.otherwise is None:
+            got = "no answer" if answer is None else f"the answer {one_line(answer)!r}"
+            raise NoTurn(
+                f"{self._script.source}:{branch.line}: the model received {got} to {branch.question!r}, "
+                "and this branch has no such case and no `otherwise`"
+            )
+        return branch.otherwise
+
+
+def _tool_call(call_id: str, call: Call, conversation: Conversation, placeholders: Placeholders) -> ToolCall:
+    if call.tool is not None:
+        tool = conversation.tools.get(call.tool, Tool(call.tool, {}))
+        arguments = placeholders.fill(call.input)
+    elif call.shell is not None:
+        tool, arguments = shell_call(placeholders.fill_command(call.shell), conversation)
+    else:
+        tool, arguments = question_call(listed(call.ask), conversation.tools)
+        arguments = placeholders.fill(arguments)
+    return ToolCall(call_id, tool.name, arguments, tool.namespace)
+
+
+def _housekeeping(request: Request) -> Response:
+    if request.path.partition("?")[0].endswith(("/count_tokens", ":countTokens")):
+        tokens = min(_tokens(len(request.body)), _MAX_INPUT_TOKENS)
+        return json_response({"input_tokens": tokens, "totalTokens": tokens})
+    return anthropic.error_response(404, f"a scripted model does not serve {request.method} {request.path}")
+
+
+def _tokens(characters: int) -> int:
+    return characters // _CHARS_PER_TOKEN + 1

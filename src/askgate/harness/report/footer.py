@@ -1,0 +1,71 @@
+"""The end of a run, for people: the verdict, who answered what, and how to pin it."""
+
+import shlex
+from collections.abc import Iterator
+
+from askgate.harness.agents.factory import CLAUDE
+from askgate.harness.runs.result import DecisionRecord, RunResult
+from askgate.support.text import count
+
+_MODELS = {"scripted": "the model was scripted", "recorded": "the model was replayed from a recording"}
+_MOST_DECISIONS = 40
+
+
+def footer(result: RunResult) -> str:
+    return "\n".join([headline(result), *(f"  {line}" for line in _details(result))])
+
+
+def headline(result: RunResult) -> str:
+    facts = []
+    if result.assertions:
+        passed = sum(checked.outcome == "passed" for checked in result.assertions)
+        facts.append(f"{passed} of {count(len(result.assertions), 'assertion')}")
+    if result.model in _MODELS:
+        facts.append(_MODELS[result.model])
+    else:
+        facts.append(f"{result.usage.total:,} tokens" if result.usage else "tokens not available")
+        facts.append(f"${result.cost.usd:.4f}" if result.cost else "cost not available")
+    return f"{'✓ passed' if result.passed else '✗ failed'}: {result.name} ({', '.join(facts)})"
+
+
+def problems(result: RunResult) -> Iterator[str]:
+    for failure in result.verdict.failures:
+        yield f"✗ {failure.code}: {failure.message}".replace("\n", "\n      ")
+    if result.error and result.error.hint:
+        yield f"  {result.error.hint}"
+    if any(failure.code == "stalled" for failure in result.verdict.failures):
+        yield "  Answer it with a rule or a channel such as --decider-dir, or waive it with --allow-stall."
+    yield from (f"warning: {warning}".replace("\n", "\n      ") for warning in result.warnings)
+
+
+def _details(result: RunResult) -> Iterator[str]:
+    yield from _answers(result.decisions)
+    yield from (f"refused, with nobody to ask: {gate}" for gate in result.refused_unasked)
+    yield from (f"rule never used: {{{rule}}}" for rule in result.unused_rules)
+    yield from problems(result)
+    if result.non_deterministic:
+        yield "This run is non-deterministic. To pin its answers, run it with:"
+        yield f"  {shlex.join(result.pin)}"
+    if result.out_dir:
+        yield from _missing_sandbox(result)
+        yield f"files: {result.out_dir}"
+
+
+def _missing_sandbox(result: RunResult) -> Iterator[str]:
+    if result.sandboxed or (result.error and result.error.category == "usage"):  # Then no agent was started.
+        return
+    if result.agent == CLAUDE:
+        yield "The sandbox was off, so shell commands needed permission. `askgate doctor` says why."
+    else:
+        yield "The sandbox is only for Claude Code, so the permission policy allowed no shell command."
+
+
+def _answers(decisions: list[DecisionRecord]) -> Iterator[str]:
+    chosen = [decision for decision in decisions if decision.by != "policy"]
+    for decision in chosen[:_MOST_DECISIONS]:
+        source = f"{decision.by} and rules" if decision.by_rule else decision.by
+        yield f"{decision.summary} (by {source}{'' if decision.delivered else ', not delivered'})"
+    if len(chosen) > _MOST_DECISIONS:
+        yield f"and {len(chosen) - _MOST_DECISIONS} more, in result.json"
+    if by_policy := len(decisions) - len(chosen):
+        yield f"{count(by_policy, 'request')} settled by the permission policy"

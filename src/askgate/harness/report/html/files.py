@@ -1,0 +1,82 @@
+"""The files that a run made or changed, with a look inside each."""
+
+import base64
+import codecs
+from pathlib import Path
+
+from msgspec import Struct
+
+from askgate.harness.assertions.evidence import Evidence, is_housekeeping
+from askgate.harness.runs.folder import RunFolder
+from askgate.harness.runs.workspace import fingerprint_files
+from askgate.support.posix import read_regular
+
+_MOST_PREVIEWS = 100
+_TEXT_BYTES = 16_000
+_IMAGE_BYTES = 500_000
+_IMAGE_TYPES = {b"\x89PNG\r\n": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif"}
+
+
+class MadeFile(Struct):
+    path: str
+    change: str  # new, changed or deleted
+    size: int | None = None
+    text: str | None = None
+    image: str | None = None  # As a data address.
+    remark: str = ""
+
+
+def files_made(folder: RunFolder) -> list[MadeFile]:
+    if not folder.inputs.exists():  # The run ended before its workspace was ready.
+        return []
+    before, after = folder.read(folder.inputs, dict[str, str]), fingerprint_files(folder.workspace)
+    paths = [path for path in after if after[path] != before.get(path) and not is_housekeeping(path)]
+    made = [MadeFile(path, "changed" if path in before else "new") for path in sorted(paths, key=_outputs_first)]
+    for file in made[:_MOST_PREVIEWS]:
+        _look_inside(file, folder.workspace / file.path)
+    return made + [MadeFile(path, "deleted") for path in before if path not in after]
+
+
+def files_recorded(evidence: Evidence) -> list[MadeFile]:
+    before, after = evidence.inputs or {}, evidence.files
+    made = [
+        MadeFile(
+            artifact.path,
+            "changed" if artifact.path in before else "new",
+            artifact.bytes,
+            artifact.body,
+            remark="content not recorded" if artifact.body is None else "",
+        )
+        for artifact in sorted(evidence.artifacts, key=lambda artifact: _outputs_first(artifact.path))
+    ]
+    return made + [MadeFile(path, "deleted") for path in before if after is not None and path not in after]
+
+
+def _outputs_first(path: str) -> tuple[bool, str]:
+    return not path.startswith("outputs/"), path
+
+
+def _look_inside(file: MadeFile, path: Path) -> None:
+    try:
+        if path.is_symlink():  # It could lead to anything on this machine, and pages get passed around.
+            file.remark = f"link to {path.readlink()}"
+            return
+        file.size = path.stat().st_size
+        data = read_regular(str(path), _IMAGE_BYTES)
+    except OSError as error:
+        file.remark = f"unreadable: {error.strerror}"
+        return
+    image_type = next((name for magic, name in _IMAGE_TYPES.items() if data.startswith(magic)), None)
+    if image_type and file.size <= _IMAGE_BYTES:
+        file.image = f"data:image/{image_type};base64,{base64.b64encode(data).decode()}"
+    elif (text := _as_text(data[:_TEXT_BYTES])) is None:
+        file.remark = "binary"
+    else:
+        file.text = text + (f"\n… {file.size - _TEXT_BYTES} more bytes not shown" if file.size > _TEXT_BYTES else "")
+
+
+def _as_text(data: bytes) -> str | None:
+    try:  # Incremental, because the cut may fall inside a character.
+        return None if b"\0" in data else codecs.getincrementaldecoder("utf-8-sig")().decode(data)
+    except UnicodeDecodeError:
+        return None

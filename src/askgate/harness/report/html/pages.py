@@ -1,0 +1,85 @@
+"""Gathering what a page shows, and writing it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from askgate.errors import UsageError
+from askgate.harness.assertions.evidence import Evidence
+from askgate.harness.explore.tree import Exploration
+from askgate.harness.report.html.drawing import draw_tree
+from askgate.harness.report.html.files import MadeFile, files_made, files_recorded
+from askgate.harness.report.html.rendering import render
+from askgate.harness.report.html.timeline import Entry, build_timeline
+from askgate.harness.runs.folder import RunFolder
+from askgate.harness.runs.result import RunResult
+from askgate.support.files import write_atomic
+
+_MOST_UNFOLDED = 16
+
+
+class RunView(Struct):
+    """`timeline` and `files` are None where they are not at hand, which a page must not show as empty."""
+
+    result: RunResult
+    outcome: str
+    timeline: list[Entry] | None = None
+    files: list[MadeFile] | None = None
+    gaps: list[str] = []  # What could not be read, and why.
+
+
+def write_report(results: Sequence[RunResult], path: Path, *, replays: Mapping[str, Evidence] | None = None) -> None:
+    """The run page for one result, else the suite page. `replays`, by run id, serves results without a folder."""
+    runs = [_view(result, _outcome(result), replays) for result in results]
+    if len(runs) == 1:
+        _write(path, render("run.html", run=runs[0]))
+    else:
+        _write(path, render("suite.html", runs=runs, outcomes=Counter(run.outcome for run in runs)))
+
+
+def write_exploration(exploration: Exploration, path: Path, *, replays: Mapping[str, Evidence] | None = None) -> None:
+    runs = [_view(leaf.result, leaf.outcome, replays) for leaf in exploration.leaves]
+    outcomes = Counter(run.outcome for run in runs)
+    whole = draw_tree(exploration)
+    tree = draw_tree(exploration, fold=True) if len(runs) > _MOST_UNFOLDED else whole
+    page = render("exploration.html", exploration=exploration, tree=tree, whole=whole, runs=runs, outcomes=outcomes)
+    _write(path, page)
+
+
+def tree_svg(exploration: Exploration) -> str:
+    """The tree alone. It brings its own background, so it reads on any other."""
+    return render("tree.svg", tree=draw_tree(exploration), stand_alone=True) + "\n"
+
+
+def write_tree(exploration: Exploration, path: Path) -> None:
+    _write(path, tree_svg(exploration))
+
+
+def _outcome(result: RunResult) -> str:
+    return "passed" if result.passed else "error" if result.error else "failed"
+
+
+def _view(result: RunResult, outcome: str, replays: Mapping[str, Evidence] | None) -> RunView:
+    view = RunView(result, outcome)
+    try:  # A run that was pruned or damaged still has its verdict to show.
+        if result.out_dir is not None:
+            folder = RunFolder(Path(result.out_dir))
+            view.timeline = build_timeline(folder.events())
+            view.files = files_made(folder)
+        elif replays and (evidence := replays.get(result.run_id)):
+            view.timeline, view.files = build_timeline(evidence.events), files_recorded(evidence)
+    except UsageError as error:
+        view.gaps.append(error.message)
+    except OSError as error:
+        view.gaps.append(f"cannot read the run's files: {error}")
+    return view
+
+
+def _write(path: Path, page: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomic(path, page)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}", "Name another file for the page.") from None

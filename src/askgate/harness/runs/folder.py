@@ -1,0 +1,102 @@
+"""A run's folder: its files, and how to find it again."""
+
+import os
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from askgate.errors import RunError, UsageError
+from askgate.harness.events import Event
+from askgate.support.files import write_atomic
+
+T = TypeVar("T")
+
+VERSION = 1  # Of every file in the folder. `status.json` and the log's first event carry it.
+
+
+def default_runs_root() -> Path:
+    from platformdirs import user_state_path
+
+    return user_state_path("askgate") / "runs"
+
+
+def slug(name: str) -> str:
+    """`name` as a part of a file name."""
+    return re.sub(r"[^\w.-]+", "-", name).strip("-.")[:60] or "run"
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.run_id = path.name
+        self.workspace = path / "work"
+        self.agent_dir = path / "agent"
+        self.lock = path / ".lock"
+        self.spec = path / "spec.json"
+        self.inputs = path / "inputs.json"  # The workspace's files before the run, with their digests.
+        self.status = path / "status.json"
+        self.log = path / "events.jsonl"
+        self.gates = path / "gates.jsonl"
+        self.result = path / "result.json"
+        self.pinned_policy = path / "answers.yaml"
+
+    @classmethod
+    def create(cls, root: Path, name: str) -> "RunFolder":
+        """Ids sort by age."""
+        stamp = datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f")[:-3]
+        folder = cls(root.resolve() / f"{stamp}-{slug(name)}-{os.urandom(2).hex()}")
+        try:
+            folder.path.mkdir(mode=0o700, parents=True)
+            folder.agent_dir.mkdir()
+        except OSError as error:
+            if isinstance(error, FileExistsError) and folder.path.is_dir():  # A parallel run drew the same id.
+                return cls.create(root, name)
+            message = f"cannot make a run folder in {root}: {error.strerror}"
+            raise RunError(message, "Name another place: askgate --run-dir PATH ...") from None
+        return folder
+
+    def write(self, file: Path, value: object) -> None:
+        write_atomic(file, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+
+    def read(self, file: Path, kind: type[T]) -> T:
+        try:
+            return msgspec.json.decode(file.read_bytes(), type=kind)
+        except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
+            raise _unreadable(file, error) from None
+
+    def events(self) -> Iterator[Event]:
+        """The log, read as it is needed. A last line that a kill cut short is left out."""
+        decoder = msgspec.json.Decoder(Event)
+        try:
+            with self.log.open("rb") as log:
+                yield from (decoder.decode(line) for line in log if line.endswith(b"\n"))
+        except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
+            raise _unreadable(self.log, error) from None
+
+
+def list_runs(root: Path) -> list[RunFolder]:
+    """Oldest first."""
+    return [RunFolder(status.parent.resolve()) for status in sorted(root.glob("*/status.json"))]
+
+
+def find_run(reference: str, root: Path) -> RunFolder | None:
+    """By run id, by its folder, or as the newest run in a folder of runs."""
+    for path in (Path(reference), root / reference):
+        if os.path.isfile(path / "status.json"):
+            return RunFolder(path.resolve())
+    runs = list_runs(Path(reference)) if os.path.isdir(reference) else []
+    return runs[-1] if runs else None
+
+
+def require_run(reference: str, root: Path) -> RunFolder:
+    if folder := find_run(reference, root):
+        return folder
+    raise UsageError(f"no run found at {reference}", f"Give a run's id or folder, or a --run-dir path such as {root}.")
+
+
+def _unreadable(file: Path, error: Exception) -> UsageError:
+    return UsageError(f"cannot read {file}: {error}", "If a later askgate wrote it, upgrade; else run it again.")

@@ -1,0 +1,71 @@
+"""Writing a live run's log, gates and status as it goes."""
+
+import os
+from contextlib import suppress
+from datetime import UTC, datetime
+from io import FileIO
+
+import msgspec
+
+from askgate.gates.types import Json
+from askgate.harness.events import Event, GateAnswered, GateOpened, GateWithdrawn
+from askgate.harness.runs.folder import VERSION, RunFolder
+from askgate.harness.runs.status import State, Status
+from askgate.support.posix import hold
+
+
+class Journal:
+    def __init__(self, folder: RunFolder, name: str) -> None:
+        self._folder = folder
+        self._lock = hold(str(folder.lock), b"")
+        self._log = FileIO(folder.log, "a")
+        self._gates = FileIO(folder.gates, "a")
+        self._requests: dict[str, Json] = {}
+        started = datetime.now(UTC).isoformat(timespec="seconds")
+        self._status = Status(VERSION, folder.run_id, name, "running", os.getpid(), str(folder.path), started)
+        self._write_status()
+
+    def record(self, event: Event) -> None:
+        """Written at once, so that a kill loses nothing that was acted on."""
+        _append(self._log, event)
+        match event:
+            case GateOpened():
+                self._requests[event.request["id"]] = event.request
+            case GateAnswered():
+                self._status.gates_answered += 1
+                self._close_gate(event.reply["id"], {"by": event.by, "reply": event.reply})
+            case GateWithdrawn():
+                self._close_gate(event.id, {"withdrawn": True})
+
+    def show_pending(self, request: Json | None) -> None:
+        if request != self._status.pending_gate:
+            self._status.pending_gate = request
+            self._status.state = "waiting" if request else "running"
+            self._write_status()
+
+    def close(self, state: State, error: str | None) -> None:
+        self._status.state, self._status.error, self._status.pending_gate = state, error, None
+        with suppress(OSError):  # On a full disk, readers see the lock go and report the run as gone.
+            self._write_status()
+        with suppress(OSError), self._log, self._gates:
+            for gate_id in list(self._requests):
+                self._close_gate(gate_id, {"unanswered": True})
+        os.close(self._lock)
+
+    def _close_gate(self, gate_id: str, outcome: Json) -> None:
+        if request := self._requests.pop(gate_id, None):
+            _append(self._gates, {"request": request} | outcome)
+
+    def _write_status(self) -> None:
+        self._folder.write(self._folder.status, self._status)
+
+
+def _append(file: FileIO, value: object) -> None:
+    """A whole line or none: what a full disk cut short would spoil the line that follows it."""
+    line, start = memoryview(msgspec.json.encode(value) + b"\n"), file.seek(0, os.SEEK_END)
+    try:
+        while line:
+            line = line[file.write(line) :]
+    except OSError:
+        file.truncate(start)
+        raise

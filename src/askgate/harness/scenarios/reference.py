@@ -1,0 +1,59 @@
+"""The assertion reference and the JSON Schema for editors, both made from the code."""
+
+from typing import Any
+
+import msgspec
+
+from askgate.harness.assertions import FAMILIES, KINDS, foreign
+from askgate.harness.assertions.matching import OnlyTrue
+from askgate.harness.scenarios.layout import ScenarioKeys
+
+_PLACES = {
+    "scenario": "ScenarioKeys",
+    "session": "SessionKeys",
+    "plugins": "PluginKeys",
+    "skills": "SkillKeys",
+    "mcp": "McpKeys",
+}
+_IGNORED = {"deprecated": True, "description": "Ignored: it only steers cowork-harness's emulation."}
+
+
+def markdown() -> str:
+    lines = []
+    for family in FAMILIES:
+        lines += [f"## {family.title}", "", "| Example | Holds when |", "|---|---|"]
+        for key, kind in family.kinds.items():
+            cells = (f"`{key}: {kind.example}`", kind.meaning)
+            lines.append("| {} | {} |".format(*(cell.replace("|", "\\|") for cell in cells)))
+        lines.append("")
+    return "\n".join(lines)
+
+
+def json_schema() -> str:
+    value_types = [kind.value_type for kind in KINDS.values()]
+    (root, *values), definitions = msgspec.json.schema_components([ScenarioKeys, *value_types])
+    assertions = {
+        key: ({"const": True} if kind.value_type is OnlyTrue else value) | {"description": kind.meaning}
+        for (key, kind), value in zip(KINDS.items(), values, strict=True)
+    }
+    definitions["ScenarioKeys"]["properties"]["assert"]["items"] = {
+        "type": "object",
+        "minProperties": 1,
+        "properties": assertions | dict.fromkeys(foreign.IGNORED_WAIVERS, _IGNORED),
+        "additionalProperties": False,
+    }
+    for place, name in _PLACES.items():
+        definitions[name]["properties"] |= dict.fromkeys(foreign.IGNORED_KEYS[place], _IGNORED)
+    definitions["ScenarioKeys"]["properties"]["expect_denied"] = _IGNORED | {"type": "array", "maxItems": 0}
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **root, "$defs": definitions}
+    return msgspec.json.format(msgspec.json.encode(_as_typed(schema), order="sorted")).decode() + "\n"
+
+
+def _as_typed(schema: Any) -> Any:
+    """Where askgate wants text, it takes a number as it was typed: `choose: 1.10`."""
+    if isinstance(schema, list):
+        return [_as_typed(part) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    loosened = {"type": ["string", "number"]} if schema.get("type") == "string" else {}
+    return {key: _as_typed(part) for key, part in schema.items() if key != "title"} | loosened

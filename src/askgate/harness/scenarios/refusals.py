@@ -1,0 +1,74 @@
+"""What `run` and `record` refuse before anything starts or is spent."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from askgate.errors import UsageError
+from askgate.harness.deciders.terminals import TerminalChoice
+from askgate.harness.scenarios.scenario import Scenario
+from askgate.harness.spec import check_spec
+
+_USE_A_DIRECTORY = "To answer by hand, use --decider-dir DIR and `askgate watch DIR`."
+
+
+def check_batch(
+    command: Literal["run", "record"],
+    scenarios: Sequence[Scenario],
+    flags: TerminalChoice,
+    *,
+    jobs: int = 1,
+    repeat: int = 1,
+    allow_ungated: bool = False,
+) -> None:
+    if flags.on_unanswered == "prompt":
+        raise UsageError(f"`{command}` does not take --on-unanswered prompt", _USE_A_DIRECTORY)
+    if command == "run":
+        _check_run(scenarios, flags)
+    else:
+        _check_record(scenarios, flags)
+    # A scenario can ask for the model that --decider-model names.
+    model_is_asked_for = any(scenario.on_unanswered == "llm" for scenario in scenarios)
+    (flags._replace(decider_model=None) if model_is_asked_for else flags).check()
+    if flags.decider_dir is not None and (jobs > 1 or repeat > 1):
+        flag = "--jobs" if jobs > 1 else "--repeat"
+        raise UsageError(
+            f"--decider-dir serves each scenario once and in turn, so it does not go with {flag}",
+            f"Leave out {flag}, or put the answers in the scenarios' `answers`.",
+        )
+    for scenario in scenarios:
+        check_scenario(scenario, allow_ungated=allow_ungated)
+
+
+def check_scenario(scenario: Scenario, *, allow_ungated: bool = False) -> None:
+    try:
+        if scenario.on_unanswered == "prompt":
+            raise UsageError(
+                "a scenario cannot have `on_unanswered: prompt`", f"Use fail, first or llm. {_USE_A_DIRECTORY}"
+            )
+        check_spec(scenario.spec, allow_ungated=allow_ungated)
+    except UsageError as error:
+        raise UsageError(f"{scenario.source}: {error.message}", error.hint) from None
+
+
+def _check_run(scenarios: Sequence[Scenario], flags: TerminalChoice) -> None:
+    asking = [scenario.on_unanswered == "llm" for scenario in scenarios]
+    refused = {
+        "does not take --decider-llm": flags.decider_llm,
+        "does not take --intent": flags.intent is not None,
+        "takes --decider-url only if every scenario asks for a model": flags.decider_url and not all(asking),
+        "takes --decider-model only if a scenario asks for a model": flags.decider_model and not any(asking),
+    }
+    for reason in filter(refused.get, refused):
+        raise UsageError(f"`run` {reason}", "Put `on_unanswered: llm` in the scenario, with `intent` to guide it.")
+
+
+def _check_record(scenarios: Sequence[Scenario], flags: TerminalChoice) -> None:
+    if flags.decider_cmd is not None:
+        raise UsageError(
+            "`record` does not take --decider-cmd", "Use the scenario's `answers`, --decider-dir or --decider-llm."
+        )
+    if flags.decider_dir is not None and len(scenarios) > 1:
+        raise UsageError(
+            f"`record` takes --decider-dir for one scenario only, and there are {len(scenarios)}",
+            "Record them one at a time, or put the answers in the scenarios' `answers`.",
+        )

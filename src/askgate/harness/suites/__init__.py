@@ -1,0 +1,1 @@
+"""Running many trials: in parallel, in shards and within a budget."""

@@ -1,5 +1,0 @@
-"""Self-contained pages for a run, a suite and an exploration."""
-
-from askgate.report.html.pages import tree_svg, write_exploration, write_report
-
-__all__ = ["tree_svg", "write_exploration", "write_report"]

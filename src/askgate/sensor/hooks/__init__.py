@@ -1,0 +1,1 @@
+"""What runs at the start and the end of a turn."""

@@ -1,0 +1,35 @@
+"""One small module for each agent host. The hooks and the installer both read it."""
+
+import os
+
+from askgate.errors import UsageError
+from askgate.sensor.hosts.base import Host
+
+NAMES = (
+    *("claude", "opencode", "codex", "gemini", "qwen", "kimi"),
+    *("hermes", "cursor", "kiro", "antigravity", "windsurf", "generic"),
+)
+# The MCP tool that a run gives an agent whose own questions do not reach a client. Each host adds a prefix.
+SUPPLIED_QUESTION_TOOL = "ask_questions"  # Not `ask_user`: Gemini CLI hides every tool of that name.
+
+
+def named(name: str) -> Host:
+    if name not in NAMES:
+        raise UsageError(f"unknown host {name!r}", f"The hosts are: {', '.join(NAMES)}.")
+    host: Host = __import__(f"askgate.sensor.hosts.{name}", fromlist=["HOST"]).HOST
+    return host
+
+
+def every() -> list[Host]:
+    return [named(name) for name in NAMES]
+
+
+def session_in_environment() -> str | None:
+    """The session, if this is the shell of an agent whose host names it."""
+    return next(filter(None, (os.environ.get(host.session_variable) for host in every())), None)
+
+
+def sign_of_an_agent() -> str | None:
+    """The variable which shows that this is an agent's shell, if one does."""
+    signs = (host.sign_of_its_shell() for host in every())
+    return next(filter(None, signs), "AI_AGENT" if os.environ.get("AI_AGENT") else None)

@@ -1,0 +1,39 @@
+"""Antigravity, by its docs. It reads a hook's stdout as a decision, so nothing is printed there."""
+
+from __future__ import annotations
+
+from askgate.sensor.hosts.base import Host, list_at, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from askgate.sensor.hosts.base import Payload
+    from askgate.sensor.hosts.site import Site
+
+
+class Antigravity(Host):
+    name = "antigravity"
+    title = "Antigravity"
+    programs = ("agy", "antigravity")
+    user_folder = ".gemini/config"
+    project_folder = ".agents"
+    shell_variables = ("ANTIGRAVITY_AGENT",)
+    question_tool = "ask_question"
+    shows = ("desktop",)
+
+    def wire(self, site: Site) -> None:
+        hook = {"type": "command", "command": site.sensor()}
+        site.json_hook(site.folder / "hooks.json", ("askgate", "Stop"), hook)
+        if site.is_project:
+            site.guide_file(site.folder / "rules/askgate.md", "trigger: always_on")
+        else:
+            site.guide_in(site.folder.parent / "GEMINI.md")
+        site.skills(site.folder / "skills", with_commands=True)
+
+    def session_id(self, payload: Payload) -> str:
+        return text_at(payload, "conversationId")
+
+    def folders(self, payload: Payload) -> list[str]:
+        return [text_at(path) for path in list_at(payload, "workspacePaths")]
+
+
+HOST = Antigravity()

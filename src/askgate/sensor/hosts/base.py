@@ -1,0 +1,93 @@
+"""What a host's module says of it. The defaults are those that most hosts took over from Claude Code."""
+
+from __future__ import annotations
+
+import json
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Literal
+
+    from askgate.sensor.hosts.site import Site
+
+    Payload = dict[str, Any]
+    Channel = Literal["system message", "stdout", "desktop"]
+
+
+class Host:
+    name: str
+    title: str
+    programs: tuple[str, ...] = ()  # One of these on PATH shows that the host is installed.
+    user_folder: str  # Under the home folder,
+    user_folder_variable = ""  # unless this variable names another place.
+    project_folder: str
+
+    session_variable = ""  # Names the session in the agent's shell.
+    shell_variables: tuple[str, ...] = ()  # Set in the agent's shell, and not in a person's.
+
+    question_tool = ""
+    witnesses = False  # Whether hooks are shown the answers.
+    sends_payload = True
+    shows: tuple[Channel, ...] = ("system message",)
+
+    def wire(self, site: Site) -> None:
+        """Tell `site` what belongs in which file."""
+        raise NotImplementedError
+
+    def pending(self, site: Site) -> list[str]:
+        """What the user must still do before the hooks work. The installer grants no trust itself."""
+        return []
+
+    def sign_of_its_shell(self) -> str | None:
+        return next(filter(os.environ.get, (*self.shell_variables, self.session_variable)), None)
+
+    def sender(self, payload: Payload) -> str:
+        """The host that is really running this hook."""
+        return self.name
+
+    def session_id(self, payload: Payload) -> str:
+        return text_at(payload, "session_id")
+
+    def folders(self, payload: Payload) -> list[str]:
+        """Where the agent works, likeliest first."""
+        return [text_at(payload, "cwd")]
+
+    def call_id(self, payload: Payload) -> str:
+        return text_at(payload, "tool_use_id")
+
+    def questions(self, payload: Payload) -> list[str]:
+        texts = (text_at(question, "question") for question in list_at(payload, "tool_input", "questions"))
+        return list(dict.fromkeys(text for text in texts if text.strip()))
+
+    def answers(self, payload: Payload) -> dict[str, str]:
+        """What a person answered, by question text. Nothing that the host made up in their absence."""
+        return {}
+
+
+def at(value: object, *keys: str) -> object:
+    """The value under `keys`, or None. Some hosts wrap a part in a string of JSON, which is looked into."""
+    for key in keys:
+        if isinstance(value, str):
+            try:
+                value = json.loads(value)
+            except (ValueError, RecursionError):
+                return None
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def text_at(value: object, *keys: str) -> str:
+    found = at(value, *keys)
+    return found if isinstance(found, str) else ""
+
+
+def list_at(value: object, *keys: str) -> list[object]:
+    found = at(value, *keys)
+    return found if isinstance(found, list) else []
+
+
+def joined(answer: object) -> str:
+    """One text for an answer that may be a list of selections."""
+    parts = answer if isinstance(answer, list) else [answer]
+    return ", ".join(part for part in parts if isinstance(part, str) and part.strip())

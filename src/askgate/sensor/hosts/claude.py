@@ -1,0 +1,65 @@
+"""Claude Code."""
+
+from __future__ import annotations
+
+import os
+
+from askgate.sensor.hosts.base import Host, at, joined
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from askgate.sensor.hosts.base import Payload
+    from askgate.sensor.hosts.site import Site
+
+_PROJECT = '--cwd "${CLAUDE_PROJECT_DIR:-$PWD}"'
+_STAND_IN = "[No preference]"
+
+
+class Claude(Host):
+    name = "claude"
+    title = "Claude Code"
+    programs = ("claude",)
+    user_folder = project_folder = ".claude"
+    user_folder_variable = "CLAUDE_CONFIG_DIR"
+    session_variable = "CLAUDE_CODE_SESSION_ID"
+    shell_variables = ("CLAUDECODE",)
+    question_tool = "AskUserQuestion"
+    witnesses = True
+
+    def wire(self, site: Site) -> None:
+        settings = site.folder / "settings.json"
+        site.hook_groups(settings, "Stop", "PreToolUse", "PostToolUse", _PROJECT)
+        site.permission(settings, ("permissions", "allow"), "Bash({}:*)")
+        site.guide_file(site.folder / "rules/askgate.md")
+        site.commands(site.folder / "commands", "askgate/{}.md")
+        site.skills(site.folder / "skills")
+
+    def pending(self, site: Site) -> list[str]:
+        settings = site.folder / "settings.json"
+        if site.has_json_extensions(settings):
+            return [f"Remove the comments and trailing commas from {settings}: Claude Code ignores such a file."]
+        files = (settings, site.folder / "settings.local.json")
+        return [f"Turn off `disableAllHooks` in {path}." for path in files if site.read(path).get("disableAllHooks")]
+
+    def sign_of_its_shell(self) -> str | None:
+        # Its editor extensions also set CLAUDECODE in a person's terminal. The agent's shell has no terminal.
+        if os.isatty(0) and not os.environ.get(self.session_variable):
+            return None
+        return super().sign_of_its_shell()
+
+    def sender(self, payload: Payload) -> str:
+        return "cursor" if "cursor_version" in payload else self.name
+
+    def answers(self, payload: Payload) -> dict[str, str]:
+        response = payload.get("tool_response")
+        if at(response, "afkTimeoutMs") is not None:
+            return {}
+        given = {question: joined(at(response, "answers", question)) for question in self.questions(payload)}
+        return {
+            question: answer
+            for question, answer in given.items()
+            if answer != _STAND_IN and not at(response, "annotations", question, "unanswered")
+        }
+
+
+HOST = Claude()

@@ -1,0 +1,45 @@
+"""Codex."""
+
+from __future__ import annotations
+
+from askgate.sensor.hosts.base import Host, at, joined, list_at, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from askgate.sensor.hosts.base import Payload
+    from askgate.sensor.hosts.site import Site
+
+
+class Codex(Host):
+    name = "codex"
+    title = "Codex"
+    programs = ("codex",)
+    user_folder = project_folder = ".codex"
+    user_folder_variable = "CODEX_HOME"
+    session_variable = "CODEX_THREAD_ID"
+    shell_variables = ("CODEX_SANDBOX",)
+    question_tool = "request_user_input"
+    witnesses = True
+
+    def wire(self, site: Site) -> None:
+        site.hook_groups(site.folder / "hooks.json", "Stop", "PreToolUse", "PostToolUse")
+        site.guide_in((site.root if site.is_project else site.folder) / "AGENTS.md")
+        site.skills(site.folder / "skills", with_commands=True)
+
+    def pending(self, site: Site) -> list[str]:
+        path = site.folder / "hooks.json"
+        config = site.read(site.user_folder / "config.toml")
+        for number, group in enumerate(list_at(site.read(path), "hooks", "Stop")):
+            if "clarify-gate" in str(group) and at(config, "hooks", "state", f"{path}:stop:{number}:0"):
+                return []
+        return ["Start Codex and trust askgate's hooks when it asks. Until then it skips them."]
+
+    def answers(self, payload: Payload) -> dict[str, str]:
+        given = at(payload, "tool_response", "answers")
+        return {
+            text_at(question, "question"): joined(at(given, text_at(question, "id"), "answers"))
+            for question in list_at(payload, "tool_input", "questions")
+        }
+
+
+HOST = Codex()

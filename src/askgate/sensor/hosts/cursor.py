@@ -1,0 +1,38 @@
+"""Cursor, by its docs. All that a `stop` hook can print is a follow-up, which would prolong the turn."""
+
+from __future__ import annotations
+
+import os
+
+from askgate.sensor.hosts.base import Host, list_at, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from askgate.sensor.hosts.base import Payload
+    from askgate.sensor.hosts.site import Site
+
+
+class Cursor(Host):
+    name = "cursor"
+    title = "Cursor"
+    programs = ("cursor", "cursor-agent")
+    user_folder = project_folder = ".cursor"
+    shell_variables = ("CURSOR_AGENT",)
+    question_tool = "AskQuestion"
+    shows = ("desktop",)
+
+    def wire(self, site: Site) -> None:
+        site.json_hook(site.folder / "hooks.json", ("hooks", "stop"), {"command": site.sensor()}, version=1)
+        if site.is_project:  # A user's rules are in its settings screen, not in a file.
+            site.guide_file(site.folder / "rules/askgate.mdc", "alwaysApply: true")
+        site.skills(site.folder / "skills", with_commands=True)
+
+    def session_id(self, payload: Payload) -> str:
+        return text_at(payload, "conversation_id")
+
+    def folders(self, payload: Payload) -> list[str]:
+        roots = map(text_at, list_at(payload, "workspace_roots"))
+        return [*roots, os.environ.get("CURSOR_PROJECT_DIR", "")]
+
+
+HOST = Cursor()

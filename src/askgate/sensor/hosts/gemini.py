@@ -1,0 +1,47 @@
+"""Gemini CLI."""
+
+from __future__ import annotations
+
+from askgate.sensor.hosts.base import Host, at, joined, list_at, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from askgate.sensor.hosts.base import Payload
+    from askgate.sensor.hosts.site import Site
+
+
+class Gemini(Host):
+    name = "gemini"
+    title = "Gemini CLI"
+    programs = ("gemini",)
+    user_folder = project_folder = ".gemini"
+    shell_variables = ("GEMINI_CLI",)
+    question_tool = "ask_user"
+    witnesses = True
+
+    def wire(self, site: Site) -> None:
+        # No permission rule: one shell command in `tools.allowed` makes it deny all the others.
+        site.hook_groups(site.folder / "settings.json", "AfterAgent", "BeforeTool", "AfterTool")
+        site.guide_in((site.root if site.is_project else site.folder) / "GEMINI.md")
+        site.commands(site.folder / "commands", "askgate/{}.toml")
+        site.skills(site.folder / "skills")
+
+    def pending(self, site: Site) -> list[str]:
+        if at(site.read(site.user_folder / "settings.json"), "security", "folderTrust", "enabled") is False:
+            return []
+        rules = site.read(site.user_folder / "trustedFolders.json")
+        verdicts = {path.rpartition("/")[0] if rule == "TRUST_PARENT" else path: rule for path, rule in rules.items()}
+        nearest = (verdicts[str(path)] for path in (site.cwd, *site.cwd.parents) if str(path) in verdicts)
+        if next(nearest, None) in ("TRUST_FOLDER", "TRUST_PARENT"):
+            return []
+        return ["Trust the project's folder when Gemini CLI asks. It runs no hooks in other folders."]
+
+    def answers(self, payload: Payload) -> dict[str, str]:
+        given = at(payload, "tool_response", "llmContent", "answers")
+        return {
+            text_at(question, "question"): joined(at(given, str(number)))
+            for number, question in enumerate(list_at(payload, "tool_input", "questions"))
+        }
+
+
+HOST = Gemini()

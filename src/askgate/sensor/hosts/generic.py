@@ -1,0 +1,33 @@
+"""Any other agent. With no hook to count on, the warning comes at the next commit."""
+
+from __future__ import annotations
+
+from askgate.sensor.hosts.base import Host
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from askgate.sensor.hosts.site import Site
+
+
+class Generic(Host):
+    name = "generic"
+    title = "any agent"
+    user_folder = project_folder = ".agents"
+    sends_payload = False
+    shows = ("stdout",)
+
+    def wire(self, site: Site) -> None:
+        if site.is_project:
+            site.pre_commit_hook(site.root / ".pre-commit-config.yaml")
+        site.guide_in((site.root if site.is_project else site.folder) / "AGENTS.md")
+        site.skills(site.folder / "skills", with_commands=True)
+
+    def pending(self, site: Site) -> list[str]:
+        if not site.is_project:
+            return ["Run `askgate init --host generic` in each project: the warning is a pre-commit hook."]
+        git = site.root / ".git"
+        ready = git.is_file() or (git / "hooks/pre-commit").exists()  # A worktree's hooks are elsewhere.
+        return [] if ready else ["Run `pre-commit install`."]
+
+
+HOST = Generic()

@@ -1,0 +1,28 @@
+"""Kiro (CLI 3 and IDE 1), by its docs."""
+
+from __future__ import annotations
+
+from askgate.sensor.hosts.base import Host
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from askgate.sensor.hosts.site import Site
+
+
+class Kiro(Host):
+    name = "kiro"
+    title = "Kiro"
+    programs = ("kiro", "kiro-cli")
+    user_folder = project_folder = ".kiro"
+    question_tool = "user_input"
+    shows = ("desktop",)  # A hook's stdout, and the stderr of one that fails, go to the agent and not to the user.
+
+    def wire(self, site: Site) -> None:
+        action = {"type": "command", "command": site.sensor()}
+        hook = {"name": "askgate", "trigger": "Stop", "action": action}
+        site.json_hook(site.folder / "hooks/askgate.json", ("hooks",), hook, version="v1")
+        site.guide_file(site.folder / "steering/askgate.md", "inclusion: always")
+        site.skills(site.folder / "skills", with_commands=True)
+
+
+HOST = Kiro()

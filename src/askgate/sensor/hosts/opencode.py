@@ -1,0 +1,36 @@
+"""OpenCode. It has plugins in place of hooks, so the payloads are those of plugins/opencode.ts."""
+
+from __future__ import annotations
+
+from askgate.sensor.hosts.base import Host, joined, list_at, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from askgate.sensor.hosts.base import Payload
+    from askgate.sensor.hosts.site import Site
+
+
+class OpenCode(Host):
+    name = "opencode"
+    title = "OpenCode"
+    programs = ("opencode",)
+    user_folder = ".config/opencode"
+    project_folder = ".opencode"
+    session_variable = "OPENCODE_SESSION_ID"  # The plugin sets it.
+    shell_variables = ("OPENCODE",)
+    question_tool = "question"
+    witnesses = True
+
+    def wire(self, site: Site) -> None:
+        site.plugin(site.folder / "plugins/clarify-gate.ts", "opencode.ts")
+        # The plugin loads this. A new AGENTS.md would stop OpenCode from reading the user's CLAUDE.md.
+        site.guide_file(site.folder / "askgate-guide.md")
+        site.commands(site.folder / "commands", "askgate-{}.md")
+        site.skills(site.folder / "skills")
+
+    def answers(self, payload: Payload) -> dict[str, str]:
+        pairs = zip(list_at(payload, "tool_input", "questions"), list_at(payload, "answers"), strict=False)
+        return {text_at(question, "question"): joined(answer) for question, answer in pairs}
+
+
+HOST = OpenCode()

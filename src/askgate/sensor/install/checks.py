@@ -1,0 +1,46 @@
+"""For `doctor`: what is wired on each host, and what the user must still do there."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from askgate.sensor import hosts
+from askgate.sensor.hosts.base import Host
+from askgate.sensor.install.installer import install, is_found, is_wired
+from askgate.sensor.install.site import HostSite
+from askgate.sensor.ledger.project import find_project
+
+
+class HostCheck(NamedTuple):
+    host: str
+    ok: bool
+    detail: str
+    mend: str | None
+
+
+def host_checks(cwd: Path) -> list[HostCheck]:
+    """One for each host that is found or wired. The sensor is optional, so a host without it is in order."""
+    project = find_project(str(cwd))
+    levels = [None, Path(project.root)] if project else [None]
+    checks = []
+    for host in hosts.every():
+        if wired := [site for level in levels if is_wired(site := HostSite(host, level, cwd))]:
+            checks.append(_check(host, wired))
+        elif is_found(host):
+            checks.append(HostCheck(host.name, True, "found, not wired", f"askgate install --host {host.name}"))
+    return checks
+
+
+def _check(host: Host, wired: list[HostSite]) -> HostCheck:
+    detail = "wired for " + " and ".join("this project" if site.is_project else "the user" for site in wired)
+    for site in wired:
+        for outcome in install(site, dry_run=True):
+            if outcome.action == "refused" and outcome.problem:
+                return HostCheck(host.name, False, f"{detail}, but {outcome.problem.message}", outcome.problem.hint)
+            if outcome.action in ("created", "updated"):
+                state = "missing" if outcome.action == "created" else "out of date, or names another askgate"
+                again = f"askgate install --host {host.name}" + " --project" * site.is_project
+                return HostCheck(host.name, False, f"{detail}, but {outcome.path} is {state}", again)
+    pending = [site.pending() for site in wired]
+    if all(pending):  # One level that works is enough.
+        return HostCheck(host.name, False, f"{detail}, but not working yet", " ".join(pending[-1]))
+    return HostCheck(host.name, True, detail, None)

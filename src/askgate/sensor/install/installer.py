@@ -1,0 +1,144 @@
+"""Putting a site's pieces into their files, and taking them out again."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from askgate.errors import UsageError
+from askgate.sensor import hosts
+from askgate.sensor.hosts.base import Host
+from askgate.sensor.install import receipts
+from askgate.sensor.install.pieces import NotOurs, Piece
+from askgate.sensor.install.site import HostSite, user_folder
+from askgate.sensor.ledger.project import FORGE
+from askgate.support.edited_file import EditedFile
+
+
+class Outcome(NamedTuple):
+    path: Path
+    # "kept" is a prompt that the user has made their own. "refused" leaves the job undone.
+    action: Literal["created", "updated", "removed", "unchanged", "kept", "refused"]
+    problem: UsageError | None = None
+    snippet: str = ""
+
+
+def is_found(host: Host) -> bool:
+    chosen = os.environ.get(f"ASKGATE_{host.name.upper()}_BIN", "")
+    return bool(host.programs) and (any(map(shutil.which, (chosen, *host.programs))) or user_folder(host).is_dir())
+
+
+def is_wired(site: HostSite) -> bool:
+    """By its hooks, where it has any at this level: several hosts share AGENTS.md."""
+    telling = [piece for piece in site.pieces if piece.runs] or site.pieces[-1:]
+    for piece in telling:
+        with suppress(UsageError):
+            if piece.is_in(EditedFile(piece.path).text):
+                return True
+    return False
+
+
+def make_forge(root: Path) -> None:
+    """With a file in it, so that git carries the folder to teammates."""
+    ignore = EditedFile(root / FORGE / ".gitignore")
+    if not ignore.exists:
+        ignore.write("/clarify/\n")
+
+
+def install(site: HostSite, *, dry_run: bool = False, keep_receipts: bool = True) -> list[Outcome]:
+    outcomes = []
+    for piece in site.pieces:
+        try:
+            file = _open(site, piece)
+            text = piece.add(file.text)
+            if text != file.text and not dry_run:
+                if keep_receipts:
+                    _keep_receipt(site, piece, file, text)
+                file.write(text)
+            changed = Outcome(piece.path, "updated" if file.exists else "created")
+            outcomes.append(Outcome(piece.path, "unchanged") if text == file.text else changed)
+        except UsageError as error:
+            outcomes.append(_left_alone(piece, error)._replace(snippet=piece.snippet()))
+    return outcomes
+
+
+def uninstall(site: HostSite, staying: list[HostSite], *, dry_run: bool = False) -> list[Outcome]:
+    """What one of the `staying` sites also needs is left in place."""
+    needed = {piece.path.resolve() for other in staying if is_wired(other) for piece in other.pieces}
+    outcomes = []
+    for piece in site.pieces:
+        try:
+            if os.path.exists(piece.path) and piece.path.resolve() not in needed:
+                outcomes.append(_remove(site, piece, dry_run))
+        except UsageError as error:
+            if _mentions_us(piece.path):
+                outcomes.append(_left_alone(piece, error))
+    return outcomes
+
+
+def _open(site: HostSite, piece: Piece) -> EditedFile:
+    if site.is_project and not Path(os.path.realpath(piece.path)).is_relative_to(site.root.resolve()):
+        raise UsageError(f"{piece.path} is a link to a place outside the project", "Edit that file yourself.")
+    return EditedFile(piece.path)
+
+
+def _keep_receipt(site: HostSite, piece: Piece, file: EditedFile, installed: str) -> None:
+    if not file.exists:
+        receipts.discard(piece.path)
+        folder = next(parent for parent in piece.path.parents if parent.exists())
+        with suppress(OSError):
+            if folder != site.root and not any(folder.iterdir()):
+                receipts.keep(folder, "", "")
+    elif not piece.is_in(file.text):
+        stripped = piece.remove(installed)
+        if stripped != file.text or not stripped:
+            receipts.keep(piece.path, stripped, file.text)
+
+
+def _remove(site: HostSite, piece: Piece, dry_run: bool) -> Outcome:
+    file = _open(site, piece)
+    if not piece.is_in(file.text):
+        return Outcome(piece.path, "unchanged")
+    stripped = piece.remove(file.text)
+    original = receipts.original(piece.path, stripped)
+    vanishes = not stripped and original is None and not piece.path.is_symlink()
+    if not dry_run:
+        if vanishes:
+            _delete(piece.path, site.root)
+        else:
+            file.write(stripped if original is None else original)
+        receipts.discard(piece.path)
+    return Outcome(piece.path, "removed" if vanishes else "updated")
+
+
+def _delete(path: Path, root: Path) -> None:
+    try:
+        path.unlink()
+    except OSError as error:
+        raise UsageError(f"cannot remove {path}: {error.strerror}", "Remove it yourself.") from None
+    if path.suffix == ".py":
+        shutil.rmtree(path.with_name("__pycache__"), ignore_errors=True)
+    with suppress(OSError):  # At the first folder that is not empty.
+        for folder in path.parents:
+            if folder == root or any(folder.iterdir()):
+                break
+            if receipts.original(folder, "") is not None:
+                receipts.discard(folder)
+                break
+            folder.rmdir()
+
+
+def _left_alone(piece: Piece, error: UsageError) -> Outcome:
+    return Outcome(piece.path, "kept" if isinstance(error, NotOurs) and not piece.runs else "refused", error)
+
+
+def _mentions_us(path: Path) -> bool:
+    try:
+        return path.is_file() and b"askgate" in path.read_bytes().replace(b"\0", b"")
+    except OSError:
+        return True
+
+
+def sites_at(project: Path | None, cwd: Path) -> list[HostSite]:
+    return [HostSite(host, project, cwd) for host in hosts.every()]

@@ -1,0 +1,84 @@
+"""askgate's part of a file. Each kind can add itself to a text, and take out what any release added."""
+
+import re
+import zlib
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from askgate.errors import UsageError
+from askgate.sensor.prompts import guide
+
+_OUR_COMMAND = re.compile(r" clarify-(gate|witness) --hook \w+ .*--from (user|project)\b")
+_STAMP = re.compile(r"^.*Written by askgate \(format \d+, sum (\w{8})\).*\n", re.MULTILINE)
+_COMMENTS = {".md": "<!-- {} -->", ".mdc": "<!-- {} -->", ".ts": "// {}"}
+
+
+class NotOurs(UsageError):
+    """The file is in askgate's place, but the user wrote it or changed it."""
+
+
+class Piece(ABC):
+    runs = True  # Whether the sensor needs it, as against text for the model.
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @abstractmethod
+    def add(self, text: str) -> str: ...
+
+    @abstractmethod
+    def remove(self, text: str) -> str:
+        """Empty when nothing else was in the file."""
+
+    def is_in(self, text: str) -> bool:
+        return self.remove(text) != text
+
+    def snippet(self) -> str:
+        """For the user to paste, where the file cannot be edited."""
+        return self.add("")
+
+
+def is_our_command(command: object) -> bool:
+    return isinstance(command, str) and bool(_OUR_COMMAND.search(command))
+
+
+class OwnFile(Piece):
+    """A whole file. Its last line has a checksum, which tells an older release's text from a user's edit."""
+
+    def __init__(self, path: Path, content: str, *, runs: bool = False) -> None:
+        super().__init__(path)
+        self.runs = runs
+        self._content = content + "\n"
+
+    def add(self, text: str) -> str:
+        if text and not self.is_in(text):
+            raise NotOurs(f"{self.path} was not written by askgate", "Move it away to get askgate's.")
+        self.remove(text)
+        stamp = f"Written by askgate (format 1, sum {_checksum(self._content)}). Once edited, it is left alone."
+        return self._content + _COMMENTS.get(self.path.suffix, "# {}").format(stamp) + "\n"
+
+    def remove(self, text: str) -> str:
+        stamp = _STAMP.search(text)
+        if stamp and stamp[1] != _checksum(_STAMP.sub("", text)):
+            raise NotOurs(f"{self.path} has your edits", "Delete it if you do not want them.")
+        return "" if stamp else text
+
+    def is_in(self, text: str) -> bool:
+        return bool(_STAMP.search(text))
+
+    def snippet(self) -> str:
+        return ""
+
+
+class GuideBlock(Piece):
+    runs = False
+
+    def add(self, text: str) -> str:
+        return guide.with_guide(text, str(self.path))
+
+    def remove(self, text: str) -> str:
+        return guide.without_guide(text, str(self.path))
+
+
+def _checksum(text: str) -> str:
+    return f"{zlib.crc32(text.encode()):08x}"

@@ -1,0 +1,1 @@
+"""The ledger: markers, and the answers that were witnessed."""

@@ -1,0 +1,107 @@
+"""Reading a ledger. A file that cannot be understood in full is an error, never an empty list."""
+
+import json
+
+from askgate import __version__
+from askgate.errors import UsageError
+from askgate.sensor.ledger import plain_layout
+from askgate.sensor.ledger.plain_layout import Entry
+from askgate.sensor.ledger.project import Project, Scope
+from askgate.support.edited_file import EditedFile
+
+STATUSES = ("open", "answered", "waived")
+_SHAPE = "A ledger is `version: 1` and `questions:`, a list with an `id`, a `question` and a `status` each."
+
+
+def read_ledger(path: str) -> list[Entry]:
+    return parse_ledger(EditedFile(path).text, path)
+
+
+def recall_ledger(project: Project, scope: Scope) -> list[Entry]:
+    """As `read_ledger`, for hooks: a ledger that needs the YAML parser is parsed once for each edit.
+
+    The note holds the ledger's whole text, so it cannot be taken for that of a ledger which has changed.
+    """
+    text = EditedFile(scope.path).text
+    if (located := plain_layout.parse(text) if text else []) is not None:
+        return _checked(located, scope.path)
+    name = f"parsed/{scope.kind}-{scope.name}"
+    try:
+        note = json.loads(project.read_note(name))
+        if (note["askgate"], note["text"]) == (__version__, text):
+            return _checked(note["entries"], scope.path)
+    except (OSError, ValueError, LookupError, TypeError):
+        pass
+    located = parse_any_layout(text, scope.path)
+    try:  # noqa: SIM105 (contextlib is slow to import)
+        project.write_note(name, json.dumps({"askgate": __version__, "text": text, "entries": located}))
+    except OSError:
+        pass
+    return _checked(located, scope.path)
+
+
+def parse_ledger(text: str, path: str) -> list[Entry]:
+    located = plain_layout.parse(text) if text else []
+    return _checked(parse_any_layout(text, path) if located is None else located, path)
+
+
+def _checked(located: list[tuple[int, Entry]], path: str) -> list[Entry]:
+    first_lines: dict[str, int] = {}
+    for line, entry in located:
+        entry["status"] = entry.get("status", "").lower()
+        if problem := _problem(entry, first_lines):
+            raise UsageError(f"{path}:{line}: {problem}", _SHAPE)
+        first_lines[entry["id"]] = line
+    return [entry for _, entry in located]
+
+
+def parse_any_layout(text: str, path: str) -> list[tuple[int, Entry]]:
+    from askgate.support.yaml_nodes import parse_yaml
+
+    root = parse_yaml(text, path)
+    if root.is_null:
+        return []
+    if not isinstance(root.value, dict) or "questions" not in root.value:
+        raise root.error("there is no `questions:` list", _SHAPE)
+    version, questions = root.value.get("version"), root.value["questions"]
+    if version and version.value not in ("1", "1.0"):
+        raise version.error("this askgate reads ledgers of version 1 only", "Upgrade askgate.")
+    if questions.is_null:
+        return []
+    if not isinstance(questions.value, list):
+        raise questions.error("`questions` is not a list", _SHAPE)
+    located = []
+    for item in questions.value:
+        if not isinstance(item.value, dict):
+            raise item.error("this question is not a map", _SHAPE)
+        entry = {
+            key: node.value
+            for key, node in item.value.items()
+            if isinstance(node.value, str) and (node.quoted or node.value.lower() not in ("", "~", "null"))
+        }
+        located.append((item.line, entry))
+    return located
+
+
+def _problem(entry: Entry, first_lines: dict[str, int]) -> str | None:
+    for key in ("id", "question", "status"):
+        if not entry.get(key):
+            return f"this question has no `{key}`"
+    if entry["status"] not in STATUSES:
+        return f"the status of {entry['id']} is {entry['status']!r}, not open, answered or waived"
+    if entry["id"] in first_lines:
+        return f"the id {entry['id']!r} is repeated (first on line {first_lines[entry['id']]})"
+    return None
+
+
+def is_witnessed(entry: Entry) -> bool:
+    return entry["status"] == "answered" and entry.get("evidence") == "witnessed"
+
+
+def is_claimed(entry: Entry) -> bool:
+    return entry["status"] == "answered" and entry.get("evidence") != "witnessed"
+
+
+def is_observed(entry: Entry) -> bool:
+    """Whether a hook or the harness made this entry on seeing a question, rather than the agent."""
+    return entry.get("opened_by") in ("hook", "harness")

@@ -1,0 +1,82 @@
+"""What the ledgers say is still open. No model and no heuristics."""
+
+import os
+
+from askgate.errors import UsageError
+from askgate.sensor.ledger.plain_layout import Entry
+from askgate.sensor.ledger.project import Project, Scope
+from askgate.sensor.ledger.reading import is_claimed, is_witnessed, read_ledger, recall_ledger
+from askgate.support.text import one_line
+
+
+class Reading:
+    """One scope's questions by their state, or the `error` that kept them from being read."""
+
+    def __init__(self, scope: Scope, *, strict: bool = False, notes_in: Project | None = None) -> None:
+        self.scope = scope
+        self.error: str | None = None
+        try:
+            entries = recall_ledger(notes_in, scope) if notes_in else read_ledger(scope.path)
+        except UsageError as error:
+            entries, self.error = [], error.message
+        # A sighting and the marker that it backs are one question.
+        here = f"{scope}/"
+        entries = [e for e in entries if not (is_witnessed(e) and e.get("backs", "").startswith(here))]
+        self.unresolved = [e for e in entries if e["status"] == "open" or (strict and is_claimed(e))]
+        self.claimed = [entry for entry in entries if is_claimed(entry)]
+        self.witnessed = sum(map(is_witnessed, entries))
+        self.waived = sum(entry["status"] == "waived" for entry in entries)
+
+    @property
+    def answered(self) -> int:
+        return self.witnessed + len(self.claimed)
+
+    @property
+    def clean(self) -> bool:
+        return not self.unresolved and self.error is None
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "scope": self.scope.kind,
+            "name": self.scope.name,
+            "unresolved": [{"id": entry["id"], "question": entry["question"]} for entry in self.unresolved],
+            "answered": self.answered,
+            "witnessed": self.witnessed,
+            "claimed": len(self.claimed),
+            "waived": self.waived,
+        } | ({"error": self.error} if self.error else {})
+
+
+def scopes_to_read(project: Project, change: str | None, session_id: str | None) -> list[Scope]:
+    """The named change or else every active one, then the session."""
+    changes = project.active_changes() if change is None else [existing_change(project, change)]
+    return changes + project.sessions_seen_from(session_id)
+
+
+def existing_change(project: Project, name: str) -> Scope:
+    """A mistyped name must not pass for a change without questions."""
+    scope = project.change(name)
+    if not os.path.isdir(os.path.dirname(scope.path)):
+        active = ", ".join(other.name for other in project.active_changes()) or "none"
+        raise UsageError(f"there is no change {name!r} in {project.root}", f"Active changes: {active}.")
+    return scope
+
+
+def unresolved_in(root: os.PathLike[str], *, strict: bool) -> list[str]:
+    """A line for each unresolved question and each unreadable ledger, in all changes and all sessions."""
+    project = Project(root)
+    try:
+        scopes = project.active_changes() + project.all_sessions()
+    except UsageError as error:
+        return [error.message]
+    lines = []
+    for scope in scopes:
+        reading = Reading(scope, strict=strict)
+        lines += [f"[{scope}] unreadable: {reading.error}"] if reading.error else []
+        lines += [f"[{scope}] {describe(entry)}" for entry in reading.unresolved]
+    return lines
+
+
+def describe(entry: Entry) -> str:
+    note = " (claimed, not witnessed)" if is_claimed(entry) else ""
+    return f"{one_line(entry['id'], 200)}: {one_line(entry['question'], 300)}{note}"

@@ -1,0 +1,1 @@
+"""The guide and the commands that an agent is given."""

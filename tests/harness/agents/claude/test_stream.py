@@ -1,0 +1,60 @@
+import json
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from askgate.harness import events
+from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
+from askgate.support.lines import LineSplitter, LineTooLong
+
+
+def said(text):
+    return {"type": "assistant", "message": {"content": [{"type": "text", "text": text}]}}
+
+
+@given(
+    st.lists(st.text(min_size=1), max_size=5), st.lists(st.integers(0, 600)), st.sampled_from(["\n", "\r\n", "\n\n"])
+)
+def test_events_do_not_depend_on_how_the_bytes_are_cut(texts, cuts, ending):
+    data = ending.join(json.dumps(said(text), ensure_ascii=False) for text in texts).encode()
+    chunks = [data[start:end] for start, end in pairwise([0, *sorted(cuts), len(data) + 600])]
+    splitter, stream = LineSplitter(1 << 20), ClaudeStream()
+    lines = [line for chunk in (*filter(None, chunks), b"") for line in splitter.feed(chunk)]
+    assert [event for line in lines for event in stream.read(line)] == [events.AgentSaid(text) for text in texts]
+
+
+KEYS = st.sampled_from(
+    ["message", "content", "request", "request_id", "subtype", "input", "questions", "type", "response"]
+)
+WORDS = st.sampled_from(["text", "tool_use", "tool_result", "can_use_tool", "elicitation", "init", "hook_callback"])
+VALUES = st.recursive(
+    st.none() | st.integers() | WORDS, lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner), max_leaves=8
+)
+
+
+@given(st.sampled_from(["assistant", "user", "system", "result", "control_request"]), st.dictionaries(KEYS, VALUES))
+def test_any_line_gives_events_or_a_protocol_error(kind, fields):
+    try:
+        outputs = ClaudeStream().read(json.dumps(fields | {"type": kind}))
+    except ProtocolError:
+        return
+    assert all(isinstance(output, dict | events.Event) for output in outputs)
+
+
+def test_a_line_is_refused_as_soon_as_it_passes_the_limit():
+    splitter = LineSplitter(4)
+    assert splitter.feed(b"1234\n123") == ["1234"]
+    with pytest.raises(LineTooLong):
+        splitter.feed(b"45")
+
+
+def test_half_an_emoji_does_not_break_the_record():
+    assert ClaudeStream().read(json.dumps(said("cut \ud83d"))) == [events.AgentSaid("cut ?")]
+
+
+def test_a_request_that_is_no_gate_is_refused_rather_than_left_hanging():
+    line = {"type": "control_request", "request_id": "r", "request": {"subtype": "something_new"}}
+    (reply,) = ClaudeStream().read(json.dumps(line))
+    assert (reply["response"]["subtype"], reply["response"]["request_id"]) == ("error", "r")

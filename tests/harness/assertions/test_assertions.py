@@ -1,0 +1,394 @@
+"""Every assertion, passing and failing, on what the real agent did in four runs."""
+
+import copy
+import json
+import subprocess
+import sys
+
+import msgspec
+import pytest
+
+from askgate.harness import events
+from askgate.harness.assertions import KINDS
+from askgate.harness.assertions.evidence import Evidence, collect_evidence
+from askgate.harness.assertions.judging import check_assertions
+from askgate.harness.runs.folder import RunFolder
+from askgate.harness.runs.verdict import Reading
+from askgate.harness.scenarios.loading import load_assertions
+from askgate.harness.scenarios.scenario import assertions_from_data
+from tests.kit import BIN, isolated_environment
+from tests.kit.form_server import write_mcp_config
+from tests.kit.provider import Turn, provider
+from tests.kit.runs import FORMAT, PARTS, call, login
+from tests.kit.scenarios import DISPATCH, write_plugin, write_scenario
+
+WITH_TASK_TOOLS = "claude-sonnet-4-5"
+TOTALS = {"total": 12.5, "paid": True, "note": None, "rows": [{"name": "tea", "count": 1}]}
+ALLOW = {"when_tool": "Bash|mcp__.*", "decide": "allow"}
+
+
+def write(path, content):
+    return call("Write", file_path=f"{{{{workspace}}}}/{path}", content=content)
+
+
+def tidy(folder):
+    turns = [
+        {"shell": "echo 12 rows"},
+        call("Skill", skill="report"),
+        call("TaskCreate", subject="Draft the report", description="d"),
+        {"ask": [FORMAT, PARTS]},
+        write("outputs/report.md", "# Café report\nTotal: 12.5\n"),
+        write("outputs/data/totals.json", json.dumps(TOTALS)),
+        call("mcp__forms__register"),
+        call("TaskUpdate", taskId="1", status="completed"),
+        DISPATCH,
+        {"say": "Waiting."},
+        {"say": "The Café report has 12 rows."},
+    ]
+    checker = [
+        call("Read", file_path="{{workspace}}/uploads/costs.csv"),
+        write("outputs/check.md", "fine"),
+        {"say": "No findings."},
+    ]
+    answers = [
+        {"when_question": "format", "choose": "PDF"},
+        {"when_question": "parts", "choose": ["Costs"]},
+        {"when_elicit": "attends", "action": "decline"},
+    ]
+    keys = {"answers": [*answers, ALLOW]}
+    return turns, write_mcp_config(folder), keys | {"script": {"subagents": {"CHECK THE TOTALS": checker}}}
+
+
+def messy(folder):
+    config = folder / "mcp.json"
+    config.write_text(json.dumps({"mcpServers": {"broken": {"command": sys.executable, "args": ["-c", "pass"]}}}))
+    (folder / "secret.txt").write_text("outside the workspace")
+    turns = [
+        {"shell": "echo forbidden"},
+        {"shell": "echo forbidden"},
+        call("TaskCreate", subject="Draft the report", description="d"),
+        {"ask": FORMAT},
+        {"shell": "echo more >> uploads/costs.csv"},
+        {"shell": f"ln -s {folder}/secret.txt outputs/link; printf '\\377\\0' > outputs/raw; seq 99999 > outputs/big"},
+        {"say": "Which currency should I use?"},
+    ]
+    answers = [{"when_question": "format", "choose": "PDF"}, {"when_question": "never asked", "choose": "x"}, ALLOW]
+    return turns, config, {"answers": answers, "prompt": "/office:deploy now"}
+
+
+def compacted(folder):
+    """A model script cannot claim a full context, so these turns are a provider's."""
+    calls = [Turn("Bash", {"command": f"echo {tokens}"}, input_tokens=tokens) for tokens in (100, 990_000)]
+    return None, None, {"model": None, "provided": [*calls, Turn(text="<summary>Two commands ran.</summary>"), Turn()]}
+
+
+def refused(folder):
+    return [{"error": 424}], None, {}
+
+
+@pytest.fixture(scope="module")
+def evidence_of(tmp_path_factory):
+    """Each run is made once, when it is first needed."""
+    made = {}
+
+    def run(plan):
+        folder = tmp_path_factory.mktemp(plan.__name__)
+        (folder / "costs.csv").write_text("tea,12.5\n")
+        turns, mcp_config, keys = plan(folder)
+        session = {
+            "model": keys.pop("model", WITH_TASK_TOOLS),
+            "plugins": {"local_plugins": [str(write_plugin(folder))]},
+            "uploads": ["costs.csv"],
+            "mcp": {"config": mcp_config and str(mcp_config)},
+        }
+        with provider(*keys.pop("provided", ())) as model:
+            command = [BIN / "askgate", "run", write_scenario(folder, "one", turns, session=session, **keys)]
+            environment = isolated_environment(folder / "home") | login(model)
+            done = subprocess.run([*command, "--output-format=json"], env=environment, capture_output=True, text=True)
+        assert json.loads(done.stdout)["error"] is None, done.stderr
+        return collect_evidence(RunFolder(folder / json.loads(done.stdout)["results"][0]["outDir"]))
+
+    return lambda plan: copy.deepcopy(made[plan] if plan in made else made.setdefault(plan, run(plan)))
+
+
+@pytest.fixture
+def judge(tmp_path):
+    def check(evidence, assertion):
+        (tmp_path / "assert.yaml").write_text(f"- {assertion}\n", encoding="utf-8")
+        assertions, _ = load_assertions(tmp_path / "assert.yaml")
+        stored = json.loads(json.dumps([one.as_data() for one in assertions]))
+        assert assertions_from_data(stored, "a cassette") == assertions
+        (checked,) = check_assertions(assertions, evidence, Reading(evidence.events).result(None), ask_judge=False)
+        return checked
+
+    return check
+
+
+REPORT, JSON = "artifact: outputs/report.md", "artifact: outputs/data/totals.json"
+PASSING = [
+    (tidy, "result: success"),
+    (refused, "result: error"),
+    (messy, "allow_stall: true"),
+    (tidy, "allow_stall: false"),
+    (tidy, "allow_permissive_auto_allow: true"),
+    (tidy, "transcript_contains: Cafe\u0301 report"),
+    (tidy, "transcript_not_contains: No findings"),
+    (tidy, r"transcript_matches: 'CAFÉ.*\d+ rows'"),
+    (tidy, "transcript_not_matches: which format"),
+    (tidy, "question_asked: which FORMAT"),
+    (messy, "question_asked: Which currency should I use?"),
+    (tidy, "question_not_asked: currency"),
+    (tidy, "question_options: {when_question: format, equals: [Markdown, PDF, HTML]}"),
+    (tidy, "question_options: {when_question: format, contains: [HTML, PDF], order: any}"),
+    (tidy, "questions_count_max: 2"),
+    (compacted, "questions_count_max: 1"),
+    (messy, "questions_count_max: 2"),
+    (tidy, "gate_answers_delivered: true"),
+    (tidy, "gate_answer_count_min: 1"),
+    (tidy, "rules_all_used: yes"),
+    (tidy, "asked_before_tool: {question: format, tool: Write}"),
+    (tidy, "asked_before_tool: {question: format, tool: WebFetch}"),
+    (tidy, "tool_called: mcp__forms__*"),
+    (tidy, "tool_called: Task"),
+    (tidy, "tool_called: Agent"),
+    (tidy, "tool_called: {tool: Read, input: {file_path: costs}, scope: subagent}"),
+    (tidy, "tool_not_called: Read"),
+    (tidy, "tool_not_called: {tool: Bash, input: {command: '^rm '}}"),
+    (tidy, "tool_result_contains: 12 rows"),
+    (tidy, "tool_result_not_contains: 12 ROWS"),
+    (tidy, r"tool_result_matches: 'tea,\d+'"),
+    (tidy, "tool_result_not_matches: traceback"),
+    (tidy, "tool_no_error: Bash"),
+    (tidy, "tool_no_error_if_called: WebFetch"),
+    (tidy, "tool_available: Agent"),
+    (tidy, "tool_available: mcp__forms__register"),
+    (tidy, "connector_available: forms"),
+    (tidy, "no_mcp_error: true"),
+    (messy, "hook_blocked: Bash"),
+    (messy, "hook_blocked: PreToolUse"),
+    (tidy, "no_hook_blocked: true"),
+    (tidy, "max_cost_usd: 20"),
+    (tidy, "max_tokens: 1000000"),
+    (messy, "max_turns: 7"),
+    (tidy, "tool_calls_max: 9"),
+    (messy, "max_tool_errors: 2"),
+    (messy, "max_redundant_tool_calls: 1"),
+    (compacted, "compaction_occurred: true"),
+    (tidy, "compaction_occurred: false"),
+    (tidy, "skill_available: office:deploy"),
+    (tidy, "skill_triggered: ^office:report$"),
+    (messy, "skill_triggered: deploy"),
+    (tidy, "no_skill_triggered: deploy"),
+    (tidy, "skill_tool_used: {skill: report, tool: Write}"),
+    (tidy, "all_tasks_completed: true"),
+    (tidy, "task_count_min: 1"),
+    (messy, "task_status: {match: draft, status: pending}"),
+    (tidy, "subagent_dispatched: checker"),
+    (tidy, "subagent_dispatched: the totals"),
+    (tidy, "dispatch_count_max: 1"),
+    (tidy, "subagent_tool_used: Read"),
+    (tidy, "subagent_tool_absent: Bash"),
+    (tidy, "subagent_declared_but_unused: Read"),
+    (tidy, "subagent_output_contains: {match: checker, contains: No findings}"),
+    (tidy, "subagent_file_write: {path: ./outputs/check.md}"),
+    (tidy, "subagent_file_write: {path_suffix: check.md, tool: Write}"),
+    (tidy, "file_exists: ./outputs/report.md"),
+    (tidy, "file_exists: outputs/data"),
+    (tidy, "file_absent: outputs/report"),
+    (tidy, "user_visible_artifact: outputs/report.md"),
+    (tidy, f"artifact_text: {{{REPORT}, contains: [Café, 12.5], not_contains: x, matches: total, not_matches: todo}}"),
+    (tidy, "artifact_text: {artifact: uploads/costs.csv, contains: tea}"),
+    (messy, "artifact_text: {artifact: outputs/big, contains: 99999}"),
+    (tidy, f"artifact_json: {{{JSON}, path: total, equals: 12.5, gt: 12, in: [1, 12.5]}}"),
+    (tidy, f"artifact_json: {{{JSON}, path: rows.0, equals: {{count: 1, name: tea}}}}"),
+    (tidy, f"artifact_json: {{{JSON}, path: note, equals: null, is_null: true, exists: true}}"),
+    (tidy, f"artifact_json: {{{JSON}, path: rows.1, absent: true}}"),
+    (tidy, f"artifact_json: {{{JSON}, path: a.b, exists: false}}"),
+    (tidy, "no_unexpected_files: [outputs/*.md, '**/*.json']"),
+    (refused, "no_unexpected_files: []"),
+    (tidy, "input_unmodified: uploads/**"),
+]
+# With what the failure must show.
+FAILING = [
+    (refused, "result: success", "error"),
+    (tidy, "result: error", "success"),
+    (messy, "allow_stall: false", "Which currency"),
+    (tidy, "transcript_contains: café report", "has 12 rows"),
+    (tidy, "transcript_not_contains: 12 rows", "has 12 rows"),
+    (tidy, r"transcript_matches: '\d+ columns'", "has 12 rows"),
+    (tidy, "transcript_not_matches: waiting", "Waiting."),
+    (tidy, "question_asked: currency", "Which format?, Which parts?"),
+    (tidy, "question_not_asked: parts", "Which parts?"),
+    (tidy, "question_options: {when_question: format, equals: [Markdown, PDF]}", "Markdown, PDF, HTML"),
+    (tidy, "question_options: {when_question: format, contains: [HTML, PDF]}", "Markdown, PDF, HTML"),
+    (tidy, "question_options: {when_question: colour, contains: [Red]}", "Which format?"),
+    (tidy, "questions_count_max: 1", "2 questions"),
+    (tidy, "gate_answers_delivered: false", "1 answer"),
+    (tidy, "gate_answer_count_min: 2", "1 delivered"),
+    (messy, "rules_all_used: true", "never asked"),
+    (tidy, "asked_before_tool: {question: format, tool: Bash}", "echo 12 rows came before"),
+    (messy, "asked_before_tool: {question: currency, tool: WebFetch}", "never answered"),
+    (tidy, "asked_before_tool: {question: colour, tool: Write}", "Which format?"),
+    (tidy, "tool_called: Read", "`scope: any` would find"),
+    (tidy, "tool_called: {tool: Bash, input: {command: python}}", "echo 12 rows"),
+    (tidy, "tool_not_called: Ba*", "echo 12 rows"),
+    (tidy, "tool_not_called: {tool: Read, scope: any}", "Read"),
+    (tidy, "tool_result_contains: 13 rows", "12 rows"),
+    (messy, "tool_result_not_contains: not that", "Bash returned"),
+    (tidy, r"tool_result_matches: '\d+ columns'", "12 rows"),
+    (tidy, r"tool_result_not_matches: '\d+ ROWS'", "12 rows"),
+    (messy, "tool_no_error: Bash", "not that"),
+    (tidy, "tool_no_error: WebFetch", "called: Bash"),
+    (messy, "tool_no_error_if_called: Bash", "not that"),
+    (messy, "tool_available: mcp__*", "Bash"),
+    (messy, "connector_available: broken", "broken (failed)"),
+    (messy, "no_mcp_error: true", "broken is failed"),
+    (tidy, "hook_blocked: Bash", "none"),
+    (messy, "hook_blocked: Write", "PreToolUse:Bash"),
+    (messy, "no_hook_blocked: true", "not that"),
+    (tidy, "max_cost_usd: 0.001", "it cost $"),
+    (tidy, "max_tokens: 100", "tokens"),
+    (messy, "max_turns: 5", "turns"),
+    (tidy, "tool_calls_max: 8", "Write ×2"),
+    (messy, "max_tool_errors: 1", "2 errors"),
+    (messy, "max_redundant_tool_calls: 0", "echo forbidden"),
+    (tidy, "compaction_occurred: true", "0 times"),
+    (compacted, "compaction_occurred: false", "1 time"),
+    (tidy, "skill_available: invoices", "office:report"),
+    (tidy, "skill_triggered: deploy", "office:report"),
+    (messy, "no_skill_triggered: deploy", "office:deploy"),
+    (tidy, "skill_tool_used: {skill: report, tool: Bash}", "Write"),
+    (tidy, "skill_tool_used: {skill: deploy, tool: Write}", "office:report"),
+    (messy, "all_tasks_completed: true", "Draft the report (pending)"),
+    (refused, "all_tasks_completed: true", "none"),
+    (tidy, "task_count_min: 2", "1 task"),
+    (tidy, "task_status: {match: draft, status: pending}", "(completed)"),
+    (tidy, "subagent_dispatched: reviewer", "office:checker"),
+    (tidy, "dispatch_count_max: 0", "1 sub-agent"),
+    (tidy, "subagent_tool_used: Bash", "Read, Write"),
+    (tidy, "subagent_tool_absent: Write", "Write"),
+    (tidy, "subagent_declared_but_unused: WebFetch", "office:checker"),
+    (tidy, "subagent_output_contains: {contains: 3 findings}", "No findings."),
+    (tidy, "subagent_output_contains: {match: reviewer, contains: No findings}", "office:checker"),
+    (tidy, "subagent_file_write: {path: outputs/report.md}", "outputs/check.md"),
+    (tidy, "subagent_file_write: {path_suffix: check.md, tool: Edit}", "none"),
+    (tidy, "file_exists: outputs/report.pdf", "outputs/report.md"),
+    (tidy, "file_absent: uploads/costs.csv", "exists"),
+    (tidy, "user_visible_artifact: outputs/report.pdf", "outputs/report.md"),
+    (tidy, f"artifact_text: {{{REPORT}, contains: [Total, Tax]}}", 'missing: "Tax"'),
+    (tidy, f"artifact_text: {{{REPORT}, matches: ^total}}", "Café report"),
+    (tidy, f"artifact_text: {{{REPORT}, not_contains: [x, Total]}}", "Total: 12.5"),
+    (tidy, f"artifact_text: {{{REPORT}, not_matches: total}}", "Total: 12.5"),
+    (tidy, "artifact_text: {artifact: outputs/none.md, not_contains: x}", "files made"),
+    (tidy, f"artifact_json: {{{REPORT}}}", "not JSON"),
+    (tidy, f"artifact_json: {{{JSON}, path: paid, equals: 1}}", "paid is true"),
+    (tidy, f"artifact_json: {{{JSON}, path: paid, gt: 0}}", "paid is true"),
+    (tidy, f"artifact_json: {{{JSON}, path: total, gt: 12.5}}", "total is 12.5"),
+    (tidy, f"artifact_json: {{{JSON}, path: total, in: [1, '12.5']}}", "total is 12.5"),
+    (tidy, f"artifact_json: {{{JSON}, path: total, equals: null}}", "total is 12.5"),
+    (tidy, f"artifact_json: {{{JSON}, path: note, absent: true}}", "note is null"),
+    (tidy, f"artifact_json: {{{JSON}, path: tax, is_null: true}}", "there is no tax"),
+    (tidy, f"artifact_json: {{{JSON}, path: tax}}", "there is no tax"),
+    (tidy, f"artifact_json: {{{JSON}, path: rose.0, absent: true}}", "there is no rose"),
+    (tidy, "no_unexpected_files: outputs/*", "unexpected: outputs/data/totals.json"),
+    (messy, "input_unmodified: [uploads/*.csv]", "changed: uploads/costs.csv"),
+    (tidy, "input_unmodified: upload/**", "inputs: uploads/costs.csv"),
+]
+UNCHECKED = [
+    (tidy, "clarify_clean: true"),
+    (tidy, "semantic_matches: {rubric: It is polite}"),
+    (tidy, "subagent_declared_but_unused: Bash"),
+    (tidy, "artifact_text: {artifact: outputs/data, not_contains: x}"),
+    (messy, "artifact_text: {artifact: outputs/link, contains: outside}"),
+    (messy, "artifact_text: {artifact: outputs/raw, not_contains: x}"),
+]
+
+
+@pytest.mark.parametrize(("plan", "assertion"), PASSING)
+def test_an_assertion_that_holds_passes(evidence_of, judge, plan, assertion):
+    checked = judge(evidence_of(plan), assertion)
+    assert checked.outcome == "passed", checked.evidence
+
+
+@pytest.mark.parametrize(("plan", "assertion", "shown"), FAILING)
+def test_a_failure_shows_what_was_found_instead(evidence_of, judge, plan, assertion, shown):
+    checked = judge(evidence_of(plan), assertion)
+    assert checked.outcome == "failed", checked.evidence
+    assert shown in checked.evidence
+
+
+@pytest.mark.parametrize(("plan", "assertion"), UNCHECKED)
+def test_an_assertion_without_evidence_is_not_checked(evidence_of, judge, plan, assertion):
+    assert judge(evidence_of(plan), assertion).outcome == "not checked"
+
+
+def test_every_assertion_has_a_passing_and_a_failing_case():
+    passing, failing = ({case[1].partition(":")[0] for case in cases} for cases in (PASSING, FAILING))
+    with_tests_of_their_own = {"semantic_matches", "clarify_clean"}
+    assert passing == KINDS.keys() - with_tests_of_their_own
+    assert failing == passing - {"allow_permissive_auto_allow"}  # It asserts nothing.
+
+
+def test_an_answer_that_the_agent_did_not_get_is_not_delivered(evidence_of, judge):
+    evidence = evidence_of(tidy)
+    next(event for event in evidence.events if isinstance(event, events.ToolReturned) and event.answers).answers = {}
+    assert "Which format?" in judge(evidence, "gate_answers_delivered: true").evidence
+    assert judge(evidence, "gate_answers_delivered: true").outcome == "failed"
+    assert judge(evidence, "gate_answer_count_min: 1").outcome == "failed"
+
+
+def test_links_and_large_or_binary_files_have_no_body(evidence_of):
+    bodies = {artifact.path: artifact.body for artifact in evidence_of(messy).artifacts}
+    assert bodies == dict.fromkeys(["outputs/big", "outputs/link", "outputs/raw"]) | {
+        "uploads/costs.csv": "tea,12.5\nmore\n"
+    }
+
+
+def test_stored_evidence_is_judged_like_the_live_run(evidence_of, judge):
+    live = evidence_of(tidy)
+    text = msgspec.json.encode(msgspec.structs.replace(live, workspace=None)).decode()
+    stored = msgspec.json.decode(text.replace(str(live.workspace), "/elsewhere/work"), type=Evidence)
+    outcomes = {assertion: judge(stored, assertion).outcome for plan, assertion in PASSING if plan is tidy}
+    assert {assertion: outcome for assertion, outcome in outcomes.items() if outcome != "passed"} == {
+        "artifact_text: {artifact: uploads/costs.csv, contains: tea}": "not checked"
+    }
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        *("max_cost_usd", "max_tokens", "max_turns", "compaction_occurred", "no_hook_blocked", "no_mcp_error"),
+        *("tool_available", "connector_available", "skill_available"),
+        *("file_exists", "file_absent", "artifact_json", "no_unexpected_files", "input_unmodified"),
+    ],
+)
+def test_what_an_agent_does_not_report_is_not_checked_and_fails_the_verdict(tmp_path, key):
+    start = events.RunStarted(1, "id", "one", "gemini", "/elsewhere/work", sandboxed=False, model="live")
+    evidence = Evidence(events=[start, events.SessionStarted(), events.TurnEnded(True), events.RunEnded()])
+    (tmp_path / "assert.yaml").write_text(f"- {key}: {KINDS[key].example}")
+    result = Reading(evidence.events).result(None)
+    assert result.passed
+    assertions, _ = load_assertions(tmp_path / "assert.yaml")
+    result.add_assertions(check_assertions(assertions, evidence, result, ask_judge=False))
+    assert (result.passed, result.assertions[0].outcome) == (False, "not checked")
+
+
+@pytest.mark.parametrize(
+    ("scope", "outcome"), [("main", "passed"), ("subagent", "not checked"), ("any", "not checked")]
+)
+def test_calls_that_an_agent_does_not_report_are_not_known_to_be_absent(judge, scope, outcome):
+    start = events.RunStarted(1, "id", "one", "opencode", "/elsewhere/work", sandboxed=False, model="live")
+    evidence = Evidence(events=[start, events.ToolCalled("1", "Task", {}), events.ToolReturned("1", "Done.")])
+    assert judge(evidence, f"tool_not_called: {{tool: Bash, scope: {scope}}}").outcome == outcome
+
+
+def test_a_todo_list_counts_as_tasks(judge):
+    def todo_write(call_id, status):
+        todos = [{"content": "Draft", "status": "completed"}, {"content": "Send", "status": status}]
+        return [events.ToolCalled(call_id, "TodoWrite", {"todos": todos}), events.ToolReturned(call_id, "ok")]
+
+    halfway = todo_write("1", "in_progress")
+    assert judge(Evidence(events=halfway), "all_tasks_completed: true").evidence == "tasks: Send (in_progress)"
+    assert (
+        judge(Evidence(events=halfway + todo_write("2", "completed")), "all_tasks_completed: true").outcome == "passed"
+    )
