@@ -26,7 +26,7 @@ from askgate.harness.deciders.protocol import Ask
 from askgate.harness.deciders.unattended import First
 from askgate.harness.report.footer import footer
 from askgate.harness.runs.pins import pin_arguments
-from askgate.harness.runs.verdict import Reading
+from askgate.harness.runs.verdict import LogSummary
 from askgate.harness.scenarios.lint import lint
 from askgate.harness.scenarios.loading import load_scenario
 from askgate.harness.scenarios.scenario import scenario_from_data, scenario_to_data
@@ -51,7 +51,7 @@ def stream(data):
                 msgspec.json.encode(output)
             else:
                 log += [output, *_reaction(output)]
-    reading = Reading(msgspec.json.decode(msgspec.json.encode(log), type=list[events.Event]))
+    reading = LogSummary(msgspec.json.decode(msgspec.json.encode(log), type=list[events.Event]))
     footer(reading.result("out")).encode()
     pin_arguments(reading.delivery.settled, "/runs/1/work", Path("answers.yaml"))
 

@@ -60,7 +60,7 @@ def test_one_agent_installs_the_skill_and_drives_another_with_its_commands(claud
     answers = [
         fill(answer, N=1, LABEL="PDF"),
         answer_with(2, "A question with `multiSelect`", LABEL="Summary", OTHER="Risks"),
-        answer_with(3, "A question that no option fits", QUESTION="Which tone?", WORDS="Dry but kind"),
+        answer_with(3, "A question that no option matches", QUESTION="Which tone?", WORDS="Dry but kind"),
         answer_with(4, "`permission`"),
         answer_with(5, 'A question with `"prose": true`', WORDS="Autumn figures"),
     ]

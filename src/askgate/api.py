@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from askgate.errors import UsageError
+from askgate.harness.deciders.fallback import FallbackChoice, open_fallback
 from askgate.harness.deciders.function import FunctionDecider
-from askgate.harness.deciders.terminals import TerminalChoice, open_terminal
 from askgate.harness.runs.folder import default_runs_root
 from askgate.harness.runs.result import RunResult
 from askgate.harness.scenarios import running
@@ -108,8 +108,8 @@ def _run(scenario: Scenario, decider: Decider | None, runs_root: StrPath | None,
         raise UsageError(f"the decider {decider!r} is not callable", "Pass a function from a request to its reply.")
     check_scenario(scenario, allow_ungated=allow_ungated)
     root = default_runs_root() if runs_root is None else Path(runs_root)
-    unattended = running.terminal_choice(scenario, TerminalChoice())
-    with nullcontext(FunctionDecider(decider)) if decider else open_terminal(unattended) as terminal:
-        result = running.run_scenario(scenario, terminal, root).result
+    unattended = running.fallback_choice(scenario, FallbackChoice())
+    with nullcontext(FunctionDecider(decider)) if decider else open_fallback(unattended) as fallback:
+        result = running.run_scenario(scenario, fallback, root).result
     result.warnings += scenario.notices
     return result

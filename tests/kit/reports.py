@@ -15,7 +15,7 @@ from askgate.harness import events
 from askgate.harness.explore.tree import Exploration, Fork, Leaf
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.result import AssertionResult
-from askgate.harness.runs.verdict import Reading
+from askgate.harness.runs.verdict import LogSummary
 
 _OFFLINE_FLAGS = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),
@@ -47,7 +47,7 @@ def stored_run(root, middle, name="report", fails=None):
     folder.log.write_bytes(msgspec.json.Encoder().encode_lines(log))
     folder.workspace.mkdir()
     folder.write(folder.inputs, {})
-    result = Reading(log).result(str(folder.path))
+    result = LogSummary(log).result(str(folder.path))
     outcome = "failed" if fails else "passed"
     result.add_assertions([AssertionResult("file_exists: outputs/report.pdf", outcome, fails or "it is there")])
     return result

@@ -61,10 +61,10 @@ class LiveRun:
     def __init__(self, askgate, model, flags, env):
         self.askgate, self.model = askgate, model
         self.runs, self.directory = askgate.cwd / "runs", askgate.cwd / "D"
-        has_terminal = any(str(flag).startswith(("--decider-", "--on-unanswered")) for flag in flags)
+        has_fallback = any(str(flag).startswith(("--decider-", "--on-unanswered")) for flag in flags)
         self.process = askgate.start(
             *("--run-dir", self.runs, "skill", write_skill(askgate.cwd), "Write the report."),
-            *("--output-format", "json", *flags, *([] if has_terminal else ["--decider-dir", "D"])),
+            *("--output-format", "json", *flags, *([] if has_fallback else ["--decider-dir", "D"])),
             env=login(model) | env,
         )
 
@@ -95,6 +95,6 @@ def live_run(askgate, turns, *flags, env=None, **script):
 
 def finished_run(askgate, turns, *flags, code=0, **options):
     """The finished command, and the model."""
-    has_terminal = any(str(flag).startswith(("--decider-", "--on-unanswered")) for flag in flags)
-    with live_run(askgate, turns, *flags, *([] if has_terminal else ["--on-unanswered", "fail"]), **options) as run:
+    has_fallback = any(str(flag).startswith(("--decider-", "--on-unanswered")) for flag in flags)
+    with live_run(askgate, turns, *flags, *([] if has_fallback else ["--on-unanswered", "fail"]), **options) as run:
         return run.finish(code), run.model

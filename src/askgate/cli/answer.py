@@ -26,8 +26,8 @@ from askgate.gates.flags import AnswerFlags
 def command(context: click.Context, /, directory: str, seq: int, then_next: bool, as_json: bool, **flags: Any) -> None:
     """Answer a gate that waits in a run's --decider-dir.
 
-    A LABEL may also be a 1-based index, or a beginning that fits one option. A QUESTION may also be its
-    header, or a part that fits one question. Answer all of a gate's questions in one command.
+    A LABEL may also be a 1-based index, or a beginning that matches one option. A QUESTION may also be its
+    header, or a part that matches one question. Answer all of a gate's questions in one command.
     An invalid answer exits 2 and writes nothing, so you can try again.
 
     \b

@@ -29,7 +29,9 @@ def command(word: str, schema: bool, as_json: bool) -> None:
         if word.lower() in f"{key} {family.title}".lower()
     ]
     if not entries:
-        raise UsageError(f"no assertion fits {word!r}; the nearest is {nearest(word, KINDS)!r}", "Leave out the word.")
+        raise UsageError(
+            f"no assertion matches {word!r}; the nearest is {nearest(word, KINDS)!r}", "Leave out the word."
+        )
     if not as_json:
         click.echo(_listing(entries))
     shared.finish([], as_json, assertions=entries)

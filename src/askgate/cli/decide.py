@@ -17,7 +17,7 @@ _SAMPLE_OPTIONS = ("Markdown", "PDF", "HTML")
 @click.option("--option", "labels", multiple=True, metavar="LABEL", help="An option to offer. Repeat it.")
 @click.option("--multi-select", is_flag=True, help="Let several options be chosen.")
 @shared.rule_options
-@shared.terminal_options()
+@shared.fallback_options()
 @shared.output_format
 @click.pass_context
 def command(
@@ -28,15 +28,15 @@ def command(
     It takes the path that a real gate takes, but no agent runs. The exit code is 1 if no rule matches.
     """
     from askgate.cli.envelope import print_envelope
-    from askgate.gates.describe import describe_answer
+    from askgate.gates.describe import describe_answer, describe_source
     from askgate.gates.wire import answer_to_json
     from askgate.harness.deciders.chain import Chain
+    from askgate.harness.deciders.fallback import open_fallback
     from askgate.harness.deciders.protocol import Ask
     from askgate.harness.deciders.rulebook import Rulebook
-    from askgate.harness.deciders.terminals import open_terminal
     from askgate.support.posix import wait_ready
 
-    choice, rules = shared.take_terminal(options), shared.take_rules(options)
+    choice, rules = shared.take_fallback(options), shared.take_rules(options)
     choice.check()
     rules_only = not choice.channels and choice.on_unanswered in (None, "fail")
     if rules_only and not rules:
@@ -48,12 +48,12 @@ def command(
         if as_json:
             print_envelope("decide", ok=False, results=[])
         context.exit(1)
-    with open_terminal(choice) as terminal:
+    with open_fallback(choice) as fallback:
         ask = Ask(gate, "decide", "This is a sample question from `askgate decide`.", wait_ready)
-        decision = Chain(Rulebook(rules), None, terminal).decide(ask)
+        decision = Chain(Rulebook(rules), None, fallback).decide(ask)
         if decision.acknowledge:
             decision.acknowledge()
-    tell(f"✓ {question} → {describe_answer(decision.answer)} (by {decision.by})")
+    tell(f"✓ {question} → {describe_answer(decision.answer)} (by {describe_source(decision.by)})")
     if as_json:
         detail = answer_to_json(gate, decision.answer)["answers"]
         result = {"kind": "question", "by": decision.by, "requestId": gate.id, "detail": detail}

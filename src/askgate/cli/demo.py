@@ -22,7 +22,7 @@ def command(as_json: bool) -> None:
 
     At a terminal you answer. Elsewhere a bundled driver does, with `askgate gates` and `askgate answer`.
     """
-    from askgate.harness.deciders.terminals import TerminalChoice, open_terminal
+    from askgate.harness.deciders.fallback import FallbackChoice, open_fallback
     from askgate.harness.report.footer import footer
     from askgate.harness.report.progress import Progress
     from askgate.harness.runs.live import run_live
@@ -35,13 +35,13 @@ def command(as_json: bool) -> None:
         model_script=str(_FILES / "model-script.yaml"),
     )
     with tempfile.TemporaryDirectory(prefix="askgate-demo-") as directory:
-        choice = TerminalChoice().or_prompt()
+        choice = FallbackChoice().or_prompt()
         driver = Thread(target=_drive, args=(directory,), daemon=True)
         if choice.on_unanswered is None:
-            choice = TerminalChoice(decider_dir=Path(directory))
+            choice = FallbackChoice(decider_dir=Path(directory))
             driver.start()
-        with open_terminal(choice) as terminal:
-            result = run_live(spec, terminal, shared.runs_root(), observe=Progress())
+        with open_fallback(choice) as fallback:
+            result = run_live(spec, fallback, shared.runs_root(), observe=Progress())
         if driver.is_alive():
             driver.join()
     if result.passed:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from askgate.sensor.hosts.base import Payload
 
 STDOUT, STDERR = 1, 2
-_PATIENCE_SECONDS = 5
+_WAIT_SECONDS = 5
 
 
 def never_blocking(name: str, run: Callable[[list[str]], int], arguments: list[str]) -> int:
@@ -63,7 +63,7 @@ def read_payload() -> Payload | None:
     """The JSON object on stdin, or None if there is anything else. It never waits long."""
     chunks = []
     try:
-        while not os.isatty(0) and select.select([0], [], [], _PATIENCE_SECONDS)[0]:
+        while not os.isatty(0) and select.select([0], [], [], _WAIT_SECONDS)[0]:
             chunks.append(os.read(0, 1 << 20))
             if not chunks[-1] or len(chunks) > 2048:
                 break

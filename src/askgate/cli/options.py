@@ -10,7 +10,7 @@ import click
 from askgate.errors import empty_path
 
 if TYPE_CHECKING:
-    from askgate.harness.deciders.terminals import TerminalChoice
+    from askgate.harness.deciders.fallback import FallbackChoice
     from askgate.harness.rules import Rule
     from askgate.harness.runs.result import RunResult
 
@@ -77,14 +77,14 @@ def rule_options(function: F) -> F:
             "--answer",
             multiple=True,
             metavar="PATTERN=CHOICE",
-            help="Answer the questions that PATTERN fits. Repeat a pattern to select several.",
+            help="Answer the questions that PATTERN matches. Repeat a pattern to select several.",
         ),
         click.option("--answer-policy", type=FILE, help="A YAML list of rules, for every kind of gate."),
     )(function)
 
 
-def terminal_options(*, refused: Sequence[str] = ()) -> Callable[[F], F]:
-    """Read them with `take_terminal`. Those that a command refuses are parsed too, for a better error."""
+def fallback_options(*, refused: Sequence[str] = ()) -> Callable[[F], F]:
+    """Read them with `take_fallback`. Those that a command refuses are parsed too, for a better error."""
 
     def option(flag: str, **settings: Any) -> Callable[[F], F]:
         return click.option(flag, hidden=flag in refused, **settings)
@@ -96,7 +96,9 @@ def terminal_options(*, refused: Sequence[str] = ()) -> Callable[[F], F]:
         option("--intent", metavar="TEXT", help="What the user whom the model stands in for wants."),
         option("--decider-model", metavar="MODEL", help="The deciding model. Default: Sonnet."),
         option("--decider-url", metavar="URL", help="An OpenAI-compatible endpoint for the deciding model."),
-        option("--on-unanswered", metavar="fail|prompt|first", help="Without a channel: what to do when no rule fits."),
+        option(
+            "--on-unanswered", metavar="fail|prompt|first", help="Without a channel: what to do when no rule matches."
+        ),
     )
 
 
@@ -107,11 +109,11 @@ def take_rules(options: dict[str, Any]) -> "list[Rule]":
     return rules_from_flags(options.pop("answer")) + (load_policy(policy) if policy else [])
 
 
-def take_terminal(options: dict[str, Any]) -> "TerminalChoice":
+def take_fallback(options: dict[str, Any]) -> "FallbackChoice":
     """Not yet checked: a command first refuses what it does not take, then calls `check`."""
-    from askgate.harness.deciders.terminals import TerminalChoice
+    from askgate.harness.deciders.fallback import FallbackChoice
 
-    return TerminalChoice(**{name: options.pop(name) for name in TerminalChoice._fields})
+    return FallbackChoice(**{name: options.pop(name) for name in FallbackChoice._fields})
 
 
 def runs_root() -> Path:

@@ -18,7 +18,7 @@ _REFUSED = ("--decider-llm", "--decider-url", "--decider-model", "--intent")
 @click.command()
 @skill_options
 @click.option("--expect-write", metavar="SUFFIX", help="The sub-agent must write a file whose path ends in SUFFIX.")
-@shared.terminal_options(refused=_REFUSED)
+@shared.fallback_options(refused=_REFUSED)
 def command(expect_write: str | None, as_json: bool, **options: Any) -> None:
     """Check that a skill starts exactly one sub-agent.
 

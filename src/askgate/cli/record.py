@@ -28,7 +28,7 @@ class _Job(NamedTuple):
 @batch.batch_options
 @click.option("--max-budget-usd", type=shared.USD, metavar="USD", help="For all runs together.")
 @batch.override_options
-@shared.terminal_options(refused=("--decider-cmd",))
+@shared.fallback_options(refused=("--decider-cmd",))
 @shared.allow_ungated
 @shared.output_format
 def command(
@@ -43,10 +43,10 @@ def command(
     from askgate.harness.cassettes.redaction import user_patterns
     from askgate.harness.report.progress import Progress
     from askgate.harness.scenarios.refusals import check_batch
-    from askgate.harness.scenarios.running import batch_terminals
+    from askgate.harness.scenarios.running import batch_fallbacks
     from askgate.harness.suites.batch import Budget, run_batch, shard
 
-    flags, scenarios, jobs = shared.take_terminal(options), batch.take_scenarios(paths, options), options["jobs"]
+    flags, scenarios, jobs = shared.take_fallback(options), batch.take_scenarios(paths, options), options["jobs"]
     check_batch("record", scenarios, flags, jobs=jobs, allow_ungated=options["allow_ungated"])
     targets, runs_root = _targets(scenarios, out), shared.runs_root()
     patterns = {one.source: user_patterns(redact, Path(one.source).absolute().parent) for one in scenarios}
@@ -57,9 +57,9 @@ def command(
     def record_one(job: _Job) -> "RunResult":
         scenario, cap_usd = job
         target, observe = targets[scenario.source], None if scenarios[1:] else Progress()
-        with open_terminal(scenario) as terminal:
+        with open_fallback(scenario) as fallback:
             result, is_written = record_scenario(
-                scenario, terminal, runs_root, target, patterns[scenario.source], allow_failing, observe, cap_usd
+                scenario, fallback, runs_root, target, patterns[scenario.source], allow_failing, observe, cap_usd
             )
         if is_written:
             written.append(str(target))
@@ -67,7 +67,7 @@ def command(
 
     usd = options["max_budget_usd"]
     budget = Budget[_Job](usd, lambda job, share: job._replace(cap_usd=share)) if usd else None
-    with batch_terminals(flags, jobs) as open_terminal:
+    with batch_fallbacks(flags, jobs) as open_fallback:
         results = run_batch(
             [_Job(scenario) for scenario in scenarios],
             record_one,

@@ -12,7 +12,7 @@ from askgate.errors import UsageError
 from askgate.support.text import count, tell
 
 if TYPE_CHECKING:
-    from askgate.harness.deciders.terminals import TerminalChoice
+    from askgate.harness.deciders.fallback import FallbackChoice
     from askgate.harness.runs.result import RunResult
     from askgate.harness.scenarios.scenario import Scenario
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 )
 @click.option("--max-budget-usd", type=shared.USD, metavar="USD", help="For all runs together.")
 @batch.override_options
-@shared.terminal_options(refused=("--decider-llm", "--intent"))
+@shared.fallback_options(refused=("--decider-llm", "--intent"))
 @click.option("--allow-stall", is_flag=True, help="Pass although the agent waits on a prose question.")
 @shared.allow_ungated
 @click.option("--dry-run", is_flag=True, help="Check everything and list the scenarios, but start nothing.")
@@ -49,7 +49,7 @@ def command(paths: tuple[Path, ...], repeat: int, min_pass_rate: float | None, a
 
     if min_pass_rate is not None and repeat == 1:
         raise UsageError("--min-pass-rate is for repeated runs", "Add --repeat N.")
-    flags, scenarios = shared.take_terminal(options), batch.take_scenarios(paths, options)
+    flags, scenarios = shared.take_fallback(options), batch.take_scenarios(paths, options)
     check_batch("run", scenarios, flags, jobs=options["jobs"], repeat=repeat, allow_ungated=options["allow_ungated"])
     scenarios = shard(scenarios, options["shard"])
     batch.tell_notices(scenarios)
@@ -69,11 +69,11 @@ def command(paths: tuple[Path, ...], repeat: int, min_pass_rate: float | None, a
 
 
 def _run_all(
-    runs: "Sequence[Scenario]", flags: "TerminalChoice", jobs: int, budget_usd: float | None
+    runs: "Sequence[Scenario]", flags: "FallbackChoice", jobs: int, budget_usd: float | None
 ) -> "tuple[list[RunResult], dict[str, float]]":
     """The results, and how many seconds each took, by run id."""
     from askgate.harness.report.progress import Progress
-    from askgate.harness.scenarios.running import batch_terminals, run_scenario
+    from askgate.harness.scenarios.running import batch_fallbacks, run_scenario
     from askgate.harness.scenarios.scenario import Scenario
     from askgate.harness.suites.batch import Budget, run_batch
 
@@ -84,12 +84,12 @@ def _run_all(
         if len(runs) > 1:
             tell(f"running {scenario.name}")
         started = time.monotonic()
-        with open_terminal(scenario) as terminal:
-            result = run_scenario(scenario, terminal, runs_root, observe=None if len(runs) > 1 else Progress()).result
+        with open_fallback(scenario) as fallback:
+            result = run_scenario(scenario, fallback, runs_root, observe=None if len(runs) > 1 else Progress()).result
         seconds[result.run_id] = time.monotonic() - started
         return result
 
-    with batch_terminals(flags, jobs) as open_terminal:
+    with batch_fallbacks(flags, jobs) as open_fallback:
         results = run_batch(
             runs,
             run_one,

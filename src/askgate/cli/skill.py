@@ -61,7 +61,7 @@ def skill_options(function: F) -> F:
 
 @click.command()
 @skill_options
-@shared.terminal_options()
+@shared.fallback_options()
 def command(as_json: bool, **options: Any) -> None:
     """Run the agent on a skill, and answer its gates.
 
@@ -77,19 +77,19 @@ def command(as_json: bool, **options: Any) -> None:
 
 
 def run_skill(options: dict[str, Any], as_json: bool, examine: "Examiner | None" = None) -> "RunResult":
-    from askgate.harness.deciders.terminals import open_terminal
+    from askgate.harness.deciders.fallback import open_fallback
     from askgate.harness.report.footer import footer
     from askgate.harness.report.progress import Progress
     from askgate.harness.runs.live import run_live
 
-    choice = shared.take_terminal(options)
+    choice = shared.take_fallback(options)
     choice.check()
     choice = choice.or_prompt()
     spec = _spec(options)
     check_spec(spec, allow_ungated=options["allow_ungated"])
     if options["dry_run"]:
         _show_plan(spec, next(iter(choice.channels), f"--on-unanswered {choice.on_unanswered or 'fail'}"), as_json)
-    with open_terminal(choice) as terminal:
+    with open_fallback(choice) as terminal:
         result = run_live(spec, terminal, shared.runs_root(), observe=Progress(), examine=examine)
     tell("\n" + footer(result))
     return result

@@ -21,8 +21,8 @@ def command(context: click.Context, directories: tuple[str, ...]) -> None:
     askgate skill ./report "Write the report" --decider-dir D     (in one terminal)
     askgate watch D                                               (in another)
     """
+    from askgate.harness.deciders.fallback import at_a_terminal
     from askgate.harness.deciders.picker.watching import watch
-    from askgate.harness.deciders.terminals import at_a_terminal
 
     if not at_a_terminal():
         hint = f"From a script, use `askgate gates {shlex.quote(directories[0])} --next` and `askgate answer`."

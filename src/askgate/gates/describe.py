@@ -37,6 +37,11 @@ def describe_gate(gate: Gate) -> str:
             return one_line(f"form of {gate.server}: {gate.prompt}")
 
 
+def describe_source(by: str) -> str:
+    """Who answered. What is stored as `scripted` is shown as a rule: a scripted model is something else."""
+    return "rule" if by == "scripted" else by
+
+
 def describe_answer(answer: Answer) -> str:
     match answer:
         case QuestionAnswer():

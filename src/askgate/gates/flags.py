@@ -66,7 +66,7 @@ def how_to_use(gate: Gate) -> str:
         case DialogGate():
             return "Use --accept [JSON], --choose CHOICE or --cancel."
         case ElicitGate():
-            return "Use --accept [JSON], with an object that fits the gate's `schema`, --decline or --cancel."
+            return "Use --accept [JSON], with an object that matches the gate's `schema`, --decline or --cancel."
 
 
 def _json(text: str | None) -> object:

@@ -36,12 +36,12 @@ def match_label(value: str | int, labels: Sequence[str], *, shorthand: bool = Fa
     if shorthand:
         steps.append(lambda index, _: wanted == "first" and index == 1)
         steps.append(lambda _, label: wanted != "" and fold(label).startswith(wanted))
-    for fits in steps:
-        found = list(dict.fromkeys(label for index, label in enumerate(labels, 1) if fits(index, label)))
+    for matches in steps:
+        found = list(dict.fromkeys(label for index, label in enumerate(labels, 1) if matches(index, label)))
         if len(found) == 1:
             return found[0]
         if found:
-            raise InvalidReply(f"{value!r} fits {' and '.join(map(repr, found))} alike", _offer(labels))
+            raise InvalidReply(f"{value!r} matches {' and '.join(map(repr, found))} alike", _offer(labels))
     shown = one_line(value, 80)
     raise InvalidReply(f"{shown!r} is not offered; the nearest is {nearest(value, labels)!r}", _offer(labels))
 

@@ -1,4 +1,4 @@
-"""How a pattern fits a question or a tool's name, the same in a rule and in an assertion."""
+"""How a pattern matches a question or a tool's name, the same in a rule and in an assertion."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ from askgate.support.text import one_line
 SUBAGENT_TOOLS = ("Agent", "Task")
 
 
-def fits(pattern: str | None, text: str) -> bool:
+def matches(pattern: str | None, text: str) -> bool:
     """As plain text or as a regular expression, so that a pasted question always matches itself."""
     if pattern is None:
         return False
@@ -23,7 +23,7 @@ def fits(pattern: str | None, text: str) -> bool:
 
 
 def names_tool(pattern: str, tool: str) -> bool:
-    """As a glob or a regular expression. The whole name must fit: `Write` is not `mcp__db__write_row`."""
+    """As a glob or a regular expression. The whole name must match: `Write` is not `mcp__db__write_row`."""
     expression = _expression(pattern)
     return any(
         fnmatchcase(name.lower(), pattern.lower()) or (expression and expression.fullmatch(name))

@@ -26,7 +26,7 @@ _SHAPES = {
 
 
 class Rule(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Answers the gates that its one `when_` key fits. The first rule that fits wins."""
+    """Answers the gates that its one `when_` key matches. The first rule that matches wins."""
 
     when_question: Text | None = None
     when_tool: Text | None = None

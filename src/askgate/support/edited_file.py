@@ -1,19 +1,10 @@
 """A text file of the user's, written back with the encoding and line ends that it had."""
 
-import codecs
 import os
 
 from askgate.errors import UsageError
-from askgate.support.files import MIB, StrPath, decode_text, write_atomic
+from askgate.support.files import MIB, StrPath, bom_and_encoding, decode_text, write_atomic
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (b"", "utf-8"),
-)
 _LIMIT = 64 * MIB
 
 
@@ -28,7 +19,7 @@ class EditedFile:
         self.text = decode_text(self._data, self.path)
 
     def write(self, text: str) -> None:
-        mark, encoding = next(pair for pair in _MARKS if self._data.startswith(pair[0]))
+        mark, encoding = bom_and_encoding(self._data)
         saved = self._data[len(mark) :].decode(encoding)
         if "\r" in saved:
             text = _with_line_ends_of(saved, text)

@@ -12,18 +12,23 @@ StrPath = str | os.PathLike[str]
 
 MIB = 1024 * 1024
 _BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (b"", "utf-8"),
 )
+
+
+def bom_and_encoding(data: bytes) -> tuple[bytes, str]:
+    return next(pair for pair in _BOMS if data.startswith(pair[0]))
 
 
 def decode_text(data: bytes, source: str) -> str:
     """Decode UTF-8, or what a BOM announces, with `\\n` for line ends."""
-    encoding = next((name for bom, name in _BOMS if data.startswith(bom)), "utf-8-sig")
     try:
-        text = data.decode(encoding)
+        text = data.decode(bom_and_encoding(data)[1]).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{source}:{line}: this is not UTF-8 text", "Save the file as UTF-8.") from None

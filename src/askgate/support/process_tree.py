@@ -31,7 +31,7 @@ done
 kill -9 "-$pid"
 exec "$0" -m askgate.support.process_tree "$pid" "$1"
 """
-_TIME_TO_DIE_S = 5
+_KILL_WAIT_S = 5
 
 
 class ProcessTree:
@@ -97,24 +97,24 @@ class ProcessTree:
         self._tell_guard("end-input")
         self.stdin.close()
 
-    def departure(self, patience_s: float = 0.0) -> str:
+    def exit_reason(self, grace_s: float = 0.0) -> str:
         """In words, how a process whose output has ended went."""
-        self.exited.wait(patience_s)
+        self.exited.wait(grace_s)
         code = self.process.returncode
         if code is None:
             return "closed its output"
         return f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
 
-    def stop(self, patience_s: float = 0.0) -> None:
+    def stop(self, grace_s: float = 0.0) -> None:
         """End the tree. With patience, first close stdin and give the process that long to leave."""
         if self._guard.returncode is not None:
             return
         try:
-            if patience_s:
+            if grace_s:
                 self.end_input()
-                self.exited.wait(patience_s)
+                self.exited.wait(grace_s)
             _kill_tree(self.process.pid, self._mark)
-            self.exited.wait(_TIME_TO_DIE_S)
+            self.exited.wait(_KILL_WAIT_S)
         except BaseException:
             self._guard.communicate()  # Interrupted: the guard finishes the job.
             raise
@@ -126,7 +126,7 @@ def _kill_tree(leader: int | None, mark: str) -> None:
     """Kill until all have ended, looking again each time: a process can fork between the look and the kill."""
     import psutil
 
-    deadline = time.monotonic() + _TIME_TO_DIE_S
+    deadline = time.monotonic() + _KILL_WAIT_S
     doomed: set[Process] = set()
     # A dying process loses its mark and its parent before it ends, so those found earlier are remembered.
     while doomed := set(filter(_is_alive, doomed)) | _members(leader, mark):

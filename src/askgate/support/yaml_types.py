@@ -41,13 +41,13 @@ def convert_any(node: Node, kind: Any) -> Any:
     members = _members(kind)
     if node.is_null and NoneType in members:
         return None
-    fitting = [member for member in members if member is not NoneType and _fits(node, member)]
-    if not fitting:
+    matched = [member for member in members if member is not NoneType and _has_type(node, member)]
+    if not matched:
         wanted = " or ".join(dict.fromkeys(_SHAPE_NAMES[_shape(m)] for m in members if m is not NoneType))
         raise node.error(f"expected {wanted}, found {_SHAPE_NAMES[type(node.value)]}", "Check the indentation.")
-    if isinstance(node.value, str) and fitting[0] is not Node:
-        return _scalar(node, node.value, fitting)
-    return _collection(node, fitting[0])
+    if isinstance(node.value, str) and matched[0] is not Node:
+        return _scalar(node, node.value, matched)
+    return _collection(node, matched[0])
 
 
 def refuse_unknown_keys(node: Node, known: Collection[str]) -> None:
@@ -78,7 +78,7 @@ def _shape(kind: Any) -> type:
     return dict if origin is dict or _is_struct(origin) else str
 
 
-def _fits(node: Node, kind: Any) -> bool:
+def _has_type(node: Node, kind: Any) -> bool:
     return kind is Node or _shape(kind) is type(node.value)
 
 

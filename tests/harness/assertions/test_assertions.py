@@ -13,7 +13,7 @@ from askgate.harness.assertions import KINDS
 from askgate.harness.assertions.evidence import Evidence, collect_evidence
 from askgate.harness.assertions.judging import check_assertions
 from askgate.harness.runs.folder import RunFolder
-from askgate.harness.runs.verdict import Reading
+from askgate.harness.runs.verdict import LogSummary
 from askgate.harness.scenarios.loading import load_assertions
 from askgate.harness.scenarios.scenario import assertions_from_data
 from tests.kit import BIN, isolated_environment
@@ -118,7 +118,7 @@ def judge(tmp_path):
         assertions, _ = load_assertions(tmp_path / "assert.yaml")
         stored = json.loads(json.dumps([one.as_data() for one in assertions]))
         assert assertions_from_data(stored, "a cassette") == assertions
-        (checked,) = check_assertions(assertions, evidence, Reading(evidence.events).result(None), ask_judge=False)
+        (checked,) = check_assertions(assertions, evidence, LogSummary(evidence.events).result(None), ask_judge=False)
         return checked
 
     return check
@@ -366,7 +366,7 @@ def test_what_an_agent_does_not_report_is_not_checked_and_fails_the_verdict(tmp_
     start = events.RunStarted(1, "id", "one", "gemini", "/elsewhere/work", sandboxed=False, model="live")
     evidence = Evidence(events=[start, events.SessionStarted(), events.TurnEnded(True), events.RunEnded()])
     (tmp_path / "assert.yaml").write_text(f"- {key}: {KINDS[key].example}")
-    result = Reading(evidence.events).result(None)
+    result = LogSummary(evidence.events).result(None)
     assert result.passed
     assertions, _ = load_assertions(tmp_path / "assert.yaml")
     result.add_assertions(check_assertions(assertions, evidence, result, ask_judge=False))

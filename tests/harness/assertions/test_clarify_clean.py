@@ -22,7 +22,7 @@ def run(askgate, turns, code):
 
 def test_a_marker_that_was_asked_and_answered_passes_with_its_source(askgate):
     clean, folder = run(askgate, [OPEN, {"ask": FORMAT}, CLAIM], code=0)
-    assert "Which format? → PDF (by scripted)" in clean["evidence"]
+    assert "Which format? → PDF (by rule)" in clean["evidence"]
     (ledger,) = (folder / "work/.forge").rglob("*.yaml")
     marker = next(entry for entry in yaml.safe_load(ledger.read_text())["questions"] if entry["id"] == "q1")
     assert (marker["evidence"], marker["source"]) == ("witnessed", "scripted")

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from askgate.errors import UsageError
-from askgate.gates.patterns import fits
+from askgate.gates.patterns import matches
 from askgate.gates.types import Option, PermissionGate, Question, QuestionGate
 from askgate.harness.deciders.policy import PermissionPolicy
 from askgate.harness.deciders.rulebook import Rulebook
@@ -17,7 +17,7 @@ def chosen(rulebook, text, labels=("A", "B")):
 
 @given(st.text())
 def test_a_pasted_question_matches_itself(question):
-    assert fits(question, question)
+    assert matches(question, question)
 
 
 def test_the_first_rule_wins_and_nth_counts_what_fits():

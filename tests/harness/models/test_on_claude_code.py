@@ -120,7 +120,7 @@ def test_two_sub_agents_with_one_prompt_get_different_call_ids(claude):
 def test_a_sub_agent_without_turns_is_a_failure_of_the_script(claude):
     task = {"description": "Count", "prompt": "Count the files", "run_in_background": False}
     model, _ = claude({"turns": [{"call": {"tool": "Agent", "input": task}}, {"say": "Done."}]}, "Go")
-    assert model.failure == "script.yaml has no key in `subagents` that fits 'Count the files'"
+    assert model.failure == "script.yaml has no key in `subagents` that matches 'Count the files'"
 
 
 def test_the_loaded_skill_folder_is_known(claude, tmp_path):

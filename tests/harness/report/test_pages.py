@@ -14,10 +14,10 @@ from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.explore.tree import Exploration, Fork, Leaf, LeftOut
 from askgate.harness.report.html import tree_svg, write_exploration, write_report
 from askgate.harness.report.html.drawing import draw_tree
-from askgate.harness.runs.verdict import Reading
+from askgate.harness.runs.verdict import LogSummary
 from tests.kit.reports import answered, explored, page_text, stored_run, whole_log
 
-RESULT = Reading(whole_log([])).result(None)
+RESULT = LogSummary(whole_log([])).result(None)
 
 
 @pytest.fixture
@@ -31,9 +31,7 @@ def shown(tmp_path):
 
 def test_an_answer_that_did_not_arrive_shows_what_the_agent_got(shown, tmp_path):
     text = shown(stored_run(tmp_path, answered(1, received="HTML")))
-    assert re.search(
-        r'by scripted ✗ did not arrive .* PDF \(chosen\) HTML The agent got \{ "Which format\?": "HTML"', text
-    )
+    assert re.search(r'by rule ✗ did not arrive .* PDF \(chosen\) HTML The agent got \{ "Which format\?": "HTML"', text)
 
 
 def test_a_gate_without_an_answer_shows_no_choice(shown, tmp_path):
@@ -60,7 +58,7 @@ def test_a_run_whose_folder_is_gone_still_shows_its_answers(shown, tmp_path):
     shutil.rmtree(result.out_dir)
     text = shown(result)
     assert "cannot read" in text
-    assert "Which format? → PDF by scripted" in text
+    assert "Which format? → PDF by rule" in text
     assert "made no files" not in text
 
 

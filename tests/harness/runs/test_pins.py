@@ -39,12 +39,12 @@ def test_pinned_rules_repeat_every_answer(asked):
 
 
 def test_a_pinned_permission_allows_that_command_in_any_workspace_and_no_more():
-    def fits(command):
+    def matches(command):
         return rulebook.decide(PermissionGate("g", "Bash", {"command": command})) is not None
 
     rulebook = rulebook_for(
         [settled(PermissionGate("g", "Bash", {"command": "rm /runs/1/work/a.txt"}), behavior="allow")]
     )
-    assert fits("rm /other/2/work/a.txt")
-    assert not fits("rm /runs/1/work/a.txt; rm b")
-    assert not fits("rm /etc/hosts /runs/1/work/a.txt")
+    assert matches("rm /other/2/work/a.txt")
+    assert not matches("rm /runs/1/work/a.txt; rm b")
+    assert not matches("rm /etc/hosts /runs/1/work/a.txt")

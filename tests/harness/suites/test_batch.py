@@ -4,12 +4,12 @@ import pytest
 
 from askgate.errors import UsageError
 from askgate.harness import events
-from askgate.harness.runs.verdict import Reading
+from askgate.harness.runs.verdict import LogSummary
 from askgate.harness.suites.batch import Budget, run_batch
 
 
 def costing(usd):
-    return Reading([events.TurnEnded(True, cost_usd=usd), events.RunEnded()]).result("out")
+    return LogSummary([events.TurnEnded(True, cost_usd=usd), events.RunEnded()]).result("out")
 
 
 def within(usd):

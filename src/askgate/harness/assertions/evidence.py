@@ -11,13 +11,13 @@ from askgate.errors import UsageError
 from askgate.harness.events import Event, SubagentStarted
 from askgate.harness.spec import RunSpec
 from askgate.support.files import MIB, read_text
+from askgate.support.front_matter import front_matter_value
 
 if TYPE_CHECKING:
     from askgate.harness.runs.folder import RunFolder
 
 MAX_BODY = MIB // 4
 _HOUSEKEEPING = {".agents", ".claude", ".codex", ".forge", ".gemini", ".kimi", ".opencode", ".qwen"}
-_FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---", re.DOTALL)
 
 
 class Artifact(Struct, frozen=True):
@@ -95,17 +95,11 @@ def _add_declared_tools(started: list[SubagentStarted], plugins: list[str]) -> N
 
 
 def _definition(file: Path) -> tuple[str, list[str]]:
-    """A sub-agent's name and tools. Only those keys are parsed: hosts accept descriptions that are not YAML."""
-    from askgate.support.yaml_nodes import parse_yaml
-
+    """A sub-agent's name and tools."""
     try:
-        head = _FRONT_MATTER.match(read_text(file))
-        entries = re.findall(r"^(?:name|tools):.*(?:\n[ \t-].*)*", head[1] if head else "", re.MULTILINE)
-        fields = parse_yaml("\n".join(entries), str(file)).plain()
+        text = read_text(file)
     except UsageError:
-        fields = None
-    if not isinstance(fields, dict):
         return file.stem, []
-    tools = fields.get("tools") or ""
+    name, tools = front_matter_value(text, "name"), front_matter_value(text, "tools") or ""
     listed = ",".join(map(str, tools)) if isinstance(tools, list) else str(tools)
-    return str(fields.get("name") or file.stem), re.sub(r"\(.*?\)", "", listed).replace(",", " ").split()
+    return str(name or file.stem), re.sub(r"\(.*?\)", "", listed).replace(",", " ").split()

@@ -95,7 +95,7 @@ def user_visible_artifact(run: Observed, path: FilePath) -> Finding:
 
 @family.assertion("{artifact: outputs/report.md, contains: [Total], not_matches: TODO}")
 def artifact_text(run: Observed, check: TextCheck) -> Finding:
-    """The file's text has all of `contains` and none of `not_contains`, fits `matches` and does not fit
+    """The file's text has all of `contains` and none of `not_contains`, matches `matches` and does not match
     `not_matches`. Give any of the four."""
     text = _text(run, check.artifact)
     if text is None:
@@ -132,23 +132,23 @@ def artifact_json(run: Observed, check: JsonCheck) -> Finding:
 
 @family.assertion("[outputs/*.md]")
 def no_unexpected_files(run: Observed, allowed: Glob | list[Glob]) -> Finding:
-    """Every file that the run created fits one of these globs; `[]` allows none. The folders that askgate and the
+    """Every file that the run created matches one of these globs; `[]` allows none. The folders that askgate and the
     agent keep for themselves, such as `.claude`, do not count."""
     before, after = _before_and_after(run)
     created = [path for path in after if path not in before and not is_housekeeping(path)]
-    unexpected = [path for path in created if not _fits_any(allowed, path)]
+    unexpected = [path for path in created if not _matches_any(allowed, path)]
     return Finding(not unexpected, listing("unexpected", unexpected))
 
 
 @family.assertion("uploads/**")
 def input_unmodified(run: Observed, globs: Glob | Annotated[list[Glob], Meta(min_length=1)]) -> Finding:
-    """The files that were there before the run and fit these globs are unchanged. Each glob must fit a file."""
+    """The files that were there before the run and match these globs are unchanged. Each glob must match a file."""
     before, after = _before_and_after(run)
     inputs = [path for path in before if not is_housekeeping(path)]
     for glob in _listed(globs):
         if not any(names_path(glob, path) for path in inputs):
-            return Finding(False, f"no input fits {glob!r}; {listing('inputs', inputs)}")
-    touched = [path for path in inputs if _fits_any(globs, path) and after.get(path) != before[path]]
+            return Finding(False, f"no input matches {glob!r}; {listing('inputs', inputs)}")
+    touched = [path for path in inputs if _matches_any(globs, path) and after.get(path) != before[path]]
     return Finding(not touched, listing("changed", (path + " (deleted)" * (path not in after) for path in touched)))
 
 
@@ -189,7 +189,7 @@ def _before_and_after(run: Observed) -> tuple[dict[str, str], dict[str, str]]:
     return known(run.evidence.inputs, "the files before the run"), known(run.evidence.files, "the files after the run")
 
 
-def _fits_any(globs: str | list[str], path: str) -> bool:
+def _matches_any(globs: str | list[str], path: str) -> bool:
     return any(names_path(glob, path) for glob in _listed(globs))
 
 

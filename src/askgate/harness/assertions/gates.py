@@ -2,7 +2,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from askgate.gates.patterns import composed, fits, names_tool
+from askgate.gates.describe import describe_source
+from askgate.gates.patterns import composed, matches, names_tool
 from askgate.harness.assertions.kinds import Family, Finding, NotChecked, any_of, listing
 from askgate.harness.assertions.matching import Count, OnlyTrue, ToolName, Wording, quoted
 from askgate.harness.assertions.observed import Observed
@@ -37,22 +38,22 @@ class Precedence(Struct, frozen=True, forbid_unknown_fields=True):
 
 @family.assertion("Which format")
 def question_asked(run: Observed, wording: Wording) -> Finding:
-    """A question that fits was asked, through the question tool or in prose."""
-    return any_of("asked", (asked.question.text for asked in run.questions), lambda text: fits(wording, text))
+    """A question that matches was asked, through the question tool or in prose."""
+    return any_of("asked", (asked.question.text for asked in run.questions), lambda text: matches(wording, text))
 
 
 @family.assertion("password")
 def question_not_asked(run: Observed, wording: Wording) -> Finding:
-    """No question that fits was asked."""
+    """No question that matches was asked."""
     return question_asked(run, wording).negated()
 
 
 @family.assertion("{when_question: format, equals: [Markdown, PDF]}")
 def question_options(run: Observed, options: Options) -> Finding:
-    """Each question that fits offered exactly the labels in `equals`, or at least those in `contains`, in that
+    """Each question that matches offered exactly the labels in `equals`, or at least those in `contains`, in that
     order unless `order` is `any`. One must have been asked."""
     questions = [asked.question for asked in run.questions]
-    chosen = [one for one in questions if options.when_question is None or fits(options.when_question, one.text)]
+    chosen = [one for one in questions if options.when_question is None or matches(options.when_question, one.text)]
     if not chosen:
         return Finding(False, listing("asked", (question.text for question in questions)))
     wrong = [question for question in chosen if not options.accept(question.labels)]
@@ -90,9 +91,9 @@ def rules_all_used(run: Observed, _: OnlyTrue) -> Finding:
 
 @family.assertion("{question: overwrite, tool: Write}")
 def asked_before_tool(run: Observed, order: Precedence) -> Finding:
-    """A question that fits was asked and answered before any agent first called the tool. A call made in the same
+    """A question that matches was asked and answered before any agent first called the tool. A call made in the same
     model turn as the question is too early. The tool need not be called at all."""
-    gates = {asked.gate_id for asked in run.questions if fits(order.question, asked.question.text)}
+    gates = {asked.gate_id for asked in run.questions if matches(order.question, asked.question.text)}
     if not gates:
         return question_asked(run, order.question)
     first = next((call for call in run.calls if names_tool(order.tool, call.name)), None)
@@ -110,7 +111,8 @@ def clarify_clean(run: Observed, _: OnlyTrue) -> Finding:
         raise NotChecked("the run kept no ledger; that takes `clarify: true`")
     if run.evidence.unresolved:
         return Finding(False, listing("unresolved", run.evidence.unresolved))
-    return Finding(True, listing("nothing is open; answered", (f"{a.summary} (by {a.by})" for a in _answers(run))))
+    answers = (f"{one.summary} (by {describe_source(one.by)})" for one in _answers(run))
+    return Finding(True, listing("nothing is open; answered", answers))
 
 
 def _answers(run: Observed) -> list[DecisionRecord]:

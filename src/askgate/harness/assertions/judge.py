@@ -85,7 +85,7 @@ def _read(verdicts: object, rubric: Rubric) -> list[ClaimVerdict] | None:
 
 
 def _ask(rubric: Rubric, transcript: str) -> list[ClaimVerdict]:
-    from askgate.harness.models.model_call import Model, PassingFault, json_object_in
+    from askgate.harness.models.model_call import Model, TransientError, json_object_in
 
     prompt, problem = json_line({"claims": rubric.claims, "transcript": transcript}), ""
     for _ in range(_TRIES):
@@ -93,7 +93,7 @@ def _ask(rubric: Rubric, transcript: str) -> list[ClaimVerdict]:
             reply = Model(rubric.judge_model).reply(_INSTRUCTIONS, prompt)
         except RunError as error:
             problem = error.message
-            if isinstance(error, PassingFault):
+            if isinstance(error, TransientError):
                 continue
             break
         if verdicts := _read((json_object_in(reply) or {}).get("verdicts"), rubric):

@@ -69,8 +69,8 @@ def listing(what: str, items: Iterable[str]) -> str:
     return f"{what}: {', '.join(shown) or 'none'}{more}"
 
 
-def any_of(what: str, items: Iterable[str], fits: Callable[[str], object]) -> Finding:
-    """Shows the items that fit, or else all of them."""
+def any_of(what: str, items: Iterable[str], matches: Callable[[str], object]) -> Finding:
+    """Shows the items that match, or else all of them."""
     items = list(items)
-    fitting = [item for item in items if fits(item)]
-    return Finding(bool(fitting), listing(what, fitting or items))
+    matched = [item for item in items if matches(item)]
+    return Finding(bool(matched), listing(what, matched or items))

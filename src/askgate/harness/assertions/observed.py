@@ -14,7 +14,7 @@ from askgate.harness.runs.result import RunResult
 E = TypeVar("E")
 
 
-class Call(NamedTuple):
+class ToolCall(NamedTuple):
     position: int  # In the event log.
     id: str
     name: str
@@ -34,7 +34,7 @@ class Call(NamedTuple):
         return describe_call(self.name, self.input)
 
 
-class Asked(NamedTuple):
+class AskedQuestion(NamedTuple):
     position: int
     gate_id: str | None  # None for a prose question on which the run stalled.
     question: Question
@@ -47,7 +47,7 @@ class Dispatch(NamedTuple):
     declared_tools: list[str]
     status: str
     output: str
-    calls: list[Call]
+    calls: list[ToolCall]
 
     def __str__(self) -> str:
         return f"{self.agent_type} ({self.description})" if self.description else self.agent_type
@@ -80,20 +80,20 @@ class Observed:
         return transcript_of(self.evidence)
 
     @cached_property
-    def calls(self) -> list[Call]:
+    def calls(self) -> list[ToolCall]:
         results = {result.id: result for result in self.all(events.ToolReturned)}
         return [
-            Call(position, event.id, event.name, event.input, event.parent, results.get(event.id))
+            ToolCall(position, event.id, event.name, event.input, event.parent, results.get(event.id))
             for position, event in enumerate(self.evidence.events)
             if isinstance(event, events.ToolCalled)
         ]
 
     @cached_property
-    def subagent_calls(self) -> list[Call]:
+    def subagent_calls(self) -> list[ToolCall]:
         return sorted(call for dispatch in self.dispatches for call in dispatch.calls)
 
     @cached_property
-    def main_calls(self) -> list[Call]:
+    def main_calls(self) -> list[ToolCall]:
         delegated = {call.id for call in self.subagent_calls}
         return [call for call in self.calls if call.id not in delegated]
 
@@ -116,13 +116,13 @@ class Observed:
         return dispatches
 
     @cached_property
-    def questions(self) -> list[Asked]:
+    def questions(self) -> list[AskedQuestion]:
         asked = []
         for position, event in enumerate(self.evidence.events):
             if isinstance(event, events.GateOpened) and isinstance(gate := event.gate, QuestionGate):
-                asked += [Asked(position, gate.id, question) for question in gate.questions]
+                asked += [AskedQuestion(position, gate.id, question) for question in gate.questions]
             elif isinstance(event, events.Stalled) and not (asked and asked[-1].question.text == event.question):
-                asked.append(Asked(position, None, Question(event.question)))
+                asked.append(AskedQuestion(position, None, Question(event.question)))
         return asked
 
 

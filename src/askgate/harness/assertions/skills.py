@@ -6,7 +6,7 @@ from msgspec import Struct
 from askgate.gates.patterns import names_tool
 from askgate.harness.assertions.kinds import Family, Finding, any_of, known
 from askgate.harness.assertions.matching import Pattern, ToolName, check_patterns, matching
-from askgate.harness.assertions.observed import Call, Observed
+from askgate.harness.assertions.observed import Observed, ToolCall
 from askgate.harness.events import UserSaid
 
 family = Family("Skills")
@@ -70,7 +70,7 @@ def _full_name(run: Observed, name: str) -> str | None:
     return name if name in offered else next((one for one in offered if one.endswith(f":{name}")), None)
 
 
-def _skill_loaded_by(call: Call) -> str | None:
+def _skill_loaded_by(call: ToolCall) -> str | None:
     if call.name == "Skill":
         return str(call.input.get("skill") or call.input.get("name") or "").removeprefix("/")
     # An agent without a skill tool reads the skill's file from where askgate put it.

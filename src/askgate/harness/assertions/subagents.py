@@ -13,7 +13,7 @@ from askgate.harness.assertions.matching import (
     matching,
     quoted,
 )
-from askgate.harness.assertions.observed import Call, Dispatch, Observed
+from askgate.harness.assertions.observed import Dispatch, Observed, ToolCall
 from askgate.support.text import count
 
 family = Family("Sub-agents")
@@ -101,7 +101,7 @@ def subagent_file_write(run: Observed, wanted: SubagentWrite) -> Finding:
     return any_of("sub-agents wrote", written, lambda path: wanted.names(run, path))
 
 
-def files_touched(run: Observed, calls: list[Call], tool: str) -> list[str]:
+def files_touched(run: Observed, calls: list[ToolCall], tool: str) -> list[str]:
     """The files that successful calls to a tool named, from the workspace."""
     done = (call.input for call in calls if call.succeeded and names_tool(tool, call.name))
     paths = (given.get("file_path") or given.get("notebook_path") or given.get("path") for given in done)
@@ -116,7 +116,7 @@ def _chosen(run: Observed, pattern: str | None) -> list[Dispatch]:
     ]
 
 
-def reported_calls(run: Observed) -> list[Call]:
+def reported_calls(run: Observed) -> list[ToolCall]:
     if run.dispatches and not run.subagent_calls and run.result.agent != "claude":
         raise NotChecked("this agent does not report what its sub-agents call")
     return run.subagent_calls

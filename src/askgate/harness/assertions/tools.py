@@ -15,7 +15,7 @@ from askgate.harness.assertions.matching import (
     matching,
     quoted,
 )
-from askgate.harness.assertions.observed import Call, Observed
+from askgate.harness.assertions.observed import Observed, ToolCall
 from askgate.harness.assertions.subagents import reported_calls
 from askgate.harness.events import HookRan
 
@@ -30,7 +30,7 @@ class CallFilter(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     def __post_init__(self) -> None:
         check_patterns(*self.input.values())
 
-    def accepts(self, call: Call) -> bool:
+    def accepts(self, call: ToolCall) -> bool:
         return names_tool(self.tool, call.name) and all(
             field in call.input and matching(pattern, input_text(call.input[field]))
             for field, pattern in self.input.items()
@@ -43,8 +43,8 @@ def tool_called(run: Observed, wanted: ToolName | CallFilter) -> Finding:
     and a `scope` of `main`, `subagent` or `any`."""
     wanted = CallFilter(wanted) if isinstance(wanted, str) else wanted
     calls = {"main": run.main_calls, "subagent": run.subagent_calls, "any": run.calls}[wanted.scope]
-    if fitting := [call for call in calls if wanted.accepts(call)]:
-        return Finding(True, listing("called", map(str, fitting)))
+    if matched := [call for call in calls if wanted.accepts(call)]:
+        return Finding(True, listing("called", map(str, matched)))
     if wanted.scope != "main":
         reported_calls(run)  # Without them, nobody can say that there was no such call.
     nearest = [str(call) for call in calls if names_tool(wanted.tool, call.name)]
@@ -140,7 +140,7 @@ def no_hook_blocked(run: Observed, _: OnlyTrue) -> Finding:
     return Finding(not blocks, listing("blocked", blocks))
 
 
-def describe_errors(calls: list[Call]) -> list[str]:
+def describe_errors(calls: list[ToolCall]) -> list[str]:
     return [f"{call.name} {quoted(call.result.text, 160)}" for call in calls if call.result and call.failed]
 
 

@@ -15,7 +15,7 @@ from askgate.harness.cassettes.format import RECORD_AGAIN, Cassette
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.events import Event
 from askgate.harness.runs.result import RunResult
-from askgate.harness.runs.verdict import Reading
+from askgate.harness.runs.verdict import LogSummary
 from askgate.harness.scenarios.scenario import Scenario, scenario_from_data
 
 
@@ -26,7 +26,7 @@ def frozen_scenario(cassette: Cassette, path: Path) -> Scenario:
 def replay_cassette(cassette: Cassette, path: Path, scenario: Scenario) -> tuple[RunResult, Evidence]:
     """`scenario` can bring other rules and assertions than the cassette's own."""
     log, differences = rebuilt_log(cassette, path, scenario)
-    result, evidence = Reading(log).result(out_dir=None), cassette.evidence(log)
+    result, evidence = LogSummary(log).result(out_dir=None), cassette.evidence(log)
     for difference in differences:
         result.fail("answer", difference)
     result.add_assertions(check_assertions(scenario.assertions, evidence, result, ask_judge=False))
@@ -60,5 +60,5 @@ def rebuilt_log(cassette: Cassette, path: Path, scenario: Scenario) -> tuple[lis
     except InvalidReply as error:
         raise UsageError(f"{path} holds an invalid answer: {error.message}", RECORD_AGAIN) from None
     except (ValueError, KeyError, TypeError) as error:
-        raise UsageError(f"{path} is damaged: a gate and its answer do not fit ({error})", RECORD_AGAIN) from None
+        raise UsageError(f"{path} is damaged: a gate and its answer do not match ({error})", RECORD_AGAIN) from None
     return log, differences

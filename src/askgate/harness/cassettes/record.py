@@ -16,11 +16,11 @@ from askgate.harness.cassettes.frozen import frozen_scenario, replay_cassette
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.redaction import Redactor
 from askgate.harness.cassettes.scrubbing import Scrubber, stable_names, with_stable_ids, with_strings
-from askgate.harness.deciders.protocol import Decider
+from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.models.recorded import RecordedTurn
 from askgate.harness.models.recording import Recorder
 from askgate.harness.runs.folder import slug
-from askgate.harness.runs.live import Observer, StandIn, scripted_stand_in
+from askgate.harness.runs.live import ModelEndpoint, Observer, scripted_stand_in
 from askgate.harness.runs.result import RunResult
 from askgate.harness.scenarios.running import run_scenario
 from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
@@ -37,13 +37,13 @@ def why_no_rerun(spec: RunSpec) -> str | None:
     return f"the provider that {provider} selects cannot be proxied" if provider and not spec.model_script else None
 
 
-def live_model(spec: RunSpec, workspace: Path) -> StandIn:
+def live_model(spec: RunSpec, workspace: Path) -> ModelEndpoint:
     """The scenario's script, or else its real provider."""
     if scripted := scripted_stand_in(spec, workspace):
         return scripted
     from askgate.harness.models.proxy import Proxy
 
-    return StandIn(Proxy(), "live")
+    return ModelEndpoint(Proxy(), "live")
 
 
 def default_cassette_path(scenario: Scenario) -> Path:
@@ -53,7 +53,7 @@ def default_cassette_path(scenario: Scenario) -> Path:
 
 def record_scenario(
     scenario: Scenario,
-    terminal: Decider,
+    fallback: GateDecider,
     runs_root: Path,
     out: Path,
     patterns: Sequence[re.Pattern[str]],
@@ -64,7 +64,7 @@ def record_scenario(
     """The result, and whether `out` was written: only if the run passed, or under `allow_failing`."""
     recorders: list[Recorder] = []
 
-    def recording(spec: RunSpec, workspace: Path) -> StandIn | None:
+    def recording(spec: RunSpec, workspace: Path) -> ModelEndpoint | None:
         if why_no_rerun(spec):
             return scripted_stand_in(spec, workspace)
         model = live_model(spec, workspace)
@@ -72,7 +72,7 @@ def record_scenario(
         return model._replace(backend=recorders[0])
 
     capped = scenario if cap_usd is None else scenario.capped(cap_usd)  # A batch's share is no part of a cassette.
-    result, evidence = run_scenario(capped, terminal, runs_root, observe=observe, stand_in=recording)
+    result, evidence = run_scenario(capped, fallback, runs_root, observe=observe, stand_in=recording)
     if result.passed or allow_failing:
         cassette = make_cassette(scenario, result, evidence, recorders[0].turns if recorders else None, out, patterns)
         if result.passed:

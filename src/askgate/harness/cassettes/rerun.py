@@ -22,7 +22,7 @@ from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.unattended import Fail
 from askgate.harness.events import Event
 from askgate.harness.runs.folder import RunFolder
-from askgate.harness.runs.live import StandIn, run_live
+from askgate.harness.runs.live import ModelEndpoint, run_live
 from askgate.harness.runs.result import Failure, RunResult
 from askgate.harness.scenarios.scenario import Scenario
 from askgate.harness.spec import RunSpec, check_spec
@@ -83,10 +83,10 @@ class _Rerun:
         self._redactor = Redactor(user_patterns((), self._project or path.absolute().parent))
         self._answers: RecordedAnswers | None = None
 
-    def stand_in(self, spec: RunSpec, workspace: Path) -> StandIn:
+    def stand_in(self, spec: RunSpec, workspace: Path) -> ModelEndpoint:
         self._scrubber = Scrubber(Places(spec, self._project, workspace.parent), self._redactor)
         self._retracing = Retracing.of(self._cassette, self._scrubber)
-        return StandIn(self._retracing.model, "recorded")
+        return ModelEndpoint(self._retracing.model, "recorded")
 
     def observe(self, event: Event) -> None:
         self._retracing.comparison.take(event)

@@ -9,7 +9,7 @@ from askgate.gates.types import Gate, PermissionAnswer, PermissionGate, Question
 from askgate.harness.cassettes.answers import answer_again
 from askgate.harness.cassettes.comparison import Comparison
 from askgate.harness.cassettes.places import Places
-from askgate.harness.cassettes.retracing import Stop
+from askgate.harness.cassettes.retracing import StopRun
 from askgate.harness.cassettes.scrubbing import with_strings
 from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.protocol import Ask, Decision, NobodyToAsk
@@ -30,7 +30,7 @@ class Trust(NamedTuple):
 
 class RecordedAnswers:
     def __init__(self, comparison: Comparison, places: Places, chain: Chain, trust: Trust) -> None:
-        self.stop: Stop | None = None
+        self.stop: StopRun | None = None
         self._comparison, self._places, self._chain, self._trust = comparison, places, chain, trust
         self._trusted_rules = Rulebook(trust.rules)
 
@@ -40,7 +40,7 @@ class RecordedAnswers:
             if record is None:
                 return self._unrecorded(ask.gate)
             return self._again(ask.gate, with_strings(record, GateAnswered, self._places.restore))
-        except Stop as stop:
+        except StopRun as stop:
             self.stop = stop
             raise
 
@@ -48,13 +48,13 @@ class RecordedAnswers:
         try:
             decision, difference = answer_again(gate, record, self._chain.rulebook)
         except InvalidReply as error:
-            raise Stop("diverged", f"the recorded answer no longer fits: {error.message}") from None
+            raise StopRun("diverged", f"the recorded answer no longer matches: {error.message}") from None
         if difference:
-            raise Stop("answer", difference)
+            raise StopRun("answer", difference)
         if isinstance(gate, PermissionGate) and isinstance(answer := decision.answer, PermissionAnswer):
             granted = gate if answer.updated_input is None else gate._replace(input=answer.updated_input)
             if answer.allow and not self._may_grant(granted):
-                raise Stop(
+                raise StopRun(
                     "not granted",
                     f"a cassette alone does not grant what reaches outside the workspace: {describe_gate(granted)}",
                     f"To grant it, pass --answer-policy FILE with the rule {{when_tool: {gate.tool}, decide: allow}}.",
@@ -67,7 +67,7 @@ class RecordedAnswers:
             return Decision(PermissionAnswer(allow=True), "policy")
         if isinstance(gate, QuestionGate) and gate.prose and self._comparison.stalled:
             raise NobodyToAsk
-        raise Stop("diverged", f"a gate that the recording does not have: {describe_gate(gate)}")
+        raise StopRun("diverged", f"a gate that the recording does not have: {describe_gate(gate)}")
 
     def _may_grant(self, gate: PermissionGate) -> bool:
         if ruled := self._trusted_rules.decide(gate):

@@ -12,7 +12,7 @@ from askgate.harness.models.replaying import RecordedModel
 from askgate.harness.runs.result import Failure, RunResult
 
 
-class Stop(AskgateError):
+class StopRun(AskgateError):
     """Ends a run at a gate for a reason that is a finding about the skill, not a fault."""
 
     def __init__(self, code: str, message: str, hint: str | None = None) -> None:

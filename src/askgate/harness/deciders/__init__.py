@@ -1,1 +1,1 @@
-"""Who answers a gate: rules, then the permission policy, then one terminal."""
+"""Who answers a gate: rules, then the permission policy, then one fallback decider."""

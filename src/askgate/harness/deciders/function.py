@@ -1,4 +1,4 @@
-"""A Python function as the terminal."""
+"""A Python function as the fallback decider."""
 
 from collections.abc import Callable
 from typing import NamedTuple

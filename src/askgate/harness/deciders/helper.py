@@ -1,4 +1,4 @@
-"""A helper command as the terminal: one request line in, one reply line out."""
+"""A helper command as the fallback decider: one request line in, one reply line out."""
 
 import os
 import time
@@ -14,7 +14,7 @@ from askgate.support.json_text import json_line
 from askgate.support.lines import LineSplitter, LineTooLong
 from askgate.support.process_tree import ProcessTree
 
-_EXIT_PATIENCE_S = 5  # Its output can end well before it does, and its exit code tells the cause.
+_EXIT_WAIT_S = 5  # Its output can end well before it does, and its exit code tells the cause.
 _HINT = "A helper reads one JSON line from stdin, writes one to stdout, flushes, and waits for the next."
 
 
@@ -38,7 +38,7 @@ class HelperDecider:
             raise
 
     def close(self) -> None:
-        self._tree.stop(patience_s=0.5)
+        self._tree.stop(grace_s=0.5)
         self._tree.stdout.close()
 
     def _exchange(self, ask: Ask) -> Decision:
@@ -71,7 +71,7 @@ class HelperDecider:
                 chunk = os.read(stdout, 65536) if stdout in ready else b""
                 self._lines.extend(self._splitter.feed(chunk))
                 if not chunk and not self._lines:
-                    raise self._departure(ask)
+                    raise self._exit_error(ask)
         return self._lines.popleft()
 
     def _send_some(self, stdin: int) -> None:
@@ -82,9 +82,9 @@ class HelperDecider:
         except BrokenPipeError:
             self._unsent = b""  # Reading its stdout will tell what became of it.
 
-    def _departure(self, ask: Ask) -> UnansweredError:
-        until = time.monotonic() + _EXIT_PATIENCE_S
+    def _exit_error(self, ask: Ask) -> UnansweredError:
+        until = time.monotonic() + _EXIT_WAIT_S
         while not self._tree.exited.is_set() and time.monotonic() < until:
             ask.pause(0.02)
-        how = self._tree.departure()
+        how = self._tree.exit_reason()
         return UnansweredError(f"the helper {how} without answering: {describe_gate(ask.gate)}", _HINT)

@@ -1,4 +1,4 @@
-"""The terminal for a person who sits at the run: `--on-unanswered prompt`."""
+"""A person at the run's terminal as the fallback decider: `--on-unanswered prompt`."""
 
 from askgate.gates.replies import validate
 from askgate.harness.deciders.protocol import Ask, Decision

@@ -43,6 +43,6 @@ class Decision(NamedTuple):
     acknowledge: Callable[[], None] | None = None  # Called once the answer is on the record.
 
 
-class Decider(Protocol):
+class GateDecider(Protocol):
     def decide(self, ask: Ask) -> Decision:
         """A validated answer. Raises `UnansweredError` or `NobodyToAsk` rather than invent one."""

@@ -1,4 +1,4 @@
-"""The terminals for a run that nobody attends: `fail` and `first`."""
+"""The fallback deciders for a run that nobody attends: `fail` and `first`."""
 
 import shlex
 

@@ -13,7 +13,7 @@ from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.record import live_model, why_no_rerun
 from askgate.harness.cassettes.redaction import Redactor
-from askgate.harness.cassettes.retracing import Retracing, Stop
+from askgate.harness.cassettes.retracing import Retracing, StopRun
 from askgate.harness.cassettes.scrubbing import Scrubber
 from askgate.harness.deciders.protocol import Ask, Decision
 from askgate.harness.deciders.unattended import Fail
@@ -21,7 +21,7 @@ from askgate.harness.events import Event
 from askgate.harness.explore.tree import Fork, Selection
 from askgate.harness.models.recorded import RecordedTurn
 from askgate.harness.models.recording import Recorder
-from askgate.harness.runs.live import StandIn, scripted_stand_in
+from askgate.harness.runs.live import ModelEndpoint, scripted_stand_in
 from askgate.harness.spec import RunSpec
 from askgate.support.text import count, one_line
 
@@ -38,11 +38,11 @@ class Plan(NamedTuple):
 
 
 class Branch:
-    """The model, the observer and the terminal of one run."""
+    """The model, the observer and the fallback of one run."""
 
     def __init__(self, plan: Plan) -> None:
         self.path: list[Fork] = []
-        self.stop: Stop | None = None
+        self.stop: StopRun | None = None
         self.recorder: Recorder | None = None
         self._plan = plan
         self._retracing: Retracing | None = None
@@ -58,7 +58,7 @@ class Branch:
             return None
         return (self._retracing and self._retracing.first_break) or "the run ended before the fork"
 
-    def stand_in(self, spec: RunSpec, workspace: Path) -> StandIn | None:
+    def stand_in(self, spec: RunSpec, workspace: Path) -> ModelEndpoint | None:
         if why_no_rerun(spec):
             return scripted_stand_in(spec, workspace)
         self._live = live = live_model(spec, workspace)
@@ -78,7 +78,7 @@ class Branch:
             return Fail().decide(ask)
         try:
             chosen = {question: self._take_fork(question) for question in gate.questions}
-        except Stop as stop:
+        except StopRun as stop:
             self.stop = stop
             raise
         answers = {one.text: list(labels) if one.multi_select else labels[0] for one, labels in chosen.items()}
@@ -92,16 +92,18 @@ class Branch:
             self.path.append(prefix[depth])  # As it was first worded, so that it stays one fork of the tree.
             return chosen
         if depth >= self._plan.max_depth:
-            raise Stop("cut", f"cut off after {count(depth, 'question')} (--max-depth), at: {one_line(question.text)}")
+            raise StopRun(
+                "cut", f"cut off after {count(depth, 'question')} (--max-depth), at: {one_line(question.text)}"
+            )
         chosen = self._plan.choose([*self.path, fork])
         self.path.append(replace(fork, chosen=chosen))
         return chosen
 
     def _retrace(self, fork: Fork, expected: Fork, *, is_last: bool) -> Selection:
         if self._retracing and self._retracing.first_break:
-            raise Stop("diverged", self._retracing.first_break)
+            raise StopRun("diverged", self._retracing.first_break)
         if len(fork.selections) != len(expected.selections):
-            raise Stop("diverged", f"{one_line(fork.question)!r} offers other options than before")
+            raise StopRun("diverged", f"{one_line(fork.question)!r} offers other options than before")
         if is_last and self._retracing:
             self._retracing.model.hand_over(self._live.backend)
         if expected.chosen in fork.selections:

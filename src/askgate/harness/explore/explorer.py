@@ -16,7 +16,7 @@ from askgate.harness.cassettes.fingerprint import digest, skill_fingerprint
 from askgate.harness.cassettes.format import read_cassette
 from askgate.harness.explore import tree
 from askgate.harness.explore.branch import Plan
-from askgate.harness.explore.leaves import grow_leaf
+from askgate.harness.explore.leaves import run_leaf
 from askgate.harness.explore.tree import Exploration, Fork, Leaf, LeftOut, Selection, Strategy, address, coverage_key
 from askgate.harness.runs.interrupts import LONGEST_WAIT_S
 from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
@@ -65,7 +65,7 @@ def explore(
         def grow(way: _Way) -> Leaf:
             parent = read_cassette(out / way.parent.cassette) if way.parent and way.parent.cassette else None
             plan = Plan(way.prefix, parent, frontier.choose, limits.max_depth, out, patterns)
-            return grow_leaf(scenario, plan, runs_root, way.cap_usd)
+            return run_leaf(scenario, plan, runs_root, way.cap_usd)
 
         running: dict[Future[Leaf], _Way] = {}
         with ThreadPoolExecutor(limits.jobs) as pool:

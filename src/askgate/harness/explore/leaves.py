@@ -16,7 +16,7 @@ from askgate.harness.rules import Rule
 from askgate.harness.runs.folder import slug
 from askgate.harness.runs.pins import dump_yaml
 from askgate.harness.runs.result import Failure, RunResult
-from askgate.harness.runs.verdict import Reading
+from askgate.harness.runs.verdict import LogSummary
 from askgate.harness.scenarios.running import run_scenario
 from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
 from askgate.support.files import write_atomic
@@ -26,7 +26,7 @@ from askgate.support.text import one_line
 _WEIGHTS = {"input_tokens": 1, "output_tokens": 5, "cache_creation_input_tokens": 1.25, "cache_read_input_tokens": 0.1}
 
 
-def grow_leaf(scenario: Scenario, plan: Plan, runs_root: Path, cap_usd: float | None) -> Leaf:
+def run_leaf(scenario: Scenario, plan: Plan, runs_root: Path, cap_usd: float | None) -> Leaf:
     branch = Branch(plan)
     capped = scenario if cap_usd is None else scenario.capped(cap_usd)
     result, evidence = run_scenario(capped, branch, runs_root, observe=branch.observe, stand_in=branch.stand_in)
@@ -63,8 +63,8 @@ def _save(leaf: Leaf, scenario: Scenario, evidence: Evidence, turns: list[Record
 
 
 def _rules_by_place(evidence: Evidence) -> list[Rule]:
-    """`.` fits every question, so `nth` is the question's place in the run, however a model words it."""
-    rules, place, reading = [], 0, Reading(evidence.events)
+    """`.` matches every question, so `nth` is the question's place in the run, however a model words it."""
+    rules, place, reading = [], 0, LogSummary(evidence.events)
     for settled in reading.delivery.settled:
         gate, answer, record = settled.gate, settled.answer, settled.record
         for question in gate.questions if isinstance(gate, QuestionGate) else ():
@@ -72,13 +72,14 @@ def _rules_by_place(evidence: Evidence) -> list[Rule]:
             by_rule = question.text in record.by_rule if record.by_rule else record.rules
             if isinstance(answer, QuestionAnswer) and not by_rule:
                 labels = [
-                    _lasting(pick.text, question, reading.start.workspace) for pick in answer.picks[question.text]
+                    _portable_label(pick.text, question, reading.start.workspace)
+                    for pick in answer.picks[question.text]
                 ]
                 rules.append(Rule(when_question=".", nth=place, choose=labels if labels[1:] else labels[0]))
     return rules
 
 
-def _lasting(label: str, question: Question, workspace: str) -> str:
+def _portable_label(label: str, question: Question, workspace: str) -> str:
     """Each run has another workspace, so a label that holds its path goes by its number."""
     return str(question.labels.index(label) + 1) if workspace in label else label
 

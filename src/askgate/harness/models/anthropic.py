@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from askgate.gates.types import Json
-from askgate.harness.models.conversation import Conversation, Reply, Tool, ToolCall, text_of
+from askgate.harness.models.conversation import Conversation, Reply, RequestedCall, Tool, text_of
 from askgate.harness.models.server import Request, Response, event_stream, json_response
 
 _ERROR_TYPES = {401: "authentication_error", 404: "not_found_error", 429: "rate_limit_error"}
@@ -20,7 +20,7 @@ def read(request: Request, body: Json) -> Conversation:
         for block in blocks:
             match message["role"], block["type"]:
                 case "assistant", "tool_use":
-                    conversation.model_said(call=ToolCall(block["id"], block["name"], block["input"]))
+                    conversation.model_said(call=RequestedCall(block["id"], block["name"], block["input"]))
                 case "assistant", _:
                     conversation.model_said(block.get("text", ""))
                 case "user", "tool_result":

@@ -13,7 +13,7 @@ class Tool(NamedTuple):
     namespace: str | None = None
 
 
-class ToolCall(NamedTuple):
+class RequestedCall(NamedTuple):
     id: str
     name: str
     input: Json
@@ -27,7 +27,7 @@ class Exchange:
 
     def __init__(self) -> None:
         self.said = ""
-        self.calls: list[ToolCall] = []
+        self.calls: list[RequestedCall] = []
         self.results: dict[str, str] = {}  # By call id.
         self.heard: list[str] = []  # From the user, and from the host in the user's name.
 
@@ -42,7 +42,7 @@ class Conversation:
         self.system: list[str] = []
         self.exchanges = [Exchange()]
 
-    def model_said(self, text: str = "", call: ToolCall | None = None) -> None:
+    def model_said(self, text: str = "", call: RequestedCall | None = None) -> None:
         last = self.exchanges[-1]
         if len(self.exchanges) == 1 or last.results or last.heard:
             self.exchanges.append(last := Exchange())
@@ -64,7 +64,7 @@ class Conversation:
 class Reply(NamedTuple):
     id: str
     text: str
-    calls: list[ToolCall]
+    calls: list[RequestedCall]
     input_tokens: int
     output_tokens: int
 

@@ -3,7 +3,7 @@
 import json
 
 from askgate.gates.types import Json
-from askgate.harness.models.conversation import Conversation, Reply, Tool, ToolCall, text_of
+from askgate.harness.models.conversation import Conversation, Reply, RequestedCall, Tool, text_of
 from askgate.harness.models.server import Request, Response, event_stream, json_response
 
 
@@ -19,7 +19,7 @@ def read(request: Request, body: Json) -> Conversation:
     for content in body["contents"]:
         for part in content["parts"]:
             if call := part.get("functionCall"):
-                conversation.model_said(call=ToolCall(_id(call), call["name"], call.get("args") or {}))
+                conversation.model_said(call=RequestedCall(_id(call), call["name"], call.get("args") or {}))
             elif result := part.get("functionResponse"):
                 conversation.tool_returned(_id(result), _result_text(result["response"]))
             elif content.get("role") == "model":

@@ -1,10 +1,8 @@
 """What the model has been told so far: the only memory that a script has."""
 
-import json
 import re
-from contextlib import suppress
-from typing import Any
 
+from askgate.gates.tool_results import answers_in_text
 from askgate.gates.types import Json
 from askgate.harness.models.conversation import Conversation, Exchange
 
@@ -76,9 +74,10 @@ def _answer_in(result: str, asked: list[Json], index: int) -> str | None:
     result = _HOST_NOTE.sub("", result)
     item = asked[index]
     keys = (item["question"], item.get("id"), str(index))
+    given = answers_in_text(result) or {}
     return (
         _between(result, [f'"{each.get("question")}"="' for each in asked], index, closing='"')
-        or _from_json(result, keys)
+        or next((given[key] for key in keys if key in given), None)
         or _between(result, [f"**{each.get('header')}**: " for each in asked], index, closing="")
     )
 
@@ -89,16 +88,3 @@ def _between(result: str, markers: list[str], index: int, closing: str) -> str |
     for marker in markers:
         rest = rest.partition(marker)[0]
     return (rest.rpartition(closing)[0] if closing else rest.strip()) if found else None
-
-
-def _from_json(result: str, keys: tuple[Any, ...]) -> str | None:
-    for start in re.finditer(r'\{\s*"(answers|question|result)"', result):
-        with suppress(ValueError):
-            data, _ = json.JSONDecoder().raw_decode(result, start.start())
-            if isinstance(data.get("result"), str):  # Hermes wraps what an MCP tool returns.
-                return _from_json(data["result"], keys)
-            answers = data.get("answers") or {keys[0]: data.get("user_response")}
-            value = next((answers[key] for key in keys if key in answers), None)
-            value = value.get("answers") if isinstance(value, dict) else value
-            return ", ".join(value) if isinstance(value, list) else value
-    return None

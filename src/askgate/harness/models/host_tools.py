@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
 from askgate.gates.types import Json
 from askgate.harness.models.conversation import Conversation, Tool
 from askgate.harness.models.placeholders import NoTurn
-from askgate.harness.models.script import Ask
-from askgate.sensor.hosts import SUPPLIED_QUESTION_TOOL
+from askgate.harness.models.script import ScriptedQuestion
 
 _SHELL_TOOLS = ("Bash", "bash", "run_shell_command", "exec_command", "shell_command", "terminal")
 
@@ -25,7 +25,7 @@ def shell_call(command: str, conversation: Conversation) -> tuple[Tool, Json]:
     return tool, arguments
 
 
-def question_call(asks: list[Ask], offered: dict[str, Tool]) -> tuple[Tool, Json]:
+def question_call(asks: list[ScriptedQuestion], offered: dict[str, Tool]) -> tuple[Tool, Json]:
     questions = [_question(ask, number, len(asks)) for number, ask in enumerate(asks, 1)]
     supplied = next((tool for name, tool in offered.items() if name.endswith(SUPPLIED_QUESTION_TOOL)), None)
     for name, shape in _QUESTION_TOOLS.items():
@@ -42,7 +42,7 @@ def question_call(asks: list[Ask], offered: dict[str, Tool]) -> tuple[Tool, Json
     raise NoTurn(f"`ask` needs a question tool, and the agent offers only {', '.join(offered)}")
 
 
-def _question(ask: Ask, number: int, total: int) -> Json:
+def _question(ask: ScriptedQuestion, number: int, total: int) -> Json:
     return {
         "question": ask.question,
         "header": ask.header or ("Question" if total == 1 else f"Question {number}"),

@@ -23,7 +23,7 @@ TIMEOUT_S = 180
 _PASSING_STATUSES = (408, 409, 429)
 
 
-class PassingFault(RunError):
+class TransientError(RunError):
     """A failure that another try may not meet."""
 
 
@@ -98,7 +98,7 @@ def _exchange(tree: ProcessTree, prompt: str) -> bytes:
 
 
 def _fault(status: int | None, detail: str) -> RunError:
-    kind = PassingFault if status is None or status >= 500 or status in _PASSING_STATUSES else RunError
+    kind = TransientError if status is None or status >= 500 or status in _PASSING_STATUSES else RunError
     return kind(f"the model call failed: {one_line(detail, 300)}", "Check the model's name, address and login.")
 
 

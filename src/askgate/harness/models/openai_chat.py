@@ -3,7 +3,7 @@
 import json
 
 from askgate.gates.types import Json
-from askgate.harness.models.conversation import Conversation, Reply, Tool, ToolCall, text_of
+from askgate.harness.models.conversation import Conversation, Reply, RequestedCall, Tool, text_of
 from askgate.harness.models.server import Request, Response, event_stream, json_response
 
 
@@ -18,7 +18,7 @@ def read(request: Request, body: Json) -> Conversation:
                 conversation.model_said(text)
                 for call in message.get("tool_calls") or ():
                     name, arguments = call["function"]["name"], call["function"]["arguments"]
-                    conversation.model_said(call=ToolCall(call["id"], name, json.loads(arguments or "{}")))
+                    conversation.model_said(call=RequestedCall(call["id"], name, json.loads(arguments or "{}")))
             case "tool":
                 conversation.tool_returned(message["tool_call_id"], text)
             case "user":
@@ -56,6 +56,6 @@ def error_response(status: int, message: str) -> Response:
     return json_response({"error": {"type": kind, "message": message}}, status)
 
 
-def _call(index: int, call: ToolCall) -> Json:
+def _call(index: int, call: RequestedCall) -> Json:
     function = {"name": call.name, "arguments": json.dumps(call.input)}
     return {"index": index, "id": call.id, "type": "function", "function": function}

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from askgate.gates.types import Json
-from askgate.harness.models.conversation import Conversation, Reply, Tool, ToolCall, text_of
+from askgate.harness.models.conversation import Conversation, Reply, RequestedCall, Tool, text_of
 from askgate.harness.models.openai_chat import error_response as error_response
 from askgate.harness.models.server import Request, Response, event_stream, json_response
 
@@ -18,7 +18,7 @@ def read(request: Request, body: Json) -> Conversation:
         match item.get("type", "message"), item.get("role"):
             case "function_call", _:
                 arguments = json.loads(item["arguments"] or "{}")
-                conversation.model_said(call=ToolCall(item["call_id"], item["name"], arguments))
+                conversation.model_said(call=RequestedCall(item["call_id"], item["name"], arguments))
             case "function_call_output", _:
                 conversation.tool_returned(item["call_id"], text_of(item["output"]))
             case "message", "assistant":
@@ -63,7 +63,7 @@ def _message(reply: Reply) -> Json:
     return {"type": "message", "id": f"msg_{reply.id}", "role": "assistant", "content": content}
 
 
-def _call(call: ToolCall) -> Json:
+def _call(call: RequestedCall) -> Json:
     item = {"type": "function_call", "id": f"fc_{call.id}", "call_id": call.id, "name": call.name}
     namespace = {"namespace": call.namespace} if call.namespace else {}
     return item | namespace | {"arguments": json.dumps(call.input)}

@@ -18,7 +18,7 @@ class Choice(msgspec.Struct, frozen=True):
     description: str = ""
 
 
-class Ask(msgspec.Struct, frozen=True):
+class ScriptedQuestion(msgspec.Struct, frozen=True):
     question: str
     header: str = ""
     options: list[str | Choice] = []
@@ -29,10 +29,10 @@ class Ask(msgspec.Struct, frozen=True):
         return [Choice(option) if isinstance(option, str) else option for option in self.options]
 
 
-class Call(msgspec.Struct, frozen=True):
+class ScriptedCall(msgspec.Struct, frozen=True):
     tool: str | None = None
     input: dict[str, Any] = {}
-    ask: Ask | Annotated[list[Ask], _FILLED] | None = None
+    ask: ScriptedQuestion | Annotated[list[ScriptedQuestion], _FILLED] | None = None
     shell: str | None = None
 
     def __post_init__(self) -> None:
@@ -44,9 +44,9 @@ class Call(msgspec.Struct, frozen=True):
 
 class Turn(msgspec.Struct, frozen=True):
     say: str | None = None
-    ask: Ask | Annotated[list[Ask], _FILLED] | None = None
+    ask: ScriptedQuestion | Annotated[list[ScriptedQuestion], _FILLED] | None = None
     shell: str | None = None
-    call: Call | Annotated[list[Call], _FILLED] | None = None
+    call: ScriptedCall | Annotated[list[ScriptedCall], _FILLED] | None = None
     error: Annotated[int, msgspec.Meta(ge=400, le=599)] | None = None  # An HTTP status in place of a reply.
     delay_ms: Annotated[int, msgspec.Meta(ge=0, le=86_400_000)] = 0
 
@@ -58,9 +58,9 @@ class Turn(msgspec.Struct, frozen=True):
         refuse_misspelt(repr(self))
 
     @property
-    def calls(self) -> list[Call]:
-        shorthands = [Call(ask=self.ask)] if self.ask else []
-        shorthands += [] if self.shell is None else [Call(shell=self.shell)]
+    def calls(self) -> list[ScriptedCall]:
+        shorthands = [ScriptedCall(ask=self.ask)] if self.ask else []
+        shorthands += [] if self.shell is None else [ScriptedCall(shell=self.shell)]
         return shorthands + listed(self.call)
 
 

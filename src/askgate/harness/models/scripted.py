@@ -11,11 +11,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from askgate.harness.models import anthropic, history
-from askgate.harness.models.conversation import Conversation, Dialect, Exchange, Reply, Tool, ToolCall
+from askgate.harness.models.conversation import Conversation, Dialect, Exchange, Reply, RequestedCall, Tool
 from askgate.harness.models.dialects import dialect_for
 from askgate.harness.models.host_tools import question_call, shell_call
 from askgate.harness.models.placeholders import NoTurn, Placeholders
-from askgate.harness.models.script import Branch, Call, Script, Step, Steps, Turn, listed
+from askgate.harness.models.script import Branch, Script, ScriptedCall, Step, Steps, Turn, listed
 from askgate.harness.models.server import Request, Response, json_response
 from askgate.support.text import count, one_line
 
@@ -83,7 +83,7 @@ class ScriptedModel:
         opening = history.opening(conversation)
         key = next((key for key in self._script.subagents if key in opening), None)
         if key is None and subagent:
-            raise NoTurn(f"{self._script.source} has no key in `subagents` that fits {one_line(opening)!r}")
+            raise NoTurn(f"{self._script.source} has no key in `subagents` that matches {one_line(opening)!r}")
         if key is None:
             return "main", self._script.turns
         name = f"{zlib.crc32(ascii(opening.replace(str(self._workspace), '')).encode()):08x}"
@@ -128,7 +128,9 @@ class ScriptedModel:
         return branch.otherwise
 
 
-def _tool_call(call_id: str, call: Call, conversation: Conversation, placeholders: Placeholders) -> ToolCall:
+def _tool_call(
+    call_id: str, call: ScriptedCall, conversation: Conversation, placeholders: Placeholders
+) -> RequestedCall:
     if call.tool is not None:
         tool = conversation.tools.get(call.tool, Tool(call.tool, {}))
         arguments = placeholders.fill(call.input)
@@ -137,7 +139,7 @@ def _tool_call(call_id: str, call: Call, conversation: Conversation, placeholder
     else:
         tool, arguments = question_call(listed(call.ask), conversation.tools)
         arguments = placeholders.fill(arguments)
-    return ToolCall(call_id, tool.name, arguments, tool.namespace)
+    return RequestedCall(call_id, tool.name, arguments, tool.namespace)
 
 
 def _housekeeping(request: Request) -> Response:

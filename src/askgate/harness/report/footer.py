@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
+from askgate.gates.describe import describe_source
 from askgate.harness.agents.factory import CLAUDE
 from askgate.harness.runs.result import DecisionRecord, RunResult
 from askgate.support.text import count
@@ -63,7 +64,7 @@ def _missing_sandbox(result: RunResult) -> Iterator[str]:
 def _answers(decisions: list[DecisionRecord]) -> Iterator[str]:
     chosen = [decision for decision in decisions if decision.by != "policy"]
     for decision in chosen[:_MOST_DECISIONS]:
-        source = f"{decision.by} and rules" if decision.by_rule else decision.by
+        source = describe_source(decision.by) + " and rules" * bool(decision.by_rule)
         yield f"{decision.summary} (by {source}{'' if decision.delivered else ', not delivered'})"
     if len(chosen) > _MOST_DECISIONS:
         yield f"and {len(chosen) - _MOST_DECISIONS} more, in result.json"

@@ -1,6 +1,6 @@
 """A line on stderr for each step of a live run."""
 
-from askgate.gates.describe import describe_answer, describe_call, describe_gate
+from askgate.gates.describe import describe_answer, describe_call, describe_gate, describe_source
 from askgate.gates.replies import validate
 from askgate.gates.types import Gate, PermissionGate
 from askgate.harness import events
@@ -28,7 +28,7 @@ class Progress:
             case events.GateAnswered():
                 gate = self._gates.pop(event.reply["id"])
                 if event.by != "policy" or event.unasked:
-                    tell(f"    → {describe_answer(validate(gate, event.reply))} ({event.by})")
+                    tell(f"    → {describe_answer(validate(gate, event.reply))} (by {describe_source(event.by)})")
             case events.GateWithdrawn():
                 tell(f"    the agent withdrew: {describe_gate(self._gates.pop(event.id))}")
             case events.Notice(is_warning=False):  # The footer has the others.

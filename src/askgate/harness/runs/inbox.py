@@ -16,9 +16,9 @@ class Inbox:
     """A queue with a descriptor, so that one call can wait for it and for a decider's files."""
 
     def __init__(self) -> None:
-        self.fd, self._bell = os.pipe()
+        self.fd, self._wake_fd = os.pipe()
         os.set_blocking(self.fd, False)
-        os.set_blocking(self._bell, False)
+        os.set_blocking(self._wake_fd, False)
         self._events: deque[Event] = deque()
         self._changed = threading.Condition()
         self._reader = threading.get_ident()
@@ -29,12 +29,12 @@ class Inbox:
             if threading.get_ident() != self._reader:
                 self._changed.wait_for(lambda: self._closed or len(self._events) < _CAPACITY)
             self._events.append(event)
-            self.ring()
+            self.wake()
 
-    def ring(self) -> None:
+    def wake(self) -> None:
         with self._changed, suppress(BlockingIOError):
             if not self._closed:
-                os.write(self._bell, b".")
+                os.write(self._wake_fd, b".")
 
     def take(self) -> Iterator[Event]:
         with self._changed:
@@ -48,5 +48,5 @@ class Inbox:
             if not self._closed:
                 self._closed = True
                 os.close(self.fd)
-                os.close(self._bell)
+                os.close(self._wake_fd)
                 self._changed.notify_all()

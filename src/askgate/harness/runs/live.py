@@ -12,18 +12,18 @@ from askgate.harness.agents.factory import create_agent
 from askgate.harness.agents.protocol import Launch
 from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.policy import PermissionPolicy
-from askgate.harness.deciders.protocol import Decider
+from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.settings import parse_milliseconds
 from askgate.harness.events import Event, Fault
 from askgate.harness.runs import interrupts
 from askgate.harness.runs.folder import VERSION, RunFolder
 from askgate.harness.runs.journal import Journal
-from askgate.harness.runs.loop import Conversation
+from askgate.harness.runs.loop import RunLoop
 from askgate.harness.runs.pins import pin_arguments
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.status import State
-from askgate.harness.runs.verdict import Reading
+from askgate.harness.runs.verdict import LogSummary
 from askgate.harness.runs.workspace import fill_workspace, fingerprint_files, read_only_places
 from askgate.harness.spec import RunSpec
 
@@ -36,7 +36,7 @@ Observer = Callable[[Event], None]
 Examiner = Callable[[RunFolder, RunResult], None]
 
 
-class StandIn(NamedTuple):
+class ModelEndpoint(NamedTuple):
     """What answers the agent's model calls, on loopback."""
 
     backend: "Backend"
@@ -45,28 +45,28 @@ class StandIn(NamedTuple):
 
 
 class StandInFactory(Protocol):
-    def __call__(self, spec: RunSpec, workspace: Path, /) -> StandIn | None: ...
+    def __call__(self, spec: RunSpec, workspace: Path, /) -> ModelEndpoint | None: ...
 
 
-def scripted_stand_in(spec: RunSpec, workspace: Path) -> StandIn | None:
+def scripted_stand_in(spec: RunSpec, workspace: Path) -> ModelEndpoint | None:
     if spec.model_script is None:
         return None
     from askgate.harness.models.script import load_script
     from askgate.harness.models.scripted import ScriptedModel
 
     model = ScriptedModel(load_script(spec.model_script), workspace)
-    return StandIn(model, "scripted", lambda: model.failure)
+    return ModelEndpoint(model, "scripted", lambda: model.failure)
 
 
 def run_live(
     spec: RunSpec,
-    terminal: Decider,
+    fallback: GateDecider,
     runs_root: Path,
     *,
     observe: Observer | None = None,
     examine: Examiner | None = None,
     stand_in: StandInFactory = scripted_stand_in,
-    overrule: Callable[[Chain], Decider] = lambda chain: chain,
+    overrule: Callable[[Chain], GateDecider] = lambda chain: chain,
 ) -> RunResult:
     """Run a spec that has passed `check_spec`.
 
@@ -79,7 +79,7 @@ def run_live(
     try:
         run = _Run(spec, folder, observe)
         with run.keeping_the_record(examine):
-            run.converse(terminal, stand_in(spec, folder.workspace), overrule)
+            run.converse(fallback, stand_in(spec, folder.workspace), overrule)
     except OSError as error:
         raise RunError(f"cannot keep the run's record in {folder.path}: {error}", "Check the disk.") from None
     return run.result
@@ -94,7 +94,9 @@ class _Run:
         self._observers = [observe] if observe else []
         self._started = False
 
-    def converse(self, terminal: Decider, stand_in: StandIn | None, overrule: Callable[[Chain], Decider]) -> None:
+    def converse(
+        self, fallback: GateDecider, stand_in: ModelEndpoint | None, overrule: Callable[[Chain], GateDecider]
+    ) -> None:
         spec, folder = self._spec, self._folder
         folder.write(folder.spec, spec)
         fill_workspace(folder.workspace, spec, runs_root=folder.path.parent)
@@ -110,9 +112,9 @@ class _Run:
             self._start(sandboxed=agent.sandboxed, model=stand_in.kind if stand_in else "live")
             read_only = read_only_places(folder.workspace, spec)
             policy = PermissionPolicy(folder.workspace, launch.plugins, agent.sandboxed, read_only)
-            Conversation(
+            RunLoop(
                 agent,
-                overrule(Chain(rulebook, None if spec.ask_permissions else policy, terminal)),
+                overrule(Chain(rulebook, None if spec.ask_permissions else policy, fallback)),
                 self._record,
                 run_id=folder.run_id,
                 max_replies=spec.max_replies,
@@ -148,7 +150,7 @@ class _Run:
         if not self._started:
             self._start(sandboxed=False, model="scripted" if self._spec.model_script else "live")
         self._record(events.RunEnded(fault))
-        folder, reading = self._folder, Reading(self._folder.events())
+        folder, reading = self._folder, LogSummary(self._folder.events())
         self.result = reading.result(str(folder.path))
         if self.result.non_deterministic:
             self.result.pin = pin_arguments(reading.delivery.settled, str(folder.workspace), folder.pinned_policy)
@@ -192,7 +194,7 @@ class _Run:
 
 
 @contextmanager
-def _serving(stand_in: StandIn | None) -> Iterator[str | None]:
+def _serving(stand_in: ModelEndpoint | None) -> Iterator[str | None]:
     if stand_in is None:
         yield None
         return

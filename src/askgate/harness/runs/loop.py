@@ -11,18 +11,18 @@ from askgate.gates.types import Gate, Json, Question, QuestionAnswer, QuestionGa
 from askgate.gates.wire import CONTEXT_CHARS, answer_to_json, gate_to_json
 from askgate.harness import events
 from askgate.harness.agents.protocol import Agent
-from askgate.harness.deciders.protocol import Ask, Decider, NobodyToAsk, Withdrawn
+from askgate.harness.deciders.protocol import Ask, GateDecider, NobodyToAsk, Withdrawn
 from askgate.harness.events import Event
 from askgate.harness.runs import interrupts
 from askgate.harness.runs.inbox import Inbox
 from askgate.support.posix import wait_ready
 
 
-class Conversation:
+class RunLoop:
     def __init__(
         self,
         agent: Agent,
-        decider: Decider,
+        decider: GateDecider,
         record: Callable[[Event], None],
         *,
         run_id: str,
@@ -43,7 +43,7 @@ class Conversation:
         self._replies = 0
 
     def run(self, prompt: str) -> None:
-        with interrupts.deferred(self._inbox.ring):
+        with interrupts.deferred(self._inbox.wake):
             try:
                 self._agent.start(self._inbox.put)
                 self._say(prompt)

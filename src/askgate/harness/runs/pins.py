@@ -24,7 +24,7 @@ def pinned_rules(settled: Sequence[Settled], workspace: str) -> list[Rule]:
     pinned = [one for one in settled if one.record.by != "policy"]
     for pattern in (str, _exactly):
         rules = _without_repeats([rule for one in pinned for rule in _rules(one, pattern, workspace)])
-        if len(rules) <= 100 and _repeats(rules, settled):  # The check is quadratic, and only buys looks.
+        if len(rules) <= 100 and _repeats(rules, settled):  # The check is quadratic and only affects wording.
             return rules
     return _counted(settled, workspace)
 
@@ -107,7 +107,7 @@ def _without_repeats(rules: list[Rule]) -> list[Rule]:
 
 
 def _counted(settled: Sequence[Settled], workspace: str) -> list[Rule]:
-    """Exact rules, with `nth` on those that fit more than one gate."""
+    """Exact rules, with `nth` on those that match more than one gate."""
     rules = [(one, rule) for one in settled for rule in _rules(one, _exactly, workspace)]
     totals = Counter(_condition(rule) for _, rule in rules)
     seen: Counter[str] = Counter()

@@ -16,7 +16,7 @@ _UNREPEATABLE = ("external", "llm", "human", "first")
 _UNFINISHED = events.Fault("runtime", "the run's log ends before the run did", "Run it again.")
 
 
-class Reading:
+class LogSummary:
     """What a result needs from a log, gathered in one pass."""
 
     def __init__(self, log: Iterable[Event]) -> None:
@@ -70,13 +70,13 @@ class Reading:
             decisions=[_decision(one) for one in settled],
             refused_unasked=[describe_gate(one.gate) for one in settled if one.record.unasked],
             unused_rules=[rule for index, rule in enumerate(start.rules) if index not in used],
-            warnings=[*self.warnings, *self._loose_ends()],
+            warnings=[*self.warnings, *self._unfinished_work()],
             error=self.fault,
         )
         self._judge(result)
         return result
 
-    def _loose_ends(self) -> Iterator[str]:
+    def _unfinished_work(self) -> Iterator[str]:
         for question in self.delivery.refused:
             yield f"the agent refused a malformed question, so nobody saw it: {one_line(question, 300)}"
         for task in self.still_running:

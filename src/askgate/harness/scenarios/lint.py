@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from askgate.errors import UsageError
-from askgate.gates.patterns import fits, names_tool
+from askgate.gates.patterns import matches, names_tool
 from askgate.harness.assertions import KINDS
 from askgate.harness.assertions.assertion import Assertion
 from askgate.harness.assertions.matching import Pattern, Text, Wording
@@ -104,7 +104,7 @@ def _shadowing(rule: Rule, earlier: Sequence[Rule]) -> Rule | None:
         return repr((one.when_question, one.when_tool, one.when_input, one.when_elicit, one.when_dialog))
 
     for other in earlier:
-        catches_all = rule.when_question and other.when_question and _fits_anything(other.when_question)
+        catches_all = rule.when_question and other.when_question and _matches_anything(other.when_question)
         if other.nth in (None, rule.nth) and (catches_all or condition(other) == condition(rule)):
             return other
     return None
@@ -112,7 +112,7 @@ def _shadowing(rule: Rule, earlier: Sequence[Rule]) -> Rule | None:
 
 def _pointless(assertion: Assertion, scenario: Scenario) -> Remark | None:
     key, value = assertion.key, assertion.value
-    if key in ("transcript_matches", "tool_result_matches") and _fits_anything(value):
+    if key in ("transcript_matches", "tool_result_matches") and _matches_anything(value):
         reason = "the pattern matches any text"
     elif key in ("gate_answer_count_min", "task_count_min") and value == 0:
         reason = "every count is at least 0"
@@ -129,7 +129,7 @@ def _pointless(assertion: Assertion, scenario: Scenario) -> Remark | None:
 
 def _impossible(assertion: Assertion, scenario: Scenario) -> Remark | None:
     key, value = assertion.key, assertion.value
-    if key in ("transcript_not_matches", "tool_result_not_matches") and _fits_anything(value):
+    if key in ("transcript_not_matches", "tool_result_not_matches") and _matches_anything(value):
         return "error", f"`{assertion}` cannot pass: the pattern matches any text", "Look for a stray `|`, `*` or `?`."
     if "*" in (value if key in ("file_exists", "user_visible_artifact") else getattr(value, "artifact", "")):
         return "error", f"`{assertion}` cannot pass: it takes a path, not a glob", "Name the file in full."
@@ -163,5 +163,5 @@ def _names_a_usual_tool(pattern: str) -> bool:
     return any(names_tool(pattern, tool) for tool in _USUAL_TOOLS)
 
 
-def _fits_anything(pattern: str) -> bool:
-    return all(fits(pattern, text) for text in ("", "q", "7 %"))
+def _matches_anything(pattern: str) -> bool:
+    return all(matches(pattern, text) for text in ("", "q", "7 %"))

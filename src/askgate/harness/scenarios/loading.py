@@ -31,7 +31,7 @@ def load_scenario(path: StrPath) -> Scenario:
         raise root.error("a scenario is a map with the key `prompt`", "Start with: prompt: Write the report.")
     ignored: list[str] = []
     entries = _own_entries(root, "scenario", ignored)
-    _refuse_misfits(root, entries)
+    _refuse_misplaced_keys(root, entries)
     apart = {key: entries.pop(key) for key in ("session", "answers", "assert") if key in entries}
     apart = {key: node for key, node in apart.items() if not node.is_null}
     keys = convert(_with_entries(root, entries), ScenarioKeys)
@@ -50,7 +50,7 @@ def load_assertions(path: StrPath) -> tuple[list[Assertion], list[Rule] | None]:
     rules = None
     if isinstance(root.value, dict):
         entries = _own_entries(root, "scenario", [])
-        _refuse_misfits(root, entries)
+        _refuse_misplaced_keys(root, entries)
         listed = entries.get("assert", root)
         rules = rules_from_yaml(entries["answers"]) if "answers" in entries and not entries["answers"].is_null else None
     if not (assertions := _assertions(listed, [])):
@@ -109,7 +109,7 @@ def _with_entries(node: Node, entries: dict[str, Node]) -> Node:
     return copy
 
 
-def _refuse_misfits(root: Node, entries: dict[str, Node]) -> None:
+def _refuse_misplaced_keys(root: Node, entries: dict[str, Node]) -> None:
     if "version" in entries and convert(entries["version"], int) > VERSION:
         raise entries["version"].error(f"this askgate reads version {VERSION} of scenarios", "Upgrade askgate.")
     for key in entries:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from askgate.errors import UsageError
-from askgate.harness.deciders.terminals import TerminalChoice
+from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.scenarios.scenario import Scenario
 from askgate.harness.spec import check_spec
 
@@ -14,7 +14,7 @@ _USE_A_DIRECTORY = "To answer by hand, use --decider-dir DIR and `askgate watch 
 def check_batch(
     command: Literal["run", "record"],
     scenarios: Sequence[Scenario],
-    flags: TerminalChoice,
+    flags: FallbackChoice,
     *,
     jobs: int = 1,
     repeat: int = 1,
@@ -50,7 +50,7 @@ def check_scenario(scenario: Scenario, *, allow_ungated: bool = False) -> None:
         raise UsageError(f"{scenario.source}: {error.message}", error.hint) from None
 
 
-def _check_run(scenarios: Sequence[Scenario], flags: TerminalChoice) -> None:
+def _check_run(scenarios: Sequence[Scenario], flags: FallbackChoice) -> None:
     asking = [scenario.on_unanswered == "llm" for scenario in scenarios]
     refused = {
         "does not take --decider-llm": flags.decider_llm,
@@ -62,7 +62,7 @@ def _check_run(scenarios: Sequence[Scenario], flags: TerminalChoice) -> None:
         raise UsageError(f"`run` {reason}", "Put `on_unanswered: llm` in the scenario, with `intent` to guide it.")
 
 
-def _check_record(scenarios: Sequence[Scenario], flags: TerminalChoice) -> None:
+def _check_record(scenarios: Sequence[Scenario], flags: FallbackChoice) -> None:
     if flags.decider_cmd is not None:
         raise UsageError(
             "`record` does not take --decider-cmd", "Use the scenario's `answers`, --decider-dir or --decider-llm."

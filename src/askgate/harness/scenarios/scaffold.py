@@ -8,7 +8,7 @@ from askgate.harness.assertions.evidence import collect_evidence
 from askgate.harness.assertions.observed import Observed
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.pins import pinned_rules
-from askgate.harness.runs.verdict import Reading
+from askgate.harness.runs.verdict import LogSummary
 from askgate.harness.scenarios.scenario import Scenario
 from askgate.harness.spec import RunSpec
 
@@ -24,7 +24,7 @@ def scaffold(folder: RunFolder, name: str | None = None) -> Scenario:
     if not folder.result.exists():
         raise UsageError(f"the run {folder.run_id} has not finished", f"See `askgate status {folder.path}`.")
     spec, evidence = folder.read(folder.spec, RunSpec), collect_evidence(folder)
-    reading = Reading(evidence.events)
+    reading = LogSummary(evidence.events)
     result = reading.result(None)
     rules = pinned_rules(reading.delivery.settled, reading.start.workspace)
     # A denial that was never needed still guards the next run.

@@ -12,7 +12,7 @@ from askgate.harness import events
 from askgate.harness.runs.folder import VERSION
 from askgate.harness.runs.interrupts import LONGEST_WAIT_S, raise_if_interrupted
 from askgate.harness.runs.result import RunResult
-from askgate.harness.runs.verdict import Reading
+from askgate.harness.runs.verdict import LogSummary
 
 T = TypeVar("T")
 
@@ -114,7 +114,7 @@ def run_batch(
 
 def failed_to_run(name: str, error: AskgateError) -> RunResult:
     start = events.RunStarted(VERSION, "", name, "", "", sandboxed=False, model="live")
-    return Reading([start, events.RunEnded(events.Fault.of(error))]).result(None)
+    return LogSummary([start, events.RunEnded(events.Fault.of(error))]).result(None)
 
 
 def _out_of_money(name: str, budget: Budget[T]) -> RunResult:

@@ -13,7 +13,7 @@ from askgate.sensor.ledger.wording import warning
 from askgate.support.locks import Lock
 
 LISTED = 10  # For each scope. A host shows a warning in a few lines.
-FLOOR_SECONDS = 15
+CLAIM_SECONDS = 15
 
 
 def remind(project: Project, readings: list[Reading], session_id: str, speaker: str, *, claims: bool) -> str:
@@ -22,7 +22,7 @@ def remind(project: Project, readings: list[Reading], session_id: str, speaker: 
         return ""
     try:
         with Lock(project.lock_file(), seconds=3):
-            if not _take_the_floor(project, session_id, speaker):
+            if not _claim_warning(project, session_id, speaker):
                 return ""
             return _compose(readings, [_first_mentions(project, r, claims) for r in readings])
     except (OSError, AskgateError):  # With nowhere to keep notes, repeat rather than miss a warning.
@@ -65,8 +65,8 @@ def _first_mentions(project: Project, reading: Reading, claims: bool) -> list[En
     return first
 
 
-def _take_the_floor(project: Project, session_id: str, speaker: str) -> bool:
-    """A user's hook and a project's both fire. The one that spoke last keeps the floor for a moment.
+def _claim_warning(project: Project, session_id: str, speaker: str) -> bool:
+    """A user's hook and a project's both fire. For a short time, only the one that warned last warns.
 
     That holds in whichever order they run, and never silences a hook that is alone.
     """
@@ -76,7 +76,7 @@ def _take_the_floor(project: Project, session_id: str, speaker: str) -> bool:
     if (held_in, held_by) == (session, speaker):
         os.utime(path)
         return True
-    if held_in == session and abs(time.time() - os.path.getmtime(path)) < FLOOR_SECONDS:
+    if held_in == session and abs(time.time() - os.path.getmtime(path)) < CLAIM_SECONDS:
         return False
     project.write_note("floor", f"{session}\n{speaker}")
     return True

@@ -9,8 +9,6 @@ NAMES = (
     *("claude", "opencode", "codex", "gemini", "qwen", "kimi"),
     *("hermes", "cursor", "kiro", "antigravity", "windsurf", "generic"),
 )
-# The MCP tool that a run gives an agent whose own questions do not reach a client. Each host adds a prefix.
-SUPPLIED_QUESTION_TOOL = "ask_questions"  # Not `ask_user`: Gemini CLI hides every tool of that name.
 
 
 def named(name: str) -> Host:

@@ -85,9 +85,3 @@ def text_at(value: object, *keys: str) -> str:
 def list_at(value: object, *keys: str) -> list[object]:
     found = at(value, *keys)
     return found if isinstance(found, list) else []
-
-
-def joined(answer: object) -> str:
-    """One text for an answer that may be a list of selections."""
-    parts = answer if isinstance(answer, list) else [answer]
-    return ", ".join(part for part in parts if isinstance(part, str) and part.strip())

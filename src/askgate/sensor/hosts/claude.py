@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from askgate.sensor.hosts.base import Host, at, joined
+from askgate.gates.tool_results import claude_answers
+from askgate.sensor.hosts.base import Host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +13,6 @@ if TYPE_CHECKING:
     from askgate.sensor.hosts.site import Site
 
 _PROJECT = '--cwd "${CLAUDE_PROJECT_DIR:-$PWD}"'
-_STAND_IN = "[No preference]"
 
 
 class Claude(Host):
@@ -51,15 +51,8 @@ class Claude(Host):
         return "cursor" if "cursor_version" in payload else self.name
 
     def answers(self, payload: Payload) -> dict[str, str]:
-        response = payload.get("tool_response")
-        if at(response, "afkTimeoutMs") is not None:
-            return {}
-        given = {question: joined(at(response, "answers", question)) for question in self.questions(payload)}
-        return {
-            question: answer
-            for question, answer in given.items()
-            if answer != _STAND_IN and not at(response, "annotations", question, "unanswered")
-        }
+        given = claude_answers(payload.get("tool_response"))
+        return {question: given.get(question, "") for question in self.questions(payload)}
 
 
 HOST = Claude()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from askgate.sensor.hosts.base import Host, at, joined, list_at, text_at
+from askgate.gates.tool_results import answer_text
+from askgate.sensor.hosts.base import Host, at, list_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Codex(Host):
     def answers(self, payload: Payload) -> dict[str, str]:
         given = at(payload, "tool_response", "answers")
         return {
-            text_at(question, "question"): joined(at(given, text_at(question, "id"), "answers"))
+            text_at(question, "question"): answer_text(at(given, text_at(question, "id"), "answers"))
             for question in list_at(payload, "tool_input", "questions")
         }
 

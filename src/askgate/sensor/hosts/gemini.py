@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from askgate.sensor.hosts.base import Host, at, joined, list_at, text_at
+from askgate.gates.tool_results import answer_text
+from askgate.sensor.hosts.base import Host, at, list_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class Gemini(Host):
     def answers(self, payload: Payload) -> dict[str, str]:
         given = at(payload, "tool_response", "llmContent", "answers")
         return {
-            text_at(question, "question"): joined(at(given, str(number)))
+            text_at(question, "question"): answer_text(at(given, str(number)))
             for number, question in enumerate(list_at(payload, "tool_input", "questions"))
         }
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from askgate.sensor.hosts.base import Host, at, joined, list_at, text_at
+from askgate.gates.tool_results import answer_text
+from askgate.sensor.hosts.base import Host, at, list_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Hermes(Host):
         return [question] if question else []
 
     def answers(self, payload: Payload) -> dict[str, str]:
-        answer = joined(at(payload, "tool_response", "user_response"))
+        answer = answer_text(at(payload, "tool_response", "user_response"))
         return {} if answer.startswith(_CANNED) else dict.fromkeys(self.questions(payload), answer)
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from askgate.sensor.hosts.base import Host, at, joined, text_at
+from askgate.gates.tool_results import answer_text
+from askgate.sensor.hosts.base import Host, at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class Kimi(Host):
         return text_at(payload, "tool_call_id")
 
     def answers(self, payload: Payload) -> dict[str, str]:
-        return {text: joined(at(payload, "tool_output", "answers", text)) for text in self.questions(payload)}
+        return {text: answer_text(at(payload, "tool_output", "answers", text)) for text in self.questions(payload)}
 
 
 HOST = Kimi()

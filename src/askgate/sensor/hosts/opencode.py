@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from askgate.sensor.hosts.base import Host, joined, list_at, text_at
+from askgate.gates.tool_results import answer_text
+from askgate.sensor.hosts.base import Host, list_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class OpenCode(Host):
 
     def answers(self, payload: Payload) -> dict[str, str]:
         pairs = zip(list_at(payload, "tool_input", "questions"), list_at(payload, "answers"), strict=False)
-        return {text_at(question, "question"): joined(answer) for question, answer in pairs}
+        return {text_at(question, "question"): answer_text(answer) for question, answer in pairs}
 
 
 HOST = OpenCode()

@@ -12,7 +12,7 @@ from askgate.sensor.install.pieces import Piece, is_our_command
 Keys = tuple[str, ...]
 
 _OUR_RULE = re.compile(r"\w+\((askgate|/\S*/askgate|'/.*/askgate') clarify (open|answer|list)(:\*| \*)?\)")
-_FITTINGS = ("matcher", "version", "name", "trigger")  # They mean nothing once the hook beside them is gone.
+_HOOK_SETTINGS = ("matcher", "version", "name", "trigger")  # They mean nothing once the hook beside them is gone.
 
 
 class JsonHooks(Piece):
@@ -98,7 +98,7 @@ def _is_hook_or_rule(value: Value) -> bool:
 
 
 def _is_all_ours(value: Value, is_ours: Callable[[Value], bool]) -> bool:
-    contents = [child for child in value.children if child.key not in _FITTINGS]
+    contents = [child for child in value.children if child.key not in _HOOK_SETTINGS]
     return is_ours(value) or (bool(contents) and all(_is_all_ours(child, is_ours) for child in contents))
 
 

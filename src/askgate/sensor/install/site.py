@@ -20,6 +20,7 @@ from askgate.sensor.install.text_hooks import PreCommitHook, TomlHooks
 from askgate.sensor.prompts.commands import COMMANDS, SKILLS, Prompt
 from askgate.sensor.prompts.guide import callout
 from askgate.support.edited_file import EditedFile
+from askgate.support.front_matter import with_front_matter
 from askgate.support.yaml_nodes import parse_yaml
 
 Shared = TypeVar("Shared", JsonHooks, TomlHooks)
@@ -103,7 +104,7 @@ class HostSite:
         self.pieces.append(GuideBlock(path))
 
     def guide_file(self, path: Path, front_matter: str = "") -> None:
-        self.pieces.append(OwnFile(path, (front_matter and f"---\n{front_matter}\n---\n\n") + callout()))
+        self.pieces.append(OwnFile(path, with_front_matter(front_matter, callout())))
 
     def commands(self, folder: Path, pattern: str) -> None:
         for prompt in COMMANDS:
@@ -135,7 +136,7 @@ class HostSite:
 
     def _markdown(self, prompt: Prompt, fields: str = "") -> str:
         body = prompt.body(shlex.quote(self._program))
-        return f"---\n{fields}description: {json.dumps(prompt.description)}\n---\n\n{body}"
+        return with_front_matter(f"{fields}description: {json.dumps(prompt.description)}", body)
 
     def _toml(self, prompt: Prompt) -> str:
         body = prompt.body(shlex.quote(self._program)).replace("\\", "\\\\").replace('"""', '""\\"')

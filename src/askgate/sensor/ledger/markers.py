@@ -6,11 +6,12 @@ import subprocess
 from contextlib import suppress
 
 from askgate.errors import UsageError
+from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
 from askgate.sensor import hosts
 from askgate.sensor.ledger.plain_layout import Entry
 from askgate.sensor.ledger.project import UNNAMED_SESSION, Project, Scope, is_plain_name
 from askgate.sensor.ledger.reading import is_claimed, read_ledger
-from askgate.sensor.ledger.witness import back, can_back, latest_witnessed_session
+from askgate.sensor.ledger.witness import back, can_confirm, latest_witnessed_session
 from askgate.sensor.ledger.wording import scope_option
 from askgate.sensor.ledger.writing import free_id, locked, now, save, well_formed
 from askgate.support.text import nearest, one_line
@@ -60,7 +61,7 @@ def open_marker(project: Project, scope: Scope, marker_id: str | None, question:
 
 def answer_marker(project: Project, scope: Scope, marker_id: str, tool: str, digest: str) -> Entry:
     tools = list(dict.fromkeys(host.question_tool for host in hosts.every() if host.question_tool))
-    if tool not in tools and not tool.endswith(hosts.SUPPLIED_QUESTION_TOOL):
+    if tool not in tools and not tool.endswith(SUPPLIED_QUESTION_TOOL):
         raise UsageError(
             f"{tool!r} is no host's question tool",
             f"Ask through one of {', '.join(tools)}. After a reply in plain chat, the user waives the marker.",
@@ -71,7 +72,7 @@ def answer_marker(project: Project, scope: Scope, marker_id: str, tool: str, dig
     with locked(project):
         marker = _find(scope, marker_id)
         for session, seen in _sightings(project, scope):
-            if seen.get("answer_digest") == digest and can_back(seen, marker):
+            if seen.get("answer_digest") == digest and can_confirm(seen, marker):
                 return back(session, seen, scope, marker)
         if marker["status"] == "open":
             claim = {"tool": tool, "answer_digest": digest, "evidence": "claimed"}

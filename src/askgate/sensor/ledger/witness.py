@@ -116,7 +116,7 @@ def latest_witnessed_session(project: Project) -> str:
     return project.read_note(_LATEST)
 
 
-def can_back(seen: Entry, marker: Entry) -> bool:
+def can_confirm(seen: Entry, marker: Entry) -> bool:
     """A witnessed answer backs one marker at most, and only one that the agent opened before it."""
     unspent = is_observed(seen) and is_witnessed(seen) and "backs" not in seen and "answer_digest" in seen
     wanting = not is_observed(marker) and (marker["status"] == "open" or is_claimed(marker))
@@ -135,10 +135,10 @@ def back(session: Scope, seen: Entry, scope: Scope, marker: Entry) -> Entry:
 
 def _waits_for(seen: Entry, marker: Entry) -> bool:
     # Kimi Code does not wait for its hook, so the agent's `clarify answer` can get here first.
-    overtook_us = marker.get("answer_digest") == seen["answer_digest"] and _is_later(
+    answered_before_hook = marker.get("answer_digest") == seen["answer_digest"] and _is_later(
         marker.get("answered_at", ""), seen.get("opened_at", "")
     )
-    return (overtook_us or _same_text(marker, seen["question"])) and can_back(seen, marker)
+    return (answered_before_hook or _same_text(marker, seen["question"])) and can_confirm(seen, marker)
 
 
 def _same_text(entry: Entry, question: str) -> bool:

@@ -59,7 +59,7 @@ def save(scope: Scope, fields: Entry) -> Entry:
     else:
         text = _edit_plain_layout(text, [line - 1 for line, _ in located[index : index + 2]], fields)
     if parse_ledger(text, file.path) != entries:
-        raise _too_intricate(file.path)
+        raise _too_complex(file.path)
     file.write(text)
     return entries[index]
 
@@ -113,13 +113,13 @@ def _edit_any_layout(text: str, index: int, fields: Entry, path: str) -> str:
             document["questions"][index].update(values)
         yaml.dump(document, output)
     except (YAMLError, ValueError):
-        raise _too_intricate(path) from None
+        raise _too_complex(path) from None
     if not all(note.strip() in output.getvalue() for note in re.findall(r"^ *#.*", text, re.MULTILINE)):
-        raise _too_intricate(path)
+        raise _too_complex(path)
     return output.getvalue()
 
 
-def _too_intricate(path: str) -> UsageError:
+def _too_complex(path: str) -> UsageError:
     return UsageError(
         f"{path} cannot be changed without altering something else in it",
         "Write its questions as a plain list, without anchors or tags.",

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from askgate.errors import UsageError
+from askgate.support.front_matter import split_front_matter
 
 BEGIN, END = "<!-- askgate:guide -->", "<!-- /askgate:guide -->"
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(?:.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
 _TITLE = re.compile(r"\n*# .*(?:\n|\Z)")
 _FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})")
 
@@ -31,9 +31,8 @@ def with_guide(text: str, source: str) -> str:
         for start, end in reversed(blocks):
             text = text[:start] + callout() + text[end:]
         return text
-    cut = 0
-    for opening in (_FRONT_MATTER, _TITLE):
-        cut = match.end() if (match := opening.match(text, cut)) else cut
+    cut = len(text) - len(split_front_matter(text)[1])
+    cut = title.end() if (title := _TITLE.match(text, cut)) else cut
     head, rest = text[:cut], text[cut:]
     if head:
         return head.removesuffix("\n") + "\n\n" + callout() + rest

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from askgate.harness.agents.acp.tool_calls import Call
+from askgate.harness.agents.acp.tool_calls import AcpCall
 
 
 def call(*updates, call_id="1"):
-    made = Call(call_id, Path("/work"), ["askgate", "shop"])
+    made = AcpCall(call_id, Path("/work"), ["askgate", "shop"])
     for fields in updates:
         made.update(fields)
     return made

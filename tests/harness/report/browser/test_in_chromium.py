@@ -92,7 +92,7 @@ def test_a_run_shows_each_piece_of_text_as_it_was_written(browser, visit):
     for place in ("h1 > span", ".agent .words", ".asks", ".chosen span", ".call pre", ".files pre", ".assertions p"):
         assert texts(browser, place)[0] == MARKUP, place
     assert texts(browser, ".files code") == [MARKUP.replace("/", "")]
-    assert texts(browser, ".gate .chip") == ["by scripted", "✓ arrived"]
+    assert texts(browser, ".gate .chip") == ["by rule", "✓ arrived"]
 
 
 def test_the_policy_stops_a_script_that_is_not_the_pages_own(browser, visit, tmp_path):

@@ -30,7 +30,7 @@ from askgate.support.text import one_line
 if TYPE_CHECKING:
     from askgate.harness.agents.acp.session import Session
 
-_LAST_WORDS_S = 0.5  # After the end of an agent's output, to deal with what it held.
+_FINAL_OUTPUT_S = 0.5  # After the end of an agent's output, to deal with what it held.
 _EXIT_LAG_S = 3.0  # Between an agent's exit and the end of its output, in either order.
 
 
@@ -135,10 +135,10 @@ class AcpAgent:
 
     async def _converse(self, session: Session) -> None:
         talk = asyncio.create_task(session.run(self._wire, self._prompts))
-        talk.add_done_callback(self._talk_ended)
+        talk.add_done_callback(self._conversation_ended)
         await self._over.wait()
 
-    def _talk_ended(self, talk: asyncio.Task[None]) -> None:
+    def _conversation_ended(self, talk: asyncio.Task[None]) -> None:
         error = None if talk.cancelled() else talk.exception()
         if isinstance(error, ConnectionError):
             self._output_ended(None)
@@ -149,7 +149,7 @@ class AcpAgent:
         if reason:
             self._fail(RunError(reason))
         else:
-            self._loop.call_later(_LAST_WORDS_S, self._report_death)
+            self._loop.call_later(_FINAL_OUTPUT_S, self._report_death)
 
     def _await_exit(self, tree: ProcessTree) -> None:
         tree.exited.wait()  # A grandchild can keep the pipe open after the agent has gone.
@@ -157,7 +157,7 @@ class AcpAgent:
 
     def _report_death(self) -> None:
         assert self._tree
-        how = self._tree.departure(_EXIT_LAG_S)
+        how = self._tree.exit_reason(_EXIT_LAG_S)
         said = read_tail(self._stderr_path, 600).strip()
         said = one_line(said or self._wire.last_stray_line, 600)
         self._fail(RunError(f"{self._preset.name} {how} before it had finished" + (said and f": {said}")))

@@ -23,8 +23,8 @@ from askgate.gates.types import (
 from askgate.gates.wire import gate_to_json
 from askgate.harness import events
 from askgate.harness.agents.acp import questions
-from askgate.harness.agents.acp.questions import CANCELLED, Asked, questions_in, selected
-from askgate.harness.agents.acp.tool_calls import Call
+from askgate.harness.agents.acp.questions import CANCELLED, QuestionRequest, questions_in, selected
+from askgate.harness.agents.acp.tool_calls import AcpCall
 from askgate.harness.agents.acp.transcript import Transcript
 from askgate.harness.agents.protocol import Emit, Launch
 
@@ -40,7 +40,7 @@ class Client:
         self._launch = launch
         self._transcript = transcript
         self._emit = emit
-        self._open: dict[str, tuple[asyncio.Future[Answer], Call | None]] = {}
+        self._open: dict[str, tuple[asyncio.Future[Answer], AcpCall | None]] = {}
         self._gate_ids = (f"gate-{number}" for number in count(1))
         self._updated = asyncio.Event()
         self._granted_hosts: set[str] = set()
@@ -106,18 +106,18 @@ class Client:
     async def ask_through_tool(self, asked: tuple[Question, ...]) -> Json:
         """A call to askgate's MCP tool. It carries no id, so the agent's report of it has to be found."""
 
-        def unclaimed() -> list[Call]:
+        def unclaimed() -> list[AcpCall]:
             return [call for call in self._transcript.calls.values() if call.is_ours and not call.questions]
 
-        def matching() -> list[Call]:
+        def matching() -> list[AcpCall]:
             same = [call for call in unclaimed() if questions_in(call.input) == asked]
             return same or [call for call in unclaimed() if call.raw_input is None]
 
         await self.until(matching)
         call = next(iter(matching() or unclaimed()), None)
-        return await self._ask(Asked(asked, lambda answer: {"answers": answer.joined()}), call)
+        return await self._ask(QuestionRequest(asked, lambda answer: {"answers": answer.joined()}), call)
 
-    async def _ask(self, asked: Asked, call: Call | None) -> Json:
+    async def _ask(self, asked: QuestionRequest, call: AcpCall | None) -> Json:
         if call:
             call.questions, call.answer_keys = asked.questions, asked.keys
             if call.raw_input is None:
@@ -128,7 +128,7 @@ class Client:
             self._emit(events.Notice("This agent takes only the options that it offers, not free text."))
         return asked.reply(answer)
 
-    async def _wait_at(self, gate: Gate, call: Call | None) -> Answer:
+    async def _wait_at(self, gate: Gate, call: AcpCall | None) -> Answer:
         self._transcript.flush()
         if call:
             self._transcript.announce(call)
@@ -170,7 +170,7 @@ class Client:
         return bool(condition())
 
 
-def _fetched_host(call: Call) -> str | None:
+def _fetched_host(call: AcpCall) -> str | None:
     with suppress(ValueError):
         return urlsplit(str(call.input.get("url", ""))).hostname if call.name == WEB_FETCH else None
     return None

@@ -15,11 +15,11 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
 from askgate.gates.types import Json, Question
 from askgate.gates.wire import questions_from_json
 from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER
 from askgate.harness.agents.protocol import MAX_LINE_BYTES
-from askgate.sensor.hosts import SUPPLIED_QUESTION_TOOL
 
 Ask = Callable[[tuple[Question, ...]], Awaitable[Json]]
 

@@ -1,20 +1,20 @@
 """Recognising a question in each shape that agents send one, and answering in that shape. No I/O."""
 
-import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from askgate.gates.tool_results import answer_text, answers_in_text
 from askgate.gates.types import Json, Option, Question, QuestionAnswer
 from askgate.gates.wire import questions_from_json
-from askgate.harness.agents.acp.tool_calls import ASK, Call
+from askgate.harness.agents.acp.tool_calls import ASK, AcpCall
 
 CANCELLED = {"outcome": {"outcome": "cancelled"}}
 _ACTIONS = ("execute", "edit", "delete", "move", "read", "fetch")
 
 
-class Asked(NamedTuple):
+class QuestionRequest(NamedTuple):
     questions: tuple[Question, ...]
     reply: Callable[[QuestionAnswer], Json]
     keys: tuple[str, ...] = ()  # The agent's own name for each question.
@@ -37,7 +37,7 @@ def selected(option: Json) -> Json:
     return {"outcome": {"outcome": "selected", "optionId": option["optionId"]}}
 
 
-def asked_in_permission(call: Call, options: list[Json]) -> Asked | None:
+def asked_in_permission(call: AcpCall, options: list[Json]) -> QuestionRequest | None:
     """A question that is dressed as a permission request. To approve it would be to pick an answer."""
     approvals = [option for option in options if option["kind"] == "allow_once"]
     known = questions_in(call.input)
@@ -47,7 +47,7 @@ def asked_in_permission(call: Call, options: list[Json]) -> Asked | None:
             joined = answer.joined()
             return selected(approvals[0]) | {"answers": {str(n): joined[q.text] for n, q in enumerate(known)}}
 
-        return Asked(known, submit)
+        return QuestionRequest(known, submit)
 
     offers_choice = len(approvals) > 1 and call.kind not in _ACTIONS and not call.mcp_tool
     if not (call.name == ASK or call.id.startswith("interaction_") or offers_choice):
@@ -60,10 +60,10 @@ def asked_in_permission(call: Call, options: list[Json]) -> Asked | None:
         option = by_label.get(answer.joined()[question.text])
         return selected(option) if option else CANCELLED
 
-    return Asked((question,), choose, takes_own_words=False)
+    return QuestionRequest((question,), choose, takes_own_words=False)
 
 
-def asked_in_form(call: Call, request: Json) -> Asked | None:
+def asked_in_form(call: AcpCall, request: Json) -> QuestionRequest | None:
     """The questions behind an elicitation that the agent's own question tool sent."""
     properties = (request.get("requestedSchema") or {}).get("properties") or {}
     fields = {key: field for key, field in properties.items() if _codex(field).get("role") != "user_note"}
@@ -84,10 +84,10 @@ def asked_in_form(call: Call, request: Json) -> Asked | None:
             content[key] = picks if field.get("type") == "array" else ", ".join(picks)
         return {"action": "accept", "content": content}
 
-    return Asked(questions, fill, tuple(fields), takes_own_words=from_codex)
+    return QuestionRequest(questions, fill, tuple(fields), takes_own_words=from_codex)
 
 
-def delivered_answers(call: Call) -> dict[str, str]:
+def delivered_answers(call: AcpCall) -> dict[str, str]:
     """What the call's result says was answered. What askgate sent is no evidence, and is not looked at."""
     questions = call.questions or questions_in(call.input)
     reported = _reported(call)
@@ -96,29 +96,13 @@ def delivered_answers(call: Call) -> dict[str, str]:
         longest = max(named, key=len, default="")
         return {questions[0].text: longest} if named and all(x in longest for x in named) else {}
     texts = {key: question.text for key, question in zip(call.answer_keys, questions, strict=False)}
-    return {texts.get(key, key): _joined(value) for key, value in (reported or {}).items()}
+    return {texts.get(key, key): answer_text(value) for key, value in (reported or {}).items()}
 
 
-def _reported(call: Call) -> Json | None:
+def _reported(call: AcpCall) -> Json | None:
     if isinstance(call.raw_output, dict) and isinstance(listed := call.raw_output.get("answers"), list):
         return {item["question"]: item["answer"] for item in listed}
-    return _answers_in(call.output)
-
-
-def _answers_in(text: str) -> Json | None:
-    for start in re.finditer(r'\{\s*"(answers|result)"', text):
-        with suppress(ValueError):
-            data, _ = json.JSONDecoder().raw_decode(text, start.start())
-            if isinstance(data.get("result"), str):  # Wrapped once more, as Hermes does.
-                return _answers_in(data["result"])
-            if isinstance(data.get("answers"), dict):
-                return dict(data["answers"])
-    return None
-
-
-def _joined(value: Any) -> str:
-    value = value.get("answers", "") if isinstance(value, dict) else value
-    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return answers_in_text(call.output)
 
 
 def _codex(field: Json) -> Json:

@@ -17,7 +17,7 @@ from askgate.harness import events
 from askgate.harness.agents.acp.client import Client
 from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER, SILENT_TURN, Environment, Preset
 from askgate.harness.agents.acp.skills import invoked_skill, typed_command
-from askgate.harness.agents.acp.tool_calls import Call
+from askgate.harness.agents.acp.tool_calls import AcpCall
 from askgate.harness.agents.acp.transcript import Transcript
 from askgate.harness.agents.acp.wire import Wire
 from askgate.harness.agents.protocol import Emit, Launch, as_plain_text
@@ -186,11 +186,11 @@ class Session:
         self._transcript.count(response.get("usage"))
         return response
 
-    async def _require_question_tool(self, patience_s: float) -> None:
+    async def _require_question_tool(self, grace_s: float) -> None:
         if self._tool is None:
             return
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._tool.listed.wait(), patience_s)
+            await asyncio.wait_for(self._tool.listed.wait(), grace_s)
         if not self._tool.listed.is_set():
             raise RunError(
                 f"{self._preset.name} did not load askgate's question tool, so it cannot ask anything",
@@ -229,7 +229,7 @@ class Session:
         return RunError(f"{self._preset.name} is not logged in: {_explained(error)}", self._preset.login_hint)
 
 
-def _refusal(call: Call) -> str:
+def _refusal(call: AcpCall) -> str:
     reason = f" ({call.denial_message})" if call.denial_message else ""
     return f"Permission for that {call.name} call was denied{reason}. Go on without it."
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.support.files import read_text
+from askgate.support.front_matter import front_matter_value
 
 SKILLS_FOLDER = ".agents/skills"
-_NAME = re.compile(r"""\A---\n(?:(?!---).*\n)*?name: *["']?(\w[\w.-]*)["']? *(?: #.*)?\n""")
 _COMMAND = re.compile(r"/([\w.:-]+)(?=\s|$)")
 _CLAUDE_ONLY = ("hooks", "agents", "commands", ".mcp.json")
 
@@ -25,7 +25,7 @@ def place_skills(plugins: tuple[Path, ...], workspace: Path) -> list[str]:
         (workspace / ".git").mkdir(parents=True, exist_ok=True)
     placed: dict[str, Path] = {}
     for skill in (skill for plugin in plugins for skill in _skills_in(plugin.resolve())):
-        name = found[1] if (found := _NAME.match(read_text(skill / "SKILL.md"))) else skill.name
+        name = _name_of(skill)
         if placed.setdefault(name, skill) != skill:
             raise UsageError(f"{placed[name]} and {skill} are both named {name!r}", "Load only one of them.")
         try:
@@ -50,6 +50,11 @@ def invoked_skill(prompt: str, skills: list[str]) -> tuple[str, str] | None:
     typed = typed_command(prompt)
     skill = typed.rpartition(":")[2]
     return (skill, prompt.removeprefix(f"/{typed}")) if skill in skills else None
+
+
+def _name_of(skill: Path) -> str:
+    name = str(front_matter_value(read_text(skill / "SKILL.md"), "name") or "")
+    return name if re.fullmatch(r"\w[\w.-]*", name) else skill.name
 
 
 def _skills_in(plugin: Path) -> list[Path]:

@@ -12,9 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
 from askgate.gates.types import WEB_FETCH, Json, Question
 from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER
-from askgate.sensor.hosts import SUPPLIED_QUESTION_TOOL
 
 ASK = "AskUserQuestion"
 _OWN_NAMES = {
@@ -34,7 +34,7 @@ _FILE_KINDS = {"read": "Read", "edit": "Edit"}
 _PATH_KEYS = ("file_path", "filePath", "filepath", "path")
 
 
-class Call:
+class AcpCall:
     def __init__(self, call_id: str, workspace: Path, servers: Sequence[str]) -> None:
         self.id = call_id
         self.status = "pending"

@@ -7,7 +7,7 @@ from askgate.gates.types import Json
 from askgate.harness import events
 from askgate.harness.agents.acp.presets.preset import Preset
 from askgate.harness.agents.acp.questions import delivered_answers, questions_in
-from askgate.harness.agents.acp.tool_calls import ASK, Call
+from askgate.harness.agents.acp.tool_calls import ASK, AcpCall
 from askgate.harness.agents.protocol import Emit, Launch
 from askgate.support.text import one_line
 
@@ -16,9 +16,9 @@ _REFUSED_INPUT = re.compile(r"invalid|validation|\bmust\b|required", re.IGNORECA
 
 class Transcript:
     def __init__(self, launch: Launch, preset: Preset, servers: Sequence[str], emit: Emit) -> None:
-        self.calls: dict[str, Call] = {}  # Those that have yet to return.
+        self.calls: dict[str, AcpCall] = {}  # Those that have yet to return.
         self.commands: set[str] = set()
-        self.denied: list[Call] = []  # Since the model was last heard from.
+        self.denied: list[AcpCall] = []  # Since the model was last heard from.
         self._launch = launch
         self._preset = preset
         self._servers = servers
@@ -52,18 +52,18 @@ class Transcript:
             case "usage_update" if (cost := update.get("cost")) and cost["currency"] == "USD":
                 self._cost_usd = cost["amount"] or None  # Zero stands for a model whose price is not known.
 
-    def call(self, fields: Json) -> Call:
+    def call(self, fields: Json) -> AcpCall:
         """The call that `fields` tell of, brought up to date."""
         call_id = fields["toolCallId"]
         if call_id not in self.calls:
             self.flush()
             self._last_said, self._model_has_ended = "", False
             self.denied.clear()
-            self.calls[call_id] = Call(call_id, self._launch.workspace, self._servers)
+            self.calls[call_id] = AcpCall(call_id, self._launch.workspace, self._servers)
         self.calls[call_id].update(fields)
         return self.calls[call_id]
 
-    def requested_call(self, fields: Json) -> Call:
+    def requested_call(self, fields: Json) -> AcpCall:
         """The call that a permission is asked for. One that is news while a sub-agent runs is that agent's."""
         parent = None if fields["toolCallId"] in self.calls else self.subagent
         call = self.call(fields)
@@ -76,7 +76,7 @@ class Transcript:
         running = (call for call in reversed(self.calls.values()) if call.status != "pending")
         return next((call.id for call in running if call.name == "Agent"), None)
 
-    def announce(self, call: Call) -> None:
+    def announce(self, call: AcpCall) -> None:
         if call.announced:
             return
         call.announced = True
@@ -95,7 +95,7 @@ class Transcript:
             self._last_said = text
             self._emit(events.AgentSaid(text))
 
-    def stopped_by_denial(self, response: Json) -> list[Call]:
+    def stopped_by_denial(self, response: Json) -> list[AcpCall]:
         """The denied calls at which the agent dropped its turn, before the model could hear of them."""
         denied, self.denied = self.denied, []
         if response.get("stopReason") not in ("end_turn", "cancelled"):
@@ -148,7 +148,7 @@ class Transcript:
         self.denied.clear()
         self._chunks.append(text)
 
-    def _follow(self, call: Call) -> None:
+    def _follow(self, call: AcpCall) -> None:
         # A pending call's input may be incomplete, and a question's may come only with its gate.
         if call.finished or (call.status != "pending" and call.name != ASK):
             self.announce(call)
@@ -156,7 +156,7 @@ class Transcript:
             self._returned.add(self.calls.pop(call.id).id)
             self._report_result(call)
 
-    def _report_result(self, call: Call) -> None:
+    def _report_result(self, call: AcpCall) -> None:
         failed = call.status == "failed"
         if call.name == ASK:
             refused = call.questions is None and (
@@ -172,7 +172,7 @@ class Transcript:
         if must_ask and not call.gated and must_ask(call.name, call.input):
             self._emit(
                 events.AgentGone(
-                    f"{self._preset.name} used {call.name} without asking, so a rule that fits the call "
+                    f"{self._preset.name} used {call.name} without asking, so a rule that matches the call "
                     f"could not be applied: {one_line(str(call.input))}",
                     "It does not ask about calls that it takes for harmless. Narrow the rule, or use --agent claude.",
                 )

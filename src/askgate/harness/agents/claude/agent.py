@@ -24,7 +24,7 @@ from askgate.support.posix import wait_ready
 from askgate.support.process_tree import ProcessTree
 from askgate.support.text import one_line
 
-_FAREWELL_S = 3.0  # For a plugin's end-of-session hooks.
+_SESSION_END_S = 3.0  # For a plugin's end-of-session hooks.
 
 
 class ClaudeAgent:
@@ -67,7 +67,7 @@ class ClaudeAgent:
     def close(self) -> None:
         if self._tree and self._idle:
             self._outbox.put(None)
-            self._tree.stop(_FAREWELL_S)
+            self._tree.stop(_SESSION_END_S)
         elif self._tree:  # Kill it first: a busy agent takes a closed stdin for a refusal, and tells the model so.
             self._tree.stop()
             self._outbox.put(None)
@@ -94,7 +94,7 @@ class ClaudeAgent:
         try:
             with tree.stdout:
                 self._relay(tree, emit)
-            emit(self._obituary(tree))
+            emit(self._exit_event(tree))
         except (LineTooLong, ProtocolError) as error:
             emit(events.AgentGone(f"cannot read the agent's output: {error}", "Run `askgate doctor`."))
         except Exception as error:  # The run would otherwise wait for ever on a dead thread.
@@ -134,8 +134,8 @@ class ClaudeAgent:
             self._idle = True
             emit(self._stream.idle())
 
-    def _obituary(self, tree: ProcessTree) -> events.AgentGone:
-        how = tree.departure(patience_s=3)
+    def _exit_event(self, tree: ProcessTree) -> events.AgentGone:
+        how = tree.exit_reason(grace_s=3)
         said = one_line(read_tail(self._stderr_path, 600), 600)
         reason = f"the agent {how} before it had finished" + (f": {said}" if said else "")
         return events.AgentGone(reason, f"Run `askgate doctor`, and see {self._stderr_path}.")

@@ -43,15 +43,6 @@ def question_texts(tool_input: Json) -> list[str]:
         return []
 
 
-def delivered_answers(result: Any) -> dict[str, str]:
-    """The answers that the model was given, without those that the host made up or marked as skipped."""
-    if not isinstance(result, dict) or not isinstance(result.get("answers"), dict) or result.get("afkTimeoutMs"):
-        return {}
-    notes = result["annotations"] if isinstance(result.get("annotations"), dict) else {}
-    skipped = {question for question, note in notes.items() if isinstance(note, dict) and note.get("unanswered")}
-    return {question: str(answer) for question, answer in result["answers"].items() if question not in skipped}
-
-
 def unknown_command(prompt: str, commands: list[str]) -> Iterator[Event]:
     """The agent hands such a prompt to the model as plain text."""
     typed = re.match(r"/([\w.:-]+)(?:\s|$)", prompt)

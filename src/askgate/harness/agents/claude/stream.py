@@ -7,6 +7,7 @@ import msgspec
 
 from askgate.gates.describe import describe_call
 from askgate.gates.prose import waiting_question
+from askgate.gates.tool_results import claude_answers
 from askgate.gates.types import DialogGate, ElicitGate, Gate, Json, PermissionGate, QuestionGate
 from askgate.gates.wire import gate_to_json, questions_from_json
 from askgate.harness import events
@@ -111,7 +112,7 @@ class ClaudeStream:
                     block.tool_use_id,
                     text,
                     bool(block.is_error),
-                    answers=contents.delivered_answers(said.tool_use_result) if is_question else None,
+                    answers=claude_answers(said.tool_use_result) if is_question else None,
                     malformed=bool(block.is_error) and text.startswith("<tool_use_error>InputValidationError"),
                 )
 
@@ -124,7 +125,7 @@ class ClaudeStream:
             case "session_state_changed":
                 self.waits_for_background = False
                 if data.get("state") == "idle" and self._ended_turn and not self._subagents:
-                    yield self._come_to_rest(self._ended_turn)
+                    yield self._after_turn(self._ended_turn)
             case "background_tasks_changed":
                 tasks = msgspec.convert(data, messages.BackgroundTasks).tasks
                 self._background = [task.description for task in tasks if not task.ambient]
@@ -149,7 +150,7 @@ class ClaudeStream:
             case "api_retry":
                 yield events.Notice(f"the model call failed ({data.get('error')}); the agent tries again")
 
-    def _come_to_rest(self, turn: events.TurnEnded) -> Event:
+    def _after_turn(self, turn: events.TurnEnded) -> Event:
         if not self._background or not turn.success or waiting_question(turn.text):
             return self.idle()
         self.waits_for_background = True

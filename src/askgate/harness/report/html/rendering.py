@@ -11,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from askgate import __version__
+from askgate.gates.describe import describe_source
 from askgate.support.text import count, one_line, printable
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -32,7 +33,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(clip=_clip, counted=count, one_line=one_line, shell=shlex.join)
+    environment.filters.update(clip=_clip, counted=count, one_line=one_line, shell=shlex.join, source=describe_source)
     environment.globals.update(asset=_asset, csp_hash=_csp_hash, version=__version__)
     return environment
 

@@ -11,7 +11,7 @@ from askgate.harness.explore.tree import INDEX_FILE, Exploration, read_explorati
 from askgate.harness.runs.folder import RunFolder, find_run, list_runs
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.status import LIVE_STATES, read_status
-from askgate.harness.runs.verdict import Reading
+from askgate.harness.runs.verdict import LogSummary
 
 
 def load(references: Sequence[str], runs_root: Path, replayer: Replayer) -> Exploration | list[RunResult]:
@@ -49,7 +49,7 @@ def _stored(folder: RunFolder) -> RunResult:
         result = folder.read(folder.result, RunResult)
         result.out_dir = str(folder.path)  # It may have moved, for one as a CI artifact.
         return result
-    result = Reading(folder.events()).result(str(folder.path))
+    result = LogSummary(folder.events()).result(str(folder.path))
     if status.state in LIVE_STATES:
         result.error = None
         result.verdict.failures.clear()

@@ -23,15 +23,15 @@ class Said(Struct):
     text: str
 
 
-class Call(Struct):
+class CallRow(Struct):
     called: events.ToolCalled
     summary: str
     returned: events.ToolReturned | None = None
-    permission: "Asked | None" = None  # One that the policy gave, which needs no entry of its own.
+    permission: "QuestionRow | None" = None  # One that the policy gave, which needs no entry of its own.
     kind: Literal["call"] = "call"
 
 
-class Asked(Struct):
+class QuestionRow(Struct):
     gate: Gate
     gate_kind: str
     settled: Settled | None = None
@@ -56,7 +56,7 @@ class Asked(Struct):
         return answer.picks[question.text] if isinstance(answer, QuestionAnswer) else ()
 
 
-Entry = Said | Call | Asked
+Entry = Said | CallRow | QuestionRow
 
 
 def build_timeline(log: Iterable[Event]) -> list[Entry]:
@@ -72,9 +72,9 @@ class _Builder:
         self._delivery = DeliveryCheck()
         self._rules: list[str] = []
         self._workspace = ""
-        self._calls: dict[str, Call] = {}
-        self._open: dict[str, Asked] = {}
-        self._gates_of_calls: list[tuple[Asked, str | None]] = []
+        self._calls: dict[str, CallRow] = {}
+        self._open: dict[str, QuestionRow] = {}
+        self._gates_of_calls: list[tuple[QuestionRow, str | None]] = []
 
     def take(self, event: Event) -> None:
         self._delivery.take(event)
@@ -82,12 +82,12 @@ class _Builder:
             case events.RunStarted():
                 self._rules, self._workspace = event.rules, event.workspace
             case events.ToolCalled():
-                self._entries.append(call := Call(event, self._summary(event.input)))
+                self._entries.append(call := CallRow(event, self._summary(event.input)))
                 self._calls[event.id] = call
             case events.ToolReturned() if event.id in self._calls:
                 self._calls[event.id].returned = event
             case events.GateOpened():
-                self._entries.append(asked := Asked(event.gate, event.request["kind"]))
+                self._entries.append(asked := QuestionRow(event.gate, event.request["kind"]))
                 self._open[asked.gate.id] = asked
                 self._gates_of_calls.append((asked, event.call_id))
             case events.GateWithdrawn() if event.id in self._open:

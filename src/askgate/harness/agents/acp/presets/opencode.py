@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
 from askgate.harness.agents.acp.presets.preset import (
     DUMMY_KEY,
     QUESTION_SERVER,
@@ -13,7 +14,6 @@ from askgate.harness.agents.acp.presets.preset import (
     write_config,
 )
 from askgate.harness.agents.protocol import Launch
-from askgate.sensor.hosts import SUPPLIED_QUESTION_TOOL
 
 # Neither its own questions nor its sub-agents' permission requests reach a client, so both would hang the turn.
 _HANGING = ("question", "task")

@@ -1,4 +1,4 @@
-"""Choosing the one terminal that gets what rules and policy leave."""
+"""Choosing the fallback decider, which gets what rules and policy leave."""
 
 import os
 import sys
@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from askgate.errors import UsageError
 from askgate.harness.deciders import settings
-from askgate.harness.deciders.protocol import Decider
+from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.deciders.unattended import Fail, First
 
 
-class TerminalChoice(NamedTuple):
-    """The flags that pick a terminal, by their own names."""
+class FallbackChoice(NamedTuple):
+    """The flags that pick it, by their own names."""
 
     decider_dir: Path | None = None
     decider_cmd: str | None = None
@@ -46,11 +46,11 @@ class TerminalChoice(NamedTuple):
             )
         if self.on_unanswered not in (None, "fail", "prompt", "first"):
             raise UsageError(f"--on-unanswered cannot be {self.on_unanswered!r}", "Use fail, prompt or first.")
-        terminals = self.channels + ["--on-unanswered"] * (self.on_unanswered is not None)
-        if len(terminals) > 1:
+        given = self.channels + ["--on-unanswered"] * (self.on_unanswered is not None)
+        if len(given) > 1:
             raise UsageError(
-                f"{' and '.join(terminals)} both say who answers the gates that no rule covers",
-                f"Keep one of them, such as {terminals[0]}. Rules (--answer) go with any.",
+                f"{' and '.join(given)} both say who answers the gates that no rule covers",
+                f"Keep one of them, such as {given[0]}. Rules (--answer) go with any.",
             )
         if (self.intent or self.decider_model) and not self.uses_model:
             raise UsageError("--intent and --decider-model are for a model decider", "Add --decider-llm.")
@@ -61,7 +61,7 @@ class TerminalChoice(NamedTuple):
                 "--on-unanswered prompt needs a terminal", "Use --decider-dir DIR to answer from elsewhere."
             )
 
-    def or_prompt(self) -> "TerminalChoice":
+    def or_prompt(self) -> "FallbackChoice":
         """Where nothing was chosen, ask the person, if there is one."""
         undecided = not self.channels and self.on_unanswered is None
         attended = at_a_terminal() and os.environ.get("CI", "").lower() in ("", "0", "false")
@@ -73,8 +73,8 @@ def at_a_terminal() -> bool:
 
 
 @contextmanager
-def open_terminal(choice: TerminalChoice) -> Iterator[Decider]:
-    """One terminal can serve several runs in turn."""
+def open_fallback(choice: FallbackChoice) -> Iterator[GateDecider]:
+    """One fallback decider can serve several runs in turn."""
     if choice.decider_dir is not None:
         from askgate.harness.deciders.directory.decider import DirectoryDecider
 

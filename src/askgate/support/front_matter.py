@@ -1,0 +1,29 @@
+"""The YAML block at the top of a Markdown file, such as a skill's or a sub-agent's."""
+
+import re
+
+from askgate.errors import UsageError
+
+_BLOCK = re.compile(r"---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
+
+
+def split_front_matter(text: str) -> tuple[str | None, str]:
+    """The YAML between the dashes, or None if there is no block; and the text after it."""
+    found = _BLOCK.match(text)
+    return (found[1] or "", text[found.end() :]) if found else (None, text)
+
+
+def front_matter_value(text: str, key: str) -> object:
+    """None if it is missing or unreadable. Only this key is parsed: hosts accept descriptions that are not YAML."""
+    from askgate.support.yaml_nodes import parse_yaml
+
+    entry = re.search(rf"^{re.escape(key)}:.*(?:\n[ \t-].*)*", split_front_matter(text)[0] or "", re.MULTILINE)
+    try:
+        fields = parse_yaml(entry[0], key).plain() if entry else None
+    except UsageError:
+        return None
+    return fields.get(key) if isinstance(fields, dict) else None
+
+
+def with_front_matter(fields: str, body: str) -> str:
+    return f"---\n{fields}\n---\n\n{body}" if fields else body
