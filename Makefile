@@ -6,7 +6,7 @@ OFFLINE := sh scripts/loopback-only.sh
 PAGES := tests/harness/report/browser
 export PYTHON VENV
 
-.PHONY: demo lint test test-hosts test-pages test-package bench soak picture
+.PHONY: demo lint test test-fast test-hosts test-pages test-package bench soak picture
 
 demo: $(READY)
 	$(BIN)/askgate demo
@@ -25,6 +25,9 @@ lint: $(READY)
 test: lint
 	$(OFFLINE) $(BIN)/pytest -n 2 --ignore $(PAGES)
 
+test-fast: $(READY)
+	$(OFFLINE) $(BIN)/pytest -n 2 --ignore $(PAGES) -m 'not (agent or slow or hosts or soak)'
+
 test-hosts: $(READY)
 	sh scripts/install-hosts.sh
 	$(OFFLINE) $(BIN)/pytest -n 2 -m hosts
@@ -39,6 +42,7 @@ bench: $(READY)
 	$(OFFLINE) $(BIN)/python -m benchmarks
 
 soak: $(READY)
+	$(OFFLINE) $(BIN)/pytest -n 2 -m soak
 	$(OFFLINE) $(BIN)/python -m tests.faults.soak
 
 picture: $(READY)

@@ -13,6 +13,7 @@ from askgate.harness.agents.protocol import Launch
 from askgate.harness.models.script import load_script
 from askgate.harness.models.scripted import ScriptedModel
 from askgate.harness.models.server import serve
+from askgate.harness.spec import RunSpec
 
 
 def bare_agent(skill: Path, script: Path, prompt: str) -> None:
@@ -22,9 +23,8 @@ def bare_agent(skill: Path, script: Path, prompt: str) -> None:
         (workspace / "outputs").mkdir(parents=True)
         (temporary := temporary_folder(workspace.parent)).mkdir()
         with serve(ScriptedModel(load_script(script), workspace)) as url:
-            launch = Launch(
-                workspace=workspace, private_dir=Path(folder), plugins=(skill,), model_url=url, offline=True
-            )
+            spec = RunSpec(name="bare", prompt=prompt, plugins=[str(skill)])
+            launch = Launch(spec=spec, workspace=workspace, private_dir=Path(folder), model_url=url, offline=True)
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
             command = command_line(launch, sandboxed=True)
             with subprocess.Popen(command, env=environment(launch), cwd=workspace, **pipes) as agent:

@@ -26,7 +26,7 @@ from askgate.harness.deciders.protocol import Ask
 from askgate.harness.deciders.unattended import First
 from askgate.harness.report.footer import footer
 from askgate.harness.runs.pins import pin_arguments
-from askgate.harness.runs.verdict import LogSummary
+from askgate.harness.runs.summary import LogSummary
 from askgate.harness.scenarios.lint import lint
 from askgate.harness.scenarios.loading import load_scenario
 from askgate.harness.scenarios.scenario import scenario_from_data, scenario_to_data

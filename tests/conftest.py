@@ -3,16 +3,18 @@ import os
 import pytest
 from hypothesis import settings
 
-from tests.kit import Askgate, isolated_environment
+from tests.kit import ROOT, Askgate, isolated_environment
 
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
 
 
 @pytest.fixture(autouse=True)
-def _isolated(tmp_path_factory, monkeypatch):
+def _isolated(request, tmp_path_factory, monkeypatch):
     """No test sees the developer's HOME, keys or settings."""
     environment = isolated_environment(tmp_path_factory.mktemp("home"))
+    if not any(map(request.node.get_closest_marker, ("agent", "hosts"))):
+        environment["ASKGATE_CLAUDE_BIN"] = str(ROOT / "tests/kit/unmarked-test.sh")
     for name in set(os.environ) - {"PYTEST_CURRENT_TEST"}:
         monkeypatch.delenv(name)
     for name, value in environment.items():

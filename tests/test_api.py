@@ -24,6 +24,7 @@ def last_options(request):
     return {"answers": {one["question"]: one["options"][-1]["label"] for one in request["questions"]}}
 
 
+@pytest.mark.agent
 def test_a_function_answers_what_the_rules_leave(run_skill, tmp_path, capfd):
     (tmp_path / "costs.csv").write_text("tea")
     checks = ({"file_exists": "uploads/costs.csv"},)
@@ -37,11 +38,13 @@ def test_a_function_answers_what_the_rules_leave(run_skill, tmp_path, capfd):
 
 
 @pytest.mark.parametrize("decider", [None, lambda _: None, lambda _: {"answers": {"Which format?": "Word"}}])
+@pytest.mark.agent
 def test_a_gate_without_a_valid_answer_fails_the_run(run_skill, decider):
     result = run_skill(decider=decider)
     assert (result.passed, result.error.category) == (False, "unanswered")
 
 
+@pytest.mark.agent
 def test_a_deciders_own_exception_reaches_the_caller_and_stops_the_agent(run_skill, tmp_path):
     with pytest.raises(ZeroDivisionError):
         run_skill(decider=lambda _: 1 / 0)
@@ -59,6 +62,7 @@ def test_bad_arguments_are_refused_before_the_run(run_skill, tmp_path, wrong):
     assert not (tmp_path / "runs").exists()
 
 
+@pytest.mark.agent
 def test_a_decider_outranks_the_scenarios_on_unanswered(tmp_path):
     scenario = write_scenario(tmp_path, turns=TURNS, on_unanswered="first")
     assert askgate.run_scenario(scenario).final_message == "Markdown with Summary"

@@ -44,6 +44,7 @@ def test_the_plugin_is_valid_and_has_the_packages_version(claude):
     assert json.loads((ROOT / "plugin/.claude-plugin/plugin.json").read_text())["version"] == __version__
 
 
+@pytest.mark.agent
 def test_one_agent_installs_the_skill_and_drives_another_with_its_commands(claude, tmp_path):
     for part in (".claude-plugin", "plugin"):
         shutil.copytree(ROOT / part, tmp_path / "checkout" / part)

@@ -11,6 +11,8 @@ from tests.kit.model import scripted_model, write_script
 from tests.kit.runs import DONE, FORMAT, login, write_skill
 from tests.kit.scenarios import write_scenario
 
+pytestmark = pytest.mark.agent
+
 USERS_TESTS = """
 def test_scripted(askgate):
     decider = lambda request: {"answers": {"Which format?": "PDF"}}

@@ -36,6 +36,7 @@ def test_a_gate_directory(askgate):
 
 
 @pytest.mark.parametrize("flags", [[], ["--rerun"]])
+@pytest.mark.agent
 def test_a_cassette(askgate, flags):
     result = askgate("replay", "explored", "--strict", "--output-format", "json", *flags).result
     assert [checked["outcome"] for checked in result["assertions"]] == ["passed"]

@@ -1,86 +1,76 @@
 """The functions that `askgate` offers to Python programs. They print nothing and leave signals alone."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
 
 from askgate.errors import UsageError
 from askgate.harness.deciders.fallback import FallbackChoice, open_fallback
 from askgate.harness.deciders.function import FunctionDecider
+from askgate.harness.options import Text
 from askgate.harness.runs.folder import default_runs_root
 from askgate.harness.runs.result import RunResult
-from askgate.harness.scenarios import running
 from askgate.harness.scenarios.loading import load_scenario
 from askgate.harness.scenarios.refusals import check_scenario
-from askgate.harness.scenarios.scenario import Scenario, scenario_from_data
+from askgate.harness.scenarios.running import ScenarioRun, fallback_choice
+from askgate.harness.scenarios.scenario import Scenario, assertions_from_data
+from askgate.harness.spec import OPTIONS, RunSpec
 from askgate.support.files import StrPath
+from askgate.support.text import nearest
 
 Decider = Callable[[dict[str, Any]], dict[str, Any]]
+_F = TypeVar("_F", bound=Callable[..., RunResult])
+
+_OPTIONS = {option.name: option for option in OPTIONS}
 
 
+def _takes_run_options(function: _F) -> _F:
+    """Spells out `**options`, for `help` and for editors."""
+    own = signature(function)
+    named = [parameter for parameter in own.parameters.values() if parameter.kind is not Parameter.VAR_KEYWORD]
+    options = [Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in _OPTIONS]
+    function.__signature__ = own.replace(parameters=named + options)  # type: ignore[attr-defined]
+    return function
+
+
+@_takes_run_options
 def run_skill(
     folder: StrPath,
     prompt: str,
     *,
-    answers: Mapping[str, str | list[str]] | Sequence[Mapping[str, Any]] = (),
     decider: Decider | None = None,
     assertions: Sequence[Mapping[str, Any]] = (),
-    uploads: Sequence[StrPath] = (),
-    folders: Sequence[StrPath] = (),
-    plugins: Sequence[StrPath] = (),
-    mcp_config: StrPath | None = None,
-    agent: str = "claude",
-    model: str | None = None,
-    model_script: StrPath | None = None,
-    timeout_ms: int | None = None,
-    max_budget_usd: float | None = None,
+    allow_ungated: bool = False,
     runs_root: StrPath | None = None,
+    **options: Any,
 ) -> RunResult:
-    """Run the agent with the plugin or skill in `folder`.
+    """Run the agent with the plugin or skill in `folder`. It takes every option of a run, such as `model`.
 
     `answers` maps question patterns to labels, or lists rules as a scenario does. `decider` gets each request
     that no rule covers and returns its reply. Bad arguments raise `UsageError`; a run that fails is returned.
+
+        result = run_skill("skills/report", "Write the report.", answers={"format": "PDF"})
     """
-    if isinstance(answers, Mapping):
-        answers = [{"when_question": pattern, "choose": labels} for pattern, labels in answers.items()]
-    data = {
-        "name": os.path.basename(os.path.abspath(folder)),
-        "prompt": prompt,
-        "session": {
-            "model": model,
-            "uploads": _paths(uploads),
-            "folders": _paths(folders),
-            "plugins": {"local_plugins": _paths(folder) + _paths(plugins)},
-            "mcp": {"config": mcp_config and os.fspath(mcp_config)},
-        },
-        "agent": agent,
-        "model_script": model_script and os.fspath(model_script),
-        "timeout_ms": timeout_ms,
-        "max_budget_usd": max_budget_usd,
-        "answers": answers,
-        "assert": assertions,
-    }
-    scenario = scenario_from_data(
-        data, Path.cwd(), "run_skill", "Correct that argument; see `help(askgate.run_skill)`."
-    )
-    return _run(scenario, decider, runs_root, allow_ungated=False)
+    scenario = skill_scenario(folder, prompt, assertions, options)
+    return _run(scenario, decider, runs_root, allow_ungated=allow_ungated)
 
 
+@_takes_run_options
 def run_scenario(
     path: StrPath,
     *,
     decider: Decider | None = None,
-    model_script: StrPath | None = None,
     allow_ungated: bool = False,
     runs_root: StrPath | None = None,
+    **options: Any,
 ) -> RunResult:
-    """Run a scenario file and check its assertions. `decider` outranks the scenario's `on_unanswered`."""
-    scenario = load_scenario(path)
-    if model_script is not None:
-        scenario = scenario.with_spec(model_script=os.path.abspath(model_script))
-    return _run(scenario, decider, runs_root, allow_ungated=allow_ungated)
+    """Run a scenario file and check its assertions. The arguments outrank the file."""
+    return _run(file_scenario(path, options), decider, runs_root, allow_ungated=allow_ungated)
 
 
 def replay(
@@ -98,9 +88,46 @@ def replay(
     return replay_file(Path(path), rerun=rerun, strict=strict, runs_root=root, allow_unsandboxed=allow_unsandboxed)
 
 
-def _paths(given: StrPath | Sequence[StrPath]) -> list[str]:
-    """A string is a sequence too, so a type checker lets one path pass for a list of them."""
-    return [os.fspath(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
+def skill_scenario(folder: StrPath, prompt: str, assertions: Sequence[Any], options: Mapping[str, Any]) -> Scenario:
+    (plugin,) = _read_options({"plugins": folder})["plugins"]
+    spec = RunSpec(name=os.path.basename(plugin), prompt=_checked("prompt", prompt, Text), plugins=[plugin])
+    checks = assertions_from_data(_checked("assertions", assertions, list[dict[str, Any]]), "run_skill")
+    return Scenario(spec=spec).overridden(_read_options(options)).asserting(checks)
+
+
+def file_scenario(path: StrPath, options: Mapping[str, Any]) -> Scenario:
+    return load_scenario(path).overridden(_read_options(options))
+
+
+def _read_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """By the fields of `RunSpec`."""
+    values = {}
+    for name, given in arguments.items():
+        if name not in _OPTIONS:
+            raise TypeError(f"unexpected keyword argument {name!r}; the nearest is {nearest(name, _OPTIONS)!r}")
+        option = _OPTIONS[name]
+        if name == "answers" and isinstance(given, Mapping):
+            given = [{"when_question": pattern, "choose": labels} for pattern, labels in given.items()]
+        elif option.is_list and isinstance(given, str | os.PathLike):  # A type checker takes a string for a list.
+            given = [given]
+        if given is not None:
+            values[option.field] = option.read(_checked(name, _with_text_paths(given), option.written_type), Path.cwd())
+    return values
+
+
+def _with_text_paths(given: Any) -> Any:
+    if isinstance(given, os.PathLike):
+        return os.fspath(given)
+    if isinstance(given, Mapping):
+        return {key: _with_text_paths(value) for key, value in given.items()}
+    return list(map(_with_text_paths, given)) if isinstance(given, Iterable) and not isinstance(given, str) else given
+
+
+def _checked(name: str, given: object, kind: Any) -> Any:
+    try:
+        return msgspec.convert(given, kind)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"the argument `{name}` is invalid: {error}", "See `help(askgate.run_skill)`.") from None
 
 
 def _run(scenario: Scenario, decider: Decider | None, runs_root: StrPath | None, *, allow_ungated: bool) -> RunResult:
@@ -108,8 +135,8 @@ def _run(scenario: Scenario, decider: Decider | None, runs_root: StrPath | None,
         raise UsageError(f"the decider {decider!r} is not callable", "Pass a function from a request to its reply.")
     check_scenario(scenario, allow_ungated=allow_ungated)
     root = default_runs_root() if runs_root is None else Path(runs_root)
-    unattended = running.fallback_choice(scenario, FallbackChoice())
-    with nullcontext(FunctionDecider(decider)) if decider else open_fallback(unattended) as fallback:
-        result = running.run_scenario(scenario, fallback, root).result
+    unattended = fallback_choice(scenario, FallbackChoice())
+    with open_fallback(unattended) if decider is None else nullcontext(FunctionDecider(decider)) as fallback:
+        result = ScenarioRun(scenario, fallback).run(root)
     result.warnings += scenario.notices
     return result

@@ -52,18 +52,14 @@ class Harness:
     def run_skill(self, folder: str | os.PathLike[str], prompt: str, **options: Any) -> "RunResult":
         from askgate import api
 
-        judged = any("semantic_matches" in assertion for assertion in options.get("assertions", ()))
-        self._may_spend(judged or not options.get("model_script"))
+        scenario = api.skill_scenario(folder, prompt, options.get("assertions", ()), _run_options(options))
+        self._may_spend(scenario.spends_tokens)
         return self._call(api.run_skill, folder, prompt, **options)
 
     def run_scenario(self, path: str | os.PathLike[str], **options: Any) -> "RunResult":
         from askgate import api
-        from askgate.harness.scenarios.loading import load_scenario
 
-        scenario = load_scenario(path)
-        if script := options.get("model_script"):
-            scenario = scenario.with_spec(model_script=os.fspath(script))
-        self._may_spend(scenario.spends_tokens)
+        self._may_spend(api.file_scenario(path, _run_options(options)).spends_tokens)
         return self._call(api.run_scenario, path, **options)
 
     def replay(self, path: str | os.PathLike[str], **options: Any) -> "RunResult":
@@ -83,6 +79,12 @@ class Harness:
         result = function(*arguments, **{"runs_root": self._runs_root} | options)
         print(printable(footer(result)))  # pytest shows it if the test fails.
         return result
+
+
+def _run_options(arguments: dict[str, Any]) -> dict[str, Any]:
+    from askgate.harness.spec import OPTIONS
+
+    return {option.name: arguments[option.name] for option in OPTIONS if option.name in arguments}
 
 
 @pytest.fixture

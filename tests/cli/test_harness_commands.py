@@ -11,6 +11,7 @@ from tests.kit.runs import DONE, FORMAT, finished_run, live_run, write_skill
 JSON = ("--output-format", "json")
 
 
+@pytest.mark.agent
 def test_the_demo_writes_a_file_from_the_drivers_answers(askgate):
     done = askgate("demo", *JSON)
     notes = Path(done.result["outDir"], "work/outputs/release-notes.md").read_text()
@@ -76,6 +77,7 @@ def test_the_envelope_is_utf8_in_any_locale(askgate):
     assert askgate("decide", *flags, env={"PYTHONIOENCODING": "ascii"}).result["detail"] == {"Tea?": "Thé"}
 
 
+@pytest.mark.agent
 def test_doctor_says_how_to_mend(askgate):
     assert "claude auth login" in askgate("doctor", code=1).stderr
     assert "ASKGATE_CLAUDE_BIN" in askgate("doctor", env={"ASKGATE_CLAUDE_BIN": "nowhere"}, code=1).stderr
@@ -87,6 +89,7 @@ def test_doctor_says_how_to_mend(askgate):
     ]
 
 
+@pytest.mark.agent
 def test_doctor_does_not_count_a_login_that_a_run_will_not_load(askgate, tmp_path):
     (tmp_path / ".claude").mkdir()
     (tmp_path / ".claude/settings.json").write_text('{"apiKeyHelper": "echo dummy"}')
@@ -109,12 +112,14 @@ def test_the_shell_completes_commands_and_flags(askgate):
     assert complete("askgate skill --decider-d") == ["plain,--decider-dir"]
 
 
+@pytest.mark.agent
 def test_a_models_text_cannot_steer_the_terminal(askgate):
     question = FORMAT | {"question": "Which \x1b[2Jformat\x9b?"}
     done, _ = finished_run(askgate, [{"say": "\x1b]0;title\x07", "ask": question}, DONE], "--on-unanswered", "first")
     assert not set("\x1b\x07\x9b") & set(done.stderr + done.stdout)
 
 
+@pytest.mark.agent
 def test_prune_removes_old_runs_and_nothing_else(askgate, tmp_path):
     old, recent = (Path(finished_run(askgate, [DONE])[0].result["outDir"]) for _ in range(2))
     stranger = tmp_path / "runs/notes/status.json"

@@ -57,6 +57,7 @@ def test_closed_streams(root, command, streams):
     shell(f"askgate {command} {streams}", root)
 
 
+@pytest.mark.slow
 def test_output_that_nobody_reads_and_input_that_never_ends(root):
     gone, output = os.pipe()
     os.close(gone)

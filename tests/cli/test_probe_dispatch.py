@@ -4,6 +4,8 @@ from tests.kit.model import write_script
 from tests.kit.runs import DONE, call
 from tests.kit.scenarios import DISPATCH, write_plugin
 
+pytestmark = pytest.mark.agent
+
 CHECKING = [
     call("Read", file_path="{{workspace}}/uploads/costs.csv"),
     call("Write", file_path="{{workspace}}/../elsewhere.md", content="x"),

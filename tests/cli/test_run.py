@@ -30,6 +30,7 @@ def said(done):
     return [result["finalMessage"] for result in done.json["results"]]
 
 
+@pytest.mark.agent
 def test_a_batch_reports_each_scenario_in_order_whatever_happens_to_the_others(askgate, tmp_path):
     write_scenario(tmp_path / "s", "a-slow", [DONE | {"delay_ms": 500}], checks=[{"result": "success"}], lane="local")
     write_scenario(tmp_path / "s", "b-wrong", [{"say": "<b>\x1b[2J"}], checks=[{"transcript_contains": "x"}], lane="x")
@@ -51,6 +52,7 @@ def test_a_batch_reports_each_scenario_in_order_whatever_happens_to_the_others(a
     assert "c-unanswered" in (tmp_path / "out/report.html").read_text()
 
 
+@pytest.mark.agent
 def test_a_failed_assertion_exits_1_and_stays_in_the_runs_folder(askgate, tmp_path):
     done = askgate("--run-dir=runs", "run", write_scenario(tmp_path, checks=[{"file_exists": "outputs/a"}]), code=1)
     assert done.stdout == ""
@@ -62,6 +64,7 @@ def test_a_failed_assertion_exits_1_and_stays_in_the_runs_folder(askgate, tmp_pa
 @pytest.mark.parametrize(
     ("turn", "waiver"), [({"error": 424}, {"result": "error"}), ({"say": "Which format?"}, {"allow_stall": True})]
 )
+@pytest.mark.agent
 def test_a_scenario_can_expect_an_error_or_a_stall(askgate, tmp_path, turn, waiver):
     write_scenario(tmp_path, "expected", [turn], checks=[waiver])
     write_scenario(tmp_path, "unexpected", [turn])
@@ -69,18 +72,21 @@ def test_a_scenario_can_expect_an_error_or_a_stall(askgate, tmp_path, turn, waiv
     assert [result["verdict"]["pass"] for result in results] == [True, False]
 
 
+@pytest.mark.agent
 def test_flags_outrank_the_scenarios_script_and_rules(askgate, tmp_path):
     scenario = write_scenario(tmp_path, answers=[{"when_question": "format", "choose": "PDF"}])
     script = write_script(tmp_path, ASKING)
     assert said(askgate("run", scenario, "--model-script", script, "--answer=format=HTML", JSON)) == ["It is HTML."]
 
 
+@pytest.mark.agent
 def test_a_scenarios_on_unanswered_outranks_the_flag(askgate, tmp_path):
     write_scenario(tmp_path, "own", ASKING, on_unanswered="fail")
     write_scenario(tmp_path, "silent", ASKING)
     assert said(askgate("run", ".", "--on-unanswered=first", JSON, code=2)) == ["", "It is Markdown."]
 
 
+@pytest.mark.agent
 def test_a_helper_outranks_the_scenario_and_is_started_once_for_a_batch(askgate, tmp_path, helper):
     write_scenario(tmp_path, "a", ASKING, on_unanswered="fail")
     write_scenario(tmp_path, "b", ASKING, on_unanswered="llm")
@@ -88,6 +94,7 @@ def test_a_helper_outranks_the_scenario_and_is_started_once_for_a_batch(askgate,
     assert said(askgate("run", ".", "--decider-cmd", helper, "--jobs=2", JSON)) == ["It is Markdown."] * 2
 
 
+@pytest.mark.agent
 def test_one_directory_serves_a_batch_in_turn(askgate, tmp_path):
     write_scenario(tmp_path, "a", ASKING)
     write_scenario(tmp_path, "b", ASKING)
@@ -98,6 +105,7 @@ def test_one_directory_serves_a_batch_in_turn(askgate, tmp_path):
     assert said(askgate.finish(run)) == ["It is PDF.", "It is HTML."]
 
 
+@pytest.mark.agent
 def test_a_scenario_can_have_a_model_answer_by_its_intent(askgate, tmp_path):
     scenario = write_scenario(tmp_path, turns=ASKING, on_unanswered="llm", intent="I print everything.")
     reply = json.dumps({"answers": {"Which format?": "PDF"}})
@@ -108,6 +116,7 @@ def test_a_scenario_can_have_a_model_answer_by_its_intent(askgate, tmp_path):
 
 
 @pytest.mark.parametrize(("rate", "code"), [(["--min-pass-rate=0.5"], 0), (["--min-pass-rate=0.6"], 1), ([], 1)])
+@pytest.mark.agent
 def test_repeats_are_judged_by_their_pass_rate(askgate, tmp_path, helper, rate, code):
     scenario = write_scenario(tmp_path, turns=ASKING, checks=[{"transcript_contains": "PDF"}])
     done = askgate("run", scenario, "--repeat=2", *rate, "--decider-cmd", helper, "--junit=j.xml", JSON, code=code)
@@ -115,6 +124,7 @@ def test_repeats_are_judged_by_their_pass_rate(askgate, tmp_path, helper, rate, 
     assert [case.get("name") for case in ElementTree.parse(tmp_path / "j.xml").iter("testcase")] == ["one", "one #2"]
 
 
+@pytest.mark.agent
 def test_a_budget_stops_the_run_that_passes_it_and_fails_those_not_begun(askgate, tmp_path):
     write_scenario(tmp_path, "a", [{"shell": "echo hi"}] * 3 + [DONE])
     write_scenario(tmp_path, "b")
@@ -132,6 +142,7 @@ def test_shards_cover_each_scenario_once_and_may_be_empty(askgate, tmp_path):
     assert ElementTree.parse(tmp_path / "j.xml").getroot().get("tests") == "0"
 
 
+@pytest.mark.agent
 def test_ctrl_c_ends_every_parallel_run_and_starts_no_more(askgate, tmp_path):
     for name in "abc":
         write_scenario(tmp_path, name, [DONE | {"delay_ms": 60_000}])

@@ -1,7 +1,10 @@
+import pytest
 import yaml
 
 from tests.kit.model import write_script
 from tests.kit.runs import DONE, FORMAT, call, finished_run, live_run, write_skill
+
+pytestmark = pytest.mark.agent
 
 AWKWARD = {"question": "Ship (v1.10)? #now: *yes*", "options": ["Yes, always", "Yes", "1.10"], "multiSelect": True}
 

@@ -9,6 +9,7 @@ import sys
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 
 from askgate.errors import RunError, UnansweredError
 from askgate.gates.types import Question, QuestionGate
@@ -23,6 +24,7 @@ from askgate.harness.deciders.unattended import Fail
 from askgate.harness.runs.folder import RunFolder, list_runs
 from askgate.harness.runs.journal import Journal
 from askgate.harness.runs.live import run_live
+from askgate.harness.runs.supervisor import Supervisor
 from askgate.harness.spec import RunSpec
 from askgate.support.posix import read_regular, wait_ready
 from tests.faults import handicap
@@ -83,17 +85,18 @@ def test_an_event_that_a_full_disk_cuts_short_does_not_spoil_the_log(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     journal.record(events.RunEnded())
     journal.close("error", None)
-    assert list(folder.events()) == [events.UserSaid("Go."), events.RunEnded()]
+    assert [replace(event, time=None) for event in folder.events()] == [events.UserSaid("Go."), events.RunEnded()]
 
 
 def test_a_run_that_is_interrupted_while_it_is_judged_keeps_a_result(tmp_path, monkeypatch):
     monkeypatch.setenv("ASKGATE_CLAUDE_BIN", write_stand_in(tmp_path, "finish()")["ASKGATE_CLAUDE_BIN"])
 
-    def examine(*_):
-        raise KeyboardInterrupt
+    class Interrupted(Supervisor):
+        def examine(self, run):
+            raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        run_live(RunSpec(name="run", prompt="Go."), Fail(), tmp_path / "runs", examine=examine)
+        run_live(RunSpec(name="run", prompt="Go."), Interrupted(Fail()), tmp_path / "runs")
     (folder,) = list_runs(tmp_path / "runs")
     assert json.loads(folder.result.read_text())["error"]["category"] == "interrupted"
     assert json.loads(folder.status.read_text())["state"] == "interrupted"
@@ -116,6 +119,7 @@ def test_two_questions_with_one_text_never_share_an_answer():
     assert asked_in_form(None, {"requestedSchema": {"properties": fields}}) is None  # It stays a form of two fields.
 
 
+@pytest.mark.agent
 def test_claude_code_has_the_model_reword_two_questions_with_one_text(askgate):
     done, model = finished_run(askgate, [{"ask": [FORMAT, FORMAT]}, {"ask": FORMAT}, DONE], "--answer", "format=PDF")
     assert "InputValidationError" in model.received

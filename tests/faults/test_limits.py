@@ -10,6 +10,8 @@ from tests.kit import BIN, Finished
 from tests.kit.runs import write_skill
 from tests.kit.stand_in import write_stand_in
 
+pytestmark = pytest.mark.slow
+
 MIB = 1 << 20
 ENDLESS = "/dev/zero"
 
@@ -37,6 +39,7 @@ def converse(capped, tmp_path, monkeypatch):
     return run
 
 
+@pytest.mark.soak
 def test_a_line_of_64_mib_from_the_agent_is_read(converse, tmp_path):
     head, tail = '{"type": "assistant", "message": {"content": "', '"}}'
     size = 64 * MIB - len(head + tail)
@@ -122,6 +125,7 @@ def test_a_yaml_file_may_hold_4_mib_and_64_levels(capped, tmp_path, name):
     assert refusal is None or refusal in done.stderr
 
 
+@pytest.mark.soak
 def test_the_most_values_that_a_yaml_file_can_hold_are_read(capped, tmp_path):
     (tmp_path / "a.scenario.yaml").write_text("prompt: [" + "a," * (2 * MIB - 5) + "]")
     assert "found a list" in capped("run", "a.scenario.yaml", "--dry-run", code=2, memory=640 * MIB).stderr

@@ -8,6 +8,8 @@ import pytest
 from tests.faults.soak import KINDS
 from tests.kit import ROOT
 
+pytestmark = pytest.mark.agent
+
 
 @pytest.mark.parametrize(("seed", "kind"), list(enumerate(KINDS)))
 def test_the_invariants_hold(seed, kind):

@@ -15,7 +15,7 @@ from askgate.harness import events
 from askgate.harness.explore.tree import Exploration, Fork, Leaf
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.result import AssertionResult
-from askgate.harness.runs.verdict import LogSummary
+from askgate.harness.runs.summary import LogSummary
 
 _OFFLINE_FLAGS = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),

@@ -1,63 +1,58 @@
 """Options for the commands that run many things, and how those commands report."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from askgate.cli.options import FILE, F, rule_options, take_rules, together
+from askgate.cli.options import FILE, F, gathered
 from askgate.errors import UsageError
-from askgate.support.text import count, tell
+from askgate.support.text import tell
 
 if TYPE_CHECKING:
     from askgate.harness.assertions.evidence import Evidence
     from askgate.harness.runs.result import RunResult
+    from askgate.harness.runs.supervisor import Observer
     from askgate.harness.scenarios.scenario import Scenario
+    from askgate.harness.suites.batch import Ended
+    from askgate.harness.suites.trials import Trial
+
+
+class Batch(NamedTuple):
+    jobs: int
+    shard: str | None
+    junit: Path | None
+    html: Path | None
+
+    def write_reports(self, results: "Sequence[RunResult]", replays: "Mapping[str, Evidence] | None" = None) -> None:
+        if self.junit:
+            from askgate.harness.report.junit import write_junit
+
+            write_junit(results, self.junit)
+        if self.html:
+            from askgate.harness.report.html import write_report
+
+            write_report(results, self.html, replays=replays)
 
 
 def batch_options(function: F) -> F:
-    """Gives the command `jobs`, `shard`, `junit` and `html`."""
-    return together(
-        click.option("--jobs", "-j", type=click.IntRange(1), default=1, metavar="N", help="Run N at a time."),
-        click.option("--shard", metavar="I/N", help="Run only the Ith of N parts, for a CI matrix."),
-        click.option("--junit", type=FILE, callback=report_file, help="Write the results as JUnit XML."),
-        click.option("--html", type=FILE, callback=report_file, help="Write the results as one HTML page."),
+    """Gives the command `batch`."""
+    return gathered(
+        "batch",
+        Batch,
+        click.Option(["--jobs", "-j"], type=click.IntRange(1), default=1, metavar="N", help="Run N at a time."),
+        click.Option(["--shard"], metavar="I/N", help="Run only the Ith of N parts, for a CI matrix."),
+        click.Option(["--junit"], type=FILE, callback=report_file, help="Write the results as JUnit XML."),
+        click.Option(["--html"], type=FILE, callback=report_file, help="Write the results as one HTML page."),
     )(function)
 
 
-def override_options(function: F) -> F:
-    """Flags that change every scenario's run. Read them with `take_scenarios`."""
-    return together(
-        click.option("--agent", metavar="NAME", help="In place of each scenario's agent."),
-        click.option("--agent-cmd", metavar="CMD", help="Any other agent that speaks the Agent Client Protocol."),
-        click.option("--model", help="In place of each scenario's model."),
-        click.option("--model-script", type=FILE, help="Replace the model with turns written in YAML. No key."),
-        click.option("--no-model-script", is_flag=True, help="Use the real model although a scenario has a script."),
-        click.option("--timeout", "timeout_ms", type=click.IntRange(1), metavar="MS", help="For each run."),
-        rule_options,
-    )(function)
-
-
-def take_scenarios(paths: Sequence[Path], options: dict[str, Any]) -> "list[Scenario]":
+def load_scenarios(paths: Sequence[Path], given: Mapping[str, Any]) -> "list[Scenario]":
     from askgate.harness.scenarios.loading import find_scenarios, load_scenario
 
-    rules, overrides = take_rules(options), _overrides(options)
-    loaded = map(load_scenario, find_scenarios(paths))
-    return [scenario.with_spec(rules=rules + scenario.spec.rules, **overrides) for scenario in loaded]
-
-
-def _overrides(options: dict[str, Any]) -> dict[str, Any]:
-    for one, other in (("agent", "agent_cmd"), ("model_script", "no_model_script")):
-        if options[one] and options[other]:
-            raise UsageError(f"--{one} does not go with --{other}".replace("_", "-"), "Keep one of them.")
-    changes = {name: options[name] for name in ("model", "timeout_ms", "allow_stall") if options.get(name)}
-    if options["agent"] or options["agent_cmd"]:
-        changes |= {"agent": options["agent"] or "claude", "agent_cmd": options["agent_cmd"]}
-    if options["model_script"] or options["no_model_script"]:
-        changes["model_script"] = options["model_script"] and os.path.abspath(options["model_script"])
-    return changes
+    return [load_scenario(path).overridden(given) for path in find_scenarios(paths)]
 
 
 def report_file(_context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
@@ -89,41 +84,25 @@ def tell_notices(scenarios: "Sequence[Scenario]") -> None:
         tell(f"note: {first}{f' and {len(others)} more' if others else ''}: {notice}")
 
 
-def tell_result(result: "RunResult", done: int, total: int) -> None:
-    """Among many, a run that passed and has nothing to add takes one line."""
-    from askgate.harness.report.footer import footer, headline
+def observer_for(trial: "Trial", total: int) -> "Observer | None":
+    """A single run shows its progress. Each of many only says that it starts."""
+    from askgate.harness.report.progress import Progress
 
     if total == 1:
-        tell("\n" + footer(result))
-    else:
-        uneventful = result.passed and not (result.warnings or result.non_deterministic or result.refused_unasked)
-        tell(f"[{done}/{total}] {headline(result) if uneventful else footer(result)}")
+        return Progress()
+    tell(f"running {trial.scenario.name}")
+    return None
 
 
-def tell_totals(results: "Sequence[RunResult]") -> None:
-    if len(results) != 1:
-        failed = list(dict.fromkeys(result.name for result in results if not result.passed))
-        passed = sum(result.passed for result in results)
-        cost = sum(result.cost.usd for result in results if result.cost and result.model == "live")
-        spent = f" (${cost:.4f})" if cost else ""
-        tell(
-            f"\n{passed} of {count(len(results), 'run')} passed{spent}"
-            + f"; failed: {', '.join(failed)}" * bool(failed)
-        )
+def collect(ended: "Iterable[Ended]", total: int) -> "list[RunResult]":
+    """Show each result as it comes, and then the totals. The list is in the order of the items."""
+    from askgate.harness.report.footer import batch_entry, footer, totals
 
-
-def write_reports(
-    results: "Sequence[RunResult]",
-    junit: Path | None,
-    html: Path | None,
-    seconds: Mapping[str, float] | None = None,
-    replays: "Mapping[str, Evidence] | None" = None,
-) -> None:
-    if junit:
-        from askgate.harness.report.junit import write_junit
-
-        write_junit(results, junit, seconds)
-    if html:
-        from askgate.harness.report.html import write_report
-
-        write_report(results, html, replays=replays)
+    by_position = {}
+    for position, result in ended:
+        by_position[position] = result
+        tell("\n" + footer(result) if total == 1 else f"[{len(by_position)}/{total}] {batch_entry(result)}")
+    results = [by_position[position] for position in range(total)]
+    if total != 1:
+        tell("\n" + totals(results))
+    return results

@@ -1,11 +1,13 @@
 from collections.abc import Sequence
-from typing import Any
 
 import click
 
 from askgate.cli import options as shared
+from askgate.cli.run_options import fallback_options, rule_options
 from askgate.errors import UsageError
 from askgate.gates.types import Option, Question, QuestionGate
+from askgate.harness.deciders.fallback import FallbackChoice, open_fallback
+from askgate.harness.rules import Rule
 from askgate.support.text import tell
 
 _SAMPLE = "Which format should the report have?"
@@ -16,12 +18,19 @@ _SAMPLE_OPTIONS = ("Markdown", "PDF", "HTML")
 @click.option("--question", default=_SAMPLE, help="The question to send.")
 @click.option("--option", "labels", multiple=True, metavar="LABEL", help="An option to offer. Repeat it.")
 @click.option("--multi-select", is_flag=True, help="Let several options be chosen.")
-@shared.rule_options
-@shared.fallback_options()
+@rule_options
+@fallback_options()
 @shared.output_format
 @click.pass_context
 def command(
-    context: click.Context, /, question: str, labels: Sequence[str], multi_select: bool, as_json: bool, **options: Any
+    context: click.Context,
+    /,
+    question: str,
+    labels: Sequence[str],
+    multi_select: bool,
+    rules: list[Rule],
+    fallback: FallbackChoice,
+    as_json: bool,
 ) -> None:
     """Try your rules or your channel on one sample question.
 
@@ -31,14 +40,12 @@ def command(
     from askgate.gates.describe import describe_answer, describe_source
     from askgate.gates.wire import answer_to_json
     from askgate.harness.deciders.chain import Chain
-    from askgate.harness.deciders.fallback import open_fallback
     from askgate.harness.deciders.protocol import Ask
     from askgate.harness.deciders.rulebook import Rulebook
     from askgate.support.posix import wait_ready
 
-    choice, rules = shared.take_fallback(options), shared.take_rules(options)
-    choice.check()
-    rules_only = not choice.channels and choice.on_unanswered in (None, "fail")
+    fallback.check()
+    rules_only = not fallback.channels and fallback.on_unanswered in (None, "fail")
     if rules_only and not rules:
         raise UsageError("there is nothing to try", "Add --answer, --answer-policy or a --decider-... flag.")
     offered = tuple(map(Option, labels or _SAMPLE_OPTIONS))
@@ -48,9 +55,9 @@ def command(
         if as_json:
             print_envelope("decide", ok=False, results=[])
         context.exit(1)
-    with open_fallback(choice) as fallback:
+    with open_fallback(fallback) as decider:
         ask = Ask(gate, "decide", "This is a sample question from `askgate decide`.", wait_ready)
-        decision = Chain(Rulebook(rules), None, fallback).decide(ask)
+        decision = Chain(Rulebook(rules), None, decider).decide(ask)
         if decision.acknowledge:
             decision.acknowledge()
     tell(f"✓ {question} → {describe_answer(decision.answer)} (by {describe_source(decision.by)})")

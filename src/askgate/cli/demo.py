@@ -26,6 +26,7 @@ def command(as_json: bool) -> None:
     from askgate.harness.report.footer import footer
     from askgate.harness.report.progress import Progress
     from askgate.harness.runs.live import run_live
+    from askgate.harness.runs.supervisor import Supervisor
     from askgate.harness.spec import RunSpec
 
     spec = RunSpec(
@@ -41,7 +42,7 @@ def command(as_json: bool) -> None:
             choice = FallbackChoice(decider_dir=Path(directory))
             driver.start()
         with open_fallback(choice) as fallback:
-            result = run_live(spec, fallback, shared.runs_root(), observe=Progress())
+            result = run_live(spec, Supervisor(fallback, Progress()), shared.runs_root())
         if driver.is_alive():
             driver.join()
     if result.passed:

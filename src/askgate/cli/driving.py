@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from askgate.gates.flags import AnswerFlags, how_to_use, reply_from_flags
 from askgate.gates.labels import InvalidReply
 from askgate.gates.types import Json
+from askgate.gates.wire import ReplyJson
 from askgate.harness.deciders.directory.driver import GateFeed, open_gate, submit
 from askgate.support.json_text import json_line
 from askgate.support.text import tell
@@ -25,7 +26,7 @@ def print_lines(lines: Iterable[Json], *, just_one: bool = False) -> int:
     return int("error" in line)
 
 
-def give_answer(directory: str, seq: int, flags: AnswerFlags) -> Json:
+def give_answer(directory: str, seq: int, flags: AnswerFlags) -> ReplyJson:
     gate = open_gate(directory, seq)
     try:
         reply = submit(directory, seq, gate, reply_from_flags(gate, flags))

@@ -1,13 +1,14 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
 from askgate.cli import options as shared
 from askgate.cli.batch_options import report_file, tell_notices
 from askgate.cli.options import FILE, FOLDER
+from askgate.cli.run_options import Given, scenario_options
 from askgate.support.text import tell
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     "--out", type=FOLDER, help="For the leaves; an earlier exploration there resumes. Default: explored/NAME."
 )
 @click.option("--html", type=FILE, callback=report_file, help="Also draw the tree as a page.")
+@scenario_options
 @shared.redact_option
 @shared.allow_ungated
 @shared.output_format
@@ -41,7 +43,11 @@ def command(
     redact: Sequence[str],
     allow_ungated: bool,
     as_json: bool,
-    **limits: Any,
+    given: Given,
+    max_branches: int,
+    max_depth: int,
+    max_budget_usd: float | None,
+    jobs: int,
 ) -> None:
     """Find a skill's decision tree by answering its questions every way.
 
@@ -55,14 +61,14 @@ def command(
     from askgate.harness.scenarios.loading import load_scenario
     from askgate.harness.scenarios.refusals import check_scenario
 
-    scenario = load_scenario(scenario_file)
+    scenario = load_scenario(scenario_file).overridden(given)
     check_scenario(scenario, allow_ungated=allow_ungated)
     tell_notices([scenario])
     out = Path(os.path.abspath(out or Path("explored", slug(scenario.name))))
     exploration = explore(
         scenario,
         strategy,
-        Limits(**limits),
+        Limits(max_branches, max_depth, max_budget_usd, jobs),
         out,
         shared.runs_root(),
         patterns=user_patterns(redact, scenario_file.absolute().parent),

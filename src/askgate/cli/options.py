@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
 from askgate.errors import empty_path
 
 if TYPE_CHECKING:
-    from askgate.harness.deciders.fallback import FallbackChoice
-    from askgate.harness.rules import Rule
     from askgate.harness.runs.result import RunResult
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -40,11 +39,17 @@ FOLDER = _GivenPath(file_okay=False, path_type=Path)
 ANY_PATH = _GivenPath(path_type=Path)
 
 
-def together(*options: Callable[[F], F]) -> Callable[[F], F]:
+def gathered(into: str, build: Callable[..., object], *options: click.Parameter) -> Callable[[F], F]:
+    """Adds the options to a command, which gets only `into`: what `build` makes of their values, by name."""
+
     def apply(function: F) -> F:
-        for option in reversed(options):
-            function = option(function)
-        return function
+        @wraps(function)
+        def command(*arguments: object, **values: object) -> object:
+            own = {str(option.name): values.pop(str(option.name)) for option in options}
+            return function(*arguments, **values, **{into: build(**own)})
+
+        vars(command).setdefault("__click_params__", []).extend(reversed(options))  # As `click.option` does.
+        return cast(F, command)
 
     return apply
 
@@ -68,52 +73,6 @@ def allow_ungated(function: F) -> F:
 def redact_option(function: F) -> F:
     text = "Keep what this regular expression matches out of cassettes, as a line of .askgate-redact does."
     return click.option("--redact", multiple=True, metavar="PATTERN", help=text)(function)
-
-
-def rule_options(function: F) -> F:
-    """Read them with `take_rules`."""
-    return together(
-        click.option(
-            "--answer",
-            multiple=True,
-            metavar="PATTERN=CHOICE",
-            help="Answer the questions that PATTERN matches. Repeat a pattern to select several.",
-        ),
-        click.option("--answer-policy", type=FILE, help="A YAML list of rules, for every kind of gate."),
-    )(function)
-
-
-def fallback_options(*, refused: Sequence[str] = ()) -> Callable[[F], F]:
-    """Read them with `take_fallback`. Those that a command refuses are parsed too, for a better error."""
-
-    def option(flag: str, **settings: Any) -> Callable[[F], F]:
-        return click.option(flag, hidden=flag in refused, **settings)
-
-    return together(
-        option("--decider-dir", type=FOLDER, help="Answer through this fresh directory, with `gates` and `answer`."),
-        option("--decider-cmd", metavar="CMD", help="Answer through a helper: a request line in, a reply line out."),
-        option("--decider-llm", is_flag=True, help="Let a model answer. It never grants a permission."),
-        option("--intent", metavar="TEXT", help="What the user whom the model stands in for wants."),
-        option("--decider-model", metavar="MODEL", help="The deciding model. Default: Sonnet."),
-        option("--decider-url", metavar="URL", help="An OpenAI-compatible endpoint for the deciding model."),
-        option(
-            "--on-unanswered", metavar="fail|prompt|first", help="Without a channel: what to do when no rule matches."
-        ),
-    )
-
-
-def take_rules(options: dict[str, Any]) -> "list[Rule]":
-    from askgate.harness.rules import load_policy, rules_from_flags
-
-    policy = options.pop("answer_policy")
-    return rules_from_flags(options.pop("answer")) + (load_policy(policy) if policy else [])
-
-
-def take_fallback(options: dict[str, Any]) -> "FallbackChoice":
-    """Not yet checked: a command first refuses what it does not take, then calls `check`."""
-    from askgate.harness.deciders.fallback import FallbackChoice
-
-    return FallbackChoice(**{name: options.pop(name) for name in FallbackChoice._fields})
 
 
 def runs_root() -> Path:

@@ -1,25 +1,25 @@
-from typing import TYPE_CHECKING, Any
+from functools import partial
 
 import click
 
 from askgate.cli import options as shared
-from askgate.cli.skill import run_skill, skill_options
+from askgate.cli.run_options import Given, fallback_options, skill_options
+from askgate.cli.skill import SkillRun, skill_arguments
 from askgate.errors import UsageError
+from askgate.harness.deciders.fallback import FallbackChoice
+from askgate.harness.scenarios.probe import DispatchReport, Probe
 from askgate.support.text import tell
-
-if TYPE_CHECKING:
-    from askgate.harness.runs.folder import RunFolder
-    from askgate.harness.runs.result import RunResult
-    from askgate.harness.scenarios.probe import DispatchReport
 
 _REFUSED = ("--decider-llm", "--decider-url", "--decider-model", "--intent")
 
 
 @click.command()
+@skill_arguments
 @skill_options
 @click.option("--expect-write", metavar="SUFFIX", help="The sub-agent must write a file whose path ends in SUFFIX.")
-@shared.fallback_options(refused=_REFUSED)
-def command(expect_write: str | None, as_json: bool, **options: Any) -> None:
+@fallback_options(refused=_REFUSED)
+@shared.output_format
+def command(skill: SkillRun, given: Given, expect_write: str | None, fallback: FallbackChoice, as_json: bool) -> None:
     """Check that a skill starts exactly one sub-agent.
 
     It is a `skill` run that also reports the sub-agent's type, the files that it read, its denials and whether
@@ -28,29 +28,21 @@ def command(expect_write: str | None, as_json: bool, **options: Any) -> None:
     \b
     askgate probe-dispatch ./review "Review uploads/a.md" --upload a.md --expect-write outputs/review.md
     """
-    from askgate.harness.assertions.evidence import collect_evidence
-    from askgate.harness.scenarios.probe import probe
-
     for flag in _REFUSED:
-        if options[flag[2:].replace("-", "_")]:
+        if getattr(fallback, flag[2:].replace("-", "_")):
             raise UsageError(
                 f"`probe-dispatch` does not take {flag}",
                 "Use --answer, --decider-dir or --decider-cmd, or `askgate skill --decider-llm`.",
             )
     if expect_write == "":
         raise UsageError("--expect-write is empty, so any file would do", "For example: --expect-write review.md")
-    reports: list[DispatchReport] = []
-
-    def examine(folder: "RunFolder", result: "RunResult") -> None:
-        reports.extend(probe(collect_evidence(folder), result, expect_write))
-
-    result = run_skill(options, as_json, examine)
-    for report in reports:
+    result, probe = skill.run(given, fallback, as_json, partial(Probe, expect_write=expect_write))
+    for report in probe.reports:
         tell(_describe(report))
-    shared.finish([result], as_json, dispatches=reports)
+    shared.finish([result], as_json, dispatches=probe.reports)
 
 
-def _describe(report: "DispatchReport") -> str:
+def _describe(report: DispatchReport) -> str:
     facts = {
         "read": report.files_read,
         "wrote": report.files_written,

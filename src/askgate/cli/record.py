@@ -1,23 +1,26 @@
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from askgate.cli import batch_options as batch
 from askgate.cli import options as shared
+from askgate.cli.batch_options import (
+    Batch,
+    batch_options,
+    check_writable,
+    collect,
+    load_scenarios,
+    observer_for,
+    tell_notices,
+)
 from askgate.cli.options import ANY_PATH
+from askgate.cli.run_options import Given, fallback_options, scenario_options
 from askgate.errors import UsageError
+from askgate.harness.deciders.fallback import FallbackChoice
+from askgate.harness.deciders.protocol import GateDecider
+from askgate.harness.scenarios.scenario import Scenario
+from askgate.harness.suites.trials import Trial, shard
 from askgate.support.text import tell
-
-if TYPE_CHECKING:
-    from askgate.harness.runs.result import RunResult
-    from askgate.harness.scenarios.scenario import Scenario
-
-
-class _Job(NamedTuple):
-    scenario: "Scenario"
-    cap_usd: float | None = None
 
 
 @click.command()
@@ -25,65 +28,59 @@ class _Job(NamedTuple):
 @click.option("--out", type=ANY_PATH, help="A .json file, or a folder. Default: cassettes/ beside the scenario.")
 @click.option("--allow-failing", is_flag=True, help="Write the cassette although the run failed.")
 @shared.redact_option
-@batch.batch_options
+@batch_options
 @click.option("--max-budget-usd", type=shared.USD, metavar="USD", help="For all runs together.")
-@batch.override_options
-@shared.fallback_options(refused=("--decider-cmd",))
+@scenario_options
+@fallback_options(refused=("--decider-cmd",))
 @shared.allow_ungated
 @shared.output_format
 def command(
-    paths: Sequence[Path], out: Path | None, allow_failing: bool, redact: Sequence[str], as_json: bool, **options: Any
+    paths: Sequence[Path],
+    out: Path | None,
+    allow_failing: bool,
+    redact: Sequence[str],
+    batch: Batch,
+    max_budget_usd: float | None,
+    given: Given,
+    fallback: FallbackChoice,
+    allow_ungated: bool,
+    as_json: bool,
 ) -> None:
     """Run scenarios live, and keep each as a cassette for `askgate replay`.
 
     A cassette holds the run's events, answers, files and the model's responses, without secrets or this machine's
     paths. A run that fails leaves the old cassette as it was.
     """
-    from askgate.harness.cassettes.record import record_scenario
+    from askgate.harness.cassettes.record import Recording, Target
     from askgate.harness.cassettes.redaction import user_patterns
-    from askgate.harness.report.progress import Progress
     from askgate.harness.scenarios.refusals import check_batch
-    from askgate.harness.scenarios.running import batch_fallbacks
-    from askgate.harness.suites.batch import Budget, run_batch, shard
+    from askgate.harness.suites.runner import Suite
 
-    flags, scenarios, jobs = shared.take_fallback(options), batch.take_scenarios(paths, options), options["jobs"]
-    check_batch("record", scenarios, flags, jobs=jobs, allow_ungated=options["allow_ungated"])
-    targets, runs_root = _targets(scenarios, out), shared.runs_root()
-    patterns = {one.source: user_patterns(redact, Path(one.source).absolute().parent) for one in scenarios}
-    scenarios = shard(scenarios, options["shard"])
-    batch.tell_notices(scenarios)
-    written: list[str] = []
+    scenarios = load_scenarios(paths, given)
+    check_batch("record", scenarios, fallback, jobs=batch.jobs, allow_ungated=allow_ungated)
+    targets = {
+        source: Target(path, user_patterns(redact, Path(source).absolute().parent), allow_failing)
+        for source, path in _targets(scenarios, out).items()
+    }
+    scenarios = shard(scenarios, batch.shard)
+    tell_notices(scenarios)
+    trials, written = list(map(Trial, scenarios)), set[Path]()
 
-    def record_one(job: _Job) -> "RunResult":
-        scenario, cap_usd = job
-        target, observe = targets[scenario.source], None if scenarios[1:] else Progress()
-        with open_fallback(scenario) as fallback:
-            result, is_written = record_scenario(
-                scenario, fallback, runs_root, target, patterns[scenario.source], allow_failing, observe, cap_usd
-            )
-        if is_written:
-            written.append(str(target))
-        return result
+    def recording(trial: Trial, decider: GateDecider) -> Recording:
+        observer = observer_for(trial, len(trials))
+        return Recording(trial.scenario, decider, observer, targets[trial.scenario.source], written.add)
 
-    usd = options["max_budget_usd"]
-    budget = Budget[_Job](usd, lambda job, share: job._replace(cap_usd=share)) if usd else None
-    with batch_fallbacks(flags, jobs) as open_fallback:
-        results = run_batch(
-            [_Job(scenario) for scenario in scenarios],
-            record_one,
-            name_of=lambda job: job.scenario.name,
-            jobs=jobs,
-            budget=budget,
-            on_result=batch.tell_result,
-        )
-    batch.tell_totals(results)
-    for target in sorted(written):
-        tell(f"recorded {target}")
-    batch.write_reports(results, options["junit"], options["html"])
-    shared.finish(results, as_json, cassettes=sorted(written))
+    results = collect(
+        Suite(trials, fallback, batch.jobs, max_budget_usd).run(recording, shared.runs_root()), len(trials)
+    )
+    cassettes = sorted(map(str, written))
+    for cassette in cassettes:
+        tell(f"recorded {cassette}")
+    batch.write_reports(results)
+    shared.finish(results, as_json, cassettes=cassettes)
 
 
-def _targets(scenarios: "Sequence[Scenario]", out: Path | None) -> dict[str, Path]:
+def _targets(scenarios: Sequence[Scenario], out: Path | None) -> dict[str, Path]:
     """Where each scenario's cassette goes, by the scenario's source."""
     from askgate.harness.cassettes.record import default_cassette_path
 
@@ -97,6 +94,6 @@ def _targets(scenarios: "Sequence[Scenario]", out: Path | None) -> dict[str, Pat
                 f"{sources[target]} and {scenario.source} would both be recorded to {target}",
                 "Give --out a folder, and each scenario a `name` of its own.",
             )
-        batch.check_writable(target, "--out")
+        check_writable(target, "--out")
         sources[target] = scenario.source
     return {source: target for target, source in sources.items()}

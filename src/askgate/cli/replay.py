@@ -1,19 +1,12 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import click
 
-from askgate.cli import batch_options as batch
 from askgate.cli import options as shared
+from askgate.cli.batch_options import Batch, batch_options, collect
 from askgate.cli.options import ANY_PATH, FILE
 from askgate.errors import UsageError
-
-if TYPE_CHECKING:
-    from askgate.harness.cassettes.api import Replayer
-    from askgate.harness.runs.result import RunResult
-
-_RERUN_ONLY = ("answer_policy", "allow_unsandboxed", "allow_ungated")
 
 
 @click.command()
@@ -24,9 +17,19 @@ _RERUN_ONLY = ("answer_policy", "allow_unsandboxed", "allow_ungated")
 @click.option("--answer-policy", type=FILE, help="With --rerun: rules that grant what reaches outside the workspace.")
 @click.option("--allow-unsandboxed", is_flag=True, help="With --rerun: run the cassette's commands without a sandbox.")
 @click.option("--allow-ungated", is_flag=True, help="With --rerun: accept a permission mode that skips gates.")
-@batch.batch_options
+@batch_options
 @shared.output_format
-def command(paths: Sequence[Path], rerun: bool, as_json: bool, **options: Any) -> None:
+def command(
+    paths: Sequence[Path],
+    rerun: bool,
+    assert_from: Path | None,
+    strict: bool,
+    answer_policy: Path | None,
+    allow_unsandboxed: bool,
+    allow_ungated: bool,
+    batch: Batch,
+    as_json: bool,
+) -> None:
     """Check cassettes, without a key or tokens.
 
     By itself it runs nothing: it gives the recorded answers again by the rules, and judges the assertions.
@@ -35,29 +38,28 @@ def command(paths: Sequence[Path], rerun: bool, as_json: bool, **options: Any) -
     """
     from askgate.harness.cassettes.api import Replayer
     from askgate.harness.cassettes.format import find_cassettes
-    from askgate.harness.suites.batch import run_batch, shard
-
-    if not rerun and (stray := next(filter(options.get, _RERUN_ONLY), None)):
-        raise UsageError(f"--{stray.replace('_', '-')} is for a rerun", "Add --rerun, or leave it out.")
-    cassettes = shard(find_cassettes(paths), options["shard"])
-    replayer = Replayer(
-        strict=options["strict"], assert_from=options["assert_from"], keep_evidence=bool(options["html"])
-    )
-    replay_one = _checked_rerun(replayer, cassettes, options) if rerun else replayer.replay
-    results = run_batch(cassettes, replay_one, jobs=options["jobs"] if rerun else 1, on_result=batch.tell_result)
-    batch.tell_totals(results)
-    batch.write_reports(results, options["junit"], options["html"], replays=replayer.evidence)
-    shared.finish(results, as_json)
-
-
-def _checked_rerun(
-    replayer: "Replayer", cassettes: Sequence[Path], options: dict[str, Any]
-) -> "Callable[[Path], RunResult]":
-    from askgate.harness.cassettes.rerun_answers import Trust
     from askgate.harness.rules import load_policy
+    from askgate.harness.suites.batch import run_batch
+    from askgate.harness.suites.trials import shard
 
-    rules = load_policy(options["answer_policy"]) if options["answer_policy"] else ()
-    trust = Trust(options["allow_unsandboxed"], options["allow_ungated"], rules)
-    runs_root = shared.runs_root()
-    reruns = {path: replayer.prepare_rerun(path, trust, runs_root) for path in cassettes}
-    return lambda path: reruns.pop(path)()
+    for_reruns = {
+        "--answer-policy": answer_policy,
+        "--allow-unsandboxed": allow_unsandboxed,
+        "--allow-ungated": allow_ungated,
+    }
+    if not rerun and (stray := next(filter(for_reruns.get, for_reruns), None)):
+        raise UsageError(f"{stray} is for a rerun", "Add --rerun, or leave it out.")
+    cassettes = shard(find_cassettes(paths), batch.shard)
+    replayer = Replayer(strict=strict, assert_from=assert_from, keep_evidence=bool(batch.html))
+    if rerun:
+        from askgate.harness.cassettes.rerun_answers import Trust
+
+        trust = Trust(allow_unsandboxed, allow_ungated, load_policy(answer_policy) if answer_policy else ())
+        runs_root = shared.runs_root()
+        reruns = {path: replayer.prepare_rerun(path, trust, runs_root) for path in cassettes}
+        ended = run_batch(cassettes, lambda path, _cap: reruns.pop(path)(), jobs=batch.jobs)
+    else:
+        ended = run_batch(cassettes, lambda path, _cap: replayer.replay(path))
+    results = collect(ended, len(cassettes))
+    batch.write_reports(results, replayer.evidence)
+    shared.finish(results, as_json)

@@ -1,68 +1,83 @@
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import NamedTuple, TypeVar
 
 import click
 
 from askgate.cli import options as shared
-from askgate.cli.options import ANY_PATH, FILE, FOLDER, F
+from askgate.cli.options import ANY_PATH, FILE, F
+from askgate.cli.run_options import Given, fallback_options, skill_options
 from askgate.errors import UsageError
-from askgate.harness.spec import MAX_REPLIES, Folder, PermissionMode, RunSpec, check_spec
+from askgate.harness.deciders.fallback import FallbackChoice, open_fallback
+from askgate.harness.deciders.protocol import GateDecider
+from askgate.harness.report.footer import footer
+from askgate.harness.report.progress import Progress
+from askgate.harness.runs.live import run_live
+from askgate.harness.runs.pins import dump_yaml
+from askgate.harness.runs.preflight import check_spec
+from askgate.harness.runs.result import RunResult
+from askgate.harness.runs.supervisor import Observer, Supervisor
+from askgate.harness.spec import RunSpec
 from askgate.support.files import read_text
 from askgate.support.text import tell
 
-if TYPE_CHECKING:
-    from askgate.harness.runs.live import Examiner
-    from askgate.harness.runs.result import RunResult
-
-_MODES = get_args(PermissionMode)
+S = TypeVar("S", bound=Supervisor)
 
 
-def skill_options(function: F) -> F:
-    """All that `run_skill` reads, but for the terminal's options."""
-    return shared.together(
-        click.argument("skill_folder", metavar="FOLDER", type=ANY_PATH),
-        click.argument("prompt", required=False),
-        click.option("--prompt-file", type=FILE, help="Read the prompt from a file."),
-        click.option("--plugin", multiple=True, type=FOLDER, help="Load another plugin or skill folder too."),
-        click.option("--upload", multiple=True, type=ANY_PATH, help="Copy a file to uploads/ in the workspace."),
-        click.option("--folder", multiple=True, type=FOLDER, help="Copy a folder into the workspace."),
-        click.option("--mcp-config", type=FILE, help="MCP servers for this run; yours are not loaded."),
-        click.option(
-            "--agent", default="claude", metavar="NAME", help="claude, opencode, codex, gemini, qwen or kimi."
-        ),
-        click.option("--agent-cmd", metavar="CMD", help="Any other agent that speaks the Agent Client Protocol."),
-        click.option("--model", help="The agent's model."),
-        click.option("--model-script", type=FILE, help="Replace the model with turns written in YAML. No key."),
-        click.option("--timeout", "timeout_ms", type=click.IntRange(1), metavar="MS", help="For the whole run."),
-        click.option("--max-budget-usd", type=shared.USD, metavar="USD", help="For the agent."),
-        shared.rule_options,
-        click.option(
-            "--permissions",
-            type=click.Choice(["policy", "ask"]),
-            default="policy",
-            help="ask: allow nothing by policy, and send every request to whoever answers.",
-        ),
-        click.option("--permission-mode", type=click.Choice(_MODES), default="default", help="The agent's own mode."),
-        shared.allow_ungated,
-        click.option(
-            "--max-replies",
-            type=click.IntRange(0),
-            default=MAX_REPLIES,
-            metavar="N",
-            help=f"Most prose questions ({MAX_REPLIES}).",
-        ),
-        click.option("--allow-stall", is_flag=True, help="Pass although the agent waits on a prose question."),
-        click.option("--clarify", is_flag=True, help="Load the guide and the sensor's hooks into the workspace."),
-        click.option("--dry-run", is_flag=True, help="Check everything and show the plan, but start nothing."),
-        shared.output_format,
+class SkillRun(NamedTuple):
+    """What `skill` and `probe-dispatch` share."""
+
+    folder_path: Path
+    prompt: str | None
+    prompt_file: Path | None
+    allow_ungated: bool
+    dry_run: bool
+
+    def run(
+        self, given: Given, fallback: FallbackChoice, as_json: bool, supervise: Callable[[GateDecider, Observer], S]
+    ) -> tuple[RunResult, S]:
+        fallback.check()
+        fallback, spec = fallback.or_prompt(), self._spec().overridden(given)
+        check_spec(spec, allow_ungated=self.allow_ungated)
+        if self.dry_run:
+            channel = next(iter(fallback.channels), f"--on-unanswered {fallback.on_unanswered or 'fail'}")
+            tell(dump_yaml({"run": spec, "fallback": channel}) + "Dry run: nothing was started.")
+            shared.finish([], as_json, plan={"run": spec, "terminal": channel})
+        with open_fallback(fallback) as decider:
+            result = run_live(spec, supervisor := supervise(decider, Progress()), shared.runs_root())
+        tell("\n" + footer(result))
+        return result, supervisor
+
+    def _spec(self) -> RunSpec:
+        if (self.prompt is None) == (self.prompt_file is None):
+            raise UsageError("give the prompt once", 'Either as an argument, "PROMPT", or with --prompt-file FILE.')
+        folder, prompt = (
+            os.path.abspath(self.folder_path),
+            read_text(self.prompt_file) if self.prompt_file else self.prompt,
+        )
+        return RunSpec(name=os.path.basename(folder), prompt=prompt or "", plugins=[folder])
+
+
+def skill_arguments(function: F) -> F:
+    """Gives the command `skill`."""
+    return shared.gathered(
+        "skill",
+        SkillRun,
+        click.Argument(["folder_path"], metavar="FOLDER", type=ANY_PATH),
+        click.Argument(["prompt"], required=False),
+        click.Option(["--prompt-file"], type=FILE, help="Read the prompt from a file."),
+        click.Option(["--allow-ungated"], is_flag=True, help="Accept a permission mode that skips gates."),
+        click.Option(["--dry-run"], is_flag=True, help="Check everything and show the plan, but start nothing."),
     )(function)
 
 
 @click.command()
+@skill_arguments
 @skill_options
-@shared.fallback_options()
-def command(as_json: bool, **options: Any) -> None:
+@fallback_options()
+@shared.output_format
+def command(skill: SkillRun, given: Given, fallback: FallbackChoice, as_json: bool) -> None:
     """Run the agent on a skill, and answer its gates.
 
     FOLDER is a plugin or a bare skill folder. Rules answer first, then the permission policy, then one of
@@ -73,51 +88,5 @@ def command(as_json: bool, **options: Any) -> None:
     askgate skill ./report "Write the report" --answer "format=PDF"
     askgate skill ./report "Write the report" --decider-dir D &   (then see `askgate gates --help`)
     """
-    shared.finish([run_skill(options, as_json)], as_json)
-
-
-def run_skill(options: dict[str, Any], as_json: bool, examine: "Examiner | None" = None) -> "RunResult":
-    from askgate.harness.deciders.fallback import open_fallback
-    from askgate.harness.report.footer import footer
-    from askgate.harness.report.progress import Progress
-    from askgate.harness.runs.live import run_live
-
-    choice = shared.take_fallback(options)
-    choice.check()
-    choice = choice.or_prompt()
-    spec = _spec(options)
-    check_spec(spec, allow_ungated=options["allow_ungated"])
-    if options["dry_run"]:
-        _show_plan(spec, next(iter(choice.channels), f"--on-unanswered {choice.on_unanswered or 'fail'}"), as_json)
-    with open_fallback(choice) as terminal:
-        result = run_live(spec, terminal, shared.runs_root(), observe=Progress(), examine=examine)
-    tell("\n" + footer(result))
-    return result
-
-
-def _spec(options: dict[str, Any]) -> RunSpec:
-    if (options["prompt"] is None) == (options["prompt_file"] is None):
-        raise UsageError("give the prompt once", 'Either as an argument, "PROMPT", or with --prompt-file FILE.')
-    if options["agent_cmd"] and options["agent"] != "claude":
-        raise UsageError("--agent and --agent-cmd both name the agent", "Keep one of them.")
-    same_name = ("agent", "agent_cmd", "model", "timeout_ms", "max_budget_usd", "permission_mode")
-    return RunSpec(
-        name=Path(os.path.abspath(options["skill_folder"])).name,
-        prompt=read_text(options["prompt_file"]) if options["prompt_file"] else options["prompt"],
-        plugins=[os.path.abspath(path) for path in (options["skill_folder"], *options["plugin"])],
-        uploads=[os.path.abspath(path) for path in options["upload"]],
-        folders=[Folder(os.path.abspath(path)) for path in options["folder"]],
-        mcp_config=options["mcp_config"] and os.path.abspath(options["mcp_config"]),
-        model_script=options["model_script"] and os.path.abspath(options["model_script"]),
-        ask_permissions=options["permissions"] == "ask",
-        rules=shared.take_rules(options),
-        **{name: options[name] for name in (*same_name, "max_replies", "allow_stall", "clarify")},
-    )
-
-
-def _show_plan(spec: RunSpec, terminal: str, as_json: bool) -> None:
-    from askgate.harness.runs.pins import dump_yaml
-
-    plan = {"run": spec, "terminal": terminal}
-    tell(dump_yaml(plan) + "Dry run: nothing was started.")
-    shared.finish([], as_json, plan=plan)
+    result, _ = skill.run(given, fallback, as_json, Supervisor)
+    shared.finish([result], as_json)

@@ -1,7 +1,8 @@
 """Gates and answers as the JSON of the request and reply protocol."""
 
 import json
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Literal, Required, TypedDict, cast
 
 from askgate.gates.types import (
     WEB_FETCH,
@@ -24,7 +25,54 @@ from askgate.gates.types import (
 CONTEXT_CHARS = 1000
 
 
-def gate_to_json(gate: Gate) -> Json:
+class GateJson(TypedDict, total=False):
+    """Each kind has only its own fields."""
+
+    id: Required[str]
+    kind: Required[str]
+    questions: list[Json]
+    prose: bool
+    tool: str
+    input: Json
+    dialogKind: str
+    payload: Json
+    server: str
+    prompt: str
+    schema: Json
+    url: str
+
+
+class DecisionRequest(GateJson, total=False):
+    """What the directory, a helper and a Python decider are shown."""
+
+    type: Literal["decision_request"]
+    runId: str
+    context: str
+    reply_with: str
+    rejected: str  # In a directory: why the last reply was refused,
+    rejections: int  # and how many were.
+
+
+class ReplyJson(TypedDict, total=False):
+    """A reply that has passed the validator, in its normal form."""
+
+    id: Required[str]
+    answers: Json
+    end: bool
+    behavior: Literal["allow", "deny", "ok", "cancelled"]
+    message: str
+    updatedInput: Json
+    grant: Literal["once", "domain"]
+    choice: Any
+    action: Literal["accept", "decline", "cancel"]
+    content: Json
+
+
+def gate_to_json(gate: Gate) -> GateJson:
+    return cast(GateJson, _gate_fields(gate))
+
+
+def _gate_fields(gate: Gate) -> Json:
     match gate:
         case QuestionGate():
             questions = [_question_to_json(question) for question in gate.questions]
@@ -37,7 +85,7 @@ def gate_to_json(gate: Gate) -> Json:
             return _present(kind="elicit", **gate._asdict())
 
 
-def gate_from_json(data: Json) -> Gate:
+def gate_from_json(data: Mapping[str, Any]) -> Gate:
     """The inverse of `gate_to_json`. Raises `ValueError` for anything else."""
     gate_id = _field(data, "id", str)
     match data.get("kind"):
@@ -74,11 +122,11 @@ def questions_from_json(data: object) -> tuple[Question, ...]:
     return questions
 
 
-def decision_request(gate: Gate, run_id: str, context: str) -> Json:
-    """What the directory, a helper and a Python decider are shown."""
-    fields = gate_to_json(gate)
+def decision_request(gate: Gate, run_id: str, context: str) -> DecisionRequest:
+    fields = _gate_fields(gate)
     head = {"type": "decision_request", "id": gate.id, "runId": run_id, "kind": fields["kind"]}
-    return head | {"context": context[-CONTEXT_CHARS:]} | fields | {"reply_with": reply_template(gate)}
+    whole = head | {"context": context[-CONTEXT_CHARS:]} | fields | {"reply_with": reply_template(gate)}
+    return cast(DecisionRequest, whole)
 
 
 def reply_template(gate: Gate) -> str:
@@ -97,8 +145,12 @@ def reply_template(gate: Gate) -> str:
     return json.dumps({"id": gate.id} | body, ensure_ascii=False, separators=(",", ":"))
 
 
-def answer_to_json(gate: Gate, answer: Answer) -> Json:
-    """The reply in its normal form, which the validator reads back as the same answer."""
+def answer_to_json(gate: Gate, answer: Answer) -> ReplyJson:
+    """The validator reads it back as the same answer."""
+    return cast(ReplyJson, _answer_fields(gate, answer))
+
+
+def _answer_fields(gate: Gate, answer: Answer) -> Json:
     match answer:
         case QuestionAnswer():
             assert isinstance(gate, QuestionGate)

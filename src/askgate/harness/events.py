@@ -10,14 +10,15 @@ import msgspec
 
 from askgate.errors import AskgateError
 from askgate.gates.types import Gate, Json, Source
-from askgate.gates.wire import gate_from_json
+from askgate.gates.wire import GateJson, ReplyJson, gate_from_json
 from askgate.support.text import printable
 
 FaultCategory = Literal["usage", "unanswered", "runtime", "internal", "interrupted"]
+StopCode = Literal["diverged", "answer", "not granted", "cut"]
 
 
-class _Event(msgspec.Struct, tag_field="event", omit_defaults=True):
-    pass
+class _Event(msgspec.Struct, tag_field="event", omit_defaults=True, kw_only=True):
+    time: float | None = None  # When it was logged, in seconds since 1970. A cassette has none.
 
 
 class Usage(msgspec.Struct, frozen=True):
@@ -92,7 +93,7 @@ class Compacted(_Event, tag="compacted"):
 
 
 class GateOpened(_Event, tag="gate_opened"):
-    request: Json  # As `gate_to_json` writes it.
+    request: GateJson
     call_id: str | None = None  # The tool call whose result will show the answer.
 
     @property
@@ -154,7 +155,7 @@ class UserSaid(_Event, tag="user_said"):
 
 
 class GateAnswered(_Event, tag="gate_answered"):
-    reply: Json  # As `answer_to_json` writes it.
+    reply: ReplyJson
     by: Source
     rules: list[int] = []  # Positions in `RunStarted.rules`.
     by_rule: list[str] = []  # The questions that rules answered, where `by` answered only the rest.
@@ -183,8 +184,19 @@ class Fault(msgspec.Struct, frozen=True):
         return cls("internal", f"{type(error).__name__}: {printable(str(error))}")
 
 
+class EarlyStop(msgspec.Struct, frozen=True):
+    """Why askgate ended a run on purpose. It is a finding about the skill, not a fault."""
+
+    code: StopCode
+    message: str
+    hint: str | None = None
+
+
 class RunEnded(_Event, tag="run_ended"):
+    """With neither field, the agent came to its own end."""
+
     fault: Fault | None = None
+    stop: EarlyStop | None = None
 
 
 Event = (

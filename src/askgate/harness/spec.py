@@ -1,90 +1,148 @@
-"""What to run. Paths are absolute, and are text so that the whole can be stored in the run's folder."""
+"""The description of a run. Every command and the Python API build one."""
 
 import os
-from typing import Literal
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field, structs
 
 from askgate.errors import UsageError
-from askgate.harness.agents.factory import CLAUDE, check_agent_name
+from askgate.harness import options as forms
+from askgate.harness.options import Form, Location, RunOption, absolute
 from askgate.harness.rules import Rule
 
+CLAUDE = "claude"
 PermissionMode = Literal["default", "acceptEdits", "plan", "bypassPermissions", "dontAsk"]
 UNGATED_MODES = ("bypassPermissions", "dontAsk")
-MAX_REPLIES = 5
 
 
 class Folder(Struct, frozen=True, omit_defaults=True):
-    """Copied into the workspace under its own name."""
-
     source: str
     read_only: bool = False
 
 
+class FolderKeys(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """A folder that is copied into the workspace under its own name."""
+
+    source: Location = field(name="from")
+    mode: Literal["r", "rw", "rwd"] = "rw"
+
+
+def _read_folder(written: FolderKeys | str | Path, base: Path) -> Folder:
+    keys = written if isinstance(written, FolderKeys) else FolderKeys(os.fspath(written))
+    return Folder(absolute(keys.source, base), read_only=keys.mode == "r")
+
+
+def _write_folder(folder: Folder, base: Path) -> FolderKeys:
+    return FolderKeys(os.path.relpath(folder.source, base), "r" if folder.read_only else "rw")
+
+
+_COPIED_FOLDER = Form(Location | FolderKeys, _read_folder, _write_folder, "folder")
+_PERMISSIONS = Form(Literal["policy", "ask"], lambda word, _: word == "ask", lambda ask, _: "ask" if ask else "policy")
+
+
 class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Paths are absolute, and are text so that the whole can be stored in the run's folder."""
+
     name: str
     prompt: str
-    plugins: list[str] = []  # Plugin folders and bare skill folders.
-    uploads: list[str] = []
-    folders: list[Folder] = []
-    mcp_config: str | None = None
-    agent: str = CLAUDE
-    agent_cmd: str | None = None
-    model: str | None = None
-    model_script: str | None = None
-    effort: str | None = None
-    max_turns: int | None = None
-    max_budget_usd: float | None = None
-    timeout_ms: int | None = None
-    permission_mode: PermissionMode = "default"
-    ask_permissions: bool = False  # Switches the permission policy off.
-    rules: list[Rule] = []
-    max_replies: int = MAX_REPLIES
-    allow_stall: bool = False
-    clarify: bool = False  # Load the guide and the sensor's hooks into the workspace.
+    model: Annotated[str | None, RunOption("session.model", forms.TEXT, "The agent's model.")] = None
+    effort: Annotated[
+        str | None, RunOption("session.effort", forms.TEXT, "How hard the model thinks, such as low.", metavar="LEVEL")
+    ] = None
+    max_turns: Annotated[
+        int | None, RunOption("session.agent_max_turns", forms.POSITIVE, "Most model turns.", metavar="N")
+    ] = None
+    permission_mode: Annotated[
+        PermissionMode, RunOption("session.permission_mode", Form(PermissionMode), "The agent's own mode.")
+    ] = "default"
+    uploads: Annotated[
+        list[str], RunOption("session.uploads", forms.ANY_PATH, "Copy a file to uploads/ in the workspace.", "--upload")
+    ] = []
+    folders: Annotated[
+        list[Folder], RunOption("session.folders", _COPIED_FOLDER, "Copy a folder into the workspace.", "--folder")
+    ] = []
+    plugins: Annotated[
+        list[str],
+        RunOption(
+            "session.plugins.local_plugins",
+            forms.FOLDER,
+            "Load another plugin or skill folder too.",
+            "--plugin",
+            # Remote plugins are local folders too: cowork-harness only mounts them elsewhere.
+            other_keys=("session.plugins.remote_plugins", "session.skills.local"),
+        ),
+    ] = []
+    mcp_config: Annotated[
+        str | None, RunOption("session.mcp.config", forms.FILE, "MCP servers for the run; yours are not loaded.")
+    ] = None
+    agent: Annotated[
+        str, RunOption("agent", forms.TEXT, "claude, opencode, codex, gemini, qwen or kimi.", metavar="NAME")
+    ] = CLAUDE
+    agent_cmd: Annotated[
+        str | None,
+        RunOption("agent_cmd", forms.TEXT, "Any other agent that speaks the Agent Client Protocol.", metavar="CMD"),
+    ] = None
+    model_script: Annotated[
+        str | None, RunOption("model_script", forms.FILE, "Replace the model with turns written in YAML. No key.")
+    ] = None
+    timeout_ms: Annotated[
+        int | None, RunOption("timeout_ms", forms.POSITIVE, "Most milliseconds for a run.", "--timeout", "MS")
+    ] = None
+    max_budget_usd: Annotated[
+        float | None, RunOption("max_budget_usd", forms.USD, "Most dollars for the agent.", metavar="USD")
+    ] = None
+    max_replies: Annotated[int, RunOption("max_replies", forms.COUNT, "Most prose questions (5).", metavar="N")] = 5
+    ask_permissions: Annotated[
+        bool,
+        RunOption(
+            "permissions",
+            _PERMISSIONS,
+            "ask: allow nothing by policy, and send every request to whoever answers.",
+            name="permissions",
+        ),
+    ] = False
+    clarify: Annotated[
+        bool, RunOption("clarify", forms.SWITCH, "Load the guide and the sensor's hooks into the workspace.")
+    ] = False
+    # In a scenario this is an assertion.
+    allow_stall: Annotated[
+        bool, RunOption(None, forms.SWITCH, "Pass although the agent waits on a prose question.")
+    ] = False
+    # Its flags, --answer and --answer-policy, have a syntax of their own.
+    rules: Annotated[
+        list[Rule], RunOption("answers", Form(Rule), "Rules that answer gates.", None, name="answers")
+    ] = []
+
+    def __post_init__(self) -> None:
+        if self.agent_cmd and self.agent != CLAUDE:
+            raise UsageError("`agent` and `agent_cmd` both name the agent", "Keep one of them.")
+
+    @property
+    def agent_name(self) -> str:
+        return self.agent_cmd or self.agent
+
+    def overridden(self, given: Mapping[str, Any]) -> "RunSpec":
+        """With values by field. Lists are added to, and the given rules come first."""
+        changes: dict[str, Any] = {"agent": CLAUDE, "agent_cmd": None} if {"agent", "agent_cmd"} & given.keys() else {}
+        for name, value in given.items():
+            own = getattr(self, name)
+            changes[name] = value + own if name == "rules" else own + value if isinstance(own, list) else value
+        changes["plugins"] = list(dict.fromkeys(changes.get("plugins", self.plugins)))
+        return RunSpec(**structs.asdict(self) | changes)
 
 
-def check_spec(spec: RunSpec, *, allow_ungated: bool = False) -> None:
-    """Refuse what can be refused before anything starts or is spent."""
-    if not spec.prompt.strip():
-        raise UsageError("the prompt is empty", "Say what the agent should do.")
-    if spec.permission_mode in UNGATED_MODES and not allow_ungated:
-        raise UsageError(
-            f"the permission mode {spec.permission_mode} skips gates, so nobody would be asked",
-            "Use the mode `default`, or add --allow-ungated to the command line.",
-        )
-    check_agent_name(spec.agent)
-    for plugin in spec.plugins:
-        _check_plugin(plugin)
-    _check_inputs("upload", spec.uploads)
-    _check_inputs("folder", [folder.source for folder in spec.folders])
-    for folder in spec.folders:
-        if not os.path.isdir(folder.source):
-            raise UsageError(f"{folder.source} is not a folder", "Pass a single file as an upload.")
-    if spec.mcp_config:
-        _check_inputs("MCP config", [spec.mcp_config])
-    if spec.model_script:
-        from askgate.harness.models.script import load_script
-
-        load_script(spec.model_script)
+def _declared_options() -> list[RunOption]:
+    defaults, options = RunSpec(name="", prompt=""), []
+    for field_name, annotation in RunSpec.__annotations__.items():
+        for option in getattr(annotation, "__metadata__", ()):
+            name = option.name or field_name
+            flag = f"--{name.replace('_', '-')}" if option.flag == "" else option.flag
+            options.append(
+                option._replace(name=name, flag=flag, field=field_name, default=getattr(defaults, field_name))
+            )
+    return options
 
 
-def _check_plugin(path: str) -> None:
-    if not os.path.isdir(path):
-        problem = "is a file" if os.path.exists(path) else "does not exist"
-        raise UsageError(f"the skill folder {path} {problem}", "Name the folder that holds SKILL.md.")
-    signs = ("SKILL.md", ".claude-plugin/plugin.json", "skills", "commands", "agents", "hooks")
-    if not any(os.path.exists(os.path.join(path, sign)) for sign in signs):
-        raise UsageError(
-            f"{path} is neither a skill nor a plugin",
-            "Name the folder that holds SKILL.md or .claude-plugin/plugin.json.",
-        )
-
-
-def _check_inputs(what: str, paths: list[str]) -> None:
-    names = [os.path.basename(path) for path in paths]
-    for path, name in zip(paths, names, strict=True):
-        if not os.path.exists(path):
-            raise UsageError(f"the {what} {path} does not exist", "Check the path.")
-        if names.count(name) > 1:
-            raise UsageError(f"two {what}s are named {name}", "Rename one: both would land on the same path.")
+OPTIONS = _declared_options()

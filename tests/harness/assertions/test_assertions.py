@@ -13,7 +13,7 @@ from askgate.harness.assertions import KINDS
 from askgate.harness.assertions.evidence import Evidence, collect_evidence
 from askgate.harness.assertions.judging import check_assertions
 from askgate.harness.runs.folder import RunFolder
-from askgate.harness.runs.verdict import LogSummary
+from askgate.harness.runs.summary import LogSummary
 from askgate.harness.scenarios.loading import load_assertions
 from askgate.harness.scenarios.scenario import assertions_from_data
 from tests.kit import BIN, isolated_environment
@@ -21,6 +21,8 @@ from tests.kit.form_server import write_mcp_config
 from tests.kit.provider import Turn, provider
 from tests.kit.runs import FORMAT, PARTS, call, login
 from tests.kit.scenarios import DISPATCH, write_plugin, write_scenario
+
+pytestmark = pytest.mark.agent
 
 WITH_TASK_TOOLS = "claude-sonnet-4-5"
 TOTALS = {"total": 12.5, "paid": True, "note": None, "rows": [{"name": "tea", "count": 1}]}
@@ -118,7 +120,9 @@ def judge(tmp_path):
         assertions, _ = load_assertions(tmp_path / "assert.yaml")
         stored = json.loads(json.dumps([one.as_data() for one in assertions]))
         assert assertions_from_data(stored, "a cassette") == assertions
-        (checked,) = check_assertions(assertions, evidence, LogSummary(evidence.events).result(None), ask_judge=False)
+        (checked,) = check_assertions(
+            assertions, evidence, LogSummary(evidence.events).result(None), ask_judge=False
+        ).assertions
         return checked
 
     return check
@@ -369,7 +373,7 @@ def test_what_an_agent_does_not_report_is_not_checked_and_fails_the_verdict(tmp_
     result = LogSummary(evidence.events).result(None)
     assert result.passed
     assertions, _ = load_assertions(tmp_path / "assert.yaml")
-    result.add_assertions(check_assertions(assertions, evidence, result, ask_judge=False))
+    result.add(check_assertions(assertions, evidence, result, ask_judge=False))
     assert (result.passed, result.assertions[0].outcome) == (False, "not checked")
 
 

@@ -6,6 +6,8 @@ import yaml
 from tests.kit.runs import DONE, FORMAT
 from tests.kit.scenarios import write_scenario
 
+pytestmark = pytest.mark.agent
+
 OPEN = {"shell": "askgate clarify open --id q1 --question 'Which format?'"}
 CLAIM = {"shell": "askgate clarify answer --id q1 --tool AskUserQuestion --answer PDF"}
 RULES = [{"when_question": "format", "choose": "PDF"}, {"when_tool": "Bash", "decide": "allow"}]

@@ -6,11 +6,13 @@ from askgate.harness import events
 from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.assertions.judge import carry_judgements
 from askgate.harness.assertions.judging import check_assertions
-from askgate.harness.runs.verdict import LogSummary
+from askgate.harness.runs.summary import LogSummary
 from askgate.harness.scenarios.scenario import assertions_from_data
 from tests.kit.model import scripted_model
 from tests.kit.runs import login
 from tests.kit.scenarios import write_scenario
+
+pytestmark = pytest.mark.agent
 
 CLAIMS = ["Names the format", "Gives the total"]
 ONE_OF_TWO = json.dumps({"verdicts": [{"met": True, "reason": "PDF"}, {"met": False, "reason": "no total is given"}]})
@@ -23,7 +25,9 @@ def saying(text, workspace="/runs/1/work", judgements=None):
 
 def judged(evidence, *, ask_judge=False, **rubric):
     assertions = assertions_from_data([{"semantic_matches": {"rubric": CLAIMS} | rubric}], "test")
-    return check_assertions(assertions, evidence, LogSummary(evidence.events).result(None), ask_judge=ask_judge)[0]
+    return check_assertions(
+        assertions, evidence, LogSummary(evidence.events).result(None), ask_judge=ask_judge
+    ).assertions[0]
 
 
 def judge_saying(reply, folder):

@@ -7,6 +7,8 @@ import pytest
 from tests.kit.provider import Turn, provider
 from tests.kit.runs import DONE, login
 
+pytestmark = pytest.mark.agent
+
 
 def told(pattern):
     return lambda sent: re.search(pattern, sent)[1]

@@ -7,6 +7,8 @@ from tests.kit.model import scripted_model
 from tests.kit.projects import failures, write_project
 from tests.kit.runs import DONE, FORMAT, login
 
+pytestmark = pytest.mark.agent
+
 TOKEN = "sk-ant-api03-" + "MadeUp0" * 6
 PDF = [{"when_question": "format", "choose": "PDF"}]
 

@@ -20,6 +20,7 @@ def cassette(record):
     return record(turns, answers=PDF, **{"assert": checks})
 
 
+@pytest.mark.agent
 def test_a_replay_needs_no_agent_and_judges_changed_assertions_and_rules(askgate, cassette, replay, tmp_path):
     result = replay(cassette, env=NO_AGENT).result
     assert [checked["outcome"] for checked in result["assertions"]] == ["passed", "passed"]
@@ -37,6 +38,7 @@ def test_a_replay_needs_no_agent_and_judges_changed_assertions_and_rules(askgate
     assert "Which format?" in (tmp_path / "page.html").read_text()
 
 
+@pytest.mark.agent
 def test_a_changed_skill_or_scenario_warns_and_fails_when_strict(cassette, replay, project):
     skill = project / "report/SKILL.md"
     skill.write_bytes(skill.read_bytes().replace(b"\n", b"\r\n"))
@@ -49,6 +51,7 @@ def test_a_changed_skill_or_scenario_warns_and_fails_when_strict(cassette, repla
     assert [code for code, _ in failures(replay(cassette, "--strict", code=1))] == ["stale", "stale"]
 
 
+@pytest.mark.agent
 def test_parallel_questions_and_labels_with_commas_stay_apart(record, replay):
     question = {"question": "Which one?", "options": ["Yes, always", "Yes", "No"], "multiSelect": True}
     rules = [{"when_question": "one", "nth": 2, "choose": ["Yes", "No"]}, {"when_question": "one", "choose": "first"}]
@@ -58,6 +61,7 @@ def test_parallel_questions_and_labels_with_commas_stay_apart(record, replay):
         assert sorted(decision["detail"]["Which one?"] for decision in decisions) == [["Yes", "No"], ["Yes, always"]]
 
 
+@pytest.mark.agent
 def test_a_damaged_or_later_cassette_is_refused_and_the_others_are_still_judged(cassette, replay):
     text = cassette.read_text()
     without_gate = json.loads(text)
@@ -76,6 +80,7 @@ def test_a_damaged_or_later_cassette_is_refused_and_the_others_are_still_judged(
     assert whole["verdict"]["pass"]
 
 
+@pytest.mark.agent
 def test_fresh_assertions_do_not_inherit_the_waiver_of_a_stall(record, replay, tmp_path):
     cassette = record([{"say": "Which format?"}], **{"assert": [{"allow_stall": True}]})
     (tmp_path / "fresh.yaml").write_text("- result: success")
@@ -83,6 +88,7 @@ def test_fresh_assertions_do_not_inherit_the_waiver_of_a_stall(record, replay, t
     assert replay(cassette, "--assert-from", cassette.parents[1] / "report.scenario.yaml").json["ok"]
 
 
+@pytest.mark.agent
 def test_a_change_in_a_linked_folder_of_the_skill_is_noticed(record, replay, project):
     for folder in ("shared", "report"):
         (project / folder).mkdir(parents=True)

@@ -8,6 +8,8 @@ from tests.kit.model import scripted_model, write_script
 from tests.kit.projects import failures
 from tests.kit.runs import DONE, FORMAT, call, live_run, login
 
+pytestmark = pytest.mark.agent
+
 RUN_SCRIPT = {"shell": "sh {{skill_dir}}/total.sh"}
 PDF = [{"when_question": "format", "choose": "PDF"}]
 

@@ -19,6 +19,7 @@ def write_reply(run, text):
     (run.directory / "draft").rename(run.directory / "resp-1.json")
 
 
+@pytest.mark.agent
 def test_the_two_terminal_recipe(askgate):
     follower = askgate.start("gates", "D", "--follow", "--output-format", "json")
     with live_run(askgate, [{"say": "I read the notes.", "ask": FORMAT}, {"ask": PARTS}, DONE]) as run:
@@ -41,6 +42,7 @@ def test_the_two_terminal_recipe(askgate):
     assert {"req-1.json.done", "req-2.json.done", "done.json"} <= {path.name for path in run.directory.iterdir()}
 
 
+@pytest.mark.agent
 def test_a_bad_answer_writes_nothing_and_of_racing_answers_one_wins(askgate):
     with live_run(askgate, ONE_GATE) as run:
         run.gate(1)
@@ -69,6 +71,7 @@ def test_a_bad_answer_writes_nothing_and_of_racing_answers_one_wins(askgate):
     ],
     ids=["comma", "no id", "misspelt", "torn", "huge"],
 )
+@pytest.mark.agent
 def test_an_invalid_reply_is_rejected_and_the_gate_stays_open(askgate, reply, reason):
     follower = askgate.start("gates", "D", "--follow")
     with live_run(askgate, ONE_GATE) as run:
@@ -81,6 +84,7 @@ def test_an_invalid_reply_is_rejected_and_the_gate_stays_open(askgate, reply, re
     assert '="HTML"' in run.model.received
 
 
+@pytest.mark.agent
 def test_the_third_invalid_reply_fails_the_run(askgate):
     with live_run(askgate, ONE_GATE) as run:
         run.gate(1)
@@ -91,6 +95,7 @@ def test_the_third_invalid_reply_fails_the_run(askgate):
     assert run.model.calls == 1
 
 
+@pytest.mark.agent
 def test_a_reply_written_in_place_is_read_once_it_is_whole(askgate):
     with live_run(askgate, ONE_GATE) as run:
         reply = json.dumps({"id": run.gate(1)["id"], "answers": {"Which format?": 3}})
@@ -104,6 +109,7 @@ def test_a_reply_written_in_place_is_read_once_it_is_whole(askgate):
     assert '="HTML"' in run.model.received
 
 
+@pytest.mark.agent
 def test_a_directory_serves_one_run(askgate, tmp_path):
     second_run = ["skill", write_skill(tmp_path), "Go", "--decider-dir", "D"]
     with live_run(askgate, ONE_GATE) as run:
@@ -154,6 +160,7 @@ def test_an_unset_shell_variable_does_not_name_the_current_folder(askgate, tmp_p
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.agent
 def test_a_removed_directory_ends_the_run_and_its_follower(askgate):
     follower = askgate.start("gates", "D", "--follow")
     with live_run(askgate, ONE_GATE) as run:

@@ -18,6 +18,7 @@ def python(code):
     return shlex.join([sys.executable, "-c", code])
 
 
+@pytest.mark.agent
 def test_one_helper_answers_every_gate(askgate):
     _, model = finished_run(askgate, [{"ask": FORMAT}, {"ask": PARTS}, DONE], "--decider-cmd", python(COUNTING))
     assert '"Which format?"="Markdown"' in model.received

@@ -13,6 +13,7 @@ def reply(**body):
     return f"Here it is:\n```json\n{json.dumps(body)}\n```"
 
 
+@pytest.mark.agent
 def test_a_model_answers_every_kind_of_question_through_claude(askgate, tmp_path):
     (tmp_path / "rules.yaml").write_text("- {when_tool: 'mcp__*', decide: allow}")
     title = {"question": "Which title?", "options": ["Report", "Notes"]}
@@ -33,6 +34,7 @@ def test_a_model_answers_every_kind_of_question_through_claude(askgate, tmp_path
     assert "A short, printable report" in json.dumps(deciding)
 
 
+@pytest.mark.agent
 def test_a_model_is_never_asked_for_a_permission(askgate, tmp_path):
     turns = [call("Write", file_path=str(tmp_path / "a"), content="x"), DONE]
     done, model = finished_run(askgate, turns, *LLM, side_calls={"decision_request": reply(behavior="allow")})
@@ -40,6 +42,7 @@ def test_a_model_is_never_asked_for_a_permission(askgate, tmp_path):
     assert all(request.get("tools") for request in model.requests)
 
 
+@pytest.mark.agent
 def test_a_model_that_always_errors_fails_the_run(askgate):
     done, model = finished_run(askgate, [{"ask": FORMAT}, DONE], *LLM, side_calls={"Which": {"error": 500}}, code=2)
     assert "no valid answer in 3 tries" in done.json["error"]["message"]

@@ -7,6 +7,8 @@ from tests.kit.model import scripted_model
 from tests.kit.projects import write_project
 from tests.kit.runs import DONE, FORMAT, PARTS, login
 
+pytestmark = pytest.mark.agent
+
 THREE = [{"ask": {"question": f"{topic}?", "options": ["Yes", "No"]}} for topic in ("Cover", "Index", "Print")]
 SUMMARY = {"say": "Got {{answer:Cover?}} {{answer:Index?}} {{answer:Print?}}."}
 ONE_BAD_PATH = {"assert": [{"transcript_not_contains": "No Yes No"}]}

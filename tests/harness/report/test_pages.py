@@ -14,7 +14,7 @@ from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.explore.tree import Exploration, Fork, Leaf, LeftOut
 from askgate.harness.report.html import tree_svg, write_exploration, write_report
 from askgate.harness.report.html.drawing import draw_tree
-from askgate.harness.runs.verdict import LogSummary
+from askgate.harness.runs.summary import LogSummary
 from tests.kit.reports import answered, explored, page_text, stored_run, whole_log
 
 RESULT = LogSummary(whole_log([])).result(None)

@@ -7,6 +7,8 @@ from tests.kit.model import write_script
 from tests.kit.reports import page_text
 from tests.kit.runs import DONE, FORMAT, call, finished_run, live_run, write_skill
 
+pytestmark = pytest.mark.agent
+
 WRITE = call("Write", file_path="{{workspace}}/outputs/report.md", content="Costs fell.")
 TURNS = [{"say": "One question.", "ask": FORMAT}, WRITE, DONE]
 STORY = (

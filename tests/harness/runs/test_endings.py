@@ -19,6 +19,7 @@ UNSANDBOXED = {"ASKGATE_SANDBOX": "off"}  # The sandbox would end the daemon by 
     ("number", "code", "state", "status_code"),
     [(signal.SIGINT, 130, "interrupted", 1), (signal.SIGTERM, 143, "interrupted", 1), (signal.SIGKILL, -9, "gone", 3)],
 )
+@pytest.mark.agent
 def test_a_signal_at_a_gate(askgate, number, code, state, status_code):
     with live_run(askgate, DAEMON_THEN_GATE, env=UNSANDBOXED) as run:
         follower = askgate.start("gates", "D", "--follow")
@@ -41,6 +42,7 @@ def test_a_signal_at_a_gate(askgate, number, code, state, status_code):
     assert bool(list(run.runs.glob("*/result.json"))) == (state != "gone")
 
 
+@pytest.mark.agent
 def test_the_model_hears_nothing_of_a_gate_that_opens_after_the_run_was_killed(askgate, tmp_path):
     with scripted_model({"turns": [{"ask": FORMAT}, DONE]}, tmp_path) as model, replies_held(model) as release:
         run = LiveRun(askgate, model, (), {})
@@ -66,6 +68,7 @@ def test_the_run_times_out_at_a_gate(askgate, tmp_path):
     assert not processes_in(run.runs)
 
 
+@pytest.mark.agent
 def test_a_gate_has_its_own_timeout(askgate):
     with live_run(askgate, [{"ask": FORMAT}, DONE], env={"COWORK_HARNESS_DECIDER_DIR_TIMEOUT_MS": "200"}) as run:
         assert "no answer within 0.2 s" in run.finish(2).json["error"]["message"]
@@ -140,6 +143,7 @@ def test_a_cancelled_request_is_withdrawn_and_the_next_gate_works(askgate, tmp_p
     assert ("without askgate: Why?" in done.stderr) == bool(code)
 
 
+@pytest.mark.agent
 def test_a_model_error_fails_the_run(askgate, tmp_path):
     script = write_script(tmp_path, [{"shell": "true"}])
     done, _ = finished_run(askgate, [DONE], "--model-script", script, code=1)
@@ -147,11 +151,13 @@ def test_a_model_error_fails_the_run(askgate, tmp_path):
     assert "has no turn 2" in done.stderr
 
 
+@pytest.mark.agent
 def test_the_budget_stops_the_agent(askgate):
     done, _ = finished_run(askgate, [{"shell": "true"}] * 3 + [DONE], "--max-budget-usd", 0.0001, code=1)
     assert "budget" in done.result["verdict"]["failures"][0]["message"]
 
 
+@pytest.mark.agent
 def test_an_agent_that_is_not_logged_in_says_so(askgate):
     done, _ = finished_run(askgate, [DONE], env={"ANTHROPIC_API_KEY": ""}, code=1)
     assert "Not logged in" in done.stderr
@@ -163,6 +169,7 @@ def test_a_missing_agent_still_ends_the_drivers(askgate):
     assert askgate("gates", "D", "--follow").stdout == '{"done":true}\n'
 
 
+@pytest.mark.agent
 def test_status_follows_a_run_that_has_yet_to_start(askgate):
     follower = askgate.start("status", "runs", "--follow")
     with live_run(askgate, [{"ask": FORMAT}, DONE]) as run:

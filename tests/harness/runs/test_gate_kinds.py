@@ -11,6 +11,8 @@ from tests.kit.form_server import SCHEMA, write_mcp_config
 from tests.kit.runs import DONE, FORMAT, PARTS, UNTIL_RELEASED, call, finished_run, live_run
 from tests.kit.stand_in import write_stand_in
 
+pytestmark = pytest.mark.agent
+
 NUMBERED = "Which format do you want?\n\n1. Markdown\n2. PDF\n3. HTML"
 REGISTER = [call("mcp__forms__register"), DONE]
 ALLOW_FORMS = {"when_tool": "mcp__forms__*", "decide": "allow"}

@@ -6,6 +6,7 @@ from askgate.harness import events
 from askgate.harness.deciders.protocol import NobodyToAsk
 from askgate.harness.runs import loop
 from askgate.harness.runs.interrupts import LONGEST_WAIT_S
+from askgate.harness.spec import RunSpec
 from tests.kit.inside import once_it_exists, take_ctrl_c
 from tests.kit.projects import write_project
 from tests.kit.runs import DONE, processes_in
@@ -53,5 +54,7 @@ def test_no_decider_can_keep_the_main_thread_asleep(monkeypatch):
 
     waits = []
     monkeypatch.setattr(loop, "wait_ready", lambda seconds, *_: waits.append(seconds) or set())
-    loop.Conversation(AsksInProse(), Patient(), lambda event: None, run_id="r", max_replies=1).run("Go")
+    loop.RunLoop(
+        RunSpec(name="r", prompt="Go"), AsksInProse(), Patient(), lambda event: None, "r", lambda request: None
+    ).run()
     assert waits == [LONGEST_WAIT_S, LONGEST_WAIT_S]

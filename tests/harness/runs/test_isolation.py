@@ -5,7 +5,11 @@ import os
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.kit.runs import DONE, call, finished_run, write_skill
+
+pytestmark = pytest.mark.agent
 
 
 def test_none_of_the_users_own_set_up_is_loaded(askgate, tmp_path):

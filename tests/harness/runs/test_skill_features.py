@@ -10,6 +10,8 @@ from tests.kit.form_server import write_mcp_config
 from tests.kit.projects import failures, write_project
 from tests.kit.runs import DONE, FORMAT, UNTIL_RELEASED, call, finished_run, live_run
 
+pytestmark = pytest.mark.agent
+
 
 def run_command_skill(askgate, front_matter, body, code, **keys):
     scenario = write_project(askgate.cwd, [DONE], **keys)

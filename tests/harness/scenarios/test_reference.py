@@ -6,7 +6,7 @@ from jsonschema import Draft202012Validator
 
 from askgate.harness.assertions import KINDS
 from askgate.harness.scenarios.loading import load_assertions
-from askgate.harness.scenarios.reference import json_schema, markdown
+from askgate.harness.scenarios.reference import json_schema, markdown, options_table
 from tests.kit import ROOT
 
 REGENERATE = "Run: python scripts/generate_reference.py"
@@ -20,6 +20,7 @@ def validator():
 
 def test_the_reference_and_the_schema_are_current():
     assert (ROOT / "docs/assertions.md").read_text("utf-8").endswith(markdown()), REGENERATE
+    assert options_table() in (ROOT / "docs/runs.md").read_text("utf-8"), REGENERATE
     assert (ROOT / "src/askgate/harness/scenarios/scenario.schema.json").read_text("utf-8") == json_schema(), REGENERATE
 
 

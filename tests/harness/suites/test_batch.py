@@ -4,47 +4,46 @@ import pytest
 
 from askgate.errors import UsageError
 from askgate.harness import events
-from askgate.harness.runs.verdict import LogSummary
-from askgate.harness.suites.batch import Budget, run_batch
+from askgate.harness.runs.summary import LogSummary
+from askgate.harness.suites.batch import run_batch
 
 
 def costing(usd):
     return LogSummary([events.TurnEnded(True, cost_usd=usd), events.RunEnded()]).result("out")
 
 
-def within(usd):
-    """Each item becomes the amount that it may spend."""
-    return Budget(usd, lambda _item, share: share)
+def results_of(items, run_one, **options):
+    return [result for _, result in sorted(run_batch(items, run_one, **options), key=lambda ended: ended[0])]
 
 
 def test_jobs_run_at_the_same_time():
     together = Barrier(3, timeout=30)
-    results = run_batch([1, 2, 3], lambda usd: (together.wait(), costing(usd))[1], jobs=3)
+    results = results_of([1, 2, 3], lambda usd, _cap: (together.wait(), costing(usd))[1], jobs=3)
     assert [result.cost.usd for result in results] == [1, 2, 3]
 
 
 def test_an_expected_error_fails_only_its_own_item():
-    def run_one(item):
+    def run_one(item, _cap):
         if item == "bad":
             raise UsageError("it is damaged")
         return costing(0)
 
-    bad, good = run_batch(["bad", "good"], run_one)
+    bad, good = results_of(["bad", "good"], run_one)
     assert (bad.name, bad.passed, bad.error.message, good.passed) == ("bad", False, "it is damaged", True)
 
 
 @pytest.mark.parametrize("jobs", [1, 2, 5])
 def test_runs_that_spend_all_they_may_stay_within_the_budget(jobs):
-    results = run_batch(range(8), costing, jobs=jobs, budget=within(1.0))
+    results = results_of(range(8), lambda _, cap: costing(cap), jobs=jobs, budget_usd=1.0)
     assert 0 < sum(result.cost.usd for result in results if result.cost) <= 1 + 1e-9
 
 
 def test_what_a_run_leaves_goes_to_the_next():
     allowed = []
-    run_batch(range(3), lambda usd: (allowed.append(usd), costing(0.25))[1], budget=within(1.0))
+    results_of(range(3), lambda _, usd: (allowed.append(usd), costing(0.25))[1], budget_usd=1.0)
     assert allowed == [1.0, 0.75, 0.5]
 
 
 def test_a_run_of_unknown_cost_says_that_the_budget_missed_it():
-    (result,) = run_batch([1], lambda _: costing(None), budget=within(1.0))
+    (result,) = results_of([1], lambda *_: costing(None), budget_usd=1.0)
     assert "does not count against the budget" in result.warnings[0]

@@ -21,6 +21,8 @@ from tests.kit.ledgers import change_path, entries, make_project, states
 from tests.kit.model import replies_held, scripted_model
 from tests.kit.tmux import terminal
 
+pytestmark = pytest.mark.agent
+
 
 class Interface(NamedTuple):
     command: tuple[str, ...]

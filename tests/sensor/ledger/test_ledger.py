@@ -139,6 +139,7 @@ def test_the_plain_reader_agrees_with_the_yaml_parser_or_declines(values):
                 assert quickly == parse_any_layout(text, "ledger")
 
 
+@pytest.mark.slow
 def test_fifty_writers_at_once_lose_no_marker(askgate, checkout, tmp_path):
     command = ("clarify", "open", "--change", "checkout", "--question")
     writers = [askgate.start(*command, f"Question {n}?") for n in range(50)]

@@ -2,8 +2,7 @@
 
 from askgate.errors import UsageError
 from askgate.harness.agents.protocol import Agent, Launch
-
-CLAUDE = "claude"
+from askgate.harness.spec import CLAUDE
 
 
 def check_agent_name(name: str) -> None:
@@ -15,7 +14,8 @@ def check_agent_name(name: str) -> None:
             raise UsageError(f"unknown agent {name!r}", f"Use one of {known}, or --agent-cmd for another.")
 
 
-def create_agent(launch: Launch, name: str, command: str | None) -> Agent:
+def create_agent(launch: Launch) -> Agent:
+    name, command = launch.spec.agent, launch.spec.agent_cmd
     if name == CLAUDE and command is None:
         from askgate.harness.agents.claude.agent import ClaudeAgent
 

@@ -8,6 +8,7 @@ import msgspec
 
 from askgate.gates.types import Answer, Gate, Json
 from askgate.harness.events import Event
+from askgate.harness.spec import RunSpec
 from askgate.support.files import MIB
 
 Emit = Callable[[Event], None]
@@ -16,20 +17,19 @@ MAX_LINE_BYTES = 64 * MIB
 
 
 class Launch(msgspec.Struct, frozen=True, kw_only=True):
+    """A run's description, and what was set up for it."""
+
+    spec: RunSpec
     workspace: Path
     private_dir: Path  # Beside the workspace, for the agent's own logs, settings and throw-away HOME.
-    plugins: tuple[Path, ...] = ()  # Plugin folders and bare skill folders.
-    mcp_config: Path | None = None
-    model: str | None = None
-    effort: str | None = None
-    max_turns: int | None = None
-    max_budget_usd: float | None = None
-    permission_mode: str = "default"
     model_url: str | None = None  # A loopback endpoint that stands in for the provider's.
     offline: bool = False  # That endpoint needs no login: use a throw-away HOME and a dummy key.
     background_wait_s: float = 0.0  # How long an idle agent may wait for its background commands.
     must_ask: Callable[[str, Json], bool] | None = None  # Calls to raise a gate for, even if harmless.
-    load_project_settings: bool = False  # The workspace holds guides and hooks that the agent should load.
+
+    @property
+    def plugins(self) -> tuple[Path, ...]:
+        return tuple(map(Path, self.spec.plugins))
 
     @property
     def place_variables(self) -> dict[str, str]:

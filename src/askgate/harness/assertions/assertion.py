@@ -8,6 +8,7 @@ import msgspec
 from askgate.errors import UsageError
 from askgate.harness.assertions import KINDS, foreign
 from askgate.harness.assertions.files import check_path
+from askgate.harness.assertions.kinds import Kind
 from askgate.harness.assertions.matching import FilePath, OnlyTrue, Pattern, check_patterns
 from askgate.support.json_text import json_line
 from askgate.support.text import nearest
@@ -16,6 +17,10 @@ from askgate.support.text import nearest
 class Assertion(msgspec.Struct, frozen=True):
     key: str
     value: Any  # Of the type that the key's check takes.
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.key]
 
     def __str__(self) -> str:
         value = self.value

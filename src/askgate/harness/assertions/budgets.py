@@ -67,7 +67,7 @@ def max_redundant_tool_calls(run: Observed, most: Count) -> Finding:
 def compaction_occurred(run: Observed, wanted: bool) -> Finding:
     """The agent compacted its context, or with `false` did not."""
     times = len(run.all(Compacted))
-    if not times and run.result.agent != "claude":
+    if not times and not run.agent.reports_compaction:
         raise NotChecked("this agent does not report compaction")
     return Finding(times > 0, f"the context was compacted {count(times, 'time')}").expected(wanted)
 

@@ -57,9 +57,9 @@ def collect_evidence(folder: "RunFolder") -> Evidence:
         if digest != evidence.inputs.get(path) and not is_housekeeping(path)
     ]
     if spec.clarify:
-        from askgate.sensor.ledger.unresolved import unresolved_in
+        from askgate.harness.runs.sensor_link import unresolved_questions
 
-        evidence.unresolved = unresolved_in(workspace, strict=True)
+        evidence.unresolved = unresolved_questions(workspace)
     _add_declared_tools([event for event in evidence.events if isinstance(event, SubagentStarted)], spec.plugins)
     return evidence
 

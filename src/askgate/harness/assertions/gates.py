@@ -103,7 +103,7 @@ def asked_before_tool(run: Observed, order: Precedence) -> Finding:
     return Finding(False, f"{first} came before an answer" if first else "the question was never answered")
 
 
-@family.assertion("true")
+@family.assertion("true", turns_on=("clarify",))
 def clarify_clean(run: Observed, _: OnlyTrue) -> Finding:
     """The workspace's question ledger holds no open question and no answer that nobody was seen to give.
     It implies `clarify: true`."""

@@ -33,6 +33,8 @@ C = TypeVar("C", bound=Check)
 class Kind(NamedTuple):
     check: Check
     example: str  # A value, in YAML.
+    spends_tokens: bool  # A model judges it, and a cassette keeps the verdict.
+    turns_on: tuple[str, ...]  # The switches of `RunSpec` that it needs.
 
     @property
     def value_type(self) -> Any:
@@ -48,9 +50,11 @@ class Family:
         self.title = title
         self.kinds: dict[str, Kind] = {}
 
-    def assertion(self, example: str) -> Callable[[C], C]:
+    def assertion(
+        self, example: str, *, spends_tokens: bool = False, turns_on: tuple[str, ...] = ()
+    ) -> Callable[[C], C]:
         def register(check: C) -> C:
-            self.kinds[check.__name__] = Kind(check, example)
+            self.kinds[check.__name__] = Kind(check, example, spends_tokens, turns_on)
             return check
 
         return register

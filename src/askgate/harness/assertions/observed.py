@@ -8,6 +8,7 @@ from askgate.gates.describe import describe_call
 from askgate.gates.patterns import SUBAGENT_TOOLS
 from askgate.gates.types import Json, Question, QuestionGate
 from askgate.harness import events
+from askgate.harness.agents.traits import traits_of
 from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.runs.result import RunResult
 
@@ -57,6 +58,7 @@ class Observed:
     def __init__(self, evidence: Evidence, result: RunResult, *, ask_judge: bool = False) -> None:
         self.evidence = evidence
         self.result = result
+        self.agent = traits_of(result.agent)
         self.ask_judge = ask_judge
 
     def all(self, kind: type[E]) -> list[E]:

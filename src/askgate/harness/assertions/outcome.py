@@ -13,7 +13,7 @@ def result(run: Observed, wanted: Literal["success", "error"]) -> Finding:
     return Finding(run.result.result == wanted, f"the result was {run.result.result}")
 
 
-@family.assertion("true")
+@family.assertion("true", turns_on=("allow_stall",))
 def allow_stall(run: Observed, allowed: bool) -> Finding:
     """The run may end on a prose question that nobody answers."""
     stalls = [stall.question for stall in run.all(Stalled)]

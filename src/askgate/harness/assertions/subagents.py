@@ -117,6 +117,6 @@ def _chosen(run: Observed, pattern: str | None) -> list[Dispatch]:
 
 
 def reported_calls(run: Observed) -> list[ToolCall]:
-    if run.dispatches and not run.subagent_calls and run.result.agent != "claude":
+    if run.dispatches and not run.subagent_calls and not run.agent.reports_subagent_calls:
         raise NotChecked("this agent does not report what its sub-agents call")
     return run.subagent_calls

@@ -153,6 +153,6 @@ def _in_results(run: Observed, find: Callable[[str], str | None]) -> Finding:
 
 
 def _blocking_hooks(run: Observed) -> list[HookRan]:
-    if run.result.agent != "claude" and not run.all(HookRan):
+    if not run.agent.reports_hooks and not run.all(HookRan):
         raise NotChecked("this agent does not report its hooks")
     return [hook for hook in run.all(HookRan) if hook.blocked]

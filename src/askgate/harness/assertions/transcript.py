@@ -30,7 +30,7 @@ def transcript_not_matches(run: Observed, pattern: Pattern) -> Finding:
     return transcript_matches(run, pattern).negated()
 
 
-@family.assertion("{rubric: [Names the chosen format, Says where the file is], min_pass: 2}")
+@family.assertion("{rubric: [Names the chosen format, Says where the file is], min_pass: 2}", spends_tokens=True)
 def semantic_matches(run: Observed, rubric: Rubric) -> Finding:
     """A model finds that what the main agent said meets `min_pass` of the `rubric`'s claims (default: all).
     `judge_model` defaults to Sonnet. A cassette keeps the verdicts."""

@@ -12,6 +12,7 @@ from askgate.harness.cassettes.fingerprint import changed_files, digest, skill_f
 from askgate.harness.cassettes.format import Cassette, read_cassette
 from askgate.harness.cassettes.frozen import frozen_scenario, replay_cassette
 from askgate.harness.runs.result import RunResult
+from askgate.harness.runs.verdict import Failure, Findings
 from askgate.harness.scenarios.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -42,13 +43,13 @@ class Replayer:
 
     def prepare_rerun(self, path: Path, trust: "Trust", runs_root: Path) -> Callable[[], RunResult]:
         """Refuses what cannot be rerun. Nothing starts until the function is called."""
-        from askgate.harness.cassettes.rerun import check_rerun, rerun_cassette
+        from askgate.harness.cassettes.rerun import Rerun, check_rerun
 
         cassette, scenario = self._open(path)
         check_rerun(cassette, path, scenario, trust)
 
         def rerun() -> RunResult:
-            result = rerun_cassette(cassette, path, scenario, trust, runs_root)
+            result = Rerun(cassette, path, scenario, trust).run(runs_root)
             return self._noting_staleness(result, cassette, path, scenario)
 
         return rerun
@@ -64,11 +65,9 @@ class Replayer:
         return cassette, scenario
 
     def _noting_staleness(self, result: RunResult, cassette: Cassette, path: Path, scenario: Scenario) -> RunResult:
-        for change in self._changes(cassette, path, scenario):
-            if self._strict:
-                result.fail("stale", change)
-            else:
-                result.warnings.append(change)
+        changes = list(self._changes(cassette, path, scenario))
+        stale = [Failure("stale", change) for change in changes]
+        result.add(Findings(failures=stale) if self._strict else Findings(warnings=changes))
         return result
 
     def _changes(self, cassette: Cassette, path: Path, scenario: Scenario) -> Iterator[str]:

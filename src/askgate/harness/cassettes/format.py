@@ -3,22 +3,25 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from askgate.errors import RunError, UsageError
 from askgate.gates.types import Json
 from askgate.harness.assertions.evidence import Artifact, Evidence
 from askgate.harness.events import Event
 from askgate.harness.models.recorded import RecordedTurn
-from askgate.harness.suites.batch import own_files
+from askgate.harness.runs.folder import own_files
 from askgate.support.files import MIB, read_text, write_atomic
 
 VERSION = 1
 SUFFIX = ".cassette.json"
 MAX_BYTES = 256 * MIB
 RECORD_AGAIN = "Restore the file from version control, or record it again."
+_EVIDENCE = [name for name in Evidence.__struct_fields__ if name != "workspace"]  # What a cassette keeps of it.
 _MAKE_ONE = "Make one with `askgate record SCENARIO`."
 
 
@@ -40,15 +43,12 @@ class Cassette(Struct, kw_only=True, rename="camel"):
     responses: list[RecordedTurn] | None = None
     no_rerun: str | None = None  # Why there are no responses.
 
+    @classmethod
+    def of(cls, scenario: Json, evidence: Evidence, **more: Any) -> "Cassette":
+        return cls(scenario=scenario, **{name: getattr(evidence, name) for name in _EVIDENCE}, **more)
+
     def evidence(self, events: list[Event]) -> Evidence:
-        return Evidence(
-            events=events,
-            inputs=self.inputs,
-            files=self.files,
-            artifacts=self.artifacts,
-            unresolved=self.unresolved,
-            judgements=self.judgements,
-        )
+        return replace(Evidence(**{name: getattr(self, name) for name in _EVIDENCE}), events=events)
 
 
 class _Label(Struct):
@@ -64,7 +64,8 @@ def read_cassette(path: Path) -> Cassette:
         if label.foreign_version is not None:
             from askgate.harness.importers.cowork import read_cowork_cassette
 
-            return read_cowork_cassette(text, label.foreign_version, str(path))
+            scenario, evidence = read_cowork_cassette(text, label.foreign_version, str(path))
+            return Cassette.of(scenario, evidence, no_rerun="cowork-harness does not record the model's responses")
         if label.generator != "askgate" or label.version is None:
             raise UsageError(f"{path} is not a cassette", _MAKE_ONE)
         if label.version > VERSION:

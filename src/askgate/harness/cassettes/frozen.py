@@ -15,7 +15,8 @@ from askgate.harness.cassettes.format import RECORD_AGAIN, Cassette
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.events import Event
 from askgate.harness.runs.result import RunResult
-from askgate.harness.runs.verdict import LogSummary
+from askgate.harness.runs.summary import LogSummary
+from askgate.harness.runs.verdict import Failure, Findings
 from askgate.harness.scenarios.scenario import Scenario, scenario_from_data
 
 
@@ -27,9 +28,8 @@ def replay_cassette(cassette: Cassette, path: Path, scenario: Scenario) -> tuple
     """`scenario` can bring other rules and assertions than the cassette's own."""
     log, differences = rebuilt_log(cassette, path, scenario)
     result, evidence = LogSummary(log).result(out_dir=None), cassette.evidence(log)
-    for difference in differences:
-        result.fail("answer", difference)
-    result.add_assertions(check_assertions(scenario.assertions, evidence, result, ask_judge=False))
+    result.add(Findings(failures=[Failure("answer", difference) for difference in differences]))
+    result.add(check_assertions(scenario.assertions, evidence, result, ask_judge=False))
     result.error = None  # A recorded fault fails the verdict, but it is no fault of this replay.
     return result, evidence
 

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from askgate.harness.agents.factory import CLAUDE
+from askgate.harness.agents.traits import traits_of
 from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.assertions.judge import carry_judgements
 from askgate.harness.cassettes.fingerprint import digest, skill_fingerprint
@@ -19,10 +20,12 @@ from askgate.harness.cassettes.scrubbing import Scrubber, stable_names, with_sta
 from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.models.recorded import RecordedTurn
 from askgate.harness.models.recording import Recorder
+from askgate.harness.models.server import Backend
 from askgate.harness.runs.folder import slug
-from askgate.harness.runs.live import ModelEndpoint, Observer, scripted_stand_in
 from askgate.harness.runs.result import RunResult
-from askgate.harness.scenarios.running import run_scenario
+from askgate.harness.runs.supervisor import ModelEndpoint, Observer
+from askgate.harness.runs.verdict import Failure, Findings
+from askgate.harness.scenarios.running import ScenarioRun
 from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
 from askgate.harness.spec import RunSpec
 
@@ -31,19 +34,10 @@ _SIDE_OPENING_CHARS = 400  # Enough to tell side calls apart, which can quote th
 
 
 def why_no_rerun(spec: RunSpec) -> str | None:
-    if spec.agent != CLAUDE or spec.agent_cmd:
+    if not traits_of(spec.agent_name).model_can_be_recorded:
         return "the model's responses can be recorded only for Claude Code"
     provider = next((name for name in _OWN_PROTOCOLS if os.environ.get(name, "0") not in ("", "0")), None)
     return f"the provider that {provider} selects cannot be proxied" if provider and not spec.model_script else None
-
-
-def live_model(spec: RunSpec, workspace: Path) -> ModelEndpoint:
-    """The scenario's script, or else its real provider."""
-    if scripted := scripted_stand_in(spec, workspace):
-        return scripted
-    from askgate.harness.models.proxy import Proxy
-
-    return ModelEndpoint(Proxy(), "live")
 
 
 def default_cassette_path(scenario: Scenario) -> Path:
@@ -51,41 +45,74 @@ def default_cassette_path(scenario: Scenario) -> Path:
     return folder / "cassettes" / f"{slug(scenario.name)}{SUFFIX}"
 
 
-def record_scenario(
-    scenario: Scenario,
-    fallback: GateDecider,
-    runs_root: Path,
-    out: Path,
-    patterns: Sequence[re.Pattern[str]],
-    allow_failing: bool,
-    observe: Observer | None,
-    cap_usd: float | None,
-) -> tuple[RunResult, bool]:
-    """The result, and whether `out` was written: only if the run passed, or under `allow_failing`."""
-    recorders: list[Recorder] = []
+class RecordedRun(ScenarioRun):
+    """A run that keeps the model's responses, where the agent and its provider allow that."""
 
-    def recording(spec: RunSpec, workspace: Path) -> ModelEndpoint | None:
+    _recorder: Recorder | None = None
+
+    @property
+    def turns(self) -> list[RecordedTurn] | None:
+        return self._recorder.turns if self._recorder else None
+
+    def endpoint(self, spec: RunSpec, workspace: Path) -> ModelEndpoint | None:
+        endpoint = super().endpoint(spec, workspace)
         if why_no_rerun(spec):
-            return scripted_stand_in(spec, workspace)
-        model = live_model(spec, workspace)
-        recorders.append(Recorder(model.backend))
-        return model._replace(backend=recorders[0])
+            return endpoint
+        if endpoint is None:
+            from askgate.harness.models.proxy import Proxy
 
-    capped = scenario if cap_usd is None else scenario.capped(cap_usd)  # A batch's share is no part of a cassette.
-    result, evidence = run_scenario(capped, fallback, runs_root, observe=observe, stand_in=recording)
-    if result.passed or allow_failing:
-        cassette = make_cassette(scenario, result, evidence, recorders[0].turns if recorders else None, out, patterns)
-        if result.passed:
-            replayed, _ = replay_cassette(cassette, out, frozen_scenario(cassette, out))
-            for failure in replayed.verdict.failures:
-                result.fail("redaction", f"without its secrets and paths the recording fails: {failure.message}")
-        if cassette.no_rerun:
-            result.warnings.append(f"`replay --rerun` will not be possible: {cassette.no_rerun}")
+            endpoint = ModelEndpoint(Proxy(), "live")
+        self._recorder = Recorder(self.backend(endpoint.backend, workspace))
+        return endpoint._replace(backend=self._recorder)
+
+    def backend(self, live: Backend, workspace: Path) -> Backend:
+        """What is recorded."""
+        return live
+
+
+class Target(NamedTuple):
+    path: Path
+    patterns: Sequence[re.Pattern[str]]  # The user's own secrets.
+    allow_failing: bool = False
+
+
+class Recording(RecordedRun):
+    """It writes its cassette only if the run passed, or under `allow_failing`."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        fallback: GateDecider,
+        observer: Observer | None,
+        target: Target,
+        on_written: Callable[[Path], None],
+    ) -> None:
+        super().__init__(scenario, fallback, observer)
+        self._target, self._on_written = target, on_written
+
+    def run(self, runs_root: Path, cap_usd: float | None = None) -> RunResult:
+        result = super().run(runs_root, cap_usd)
+        out, patterns, allow_failing = self._target
         if result.passed or allow_failing:
-            write_cassette(cassette, out)
-            return result, True
-    result.warnings.append(f"{out} was not written; --allow-failing keeps a failed run")
-    return result, False
+            cassette = make_cassette(self.scenario, result, self.evidence, self.turns, out, patterns)
+            if result.passed:
+                result.add(_broken_by_redaction(cassette, out))
+            if cassette.no_rerun:
+                result.warnings.append(f"`replay --rerun` will not be possible: {cassette.no_rerun}")
+            if result.passed or allow_failing:
+                write_cassette(cassette, out)
+                self._on_written(out)
+                return result
+        result.warnings.append(f"{out} was not written; --allow-failing keeps a failed run")
+        return result
+
+
+def _broken_by_redaction(cassette: Cassette, out: Path) -> Findings:
+    replayed, _ = replay_cassette(cassette, out, frozen_scenario(cassette, out))
+    messages = (
+        f"without its secrets and paths the recording fails: {one.message}" for one in replayed.verdict.failures
+    )
+    return Findings(failures=[Failure("redaction", message) for message in messages])
 
 
 def make_cassette(
@@ -99,17 +126,12 @@ def make_cassette(
     folder, source = Path(os.path.abspath(out)).parent, scenario.path and Path(os.path.abspath(scenario.path))
     places = Places(scenario.spec, source.parent if source else None, Path(f"{result.out_dir}"))
     scrubber = Scrubber(places, Redactor(patterns))
-    whole = Cassette(
-        scenario=scenario_to_data(scenario, folder),
+    whole = Cassette.of(
+        scenario_to_data(scenario, folder),
+        replace(evidence, events=with_stable_ids(evidence.events)),
         source=os.path.relpath(source, folder) if source else None,
         source_digest=digest(source) if source else None,
         fingerprint=skill_fingerprint(scenario.spec.plugins),
-        events=with_stable_ids(evidence.events),
-        inputs=evidence.inputs,
-        files=evidence.files,
-        artifacts=evidence.artifacts,
-        unresolved=evidence.unresolved,
-        judgements=evidence.judgements,
         responses=turns,
         no_rerun=why_no_rerun(scenario.spec),
     )

@@ -1,6 +1,7 @@
 """`replay --rerun`: the real agent, scripts, hooks and tools, with the recorded model and answers."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -8,7 +9,6 @@ from msgspec.structs import replace
 from askgate.errors import UsageError
 from askgate.harness import events
 from askgate.harness.agents.claude.sandbox import why_no_sandbox
-from askgate.harness.agents.factory import CLAUDE
 from askgate.harness.assertions.evidence import Artifact, Evidence, collect_evidence
 from askgate.harness.assertions.judging import check_assertions
 from askgate.harness.cassettes.format import Cassette
@@ -21,11 +21,13 @@ from askgate.harness.cassettes.scrubbing import Scrubber, is_scrubbed, with_stri
 from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.unattended import Fail
 from askgate.harness.events import Event
-from askgate.harness.runs.folder import RunFolder
-from askgate.harness.runs.live import ModelEndpoint, run_live
-from askgate.harness.runs.result import Failure, RunResult
+from askgate.harness.runs.live import run_live
+from askgate.harness.runs.preflight import check_spec
+from askgate.harness.runs.result import RunResult
+from askgate.harness.runs.supervisor import FinishedRun, ModelEndpoint, Supervisor
+from askgate.harness.runs.verdict import Failure, Findings
 from askgate.harness.scenarios.scenario import Scenario
-from askgate.harness.spec import RunSpec, check_spec
+from askgate.harness.spec import CLAUDE, RunSpec
 
 _MOST_CHANGES = 5
 _BACKGROUND_HINT = (
@@ -51,20 +53,6 @@ def check_rerun(cassette: Cassette, path: Path, scenario: Scenario, trust: Trust
         raise UsageError(f"{path}: {error.message}", error.hint) from None
 
 
-def rerun_cassette(cassette: Cassette, path: Path, scenario: Scenario, trust: Trust, runs_root: Path) -> RunResult:
-    """For a cassette that has passed `check_rerun`."""
-    rerun = _Rerun(cassette, path, scenario, trust)
-    return run_live(
-        with_strings(_spec(cassette, scenario), RunSpec, Places(scenario.spec, _project(cassette, path)).restore),
-        Fail(),
-        runs_root,
-        observe=rerun.observe,
-        examine=rerun.examine,
-        stand_in=rerun.stand_in,
-        overrule=rerun.overrule,
-    )
-
-
 def _spec(cassette: Cassette, scenario: Scenario) -> RunSpec:
     """The recorded model's name, since the default depends on the login and decides prices and tools."""
     model = next((event.model for event in cassette.events if isinstance(event, events.SessionStarted)), None)
@@ -76,41 +64,43 @@ def _project(cassette: Cassette, path: Path) -> Path | None:
     return Path(os.path.abspath(path.parent / cassette.source)).parent if cassette.source else None
 
 
-class _Rerun:
+class Rerun(Supervisor):
+    """Of a cassette that has passed `check_rerun`."""
+
     def __init__(self, cassette: Cassette, path: Path, scenario: Scenario, trust: Trust) -> None:
+        super().__init__(Fail())
         self._cassette, self._scenario, self._trust = cassette, scenario, trust
         self._project = _project(cassette, path)
         self._redactor = Redactor(user_patterns((), self._project or path.absolute().parent))
-        self._answers: RecordedAnswers | None = None
 
-    def stand_in(self, spec: RunSpec, workspace: Path) -> ModelEndpoint:
+    def run(self, runs_root: Path) -> RunResult:
+        restore = Places(self._scenario.spec, self._project).restore
+        result = run_live(with_strings(_spec(self._cassette, self._scenario), RunSpec, restore), self, runs_root)
+        if not result.passed and any(map(_starts_in_the_background, self._cassette.events)):
+            result.warnings.append(_BACKGROUND_HINT)
+        return result
+
+    def endpoint(self, spec: RunSpec, workspace: Path) -> ModelEndpoint:
         self._scrubber = Scrubber(Places(spec, self._project, workspace.parent), self._redactor)
         self._retracing = Retracing.of(self._cassette, self._scrubber)
         return ModelEndpoint(self._retracing.model, "recorded")
 
+    def decider(self, chain: Chain) -> RecordedAnswers:
+        return RecordedAnswers(self._retracing.comparison, self._scrubber.places, chain, self._trust)
+
     def observe(self, event: Event) -> None:
         self._retracing.comparison.take(event)
 
-    def overrule(self, chain: Chain) -> RecordedAnswers:
-        self._answers = RecordedAnswers(self._retracing.comparison, self._scrubber.places, chain, self._trust)
-        return self._answers
-
-    def examine(self, folder: RunFolder, result: RunResult) -> None:
-        comparison, stop = self._retracing.comparison, self._answers and self._answers.stop
-        if stop:
-            stop.explain(result)
-        unfinished = stop or result.error
-        if first := self._retracing.first_break or (None if unfinished else next(comparison.missing(), None)):
-            result.verdict.passed = False
-            result.verdict.failures.insert(0, Failure("diverged", first))
-        result.warnings += comparison.changes[:_MOST_CHANGES]
+    def examine(self, run: FinishedRun) -> list[Findings]:
+        comparison = self._retracing.comparison
+        first = self._retracing.first_break or (None if run.log.ended_early else next(comparison.missing(), None))
+        warnings = comparison.changes[:_MOST_CHANGES]
         if more := comparison.changes[_MOST_CHANGES:]:
-            result.warnings.append(f"and {len(more)} more changes in output")
-        self._judge(collect_evidence(folder), result)
-        if not result.passed and any(map(_starts_in_the_background, self._cassette.events)):
-            result.warnings.append(_BACKGROUND_HINT)
+            warnings.append(f"and {len(more)} more changes in output")
+        differences = Findings(failures=[Failure("diverged", first)] if first else [], warnings=warnings)
+        return [differences, *self._judge(collect_evidence(run.folder), run.result)]
 
-    def _judge(self, evidence: Evidence, result: RunResult) -> None:
+    def _judge(self, evidence: Evidence, result: RunResult) -> Iterator[Findings]:
         """What was scrubbed with the cassette needs scrubbed evidence. The rest must see a secret that now leaks."""
         scrub = self._scrubber.data
         scrubbed = replace(
@@ -122,9 +112,10 @@ class _Rerun:
             judgements=self._cassette.judgements,
         )
         for assertion in self._scenario.assertions:
-            seen = scrubbed if assertion.key == "semantic_matches" or is_scrubbed(str(assertion)) else evidence
-            (checked,) = check_assertions([assertion], seen, result, ask_judge=False)
-            result.add_assertions([replace(checked, evidence=self._scrubber.text(checked.evidence))])
+            seen = scrubbed if assertion.kind.spends_tokens or is_scrubbed(str(assertion)) else evidence
+            found = check_assertions([assertion], seen, result, ask_judge=False)
+            shown = [replace(one, evidence=self._scrubber.text(one.evidence)) for one in found.assertions]
+            yield replace(found, assertions=shown)
 
 
 def _starts_in_the_background(event: Event) -> bool:

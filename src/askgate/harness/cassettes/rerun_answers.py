@@ -9,13 +9,13 @@ from askgate.gates.types import Gate, PermissionAnswer, PermissionGate, Question
 from askgate.harness.cassettes.answers import answer_again
 from askgate.harness.cassettes.comparison import Comparison
 from askgate.harness.cassettes.places import Places
-from askgate.harness.cassettes.retracing import StopRun
 from askgate.harness.cassettes.scrubbing import with_strings
 from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.protocol import Ask, Decision, NobodyToAsk
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.events import GateAnswered
 from askgate.harness.rules import Rule
+from askgate.harness.runs.supervisor import StopRun
 
 _STAYS_INSIDE = ("EnterPlanMode", "ExitPlanMode")
 
@@ -30,19 +30,14 @@ class Trust(NamedTuple):
 
 class RecordedAnswers:
     def __init__(self, comparison: Comparison, places: Places, chain: Chain, trust: Trust) -> None:
-        self.stop: StopRun | None = None
         self._comparison, self._places, self._chain, self._trust = comparison, places, chain, trust
         self._trusted_rules = Rulebook(trust.rules)
 
     def decide(self, ask: Ask) -> Decision:
         record = self._comparison.claim_answer(ask.gate)
-        try:
-            if record is None:
-                return self._unrecorded(ask.gate)
-            return self._again(ask.gate, with_strings(record, GateAnswered, self._places.restore))
-        except StopRun as stop:
-            self.stop = stop
-            raise
+        if record is None:
+            return self._unrecorded(ask.gate)
+        return self._again(ask.gate, with_strings(record, GateAnswered, self._places.restore))
 
     def _again(self, gate: Gate, record: GateAnswered) -> Decision:
         try:

@@ -2,28 +2,12 @@
 
 from typing import NamedTuple
 
-from askgate.errors import AskgateError
 from askgate.harness.cassettes.comparison import Comparison
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.scrubbing import Scrubber, with_strings
 from askgate.harness.events import ToolReturned
 from askgate.harness.models.recorded import RecordedTurn
 from askgate.harness.models.replaying import RecordedModel
-from askgate.harness.runs.result import Failure, RunResult
-
-
-class StopRun(AskgateError):
-    """Ends a run at a gate for a reason that is a finding about the skill, not a fault."""
-
-    def __init__(self, code: str, message: str, hint: str | None = None) -> None:
-        super().__init__(message, hint)
-        self.code = code
-
-    def explain(self, result: RunResult) -> None:
-        """Put this finding where the result has a fault."""
-        result.error = None
-        result.verdict.failures[:1] = [Failure(self.code, self.message)]
-        result.warnings += filter(None, [self.hint])
 
 
 class Retracing(NamedTuple):

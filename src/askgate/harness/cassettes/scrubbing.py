@@ -79,4 +79,4 @@ def with_stable_ids(log: list[Event]) -> list[Event]:
                 return replace(event, id=numbered(event.id))
         return event
 
-    return [stable(event) for event in log]
+    return [replace(stable(event), time=None) for event in log]

@@ -14,7 +14,7 @@ class FunctionDecider(NamedTuple):
     function: Callable[[Json], Json]
 
     def decide(self, ask: Ask) -> Decision:
-        reply = self.function(ask.request)
+        reply = self.function(dict(ask.request))
         ask.pause(0)  # The gate may have gone while the function ran.
         if isinstance(reply, dict):
             reply = {"id": ask.gate.id} | reply  # A return value cannot belong to another gate.

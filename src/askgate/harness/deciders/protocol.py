@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
-from askgate.gates.types import Answer, Gate, Json, Source
-from askgate.gates.wire import decision_request
+from askgate.gates.types import Answer, Gate, Source
+from askgate.gates.wire import DecisionRequest, decision_request
 
 
 class Withdrawn(Exception):
@@ -30,7 +30,7 @@ class Ask(NamedTuple):
     pause: Pause
 
     @property
-    def request(self) -> Json:
+    def request(self) -> DecisionRequest:
         return decision_request(self.gate, self.run_id, self.context)
 
 

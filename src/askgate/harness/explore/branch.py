@@ -11,19 +11,22 @@ from askgate.gates.replies import validate
 from askgate.gates.types import Question, QuestionGate
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.places import Places
-from askgate.harness.cassettes.record import live_model, why_no_rerun
+from askgate.harness.cassettes.record import RecordedRun
 from askgate.harness.cassettes.redaction import Redactor
-from askgate.harness.cassettes.retracing import Retracing, StopRun
+from askgate.harness.cassettes.retracing import Retracing
 from askgate.harness.cassettes.scrubbing import Scrubber
 from askgate.harness.deciders.protocol import Ask, Decision
 from askgate.harness.deciders.unattended import Fail
 from askgate.harness.events import Event
 from askgate.harness.explore.tree import Fork, Selection
 from askgate.harness.models.recorded import RecordedTurn
-from askgate.harness.models.recording import Recorder
-from askgate.harness.runs.live import ModelEndpoint, scripted_stand_in
-from askgate.harness.spec import RunSpec
+from askgate.harness.models.server import Backend
+from askgate.harness.runs.supervisor import FinishedRun, StopRun
+from askgate.harness.runs.verdict import Failure, Findings
+from askgate.harness.scenarios.scenario import Scenario
 from askgate.support.text import count, one_line
+
+_DIVERGED = "the shared beginning did not rerun the same way"
 
 
 class Plan(NamedTuple):
@@ -35,15 +38,15 @@ class Plan(NamedTuple):
     max_depth: int
     out: Path
     patterns: Sequence[re.Pattern[str]]
+    cap_usd: float | None
 
 
-class Branch:
-    """The model, the observer and the fallback of one run."""
+class Branch(RecordedRun):
+    """It is its own fallback decider: each question that no rule covers is a fork."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, scenario: Scenario, plan: Plan) -> None:
+        super().__init__(scenario, self)
         self.path: list[Fork] = []
-        self.stop: StopRun | None = None
-        self.recorder: Recorder | None = None
         self._plan = plan
         self._retracing: Retracing | None = None
 
@@ -51,22 +54,24 @@ class Branch:
     def reused(self) -> list[RecordedTurn]:
         return self._retracing.model.served if self._retracing else []
 
-    @property
-    def divergence(self) -> str | None:
-        """Once the run is over: why it did not get to its fork."""
-        if len(self.path) >= len(self._plan.prefix):
-            return None
-        return (self._retracing and self._retracing.first_break) or "the run ended before the fork"
+    def backend(self, live: Backend, workspace: Path) -> Backend:
+        self._live = live
+        if self._plan.parent is None:
+            return live
+        places = Places(self.scenario.spec, self._plan.out, workspace.parent)
+        self._retracing = Retracing.of(self._plan.parent, Scrubber(places, Redactor(self._plan.patterns)))
+        return self._retracing.model
 
-    def stand_in(self, spec: RunSpec, workspace: Path) -> ModelEndpoint | None:
-        if why_no_rerun(spec):
-            return scripted_stand_in(spec, workspace)
-        self._live = live = live_model(spec, workspace)
-        if self._plan.parent:
-            scrubber = Scrubber(Places(spec, self._plan.out, workspace.parent), Redactor(self._plan.patterns))
-            self._retracing = Retracing.of(self._plan.parent, scrubber)
-        self.recorder = Recorder(self._retracing.model if self._retracing else live.backend)
-        return live._replace(backend=self.recorder)
+    def examine(self, run: FinishedRun) -> list[Findings]:
+        result, cap_usd = run.result, self._plan.cap_usd
+        if len(self.path) < len(self._plan.prefix) and result.error is None:  # Assertions would say nothing of it.
+            reason = (self._retracing and self._retracing.first_break) or "the run ended before the fork"
+            diverged = Failure("diverged", f"{_DIVERGED}: {run.log.end.stop.message if run.log.end.stop else reason}")
+            return [Findings(failures=[diverged], expected=[failure.code for failure in result.verdict.failures])]
+        findings = super().examine(run)
+        if not result.passed and cap_usd is not None and result.cost and result.cost.usd >= cap_usd:
+            findings.append(Findings(failures=[Failure("cut", "cut off by the exploration's budget")]))
+        return findings
 
     def observe(self, event: Event) -> None:
         if self._retracing and len(self.path) < len(self._plan.prefix):
@@ -76,11 +81,7 @@ class Branch:
         gate = ask.gate
         if not (isinstance(gate, QuestionGate) and all(question.options for question in gate.questions)):
             return Fail().decide(ask)
-        try:
-            chosen = {question: self._take_fork(question) for question in gate.questions}
-        except StopRun as stop:
-            self.stop = stop
-            raise
+        chosen = {question: self._take_fork(question) for question in gate.questions}
         answers = {one.text: list(labels) if one.multi_select else labels[0] for one, labels in chosen.items()}
         return Decision(validate(gate, {"id": gate.id, "answers": answers}), "scripted")
 
@@ -105,7 +106,7 @@ class Branch:
         if len(fork.selections) != len(expected.selections):
             raise StopRun("diverged", f"{one_line(fork.question)!r} offers other options than before")
         if is_last and self._retracing:
-            self._retracing.model.hand_over(self._live.backend)
+            self._retracing.model.hand_over(self._live)
         if expected.chosen in fork.selections:
             return expected.chosen
         return fork.selections[expected.selections.index(expected.chosen)]  # Its labels hold a path or a date.

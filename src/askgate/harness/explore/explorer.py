@@ -4,7 +4,6 @@ import hashlib
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -18,8 +17,9 @@ from askgate.harness.explore import tree
 from askgate.harness.explore.branch import Plan
 from askgate.harness.explore.leaves import run_leaf
 from askgate.harness.explore.tree import Exploration, Fork, Leaf, LeftOut, Selection, Strategy, address, coverage_key
-from askgate.harness.runs.interrupts import LONGEST_WAIT_S
 from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
+from askgate.harness.suites.budget import Budget
+from askgate.harness.suites.pool import run_pool
 from askgate.support.locks import Lock
 
 _MARGIN = 1.25
@@ -62,31 +62,19 @@ def explore(
         tree.write_exploration_index(exploration, out)
         frontier = _Frontier(exploration, limits)
 
-        def grow(way: _Way) -> Leaf:
+        def run(way: _Way) -> Leaf:
             parent = read_cassette(out / way.parent.cassette) if way.parent and way.parent.cassette else None
-            plan = Plan(way.prefix, parent, frontier.choose, limits.max_depth, out, patterns)
-            return run_leaf(scenario, plan, runs_root, way.cap_usd)
+            plan = Plan(way.prefix, parent, frontier.choose, limits.max_depth, out, patterns, way.cap_usd)
+            return run_leaf(scenario, plan, runs_root)
 
-        running: dict[Future[Leaf], _Way] = {}
-        with ThreadPoolExecutor(limits.jobs) as pool:
-            while True:
-                while len(running) < limits.jobs and (way := frontier.next_way(list(running.values()))):
-                    running[pool.submit(grow, way)] = way
-                if not running:
-                    break
-                for future in sorted(wait(running, LONGEST_WAIT_S, FIRST_COMPLETED).done, key=_has_failed):
-                    del running[future]
-                    exploration.leaves.append(leaf := future.result())
-                    tree.write_exploration_index(exploration, out)
-                    on_leaf(leaf, len(exploration.leaves))
+        for _, leaf in run_pool(frontier.next_way, run, limits.jobs):
+            exploration.leaves.append(leaf)
+            tree.write_exploration_index(exploration, out)
+            on_leaf(leaf, len(exploration.leaves))
         exploration.leaves.sort(key=lambda leaf: address(leaf.path))
         exploration.left_out = frontier.left_out()
         tree.write_exploration_index(exploration, out)
         return exploration
-
-
-def _has_failed(future: Future[Leaf]) -> bool:
-    return future.exception() is not None
 
 
 class _Frontier:
@@ -103,7 +91,9 @@ class _Frontier:
             for way in self._untried(running):
                 if self._reason_to_leave(way, running, covered) is None:
                     self._claimed |= {coverage_key(way.prefix)} if way.prefix else set()
-                    return way._replace(cap_usd=self._share(way, running))
+                    free_jobs = self._limits.jobs - len(running) if way.parent else 1
+                    share = self._budget.share([one.cap_usd for one in running], free_jobs, way.likely_usd)
+                    return way._replace(cap_usd=share)
         return None
 
     def choose(self, path: list[Fork]) -> Selection:
@@ -143,19 +133,13 @@ class _Frontier:
             return "its option is covered on another branch"
         if len(self._exploration.leaves) + len(running) >= limits.max_branches:
             return f"the limit of {limits.max_branches} branches is reached (--max-branches)"
-        if limits.max_budget_usd is not None and self._money_left(running) <= way.likely_usd:
+        if self._budget.left([one.cap_usd for one in running]) <= way.likely_usd:
             return f"too little is left of ${limits.max_budget_usd:g} (--max-budget-usd)"
         return None
 
-    def _share(self, way: _Way, running: list[_Way]) -> float | None:
-        if self._limits.max_budget_usd is None:
-            return None
-        free_jobs = self._limits.jobs - len(running) if way.parent else 1
-        return max(self._money_left(running) / free_jobs, way.likely_usd)
-
-    def _money_left(self, running: list[_Way]) -> float:
-        spent = sum(leaf.spent_usd for leaf in self._exploration.leaves)
-        return (self._limits.max_budget_usd or 0) - spent - sum(way.cap_usd or 0 for way in running)
+    @property
+    def _budget(self) -> Budget:
+        return Budget(self._limits.max_budget_usd, sum(leaf.spent_usd for leaf in self._exploration.leaves))
 
 
 @contextmanager

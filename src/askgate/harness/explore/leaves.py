@@ -15,10 +15,10 @@ from askgate.harness.models.recorded import RecordedTurn
 from askgate.harness.rules import Rule
 from askgate.harness.runs.folder import slug
 from askgate.harness.runs.pins import dump_yaml
-from askgate.harness.runs.result import Failure, RunResult
-from askgate.harness.runs.verdict import LogSummary
-from askgate.harness.scenarios.running import run_scenario
+from askgate.harness.runs.result import RunResult
+from askgate.harness.runs.summary import LogSummary
 from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
+from askgate.harness.suites.trials import is_error
 from askgate.support.files import write_atomic
 from askgate.support.text import one_line
 
@@ -26,36 +26,27 @@ from askgate.support.text import one_line
 _WEIGHTS = {"input_tokens": 1, "output_tokens": 5, "cache_creation_input_tokens": 1.25, "cache_read_input_tokens": 0.1}
 
 
-def run_leaf(scenario: Scenario, plan: Plan, runs_root: Path, cap_usd: float | None) -> Leaf:
-    branch = Branch(plan)
-    capped = scenario if cap_usd is None else scenario.capped(cap_usd)
-    result, evidence = run_scenario(capped, branch, runs_root, observe=branch.observe, stand_in=branch.stand_in)
-    if branch.stop:
-        branch.stop.explain(result)
-    diverged = branch.divergence if result.error is None else None
+def run_leaf(scenario: Scenario, plan: Plan, runs_root: Path) -> Leaf:
+    branch = Branch(scenario, plan)
+    result = branch.run(runs_root, plan.cap_usd)
     path = plan.prefix if len(branch.path) < len(plan.prefix) else branch.path
-    name = result.name = "-".join([slug(scenario.name), *map(str, address(path))])
-    turns = branch.recorder.turns if branch.recorder else None
-    leaf = Leaf(name, path, "passed" if result.passed else "failed", result, calls_saved=len(branch.reused))
-    leaf.model_calls = len(turns or ()) - leaf.calls_saved
-    leaf.spent_usd = _spent(result, turns, branch.reused)
-    if diverged:
-        reason = f"the shared beginning did not rerun the same way: {branch.stop.message if branch.stop else diverged}"
-        leaf.outcome, result.verdict.passed, result.verdict.failures = "diverged", False, [Failure("diverged", reason)]
-    elif result.error is None or result.error.category == "unanswered":
-        out_of_money = not result.passed and cap_usd is not None and result.cost and result.cost.usd >= cap_usd
-        if out_of_money:
-            result.verdict.failures.insert(0, Failure("cut", "cut off by the exploration's budget"))
-        if branch.stop or out_of_money:
-            leaf.outcome = "cut"
-        _save(leaf, scenario, evidence, turns, plan)
+    result.name = "-".join([slug(scenario.name), *map(str, address(path))])
+    leaf = Leaf(result.name, path, "passed" if result.passed else "failed", result, calls_saved=len(branch.reused))
+    leaf.model_calls = len(branch.turns or ()) - leaf.calls_saved
+    leaf.spent_usd = _spent(result, branch.turns, branch.reused)
+    codes = {failure.code for failure in result.verdict.failures}
+    if "diverged" in codes:
+        leaf.outcome = "diverged"
+    elif not is_error(result):
+        leaf.outcome = "cut" if "cut" in codes else leaf.outcome
+        _save(leaf, scenario, branch.evidence, branch.turns, plan)
     return leaf
 
 
 def _save(leaf: Leaf, scenario: Scenario, evidence: Evidence, turns: list[RecordedTurn] | None, plan: Plan) -> None:
     leaf.scenario, leaf.cassette = f"{leaf.name}.scenario.yaml", f"cassettes/{leaf.name}{SUFFIX}"
     pinned = scenario.with_spec(name=leaf.name, rules=scenario.spec.rules + _rules_by_place(evidence))
-    pinned = replace(pinned, name=leaf.name, path=plan.out / leaf.scenario, on_unanswered=None, intent=None)
+    pinned = replace(pinned, path=plan.out / leaf.scenario, on_unanswered=None, intent=None)
     heading = "".join(f"# {one_line(fork.question)} → {one_line(' + '.join(fork.chosen))}\n" for fork in leaf.path)
     write_atomic(plan.out / leaf.scenario, heading + dump_yaml(scenario_to_data(pinned, plan.out)))
     out = plan.out / leaf.cassette

@@ -1,7 +1,7 @@
 """Reading the cassettes of cowork-harness, which hold Claude Code's own lines."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from msgspec import Struct
@@ -9,10 +9,10 @@ from msgspec import Struct
 from askgate.errors import UsageError
 from askgate.gates.prose import waiting_question
 from askgate.gates.types import DialogGate, ElicitGate, Gate, Json, PermissionGate, Question, QuestionGate
+from askgate.gates.wire import ReplyJson
 from askgate.harness import events
 from askgate.harness.agents.claude.stream import ClaudeStream
-from askgate.harness.assertions.evidence import Artifact
-from askgate.harness.cassettes.format import Cassette
+from askgate.harness.assertions.evidence import Artifact, Evidence
 from askgate.harness.events import Event
 from askgate.harness.runs.folder import VERSION
 from askgate.support.json_text import parse_json
@@ -35,8 +35,11 @@ class _Cassette(Struct, rename="camel"):
     pre_run_hashes: dict[str, str | None] | None = None
 
 
-def read_cowork_cassette(text: str, version: int, source: str) -> Cassette:
-    """Raises `ValueError` for a damaged one. Its answers stand as recorded, so its rules are left behind."""
+def read_cowork_cassette(text: str, version: int, source: str) -> tuple[Json, Evidence]:
+    """Its scenario and its evidence. Raises `ValueError` for a damaged one.
+
+    Its answers stand as recorded, so its rules are left behind.
+    """
     if not 9 <= version <= 12:
         raise UsageError(
             f"{source} is a cowork-harness cassette of version {version}; askgate reads 9 to 12",
@@ -53,14 +56,8 @@ def read_cowork_cassette(text: str, version: int, source: str) -> Cassette:
         Artifact(one.path, one.bytes, one.sha256, None if one.truncated or one.encoding == "base64" else one.body)
         for one in theirs.artifacts or ()
     ]
-    return Cassette(
-        scenario=scenario,
-        events=list(_events(theirs)),
-        inputs=inputs,
-        files=None if theirs.artifacts is None else {one.path: one.sha256 for one in artifacts},
-        artifacts=artifacts,
-        no_rerun="cowork-harness does not record the model's responses",
-    )
+    files = None if theirs.artifacts is None else {one.path: one.sha256 for one in artifacts}
+    return scenario, Evidence(events=list(_events(theirs)), inputs=inputs, files=files, artifacts=artifacts)
 
 
 def _events(theirs: _Cassette) -> Iterator[Event]:
@@ -75,7 +72,7 @@ def _events(theirs: _Cassette) -> Iterator[Event]:
         elif isinstance(event, events.GateOpened):
             gate = event.gate
             if reply := _reply(gate, responses.get(gate.id)):
-                yield events.GateAnswered({"id": gate.id} | reply, "replay")
+                yield events.GateAnswered(cast(ReplyJson, {"id": gate.id} | reply), "replay")
     if last_turn and (question := waiting_question(last_turn.text)):
         yield events.Stalled(question)
     yield events.RunEnded()

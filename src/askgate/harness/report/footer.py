@@ -1,11 +1,12 @@
 """The end of a run, for people: the verdict, who answered what, and how to pin it."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from askgate.gates.describe import describe_source
-from askgate.harness.agents.factory import CLAUDE
+from askgate.harness.agents.traits import traits_of
 from askgate.harness.runs.result import DecisionRecord, RunResult
+from askgate.harness.suites.trials import Tally, is_error
 from askgate.support.text import count
 
 _MODELS = {"scripted": "the model was scripted", "recorded": "the model was replayed from a recording"}
@@ -27,6 +28,22 @@ def headline(result: RunResult) -> str:
         facts.append(f"{result.usage.total:,} tokens" if result.usage else "tokens not available")
         facts.append(f"${result.cost.usd:.4f}" if result.cost else "cost not available")
     return f"{'✓ passed' if result.passed else '✗ failed'}: {result.name} ({', '.join(facts)})"
+
+
+def batch_entry(result: RunResult) -> str:
+    """Among many, a run that passed and has nothing to add takes one line."""
+    uneventful = result.passed and not (result.warnings or result.non_deterministic or result.refused_unasked)
+    return headline(result) if uneventful else footer(result)
+
+
+def totals(results: Sequence[RunResult]) -> str:
+    tally = Tally.of(results)
+    cost = sum(result.cost.usd for result in results if result.cost and result.model == "live")
+    parts = [f"{tally.passed} of {count(tally.runs, 'run')} passed" + (f" (${cost:.4f})" if cost else "")]
+    failed = [result for result in results if not result.passed and not is_error(result)]
+    for title, some in (("failed", failed), (count(tally.errors, "error"), list(filter(is_error, results)))):
+        parts += [f"{title}: {', '.join(dict.fromkeys(result.name for result in some))}"] if some else []
+    return "; ".join(parts)
 
 
 def problems(result: RunResult) -> Iterator[str]:
@@ -55,7 +72,7 @@ def _details(result: RunResult) -> Iterator[str]:
 def _missing_sandbox(result: RunResult) -> Iterator[str]:
     if result.sandboxed or (result.error and result.error.category == "usage"):  # Then no agent was started.
         return
-    if result.agent == CLAUDE:
+    if traits_of(result.agent).has_sandbox:
         yield "The sandbox was off, so shell commands needed permission. `askgate doctor` says why."
     else:
         yield "The sandbox is only for Claude Code, so the permission policy allowed no shell command."

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -13,8 +13,8 @@ from askgate.support.files import write_atomic
 from askgate.support.text import one_line, printable
 
 
-def write_junit(results: Sequence[RunResult], path: Path, seconds: Mapping[str, float] | None = None) -> None:
-    """A run that could not finish is an error, and any other failed verdict a failure. `seconds` is by run id."""
+def write_junit(results: Sequence[RunResult], path: Path) -> None:
+    """A run that could not finish is an error, and any other failed verdict a failure."""
     errors = sum(not result.passed and result.error is not None for result in results)
     failures = sum(not result.passed for result in results) - errors
     totals = {"name": "askgate", "tests": str(len(results)), "failures": str(failures), "errors": str(errors)}
@@ -24,8 +24,8 @@ def write_junit(results: Sequence[RunResult], path: Path, seconds: Mapping[str, 
     for result in results:
         seen[result.name] += 1  # CI systems merge the cases of one name.
         case = _case(result, result.name + (f" #{seen[result.name]}" if seen[result.name] > 1 else ""))
-        if seconds and result.run_id in seconds:
-            case.set("time", f"{seconds[result.run_id]:.3f}")
+        if result.duration_ms is not None:
+            case.set("time", f"{result.duration_ms / 1000:.3f}")
         suite.append(case)
     indent(root)
     try:

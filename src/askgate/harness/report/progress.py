@@ -28,7 +28,7 @@ class Progress:
             case events.GateAnswered():
                 gate = self._gates.pop(event.reply["id"])
                 if event.by != "policy" or event.unasked:
-                    tell(f"    → {describe_answer(validate(gate, event.reply))} (by {describe_source(event.by)})")
+                    tell(f"    → {describe_answer(validate(gate, event.reply))} ({describe_source(event.by)})")
             case events.GateWithdrawn():
                 tell(f"    the agent withdrew: {describe_gate(self._gates.pop(event.id))}")
             case events.Notice(is_warning=False):  # The footer has the others.

@@ -16,6 +16,7 @@ from askgate.support.files import write_atomic
 T = TypeVar("T")
 
 VERSION = 1  # Of every file in the folder. `status.json` and the log's first event carry it.
+_SKIPPED_FOLDERS = ("node_modules", "__pycache__", "site-packages")
 
 
 def default_runs_root() -> Path:
@@ -96,6 +97,16 @@ def require_run(reference: str, root: Path) -> RunFolder:
     if folder := find_run(reference, root):
         return folder
     raise UsageError(f"no run found at {reference}", f"Give a run's id or folder, or a --run-dir path such as {root}.")
+
+
+def own_files(root: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
+    """The files below a folder that are not hidden, installed, or a run's copies of its inputs."""
+    for folder, folders, names in os.walk(root):
+        folders[:] = [name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS]
+        if "status.json" in names and "events.jsonl" in names:
+            folders.clear()
+        else:
+            yield from (Path(folder, name) for name in names if name.endswith(suffixes) and name[0] != ".")
 
 
 def _unreadable(file: Path, error: Exception) -> UsageError:

@@ -1,6 +1,7 @@
 """Writing a live run's log, gates and status as it goes."""
 
 import os
+import time
 from contextlib import suppress
 from datetime import UTC, datetime
 from io import FileIO
@@ -8,6 +9,7 @@ from io import FileIO
 import msgspec
 
 from askgate.gates.types import Json
+from askgate.gates.wire import DecisionRequest, GateJson
 from askgate.harness.events import Event, GateAnswered, GateOpened, GateWithdrawn
 from askgate.harness.runs.folder import VERSION, RunFolder
 from askgate.harness.runs.status import State, Status
@@ -20,13 +22,14 @@ class Journal:
         self._lock = hold(str(folder.lock), b"")
         self._log = FileIO(folder.log, "a")
         self._gates = FileIO(folder.gates, "a")
-        self._requests: dict[str, Json] = {}
+        self._requests: dict[str, GateJson] = {}
         started = datetime.now(UTC).isoformat(timespec="seconds")
         self._status = Status(VERSION, folder.run_id, name, "running", os.getpid(), str(folder.path), started)
         self._write_status()
 
     def record(self, event: Event) -> None:
         """Written at once, so that a kill loses nothing that was acted on."""
+        event.time = event.time or round(time.time(), 3)
         _append(self._log, event)
         match event:
             case GateOpened():
@@ -37,7 +40,7 @@ class Journal:
             case GateWithdrawn():
                 self._close_gate(event.id, {"withdrawn": True})
 
-    def show_pending(self, request: Json | None) -> None:
+    def show_pending(self, request: DecisionRequest | None) -> None:
         if request != self._status.pending_gate:
             self._status.pending_gate = request
             self._status.state = "waiting" if request else "running"

@@ -7,32 +7,31 @@ from collections.abc import Callable, Sequence
 from askgate.errors import RunError, UnansweredError
 from askgate.gates.describe import describe_gate
 from askgate.gates.prose import waiting_question
-from askgate.gates.types import Gate, Json, Question, QuestionAnswer, QuestionGate
-from askgate.gates.wire import CONTEXT_CHARS, answer_to_json, gate_to_json
+from askgate.gates.types import Gate, Question, QuestionAnswer, QuestionGate
+from askgate.gates.wire import CONTEXT_CHARS, DecisionRequest, answer_to_json, gate_to_json
 from askgate.harness import events
 from askgate.harness.agents.protocol import Agent
 from askgate.harness.deciders.protocol import Ask, GateDecider, NobodyToAsk, Withdrawn
 from askgate.harness.events import Event
 from askgate.harness.runs import interrupts
 from askgate.harness.runs.inbox import Inbox
+from askgate.harness.spec import RunSpec
 from askgate.support.posix import wait_ready
 
 
 class RunLoop:
     def __init__(
         self,
+        spec: RunSpec,
         agent: Agent,
         decider: GateDecider,
         record: Callable[[Event], None],
-        *,
         run_id: str,
-        max_replies: int,
-        timeout_ms: int | None = None,
-        show_pending: Callable[[Json | None], None] = lambda request: None,
+        show_pending: Callable[[DecisionRequest | None], None],
     ) -> None:
-        self._agent, self._decider, self._record, self._show_pending = agent, decider, record, show_pending
-        self._run_id, self._max_replies, self._timeout_ms = run_id, max_replies, timeout_ms
-        self._deadline = time.monotonic() + timeout_ms / 1000 if timeout_ms else math.inf
+        self._spec, self._agent, self._decider = spec, agent, decider
+        self._record, self._run_id, self._show_pending = record, run_id, show_pending
+        self._deadline = time.monotonic() + spec.timeout_ms / 1000 if spec.timeout_ms else math.inf
         self._inbox = Inbox()
         self._open: dict[str, Gate] = {}  # In the order of arrival.
         self._asking: Ask | None = None
@@ -42,11 +41,11 @@ class RunLoop:
         self._gone: events.AgentGone | None = None
         self._replies = 0
 
-    def run(self, prompt: str) -> None:
+    def run(self) -> None:
         with interrupts.deferred(self._inbox.wake):
             try:
                 self._agent.start(self._inbox.put)
-                self._say(prompt)
+                self._say(self._spec.prompt)
                 while self._step():
                     pass
             finally:
@@ -91,8 +90,8 @@ class RunLoop:
         question = waiting_question(turn.text) if turn and turn.success else None
         if question is None:
             return False
-        if self._replies == self._max_replies:
-            self._record(events.Notice(f"the limit of {self._max_replies} replies is reached (--max-replies)"))
+        if self._replies == self._spec.max_replies:
+            self._record(events.Notice(f"the limit of {self._spec.max_replies} replies is reached (--max-replies)"))
             self._record(events.Stalled(question))
             return False
         self._replies += 1
@@ -123,7 +122,7 @@ class RunLoop:
         if self._asking and self._asking.gate.id not in self._open:
             raise Withdrawn
         if time.monotonic() >= self._deadline:
-            late = f"the run passed its limit of {self._timeout_ms} ms"
+            late = f"the run passed its limit of {self._spec.timeout_ms} ms"
             hint = "Raise --timeout (`timeout_ms` in a scenario)."
             if self._asking:
                 raise UnansweredError(f"{late} at a gate: {describe_gate(self._asking.gate)}", hint)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -91,13 +92,14 @@ def _rules(settled: Settled, pattern: Callable[[str], str], workspace: str) -> I
             yield Rule(
                 when_tool=gate.tool,
                 when_input=inputs or None,
-                decide=reply["behavior"],
+                decide="allow" if reply["behavior"] == "allow" else "deny",
                 grant=reply.get("grant"),
                 message=reply.get("message"),
                 updated_input=reply.get("updatedInput"),
             )
         case types.DialogGate():
-            yield Rule(when_dialog=pattern(gate.dialog_kind), behavior=reply["behavior"], choice=reply.get("choice"))
+            behavior: Literal["ok", "cancelled"] = "ok" if reply["behavior"] == "ok" else "cancelled"
+            yield Rule(when_dialog=pattern(gate.dialog_kind), behavior=behavior, choice=reply.get("choice"))
         case types.ElicitGate():
             yield Rule(when_elicit=pattern(gate.prompt) or "^$", action=reply["action"], content=reply.get("content"))
 

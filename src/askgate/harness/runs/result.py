@@ -2,20 +2,11 @@
 
 from typing import Literal
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from askgate.gates.types import Json, Source
 from askgate.harness.events import Fault, Usage
-
-
-class Failure(Struct, frozen=True):
-    code: str  # agent, stalled, undelivered, unasked, load, assertion, a fault's category, ...
-    message: str
-
-
-class Verdict(Struct):
-    passed: bool = field(name="pass")
-    failures: list[Failure]
+from askgate.harness.runs.verdict import AssertionResult, Failure, FailureCode, Findings, Verdict, derive_verdict
 
 
 class DecisionRecord(Struct, rename="camel"):
@@ -26,12 +17,6 @@ class DecisionRecord(Struct, rename="camel"):
     delivered: bool
     summary: str
     by_rule: list[str] = []  # The questions that rules answered, where `by` answered only the rest.
-
-
-class AssertionResult(Struct, frozen=True):
-    assertion: str  # Its key and value, as written.
-    outcome: Literal["passed", "failed", "not checked"]
-    evidence: str
 
 
 class Cost(Struct, frozen=True):
@@ -61,17 +46,20 @@ class RunResult(Struct, rename="camel", kw_only=True):
     assertions: list[AssertionResult] = []
     warnings: list[str] = []
     error: Fault | None = None
+    started_at: str | None = None  # ISO 8601. These two are None where nothing ran, as in a plain replay.
+    duration_ms: int | None = None
 
     @property
     def passed(self) -> bool:
         return self.verdict.passed
 
-    def fail(self, code: str, message: str) -> None:
-        self.verdict.passed = False
-        self.verdict.failures.append(Failure(code, message))
+    def add(self, findings: Findings) -> None:
+        self.verdict = derive_verdict(self.verdict.failures, findings)
+        self.assertions += findings.assertions
+        self.warnings += findings.warnings
+
+    def fail(self, code: FailureCode, message: str) -> None:
+        self.add(Findings(failures=[Failure(code, message)]))
 
     def add_assertions(self, assertions: list[AssertionResult]) -> None:
-        self.assertions += assertions
-        for checked in assertions:
-            if checked.outcome != "passed":
-                self.fail("assertion", f"{checked.assertion} {checked.outcome}: {checked.evidence}")
+        self.add(Findings(assertions=assertions))

@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 from askgate.errors import UsageError
-from askgate.gates.types import Json
+from askgate.gates.wire import DecisionRequest
 from askgate.harness.runs.folder import VERSION, RunFolder
 from askgate.support.posix import is_held
 
@@ -22,7 +22,7 @@ class Status(msgspec.Struct, rename="camel"):
     out_dir: str
     started_at: str
     gates_answered: int = 0
-    pending_gate: Json | None = None
+    pending_gate: DecisionRequest | None = None
     error: str | None = None
 
 

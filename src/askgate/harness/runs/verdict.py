@@ -1,112 +1,61 @@
-"""From an event log to a result. Nothing here looks at a live process."""
+"""The one place where a run's verdict is derived from what was found."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
+from typing import Literal
 
-from askgate.gates.describe import describe_answer, describe_gate
-from askgate.gates.types import QuestionGate
-from askgate.gates.wire import gate_to_json
-from askgate.harness import events
-from askgate.harness.events import Event
-from askgate.harness.runs.delivery import DeliveryCheck, Settled
-from askgate.harness.runs.result import Cost, DecisionRecord, RunResult, Verdict
-from askgate.support.json_text import json_line
-from askgate.support.text import one_line
+from msgspec import Struct, field
 
-_UNREPEATABLE = ("external", "llm", "human", "first")
-_UNFINISHED = events.Fault("runtime", "the run's log ends before the run did", "Run it again.")
+from askgate.harness.events import FaultCategory, StopCode
 
-
-class LogSummary:
-    """What a result needs from a log, gathered in one pass."""
-
-    def __init__(self, log: Iterable[Event]) -> None:
-        self.start = events.RunStarted(0, "", "", "", "", sandboxed=False, model="live")
-        self.session = events.SessionStarted()
-        self.last_turn: events.TurnEnded | None = None
-        self.failed_turn: events.TurnEnded | None = None
-        self.stalled: events.Stalled | None = None
-        self.warnings: list[str] = []
-        self.still_running: list[str] = []
-        self.fault: events.Fault | None = _UNFINISHED
-        self.delivery = DeliveryCheck()
-        for event in log:
-            self.delivery.take(event)
-            match event:
-                case events.RunStarted():
-                    self.start = event
-                case events.SessionStarted():
-                    self.session = event
-                    failed = (name for name, status in (event.mcp_servers or {}).items() if status == "failed")
-                    self.warnings += [f"the MCP server {name} did not start" for name in failed]
-                case events.Notice(is_warning=True):
-                    self.warnings.append(event.text)
-                case events.TurnEnded():
-                    self.last_turn = event
-                    self.failed_turn = self.failed_turn if event.success else event
-                case events.Idle():
-                    self.still_running = event.still_running
-                case events.Stalled():
-                    self.stalled = event
-                case events.RunEnded():
-                    self.fault = event.fault
-
-    def result(self, out_dir: str | None) -> RunResult:
-        start, turn, settled = self.start, self.last_turn, self.delivery.settled
-        used = {index for one in settled for index in one.record.rules}
-        result = RunResult(
-            version=start.version,
-            name=start.name,
-            run_id=start.run_id,
-            result="success" if turn and not self.failed_turn and not self.fault else "error",
-            verdict=Verdict(passed=True, failures=[]),
-            final_message=turn.text if turn else "",
-            out_dir=out_dir,
-            non_deterministic=any(one.record.by in _UNREPEATABLE for one in settled),
-            agent=start.agent,
-            model=start.model,
-            sandboxed=start.sandboxed,
-            usage=turn.usage if turn else None,
-            cost=Cost(turn.cost_usd) if turn and turn.cost_usd is not None else None,
-            decisions=[_decision(one) for one in settled],
-            refused_unasked=[describe_gate(one.gate) for one in settled if one.record.unasked],
-            unused_rules=[rule for index, rule in enumerate(start.rules) if index not in used],
-            warnings=[*self.warnings, *self._unfinished_work()],
-            error=self.fault,
-        )
-        self._judge(result)
-        return result
-
-    def _unfinished_work(self) -> Iterator[str]:
-        for question in self.delivery.refused:
-            yield f"the agent refused a malformed question, so nobody saw it: {one_line(question, 300)}"
-        for task in self.still_running:
-            yield f"stopped while it ran in the background: {one_line(task)}"
-
-    def _judge(self, result: RunResult) -> None:
-        if self.fault:
-            result.fail(self.fault.category, self.fault.message)
-        elif self.last_turn is None:
-            result.fail("agent", "the agent ended without a result")
-        if self.failed_turn:
-            result.fail("agent", f"the agent failed: {one_line(self.failed_turn.text, 500)}")
-        for problem in self.session.load_errors:
-            result.fail("load", f"the agent could not load {problem}")
-        if self.stalled and not self.start.allow_stall:
-            result.fail("stalled", f"the agent waits for an answer to: {one_line(self.stalled.question, 500)}")
-        for question in self.delivery.settled_without_us():
-            result.fail("unasked", f"the agent's host settled a question without askgate: {question}")
-        for lost in self.delivery.undelivered():
-            if not self.fault or lost.received is not None:  # After a fault, silence says nothing new.
-                got = "" if lost.received is None else f" (the agent got {one_line(json_line(lost.received))})"
-                result.fail("undelivered", f"the answer did not arrive{got}: {describe_gate(lost.gate)}")
+FailureCode = Literal[
+    FaultCategory,
+    StopCode,
+    "agent",  # The agent reported an error, or gave no result.
+    "load",  # A plugin did not load.
+    "stalled",  # A prose question got no answer.
+    "unasked",  # A question was settled without askgate.
+    "undelivered",  # An answer did not reach the agent.
+    "assertion",
+    "stale",  # What the model saw has changed since the recording.
+    "redaction",  # The cassette fails without its secrets.
+    "budget",  # No money was left to start the run.
+    "unfinished",
+]
+_CAUSES: tuple[FailureCode, ...] = ("diverged", "cut")  # The other failures follow from these, so they come first.
 
 
-def _decision(settled: Settled) -> DecisionRecord:
-    gate, record = settled.gate, settled.record
-    request = gate_to_json(gate)
-    if isinstance(gate, QuestionGate):
-        detail = record.reply.get("answers") or {gate.questions[0].text: {"end": True}}
-    else:
-        detail = {key: value for key, value in (request | record.reply).items() if key not in ("id", "kind")}
-    summary = f"{describe_gate(gate)} → {describe_answer(settled.answer)}"
-    return DecisionRecord(request["kind"], record.by, gate.id, detail, settled.delivered, summary, record.by_rule)
+class Failure(Struct, frozen=True):
+    code: FailureCode
+    message: str
+
+
+class AssertionResult(Struct, frozen=True):
+    assertion: str  # Its key and value, as written.
+    outcome: Literal["passed", "failed", "not checked"]
+    evidence: str
+
+
+class Findings(Struct, frozen=True, kw_only=True):
+    """What a check has to add to a result."""
+
+    failures: Sequence[Failure] = ()
+    assertions: Sequence[AssertionResult] = ()
+    warnings: Sequence[str] = ()
+    expected: Sequence[FailureCode] = ()  # Failures of these kinds do not count.
+
+
+class Verdict(Struct):
+    passed: bool = field(name="pass")
+    failures: list[Failure]
+
+
+def derive_verdict(earlier: Sequence[Failure], findings: Findings) -> Verdict:
+    """An assertion that was not checked fails the run, like one that failed."""
+    unmet = [one for one in findings.assertions if one.outcome != "passed"]
+    failures = [
+        *(failure for failure in findings.failures if failure.code in _CAUSES),
+        *(failure for failure in earlier if failure.code not in findings.expected),
+        *(failure for failure in findings.failures if failure.code not in _CAUSES),
+        *(Failure("assertion", f"{one.assertion} {one.outcome}: {one.evidence}") for one in unmet),
+    ]
+    return Verdict(passed=not failures, failures=failures)

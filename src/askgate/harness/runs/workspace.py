@@ -19,10 +19,6 @@ def fill_workspace(workspace: Path, spec: RunSpec, *, runs_root: Path) -> None:
         _copy(upload, workspace / "uploads" / upload.name, runs)
     for folder in spec.folders:
         _copy(Path(folder.source), workspace / Path(folder.source).name, runs)
-    if spec.clarify:
-        from askgate.sensor.install.workspace import prepare_workspace
-
-        prepare_workspace(workspace, "generic" if spec.agent_cmd else spec.agent)
 
 
 def read_only_places(workspace: Path, spec: RunSpec) -> list[Path]:

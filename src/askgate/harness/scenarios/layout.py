@@ -1,79 +1,53 @@
 """The keys of a scenario file. The loader, cassettes and the JSON Schema all read this one definition."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Struct, defstruct, field
 
-from askgate.harness.agents.factory import CLAUDE
-from askgate.harness.rules import Rule
-from askgate.harness.spec import MAX_REPLIES, PermissionMode
+from askgate.harness.options import Location, Positive, RunOption, Text
+from askgate.harness.spec import OPTIONS
 
 VERSION = 1
 
 OnUnanswered = Literal["fail", "first", "llm", "prompt"]
-Text = Annotated[str, Meta(min_length=1)]
-Location = Annotated[str, Meta(min_length=1, description="A path, relative to this file.")]
-Positive = Annotated[int, Meta(ge=1)]
 
 
-class _Keys(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    pass
+class Keys(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    def at(self, key: str) -> Any:
+        """The value of a dotted key, or None."""
+        first, _, rest = key.partition(".")
+        value = getattr(self, first)
+        return value.at(rest) if rest and value else value
 
 
-class FolderKeys(_Keys):
-    """A folder that is copied into the workspace under its own name."""
-
-    source: Location = field(name="from")
-    mode: Literal["r", "rw", "rwd"] = "rw"
-
-
-class PluginKeys(_Keys):
-    local_plugins: list[Location] = []
-    remote_plugins: list[Location] = []  # Local folders too: cowork-harness only mounts them elsewhere.
-
-
-class SkillKeys(_Keys):
-    local: list[Location] = []
-
-
-class McpKeys(_Keys):
-    config: Location | None = None
-
-
-class SessionKeys(_Keys):
-    """What the agent starts with."""
-
-    model: Text | None = None
-    effort: Text | None = None
-    agent_max_turns: Positive | None = None
-    permission_mode: PermissionMode = "default"
-    uploads: list[Location] = []
-    folders: list[Location | FolderKeys] = []
-    plugins: PluginKeys | None = None
-    skills: SkillKeys | None = None
-    mcp: McpKeys | None = None
-
-
-class ScenarioKeys(_Keys, kw_only=True):
-    """An askgate scenario: a prompt, the answers to its gates, and what must hold afterwards."""
+class OwnKeys(Keys, kw_only=True):
+    """The keys that are no option of a run."""
 
     version: Positive = VERSION
     name: Text | None = None
     prompt: Text
-    session: Location | SessionKeys | None = None
-    agent: Text = CLAUDE
-    agent_cmd: Text | None = None
-    model_script: Location | None = None
-    timeout_ms: Positive | None = None
-    max_budget_usd: Annotated[float, Meta(gt=0)] | None = None
-    max_replies: Annotated[int, Meta(ge=0)] = MAX_REPLIES
-    permissions: Literal["policy", "ask"] = "policy"
-    clarify: bool = False
-    answers: list[Rule] = []
     on_unanswered: OnUnanswered | None = None
     intent: Text | None = None
     assertions: list[dict[str, Any]] = field(name="assert", default=[])
 
-    def __post_init__(self) -> None:
-        if self.agent_cmd and self.agent != CLAUDE:
-            raise ValueError("`agent` and `agent_cmd` both name the agent; keep one of them")
+
+def _struct(name: str, options: Mapping[str, RunOption], base: type[Keys] = Keys) -> Any:
+    """A struct with a field for each option, and a struct within for each level of its dotted key."""
+    fields: dict[str, Any] = {}
+    for key, option in options.items():
+        first, _, rest = key.partition(".")
+        if not rest:
+            fields[first] = option.written_type
+        elif first not in fields:
+            below = {key.partition(".")[2]: one for key, one in options.items() if key.startswith(f"{first}.")}
+            STRUCTS[first] = _struct(f"{first.title()}Keys", below)
+            fields[first] = Location | STRUCTS[first] if first == "session" else STRUCTS[first]
+    return defstruct(name, [(key, kind | None, None) for key, kind in fields.items()], bases=(base,), kw_only=True)
+
+
+STRUCTS: dict[str, type[Keys]] = {}  # By the key that holds them.
+_BY_KEY = {key: option for option in OPTIONS if option.key for key in (option.key, *option.other_keys)}
+ScenarioKeys: type[OwnKeys] = _struct("ScenarioKeys", _BY_KEY, OwnKeys)
+ScenarioKeys.__doc__ = "An askgate scenario: a prompt, the answers to its gates, and what must hold afterwards."
+SessionKeys = STRUCTS["session"]

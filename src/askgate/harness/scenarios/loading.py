@@ -11,10 +11,11 @@ import msgspec
 from askgate.errors import UsageError
 from askgate.harness.assertions import foreign
 from askgate.harness.assertions.assertion import Assertion, read_assertion
+from askgate.harness.options import absolute
 from askgate.harness.rules import Rule, rules_from_yaml
-from askgate.harness.scenarios.layout import VERSION, ScenarioKeys, SessionKeys
-from askgate.harness.scenarios.scenario import Scenario, absolute, build_scenario
-from askgate.harness.suites.batch import own_files
+from askgate.harness.runs.folder import own_files
+from askgate.harness.scenarios.layout import VERSION, Keys, ScenarioKeys, SessionKeys
+from askgate.harness.scenarios.scenario import Scenario, build_scenario
 from askgate.support.files import StrPath, read_text
 from askgate.support.yaml_nodes import Node, read_yaml
 from askgate.support.yaml_types import convert, convert_any, refuse_unknown_keys
@@ -36,10 +37,13 @@ def load_scenario(path: StrPath) -> Scenario:
     apart = {key: node for key, node in apart.items() if not node.is_null}
     keys = convert(_with_entries(root, entries), ScenarioKeys)
     keys.name = keys.name or path.stem.removesuffix(".scenario")
-    keys.answers = rules_from_yaml(apart["answers"]) if "answers" in apart else []
+    rules = rules_from_yaml(apart["answers"]) if "answers" in apart else []
     assertions = _assertions(apart["assert"], ignored) if "assert" in apart else []
     session, session_base = _session(apart.get("session"), path.parent, ignored)
-    scenario = build_scenario(keys, session, assertions, path.parent, session_base)
+    try:
+        scenario = build_scenario(keys, session, assertions, path.parent, session_base).with_spec(rules=rules)
+    except UsageError as error:  # Keys that do not go together.
+        raise root.error(error.message, error.hint) from None
     notice = f"ignored, as they only steer cowork-harness's emulation: {', '.join(dict.fromkeys(ignored))}"
     return msgspec.structs.replace(scenario, path=path, notices=[notice] if ignored else [])
 
@@ -118,9 +122,9 @@ def _refuse_misplaced_keys(root: Node, entries: dict[str, Node]) -> None:
     refuse_unknown_keys(_with_entries(root, entries), ScenarioKeys.__struct_encode_fields__)
 
 
-def _session(node: Node | None, base: Path, ignored: list[str]) -> tuple[SessionKeys, Path]:
+def _session(node: Node | None, base: Path, ignored: list[str]) -> tuple[Keys, Path]:
     if node and isinstance(node.value, str) and node.value != "(inline)":
-        file = Path(absolute(base, node.value))
+        file = Path(absolute(node.value, base))
         if not os.path.isfile(file):
             raise node.error(f"the session file {file} does not exist", "Paths are relative to the scenario file.")
         node, base = read_yaml(file), file.parent

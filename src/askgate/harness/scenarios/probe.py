@@ -3,14 +3,16 @@
 from msgspec import Struct
 
 from askgate.harness.assertions.assertion import Assertion
-from askgate.harness.assertions.evidence import Evidence
+from askgate.harness.assertions.evidence import collect_evidence
 from askgate.harness.assertions.judging import check_assertions
 from askgate.harness.assertions.kinds import listing
 from askgate.harness.assertions.observed import Dispatch, Observed
 from askgate.harness.assertions.subagents import WRITING_TOOLS, SubagentWrite, files_touched
 from askgate.harness.assertions.tools import describe_errors
+from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.events import GateAnswered, GateOpened
-from askgate.harness.runs.result import AssertionResult, RunResult
+from askgate.harness.runs.supervisor import FinishedRun, Observer, Supervisor
+from askgate.harness.runs.verdict import AssertionResult, Findings
 from askgate.support.text import count
 
 
@@ -25,21 +27,30 @@ class DispatchReport(Struct, rename="camel"):
     delivered: bool
 
 
-def probe(evidence: Evidence, result: RunResult, expect_write: str | None) -> list[DispatchReport]:
-    """Report on each sub-agent, and add the probe's checks to `result`."""
-    run = Observed(evidence, result)
-    started = run.dispatches
-    checks = [
-        _checked(
-            "exactly one sub-agent", len(started) == 1, listing(count(len(started), "sub-agent"), map(str, started))
-        ),
-        *(_checked("the sub-agent completed", one.status == "completed", f"{one}: {one.status}") for one in started),
-    ]
-    if expect_write:
-        wanted = Assertion("subagent_file_write", SubagentWrite(path_suffix=expect_write))
-        checks += check_assertions([wanted], evidence, result, ask_judge=False)
-    result.add_assertions(checks)
-    return [_report(run, dispatch, expect_write) for dispatch in started]
+class Probe(Supervisor):
+    """Reports on each sub-agent, and adds its checks to the result."""
+
+    def __init__(self, fallback: GateDecider, observer: Observer, expect_write: str | None) -> None:
+        super().__init__(fallback, observer)
+        self.reports: list[DispatchReport] = []
+        self._expect_write = expect_write
+
+    def examine(self, run: FinishedRun) -> list[Findings]:
+        observed = Observed(collect_evidence(run.folder), run.result)
+        started = observed.dispatches
+        self.reports = [_report(observed, dispatch, self._expect_write) for dispatch in started]
+        listed = listing(count(len(started), "sub-agent"), map(str, started))
+        checks = [
+            _checked("exactly one sub-agent", len(started) == 1, listed),
+            *(
+                _checked("the sub-agent completed", one.status == "completed", f"{one}: {one.status}")
+                for one in started
+            ),
+        ]
+        if self._expect_write:
+            wanted = Assertion("subagent_file_write", SubagentWrite(path_suffix=self._expect_write))
+            checks += check_assertions([wanted], observed.evidence, run.result, ask_judge=False).assertions
+        return [Findings(assertions=checks)]
 
 
 def _checked(claim: str, holds: bool, evidence: str) -> AssertionResult:

@@ -1,4 +1,4 @@
-"""The assertion reference and the JSON Schema for editors, both made from the code."""
+"""The manual's reference tables and the JSON Schema for editors, made from the code."""
 
 from typing import Any
 
@@ -6,15 +6,9 @@ import msgspec
 
 from askgate.harness.assertions import FAMILIES, KINDS, foreign
 from askgate.harness.assertions.matching import OnlyTrue
-from askgate.harness.scenarios.layout import ScenarioKeys
+from askgate.harness.scenarios.layout import STRUCTS, ScenarioKeys
+from askgate.harness.spec import OPTIONS
 
-_PLACES = {
-    "scenario": "ScenarioKeys",
-    "session": "SessionKeys",
-    "plugins": "PluginKeys",
-    "skills": "SkillKeys",
-    "mcp": "McpKeys",
-}
 _IGNORED = {"deprecated": True, "description": "Ignored: it only steers cowork-harness's emulation."}
 
 
@@ -27,6 +21,14 @@ def markdown() -> str:
             lines.append("| {} | {} |".format(*(cell.replace("|", "\\|") for cell in cells)))
         lines.append("")
     return "\n".join(lines)
+
+
+def options_table() -> str:
+    lines = ["| Flag | Scenario key | Python | Meaning |", "|---|---|---|---|"]
+    for option in OPTIONS:
+        names = (f"`{name}`" if name else "" for name in (option.flag, option.key, option.name))
+        lines.append(f"| {' | '.join(names)} | {option.help} |")
+    return "\n".join(lines) + "\n"
 
 
 def json_schema() -> str:
@@ -42,8 +44,8 @@ def json_schema() -> str:
         "properties": assertions | dict.fromkeys(foreign.IGNORED_WAIVERS, _IGNORED),
         "additionalProperties": False,
     }
-    for place, name in _PLACES.items():
-        definitions[name]["properties"] |= dict.fromkeys(foreign.IGNORED_KEYS[place], _IGNORED)
+    for place, keys in foreign.IGNORED_KEYS.items():
+        definitions[STRUCTS.get(place, ScenarioKeys).__name__]["properties"] |= dict.fromkeys(keys, _IGNORED)
     definitions["ScenarioKeys"]["properties"]["expect_denied"] = _IGNORED | {"type": "array", "maxItems": 0}
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **root, "$defs": definitions}
     return msgspec.json.format(msgspec.json.encode(_as_typed(schema), order="sorted")).decode() + "\n"

@@ -5,8 +5,8 @@ from typing import Literal
 
 from askgate.errors import UsageError
 from askgate.harness.deciders.fallback import FallbackChoice
+from askgate.harness.runs.preflight import check_spec
 from askgate.harness.scenarios.scenario import Scenario
-from askgate.harness.spec import check_spec
 
 _USE_A_DIRECTORY = "To answer by hand, use --decider-dir DIR and `askgate watch DIR`."
 

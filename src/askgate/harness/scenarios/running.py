@@ -1,42 +1,37 @@
 """Running a scenario live."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import NamedTuple
 
 from askgate.harness.assertions.evidence import Evidence, collect_evidence
 from askgate.harness.assertions.judging import check_assertions
-from askgate.harness.deciders.fallback import FallbackChoice, open_fallback
+from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.deciders.protocol import GateDecider
-from askgate.harness.runs.folder import RunFolder
-from askgate.harness.runs.live import Observer, StandInFactory, run_live, scripted_stand_in
+from askgate.harness.runs.live import run_live
 from askgate.harness.runs.result import RunResult
+from askgate.harness.runs.supervisor import FinishedRun, Observer, Supervisor
+from askgate.harness.runs.verdict import Findings
 from askgate.harness.scenarios.scenario import Scenario
 
 
-class Outcome(NamedTuple):
-    result: RunResult
-    evidence: Evidence
+class ScenarioRun(Supervisor):
+    """One run of a scenario that has passed `check_scenario`."""
 
+    evidence: Evidence  # Once it has run.
 
-def run_scenario(
-    scenario: Scenario,
-    fallback: GateDecider,
-    runs_root: Path,
-    *,
-    observe: Observer | None = None,
-    stand_in: StandInFactory = scripted_stand_in,
-) -> Outcome:
-    """Run a scenario that has passed `check_scenario`."""
-    collected: list[Evidence] = []
+    def __init__(self, scenario: Scenario, fallback: GateDecider, observer: Observer | None = None) -> None:
+        super().__init__(fallback, observer)
+        self.scenario = scenario
 
-    def examine(folder: RunFolder, result: RunResult) -> None:
-        collected.append(evidence := collect_evidence(folder))
-        result.add_assertions(check_assertions(scenario.assertions, evidence, result, ask_judge=result.error is None))
+    def run(self, runs_root: Path, cap_usd: float | None = None) -> RunResult:
+        """`cap_usd` is the run's share of a larger budget."""
+        limits = filter(None, (cap_usd, self.scenario.spec.max_budget_usd))
+        return run_live(self.scenario.with_spec(max_budget_usd=min(limits, default=None)).spec, self, runs_root)
 
-    result = run_live(scenario.spec, fallback, runs_root, observe=observe, examine=examine, stand_in=stand_in)
-    return Outcome(result, collected[0])
+    def examine(self, run: FinishedRun) -> list[Findings]:
+        self.evidence = collect_evidence(run.folder)
+        return [
+            check_assertions(self.scenario.assertions, self.evidence, run.result, ask_judge=not run.log.ended_early)
+        ]
 
 
 def fallback_choice(scenario: Scenario, flags: FallbackChoice) -> FallbackChoice:
@@ -48,15 +43,3 @@ def fallback_choice(scenario: Scenario, flags: FallbackChoice) -> FallbackChoice
     if scenario.on_unanswered == "llm":
         return FallbackChoice(decider_llm=True, intent=scenario.intent, decider_model=flags.decider_model)
     return FallbackChoice(on_unanswered=scenario.on_unanswered or flags.on_unanswered)
-
-
-@contextmanager
-def batch_fallbacks(
-    flags: FallbackChoice, jobs: int = 1
-) -> Iterator[Callable[[Scenario], AbstractContextManager[GateDecider]]]:
-    """Opens each scenario's fallback. Runs in turn share a directory or a helper; parallel ones get a helper each."""
-    if flags.decider_dir is not None or (flags.decider_cmd is not None and jobs == 1):
-        with open_fallback(flags) as shared:
-            yield lambda _scenario: nullcontext(shared)
-    else:
-        yield lambda scenario: open_fallback(fallback_choice(scenario, flags))

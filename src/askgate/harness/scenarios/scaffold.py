@@ -8,7 +8,7 @@ from askgate.harness.assertions.evidence import collect_evidence
 from askgate.harness.assertions.observed import Observed
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.pins import pinned_rules
-from askgate.harness.runs.verdict import LogSummary
+from askgate.harness.runs.summary import LogSummary
 from askgate.harness.scenarios.scenario import Scenario
 from askgate.harness.spec import RunSpec
 
@@ -33,7 +33,7 @@ def scaffold(folder: RunFolder, name: str | None = None) -> Scenario:
     notices = [f"the run failed, so the scenario may too: {failure.message}" for failure in result.verdict.failures[:1]]
     if result.model == "live" and any(rule.when_question for rule in rules):
         notices.append(_REWORDING)
-    return Scenario(name=spec.name, spec=spec, assertions=_assertions(Observed(evidence, result)), notices=notices)
+    return Scenario(spec=spec, assertions=_assertions(Observed(evidence, result)), notices=notices)
 
 
 def _assertions(run: Observed) -> list[Assertion]:

@@ -12,6 +12,9 @@ import pytest
 from askgate.errors import RunError
 from askgate.harness.agents import acp
 from askgate.harness.agents.protocol import Launch
+from askgate.harness.spec import RunSpec
+
+pytestmark = pytest.mark.slow
 
 ALLOW_ALL = [{"when_tool": ".*", "decide": "allow"}]
 DONE = {"update": {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": "Done."}}}
@@ -54,7 +57,11 @@ def test_naming_the_presets_loads_neither_protocol_package():
 def test_a_missing_extra_says_how_to_install_it(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "acp", None)
     with pytest.raises(RunError) as raised:
-        acp.create_agent(Launch(workspace=tmp_path, private_dir=tmp_path), preset="qwen", command=None)
+        acp.create_agent(
+            Launch(spec=RunSpec(name="a", prompt="b"), workspace=tmp_path, private_dir=tmp_path),
+            preset="qwen",
+            command=None,
+        )
     assert "[acp]" in raised.value.hint
 
 

@@ -7,6 +7,8 @@ import pytest
 from askgate.harness.agents.acp import PRESETS
 from tests.kit.hosts import hosts_path
 
+pytestmark = pytest.mark.agent
+
 every_agent = pytest.mark.parametrize(
     "agent", ["claude", *(pytest.param(name, marks=pytest.mark.hosts) for name in PRESETS)]
 )

@@ -2,11 +2,15 @@
 
 import json
 
+import pytest
+
 from tests.kit.form_server import write_mcp_config
 from tests.kit.model import scripted_model, write_script
 from tests.kit.runs import DONE, FORMAT, PARTS, call
 from tests.kit.stand_in import write_stand_in
 from tests.kit.terminal import CTRL_U, DOWN, ENTER, UP
+
+pytestmark = pytest.mark.agent
 
 TITLE = {"question": "Which title?", "header": "Title", "options": ["Q3", "Autumn"]}
 

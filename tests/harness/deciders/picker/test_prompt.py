@@ -10,6 +10,7 @@ from tests.kit.stand_in import write_stand_in
 from tests.kit.terminal import CTRL_C, DOWN, ENTER
 
 
+@pytest.mark.agent
 def test_the_demo_asks_the_person(terminal):
     person = terminal("demo").see("Who will read").pick(DOWN).see("Which sections").pick("2", "3")
     shown = person.finish()
@@ -18,18 +19,21 @@ def test_the_demo_asks_the_person(terminal):
     assert "(by human)" in shown
 
 
+@pytest.mark.agent
 def test_keys_from_before_a_gate_do_not_answer_it(at_prompt):
     sitting = at_prompt([{"ask": FORMAT}, {"ask": FORMAT}, DONE])
     sitting.person.press(ENTER, ENTER, "2").pick("3", ENTER, ENTER).see("(human)").pick("2")
     assert sitting.finish() == [{"Which format?": "HTML"}, {"Which format?": "PDF"}]
 
 
+@pytest.mark.agent
 def test_a_paste_does_not_work_a_menu(at_prompt):
     sitting = at_prompt([{"ask": FORMAT}, DONE])
     sitting.person.pick("\x1b[200~3\r\x1b[201~", DOWN)
     assert sitting.finish() == [{"Which format?": "PDF"}]
 
 
+@pytest.mark.agent
 def test_the_agents_text_cannot_steer_the_terminal(at_prompt):
     title, blink = "\x1b]0;title\x07", "\x1b[5m\u202e<b>"
     options = [{"label": f"A{blink}", "description": title}, "B"]
@@ -42,6 +46,7 @@ def test_the_agents_text_cannot_steer_the_terminal(at_prompt):
     assert r"\x1b[5m" in sitting.person.text
 
 
+@pytest.mark.agent
 def test_what_a_long_permission_leaves_out_can_be_read_first(at_prompt, tmp_path):
     content = "\n".join(f"line {number}" for number in range(1, 31))
     sitting = at_prompt([call("Write", file_path=str(tmp_path / "a"), content=content), DONE])
@@ -50,6 +55,7 @@ def test_what_a_long_permission_leaves_out_can_be_read_first(at_prompt, tmp_path
 
 
 @pytest.mark.parametrize(("stop", "code"), [("key", 130), (signal.SIGTERM, 143)])
+@pytest.mark.agent
 def test_an_interrupt_ends_the_run_with_no_answer(at_prompt, tmp_path, stop, code):
     sitting = at_prompt([{"ask": FORMAT}, DONE])
     person = sitting.person.see("Ctrl-C quits")
@@ -58,6 +64,7 @@ def test_an_interrupt_ends_the_run_with_no_answer(at_prompt, tmp_path, stop, cod
     assert not processes_in(tmp_path / "runs")
 
 
+@pytest.mark.agent
 def test_closing_the_terminal_ends_the_run(at_prompt, tmp_path):
     person = at_prompt([{"ask": FORMAT}, DONE]).person.see("Ctrl-C quits")
     person.process.ptyproc.fileobj.close()

@@ -1,8 +1,11 @@
+import pytest
+
 from tests.kit.model import write_script
 from tests.kit.runs import DONE, FORMAT, PARTS, write_skill
 from tests.kit.terminal import CTRL_C
 
 
+@pytest.mark.agent
 def test_someone_else_may_answer_first(at_watch):
     sitting = at_watch([{"ask": FORMAT}, {"ask": PARTS}, DONE])
     sitting.person.see("Ctrl-C quits")
@@ -11,6 +14,7 @@ def test_someone_else_may_answer_first(at_watch):
     assert sitting.finish() == [{"Which format?": "HTML"}, {"Which parts?": ["Costs"]}]
 
 
+@pytest.mark.agent
 def test_a_gate_comes_back_after_someone_elses_invalid_reply(at_watch):
     sitting = at_watch([{"ask": FORMAT}, DONE])
     sitting.person.see("Ctrl-C quits")
@@ -19,6 +23,7 @@ def test_a_gate_comes_back_after_someone_elses_invalid_reply(at_watch):
     assert sitting.finish() == [{"Which format?": "PDF"}]
 
 
+@pytest.mark.agent
 def test_several_runs_are_served_in_turn(askgate, terminal, tmp_path):
     runs = {}
     for name, question in (("A", FORMAT), ("B", PARTS)):
@@ -32,6 +37,7 @@ def test_several_runs_are_served_in_turn(askgate, terminal, tmp_path):
     assert details == [{"Which format?": "PDF"}, {"Which parts?": ["Risks"]}]
 
 
+@pytest.mark.agent
 def test_ctrl_c_leaves_the_gate_open(at_watch):
     sitting = at_watch([{"ask": FORMAT}, DONE])
     sitting.person.see("Ctrl-C quits").press(CTRL_C).finish(130)
@@ -39,6 +45,7 @@ def test_ctrl_c_leaves_the_gate_open(at_watch):
     assert sitting.run.finish().result["verdict"]["pass"]
 
 
+@pytest.mark.agent
 def test_a_run_that_dies_is_reported(at_watch):
     sitting = at_watch([{"ask": FORMAT}, DONE])
     sitting.person.see("Ctrl-C quits")

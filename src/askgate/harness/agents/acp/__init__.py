@@ -38,9 +38,9 @@ def _split(command: str) -> tuple[str, ...]:
 
 def _refuse_unavailable(launch: Launch) -> None:
     asked = {
-        "a cost limit": launch.max_budget_usd is not None,
-        "a limit on turns": launch.max_turns is not None,
-        f"the permission mode {launch.permission_mode!r}": launch.permission_mode != "default",
+        "a cost limit": launch.spec.max_budget_usd is not None,
+        "a limit on turns": launch.spec.max_turns is not None,
+        f"the permission mode {launch.spec.permission_mode!r}": launch.spec.permission_mode != "default",
     }
     if missing := next((feature for feature, wanted in asked.items() if wanted), None):
         raise UsageError(f"{missing} is not available on this agent", "Leave it out, or use --agent claude.")

@@ -40,7 +40,7 @@ class AcpAgent:
     def __init__(self, launch: Launch, preset: Preset) -> None:
         self._launch = launch
         self._preset = preset
-        self._servers = read_servers(launch.mcp_config)
+        self._servers = read_servers(launch.spec.mcp_config)
         self._stderr_path = launch.private_dir / "stderr.log"
         self._address_path = launch.private_dir / "question-tool"
         self._secret = os.urandom(16).hex().encode()
@@ -93,7 +93,7 @@ class AcpAgent:
         launch, preset = self._launch, self._preset
         for part in skills.parts_left_out(launch.plugins):
             yield f"{part} is not loaded: {preset.name} takes only a plugin's skills"
-        if launch.load_project_settings and preset.sensor != "heard":
+        if launch.spec.clarify and preset.sensor != "heard":
             lack = "does not run the sensor's hooks" if preset.sensor == "skipped" else "hides the sensor's warning"
             yield f"in a run, {preset.name} {lack}; only the assertion `clarify_clean` shows an open question"
 

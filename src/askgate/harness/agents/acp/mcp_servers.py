@@ -1,7 +1,6 @@
 """The servers of an `--mcp-config` file, as a new session takes them."""
 
 import json
-from pathlib import Path
 
 import msgspec
 
@@ -28,7 +27,7 @@ class _Config(msgspec.Struct, rename="camel"):
     mcp_servers: dict[str, _Server]
 
 
-def read_servers(path: Path | None) -> list[Json]:
+def read_servers(path: str | None) -> list[Json]:
     if path is None:
         return []
     try:

@@ -99,11 +99,11 @@ class Session:
         if self._preset.mode:
             await request("session/set_mode", {"sessionId": self._id, "modeId": self._preset.mode})
         if not launch.offline:
-            await self._choose(new, "model", launch.model)
-            await self._choose(new, "thought_level", launch.effort)
+            await self._choose(new, "model", launch.spec.model)
+            await self._choose(new, "thought_level", launch.spec.effort)
         default = _setting(new, "model").get("currentValue") or (new.get("models") or {}).get("currentModelId")
         version = (hello.get("agentInfo") or {}).get("version", "")
-        model = (None if launch.offline else launch.model) or default or ""
+        model = (None if launch.offline else launch.spec.model) or default or ""
         self._emit(events.SessionStarted(version, model, self._id))
 
     async def _choose(self, session: Json, category: str, value: str | None) -> None:

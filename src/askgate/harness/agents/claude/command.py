@@ -17,14 +17,14 @@ _STREAM_FLAGS = (
 
 def command_line(launch: Launch, *, sandboxed: bool) -> list[str]:
     options = {
-        "setting-sources": "project" if launch.load_project_settings else "",
+        "setting-sources": "project" if launch.spec.clarify else "",
         "settings": json.dumps(_settings(launch, sandboxed)),
-        "permission-mode": launch.permission_mode,
-        "mcp-config": launch.mcp_config,
-        "model": launch.model,
-        "effort": launch.effort,
-        "max-turns": launch.max_turns,
-        "max-budget-usd": launch.max_budget_usd,
+        "permission-mode": launch.spec.permission_mode,
+        "mcp-config": launch.spec.mcp_config,
+        "model": launch.spec.model,
+        "effort": launch.spec.effort,
+        "max-turns": launch.spec.max_turns,
+        "max-budget-usd": launch.spec.max_budget_usd,
     }
     return [
         find_claude(),
@@ -58,7 +58,7 @@ def _settings(launch: Launch, sandboxed: bool) -> Json:
         settings["sandbox"] = sandbox_settings()
     if launch.offline:
         settings["skipWebFetchPreflight"] = True  # It asks Anthropic's servers about each domain.
-    if launch.load_project_settings:  # The workspace's guides, but not those of the folders above it.
+    if launch.spec.clarify:  # The workspace's guides, but not those of the folders above it.
         names = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**")
         settings["claudeMdExcludes"] = [str(up / name) for up in launch.workspace.parents for name in names]
         settings["disabledMcpjsonServers"] = [name for up in launch.workspace.parents for name in servers_in(up)]

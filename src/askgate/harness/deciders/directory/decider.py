@@ -10,7 +10,8 @@ from askgate.errors import UnansweredError, UsageError
 from askgate.gates.describe import describe_gate
 from askgate.gates.labels import InvalidReply
 from askgate.gates.replies import MAX_REPLY_BYTES, parse_reply, validate
-from askgate.gates.types import Answer, Json
+from askgate.gates.types import Answer
+from askgate.gates.wire import DecisionRequest
 from askgate.harness.deciders import settings
 from askgate.harness.deciders.directory.layout import VERSION, GateDirectory
 from askgate.harness.deciders.protocol import Ask, Decision
@@ -74,7 +75,7 @@ class DirectoryDecider:
                 return
         raise UnansweredError(f"{self._files.path} was removed or emptied while the run used it", _FRESH)
 
-    def _publish(self, request: Json) -> None:
+    def _publish(self, request: DecisionRequest) -> None:
         self._require_ours()
         try:
             write_atomic(self._files.request(self._seq), json_line(request) + "\n", mode=0o600)

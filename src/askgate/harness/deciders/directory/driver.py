@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from askgate.errors import UsageError
 from askgate.gates.replies import parse_reply, validate
 from askgate.gates.types import Gate, Json
-from askgate.gates.wire import answer_to_json, gate_from_json
+from askgate.gates.wire import ReplyJson, answer_to_json, gate_from_json
 from askgate.harness.deciders import settings
 from askgate.harness.deciders.directory.layout import GateDirectory
 from askgate.support import posix
@@ -109,7 +109,7 @@ def open_gate(path: str, seq: int) -> Gate:
         raise UsageError(f"{files.request(seq)} is not a request: {error}", _see_gates(path)) from None
 
 
-def submit(path: str, seq: int, gate: Gate, raw_reply: Json) -> Json:
+def submit(path: str, seq: int, gate: Gate, raw_reply: Json) -> ReplyJson:
     """Validate a reply and write it. Of racing replies exactly one is written."""
     files = GateDirectory(path)
     reply = answer_to_json(gate, validate(gate, raw_reply, shorthand=True))

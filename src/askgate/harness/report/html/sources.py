@@ -11,7 +11,8 @@ from askgate.harness.explore.tree import INDEX_FILE, Exploration, read_explorati
 from askgate.harness.runs.folder import RunFolder, find_run, list_runs
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.status import LIVE_STATES, read_status
-from askgate.harness.runs.verdict import LogSummary
+from askgate.harness.runs.summary import LogSummary
+from askgate.harness.runs.verdict import Failure, Findings
 
 
 def load(references: Sequence[str], runs_root: Path, replayer: Replayer) -> Exploration | list[RunResult]:
@@ -52,8 +53,8 @@ def _stored(folder: RunFolder) -> RunResult:
     result = LogSummary(folder.events()).result(str(folder.path))
     if status.state in LIVE_STATES:
         result.error = None
-        result.verdict.failures.clear()
-        result.fail("unfinished", f"the run was still {status.state} when this page was made")
+        unfinished = Failure("unfinished", f"the run was still {status.state} when this page was made")
+        result.add(Findings(failures=[unfinished], expected=[failure.code for failure in result.verdict.failures]))
     return result
 
 

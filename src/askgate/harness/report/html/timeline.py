@@ -41,7 +41,7 @@ class QuestionRow(Struct):
 
     @property
     def reply(self) -> Json:
-        return self.settled.record.reply if self.settled else {}
+        return dict(self.settled.record.reply) if self.settled else {}
 
     @property
     def ways(self) -> list[tuple[str, bool]]:

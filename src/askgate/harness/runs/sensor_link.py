@@ -1,14 +1,27 @@
-"""Putting the answers that the harness saw arrive into the workspace's ledger."""
+"""The sensor in a run's workspace. No other module of the harness imports the sensor."""
 
 from pathlib import Path
 
 from askgate.gates.types import QuestionAnswer
 from askgate.harness import events
 from askgate.harness.runs.delivery import DeliveryCheck
+from askgate.harness.spec import RunSpec
+from askgate.sensor.install.workspace import prepare_workspace
+from askgate.sensor.ledger.unresolved import unresolved_in
 from askgate.sensor.ledger.witness import record_harness_answers
 
 
+def install_sensor(workspace: Path, spec: RunSpec) -> None:
+    prepare_workspace(workspace, "generic" if spec.agent_cmd else spec.agent)
+
+
+def unresolved_questions(workspace: Path) -> list[str]:
+    return unresolved_in(workspace, strict=True)
+
+
 class LedgerLink:
+    """Puts the answers that the harness saw arrive into the workspace's ledger."""
+
     def __init__(self, workspace: Path, run_id: str) -> None:
         self._workspace = workspace
         self._session_id = run_id  # Until the agent tells its own.

@@ -1,0 +1,27 @@
+"""What each agent reports and allows. A stored run names its agent, so this goes by name."""
+
+from typing import NamedTuple
+
+from askgate.harness.spec import CLAUDE
+
+
+class Traits(NamedTuple):
+    reports_compaction: bool = False
+    reports_hooks: bool = False
+    reports_subagent_calls: bool = False
+    has_sandbox: bool = False
+    model_can_be_recorded: bool = False
+
+
+_CLAUDE_CODE = Traits(
+    reports_compaction=True,
+    reports_hooks=True,
+    reports_subagent_calls=True,
+    has_sandbox=True,
+    model_can_be_recorded=True,
+)
+
+
+def traits_of(agent: str) -> Traits:
+    """`agent` is a name or a command."""
+    return _CLAUDE_CODE if agent == CLAUDE else Traits()

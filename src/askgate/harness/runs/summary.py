@@ -1,0 +1,136 @@
+"""From an event log to a result. Nothing here looks at a live process."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+
+from askgate.gates.describe import describe_answer, describe_gate
+from askgate.gates.types import QuestionGate
+from askgate.gates.wire import gate_to_json
+from askgate.harness import events
+from askgate.harness.events import Event
+from askgate.harness.runs.delivery import DeliveryCheck, Settled
+from askgate.harness.runs.folder import VERSION
+from askgate.harness.runs.result import Cost, DecisionRecord, RunResult
+from askgate.harness.runs.verdict import Failure, Findings, derive_verdict
+from askgate.support.json_text import json_line
+from askgate.support.text import one_line
+
+_UNREPEATABLE = ("external", "llm", "human", "first")
+_UNFINISHED = events.Fault("runtime", "the run's log ends before the run did", "Run it again.")
+
+
+class LogSummary:
+    """What a result needs from a log, gathered in one pass."""
+
+    def __init__(self, log: Iterable[Event]) -> None:
+        self.start = events.RunStarted(0, "", "", "", "", sandboxed=False, model="live")
+        self.session = events.SessionStarted()
+        self.last_turn: events.TurnEnded | None = None
+        self.failed_turn: events.TurnEnded | None = None
+        self.stalled: events.Stalled | None = None
+        self.warnings: list[str] = []
+        self.still_running: list[str] = []
+        self.end = events.RunEnded(_UNFINISHED)
+        self.delivery = DeliveryCheck()
+        for event in log:
+            self.delivery.take(event)
+            match event:
+                case events.RunStarted():
+                    self.start = event
+                case events.SessionStarted():
+                    self.session = event
+                    failed = (name for name, status in (event.mcp_servers or {}).items() if status == "failed")
+                    self.warnings += [f"the MCP server {name} did not start" for name in failed]
+                case events.Notice(is_warning=True):
+                    self.warnings.append(event.text)
+                case events.TurnEnded():
+                    self.last_turn = event
+                    self.failed_turn = self.failed_turn if event.success else event
+                case events.Idle():
+                    self.still_running = event.still_running
+                case events.Stalled():
+                    self.stalled = event
+                case events.RunEnded():
+                    self.end = event
+
+    @property
+    def ended_early(self) -> bool:
+        return bool(self.end.fault or self.end.stop)
+
+    def result(self, out_dir: str | None) -> RunResult:
+        start, turn, settled = self.start, self.last_turn, self.delivery.settled
+        used = {index for one in settled for index in one.record.rules}
+        return RunResult(
+            version=start.version,
+            name=start.name,
+            run_id=start.run_id,
+            result="success" if turn and not self.failed_turn and not self.ended_early else "error",
+            verdict=derive_verdict(list(self._failures()), Findings()),
+            final_message=turn.text if turn else "",
+            out_dir=out_dir,
+            non_deterministic=any(one.record.by in _UNREPEATABLE for one in settled),
+            agent=start.agent,
+            model=start.model,
+            sandboxed=start.sandboxed,
+            usage=turn.usage if turn else None,
+            cost=Cost(turn.cost_usd) if turn and turn.cost_usd is not None else None,
+            decisions=[_decision(one) for one in settled],
+            refused_unasked=[describe_gate(one.gate) for one in settled if one.record.unasked],
+            unused_rules=[rule for index, rule in enumerate(start.rules) if index not in used],
+            warnings=[*self.warnings, *self._more_warnings()],
+            error=self.end.fault,
+            started_at=_iso(start.time) if start.time else None,
+            duration_ms=round((self.end.time - start.time) * 1000) if start.time and self.end.time else None,
+        )
+
+    def _more_warnings(self) -> Iterator[str]:
+        for question in self.delivery.refused:
+            yield f"the agent refused a malformed question, so nobody saw it: {one_line(question, 300)}"
+        for task in self.still_running:
+            yield f"stopped while it ran in the background: {one_line(task)}"
+        if self.end.stop and self.end.stop.hint:
+            yield self.end.stop.hint
+
+    def _failures(self) -> Iterator[Failure]:
+        if fault := self.end.fault:
+            yield Failure(fault.category, fault.message)
+        elif stop := self.end.stop:
+            yield Failure(stop.code, stop.message)
+        elif self.last_turn is None:
+            yield Failure("agent", "the agent ended without a result")
+        if self.failed_turn:
+            yield Failure("agent", f"the agent failed: {one_line(self.failed_turn.text, 500)}")
+        for problem in self.session.load_errors:
+            yield Failure("load", f"the agent could not load {problem}")
+        if self.stalled and not self.start.allow_stall:
+            yield Failure("stalled", f"the agent waits for an answer to: {one_line(self.stalled.question, 500)}")
+        for question in self.delivery.settled_without_us():
+            yield Failure("unasked", f"the agent's host settled a question without askgate: {question}")
+        for lost in self.delivery.undelivered():
+            if not self.ended_early or lost.received is not None:  # After an early end, no result is to be expected.
+                got = "" if lost.received is None else f" (the agent got {one_line(json_line(lost.received))})"
+                yield Failure("undelivered", f"the answer did not arrive{got}: {describe_gate(lost.gate)}")
+
+
+def result_without_a_run(name: str, fault: events.Fault | None = None, failure: Failure | None = None) -> RunResult:
+    """For a run that could not start, because of a fault or else of `failure`."""
+    start = events.RunStarted(VERSION, "", name, "", "", sandboxed=False, model="live")
+    result = LogSummary([start, events.RunEnded(fault)]).result(None)
+    if failure:
+        result.add(Findings(failures=[failure], expected=["agent"]))
+    return result
+
+
+def _iso(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat(timespec="milliseconds")
+
+
+def _decision(settled: Settled) -> DecisionRecord:
+    gate, record = settled.gate, settled.record
+    request = gate_to_json(gate)
+    if isinstance(gate, QuestionGate):
+        detail = record.reply.get("answers") or {gate.questions[0].text: {"end": True}}
+    else:
+        detail = {key: value for key, value in {**request, **record.reply}.items() if key not in ("id", "kind")}
+    summary = f"{describe_gate(gate)} → {describe_answer(settled.answer)}"
+    return DecisionRecord(request["kind"], record.by, gate.id, detail, settled.delivered, summary, record.by_rule)

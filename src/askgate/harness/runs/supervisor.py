@@ -1,0 +1,70 @@
+"""The four points at which a caller takes part in a run."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from askgate.harness.deciders.chain import Chain
+from askgate.harness.deciders.protocol import GateDecider
+from askgate.harness.events import EarlyStop, Event, StopCode
+from askgate.harness.runs.folder import RunFolder
+from askgate.harness.runs.result import RunResult
+from askgate.harness.runs.summary import LogSummary
+from askgate.harness.runs.verdict import Findings
+from askgate.harness.spec import RunSpec
+
+if TYPE_CHECKING:
+    from askgate.harness.models.server import Backend
+
+Observer = Callable[[Event], None]
+
+
+class ModelEndpoint(NamedTuple):
+    """What answers the agent's model calls, on loopback."""
+
+    backend: "Backend"
+    kind: Literal["live", "scripted", "recorded"]  # Only a live one needs the user's login.
+    failure: Callable[[], str | None] = lambda: None  # Why it refused a call, if it did.
+
+
+class FinishedRun(NamedTuple):
+    folder: RunFolder
+    log: LogSummary
+    result: RunResult  # From the log alone.
+
+
+class StopRun(Exception):
+    """A decider raises this to end the run on purpose."""
+
+    def __init__(self, code: StopCode, message: str, hint: str | None = None) -> None:
+        super().__init__(message)
+        self.stop = EarlyStop(code, message, hint)
+
+
+class Supervisor:
+    """As it stands, it gives a plain run. Scenarios, recordings, reruns and branches each override a part."""
+
+    def __init__(self, fallback: GateDecider, observer: Observer | None = None) -> None:
+        self.fallback = fallback
+        self._observer = observer
+
+    def endpoint(self, spec: RunSpec, workspace: Path) -> ModelEndpoint | None:
+        """None lets the agent call its own provider."""
+        if spec.model_script is None:
+            return None
+        from askgate.harness.models.script import load_script
+        from askgate.harness.models.scripted import ScriptedModel
+
+        model = ScriptedModel(load_script(spec.model_script), workspace)
+        return ModelEndpoint(model, "scripted", lambda: model.failure)
+
+    def decider(self, chain: Chain) -> GateDecider:
+        return chain
+
+    def observe(self, event: Event) -> None:
+        if self._observer:
+            self._observer(event)
+
+    def examine(self, run: FinishedRun) -> list[Findings]:
+        """What to add to the result before it is saved."""
+        return []
