@@ -20,7 +20,8 @@ FLAGS = [
     *("--model", "m", "--effort", "low", "--max-turns", "3", "--permission-mode", "plan", "--upload", "a.txt"),
     *("--folder", "data", "--plugin", "other", "--mcp-config", "a.txt", "--model-script", "model-script.yaml"),
     *("--timeout", "9", "--max-budget-usd", "2", "--max-replies", "0", "--permissions", "ask", "--clarify"),
-    *("--allow-stall", "--answer", "format=PDF"),
+    *("--allow-stall", "--answer", "format=PDF", "--project", "data", "--project-settings", "--setup", "true"),
+    *("--env", "QUERY=a=b", "--pass-env", "PATH", "--follow-up", "Commit it."),
 ]
 ARGUMENTS = {
     "model": "m",
@@ -39,6 +40,12 @@ ARGUMENTS = {
     "clarify": True,
     "allow_stall": True,
     "answers": {"format": "PDF"},
+    "project": Path("data"),
+    "project_settings": True,
+    "setup": "true",
+    "env": {"QUERY": "a=b"},
+    "pass_env": ["PATH"],
+    "follow_ups": ["Commit it."],
 }
 
 

@@ -71,7 +71,16 @@ def fallback_options(*, refused: Sequence[str] = ()) -> Callable[[F], F]:
 def _flag(option: RunOption) -> click.Option:
     kind = _PATHS[option.form.path] if option.form.path else _click_type(option.form.type)
     settings: dict[str, Any] = {"is_flag": True} if kind is click.BOOL else {"type": kind, "multiple": option.is_list}
+    if isinstance(option.default, dict):
+        settings = {"multiple": True, "callback": _pairs}
     return click.Option([str(option.flag), option.name], metavar=option.metavar, help=option.help, **settings)
+
+
+def _pairs(_context: click.Context, _flag: click.Parameter, pairs: Sequence[str]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair:
+            raise click.BadParameter(f"{pair!r} is not NAME=VALUE.")
+    return dict(pair.split("=", 1) for pair in pairs)
 
 
 def _click_type(written: Any) -> "click.ParamType[Any]":

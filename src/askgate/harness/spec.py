@@ -1,44 +1,20 @@
 """The description of a run. Every command and the Python API build one."""
 
-import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from msgspec import Struct, field, structs
+from msgspec import Struct, structs
 
 from askgate.errors import UsageError
 from askgate.harness import options as forms
-from askgate.harness.options import Form, Location, RunOption, absolute
+from askgate.harness.inputs import COPIED_FOLDER, PROJECT, Folder, Project
+from askgate.harness.options import Form, RunOption
 from askgate.harness.rules import Rule
 
 CLAUDE = "claude"
 PermissionMode = Literal["default", "acceptEdits", "plan", "bypassPermissions", "dontAsk"]
 UNGATED_MODES = ("bypassPermissions", "dontAsk")
 
-
-class Folder(Struct, frozen=True, omit_defaults=True):
-    source: str
-    read_only: bool = False
-
-
-class FolderKeys(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """A folder that is copied into the workspace under its own name."""
-
-    source: Location = field(name="from")
-    mode: Literal["r", "rw", "rwd"] = "rw"
-
-
-def _read_folder(written: FolderKeys | str | Path, base: Path) -> Folder:
-    keys = written if isinstance(written, FolderKeys) else FolderKeys(os.fspath(written))
-    return Folder(absolute(keys.source, base), read_only=keys.mode == "r")
-
-
-def _write_folder(folder: Folder, base: Path) -> FolderKeys:
-    return FolderKeys(os.path.relpath(folder.source, base), "r" if folder.read_only else "rw")
-
-
-_COPIED_FOLDER = Form(Location | FolderKeys, _read_folder, _write_folder, "folder")
 _PERMISSIONS = Form(Literal["policy", "ask"], lambda word, _: word == "ask", lambda ask, _: "ask" if ask else "policy")
 
 
@@ -47,6 +23,10 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     name: str
     prompt: str
+    follow_ups: Annotated[
+        list[str],
+        RunOption("follow_ups", forms.TEXT, "Send this message too, once the agent is idle.", "--follow-up", "TEXT"),
+    ] = []
     model: Annotated[str | None, RunOption("session.model", forms.TEXT, "The agent's model.")] = None
     effort: Annotated[
         str | None, RunOption("session.effort", forms.TEXT, "How hard the model thinks, such as low.", metavar="LEVEL")
@@ -57,11 +37,27 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     permission_mode: Annotated[
         PermissionMode, RunOption("session.permission_mode", Form(PermissionMode), "The agent's own mode.")
     ] = "default"
+    project: Annotated[
+        Project | None, RunOption("session.project", PROJECT, "Start in a copy of this folder or repository.")
+    ] = None
+    project_settings: Annotated[
+        bool, RunOption("session.project_settings", forms.SWITCH, "Load the project's hooks, `env` and .mcp.json.")
+    ] = False
+    setup: Annotated[
+        list[str], RunOption("session.setup", forms.TEXT, "Run this in the workspace before the agent.", metavar="CMD")
+    ] = []
+    env: Annotated[
+        dict[str, str],
+        RunOption("session.env", Form(dict[str, str]), "A variable for the set-up and the tools.", metavar="K=V"),
+    ] = {}
+    pass_env: Annotated[
+        list[str], RunOption("session.pass_env", forms.TEXT, "Pass on your own variable, never stored.", metavar="K")
+    ] = []
     uploads: Annotated[
         list[str], RunOption("session.uploads", forms.ANY_PATH, "Copy a file to uploads/ in the workspace.", "--upload")
     ] = []
     folders: Annotated[
-        list[Folder], RunOption("session.folders", _COPIED_FOLDER, "Copy a folder into the workspace.", "--folder")
+        list[Folder], RunOption("session.folders", COPIED_FOLDER, "Copy a folder into the workspace.", "--folder")
     ] = []
     plugins: Annotated[
         list[str],
@@ -114,6 +110,9 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     rules: Annotated[
         list[Rule], RunOption("answers", Form(Rule), "Rules that answer gates.", None, name="answers")
     ] = []
+    # Files and folders that the agent must not read, such as what a run is graded by. No cassette holds this.
+    # A workspace or plugin that lies inside a hidden folder stays readable.
+    hidden: list[str] = []
 
     def __post_init__(self) -> None:
         if self.agent_cmd and self.agent != CLAUDE:
@@ -124,11 +123,12 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.agent_cmd or self.agent
 
     def overridden(self, given: Mapping[str, Any]) -> "RunSpec":
-        """With values by field. Lists are added to, and the given rules come first."""
+        """With values by field. Lists and maps are added to, and the given rules come first."""
         changes: dict[str, Any] = {"agent": CLAUDE, "agent_cmd": None} if {"agent", "agent_cmd"} & given.keys() else {}
         for name, value in given.items():
             own = getattr(self, name)
             changes[name] = value + own if name == "rules" else own + value if isinstance(own, list) else value
+        changes["env"] = self.env | given.get("env", {})
         changes["plugins"] = list(dict.fromkeys(changes.get("plugins", self.plugins)))
         return RunSpec(**structs.asdict(self) | changes)
 

@@ -6,10 +6,11 @@ import pytest
 
 from askgate.errors import UsageError
 from askgate.harness.assertions.assertion import Assertion
+from askgate.harness.inputs import Folder
 from askgate.harness.rules import Rule, load_policy
 from askgate.harness.scenarios.loading import find_scenarios, load_assertions, load_scenario
 from askgate.harness.scenarios.scenario import assertions_from_data, scenario_from_data, scenario_to_data
-from askgate.harness.spec import Folder, RunSpec
+from askgate.harness.spec import RunSpec
 from tests.kit import ROOT
 
 FORMATS = ROOT / "tests/fixtures/formats"
