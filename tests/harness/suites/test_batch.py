@@ -4,7 +4,9 @@ import pytest
 
 from askgate.errors import UsageError
 from askgate.harness import events
+from askgate.harness.runs.spending import Spending
 from askgate.harness.runs.summary import LogSummary
+from askgate.harness.runs.verdict import Findings
 from askgate.harness.suites.batch import run_batch
 
 
@@ -42,6 +44,19 @@ def test_what_a_run_leaves_goes_to_the_next():
     allowed = []
     results_of(range(3), lambda _, usd: (allowed.append(usd), costing(0.25))[1], budget_usd=1.0)
     assert allowed == [1.0, 0.75, 0.5]
+
+
+def test_what_other_models_spend_is_summed_by_role_and_counts_against_the_budget():
+    def run_one(_item, cap_usd):
+        allowed.append(cap_usd)
+        result, judged = costing(0.25), Spending("judge", events.Usage(10, 2), 0.125)
+        result.add(Findings(spent=[judged, Spending("user"), judged]))
+        return result
+
+    allowed = []
+    first, _ = results_of(range(2), run_one, budget_usd=1.0)
+    assert allowed == [1.0, 0.5]
+    assert first.other_models == [Spending("judge", events.Usage(20, 4), 0.25, calls=2), Spending("user")]
 
 
 def test_a_run_of_unknown_cost_says_that_the_budget_missed_it():

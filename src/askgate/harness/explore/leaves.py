@@ -33,7 +33,7 @@ def run_leaf(scenario: Scenario, plan: Plan, runs_root: Path) -> Leaf:
     result.name = "-".join([slug(scenario.name), *map(str, address(path))])
     leaf = Leaf(result.name, path, "passed" if result.passed else "failed", result, calls_saved=len(branch.reused))
     leaf.model_calls = len(branch.turns or ()) - leaf.calls_saved
-    leaf.spent_usd = _spent(result, branch.turns, branch.reused)
+    leaf.spent_usd = _spent(result, branch.turns, branch.reused) + result.other_models_usd
     codes = {failure.code for failure in result.verdict.failures}
     if "diverged" in codes:
         leaf.outcome = "diverged"

@@ -27,6 +27,9 @@ def headline(result: RunResult) -> str:
     else:
         facts.append(f"{result.usage.total:,} tokens" if result.usage else "tokens not available")
         facts.append(f"${result.cost.usd:.4f}" if result.cost else "cost not available")
+    for other in result.other_models:
+        price = "" if other.usd is None else f" for ${other.usd:.4f}"
+        facts.append(f"{other.role}: {other.usage.total:,} tokens{price}")
     return f"{'✓ passed' if result.passed else '✗ failed'}: {result.name} ({', '.join(facts)})"
 
 
@@ -39,6 +42,7 @@ def batch_entry(result: RunResult) -> str:
 def totals(results: Sequence[RunResult]) -> str:
     tally = Tally.of(results)
     cost = sum(result.cost.usd for result in results if result.cost and result.model == "live")
+    cost += sum(result.other_models_usd for result in results)
     parts = [f"{tally.passed} of {count(tally.runs, 'run')} passed" + (f" (${cost:.4f})" if cost else "")]
     failed = [result for result in results if not result.passed and not is_error(result)]
     for title, some in (("failed", failed), (count(tally.errors, "error"), list(filter(is_error, results)))):

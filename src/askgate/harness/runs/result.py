@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from askgate.gates.types import Json, Source
 from askgate.harness.events import Fault, Usage
+from askgate.harness.runs.spending import Spending, by_role
 from askgate.harness.runs.verdict import AssertionResult, Failure, FailureCode, Findings, Verdict, derive_verdict
 
 
@@ -24,7 +25,7 @@ class Cost(Struct, frozen=True):
 
 
 class RunResult(Struct, rename="camel", kw_only=True):
-    """`usage` and `cost` are None where the agent does not report them."""
+    """It is true only if the run passed. `usage` and `cost` are the agent's, and None where it does not tell."""
 
     version: int
     name: str
@@ -48,15 +49,24 @@ class RunResult(Struct, rename="camel", kw_only=True):
     error: Fault | None = None
     started_at: str | None = None  # ISO 8601. These two are None where nothing ran, as in a plain replay.
     duration_ms: int | None = None
+    other_models: list[Spending] = []  # One entry for each role.
 
     @property
     def passed(self) -> bool:
         return self.verdict.passed
 
+    def __bool__(self) -> bool:
+        return self.passed
+
+    @property
+    def other_models_usd(self) -> float:
+        return sum(spending.usd or 0 for spending in self.other_models)
+
     def add(self, findings: Findings) -> None:
         self.verdict = derive_verdict(self.verdict.failures, findings)
         self.assertions += findings.assertions
         self.warnings += findings.warnings
+        self.other_models = by_role([*self.other_models, *findings.spent])
 
     def fail(self, code: FailureCode, message: str) -> None:
         self.add(Findings(failures=[Failure(code, message)]))

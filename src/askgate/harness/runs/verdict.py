@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from askgate.harness.events import FaultCategory, StopCode
+from askgate.harness.runs.spending import Spending
 
 FailureCode = Literal[
     FaultCategory,
@@ -42,6 +43,7 @@ class Findings(Struct, frozen=True, kw_only=True):
     assertions: Sequence[AssertionResult] = ()
     warnings: Sequence[str] = ()
     expected: Sequence[FailureCode] = ()  # Failures of these kinds do not count.
+    spent: Sequence[Spending] = ()  # By the models that the check called.
 
 
 class Verdict(Struct):

@@ -51,6 +51,7 @@ def run_batch(
             return result_without_a_run(name_of(item), Fault.of(error))
 
     for task, result in run_pool(next_task, attempt, min(jobs, len(items)) or 1):
+        budget.spent += result.other_models_usd
         if result.cost:
             budget.spent += result.cost.usd
         elif budget_usd and result.out_dir and result.model == "live":
