@@ -66,6 +66,7 @@ class ToolReturned(_Event, tag="tool_returned"):
     is_error: bool = False
     answers: dict[str, str] | None = None  # From a question tool: what the agent really got, by question.
     malformed: bool = False  # The agent refused the call's input, so the tool never ran.
+    partial: bool = False  # `text` is only a part of the output, so it cannot show that something is absent.
 
 
 class SubagentStarted(_Event, tag="subagent_started"):
@@ -73,6 +74,7 @@ class SubagentStarted(_Event, tag="subagent_started"):
     agent_type: str
     description: str = ""
     declared_tools: list[str] = []  # From its definition. No agent tells them: a scenario's evidence adds them.
+    opaque: bool = False  # The log does not hold what it calls, nor the sub-agents that it starts.
 
 
 class SubagentFinished(_Event, tag="subagent_finished"):

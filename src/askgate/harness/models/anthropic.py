@@ -7,6 +7,8 @@ from askgate.gates.types import Json
 from askgate.harness.models.conversation import Conversation, Reply, RequestedCall, Tool, text_of
 from askgate.harness.models.server import Request, Response, event_stream, json_response
 
+NOTE_SIGNATURE = "Eg0KC0IJbmFycmF0aW9u"  # The shortest that marks a thinking block as a note to the user.
+_THINKING_SIGNATURE = "c2NyaXB0ZWQ="
 _ERROR_TYPES = {401: "authentication_error", 404: "not_found_error", 429: "rate_limit_error"}
 
 
@@ -33,23 +35,34 @@ def read(request: Request, body: Json) -> Conversation:
 
 
 def write(conversation: Conversation, reply: Reply) -> Response:
-    content: list[Json] = [{"type": "text", "text": reply.text}] if reply.text or not reply.calls else []
+    signed = ((reply.thinking, _THINKING_SIGNATURE), (reply.note, NOTE_SIGNATURE))
+    content: list[Json] = [{"type": "thinking", "thinking": text, "signature": mark} for text, mark in signed if text]
+    if reply.text or not (reply.calls or reply.refusal):
+        content.append({"type": "text", "text": reply.text})
     content += [{"type": "tool_use", "id": call.id, "name": call.name, "input": call.input} for call in reply.calls]
     return message_response(
         content,
-        "tool_use" if reply.calls else "end_turn",
+        "refusal" if reply.refusal else "tool_use" if reply.calls else "end_turn",
         {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens},
         conversation.model,
         stream=conversation.stream,
         message_id=f"msg_{reply.id}",
+        stop_details={"type": "refusal", "category": reply.refusal, "explanation": None} if reply.refusal else None,
     )
 
 
 def message_response(
-    content: list[Json], stop_reason: str, usage: Json, model: str, *, stream: bool, message_id: str
+    content: list[Json],
+    stop_reason: str,
+    usage: Json,
+    model: str,
+    *,
+    stream: bool,
+    message_id: str,
+    stop_details: Json | None = None,
 ) -> Response:
     message = {"id": message_id, "type": "message", "role": "assistant", "model": model}
-    ending = {"stop_reason": stop_reason, "stop_sequence": None}
+    ending = {"stop_reason": stop_reason, "stop_sequence": None, "stop_details": stop_details}
     usage = {"input_tokens": 0, "output_tokens": 0} | usage
     if not stream:
         return json_response(message | ending | {"content": content, "usage": usage})

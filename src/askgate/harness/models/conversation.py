@@ -67,6 +67,9 @@ class Reply(NamedTuple):
     calls: list[RequestedCall]
     input_tokens: int
     output_tokens: int
+    thinking: str = ""
+    note: str = ""  # This and `refusal` are only in Anthropic's protocol.
+    refusal: str | None = None  # Its category.
 
 
 class Dialect(Protocol):

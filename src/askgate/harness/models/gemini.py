@@ -23,14 +23,15 @@ def read(request: Request, body: Json) -> Conversation:
             elif result := part.get("functionResponse"):
                 conversation.tool_returned(_id(result), _result_text(result["response"]))
             elif content.get("role") == "model":
-                conversation.model_said(part.get("text", ""))
+                conversation.model_said("" if part.get("thought") else part.get("text", ""))
             else:
                 conversation.user_said(part.get("text", ""))
     return conversation
 
 
 def write(conversation: Conversation, reply: Reply) -> Response:
-    parts: list[Json] = [{"text": reply.text}] if reply.text or not reply.calls else []
+    parts: list[Json] = [{"text": reply.thinking, "thought": True}] if reply.thinking else []
+    parts += [{"text": reply.text}] if reply.text or not reply.calls else []
     parts += [{"functionCall": {"id": call.id, "name": call.name, "args": call.input}} for call in reply.calls]
     body = {
         "responseId": reply.id,

@@ -6,7 +6,7 @@ from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
 from askgate.gates.types import Json
 from askgate.harness.models.conversation import Conversation, Tool
 from askgate.harness.models.placeholders import NoTurn
-from askgate.harness.models.script import ScriptedQuestion
+from askgate.harness.models.script import Choice, ScriptedQuestion
 
 _SHELL_TOOLS = ("Bash", "bash", "run_shell_command", "exec_command", "shell_command", "terminal")
 
@@ -46,11 +46,14 @@ def _question(ask: ScriptedQuestion, number: int, total: int) -> Json:
     return {
         "question": ask.question,
         "header": ask.header or ("Question" if total == 1 else f"Question {number}"),
-        "options": [
-            {"label": choice.label, "description": choice.description or choice.label} for choice in ask.choices
-        ],
+        "options": [_option(choice) for choice in ask.choices],
         "multiSelect": ask.multi_select,
     }
+
+
+def _option(choice: Choice) -> Json:
+    preview = {"preview": choice.preview} if choice.preview else {}
+    return {"label": choice.label, "description": choice.description or choice.label} | preview
 
 
 def _common(questions: list[Json], tool: Tool) -> Json:

@@ -30,6 +30,8 @@ def read(request: Request, body: Json) -> Conversation:
 
 def write(conversation: Conversation, reply: Reply) -> Response:
     message: Json = {"role": "assistant", "content": reply.text}
+    if reply.thinking:
+        message["reasoning_content"] = reply.thinking
     if reply.calls:
         message["tool_calls"] = [_call(index, call) for index, call in enumerate(reply.calls)]
     head = {"id": f"chatcmpl_{reply.id}", "created": 0, "model": conversation.model}

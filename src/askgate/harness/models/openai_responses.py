@@ -31,7 +31,8 @@ def read(request: Request, body: Json) -> Conversation:
 
 
 def write(conversation: Conversation, reply: Reply) -> Response:
-    output = [_message(reply)] if reply.text or not reply.calls else []
+    output = [_reasoning(reply)] if reply.thinking else []
+    output += [_message(reply)] if reply.text or not reply.calls else []
     output += map(_call, reply.calls)
     usage = {
         "input_tokens": reply.input_tokens,
@@ -56,6 +57,10 @@ def _tools(declared: list[Json] | None, namespace: str | None = None) -> Iterato
             yield from _tools(tool["tools"], tool["name"])
         elif tool["type"] == "function":
             yield Tool(tool["name"], tool.get("parameters") or {}, namespace)
+
+
+def _reasoning(reply: Reply) -> Json:
+    return {"type": "reasoning", "id": f"rs_{reply.id}", "summary": [{"type": "summary_text", "text": reply.thinking}]}
 
 
 def _message(reply: Reply) -> Json:

@@ -16,6 +16,7 @@ _FILLED = msgspec.Meta(min_length=1)
 class Choice(msgspec.Struct, frozen=True):
     label: str
     description: str = ""
+    preview: str = ""
 
 
 class ScriptedQuestion(msgspec.Struct, frozen=True):
@@ -43,18 +44,25 @@ class ScriptedCall(msgspec.Struct, frozen=True):
 
 
 class Turn(msgspec.Struct, frozen=True):
+    think: str = ""
+    note: str = ""  # Said before a call. Claude's models send it in a marked thinking block.
     say: str | None = None
     ask: ScriptedQuestion | Annotated[list[ScriptedQuestion], _FILLED] | None = None
     shell: str | None = None
     call: ScriptedCall | Annotated[list[ScriptedCall], _FILLED] | None = None
     error: Annotated[int, msgspec.Meta(ge=400, le=599)] | None = None  # An HTTP status in place of a reply.
+    refuse: Annotated[str, _FILLED] | None = None  # The category of a refusal that ends the reply.
     delay_ms: Annotated[int, msgspec.Meta(ge=0, le=86_400_000)] = 0
 
     def __post_init__(self) -> None:
-        if self.say is None and self.error is None and not self.calls:
-            raise ValueError("a turn needs one of `say`, `ask`, `shell`, `call`, `error` and `branch`")
+        if self.say is None and self.error is None and self.refuse is None and not self.calls:
+            raise ValueError("a turn needs one of `say`, `ask`, `shell`, `call`, `error`, `refuse` and `branch`")
         if self.error and self.calls:
             raise ValueError("a turn with `error` can make no call")
+        if self.error and self.refuse:
+            raise ValueError("a turn takes `error` or `refuse`, not both")
+        if self.note and not self.calls:
+            raise ValueError("`note` goes before a call; use `say` in a turn that makes none")
         refuse_misspelt(repr(self))
 
     @property

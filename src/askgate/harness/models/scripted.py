@@ -32,6 +32,8 @@ class ScriptedModel:
         self._script = script
         self._workspace = workspace
         self._twins: dict[str, dict[str | None, int]] = {}  # Sub-agents with one prompt, kept apart by number.
+        self._played: set[int] = set()  # Steps, by `id`: several can share a line.
+        self._refusals: dict[tuple[str, int], Reply] = {}  # By conversation and step.
         self._lock = threading.Lock()
 
     def respond(self, request: Request) -> Response:
@@ -52,15 +54,20 @@ class ScriptedModel:
     def _reply(self, request: Request, dialect: Dialect, conversation: Conversation) -> Response:
         if conversation.tools:
             thread, steps = self._thread(conversation, request.headers.get("x-claude-code-agent-id"))
-            step = self._due(conversation, steps)
+            step = self._due(conversation, thread, steps)
             with self._lock:
                 self.calls += 1
+                self._played.add(id(step))
         else:
             thread, step = "side", self._side_call(conversation)
-        reply_id = f"{thread}_{len(conversation.exchanges)}"
+        reply_id = f"{thread}_{len(conversation.exchanges)}" + (
+            f"_refused{len(self._refusals)}" if step.turn.refuse else ""
+        )
         placeholders = Placeholders(conversation, self._workspace)
         try:
-            text = placeholders.fill(step.turn.say or "")
+            thinking, note, text = placeholders.fill([step.turn.think, step.turn.note, step.turn.say or ""])
+            if step.turn.refuse and dialect is not anthropic:
+                raise NoTurn("`refuse` needs an agent that speaks Anthropic's protocol, such as Claude Code")
             calls = [
                 _tool_call(f"toolu_{reply_id}_{number}", call, conversation, placeholders)
                 for number, call in enumerate(step.turn.calls, 1)
@@ -72,7 +79,12 @@ class ScriptedModel:
             return dialect.error_response(step.turn.error, text or "a scripted error")
         tokens_in = min(_tokens(len(request.body)), _MAX_INPUT_TOKENS)
         tokens_out = _tokens(len(text) + sum(len(str(call.input)) for call in calls))
-        return dialect.write(conversation, Reply(reply_id, text, calls, tokens_in, tokens_out))
+        if dialect is not anthropic:
+            note, text = "", "\n".join(filter(None, (note, text)))
+        reply = Reply(reply_id, text, calls, tokens_in, tokens_out, thinking, note, step.turn.refuse)
+        if reply.refusal:
+            self._refusals[thread, id(step)] = reply
+        return dialect.write(conversation, reply)
 
     def _side_call(self, conversation: Conversation) -> Step:
         text = "\n".join([*conversation.system, *conversation.received()])
@@ -92,7 +104,7 @@ class ScriptedModel:
             number = twins.setdefault(subagent, len(twins))
         return f"{name}{number or ''}", self._script.subagents[key]
 
-    def _due(self, conversation: Conversation, steps: Steps) -> Step:
+    def _due(self, conversation: Conversation, thread: str, steps: Steps) -> Step:
         exchanges = conversation.exchanges
         pending: list[Iterator[Step | Branch]] = [iter(steps)]
         taken = 0
@@ -102,6 +114,8 @@ class ScriptedModel:
                 pending.pop()
             elif isinstance(step, Branch):
                 pending.append(iter(self._case(step, exchanges[: taken + 1])))
+            elif (refusal := self._refusals.get((thread, id(step)))) and not _is_kept(refusal, exchanges[taken + 1 :]):
+                continue
             elif (taken := taken + 1) == len(exchanges):
                 return step
         whose = "" if steps is self._script.turns else " for a sub-agent"
@@ -126,6 +140,12 @@ class ScriptedModel:
                 "and this branch has no such case and no `otherwise`"
             )
         return branch.otherwise
+
+
+def _is_kept(refusal: Reply, exchanges: list[Exchange]) -> bool:
+    """Whether `exchanges` start with this reply. An agent that turns to another model drops it, and asks again."""
+    call_ids = [call.id for call in refusal.calls]
+    return any(one.said == refusal.text and [call.id for call in one.calls] == call_ids for one in exchanges[:1])
 
 
 def _tool_call(
