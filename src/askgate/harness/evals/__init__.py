@@ -1,0 +1,1 @@
+"""Evals: scored trials of cases, for a candidate and a baseline."""
