@@ -137,13 +137,13 @@ def ledgers(data):
         return
     if (located := plain_layout.parse(text)) is not None:
         assert located == parse_any_layout(text, path)
-    added = {"id": "a new id", "question": text[-40:] + "?", "status": "open"}
+    added = {"question": text[-40:] + "?", "status": "open"}
     try:
-        save(Scope("change", "a", path), added)
+        save(Scope("change", "a", path), "a new id", added)
     except UsageError:
         assert Path(path).read_bytes() == data
     else:
-        assert read_ledger(path) == [*before, added]
+        assert read_ledger(path) == [*before, {"id": "a new id"} | added]
 
 
 def _saved(name, data):

@@ -8,7 +8,7 @@ import click
 
 from askgate.errors import UsageError
 from askgate.sensor import hosts
-from askgate.sensor.ledger.plain_layout import Entry
+from askgate.sensor.ledger.entry import Entry
 from askgate.sensor.ledger.project import Scope, find_or_place_project, find_project
 from askgate.support.text import printable
 
@@ -95,7 +95,7 @@ def waive(marker_id: str, reason: str | None, style: str, **where: Any) -> None:
 def list_(change: str | None, session: str | None, cwd: str, style: str) -> None:
     """List what is unresolved: by default in every active change and in the host's session."""
     from askgate.sensor.ledger.markers import choose_scope
-    from askgate.sensor.ledger.unresolved import Reading, existing_change, scopes_to_read
+    from askgate.sensor.ledger.unresolved import LedgerStatus, existing_change, scopes_to_read
     from askgate.sensor.ledger.wording import unresolved_lines
 
     if change is None and session is None:
@@ -105,19 +105,19 @@ def list_(change: str | None, session: str | None, cwd: str, style: str) -> None
         project = find_or_place_project(cwd)
         scope = choose_scope(project, change, session)
         scopes = [scope if change is None else existing_change(project, change)]
-    readings = [Reading(scope) for scope in scopes]
-    for reading in readings:
-        if reading.error:
-            raise UsageError(reading.error, "Mend the ledger by hand.")
+    ledgers = [LedgerStatus(scope) for scope in scopes]
+    for ledger in ledgers:
+        if ledger.error:
+            raise UsageError(ledger.error, "Mend the ledger by hand.")
     if style == "json":
-        click.echo(json.dumps({"unresolved": [_as_json(r.scope, e) for r in readings for e in r.unresolved]}))
+        click.echo(json.dumps({"unresolved": [_as_json(r.scope, e) for r in ledgers for e in r.unresolved]}))
     else:
-        lines = [line for reading in readings for line in unresolved_lines(reading)]
+        lines = [line for ledger in ledgers for line in unresolved_lines(ledger)]
         click.echo(printable("\n".join(lines)) or "Nothing is unresolved.")
 
 
-def _as_json(scope: Scope, marker: Entry) -> Entry:
-    return marker | {"scope": scope.kind, "name": scope.name}
+def _as_json(scope: Scope, marker: Entry) -> dict[str, object]:
+    return {**marker, "scope": scope.kind, "name": scope.name}
 
 
 def _print(style: str, scope: Scope, marker: Entry, text: str) -> None:

@@ -42,7 +42,7 @@ def _run(arguments: list[str]) -> int:
 
 
 def _report(flags: dict[str, str]) -> int:
-    from askgate.sensor.ledger.unresolved import Reading, scopes_to_read
+    from askgate.sensor.ledger.unresolved import LedgerStatus, scopes_to_read
     from askgate.sensor.ledger.wording import all_clear, warning
 
     folder = flags.get("--cwd") or "."
@@ -53,25 +53,25 @@ def _report(flags: dict[str, str]) -> int:
         raise UsageError(f"there is no change {change!r}: no .forge/ was found", "Run it in the project.")
     session_id = flags.get("--session-id", hosts.session_in_environment())
     scopes = scopes_to_read(project, change, session_id) if project else []
-    readings = [Reading(scope, strict="--strict" in flags) for scope in scopes]
-    clean = all(reading.clean for reading in readings)
+    ledgers = [LedgerStatus(scope, strict="--strict" in flags) for scope in scopes]
+    clean = all(ledger.clean for ledger in ledgers)
     if flags.get("--format") == "json":
-        say(STDOUT, json.dumps({"clean": clean, "scopes": [reading.as_json() for reading in readings]}))
+        say(STDOUT, json.dumps({"clean": clean, "scopes": [ledger.as_json() for ledger in ledgers]}))
     elif clean:
-        say(STDOUT, all_clear(readings))
+        say(STDOUT, all_clear(ledgers))
     else:
-        say(STDERR, warning(readings, {}))
+        say(STDERR, warning(ledgers, {}))
     return int(not clean)
 
 
 def _hook(flags: dict[str, str]) -> int:
     host = hosts.named(flags["--hook"])
-    speaker = f"{host.name} {flags.get('--from', '')}"
+    hook_name = f"{host.name} {flags.get('--from', '')}"
     payload = read_payload() if host.sends_payload else {}
     host = hosts.named(host.sender(payload or {}))
     session_id = flags.get("--session-id", host.session_id(payload or {}))
     projects = projects_around([*host.folders(payload or {}), flags.get("--cwd", "")])
-    warnings = [_warning(project, host, session_id, speaker, flags) for project in projects]
+    warnings = [_warning(project, host, session_id, hook_name, flags) for project in projects]
     if projects and payload is None and not session_id:
         warnings.append(f"clarify-gate: {host.title} sent no readable payload, so no session was checked.")
     if text := "\n".join(filter(None, warnings)):
@@ -79,19 +79,19 @@ def _hook(flags: dict[str, str]) -> int:
     return 0
 
 
-def _warning(project: Project, host: Host, session_id: str, speaker: str, flags: dict[str, str]) -> str:
-    from askgate.sensor.ledger.unresolved import Reading, scopes_to_read
+def _warning(project: Project, host: Host, session_id: str, hook_name: str, flags: dict[str, str]) -> str:
+    from askgate.sensor.ledger.unresolved import LedgerStatus, scopes_to_read
 
     try:
         scopes = scopes_to_read(project, flags.get("--change"), session_id)
     except AskgateError as error:
         return f"clarify-gate: {error.message}"
-    readings = [Reading(scope, strict="--strict" in flags, notes_in=project) for scope in scopes]
-    if all(reading.clean and not reading.claimed for reading in readings):
+    ledgers = [LedgerStatus(scope, strict="--strict" in flags, cache_in=project) for scope in scopes]
+    if all(ledger.clean and not ledger.claimed for ledger in ledgers):
         return ""
     from askgate.sensor.hooks.reminder import remind
 
-    return remind(project, readings, session_id, speaker, claims=host.witnesses)
+    return remind(project, ledgers, session_id, hook_name, claims=host.witnesses)
 
 
 def _show(host: Host, text: str) -> None:

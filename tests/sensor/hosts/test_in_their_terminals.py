@@ -95,7 +95,7 @@ def converse(askgate, tmp_path):
     return converse
 
 
-def sightings(project):
+def observed_entries(project):
     ledgers = (project / ".forge/clarify/sessions").glob("*.yaml")
     return [entry for path in ledgers for entry in entries(path).values() if "opened_by" in entry]
 
@@ -131,7 +131,7 @@ def test_the_user_is_warned_once_and_the_turn_is_not_prolonged(name, converse, t
     assert "tone: Which tone?" in first_warning
     assert first_warning.count("clarify-gate: questions") == 1
     assert states(change_path(tmp_path)) == {"db": "witnessed", "store": "witnessed", "auth": "claimed"}
-    assert [entry["answer_digest"] for entry in sightings(tmp_path)] == [digest("Postgres"), digest("Redis")]
+    assert [entry["answer_digest"] for entry in observed_entries(tmp_path)] == [digest("Postgres"), digest("Redis")]
     assert "only a person can waive" in model.received
     assert "Never answer for the user" in json.dumps(model.requests)
     assert "sdd-propose" in json.dumps(model.requests)
@@ -146,14 +146,14 @@ def test_a_dismissed_question_stays_open(name, converse, tmp_path):
     with converse(name, [ASK, {"say": "Going on."}, {"say": "Going on."}]) as (window, model):
         with replies_held(model):  # Or a repeated Enter could land on the question, and answer it.
             window.submit("please begin", until=lambda: model.calls)
-        window.until(lambda: sightings(tmp_path))
+        window.until(lambda: observed_entries(tmp_path))
         window.close_dialog(interface.asking, interface.dismiss)
         if name == "opencode":  # Its toast comes at once, and could fade during another turn.
             window.until("asked-1: Which database?")
         elif name != "gemini":  # It forgets a cancelled turn, so the script would ask again.
             window.submit("please go on", until=lambda: "please go on" in json.dumps(model.requests))
             window.until("asked-1: Which database?")
-    assert [entry["status"] for entry in sightings(tmp_path)] == ["open"]
+    assert [entry["status"] for entry in observed_entries(tmp_path)] == ["open"]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from askgate.sensor.ledger import plain_layout
 from askgate.sensor.ledger.markers import open_marker, waive_marker
 from askgate.sensor.ledger.project import Project
 from askgate.sensor.ledger.reading import parse_any_layout, read_ledger
-from askgate.sensor.ledger.unresolved import Reading
+from askgate.sensor.ledger.unresolved import LedgerStatus
 from tests.kit import ROOT
 from tests.kit.ledgers import change_path, entries
 
@@ -203,17 +203,17 @@ def test_a_value_that_yaml_could_spell_otherwise_stays_as_it_was_typed(checkout,
 
 def test_a_status_may_be_typed_in_capitals(checkout, tmp_path):
     change_path(tmp_path).write_text(PLAIN.replace("open", "Waived", 1))
-    assert Reading(checkout[1]).waived == 1
+    assert LedgerStatus(checkout[1]).waived == 1
 
 
 def test_a_pipe_in_a_ledgers_place_is_unreadable_and_does_not_hang(checkout, tmp_path):
     os.mkfifo(change_path(tmp_path))
-    assert "not a text file" in Reading(checkout[1]).error
+    assert "not a text file" in LedgerStatus(checkout[1]).error
 
 
 def test_a_ledger_of_version_1_still_opens(checkout, tmp_path):
     change_path(tmp_path).write_bytes((ROOT / "tests/fixtures/formats/ledger-1.yaml").read_bytes())
-    assert Reading(checkout[1]).as_json() == {
+    assert LedgerStatus(checkout[1]).as_json() == {
         "scope": "change",
         "name": "checkout",
         "unresolved": [{"id": "q1", "question": "Which auth model?"}],

@@ -31,8 +31,8 @@ def is_found(host: Host) -> bool:
 
 def is_wired(site: HostSite) -> bool:
     """By its hooks, where it has any at this level: several hosts share AGENTS.md."""
-    telling = [piece for piece in site.pieces if piece.runs] or site.pieces[-1:]
-    for piece in telling:
+    own_pieces = [piece for piece in site.pieces if piece.runs] or site.pieces[-1:]
+    for piece in own_pieces:
         with suppress(UsageError):
             if piece.is_in(EditedFile(piece.path).text):
                 return True
@@ -59,7 +59,7 @@ def install(site: HostSite, *, dry_run: bool = False, keep_receipts: bool = True
             changed = Outcome(piece.path, "updated" if file.exists else "created")
             outcomes.append(Outcome(piece.path, "unchanged") if text == file.text else changed)
         except UsageError as error:
-            outcomes.append(_left_alone(piece, error)._replace(snippet=piece.snippet()))
+            outcomes.append(_not_changed(piece, error)._replace(snippet=piece.snippet()))
     return outcomes
 
 
@@ -73,7 +73,7 @@ def uninstall(site: HostSite, staying: list[HostSite], *, dry_run: bool = False)
                 outcomes.append(_remove(site, piece, dry_run))
         except UsageError as error:
             if _mentions_us(piece.path):
-                outcomes.append(_left_alone(piece, error))
+                outcomes.append(_not_changed(piece, error))
     return outcomes
 
 
@@ -102,14 +102,14 @@ def _remove(site: HostSite, piece: Piece, dry_run: bool) -> Outcome:
         return Outcome(piece.path, "unchanged")
     stripped = piece.remove(file.text)
     original = receipts.original(piece.path, stripped)
-    vanishes = not stripped and original is None and not piece.path.is_symlink()
+    is_deleted = not stripped and original is None and not piece.path.is_symlink()
     if not dry_run:
-        if vanishes:
+        if is_deleted:
             _delete(piece.path, site.root)
         else:
             file.write(stripped if original is None else original)
         receipts.discard(piece.path)
-    return Outcome(piece.path, "removed" if vanishes else "updated")
+    return Outcome(piece.path, "removed" if is_deleted else "updated")
 
 
 def _delete(path: Path, root: Path) -> None:
@@ -129,7 +129,7 @@ def _delete(path: Path, root: Path) -> None:
             folder.rmdir()
 
 
-def _left_alone(piece: Piece, error: UsageError) -> Outcome:
+def _not_changed(piece: Piece, error: UsageError) -> Outcome:
     return Outcome(piece.path, "kept" if isinstance(error, NotOurs) and not piece.runs else "refused", error)
 
 

@@ -8,10 +8,10 @@ from contextlib import suppress
 from askgate.errors import UsageError
 from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
 from askgate.sensor import hosts
-from askgate.sensor.ledger.plain_layout import Entry
+from askgate.sensor.ledger.entry import Entry, Fields, is_claimed
 from askgate.sensor.ledger.project import UNNAMED_SESSION, Project, Scope, is_plain_name
-from askgate.sensor.ledger.reading import is_claimed, read_ledger
-from askgate.sensor.ledger.witness import back, can_confirm, latest_witnessed_session
+from askgate.sensor.ledger.reading import read_ledger
+from askgate.sensor.ledger.witness import can_confirm, confirm, latest_witnessed_session
 from askgate.sensor.ledger.wording import scope_option
 from askgate.sensor.ledger.writing import free_id, locked, now, save, well_formed
 from askgate.support.text import nearest, one_line
@@ -49,8 +49,8 @@ def open_marker(project: Project, scope: Scope, marker_id: str | None, question:
         entries = read_ledger(scope.path)
         existing = next((entry for entry in entries if entry["id"] == marker_id), None)
         if existing is None:
-            fields = {"question": question, "status": "open", "asked_in": asked_in, "opened_at": now()}
-            return save(scope, {"id": marker_id or free_id("q", entries)} | fields)
+            fields = Fields(question=question, status="open", asked_in=asked_in, opened_at=now())
+            return save(scope, marker_id or free_id("q", entries), fields)
     if existing["question"] != well_formed(question):
         raise UsageError(
             f"{marker_id} in {scope} is another question: {one_line(existing['question'])}",
@@ -71,12 +71,12 @@ def answer_marker(project: Project, scope: Scope, marker_id: str, tool: str, dig
     _find(scope, marker_id)  # Before the lock, which would make `.forge/` for a mistyped command.
     with locked(project):
         marker = _find(scope, marker_id)
-        for session, seen in _sightings(project, scope):
-            if seen.get("answer_digest") == digest and can_confirm(seen, marker):
-                return back(session, seen, scope, marker)
+        for session, observed in _observed(project, scope):
+            if observed.get("answer_digest") == digest and can_confirm(observed, marker):
+                return confirm(session, observed, scope, marker)
         if marker["status"] == "open":
-            claim = {"tool": tool, "answer_digest": digest, "evidence": "claimed"}
-            return save(scope, {"id": marker_id, "status": "answered", "answered_at": now()} | claim)
+            claim = Fields(status="answered", answered_at=now(), tool=tool, answer_digest=digest, evidence="claimed")
+            return save(scope, marker_id, claim)
     if marker["status"] == "waived":
         raise UsageError(f"{marker_id} in {scope} was waived", "To ask it again, open a new marker.")
     if marker.get("answer_digest") != digest:
@@ -94,11 +94,13 @@ def waive_marker(project: Project, scope: Scope, marker_id: str, reason: str | N
             "Run the same command in your own terminal.",
         )
     _find(scope, marker_id)
-    waiver = {"id": marker_id, "status": "waived", "waived_at": now(), "waived_by": _identity(project)}
+    waiver = Fields(status="waived", waived_at=now(), waived_by=_identity(project))
+    if reason:
+        waiver["reason"] = reason
     with locked(project):
         marker = _find(scope, marker_id)
         if marker["status"] == "open" or is_claimed(marker):
-            return save(scope, waiver | ({"reason": reason} if reason else {}))
+            return save(scope, marker_id, waiver)
     if marker["status"] == "answered":
         raise UsageError(f"{marker_id} in {scope} has a witnessed answer", "There is nothing to waive.")
     return marker
@@ -114,7 +116,7 @@ def _find(scope: Scope, marker_id: str) -> Entry:
     return entries[marker_id]
 
 
-def _sightings(project: Project, scope: Scope) -> list[tuple[Scope, Entry]]:
+def _observed(project: Project, scope: Scope) -> list[tuple[Scope, Entry]]:
     """The entries of the session that this command speaks for, newest first."""
     if scope.kind == "session" and scope.name != UNNAMED_SESSION:
         session = scope

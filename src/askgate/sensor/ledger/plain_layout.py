@@ -6,7 +6,7 @@ guessed at, and goes to the real parser.
 
 import json
 
-Entry = dict[str, str]
+Row = dict[str, str]  # An entry as it stands in the file, not yet checked.
 
 HEADER = ["version: 1", "questions:"]
 FIRST_FIELD = "  - "
@@ -14,14 +14,14 @@ NEXT_FIELD = "    "
 _NOT_TEXT = ("null", "true", "false", "yes", "no", "on", "off", "y", "n")
 
 
-def parse(text: str) -> list[tuple[int, Entry]] | None:
+def parse(text: str) -> list[tuple[int, Row]] | None:
     """Each question with the line that it starts on, or None if `text` is not in the plain layout."""
     if not text.replace("\n", "").isprintable():
         return None
     lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if has_content(line)]
     if [line for _, line in lines[:2]] != HEADER:
         return None
-    entries: list[tuple[int, Entry]] = []
+    entries: list[tuple[int, Row]] = []
     for number, line in lines[2:]:
         if line.startswith(FIRST_FIELD):
             entries.append((number, {}))

@@ -68,20 +68,20 @@ class Project:
         self._make_local_folder()
         return os.path.join(self.local, "lock")
 
-    def read_note(self, name: str) -> str:
-        """Notes are the hooks' short memory. Losing one repeats a warning at worst."""
+    def read_local(self, name: str) -> str:
+        """A file of the hooks' own state, or nothing. Losing one repeats a warning at worst."""
         path = os.path.join(self.local, name)
         if not os.path.isfile(path):
             return ""
         with open(path, "rb") as file:
             return file.read().decode(errors="replace")
 
-    def write_note(self, name: str, text: str) -> None:
+    def write_local(self, name: str, text: str) -> None:
         self._make_local_folder()
         self._write(name, text)
 
     def _make_local_folder(self) -> None:
-        if not self.read_note(".gitignore"):
+        if not self.read_local(".gitignore"):
             self._write(".gitignore", "*\n")
 
     def _write(self, name: str, text: str) -> None:

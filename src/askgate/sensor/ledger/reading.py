@@ -5,7 +5,8 @@ import json
 from askgate import __version__
 from askgate.errors import UsageError
 from askgate.sensor.ledger import plain_layout
-from askgate.sensor.ledger.plain_layout import Entry
+from askgate.sensor.ledger.entry import Entry
+from askgate.sensor.ledger.plain_layout import Row
 from askgate.sensor.ledger.project import Project, Scope
 from askgate.support.edited_file import EditedFile
 
@@ -17,24 +18,24 @@ def read_ledger(path: str) -> list[Entry]:
     return parse_ledger(EditedFile(path).text, path)
 
 
-def recall_ledger(project: Project, scope: Scope) -> list[Entry]:
+def read_ledger_cached(project: Project, scope: Scope) -> list[Entry]:
     """As `read_ledger`, for hooks: a ledger that needs the YAML parser is parsed once for each edit.
 
-    The note holds the ledger's whole text, so it cannot be taken for that of a ledger which has changed.
+    The cache holds the ledger's whole text, so it cannot be taken for that of a ledger which has changed.
     """
     text = EditedFile(scope.path).text
     if (located := plain_layout.parse(text) if text else []) is not None:
         return _checked(located, scope.path)
     name = f"parsed/{scope.kind}-{scope.name}"
     try:
-        note = json.loads(project.read_note(name))
-        if (note["askgate"], note["text"]) == (__version__, text):
-            return _checked(note["entries"], scope.path)
+        cached = json.loads(project.read_local(name))
+        if (cached["askgate"], cached["text"]) == (__version__, text):
+            return _checked(cached["entries"], scope.path)
     except (OSError, ValueError, LookupError, TypeError):
         pass
     located = parse_any_layout(text, scope.path)
     try:  # noqa: SIM105 (contextlib is slow to import)
-        project.write_note(name, json.dumps({"askgate": __version__, "text": text, "entries": located}))
+        project.write_local(name, json.dumps({"askgate": __version__, "text": text, "entries": located}))
     except OSError:
         pass
     return _checked(located, scope.path)
@@ -45,17 +46,17 @@ def parse_ledger(text: str, path: str) -> list[Entry]:
     return _checked(parse_any_layout(text, path) if located is None else located, path)
 
 
-def _checked(located: list[tuple[int, Entry]], path: str) -> list[Entry]:
+def _checked(located: list[tuple[int, Row]], path: str) -> list[Entry]:
     first_lines: dict[str, int] = {}
     for line, entry in located:
         entry["status"] = entry.get("status", "").lower()
         if problem := _problem(entry, first_lines):
             raise UsageError(f"{path}:{line}: {problem}", _SHAPE)
         first_lines[entry["id"]] = line
-    return [entry for _, entry in located]
+    return [entry for _, entry in located]  # type: ignore[misc]  # Checked above; `cast` needs `typing`.
 
 
-def parse_any_layout(text: str, path: str) -> list[tuple[int, Entry]]:
+def parse_any_layout(text: str, path: str) -> list[tuple[int, Row]]:
     from askgate.support.yaml_nodes import parse_yaml
 
     root = parse_yaml(text, path)
@@ -83,7 +84,7 @@ def parse_any_layout(text: str, path: str) -> list[tuple[int, Entry]]:
     return located
 
 
-def _problem(entry: Entry, first_lines: dict[str, int]) -> str | None:
+def _problem(entry: Row, first_lines: dict[str, int]) -> str | None:
     for key in ("id", "question", "status"):
         if not entry.get(key):
             return f"this question has no `{key}`"
@@ -92,16 +93,3 @@ def _problem(entry: Entry, first_lines: dict[str, int]) -> str | None:
     if entry["id"] in first_lines:
         return f"the id {entry['id']!r} is repeated (first on line {first_lines[entry['id']]})"
     return None
-
-
-def is_witnessed(entry: Entry) -> bool:
-    return entry["status"] == "answered" and entry.get("evidence") == "witnessed"
-
-
-def is_claimed(entry: Entry) -> bool:
-    return entry["status"] == "answered" and entry.get("evidence") != "witnessed"
-
-
-def is_observed(entry: Entry) -> bool:
-    """Whether a hook or the harness made this entry on seeing a question, rather than the agent."""
-    return entry.get("opened_by") in ("hook", "harness")

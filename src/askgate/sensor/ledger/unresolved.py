@@ -3,23 +3,23 @@
 import os
 
 from askgate.errors import UsageError
-from askgate.sensor.ledger.plain_layout import Entry
+from askgate.sensor.ledger.entry import Entry, is_claimed, is_witnessed
 from askgate.sensor.ledger.project import Project, Scope
-from askgate.sensor.ledger.reading import is_claimed, is_witnessed, read_ledger, recall_ledger
+from askgate.sensor.ledger.reading import read_ledger, read_ledger_cached
 from askgate.support.text import one_line
 
 
-class Reading:
+class LedgerStatus:
     """One scope's questions by their state, or the `error` that kept them from being read."""
 
-    def __init__(self, scope: Scope, *, strict: bool = False, notes_in: Project | None = None) -> None:
+    def __init__(self, scope: Scope, *, strict: bool = False, cache_in: Project | None = None) -> None:
         self.scope = scope
         self.error: str | None = None
         try:
-            entries = recall_ledger(notes_in, scope) if notes_in else read_ledger(scope.path)
+            entries = read_ledger_cached(cache_in, scope) if cache_in else read_ledger(scope.path)
         except UsageError as error:
             entries, self.error = [], error.message
-        # A sighting and the marker that it backs are one question.
+        # An observed question and the marker that it backs are one question.
         here = f"{scope}/"
         entries = [e for e in entries if not (is_witnessed(e) and e.get("backs", "").startswith(here))]
         self.unresolved = [e for e in entries if e["status"] == "open" or (strict and is_claimed(e))]
@@ -71,9 +71,9 @@ def unresolved_in(root: os.PathLike[str], *, strict: bool) -> list[str]:
         return [error.message]
     lines = []
     for scope in scopes:
-        reading = Reading(scope, strict=strict)
-        lines += [f"[{scope}] unreadable: {reading.error}"] if reading.error else []
-        lines += [f"[{scope}] {describe(entry)}" for entry in reading.unresolved]
+        ledger = LedgerStatus(scope, strict=strict)
+        lines += [f"[{scope}] unreadable: {ledger.error}"] if ledger.error else []
+        lines += [f"[{scope}] {describe(entry)}" for entry in ledger.unresolved]
     return lines
 
 

@@ -5,11 +5,12 @@ from contextlib import suppress
 from datetime import datetime
 from hashlib import sha256
 from pathlib import Path
+from typing import Literal
 
 from askgate.errors import UsageError
-from askgate.sensor.ledger.plain_layout import Entry
+from askgate.sensor.ledger.entry import Entry, Fields, is_claimed, is_observed, is_witnessed
 from askgate.sensor.ledger.project import UNNAMED_SESSION, Project, Scope, is_plain_name
-from askgate.sensor.ledger.reading import is_claimed, is_observed, is_witnessed, read_ledger
+from askgate.sensor.ledger.reading import read_ledger
 from askgate.sensor.ledger.writing import free_id, locked, now, save, well_formed
 
 _LATEST = "latest-session"
@@ -33,69 +34,64 @@ class Witness:
 
     def asked(self, question: str) -> None:
         with locked(self._project):
-            seen = self._of_this_call(question)
-            if seen and (self._call_id or seen["status"] == "open"):
+            observed = self._of_this_call(question)
+            if observed and (self._call_id or observed["status"] == "open"):
                 return
-            if not self._take_over(question, None):
+            if not self._adopt_harness_entry(question, None):
                 self._open(question, "hook")
 
     def answered(self, question: str, answer: str) -> None:
         with locked(self._project):
-            seen = self._of_this_call(question)
-            if not seen or not (self._call_id or _agrees(seen, answer)):
-                seen = self._take_over(question, answer) or self._open(question, "hook")
-            self._settle(seen, answer, {})
+            observed = self._of_this_call(question)
+            if not observed or not (self._call_id or _agrees(observed, answer)):
+                observed = self._adopt_harness_entry(question, answer) or self._open(question, "hook")
+            self._record_answer(observed, answer, {})
 
     def delivered(self, question: str, answer: str, source: str) -> None:
         with locked(self._project):
-            from_hooks_alone = (e for e in self._sightings(question) if "source" not in e and _agrees(e, answer))
-            seen = self._of_this_call(question) or next(from_hooks_alone, None)
-            self._settle(seen or self._open(question, "harness"), answer, {"source": source})
+            from_hooks_alone = (e for e in self._observed(question) if "source" not in e and _agrees(e, answer))
+            observed = self._of_this_call(question) or next(from_hooks_alone, None)
+            self._record_answer(observed or self._open(question, "harness"), answer, {"source": source})
 
-    def _sightings(self, question: str) -> list[Entry]:
+    def _observed(self, question: str) -> list[Entry]:
         """Newest first."""
         entries = reversed(read_ledger(self._scope.path))
         return [entry for entry in entries if is_observed(entry) and _same_text(entry, question)]
 
     def _of_this_call(self, question: str) -> Entry | None:
-        return next((e for e in self._sightings(question) if e.get("call_id", "") == self._call_id), None)
+        return next((e for e in self._observed(question) if e.get("call_id", "") == self._call_id), None)
 
-    def _take_over(self, question: str, answer: str | None) -> Entry | None:
+    def _adopt_harness_entry(self, question: str, answer: str | None) -> Entry | None:
         """The harness's entry for this call. Some hosts give their hooks one id and their client another."""
-        for entry in self._sightings(question):
+        for entry in self._observed(question):
             if entry["opened_by"] == "harness" and (answer is None or _agrees(entry, answer)):
-                return save(self._scope, {"id": entry["id"], "opened_by": "hook", "call_id": self._call_id})
+                return save(self._scope, entry["id"], {"opened_by": "hook", "call_id": self._call_id})
         return None
 
-    def _open(self, question: str, opened_by: str) -> Entry:
-        entry = {
-            "id": free_id("asked-", read_ledger(self._scope.path)),
-            "question": question,
-            "status": "open",
-            "asked_in": self._tool,
-            "opened_at": now(),
-            "opened_by": opened_by,
-        }
-        return save(self._scope, entry | ({"call_id": self._call_id} if self._call_id else {}))
+    def _open(self, question: str, opened_by: Literal["hook", "harness"]) -> Entry:
+        fields = Fields(question=question, status="open", asked_in=self._tool, opened_at=now(), opened_by=opened_by)
+        if self._call_id:
+            fields["call_id"] = self._call_id
+        return save(self._scope, free_id("asked-", read_ledger(self._scope.path)), fields)
 
-    def _settle(self, seen: Entry, answer: str, source: Entry) -> None:
-        if is_witnessed(seen):
+    def _record_answer(self, observed: Entry, answer: str, source: Fields) -> None:
+        if is_witnessed(observed):
             if source:
-                self._add_source(seen, source)
+                self._add_source(observed, source)
             return
-        evidence = {"tool": self._tool, "answer_digest": digest(answer), "evidence": "witnessed"}
-        seen = save(self._scope, {"id": seen["id"], "status": "answered", "answered_at": now()} | evidence | source)
-        self._project.write_note(_LATEST, self._scope.name)
-        waiting = [(scope, marker) for scope, marker in self._markers() if _waits_for(seen, marker)]
+        evidence = Fields(tool=self._tool, answer_digest=digest(answer), evidence="witnessed")
+        observed = save(self._scope, observed["id"], Fields(status="answered", answered_at=now()) | evidence | source)
+        self._project.write_local(_LATEST, self._scope.name)
+        waiting = [(scope, marker) for scope, marker in self._markers() if _waits_for(observed, marker)]
         if waiting:
             scope, marker = max(waiting, key=lambda w: (w[1]["status"] == "open", w[1].get("opened_at", "")))
-            back(self._scope, seen, scope, marker)
+            confirm(self._scope, observed, scope, marker)
 
-    def _add_source(self, seen: Entry, source: Entry) -> None:
-        save(self._scope, {"id": seen["id"]} | source)
+    def _add_source(self, observed: Entry, source: Fields) -> None:
+        save(self._scope, observed["id"], source)
         for scope, marker in self._markers():
-            if seen.get("backs") == f"{scope}/{marker['id']}":
-                save(scope, {"id": marker["id"]} | source)
+            if observed.get("backs") == f"{scope}/{marker['id']}":
+                save(scope, marker["id"], source)
 
     def _markers(self) -> Iterator[tuple[Scope, Entry]]:
         for scope in self._project.sessions_seen_from(self._scope.name) + self._project.active_changes():
@@ -113,32 +109,39 @@ def record_harness_answers(root: Path, session_id: str, call_id: str, answers: d
 
 def latest_witnessed_session(project: Project) -> str:
     """For `clarify answer` on a host that does not tell its shell the session."""
-    return project.read_note(_LATEST)
+    return project.read_local(_LATEST)
 
 
-def can_confirm(seen: Entry, marker: Entry) -> bool:
+def can_confirm(observed: Entry, marker: Entry) -> bool:
     """A witnessed answer backs one marker at most, and only one that the agent opened before it."""
-    unspent = is_observed(seen) and is_witnessed(seen) and "backs" not in seen and "answer_digest" in seen
-    wanting = not is_observed(marker) and (marker["status"] == "open" or is_claimed(marker))
-    return unspent and wanting and not _is_later(marker.get("opened_at", ""), seen.get("answered_at", ""))
-
-
-def back(session: Scope, seen: Entry, scope: Scope, marker: Entry) -> Entry:
-    # Spend the answer first: a writer that dies in between must leave a marker open, not an answer to reuse.
-    save(session, {"id": seen["id"], "backs": f"{scope}/{marker['id']}"})
-    copied = ("status", "answered_at", "tool", "answer_digest", "evidence", "source")
-    fields = {key: seen[key] for key in copied if key in seen}
-    if marker.get("answer_digest", seen["answer_digest"]) != seen["answer_digest"]:
-        fields["claimed_digest"] = marker["answer_digest"]
-    return save(scope, {"id": marker["id"]} | fields)
-
-
-def _waits_for(seen: Entry, marker: Entry) -> bool:
-    # Kimi Code does not wait for its hook, so the agent's `clarify answer` can get here first.
-    answered_before_hook = marker.get("answer_digest") == seen["answer_digest"] and _is_later(
-        marker.get("answered_at", ""), seen.get("opened_at", "")
+    unused = (
+        is_observed(observed) and is_witnessed(observed) and "backs" not in observed and "answer_digest" in observed
     )
-    return (answered_before_hook or _same_text(marker, seen["question"])) and can_confirm(seen, marker)
+    needs_evidence = not is_observed(marker) and (marker["status"] == "open" or is_claimed(marker))
+    return unused and needs_evidence and not _is_later(marker.get("opened_at", ""), observed.get("answered_at", ""))
+
+
+def confirm(session: Scope, observed: Entry, scope: Scope, marker: Entry) -> Entry:
+    # Mark the answer as used first: a writer that dies in between must leave a marker open, not an answer to reuse.
+    save(session, observed["id"], {"backs": f"{scope}/{marker['id']}"})
+    fields = Fields(status="answered")
+    for key in ("answered_at", "tool", "answer_digest"):
+        if key in observed:
+            fields[key] = observed[key]
+    fields["evidence"] = "witnessed"
+    if "source" in observed:
+        fields["source"] = observed["source"]
+    if marker.get("answer_digest", observed["answer_digest"]) != observed["answer_digest"]:
+        fields["claimed_digest"] = marker["answer_digest"]
+    return save(scope, marker["id"], fields)
+
+
+def _waits_for(observed: Entry, marker: Entry) -> bool:
+    # Kimi Code does not wait for its hook, so the agent's `clarify answer` can get here first.
+    answered_before_hook = marker.get("answer_digest") == observed["answer_digest"] and _is_later(
+        marker.get("answered_at", ""), observed.get("opened_at", "")
+    )
+    return (answered_before_hook or _same_text(marker, observed["question"])) and can_confirm(observed, marker)
 
 
 def _same_text(entry: Entry, question: str) -> bool:

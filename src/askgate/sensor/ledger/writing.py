@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 
 from askgate.errors import UsageError
 from askgate.sensor.ledger import plain_layout
-from askgate.sensor.ledger.plain_layout import FIRST_FIELD, HEADER, NEXT_FIELD, Entry, has_content, spell
+from askgate.sensor.ledger.entry import Entry, Fields
+from askgate.sensor.ledger.plain_layout import FIRST_FIELD, HEADER, NEXT_FIELD, Row, has_content, spell
 from askgate.sensor.ledger.project import Project, Scope
 from askgate.sensor.ledger.reading import parse_ledger
 from askgate.support.edited_file import EditedFile
@@ -39,18 +40,16 @@ def well_formed(text: str) -> str:
     return text.encode("utf-8", "replace").decode()
 
 
-def save(scope: Scope, fields: Entry) -> Entry:
-    """Set `fields` on the question with their `id`, or add it. Returns the whole question."""
-    fields = {key: well_formed(value) for key, value in fields.items()}
+def save(scope: Scope, entry_id: str, changes: Fields) -> Entry:
+    """Set `changes` on the question with this id, or add it. Returns the whole question."""
+    fields = {key: well_formed(str(value)) for key, value in {"id": entry_id, **changes}.items()}
     file = EditedFile(scope.path)
     entries = parse_ledger(file.text, file.path)
     index = next((n for n, entry in enumerate(entries) if entry["id"] == fields["id"]), len(entries))
     text = file.text
     if index < len(entries):
         fields = {key: value for key, value in fields.items() if entries[index].get(key) != value}
-        entries[index] |= fields
-    else:
-        entries.append(fields)
+    expected = [*entries[:index], {**(entries[index] if index < len(entries) else {}), **fields}, *entries[index + 1 :]]
     if not any(map(has_content, text.split("\n"))):
         text = "\n".join([*text.splitlines(), *HEADER, ""])
     located = plain_layout.parse(text)
@@ -58,13 +57,14 @@ def save(scope: Scope, fields: Entry) -> Entry:
         text = _edit_any_layout(text, index, fields, file.path)
     else:
         text = _edit_plain_layout(text, [line - 1 for line, _ in located[index : index + 2]], fields)
-    if parse_ledger(text, file.path) != entries:
+    written = parse_ledger(text, file.path)
+    if written != expected:
         raise _too_complex(file.path)
     file.write(text)
-    return entries[index]
+    return written[index]
 
 
-def _edit_plain_layout(text: str, starts: list[int], fields: Entry) -> str:
+def _edit_plain_layout(text: str, starts: list[int], fields: Row) -> str:
     """`starts` has the first line of the question to change, if it exists, and of the one after it."""
     lines = text.removesuffix("\n").split("\n")
     start, end, *_ = *starts, len(lines), len(lines)
@@ -79,7 +79,7 @@ def _edit_plain_layout(text: str, starts: list[int], fields: Entry) -> str:
     return "\n".join([*lines[:after], *added, *lines[after:], ""])
 
 
-def _edit_any_layout(text: str, index: int, fields: Entry, path: str) -> str:
+def _edit_any_layout(text: str, index: int, fields: Row, path: str) -> str:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
     from ruamel.yaml.resolver import VersionedResolver

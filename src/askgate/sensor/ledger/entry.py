@@ -1,0 +1,52 @@
+"""One question in a ledger. At run time it is a plain dict, which also keeps the keys that a user added."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal, TypedDict
+
+    Status = Literal["open", "answered", "waived"]
+
+    class _Optional(TypedDict, total=False):
+        asked_in: str
+        opened_at: str
+        answered_at: str
+        waived_at: str
+        tool: str
+        answer_digest: str
+        claimed_digest: str
+        evidence: Literal["witnessed", "claimed"]
+        source: str
+        waived_by: str
+        reason: str
+        opened_by: Literal["hook", "harness"]
+        call_id: str
+        backs: str
+
+    class Entry(_Optional):
+        id: str
+        question: str
+        status: Status
+
+    class Fields(_Optional, total=False):
+        """Some of an entry's fields, to be written."""
+
+        question: str
+        status: Status
+
+else:
+    Entry = Fields = dict
+
+
+def is_witnessed(entry: Entry) -> bool:
+    return entry["status"] == "answered" and entry.get("evidence") == "witnessed"
+
+
+def is_claimed(entry: Entry) -> bool:
+    return entry["status"] == "answered" and entry.get("evidence") != "witnessed"
+
+
+def is_observed(entry: Entry) -> bool:
+    """Whether a hook or the harness made this entry on seeing a question, rather than the agent."""
+    return entry.get("opened_by") in ("hook", "harness")
