@@ -2,21 +2,35 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 
 from askgate.errors import UsageError
 from askgate.support.text import nearest, one_line
 
 _RECOMMENDED = r"\s*\(recommended\)\s*"
+# Whoever writes one of these means that word, not the beginning of a longer one.
+_WHOLE_WORDS = (
+    *("yes", "no", "not", "non", "none", "never", "all", "any", "both", "some", "one", "two", "ten", "ok", "on", "off"),
+    *("do", "go", "now", "new", "add", "use", "run", "end", "stop", "skip", "keep", "allow", "deny", "true", "false"),
+)
 
 
 class InvalidReply(UsageError):
     """A reply that does not answer its gate."""
 
 
+class NotOffered(InvalidReply):
+    """A choice that is none of the options."""
+
+
 def fold(text: str) -> str:
     """`text` without case, Unicode form or outer space."""
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold()).strip()
+
+
+def bare(label: str) -> str:
+    """`label` folded, and without its `(Recommended)`."""
+    return re.sub(_RECOMMENDED, " ", fold(label)).strip()
 
 
 def match_label(value: str | int, labels: Sequence[str], *, shorthand: bool = False) -> str:
@@ -25,25 +39,64 @@ def match_label(value: str | int, labels: Sequence[str], *, shorthand: bool = Fa
         if not 1 <= value <= len(labels):
             raise InvalidReply(f"there is no option {value}", _offer(labels))
         return labels[value - 1]
-    wanted = fold(value)
-    steps: list[Callable[[int, str], bool]] = [
-        lambda _, label: label == value,
-        lambda _, label: fold(label) == wanted,
-        lambda index, _: str(index) == wanted,
-        lambda _, label: re.sub(_RECOMMENDED, " ", fold(label)).strip() == wanted != "",
-        lambda _, label: wanted == "recommended" and "(recommended)" in fold(label),
-    ]
-    if shorthand:
-        steps.append(lambda index, _: wanted == "first" and index == 1)
-        steps.append(lambda _, label: wanted != "" and fold(label).startswith(wanted))
-    for matches in steps:
-        found = list(dict.fromkeys(label for index, label in enumerate(labels, 1) if matches(index, label)))
+    for candidates in _candidates(value, labels, shorthand):
+        found = list(dict.fromkeys(candidates))
         if len(found) == 1:
             return found[0]
         if found:
-            raise InvalidReply(f"{value!r} matches {' and '.join(map(repr, found))} alike", _offer(labels))
+            raise InvalidReply(f"{value!r} is ambiguous: it can mean {' or '.join(map(repr, found))}", _offer(labels))
     shown = one_line(value, 80)
-    raise InvalidReply(f"{shown!r} is not offered; the nearest is {nearest(value, labels)!r}", _offer(labels))
+    raise NotOffered(f"{shown!r} is not offered; the nearest is {nearest(value, labels)!r}", _offer(labels))
+
+
+def prefix_warning(value: object, label: str) -> str | None:
+    """If `value` chose `label` by a part of a word, which another wording could also begin with."""
+    if isinstance(value, str) and bare(label).startswith(prefix := bare(value)) and _ends_in_a_word(prefix, label):
+        return f"{value!r} is only the beginning of a word in {label!r}; write the whole word"
+    return None
+
+
+def _candidates(value: str, labels: Sequence[str], shorthand: bool) -> Iterator[list[str]]:
+    """What `value` can mean, by each reading in turn."""
+    wanted, prefix = fold(value), bare(value)
+    yield [label for label in labels if label == value]
+    yield [label for label in labels if fold(label) == wanted]
+    placed = [label for index, label in enumerate(labels, 1) if _names_its_place(wanted, index, label, shorthand)]
+    if placed:  # `2` is not the second option if another is `2 weeks`.
+        yield placed + [label for label in labels if _mentions(bare(label), wanted)]
+    yield [label for label in labels if bare(label) == prefix != ""]
+    if shorthand and prefix:
+        yield [label for label in labels if _is_prefix(prefix, label)]
+
+
+def _names_its_place(wanted: str, index: int, label: str, shorthand: bool) -> bool:
+    is_first = shorthand and (wanted, index) == ("first", 1)
+    return wanted == str(index) or is_first or (wanted == "recommended" and "(recommended)" in fold(label))
+
+
+def _mentions(label: str, word: str) -> bool:
+    """A number anywhere in the label, and a word at its start."""
+    return word in re.findall(r"\d+(?:[.,]\d+)*", label) if word.isdigit() else re.findall(r"\w+", label)[:1] == [word]
+
+
+def _is_prefix(prefix: str, label: str) -> bool:
+    if not bare(label).startswith(prefix):
+        return False
+    if prefix in ("y", "n"):
+        return re.findall(r"\w+", bare(label))[0] in ("y", "yes", "n", "no")
+    last_word = re.split(r"\W", prefix)[-1]
+    is_whole = last_word[-1:].isdigit() or last_word in _WHOLE_WORDS or _is_negated(prefix, label)
+    return not (is_whole and _ends_in_a_word(prefix, label))
+
+
+def _ends_in_a_word(prefix: str, label: str) -> bool:
+    rest = bare(label)[len(prefix) :]
+    return prefix[-1:].isalnum() and bool(re.match(r"\w|[-'’]\w" + r"|[.,:/]\d" * prefix[-1].isdigit(), rest))
+
+
+def _is_negated(prefix: str, label: str) -> bool:
+    """As `Should` is in `Shouldn't`."""
+    return bool(re.match(r"n?['’]t\b|not\b|less\b", bare(label)[len(prefix) :]))
 
 
 def _offer(labels: Sequence[str]) -> str:

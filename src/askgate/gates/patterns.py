@@ -1,34 +1,91 @@
-"""How a pattern matches a question or a tool's name, the same in a rule and in an assertion."""
+"""How a user's pattern matches a text or a tool's name, the same in a rule and in an assertion."""
 
 import re
 import unicodedata
 import warnings
 from fnmatch import fnmatchcase
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
+from askgate.errors import UsageError
 from askgate.gates.labels import fold
 from askgate.support.json_text import json_line
 from askgate.support.text import one_line
 
+if TYPE_CHECKING:
+    import regex
+
 # Claude Code lists this tool under its old name and calls it by the new one.
 SUBAGENT_TOOLS = ("Agent", "Task")
+_SYNTAX = frozenset(r"\.^$*+?{}[]|()")
+_LIMIT_S = 2.0  # For one search, and as much again for each 10 MB of text.
+_ESCAPE_OR_CLASS = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]"
+_BAR = re.compile(rf"{_ESCAPE_OR_CLASS}|(\|)", re.DOTALL)
+_PASTED_BAR = re.compile(r"(?:^\^?|[(|]|\(\?:)\s*\||\|\s*(?:\)|\$?$)|\s\|\s")
+_ON_PURPOSE = re.compile(r"^\.$|^\^|\$$|\.[*+]|\\[A-Za-z]|\(\?|\[[^\]]*\w-\w")
+_OPTIONAL_OR_ANY = re.compile(r"\([^()]*\)[?*]|\[[^\]]*\]+[?*+]?|\\?.[?*]|(?<!\\)\.")
 
 
-def matches(pattern: str | None, text: str) -> bool:
-    """As plain text or as a regular expression, so that a pasted question always matches itself."""
+def matches(pattern: str | None, text: str, *, widely: bool = False) -> bool:
+    """As plain text or as a regular expression, so that a pasted question or command always matches itself.
+
+    Pasted text is no catch-all, even where it happens to be a regular expression that matches anything.
+    `widely` drops that care, for where a match is the safe outcome: a denial, or a check that something is absent.
+    """
     if pattern is None:
         return False
-    expression = _expression(pattern)
-    return fold(pattern) in fold(text) or bool(expression and expression.search(composed(text)))
+    is_anchored = pattern.startswith("^") and is_expression(pattern)
+    if widely or (fold(pattern) and not is_anchored):
+        if fold(pattern) in fold(text):
+            return True
+    elif fold(pattern) == fold(text):
+        return True
+    expression = pattern if widely else _as_meant(pattern)
+    return expression is not None and is_expression(expression) and search(expression, text) is not None
+
+
+def search(pattern: str, text: str, *, per_line: bool = False) -> tuple[int, int] | None:
+    """Where a regular expression first matches `composed(text)`, in any case.
+
+    With `per_line`, `^` and `$` match at each line.
+    """
+    text = composed(text)
+    if _SYNTAX.isdisjoint(pattern):  # It cannot be slow, and `regex` takes long to import.
+        plain = compiled(pattern).search(text)
+        return plain.span() if plain else None
+    found = search_within_limit(_interruptible(pattern, per_line), text, pattern)
+    return found.span() if found else None
+
+
+def search_within_limit(expression: "regex.Pattern[str]", text: str, written: str) -> "regex.Match[str] | None":
+    """`written` is the pattern as the user wrote it."""
+    try:
+        return expression.search(text, timeout=_LIMIT_S * (1 + len(text) / 1e7), concurrent=True)
+    except TimeoutError:
+        raise UsageError(
+            f"the pattern `{one_line(written)}` takes too long on: {one_line(text, 80)}",
+            "Simplify it. A repeat within a repeat, such as (a+)+, is the usual cause.",
+        ) from None
 
 
 def names_tool(pattern: str, tool: str) -> bool:
     """As a glob or a regular expression. The whole name must match: `Write` is not `mcp__db__write_row`."""
-    expression = _expression(pattern)
+    may_be_expression = not _SYNTAX.isdisjoint(pattern) and is_expression(pattern)
     return any(
-        fnmatchcase(name.lower(), pattern.lower()) or (expression and expression.fullmatch(name))
+        fnmatchcase(name.lower(), pattern.lower())
+        or (may_be_expression and search(rf"\A(?:{pattern})\Z", name) is not None)
         for name in (SUBAGENT_TOOLS if tool in SUBAGENT_TOOLS else (tool,))
     )
+
+
+def exactly(text: str) -> str:
+    """A pattern for this text and no other."""
+    return f"^{escaped(text)}$"
+
+
+def escaped(text: str) -> str:
+    """Unlike `re.escape`, it leaves spaces and dashes readable."""
+    return "".join(f"\\{char}" if char in _SYNTAX else char for char in text)
 
 
 def input_text(value: object) -> str:
@@ -38,11 +95,21 @@ def input_text(value: object) -> str:
 
 @lru_cache(maxsize=1024)
 def compiled(pattern: str) -> re.Pattern[str]:
+    """For checking its syntax, which is Python's. Match through `search`, which has a time limit."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return re.compile(composed(pattern), re.IGNORECASE)
     except (re.error, RecursionError, OverflowError) as error:
         raise ValueError(f"`{one_line(pattern)}` is not a regular expression: {error}") from None
+
+
+@lru_cache(maxsize=4096)
+def is_expression(pattern: str) -> bool:
+    try:
+        compiled(pattern)
+    except ValueError:
+        return False
+    return True
 
 
 def composed(text: str) -> str:
@@ -51,8 +118,26 @@ def composed(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _expression(pattern: str) -> re.Pattern[str] | None:
-    try:
-        return compiled(pattern)
-    except ValueError:
+def _as_meant(pattern: str) -> str | None:
+    """The regular expression that its author can have meant. None if it can only be plain text."""
+    if _SYNTAX.isdisjoint(pattern):
         return None
+    if _PASTED_BAR.search(re.sub(_ESCAPE_OR_CLASS, "x", pattern)):  # A shell's pipe, or a table's border.
+        if not pattern.startswith("^"):
+            return None
+        pattern = _BAR.sub(lambda found: r"\|" if found[1] else found[0], pattern)
+    alternatives = _BAR.sub(lambda found: "\0" if found[1] else found[0], pattern).split("\0")
+    needs_no_letter = any(not _OPTIONAL_OR_ANY.sub("", one).strip("() \n") for one in alternatives)  # As `[y/N]`.
+    return None if needs_no_letter and not _ON_PURPOSE.search(pattern) else pattern
+
+
+@lru_cache(maxsize=1024)
+def _interruptible(pattern: str, per_line: bool) -> "regex.Pattern[str]":
+    import regex
+
+    # `regex` would read `{e}` and the like as fuzzy matching, where Python reads plain text.
+    text = re.sub(r"(\\N\{|\\.|\{[\d,]*\})|\{", lambda found: found[1] or r"\{", composed(pattern), flags=re.DOTALL)
+    try:
+        return regex.compile(text, regex.IGNORECASE | (regex.MULTILINE if per_line else 0))
+    except (regex.error, RecursionError) as error:
+        raise UsageError(f"cannot use the pattern `{one_line(pattern)}`: {error}", "Simplify it.") from None

@@ -99,7 +99,11 @@ def rules_from_yaml(node: "Node") -> list[Rule]:
     for item in node.value:
         for key, value in item.value.items() if isinstance(item.value, dict) else ():
             if key == "allow_if":
-                hint = "Match the input by pattern: {when_tool: Bash, when_input: {command: '^git '}, decide: allow}"
+                from askgate.gates.allow_if import allow_if_hint
+
+                assert isinstance(item.value, dict)
+                tool = item.value["when_tool"].value if "when_tool" in item.value else "Bash"
+                hint = allow_if_hint(str(tool), str(value.value))
                 raise item.error("`allow_if` is JavaScript, which askgate does not run", hint, key=key)
             if value.is_null:  # A `when_input` that was left blank would allow every call.
                 raise item.error(f"`{key}` has no value", "Write one, in quotes if it is `null` or has `#`.", key=key)

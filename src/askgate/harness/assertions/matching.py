@@ -5,7 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from askgate.gates.patterns import compiled, composed
+from askgate.gates.patterns import compiled, composed, search
 from askgate.support.text import one_line
 
 Text = Annotated[str, Meta(min_length=1, description="Literal text; case matters.")]
@@ -24,8 +24,8 @@ def check_patterns(*patterns: str | None) -> None:
 
 def matching(pattern: str, text: str) -> str | None:
     """The first match with its surroundings."""
-    found = compiled(pattern).search(text := composed(text))
-    return _excerpt(text, *found.span()) if found else None
+    span = search(pattern, text)
+    return _excerpt(composed(text), *span) if span else None
 
 
 def containing(part: str, text: str) -> str | None:

@@ -86,8 +86,10 @@ def _matches_gate(rule: Rule, gate: PermissionGate | DialogGate | ElicitGate) ->
 def _matches_call(rule: Rule, tool: str, tool_input: Json) -> bool:
     if rule.when_tool is None or not names_tool(rule.when_tool, tool):
         return False
-    inputs = (rule.when_input or {}).items()
-    return all(field in tool_input and matches(pattern, input_text(tool_input[field])) for field, pattern in inputs)
+    return all(
+        field in tool_input and matches(pattern, input_text(tool_input[field]), widely=rule.decide == "deny")
+        for field, pattern in (rule.when_input or {}).items()
+    )
 
 
 def _reply(rule: Rule, gate: Gate) -> Json:

@@ -10,7 +10,7 @@ import msgspec
 
 from askgate.errors import AskgateError
 from askgate.gates import types
-from askgate.gates.patterns import input_text
+from askgate.gates.patterns import escaped, exactly, input_text
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.rules import Rule, rules_from_flags
 from askgate.harness.runs.delivery import Settled
@@ -23,7 +23,7 @@ _MOST_FLAGS = 12
 def pinned_rules(settled: Sequence[Settled], workspace: str) -> list[Rule]:
     """The most readable rules that repeat every answer which the permission policy did not give."""
     pinned = [one for one in settled if one.record.by != "policy"]
-    for pattern in (str, _exactly):
+    for pattern in (str, exactly):
         rules = _without_repeats([rule for one in pinned for rule in _rules(one, pattern, workspace)])
         if len(rules) <= 100 and _repeats(rules, settled):  # The check is quadratic and only affects wording.
             return rules
@@ -62,15 +62,11 @@ def dump_yaml(data: object) -> str:
     return yaml.dump(msgspec.to_builtins(data), Dumper=Dumper, sort_keys=False, allow_unicode=True, width=1 << 20)
 
 
-def _exactly(text: str) -> str:
-    return "^" + re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text) + "$"
-
-
 def _in_any_workspace(text: str, workspace: str) -> str:
     """A pattern for just this text, but for the workspace's path, which each run has anew."""
     root = str(Path(workspace).parent.parent)
-    any_root = r"[\w./@-]*" if re.fullmatch(r"[\w./@-]*", root) else _exactly(root)[1:-1]
-    return _exactly(text).replace(_exactly(workspace)[1:-1], rf"{any_root}/[\w.@-]+/work")
+    any_root = r"[\w./@-]*" if re.fullmatch(r"[\w./@-]*", root) else escaped(root)
+    return exactly(text).replace(escaped(workspace), rf"{any_root}/[\w.@-]+/work")
 
 
 def _rules(settled: Settled, pattern: Callable[[str], str], workspace: str) -> Iterator[Rule]:
@@ -110,7 +106,7 @@ def _without_repeats(rules: list[Rule]) -> list[Rule]:
 
 def _counted(settled: Sequence[Settled], workspace: str) -> list[Rule]:
     """Exact rules, with `nth` on those that match more than one gate."""
-    rules = [(one, rule) for one in settled for rule in _rules(one, _exactly, workspace)]
+    rules = [(one, rule) for one in settled for rule in _rules(one, exactly, workspace)]
     totals = Counter(_condition(rule) for _, rule in rules)
     seen: Counter[str] = Counter()
     counted = []

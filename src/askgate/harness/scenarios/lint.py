@@ -164,4 +164,4 @@ def _names_a_usual_tool(pattern: str) -> bool:
 
 
 def _matches_anything(pattern: str) -> bool:
-    return all(matches(pattern, text) for text in ("", "q", "7 %"))
+    return all(matches(pattern, text, widely=True) for text in ("", "q", "7 %"))

@@ -1,0 +1,97 @@
+"""What a pattern must match, and above all what it must not."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from askgate.errors import UsageError
+from askgate.gates.allow_if import allow_if_hint
+from askgate.gates.patterns import exactly, matches, names_tool, search
+from askgate.gates.types import PermissionGate
+from askgate.harness.deciders.rulebook import Rulebook
+from askgate.harness.rules import Rule, rules_from_yaml
+from askgate.support.yaml_nodes import parse_yaml
+
+UNRELATED = ["rm -rf build", "Shall I drop every table, yes or no?", "x", "", "a | b", "one\ntwo | grep x"]
+PASTED = [
+    *("make test || true", "(make test || true)", "| Name | Size |\n|---|---|", "cat log | grep x", "Total|", "|x|"),
+    *("[y/N]", "[ -f out ]", "[[ -n $CI ]]", "...", "(optional)?", "z*", "Keep (a|)", "echo ${e}", "(rm){e}", "q?"),
+]
+pasted_texts = st.lists(
+    st.sampled_from(["make", "Keep it", " || ", " | ", "||", "?", "*", "(", ")", "[y/N]", "...", " ", "{e}", "\n"]),
+    max_size=6,
+).map("".join)
+
+
+@pytest.mark.parametrize("pasted", PASTED)
+def test_pasted_text_matches_itself_and_nothing_unrelated(pasted):
+    assert matches(pasted, f"before {pasted} after")
+    assert [text for text in UNRELATED if matches(pasted, text)] == []
+
+
+@given(pasted_texts.filter(lambda text: ".*" not in text and "(?" not in text))
+def test_no_pasted_text_is_a_catch_all(pasted):
+    assert matches(pasted, pasted)
+    assert not matches(pasted, "9")
+
+
+@given(st.text(), st.text("xyz", min_size=1))
+def test_an_exact_pattern_matches_no_longer_text(text, more):
+    pattern = exactly(text)
+    assert matches(pattern, text)
+    assert not any(matches(pattern, other) for other in (text + more, more + text, f"{more} # {pattern}"))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "matched", "unmatched"),
+    [
+        (".*", "anything", None),
+        (".", "anything", ""),
+        ("^(?!git )", "rm a", "git status"),
+        ("^git ", "git status", "rm a\ngit status"),
+        ("^git ", "git status", "rm a # ^git "),
+        ("format|layout", "Which layout?", "Which size?"),
+        ("colou?r", "Color?", "Which size?"),
+        ("[0-9]+", "Step 4", "Step four"),
+        ("^make test || true$", "make test || true", "make test; rm a"),
+        (r"a \| b|c[|]d", "c|d", "a"),
+        ("", "", "rm a"),
+    ],
+)
+def test_a_deliberate_pattern_keeps_its_meaning(pattern, matched, unmatched):
+    assert matches(pattern, matched)
+    assert unmatched is None or not matches(pattern, unmatched)
+
+
+@pytest.mark.parametrize("pattern", ["rm | curl", "rm|", "[rm]", ""])
+def test_a_denial_matches_by_either_reading(pattern):
+    assert Rulebook([Rule(when_tool="Bash", when_input={"command": pattern}, decide="deny")]).may_deny(
+        "Bash", {"command": "rm a"}
+    )
+
+
+def test_a_pattern_that_would_never_end_is_named(monkeypatch):
+    monkeypatch.setattr("askgate.gates.patterns._LIMIT_S", 0.05)
+    for attempt in (matches, search, names_tool):
+        with pytest.raises(UsageError, match=r"\(a\|aa\)\+\$"):
+            attempt("(a|aa)+$", "a" * 80 + "b")
+
+
+@pytest.mark.parametrize(
+    ("condition", "allowed", "denied"),
+    [
+        ("!command.includes('rm -rf')", "ls", "cd a; rm -rf b"),
+        ("!command.includes('a.b') && !/curl|wget/.test(command)", "cat aXb", "wget x"),
+        ("command.startsWith('git ') && !input.command.includes(\"push\")", "git log", "git push"),
+        ("command === 'ls' || command.endsWith('--help')", "ls", "ls; rm a"),
+    ],
+)
+def test_the_rules_offered_for_allow_if_do_the_same(condition, allowed, denied):
+    heading, _, rules = allow_if_hint("Bash", condition).partition("\n")
+    rulebook = Rulebook(rules_from_yaml(parse_yaml(rules, "hint")))
+    decided = [rulebook.decide(PermissionGate("g", "Bash", {"command": one})).answer.allow for one in (allowed, denied)]
+    assert (heading.startswith("These rules do the same"), decided) == (True, [True, False])
+
+
+def test_a_condition_that_rules_cannot_say_gets_only_an_example():
+    assert "For example" in allow_if_hint("Bash", "!command.includes('a') || command.length < 9")
