@@ -52,9 +52,9 @@ def command(
     paths. A run that fails leaves the old cassette as it was.
     """
     from askgate.harness.cassettes.record import Recording, Target
-    from askgate.harness.cassettes.redaction import user_patterns
     from askgate.harness.scenarios.refusals import check_batch
     from askgate.harness.suites.runner import Suite
+    from askgate.support.redaction import user_patterns
 
     scenarios = load_scenarios(paths, given)
     check_batch("record", scenarios, fallback, jobs=batch.jobs, allow_ungated=allow_ungated)

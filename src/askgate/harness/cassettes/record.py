@@ -15,8 +15,7 @@ from askgate.harness.cassettes.fingerprint import digest, skill_fingerprint
 from askgate.harness.cassettes.format import SUFFIX, Cassette, write_cassette
 from askgate.harness.cassettes.frozen import frozen_scenario, replay_cassette
 from askgate.harness.cassettes.places import Places
-from askgate.harness.cassettes.redaction import Redactor
-from askgate.harness.cassettes.scrubbing import Scrubber, stable_names, with_stable_ids, with_strings
+from askgate.harness.cassettes.scrubbing import Scrubber, redacted_commands, stable_names, with_stable_ids, with_strings
 from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.models.recorded import RecordedTurn
 from askgate.harness.models.recording import Recorder
@@ -28,6 +27,7 @@ from askgate.harness.runs.verdict import Failure, Findings
 from askgate.harness.scenarios.running import ScenarioRun
 from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
 from askgate.harness.spec import RunSpec
+from askgate.support.redaction import Redactor
 
 _OWN_PROTOCOLS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
 _SIDE_OPENING_CHARS = 400  # Enough to tell side calls apart, which can quote the whole conversation.
@@ -99,6 +99,8 @@ class Recording(RecordedRun):
                 result.add(_broken_by_redaction(cassette, out))
             if cassette.no_rerun:
                 result.warnings.append(f"`replay --rerun` will not be possible: {cassette.no_rerun}")
+            else:
+                result.warnings += redacted_commands(cassette.events)
             if result.passed or allow_failing:
                 write_cassette(cassette, out)
                 self._on_written(out)

@@ -14,10 +14,9 @@ from askgate.harness.assertions.judging import check_assertions
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.frozen import rebuilt_log
 from askgate.harness.cassettes.places import Places
-from askgate.harness.cassettes.redaction import Redactor, user_patterns
 from askgate.harness.cassettes.rerun_answers import RecordedAnswers, Trust
 from askgate.harness.cassettes.retracing import Retracing
-from askgate.harness.cassettes.scrubbing import Scrubber, is_scrubbed, with_strings
+from askgate.harness.cassettes.scrubbing import Scrubber, is_scrubbed, redactor_like, with_strings
 from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.unattended import Fail
 from askgate.harness.events import Event
@@ -28,6 +27,7 @@ from askgate.harness.runs.supervisor import FinishedRun, ModelEndpoint, Supervis
 from askgate.harness.runs.verdict import Failure, Findings
 from askgate.harness.scenarios.scenario import Scenario
 from askgate.harness.spec import CLAUDE, RunSpec
+from askgate.support.redaction import user_patterns
 
 _MOST_CHANGES = 5
 _BACKGROUND_HINT = (
@@ -71,7 +71,7 @@ class Rerun(Supervisor):
         super().__init__(Fail())
         self._cassette, self._scenario, self._trust = cassette, scenario, trust
         self._project = _project(cassette, path)
-        self._redactor = Redactor(user_patterns((), self._project or path.absolute().parent))
+        self._redactor = redactor_like(cassette, user_patterns((), self._project or path.absolute().parent))
 
     def run(self, runs_root: Path) -> RunResult:
         restore = Places(self._scenario.spec, self._project).restore

@@ -1,18 +1,19 @@
 """Making a run's data fit to commit: no secret, no path of this machine, no id that changes by itself."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
+from askgate.gates.describe import describe_call
 from askgate.harness import events
 from askgate.harness.cassettes.places import Places
-from askgate.harness.cassettes.redaction import Redactor
 from askgate.harness.events import Event
 from askgate.support.json_text import map_strings
+from askgate.support.redaction import MARKER, Redactor
 
 T = TypeVar("T")
 
@@ -37,7 +38,23 @@ class Scrubber(NamedTuple):
 
 def is_scrubbed(text: str) -> bool:
     """Whether it may hold the marker of a secret or the name of a place."""
-    return any(sign in text for sign in ("<redacted-", "/@", "@run-slug"))
+    return re.search(f"{MARKER}|/@|@run-slug", text) is not None
+
+
+def redactor_like(recorded: object, patterns: Sequence[re.Pattern[str]]) -> Redactor:
+    """One whose markers equal those in a recording. Older ones have them all in angle brackets."""
+    openings = set(re.findall(f"(<?){MARKER}", msgspec.json.encode(recorded).decode()))
+    return Redactor(patterns, bracketed=openings == {"<"})
+
+
+def redacted_commands(log: Sequence[Event]) -> Iterator[str]:
+    """A warning for each command that a rerun will run in another form."""
+    for event in log:
+        if isinstance(event, events.ToolCalled) and re.search(MARKER, str(event.input.get("command"))):
+            yield (
+                "redaction changed a command, so in a rerun it has a marker for its secret and may act differently: "
+                + describe_call(event.name, event.input)
+            )
 
 
 def with_strings(value: T, kind: Any, change: Callable[[str], str]) -> T:

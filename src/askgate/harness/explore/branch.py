@@ -12,9 +12,8 @@ from askgate.gates.types import Question, QuestionGate
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.record import RecordedRun
-from askgate.harness.cassettes.redaction import Redactor
 from askgate.harness.cassettes.retracing import Retracing
-from askgate.harness.cassettes.scrubbing import Scrubber
+from askgate.harness.cassettes.scrubbing import Scrubber, redactor_like
 from askgate.harness.deciders.protocol import Ask, Decision
 from askgate.harness.deciders.unattended import Fail
 from askgate.harness.events import Event
@@ -59,7 +58,8 @@ class Branch(RecordedRun):
         if self._plan.parent is None:
             return live
         places = Places(self.scenario.spec, self._plan.out, workspace.parent)
-        self._retracing = Retracing.of(self._plan.parent, Scrubber(places, Redactor(self._plan.patterns)))
+        redactor = redactor_like(self._plan.parent, self._plan.patterns)
+        self._retracing = Retracing.of(self._plan.parent, Scrubber(places, redactor))
         return self._retracing.model
 
     def examine(self, run: FinishedRun) -> list[Findings]:

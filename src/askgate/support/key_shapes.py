@@ -1,0 +1,34 @@
+"""What secrets look like, as regular expressions. Each matches the secret alone."""
+
+_PRIVATE_KEY = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+_WHOLE_KEY = rf"-----BEGIN {_PRIVATE_KEY}(?s:.*?)(?:-----END {_PRIVATE_KEY}|\Z)"
+# As `tail` shows it. The first alternative passes over other base64 in one step, so the search stays linear.
+_KEY_ENDING = rf"(?m:^(?:[A-Za-z0-9+/=]{{1,100}}\n)++)(?:-----END {_PRIVATE_KEY}|(?P<harmless>))"
+
+# A token starts a word, or follows an escape that ends in a letter: `\n`, `%3D`, `\u003d` or a colour code.
+_TOKEN_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})|(?<=\\u[0-9A-Fa-f]{4})|(?<=[\[0-9][mK]))"
+_TOKEN = (
+    r"sk-ant-[\w-]{8,}|sk-(?=[\w-]{0,80}\d)[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}"
+    r"|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|npm_[A-Za-z0-9]{30,}|pypi-Ag[\w-]{30,}|hf_[A-Za-z0-9]{30,}"
+    r"|xox[abeprs]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35}|ya29\.[\w-]{20,}"
+    r"|eyJ[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]*"
+)
+_AUTHORIZATION = (
+    r"(?<=(?i:bearer) )(?=[\w.~+/-]{0,80}\d)[\w.~+/-]{16,}=*|(?<=(?i:authorization: basic) )[A-Za-z0-9+/]{8,}=*"
+)
+
+_WEB = r"(?:(?<=http://)|(?<=https://))"
+_USER = r"""[^\s/:\["'<>]{0,100}:"""
+_PASSWORD_CHARACTER = r"""(?:(?!://)[^\s"'])"""
+_LOGIN_IN_A_URL = (
+    r"(?<=://)[^\s/:@]{0,100}:[^\s/@]{1,200}(?=@)",
+    r"(?<=://)(?=[\w-]{0,80}\d)[\w-]{20,200}(?=@)",  # A token in place of the user's name.
+    # A password may hold `@` and `/`, so it runs to the last `@`. But on the web a path can hold one too, as in
+    # `localhost:3000/@vite`, so there digits are a port, and the password ends at the first `@` before a domain.
+    rf"(?<=://)(?!{_WEB}){_USER}{_PASSWORD_CHARACTER}{{1,200}}(?=@)",
+    rf"{_WEB}{_USER}(?!(?:\d+|\$\w+|\$?{{\w+}})[/?#])"
+    rf"(?:{_PASSWORD_CHARACTER}{{1,200}}?(?=@[\w.-]{{1,200}}\.[a-z]{{2,}}(?::\d+)?/)|{_PASSWORD_CHARACTER}{{1,200}}(?=@))",
+)
+
+# A match in which the group `harmless` took part is no secret.
+KEY_SHAPES = (f"{_WHOLE_KEY}|{_TOKEN_START}(?:{_TOKEN})|{_AUTHORIZATION}", _KEY_ENDING, *_LOGIN_IN_A_URL)

@@ -1,0 +1,120 @@
+import json
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from askgate.errors import UsageError
+from askgate.support.redaction import MARKER, Redactor, user_patterns
+
+TOKEN = "ghp_" + "MadeUp0" * 5
+KEY_LINES = [f"MadeUp{number}" * 9 for number in range(3)]
+KEY = "\n".join(["-----BEGIN OPENSSH PRIVATE KEY-----", *KEY_LINES, "-----END OPENSSH PRIVATE KEY-----"])
+
+
+def shown(text, redactor=None):
+    return re.sub(MARKER, "*", (redactor or Redactor()).redact(text))
+
+
+def numbered(text):
+    return "\n".join(f"{number:6}\t{line}" for number, line in enumerate(text.split("\n"), 1))
+
+
+def with_file(folder, *lines):
+    (folder / ".askgate-redact").write_text("\n".join(lines))
+    return Redactor(user_patterns((), folder))
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("redis://:hunter2@cache:6379/0", "redis://*@cache:6379/0"),
+        ("postgres://app:p@ss/w#rd@db/shop", "postgres://*@db/shop"),
+        ("amqp://app:12/34@queue", "amqp://*@queue"),
+        ("smtp://ada@example.com:hunter2@mail:25", "smtp://*@mail:25"),
+        ("https://app:p@ss/word@example.com/@scope/name", "https://*@example.com/@scope/name"),
+        ("http://app:p/w@d@localhost:80", "http://*@localhost:80"),
+        ("https://0123456789abcdef01234567@example.com/a.git", "https://*@example.com/a.git"),
+        ("redis://:one@a,redis://:two@b", "redis://*@a,redis://*@b"),
+        (f"\x1b[1;31m{TOKEN}\x1b[0m", "\x1b[1;31m*\x1b[0m"),
+        (f"key\x1b[m\x1b[K{TOKEN}", "key\x1b[m\x1b[K*"),
+        (f"\x1b[31m{TOKEN[:4]}\x1b[m{TOKEN[4:]} found", "\x1b[31m* found"),
+        (rf"printf '\033[32m{TOKEN}'", r"printf '\033[32m*'"),
+        (rf"a\t{TOKEN} b%3D{TOKEN} c\u003d{TOKEN}", r"a\t* b%3D* c\u003d*"),
+        ("Bearer \x1b[1m0123456789abcdef0", "Bearer \x1b[1m*"),
+        ("Authorization: Basic YWRhOmh1bnRlcjI=", "Authorization: Basic *"),
+        (numbered(KEY), "     1\t*"),
+        (numbered(KEY.partition("\n")[2]), "     1\t*"),
+        (KEY.replace("OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK"), "*"),
+    ],
+)
+def test_a_known_shape_is_found_however_it_is_shown(text, left):
+    assert shown(text) == left
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "http://localhost:3000/@vite/client",
+        "http://localhost:$PORT/users?mail=ada@example.com",
+        "http://[::1]:8080/@home",
+        "https://example.com/a:b/@c",
+        "ssh://git@example.com:22/shop.git",
+        "postgres://db:5432/shop by ada@example.com",
+        "a task-management-for-teams-2026 page",
+        KEY.replace("OPENSSH PRIVATE KEY", "CERTIFICATE"),
+    ],
+)
+def test_ordinary_text_stays(text):
+    assert shown(text) == text
+
+
+def test_a_variable_of_several_lines_is_found_in_parts(monkeypatch):
+    monkeypatch.setenv("SIGNING_KEY", "\n".join(KEY_LINES))
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Team: a\nX-Login: made-up-login")
+    monkeypatch.setenv("DB_PASS", "made-up-word")
+    assert shown(numbered("\n".join(KEY_LINES))) == "     1\t*"
+    assert shown(f"{KEY_LINES[1]} made-up-login made-up-word given-value", Redactor((), ["given-value"])) == "* * * *"
+
+
+@pytest.mark.parametrize(
+    "show",
+    [str, numbered, json.dumps, lambda text: text.replace("\n", "\r\n"), lambda text: text.replace("\n", "\n.env:2:")],
+)
+def test_anchors_work_on_each_line(tmp_path, show):
+    left = shown(show("first\nSECRET=hunter2\nNO SECRET\nlast"), with_file(tmp_path, r"^SECRET=\w+$"))
+    assert "hunter2" not in left
+    assert "NO SECRET" in left
+
+
+@pytest.mark.parametrize("password", ["ab+cd+12", "+MadeUp/0=", "Made(Up0?", "Made$Up^0", "#MadeUp0", r"Made\Up0"])
+def test_a_pasted_password_is_redacted(tmp_path, password):
+    assert shown(f"use {password} here", with_file(tmp_path, "# A comment", password)) == "use * here"
+
+
+def test_a_mistyped_pattern_is_refused_without_being_shown(tmp_path):
+    with pytest.raises(UsageError, match="askgate-redact:1: not a regular expression") as refused:
+        with_file(tmp_path, r"CUSTOMER-(\d+")
+    assert "CUSTOMER" not in refused.value.message
+
+
+def test_a_marker_is_a_plain_word_that_is_not_redacted_again(tmp_path):
+    redactor = with_file(tmp_path, r"(?<=token=)\S+", "acted")
+    once = redactor.redact("token=hunter2")
+    assert once == shlex.quote(once) == redactor.redact(once) != "token=hunter2"
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.slow
+@pytest.mark.parametrize("piece", ["QUJD\n", "a://b:", "https://a:@", "1:", "\x1b[0m", "eyJabcdefgh-", "Bearer "])
+def test_a_long_repetition_does_not_hang(piece):
+    assert Redactor().redact(f"{piece * 20_000} {TOKEN}").count("MadeUp0") == 0
+
+
+def test_a_hook_can_afford_the_import():
+    code = "import sys, askgate.support.redaction; print({'typing', 'pathlib', 'hashlib'} & set(sys.modules))"
+    path = [part for part in sys.path if part.endswith("/src")]
+    done = subprocess.run([sys.executable, "-Sc", code], env={"PYTHONPATH": path[0]}, capture_output=True, text=True)
+    assert done.stdout == "set()\n"
