@@ -1,10 +1,11 @@
-"""The folders that a run starts with: as a run holds them, and as users write them."""
+"""The files and folders that a run starts with: as a run holds them, and as users write them."""
 
 import os
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from askgate.harness.options import Form, Location, Text, absolute
 
@@ -33,6 +34,35 @@ class ProjectKeys(Struct, omit_defaults=True, forbid_unknown_fields=True):
     ref: Text | None = None
 
 
+class PlacedFile(Struct, frozen=True, forbid_unknown_fields=True):
+    """A file or folder that is copied to the path `to` in the workspace."""
+
+    source: Location = field(name="from")
+    to: Text
+
+    def __post_init__(self) -> None:
+        if os.path.normpath(self.to).split("/")[0] in ("", ".", "..") or "\0" in self.to:
+            raise ValueError(f"{self.to!r} is not a path inside the workspace")
+        if ".git" in self.to.lower().split("/"):  # Its config can name programs, which the agent's git would start.
+            raise ValueError(f"{self.to!r} is git's own")
+
+
+class MockFolder(Struct, frozen=True, forbid_unknown_fields=True):
+    """A mock MCP server: a folder with a Markdown file for each tool."""
+
+    source: Location = field(name="from")
+    server: Text
+
+
+def _with_source(kind: type[PlacedFile | MockFolder]) -> Form:
+    return Form(
+        kind,
+        lambda one, base: replace(one, source=absolute(one.source, base)),
+        lambda one, base: replace(one, source=os.path.relpath(one.source, base)),
+        "any",
+    )
+
+
 def _read_folder(written: FolderKeys | str | Path, base: Path) -> Folder:
     keys = written if isinstance(written, FolderKeys) else FolderKeys(os.fspath(written))
     return Folder(absolute(keys.source, base), read_only=keys.mode == "r")
@@ -54,3 +84,5 @@ def _write_project(project: Project, base: Path) -> ProjectKeys | str:
 
 COPIED_FOLDER = Form(Location | FolderKeys, _read_folder, _write_folder, "folder")
 PROJECT = Form(Location | ProjectKeys, _read_project, _write_project, "folder")
+PLACED_FILE = _with_source(PlacedFile)
+MOCK_FOLDER = _with_source(MockFolder)

@@ -7,7 +7,16 @@ from msgspec import Struct, structs
 
 from askgate.errors import UsageError
 from askgate.harness import options as forms
-from askgate.harness.inputs import COPIED_FOLDER, PROJECT, Folder, Project
+from askgate.harness.inputs import (
+    COPIED_FOLDER,
+    MOCK_FOLDER,
+    PLACED_FILE,
+    PROJECT,
+    Folder,
+    MockFolder,
+    PlacedFile,
+    Project,
+)
 from askgate.harness.options import Form, RunOption
 from askgate.harness.rules import Rule
 
@@ -110,6 +119,35 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     rules: Annotated[
         list[Rule], RunOption("answers", Form(Rule), "Rules that answer gates.", None, name="answers")
     ] = []
+    # What eval suites need. These are scenario keys without flags.
+    files: Annotated[
+        list[PlacedFile], RunOption("session.files", PLACED_FILE, "Copy files to paths in the workspace.", None)
+    ] = []
+    add_dirs: Annotated[
+        list[str], RunOption("session.add_dirs", forms.FOLDER, "Folders that the agent may read where they lie.", None)
+    ] = []
+    history_file: Annotated[
+        str | None, RunOption("session.history_file", forms.FILE, "A Claude Code session to go on from.", None)
+    ] = None
+    append_system_prompt: Annotated[
+        str | None, RunOption("session.append_system_prompt", forms.TEXT, "Text for the system prompt's end.", None)
+    ] = None
+    disallowed_tools: Annotated[
+        list[str], RunOption("session.disallowed_tools", forms.TEXT, "Tools that the agent is not offered.", None)
+    ] = []
+    mocks: Annotated[
+        list[MockFolder],
+        RunOption("session.mcp.mocks", MOCK_FOLDER, "Mock MCP servers, in place of plugins' own.", None),
+    ] = []
+    plugin_servers: Annotated[
+        bool, RunOption("session.mcp.plugin_servers", forms.SWITCH, "false: start no plugin's MCP server.", None)
+    ] = True
+    keep_trace: Annotated[
+        bool, RunOption("session.keep_trace", forms.SWITCH, "Keep Claude Code's own output, for graders.", None)
+    ] = False
+    stop_at_question: bool = False  # A question that nobody is there to answer stalls the run, and is no error.
+    judge_model: str | None = None
+    judge_url: str | None = None
     # Files and folders that the agent must not read, such as what a run is graded by. No cassette holds this.
     # A workspace or plugin that lies inside a hidden folder stays readable.
     hidden: list[str] = []

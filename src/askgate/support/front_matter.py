@@ -1,8 +1,13 @@
 """The YAML block at the top of a Markdown file, such as a skill's or a sub-agent's."""
 
 import re
+from typing import TYPE_CHECKING
 
 from askgate.errors import UsageError
+from askgate.support.files import StrPath, read_text
+
+if TYPE_CHECKING:
+    from askgate.support.yaml_nodes import Node
 
 _BLOCK = re.compile(r"---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
 
@@ -11,6 +16,14 @@ def split_front_matter(text: str) -> tuple[str | None, str]:
     """The YAML between the dashes, or None if there is no block; and the text after it."""
     found = _BLOCK.match(text)
     return (found[1] or "", text[found.end() :]) if found else (None, text)
+
+
+def read_front_matter(path: StrPath) -> "tuple[Node | None, str]":
+    """A file's block, whose lines count from the file's start, and its trimmed body."""
+    from askgate.support.yaml_nodes import parse_yaml
+
+    block, body = split_front_matter(read_text(path))
+    return None if block is None else parse_yaml(f"\n{block}", str(path)), body.strip()
 
 
 def front_matter_value(text: str, key: str) -> object:

@@ -27,9 +27,14 @@ def parse_json(text: str, *, unique_keys: bool = False) -> Any:
     return data
 
 
+def compact_json(data: object) -> str:
+    """As JavaScript's `JSON.stringify` writes it."""
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+
+
 def json_line(data: object) -> str:
     """One line, without its end, that is also safe to show in a terminal."""
-    line = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    line = compact_json(data)
     return line if line.isprintable() else json.dumps(data, separators=(",", ":"))
 
 

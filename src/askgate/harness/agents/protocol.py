@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import msgspec
 
@@ -60,3 +60,9 @@ class Agent(Protocol):
 
     def close(self) -> None:
         """Stop the agent and everything that it started, promptly. Open gates stay unanswered."""
+
+
+@runtime_checkable
+class Interruptible(Protocol):
+    def interrupt(self) -> None:
+        """End the turn without another call to the model. A `TurnEnded` follows, with what the run has cost."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
+from askgate.errors import UnansweredError
 from askgate.gates.types import Answer, Gate, Source
 from askgate.gates.wire import DecisionRequest, decision_request
 
@@ -13,6 +14,10 @@ class Withdrawn(Exception):
 
 class NobodyToAsk(Exception):
     """A prose question that this decider will not answer: the run has stalled."""
+
+
+class Unattended(UnansweredError):
+    """No rule covers the gate, and the run has nobody else to ask."""
 
 
 class Pause(Protocol):

@@ -2,11 +2,10 @@
 
 import shlex
 
-from askgate.errors import UnansweredError
 from askgate.gates.describe import describe_gate
 from askgate.gates.replies import validate
 from askgate.gates.types import DialogGate, ElicitGate, Gate, PermissionAnswer, PermissionGate, QuestionGate
-from askgate.harness.deciders.protocol import Ask, Decision, NobodyToAsk
+from askgate.harness.deciders.protocol import Ask, Decision, NobodyToAsk, Unattended
 from askgate.support.json_text import json_line
 from askgate.support.text import tell
 
@@ -23,7 +22,7 @@ class Fail:
             return DENIAL
         if isinstance(ask.gate, QuestionGate) and ask.gate.prose:
             raise NobodyToAsk
-        raise UnansweredError(f"no rule answers: {describe_gate(ask.gate)}", _how_to_answer(ask.gate))
+        raise Unattended(f"no rule answers: {describe_gate(ask.gate)}", _how_to_answer(ask.gate))
 
 
 class First:

@@ -23,6 +23,14 @@ def check_spec(spec: RunSpec, *, allow_ungated: bool = False) -> None:
     for folder in spec.folders:
         if not os.path.isdir(folder.source):
             raise UsageError(f"{folder.source} is not a folder", "Pass a single file as an upload.")
+    named = {
+        "file": [file.source for file in spec.files],
+        "folder": [*spec.add_dirs, *(mock.source for mock in spec.mocks)],
+        "history file": [spec.history_file] if spec.history_file else [],
+    }
+    for what, paths in named.items():
+        for path in paths:
+            _check_inputs(what, [path])
     if spec.mcp_config:
         _check_inputs("MCP config", [spec.mcp_config])
     if spec.model_script:

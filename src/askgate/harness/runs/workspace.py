@@ -17,6 +17,8 @@ def fill_workspace(workspace: Path, spec: RunSpec, *, runs_root: Path) -> None:
     runs = (runs_root, workspace.parent)  # An input can hold the folder of runs, or be it.
     for upload in map(Path, spec.uploads):
         _copy(upload, workspace / "uploads" / upload.name, runs)
+    for file in spec.files:
+        _copy(Path(file.source), workspace / file.to, runs)
     for folder in spec.folders:
         _copy(Path(folder.source), workspace / Path(folder.source).name, runs)
 
@@ -47,7 +49,7 @@ def _copy(source: Path, target: Path, runs: tuple[Path, ...]) -> None:
         return [name for name in names if Path(os.path.realpath(folder), name) in runs]
 
     try:
-        target.parent.mkdir(exist_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():
             shutil.copytree(source, target, symlinks=True, ignore=leave_out_runs, dirs_exist_ok=True)
         else:

@@ -39,6 +39,9 @@ def _split(command: str) -> tuple[str, ...]:
 def _refuse_unavailable(launch: Launch) -> None:
     asked = {
         "a cost limit": launch.spec.max_budget_usd is not None,
+        "`history_file`": launch.spec.history_file is not None,
+        "`append_system_prompt`": launch.spec.append_system_prompt is not None,
+        "`disallowed_tools`": bool(launch.spec.disallowed_tools),
         "a limit on turns": launch.spec.max_turns is not None,
         f"the permission mode {launch.spec.permission_mode!r}": launch.spec.permission_mode != "default",
     }

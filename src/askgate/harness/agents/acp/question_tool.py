@@ -4,22 +4,19 @@ It is served inside the run, and the agent reaches it through `relay`.
 """
 
 import asyncio
-import hmac
 import json
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import closing, suppress
-from typing import Any, cast
+from collections.abc import Awaitable, Callable
+from typing import Any
 
 from mcp import types
 from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
 
 from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
 from askgate.gates.types import Json, Question
 from askgate.gates.wire import questions_from_json
 from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER
-from askgate.harness.agents.protocol import MAX_LINE_BYTES
+from askgate.harness.agents.acp.relay_server import serve_to_relay, text_result
 
 Ask = Callable[[tuple[Question, ...]], Awaitable[Json]]
 
@@ -55,15 +52,7 @@ class QuestionTool:
         self._server: Server[Any] = Server(QUESTION_SERVER, on_list_tools=self._list, on_call_tool=self._call)
 
     async def serve(self) -> asyncio.Server:
-        return await asyncio.start_server(self._converse, sock=self._listener, limit=MAX_LINE_BYTES)
-
-    async def _converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        # A relay that breaks off fails the agent's call, and the agent reports that.
-        with closing(writer), suppress(Exception, asyncio.CancelledError):
-            if hmac.compare_digest(await reader.readline(), self._secret + b"\n"):
-                lines = cast(Any, _TextLines(reader, writer))
-                async with stdio_server(lines, lines) as (incoming, outgoing):
-                    await self._server.run(incoming, outgoing, self._server.create_initialization_options())
+        return await serve_to_relay(self._server, self._listener, self._secret)
 
     async def _list(self, context: object, params: object) -> types.ListToolsResult:
         self.listed.set()
@@ -73,33 +62,15 @@ class QuestionTool:
         try:
             questions = _checked(params.arguments or {})
         except ValueError as error:
-            return _result(f"Invalid input: {error}.", is_error=True)
+            return text_result(f"Invalid input: {error}.", is_error=True)
         asking = asyncio.ensure_future(self._ask(questions))
         try:
             await asyncio.wait([asking])
         finally:
             asking.cancel()
         if asking.cancelled():
-            return _result("The question was withdrawn before the user answered.", is_error=True)
-        return _result(json.dumps(asking.result(), ensure_ascii=False))
-
-
-class _TextLines:
-    """A socket as the text file that the MCP package's stdio transport reads and writes."""
-
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._reader = reader
-        self._writer = writer
-
-    async def __aiter__(self) -> AsyncIterator[str]:
-        async for line in self._reader:
-            yield line.decode("utf-8", "replace")
-
-    async def write(self, text: str) -> None:
-        self._writer.write(text.encode())
-
-    async def flush(self) -> None:
-        await self._writer.drain()
+            return text_result("The question was withdrawn before the user answered.", is_error=True)
+        return text_result(json.dumps(asking.result(), ensure_ascii=False))
 
 
 def _checked(arguments: Json) -> tuple[Question, ...]:
@@ -108,7 +79,3 @@ def _checked(arguments: Json) -> tuple[Question, ...]:
         if len(set(texts)) < len(texts) or not all(map(str.strip, texts)):
             raise ValueError("questions, and the labels of one question, must differ and not be empty")
     return questions
-
-
-def _result(text: str, *, is_error: bool = False) -> types.CallToolResult:
-    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)

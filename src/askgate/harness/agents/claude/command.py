@@ -25,12 +25,16 @@ def command_line(launch: Launch, *, sandboxed: bool) -> list[str]:
         "effort": launch.spec.effort,
         "max-turns": launch.spec.max_turns,
         "max-budget-usd": launch.spec.max_budget_usd,
+        "resume": launch.spec.history_file,
+        "append-system-prompt": launch.spec.append_system_prompt,
+        "disallowed-tools": ",".join(launch.spec.disallowed_tools) or None,
     }
+    with_servers = launch.spec.plugin_servers and any(map(brings_servers, launch.plugins))
     return [
         find_claude(),
         *_STREAM_FLAGS,
         # That flag drops a plugin's own servers too. Without it, the settings below keep the user's out.
-        *([] if any(map(brings_servers, launch.plugins)) else ["--strict-mcp-config"]),
+        *([] if with_servers else ["--strict-mcp-config"]),
         *(f"--{name}={value}" for name, value in options.items() if value is not None),
         *(f"--plugin-dir={plugin}" for plugin in launch.plugins),
     ]
