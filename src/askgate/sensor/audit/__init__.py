@@ -1,0 +1,1 @@
+"""What the agent asked and assumed in the conversations that are already on the machine."""

@@ -1,0 +1,168 @@
+"""Claude Code: `<config>/projects/<folder>/<session>.jsonl`, with sub-agents in `<session>/subagents/`."""
+
+from __future__ import annotations
+
+import os
+
+from askgate.gates.tool_results import claude_answers
+from askgate.sensor.hosts.base import at, text_at
+from askgate.sensor.transcripts.entries import (
+    AgentText,
+    InvalidCall,
+    QuestionCall,
+    QuestionResult,
+    SkillStart,
+    UserMessage,
+)
+from askgate.sensor.transcripts.reader import (
+    JsonLines,
+    UnknownRecord,
+    between,
+    looks_typed,
+    questions_in,
+    stamped,
+    texts_in,
+    transcripts_under,
+)
+from askgate.sensor.transcripts.tools import tool_call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from askgate.sensor.transcripts.entries import Entry, Question
+    from askgate.sensor.transcripts.reader import Record
+
+BOOKKEEPING = frozenset(
+    (
+        *("system", "progress", "summary", "file-history-snapshot", "queue-operation", "last-prompt", "pr-link"),
+        *("custom-title", "ai-title", "agent-name", "mode", "permission-mode", "cost-state", "atis-latch"),
+        *("api-request", "api-request-blob", "api-request-route", "api-request-shape", "call-started", "tools-used"),
+    )
+)
+# Claude Code's own side calls are stored like sub-agents, and retell the conversation.
+_SIDE_CALLS = ("acompact", "aprompt_suggestion", "aside_question")
+_REJECTIONS = ("The user doesn't want", "User rejected", "User declined", "[Request interrupted", "The user wants to")
+_REMEMBERED_LINES = 400_000
+
+
+class ClaudeTranscript(JsonLines):
+    host = "claude"
+
+    def __init__(self, path: str, offset: int = 0) -> None:
+        super().__init__(path, offset)
+        self._open_calls: dict[str, list[Question]] = {}
+        self._seen: set[int] = set()
+
+    def subagent_paths(self) -> list[str]:
+        return transcripts_under(os.path.join(self.path.removesuffix(".jsonl"), "subagents"))
+
+    def decode(self, record: Record) -> list[Entry]:
+        kind = record["type"]
+        if kind == "assistant":
+            entries = self._agent_entries(record)
+        elif kind == "user":
+            entries = self._user_entries(record)
+        elif kind == "attachment":
+            entries = _queued_message(record["attachment"])
+        elif kind in BOOKKEEPING:
+            return []
+        else:
+            raise UnknownRecord
+        if not entries or (record.get("agentId") or "").startswith(_SIDE_CALLS) or self._is_repeated(record):
+            return []
+        # The last id counts: a continued conversation starts with lines of the one before.
+        self.conversation_id = text_at(record, "sessionId") or self.conversation_id
+        self.folder = self.folder or text_at(record, "cwd")
+        return stamped(entries, record.get("uuid"), record.get("timestamp"), bool(record.get("isSidechain")))
+
+    def _is_repeated(self, record: Record) -> bool:
+        """Resuming and compacting can write earlier lines again."""
+        if not record.get("uuid"):
+            return False
+        if (key := hash(record["uuid"])) in self._seen:
+            return True
+        if len(self._seen) < _REMEMBERED_LINES:
+            self._seen.add(key)
+        return False
+
+    def _agent_entries(self, record: Record) -> list[Entry]:
+        message = record["message"]
+        if message.get("model") == "<synthetic>":  # Claude Code's own words, such as an API error.
+            return []
+        if isinstance(message["content"], str):
+            return [AgentText(message["content"])]
+        entries: list[Entry] = []
+        for block in message["content"]:
+            if block["type"] == "text":
+                entries.append(AgentText(text_at(block, "text")))
+            elif block["type"] == "tool_use":
+                entries.append(self._call(block))
+        return entries
+
+    def _call(self, block: Record) -> Entry:
+        name, arguments = block["name"], block["input"]
+        if name == "AskUserQuestion":
+            call_id = text_at(block, "id")
+            self._open_calls[call_id] = questions_in(arguments)
+            return QuestionCall(call_id, self._open_calls[call_id])
+        if name == "Skill":
+            return SkillStart(text_at(arguments, "skill"))
+        return tool_call(name, arguments.get("command"))
+
+    def _user_entries(self, record: Record) -> list[Entry]:
+        content = record["message"]["content"]
+        if isinstance(content, list) and (results := [block for block in content if block["type"] == "tool_result"]):
+            return [
+                _result(block, self._open_calls.pop(block["tool_use_id"]), record)
+                for block in results
+                if block["tool_use_id"] in self._open_calls
+            ]
+        if record.get("isMeta") or record.get("isCompactSummary"):
+            return []
+        return _message(content, text_at(record, "origin", "kind") in ("human", "") and not record.get("isSidechain"))
+
+
+def _queued_message(attachment: Record) -> list[Entry]:
+    """What a person typed while the agent was at work."""
+    if attachment["type"] != "queued_command" or attachment.get("commandMode", "prompt") != "prompt":
+        return []
+    return _message(attachment["prompt"], text_at(attachment, "origin", "kind") in ("human", ""))
+
+
+def _message(content: object, may_be_typed: bool) -> list[Entry]:
+    texts = texts_in(content)
+    typed = "\n".join(filter(looks_typed, texts)) if may_be_typed else ""
+    if not typed.startswith("<command-message>"):
+        return [UserMessage(typed or "\n".join(texts), typed=bool(typed))]
+    command = between(typed, "<command-name>", "</command-name>")
+    words = between(typed, "<command-args>", "</command-args>")
+    return [UserMessage(f"{command} {words}".strip(), typed=True), SkillStart(command.removeprefix("/"))]
+
+
+def _result(block: Record, questions: list[Question], record: Record) -> Entry:
+    call_id, details = block["tool_use_id"], record.get("toolUseResult")
+    told = "\n".join(texts_in(block.get("content")))
+    if told.startswith(("<tool_use_error>", "InputValidationError")):
+        return InvalidCall(call_id)
+    if at(details, "afkTimeoutMs") is not None or told.startswith("No response after"):
+        return QuestionResult(call_id, otherwise="timed_out")
+    if told.startswith(_REJECTIONS) or record.get("toolDenialKind") == "user-rejected":
+        return QuestionResult(call_id, otherwise="dismissed")
+    if block.get("is_error"):
+        return QuestionResult(call_id)
+    if isinstance(details, dict):
+        return QuestionResult(call_id, [_answer(question, details) for question in questions])
+    return QuestionResult(call_id, [_answer_in_prose(question, told) for question in questions])
+
+
+def _answer(question: Question, details: Record) -> str:
+    answers = claude_answers(details)
+    picked = answers.get(question.text) or answers.get(question.header, "")
+    if picked and picked != "(notes only)":
+        return picked
+    return text_at(details, "annotations", question.text, "notes") or text_at(details, "response")
+
+
+def _answer_in_prose(question: Question, told: str) -> str:
+    """For a line without `toolUseResult`. The model was told `"QUESTION"="ANSWER", "QUESTION"="ANSWER". ...`."""
+    rest = told.partition(f'"{question.text}"="')[2]
+    return rest.partition('", "')[0] if '", "' in rest else rest.rpartition('"')[0]

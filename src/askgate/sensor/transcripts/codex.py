@@ -1,0 +1,124 @@
+"""Codex: `<home>/sessions/YYYY/MM/DD/rollout-<time>-<thread>.jsonl`. A sub-agent has such a file of its own."""
+
+from __future__ import annotations
+
+import os
+
+from askgate.gates.tool_results import answer_text
+from askgate.sensor.hosts.base import at, list_at, text_at
+from askgate.sensor.transcripts.entries import (
+    Action,
+    AgentText,
+    InvalidCall,
+    QuestionCall,
+    QuestionResult,
+    SkillStart,
+    UserMessage,
+)
+from askgate.sensor.transcripts.reader import (
+    JsonLines,
+    UnknownRecord,
+    between,
+    looks_typed,
+    questions_in,
+    stamped,
+    texts_in,
+    transcripts_under,
+)
+from askgate.sensor.transcripts.tools import tool_call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from askgate.sensor.transcripts.entries import Entry
+    from askgate.sensor.transcripts.reader import Record
+
+BOOKKEEPING = ("event_msg", "turn_context", "compacted", "retained_context", "world_state", "token_usage_record")
+_NOTE = "user_note: "
+
+
+class CodexTranscript(JsonLines):
+    host = "codex"
+
+    def __init__(self, path: str, offset: int = 0) -> None:
+        super().__init__(path, offset)
+        self._question_ids: dict[str, list[str]] = {}
+        self._spawn_calls: set[str] = set()
+        self._subagent_ids: list[str] = []
+
+    def subagent_paths(self) -> list[str]:
+        if not self._subagent_ids:
+            return []
+        sessions = os.path.normpath(os.path.join(self.path, "../../../.."))
+        if os.path.basename(sessions) != "sessions":
+            sessions = os.path.dirname(self.path)
+        endings = tuple(f"-{thread}.jsonl" for thread in self._subagent_ids)
+        return [path for path in transcripts_under(sessions) if path.endswith(endings)]
+
+    def decode(self, record: Record) -> list[Entry]:
+        kind, payload = record["type"], record["payload"]
+        if kind == "response_item":
+            return stamped(self._item(payload), payload.get("id"), record.get("timestamp"), self.is_subagent)
+        if kind == "session_meta":
+            if not self.conversation_id:  # A fork repeats its origin's line after its own.
+                self._start(payload)
+        elif kind not in BOOKKEEPING:
+            raise UnknownRecord
+        return []
+
+    def _start(self, meta: Record) -> None:
+        parent = text_at(meta, "parent_thread_id")
+        self.is_subagent = meta.get("thread_source") == "subagent" or bool(at(meta, "source", "subagent"))
+        self.conversation_id = text_at(meta, "id")
+        if self.is_subagent:
+            self.conversation_id = text_at(meta, "session_id") or parent or self.conversation_id
+        self.folder = text_at(meta, "cwd")
+
+    def _item(self, item: Record) -> list[Entry]:
+        match item["type"]:
+            case "message" if item["role"] == "assistant":
+                return [AgentText("\n".join(texts_in(item["content"])))]
+            case "message" if item["role"] == "user":
+                return self._user_message(item)
+            case "function_call":
+                return [self._call(item["name"], text_at(item, "call_id"), item["arguments"])]
+            case "custom_tool_call" | "local_shell_call":
+                return [Action()]
+            case "function_call_output":
+                return self._output(item["call_id"], "\n".join(texts_in(item["output"])))
+        return []
+
+    def _user_message(self, item: Record) -> list[Entry]:
+        text = "\n".join(texts_in(item["content"]))
+        if text.startswith("<skill>"):
+            return [SkillStart(between(text, "<name>", "</name>"))]
+        if text.startswith("<subagent_notification>"):  # It can come in the middle of a turn.
+            return []
+        kinds = list_at(item, "internal_chat_message_metadata_passthrough", "content_item_kinds")
+        typed = "user.text" in kinds if kinds else looks_typed(text)
+        return [UserMessage(text, typed=typed and not self.is_subagent)]
+
+    def _call(self, name: str, call_id: str, arguments: object) -> Entry:
+        if name == "request_user_input":
+            self._question_ids[call_id] = [text_at(question, "id") for question in list_at(arguments, "questions")]
+            return QuestionCall(call_id, questions_in(arguments))
+        if name == "spawn_agent":
+            self._spawn_calls.add(call_id)
+        return tool_call(name, at(arguments, "cmd"))
+
+    def _output(self, call_id: str, output: str) -> list[Entry]:
+        if call_id in self._spawn_calls and (thread := text_at(output, "agent_id")):
+            self._subagent_ids.append(thread)
+        if call_id not in self._question_ids:
+            return []
+        ids = self._question_ids.pop(call_id)
+        if output.startswith("aborted"):
+            return [QuestionResult(call_id, otherwise="dismissed")]
+        if output.startswith(("failed to parse", "request_user_input requires")):
+            return [InvalidCall(call_id)]
+        return [QuestionResult(call_id, [_answer(list_at(output, "answers", id_, "answers")) for id_ in ids])]
+
+
+def _answer(parts: list[object]) -> str:
+    """Typed text comes as a note on the choice "None of the above"."""
+    texts = [part.removeprefix(_NOTE) for part in parts if isinstance(part, str)]
+    return answer_text(texts[1:] if texts[1:] and texts[0] == "None of the above" else texts)

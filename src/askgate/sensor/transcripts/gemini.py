@@ -1,0 +1,116 @@
+"""Gemini CLI: `<home>/tmp/<project>/chats/session-*.jsonl`, with sub-agents in `chats/<session>/`."""
+
+from __future__ import annotations
+
+import os
+
+from askgate.gates.tool_results import answer_text
+from askgate.sensor.hosts.base import at, list_at, text_at
+from askgate.sensor.transcripts.entries import (
+    AgentText,
+    InvalidCall,
+    QuestionCall,
+    QuestionResult,
+    SkillStart,
+    UserMessage,
+)
+from askgate.sensor.transcripts.reader import (
+    JsonLines,
+    UnknownRecord,
+    looks_typed,
+    questions_in,
+    stamped,
+    texts_in,
+    transcripts_under,
+)
+from askgate.sensor.transcripts.tools import tool_call
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from askgate.sensor.transcripts.entries import Entry
+    from askgate.sensor.transcripts.reader import Record
+
+
+class GeminiTranscript(JsonLines):
+    """A record is written again whenever it changes, so each of its parts is taken when it first appears.
+
+    Patches are not applied: they remove a dismissed question from the history.
+    """
+
+    host = "gemini"
+
+    def __init__(self, path: str, offset: int = 0) -> None:
+        super().__init__(path, offset)
+        self._seen: set[int] = set()
+
+    def subagent_paths(self) -> list[str]:
+        with open(self.path, errors="replace") as file:
+            session = os.path.basename(text_at(file.readline(1 << 16), "sessionId"))
+        return transcripts_under(os.path.join(os.path.dirname(self.path), session)) if session.strip(".") else []
+
+    def decode(self, record: Record) -> list[Entry]:
+        kind = record.get("type")
+        if kind in ("user", "gemini"):
+            entries = self._user_entries(record) if kind == "user" else self._agent_entries(record)
+            return stamped(list(entries), record["id"], record.get("timestamp"), self.is_subagent)
+        if "sessionId" in record:
+            self.is_subagent = record.get("kind") == "subagent"
+            parent = os.path.basename(os.path.dirname(os.path.abspath(self.path)))
+            self.conversation_id = parent if self.is_subagent else text_at(record, "sessionId")
+        elif kind not in ("info", "warning", "error") and not record.keys() & {"$set", "$patch", "$rewindTo"}:
+            raise UnknownRecord
+        return []
+
+    def _is_new(self, *part: object) -> bool:
+        is_new = hash(part) not in self._seen
+        self._seen.add(hash(part))
+        return is_new
+
+    def _user_entries(self, record: Record) -> Iterator[Entry]:
+        texts = texts_in(record.get("displayContent") or record["content"])
+        text = "\n".join(filter(looks_typed, texts))
+        is_result = any(at(part, "functionResponse") for part in list_at(record, "content"))
+        if text and not is_result and self._is_new(record["id"]):
+            yield UserMessage(text, typed=not self.is_subagent)
+
+    def _agent_entries(self, record: Record) -> Iterator[Entry]:
+        text = "".join(texts_in(record.get("content")))
+        if text and self._is_new(record["id"], text):
+            yield AgentText(text)
+        for call in record.get("toolCalls") or ():
+            if self._is_new(record["id"], call["id"]):
+                yield _call(call)
+            has_ended = call["name"] == "ask_user" and call.get("status") in ("success", "cancelled", "error")
+            if has_ended and self._is_new(record["id"], call["id"], "result"):
+                yield _result(call)
+
+
+def _call(call: Record) -> Entry:
+    arguments = call.get("args")
+    match call["name"]:
+        case "ask_user":
+            return QuestionCall(text_at(call, "id"), questions_in(arguments))
+        case "activate_skill":
+            return SkillStart(text_at(arguments, "name"))
+        case "complete_task":  # A sub-agent's report, under a name that its definition chooses.
+            return AgentText("\n".join(_strings_in(arguments)))
+    return tool_call(call["name"], at(arguments, "command"))
+
+
+def _strings_in(value: object) -> list[str]:
+    if isinstance(value, dict):
+        return [text for item in value.values() for text in _strings_in(item)]
+    return [value] if isinstance(value, str) else []
+
+
+def _result(call: Record) -> Entry:
+    call_id = text_at(call, "id")
+    if call["status"] == "error":
+        return InvalidCall(call_id)
+    output = text_at(next(iter(list_at(call, "result")), None), "functionResponse", "response", "output")
+    if call["status"] == "cancelled" or output.startswith("User dismissed"):
+        return QuestionResult(call_id, otherwise="dismissed")
+    numbers = range(len(list_at(call, "args", "questions")))
+    return QuestionResult(call_id, [answer_text(at(output, "answers", str(number))) for number in numbers])

@@ -1,0 +1,123 @@
+"""What the hosts' readers share."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from askgate.sensor.hosts.base import at, list_at, text_at
+from askgate.sensor.transcripts.entries import Question
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
+
+    from askgate.sensor.transcripts.entries import Entry
+
+    Record = dict[str, Any]
+
+LINE_LIMIT = 8 << 20  # A longer line holds an image or a file, and is skipped unparsed to bound the memory.
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
+_INJECTED = (
+    *("<task-notification>", "<subagent_notification>", "<teammate-message", "<agent-message", "<system-reminder>"),
+    *("<local-command-", "<command-name>", "<bash-", "<user_shell_command>", "<turn_aborted>", "[Request interrupted"),
+    *("<session_context>", "<hook_context>", "<environment_context>", "<user_instructions>", "<skill>", "<ide_"),
+    *("# AGENTS.md instructions", "Stop hook feedback:", "System: Please continue."),
+    "This session is being continued from a previous conversation",
+)
+
+
+def looks_typed(text: str) -> bool:
+    """Whether a message in the user's role is none of those that hosts write themselves."""
+    return bool(text.strip()) and not text.lstrip().startswith(_INJECTED)
+
+
+class UnknownRecord(ValueError):
+    pass
+
+
+class Transcript:
+    """One conversation, or one sub-agent's part in it. Reading fills in the attributes."""
+
+    host: str
+    conversation_id = ""  # A sub-agent has its parent's.
+    folder = ""  # Where the agent worked.
+    is_subagent = False
+    unknown_lines = 0
+
+    def entries(self) -> Iterator[Entry]:
+        raise NotImplementedError
+
+
+class JsonLines(Transcript):
+    """A file with a record on each line. `offset` moves past each whole line that was read."""
+
+    def __init__(self, path: str, offset: int = 0) -> None:
+        self.path = path
+        self.offset = offset
+
+    def decode(self, record: Record) -> Iterable[Entry]:
+        """A record of another shape than expected may raise any of `MALFORMED`."""
+        raise NotImplementedError
+
+    def subagent_paths(self) -> list[str]:
+        """The files of the sub-agents that are known so far."""
+        raise NotImplementedError
+
+    def entries(self) -> Iterator[Entry]:
+        """Raises OSError if the file cannot be read, and nothing for what is in it."""
+        parse = json.JSONDecoder().decode
+        with open(self.path, "rb", buffering=1 << 16) as file:
+            is_line_start = True
+            if self.offset:
+                file.seek(self.offset - 1)
+                is_line_start = file.read(1) == b"\n"
+            while line := file.readline(LINE_LIMIT):
+                is_whole = line.endswith(b"\n")
+                if is_line_start and not line.isspace():
+                    try:
+                        yield from self.decode(parse(line.decode(errors="replace").removeprefix("\ufeff")))
+                    except MALFORMED:
+                        self.unknown_lines += 1
+                        if not is_whole and len(line) < LINE_LIMIT:
+                            return  # The host may still be writing it, so the next reading starts here.
+                self.offset += len(line)
+                is_line_start = is_whole
+
+
+def stamped(entries: list[Entry], record_id: object, time: object, from_subagent: bool) -> list[Entry]:
+    for entry in entries:
+        entry.record_id = record_id if isinstance(record_id, str) else ""
+        entry.time = time if isinstance(time, str) else ""
+        entry.from_subagent |= from_subagent
+    return entries
+
+
+def questions_in(arguments: object) -> list[Question]:
+    """The four hosts' question tools take nearly the same arguments."""
+    return [
+        Question(
+            text_at(question, "question"),
+            text_at(question, "header"),
+            [text_at(option, "label") for option in list_at(question, "options")],
+            bool(at(question, "multiSelect") or at(question, "multiple")),
+        )
+        for question in list_at(arguments, "questions")
+    ]
+
+
+def texts_in(content: object) -> list[str]:
+    """From a message's content, which is a text or a list of parts."""
+    if isinstance(content, str):
+        return [content]
+    return [text for part in content if (text := text_at(part, "text"))] if isinstance(content, list) else []
+
+
+def between(text: str, start: str, end: str) -> str:
+    return text.partition(start)[2].partition(end)[0].strip()
+
+
+def transcripts_under(folder: str) -> list[str]:
+    found = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return sorted(path for path in found if path.endswith(".jsonl"))
