@@ -18,9 +18,9 @@ def command(context: click.Context, as_json: bool) -> None:
     from askgate.harness.agents.claude.checks import Check, check_agent, check_login, check_sandbox
     from askgate.sensor.install.checks import host_checks
 
-    needed = [check_agent(), check_login()]
+    needed = [agent := check_agent(), check_login()]
     hosts = [Check(f"sensor in {host}", ok, detail, mend) for host, ok, detail, mend in host_checks(Path.cwd())]
-    checks = [*needed, check_sandbox(), *hosts]
+    checks = [*needed, check_sandbox(agent), *hosts]
     for check in checks:
         mark = "✓" if check.ok else "✗" if check in needed else "!"
         tell(f"{mark} {check.name}: {check.detail}" + (f"\n    {check.mend}" if check.mend else ""))

@@ -1,6 +1,7 @@
 """Finding Claude Code, and the environment that it is started in."""
 
 import os
+import re
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,11 +15,14 @@ _QUIET = {
     "DISABLE_TELEMETRY": "1",
     "DISABLE_AUTOUPDATER": "1",
 }
-# Of Claude Code's own variables these say how to reach the model. The rest describe an agent whose
-# shell askgate may have been started from, and would make the new agent act as a part of that one.
-_LOGIN_PREFIXES = (
-    *("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_SKIP_"),
-    *("CLAUDE_CODE_CLIENT_", "CLAUDE_CODE_MAX_"),
+# What an agent sets for the shell that askgate may have been started from. It would make the new agent act as a part
+# of that one. Claude Code's other variables are the user's settings.
+_OUTER_AGENT = (
+    r"AI_AGENT|CLAUDECODE|CLAUDE_(?:EFFORT|ENV_FILE|PID|(?:JOB|PROJECT|SKILL)_DIR)"
+    r"|CLAUDE_(?:AGENT_SDK|BG|BRIDGE|INTERNAL|PLUGIN|PTY|RELAUNCH|REMOTE|RUNNER|SDK|SESSION|SSH)_\w+"
+    r"|CLAUDE_CODE_(?:ENTRYPOINT|EXECPATH|REMOTE|SAFE_MODE|SANDBOXED|SCRATCHPAD_DIR|SIMPLE|SSE_PORT)"
+    r"|CLAUDE_CODE_(?:BRIDGE|CCR|CHILD|HOST|LAUNCHED|MESSAGING|PERSONS|REMOTE|RESUME|SDK|SESSION|STARTER)_\w+"
+    r"|CLAUDE_CODE_\w+_(?:FILE_DESCRIPTOR|SESSION_ID|LIST_ID|USE_ID)"
 )
 
 
@@ -40,11 +44,7 @@ def bundled_claude() -> str | None:
 
 def logged_in_environment() -> dict[str, str]:
     """The user's environment and login, without the traces of an agent that started us."""
-    kept = {
-        name: value
-        for name, value in os.environ.items()
-        if name.startswith(_LOGIN_PREFIXES) or not name.startswith(("CLAUDE", "AI_AGENT"))
-    }
+    kept = {name: value for name, value in os.environ.items() if not re.fullmatch(_OUTER_AGENT, name)}
     return kept | _QUIET
 
 

@@ -58,6 +58,24 @@ def test_sandboxed_commands_get_no_key_no_credentials_and_no_disk(askgate, tmp_p
     assert Path(done.result["outDir"], "work/outputs/inside").exists()
 
 
+def test_sandboxed_commands_get_no_providers_key(askgate, tmp_path):
+    names = ("ANTHROPIC_AWS_API_KEY", "ANTHROPIC_FOUNDRY_AUTH_TOKEN", "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE")
+    env = dict.fromkeys((*names, "CLAUDE_CODE_OAUTH_REFRESH_TOKEN", "AZURE_CLIENT_SECRET"), "made-up-key")
+    (tmp_path / "login.json").write_text("made-up-login")
+    env |= {"GOOGLE_APPLICATION_CREDENTIALS": str(tmp_path / "login.json"), "SHOP_TOKEN": "for-the-skill"}
+    (write_skill(tmp_path) / "probe.sh").write_text('env; cat "$GOOGLE_APPLICATION_CREDENTIALS"')
+    _, model = finished_run(askgate, [{"shell": f"sh {tmp_path}/report/probe.sh"}, DONE], env=env)
+    assert "for-the-skill" in model.received
+    assert "made-up-" not in model.received
+
+
+def test_exported_settings_reach_a_live_agent(askgate):
+    turns = [call("Agent", description="Check", prompt="CHECK", subagent_type="general-purpose"), DONE, DONE]
+    env = {"CLAUDE_CODE_SUBAGENT_MODEL": "claude-for-sub-agents"}
+    _, model = finished_run(askgate, turns, env=env, subagents={"CHECK": [DONE]})
+    assert "claude-for-sub-agents" in [request["model"] for request in model.requests]
+
+
 def test_without_the_sandbox_a_command_needs_permission(askgate):
     done, _ = finished_run(askgate, [{"shell": "touch outputs/a"}, DONE], env={"ASKGATE_SANDBOX": "off"})
     assert done.result["refusedUnasked"] == ["Bash touch outputs/a"]

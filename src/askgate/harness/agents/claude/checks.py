@@ -4,7 +4,7 @@ import subprocess
 from typing import NamedTuple
 
 from askgate.errors import RunError
-from askgate.harness.agents.claude.sandbox import why_no_sandbox
+from askgate.harness.agents.claude.sandbox import why_keys_show, why_no_sandbox
 from askgate.harness.claude_binary import find_claude, logged_in_environment
 from askgate.support.json_text import parse_json
 from askgate.support.text import one_line
@@ -40,9 +40,12 @@ def check_login() -> Check:
     return Check("login", False, "not logged in", _LOGIN)
 
 
-def check_sandbox() -> Check:
-    problem = why_no_sandbox()
-    return Check("sandbox", False, problem, _SANDBOX) if problem else Check("sandbox", True, "available")
+def check_sandbox(agent: Check) -> Check:
+    if problem := why_no_sandbox():
+        return Check("sandbox", False, problem, _SANDBOX)
+    if agent.ok and (problem := why_keys_show(agent.detail)):
+        return Check("sandbox", False, problem, "Upgrade Claude Code.")
+    return Check("sandbox", True, "available")
 
 
 def _ask_claude(*arguments: str) -> str:

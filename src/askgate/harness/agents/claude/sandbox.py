@@ -1,6 +1,7 @@
 """Claude Code's own sandbox: whether it can work here, and how it is set up."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,16 +10,22 @@ from functools import cache
 from pathlib import Path
 
 from askgate.gates.types import Json
+from askgate.support.redaction import is_secret_name
 
 _CREDENTIAL_FILES = (
     *(".ssh", ".aws", ".azure", ".gnupg", ".kube", ".netrc", ".git-credentials", ".docker/config.json"),
-    *(".config/gcloud", ".config/gh", ".claude.json", ".claude/.credentials.json"),
+    *(".config/anthropic", ".config/gcloud", ".config/gh", ".claude.json", ".claude/.credentials.json"),
 )
-_MODEL_KEYS = (
-    *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_FOUNDRY_API_KEY"),
-    *("CLAUDE_CODE_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"),
-    *("ASKGATE_DECIDER_API_KEY", "COWORK_HARNESS_DECIDER_API_KEY"),
+_CREDENTIAL_FILE_VARIABLES = (
+    *("CLAUDE_CODE_CLIENT_KEY", "ANTHROPIC_IDENTITY_TOKEN_FILE", "GOOGLE_APPLICATION_CREDENTIALS"),
+    *("AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE", "AZURE_FEDERATED_TOKEN_FILE"),
 )
+# Claude Code gains providers often, so its keys are known by the form of their names.
+_MODEL_KEY_NAME = (
+    r"(?:ANTHROPIC|CLAUDE|ASKGATE|COWORK_HARNESS)_\w+|AZURE_CLIENT_\w+|AZURE_PASSWORD"
+    r"|AWS_(?:BEARER_TOKEN_BEDROCK|SECRET_ACCESS_KEY|SESSION_TOKEN|CONTAINER_AUTHORIZATION_TOKEN)"
+)
+_FIRST_TO_HIDE_KEYS = (2, 1, 187)
 _MOUNT_POINTS = (
     *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile", ".ripgreprc"),
     *(".vscode", ".zprofile", ".zshrc"),
@@ -44,6 +51,20 @@ def _try_bubblewrap() -> str | None:
     return None if tried.returncode == 0 else f"bubblewrap cannot start: {tried.stderr.strip()}"
 
 
+def why_keys_show(version: str) -> str | None:
+    """An older Claude Code ignores the setting that hides them."""
+    found = re.search(r"(\d+)\.(\d+)\.(\d+)", version)
+    if found and tuple(map(int, found.groups())) < _FIRST_TO_HIDE_KEYS:
+        needed = ".".join(map(str, _FIRST_TO_HIDE_KEYS))
+        return f"Claude Code {found[0]} is too old to hide the model's key from sandboxed commands; {needed} can"
+    return None
+
+
+def model_key_names() -> list[str]:
+    """The variables that are set, and hold a login to a model."""
+    return [name for name in os.environ if re.fullmatch(_MODEL_KEY_NAME, name) and is_secret_name(name)]
+
+
 def remove_mount_points(workspace: Path) -> None:
     """The sandbox blocks these names with empty files, which stay if a command was running when the run ended."""
     for path in (workspace / name for name in _MOUNT_POINTS):
@@ -56,6 +77,7 @@ def remove_mount_points(workspace: Path) -> None:
 
 def sandbox_settings() -> Json:
     hidden = [Path.home() / name for name in _CREDENTIAL_FILES]
+    hidden += [Path(path).absolute() for path in map(os.environ.get, _CREDENTIAL_FILE_VARIABLES) if path]
     if config := os.environ.get("CLAUDE_CONFIG_DIR"):
         hidden.append(Path(config, ".credentials.json"))
     return {
@@ -64,5 +86,5 @@ def sandbox_settings() -> Json:
         "allowUnsandboxedCommands": False,
         "autoAllowBashIfSandboxed": False,  # The permission policy allows them, which puts them on the record.
         "filesystem": {"denyRead": [str(path) for path in hidden if os.path.exists(path)]},
-        "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in _MODEL_KEYS]},
+        "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in model_key_names()]},
     }
