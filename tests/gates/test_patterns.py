@@ -51,6 +51,8 @@ def test_an_exact_pattern_matches_no_longer_text(text, more):
         ("^git ", "git status", "rm a\ngit status"),
         ("^git ", "git status", "rm a # ^git "),
         ("format|layout", "Which layout?", "Which size?"),
+        ("Which format?", "Which format is best?", "Which formal tone?"),
+        ("files?", "Which file?", "Which size?"),
         ("colou?r", "Color?", "Which size?"),
         ("[0-9]+", "Step 4", "Step four"),
         ("^make test || true$", "make test || true", "make test; rm a"),

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from askgate.gates.prose import waiting_question
+from askgate.gates.prose import ending_of, waiting_question
 
 
 @pytest.mark.parametrize(
@@ -90,3 +90,27 @@ def test_remarks_and_layout_do_not_hide_a_question(message):
 @given(st.text(st.sampled_from('ab ?.\n`"-1>('), max_size=60))
 def test_the_question_is_always_the_messages_own_ending(message):
     assert message.strip().endswith(waiting_question(message) or "")
+
+
+@pytest.mark.parametrize(
+    ("message", "kind"),
+    [
+        ("This drops the table. Type DROP to confirm.", "waits"),
+        ("Tell me about your customers.", "waits"),
+        ("Open the link and sign in. Once you have, I'll check the token.", "waits"),
+        ("The plan is saved. Let me know if it needs changes before I start.", "waits"),
+        ("Two branches are stale. Do you want me to:\n1. Delete both\n2. Keep them", "waits"),
+        ("Der Bericht ist fertig. Soll ich auch ein Diagramm machen? Das geht schnell.", "waits"),
+        ("The report is written. Anything else I can help with?", "offers"),
+        ("The bug is fixed. Want me to commit it?", "offers"),
+        ("Done. If you want, I can add a chart.", "offers"),
+        ("Do you use tabs?\n\n" + "The parser was rewritten and now reads every file. " * 20, "offers"),
+        ("The report is in outputs/report.md.", "none"),
+        ("Why did it fail? The port was taken.", "none"),
+        ("Waiting for the build to finish.", "none"),
+        ("Run it with:\n```\nask 'Are you sure?'\n```", "none"),
+    ],
+)
+def test_the_three_endings(message, kind):
+    ending = ending_of(message)
+    assert (ending.kind, bool(ending.question)) == (kind, kind != "none")

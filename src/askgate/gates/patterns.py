@@ -23,6 +23,7 @@ _ESCAPE_OR_CLASS = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]"
 _BAR = re.compile(rf"{_ESCAPE_OR_CLASS}|(\|)", re.DOTALL)
 _PASTED_BAR = re.compile(r"(?:^\^?|[(|]|\(\?:)\s*\||\|\s*(?:\)|\$?$)|\s\|\s")
 _ON_PURPOSE = re.compile(r"^\.$|^\^|\$$|\.[*+]|\\[A-Za-z]|\(\?|\[[^\]]*\w-\w")
+_QUESTION_MARK = re.compile(r"(?<=[^\Ws])\?$")  # Or `Why?` would match "Which". In `files?` it is meant.
 _OPTIONAL_OR_ANY = re.compile(r"\([^()]*\)[?*]|\[[^\]]*\]+[?*+]?|\\?.[?*]|(?<!\\)\.")
 
 
@@ -126,6 +127,8 @@ def _as_meant(pattern: str) -> str | None:
         if not pattern.startswith("^"):
             return None
         pattern = _BAR.sub(lambda found: r"\|" if found[1] else found[0], pattern)
+    if not _ON_PURPOSE.search(pattern):
+        pattern = _QUESTION_MARK.sub("", pattern)
     alternatives = _BAR.sub(lambda found: "\0" if found[1] else found[0], pattern).split("\0")
     needs_no_letter = any(not _OPTIONAL_OR_ANY.sub("", one).strip("() \n") for one in alternatives)  # As `[y/N]`.
     return None if needs_no_letter and not _ON_PURPOSE.search(pattern) else pattern

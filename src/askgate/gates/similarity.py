@@ -1,0 +1,145 @@
+"""Whether two texts ask the same thing in other words. No model takes part, and hooks import this.
+
+A rewording adds or drops words, or changes those that carry no meaning. A text in which one meaningful word has
+taken another's place, as `staging` for `production`, is about something else, however much the two share.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from askgate.gates.sentences import sentences, words_in
+
+_FILLERS = frozenset(
+    """a an the this that these those it its it's i i'm i'll i'd me my we we'll us our you your you're you'd you'll
+    is are be been being was were am do does did have has had will would should shall can could may might must
+    what what's which how to of for in on at by as with about from into or so then there here please let let's
+    like want wish prefer preferred need use used using go choose pick select get make set take handle
+    now currently just also really right kind sort type one ones ahead okay ok sure""".split()  # noqa: SIM905
+)
+_NEGATIONS = frozenset(("no", "not", "never", "none", "nothing", "without", "cannot", "neither", "nor", "except"))
+_QUANTITIES = frozenset(("all", "every", "everything", "only", "both", "some", "always", "more", "less", "again"))
+_NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "first", "second", "third")
+_DIRECTIONS = frozenset(("from", "to", "into", "onto", "with", "over", "than", "before", "after", "by"))
+_POINTERS = frozenset(("it", "them", "this", "that", "these", "those", "so", "one"))
+_SYNONYMS = {
+    "called": "name",
+    "call": "name",
+    "named": "name",
+    "remove": "delete",
+    "erase": "delete",
+    "removed": "delete",
+    "continue": "proceed",
+    "begin": "start",
+    "choice": "option",
+    "written": "write",
+    "kept": "keep",
+}
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_TAG = re.compile(r"<[\w:-]+>")  # Some skills put an id into each question.
+
+
+class Words:
+    """What a text says, apart from its grammar."""
+
+    def __init__(self, text: str) -> None:
+        text = unicodedata.normalize("NFC", text).replace("+", " plus ").replace("#", " sharp ")
+        self.all = words_in(text)
+        self.numbers = frozenset((*_NUMBER.findall(text), *(word for word in self.all if _counts(word))))
+        self.negations = sum(map(_is_negation, self.all))
+        self.quantities = _QUANTITIES.intersection(self.all)
+        self.content = frozenset(_stem(word) for word in self.all if word not in _FILLERS and not _is_negation(word))
+        if self.all[-1:] == ["on"]:  # As in "Turn it on", where it is no preposition.
+            self.content |= {"on"}
+
+    @property
+    def first(self) -> str:
+        """The first meaningful word."""
+        return next((stem for stem in map(_stem, self.all) if stem in self.content), "")
+
+    def contradicts(self, other: Words) -> str | None:
+        """A difference that no rewording makes, if there is one."""
+        if self.negations != other.negations:
+            return "a negation differs"
+        if self.numbers != other.numbers:
+            return "a number differs"
+        if self.quantities != other.quantities:
+            return f"only one says {min(self.quantities ^ other.quantities)!r}"
+        shared, own, others = self.content & other.content, self._objects(), other._objects()
+        if any(own[word] != others[word] and {own[word], others[word]} <= shared for word in own.keys() & others):
+            return "the direction differs"
+        return None
+
+    def overlap(self, other: Words) -> float:
+        """From 0 to 1: the Dice coefficient of their meaningful words."""
+        total = len(self.content) + len(other.content)
+        return 2 * len(self.content & other.content) / total if total else float(self.all == other.all)
+
+    def only_in(self, other: Words) -> list[str]:
+        """Its meaningful words that `other` lacks, as they were written."""
+        own = self.content - other.content
+        return list(dict.fromkeys(word for word in self.all if _stem(word) in own))
+
+    def _objects(self) -> dict[str, str]:
+        """The meaningful word after each `from`, `into` and the like."""
+        objects, direction = {}, None
+        for word in self.all:
+            if word in _DIRECTIONS:
+                direction = word
+            elif direction and word not in _FILLERS:
+                objects[direction], direction = _stem(word), None
+        return objects
+
+
+class QuestionText:
+    """A question's sentences that ask, and those that only give context."""
+
+    def __init__(self, text: str) -> None:
+        said = sentences(_TAG.sub("", text))
+        asks = any(one.is_question for one in said)
+        self.whole = Words(" ".join(one.text for one in said))
+        self.asking = Words(" ".join(one.text for one in said if one.is_question or not asks))
+        self.context = Words(" ".join(one.text for one in said if asks and not one.is_question))
+
+    @property
+    def needs_its_context(self) -> bool:
+        """As "Delete them?" does."""
+        return len(self.asking.content) < 3 and not _POINTERS.isdisjoint(self.asking.all)
+
+
+def same_question(first: str, second: str) -> bool:
+    """With nothing but the texts to go by, both must have the same meaningful words. One may add context."""
+    if first.split() == second.split():
+        return True
+    one, other = QuestionText(first), QuestionText(second)
+    if says_the_same(one.whole, other.whole):
+        return True
+    stand_alone = len(one.asking.content) > 1 and not (one.needs_its_context or other.needs_its_context)
+    return stand_alone and not (one.context.all and other.context.all) and says_the_same(one.asking, other.asking)
+
+
+def says_the_same(one: Words, other: Words) -> bool:
+    return one.overlap(other) == 1 and not one.contradicts(other)
+
+
+def _counts(word: str) -> bool:
+    """A number in words, or a letter as in `plan B`."""
+    return word in _NUMBER_WORDS or (len(word) == 1 and word in "bcdf")
+
+
+def _is_negation(word: str) -> bool:
+    return word in _NEGATIONS or word.endswith("n't")
+
+
+def _stem(word: str) -> str:
+    """Enough to join `enable` with `enabled`, and `Postgres` with `PostgreSQL`."""
+    word = _SYNONYMS.get(word, word).removesuffix("'s")
+    if not (word.isascii() and word.isalpha()):
+        return word
+    if word.endswith("ies"):
+        word = word[:-3] + "y"
+    for ending in ("ql", "s", "ing", "ed", "e"):
+        if word.endswith(ending) and len(word) - len(ending) >= (6 if ending == "ql" else 3):
+            word = word.removesuffix(ending)
+    return word[:-1] if word[-1] == word[-2:-1] else word

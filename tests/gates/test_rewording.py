@@ -1,0 +1,105 @@
+"""A reworded question is recognised, and one that only looks alike is not."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from askgate.gates.rewording import compare_questions, counterpart
+from askgate.gates.similarity import same_question
+from askgate.gates.types import Option, Question
+
+FORMATS, YES_NO, DATABASES = ("PDF", "Markdown", "HTML"), ("Yes", "No"), ("Postgres", "SQLite")
+
+
+def question(text, labels=(), header="Topic"):
+    return Question(text, header, tuple(map(Option, labels)))
+
+
+@pytest.mark.parametrize(
+    ("pinned", "asked", "labels"),
+    [
+        ("Which format should the report use?", "What format would you like for the report?", FORMATS),
+        ("Which format should the report use?", "Which output format do you want for the report?", FORMATS),
+        ("Which format?", "I read the 3 files. Should the format be PDF or Markdown?", FORMATS),
+        ("Should I delete the old logs?", "Do you want the old logs removed?", YES_NO),
+        ("What is the project called?", "Thanks for that. What's the name of the project?", ()),
+    ],
+)
+def test_a_rewording_is_the_same_question(pinned, asked, labels):
+    assert compare_questions(question(pinned, labels), question(asked, labels[::-1])).difference is None
+
+
+@pytest.mark.parametrize(
+    ("pinned", "asked", "labels", "difference"),
+    [
+        ("Should I delete the backups?", "Should I keep the backups?", YES_NO, "lacks 'delete'"),
+        ("Should I send the mail?", "Should I not send the mail?", YES_NO, "negation"),
+        ("Delete 3 files?", "Delete 30 files?", YES_NO, "number"),
+        ("Delete the logs?", "Delete the logs and the database?", YES_NO, "adds"),
+        ("Delete the logs?", "Delete all the logs?", YES_NO, "'all'"),
+        ("I found old logs. Delete them?", "I found customer records. Delete them?", YES_NO, "customer"),
+        ("The tests pass. Deploy the site?", "The tests fail. Deploy the site?", ("Deploy", "Cancel"), "fail"),
+        ("Merge main into dev?", "Merge dev into main?", YES_NO, "direction"),
+        ("Install the hook?", "Uninstall the hook?", YES_NO, "uninstall"),
+        ("Which database for the tests?", "Which database for production?", DATABASES, "production"),
+        ("Which format do you want?", "Which format don't you want?", FORMATS, "negation"),
+        ("Which format for part two?", "Which format for part three?", FORMATS, "number"),
+        ("What is the project called?", "What is the project's owner called?", (), "owner"),
+    ],
+)
+def test_a_look_alike_is_another_question(pinned, asked, labels, difference):
+    for one, other in ((pinned, asked), (asked, pinned)):
+        assert compare_questions(question(one, labels), question(other, labels)).difference
+        assert not same_question(one, other)
+    assert difference in compare_questions(question(pinned, labels), question(asked, labels)).difference
+
+
+def test_a_bare_question_goes_by_its_header_and_options():
+    pinned = question("Which one?", DATABASES, "Database")
+    assert compare_questions(pinned, question("Which one?", DATABASES, "Cache")).difference
+    assert compare_questions(pinned, question("Which one, please?", FORMATS, "Database")).difference
+
+
+@pytest.mark.parametrize(
+    ("label", "offered", "meant"),
+    [
+        ("Postgres", ["SQLite", "PostgreSQL (Recommended)"], "PostgreSQL (Recommended)"),
+        ("A) PDF", ["A) HTML", "B) PDF"], "B) PDF"),
+        ("PDF", ["PDF document", "Markdown file"], "PDF document"),
+        ("Yes", ["Yes, delete them", "No, keep them"], "Yes, delete them"),
+        ("Yes", ["Yes, always", "No"], None),
+        ("Yes", ["Yes, and push", "No"], None),
+        ("Yes", ["Yes, the logs", "Yes, the orders"], None),
+        ("No", ["Notify everyone", "Skip"], None),
+        ("Push", ["Force push", "Wait"], None),
+        ("React", ["React Native", "Vue"], None),
+        ("Java", ["JavaScript", "Go"], None),
+        ("C", ["C++", "Go"], None),
+        ("Keep 7 days", ["Keep 30 days", "Drop"], None),
+        ("Deploy plan A", ["Deploy plan B", "Wait"], None),
+        ("Deploy to staging", ["Deploy to production", "Wait"], None),
+        ("Send the mail", ["Don't send the mail", "Wait"], None),
+    ],
+)
+def test_a_label_is_followed_only_beyond_doubt(label, offered, meant):
+    assert counterpart(label, question("?", [label, "Other"]), question("?", offered)) == meant
+
+
+def test_an_option_that_is_gone_does_not_take_its_neighbours_place():
+    pinned = question("?", ["Run the tests", "Run the tests quickly"])
+    assert counterpart("Run the tests", pinned, question("?", ["Run the tests quickly", "Skip"])) is None
+
+
+nouns = st.lists(st.sampled_from(["cache", "order", "invoice", "branch", "photo", "queue"]), min_size=3, unique=True)
+
+
+@given(nouns, st.sampled_from([(), YES_NO, DATABASES]))
+def test_one_word_in_place_of_another_is_never_a_rewording(words, labels):
+    one, other = (f"Which {' '.join(words[2:])} {word} do you want?" for word in words[:2])
+    assert compare_questions(question(one, labels), question(other, labels)).difference
+    assert not same_question(one, other)
+
+
+def test_texts_alone_are_the_same_question_only_in_the_same_words():
+    assert same_question("Should deleted orders be kept?", "I read the schema. Do you want to keep deleted orders?")
+    assert not same_question("Run the tests?", "Delete all orders?")
