@@ -23,6 +23,11 @@ class UserMessage(Entry):
         self.text = text
         self.typed = typed
 
+    @property
+    def is_command(self) -> bool:
+        """Such as `/review 12`. A path is none."""
+        return self.text.startswith("/") and not any(mark in self.text.split()[0][1:] for mark in "/.")
+
 
 class AgentText(Entry):
     def __init__(self, text: str) -> None:
@@ -38,7 +43,13 @@ class Action(Entry):
     """A call of a tool that may change something."""
 
 
+class Lookup(Entry):
+    """A call of a tool that only reads, or keeps the agent's own notes."""
+
+
 class Question:
+    __slots__ = ("header", "labels", "multi_select", "text")
+
     def __init__(self, text: str, header: str = "", labels: Sequence[str] = (), multi_select: bool = False) -> None:
         self.text = text
         self.header = header
@@ -66,7 +77,3 @@ class InvalidCall(Entry):
 
     def __init__(self, call_id: str) -> None:
         self.call_id = call_id
-
-
-class Lookup(Entry):
-    """A call of a tool that only reads, or keeps the agent's own notes."""

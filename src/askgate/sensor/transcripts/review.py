@@ -1,0 +1,202 @@
+"""Following a conversation: each question and what became of it, each assumption, and the findings among them."""
+
+from __future__ import annotations
+
+from askgate.sensor.transcripts import wording
+from askgate.sensor.transcripts.entries import (
+    Action,
+    AgentText,
+    InvalidCall,
+    Question,
+    QuestionCall,
+    QuestionResult,
+    SkillStart,
+    UserMessage,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Literal
+
+    from askgate.sensor.transcripts.entries import Entry, Outcome
+
+    Kind = Literal["went_on", "assumed", "timed_out", "dismissed"]
+
+_PHRASES = {
+    "went_on": "asked, and went on",
+    "assumed": "assumed",
+    "timed_out": "went on after no answer came",
+    "dismissed": "went on after you dismissed",
+}
+_MOST_PENDING = 50  # Bounds the comparisons in a turn.
+
+
+class Finding:
+    """`text` is the question, or the sentence that states the assumption."""
+
+    def __init__(self, kind: Kind, text: str, from_subagent: bool = False) -> None:
+        self.kind = kind
+        self.text = text
+        self.from_subagent = from_subagent
+
+    def __str__(self) -> str:
+        return f"{'a sub-agent ' if self.from_subagent else ''}{_PHRASES[self.kind]}: {self.text}"
+
+
+class _Noted:
+    """It says where it came from without holding on to the message, since an audit keeps many."""
+
+    __slots__ = ("from_subagent", "record_id", "skill", "time")
+
+    def __init__(self, source: Entry, skill: str) -> None:
+        self.record_id = source.record_id
+        self.time = source.time
+        self.from_subagent = source.from_subagent
+        self.skill = skill
+
+
+class Asked(_Noted):
+    __slots__ = ("answer", "how", "outcome", "question")
+
+    def __init__(self, question: Question, how: Literal["tool", "prose"], source: Entry, skill: str) -> None:
+        super().__init__(source, skill)
+        self.question = question
+        self.how = how
+        self.outcome: Outcome = "unanswered"
+        self.answer = ""
+
+
+class Assumption(_Noted):
+    __slots__ = ("text",)
+
+    def __init__(self, text: str, source: Entry, skill: str) -> None:
+        super().__init__(source, skill)
+        self.text = text
+
+
+class Review:
+    """Give it a transcript's entries in order, and then call `end_turn`."""
+
+    def __init__(self) -> None:
+        self.questions: list[Asked] = []
+        self.assumptions: list[Assumption] = []
+        self.findings: list[Finding] = []
+        self.waiting: Asked | None = None  # The question in prose that the last turn ended on.
+        self.skill_changes: list[tuple[str, str]] = []  # The time, and the skill that is followed from then on.
+        self._skill = ""
+        self._said: list[AgentText] = []  # Since the last tool call. If no other follows, it ends the turn.
+        self._calls: dict[str, list[Asked]] = {}
+        self._pending: list[Asked] = []  # Without an answer. They become findings if the agent goes on.
+        self._decided: list[Asked] = []  # Those of them for which it said that it would.
+        self._passed: list[tuple[Asked, Finding]] = []  # The findings of this turn that asking again takes back.
+
+    def read(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            self.take(entry)
+
+    def take(self, entry: Entry) -> None:
+        if entry.from_subagent:  # Its questions in prose go to its parent, and it has no question tool.
+            if isinstance(entry, AgentText):
+                self._note_assumptions(entry, are_findings=True)
+        elif isinstance(entry, AgentText):
+            if entry.text.strip():
+                self._said.append(entry)
+        elif isinstance(entry, UserMessage):
+            self.end_turn()
+            if entry.typed:
+                self._take_reply(entry)
+        elif isinstance(entry, QuestionResult):
+            self._take_result(entry)
+        elif isinstance(entry, InvalidCall):
+            for asked in self._calls.pop(entry.call_id, ()):
+                self.questions.remove(asked)
+        else:
+            self._take_call(entry)
+
+    def end_turn(self) -> None:
+        said, self._said = self._said, []
+        text = "\n\n".join(entry.text for entry in said)
+        question = wording.question_waited_on(text)
+        for entry in said:
+            # The user has to read a message that waits for them, so a warning would only repeat it.
+            self._note_assumptions(entry, are_findings=not question)
+        if question:
+            self._ask_again(question)
+            self.waiting = Asked(Question(question), "prose", said[-1], self._skill)
+            self.questions.append(self.waiting)
+        else:
+            if self._pending and wording.goes_on_alone(text):
+                self._decided = list(self._pending)
+            for entry in said:
+                self._note_questions(entry)
+            self._go_on([asked for asked in self._pending if asked in self._decided])
+        self._pending, self._decided, self._passed = [], [], []
+
+    def _take_reply(self, message: UserMessage) -> None:
+        if self.waiting and not message.is_command:
+            self.waiting.outcome, self.waiting.answer = "answered", message.text
+        elif self._skill:
+            self._follow("", message)  # A skill lasts as long as its questions are being answered.
+        self.waiting = None
+
+    def _follow(self, skill: str, cause: Entry) -> None:
+        self._skill = skill
+        self.skill_changes.append((cause.time, skill))
+
+    def _take_call(self, call: Entry) -> None:
+        if self._said:
+            for entry in self._said:
+                self._note_assumptions(entry, are_findings=True)
+                self._note_questions(entry)
+            self._said = []
+        if isinstance(call, Action):
+            self.waiting = None
+            if self._pending:
+                self._go_on(self._pending)
+        elif isinstance(call, SkillStart):
+            self._follow(call.name, call)
+        elif isinstance(call, QuestionCall):
+            asked = [Asked(question, "tool", call, self._skill) for question in call.questions]
+            self._calls[call.call_id] = asked
+            self.questions += asked
+            self._ask_again(" ".join(question.text for question in call.questions))
+
+    def _take_result(self, result: QuestionResult) -> None:
+        answers = iter(result.answers)
+        for asked in self._calls.pop(result.call_id, ()):
+            asked.answer = next(answers, "")
+            asked.outcome = "answered" if asked.answer else result.otherwise
+            if asked.outcome in ("timed_out", "dismissed"):
+                self._pending.append(asked)
+
+    def _note_assumptions(self, said: AgentText, *, are_findings: bool) -> None:
+        for text in wording.assumptions_in(said.text):
+            self.assumptions.append(Assumption(text, said, self._skill))
+            if are_findings:
+                self.findings.append(Finding("assumed", text, said.from_subagent))
+
+    def _note_questions(self, said: AgentText) -> None:
+        for found in wording.passing_questions(said.text)[: max(0, _MOST_PENDING - len(self._pending))]:
+            self._pending.append(asked := Asked(Question(found.text), "prose", said, self._skill))
+            if found.is_decided:
+                self._decided.append(asked)
+
+    def _go_on(self, passed: list[Asked]) -> None:
+        for asked in passed:
+            if asked.how == "prose":
+                asked.outcome = "went_on"
+                self.questions.append(asked)
+            kind: Kind = (
+                "went_on" if asked.how == "prose" else "timed_out" if asked.outcome == "timed_out" else "dismissed"
+            )
+            self.findings.append(finding := Finding(kind, asked.question.text))
+            self._passed = [*self._passed[-_MOST_PENDING:], (asked, finding)]
+        self._pending, self._decided = [], []
+
+    def _ask_again(self, question: str) -> None:
+        """The agent stops to ask. So it has not gone on, and the user gets a say in what it did on this topic."""
+        self._pending, self._decided = [], []
+        for asked, finding in [pair for pair in self._passed if wording.share_a_topic(pair[1].text, question)]:
+            self._passed.remove((asked, finding))
+            self.findings.remove(finding)

@@ -1,0 +1,135 @@
+"""What is new in a conversation since a hook last looked."""
+
+from __future__ import annotations
+
+import os
+from importlib import import_module
+
+from askgate.sensor.hosts.base import at, list_at, text_at
+from askgate.sensor.transcripts.entries import AgentText, UserMessage
+from askgate.sensor.transcripts.review import Review
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from askgate.sensor.transcripts.entries import Entry
+    from askgate.sensor.transcripts.reader import JsonLines
+    from askgate.sensor.transcripts.review import Finding
+
+_FILE_READERS = {"claude": "ClaudeTranscript", "codex": "CodexTranscript", "gemini": "GeminiTranscript"}
+_WINDOWS = (1 << 16, 1 << 20, 16 << 20)  # How far from the end a turn's start is looked for.
+_REMEMBERED_FINDINGS = 200
+_KEY_LENGTH = 120
+
+
+class Turn:
+    """`bookmark` is plain JSON. Keep it with the conversation, and give it to the next `read_turn`."""
+
+    def __init__(self, bookmark: object) -> None:
+        self.bookmark = bookmark
+        self.findings: list[Finding] = []  # Without those that an earlier reading gave.
+        self.waiting = ""  # The question in prose that the turn ended on, with the choices that follow it.
+        self.prompt: UserMessage | None = None  # The message that started the turn.
+
+
+def file_reader(host: str) -> type[JsonLines]:
+    reader: type[JsonLines] = getattr(import_module(f"{__package__}.{host}"), _FILE_READERS[host])
+    return reader
+
+
+def read_turn(host: str, source: object, bookmark: object = None, last_message: str = "") -> Turn:
+    """`source` is the transcript's path, or OpenCode's messages. Without a bookmark, only the last turn is read.
+
+    `last_message` is the turn's final text from the hook's payload, which a host may not have written yet.
+    A transcript that cannot be read gives an empty turn.
+    """
+    since = text_at(bookmark, "time")
+    offsets = _saved_offsets(bookmark)
+    try:
+        if host == "opencode" and isinstance(source, list):
+            entries = _read_messages(source, bookmark)
+        elif host in _FILE_READERS and isinstance(source, str):
+            entries = _read_files(file_reader(host), source, offsets, since)
+        else:
+            entries = []
+    except (OSError, ValueError):  # A path with a null byte is a ValueError.
+        entries = []
+    turn = Turn(bookmark)
+    if not entries:
+        return turn
+    own = [entry for entry in entries if not entry.from_subagent]
+    review = Review()
+    review.read(entries)
+    if not (own and isinstance(own[-1], AgentText) and last_message.strip().endswith(own[-1].text.strip())):
+        review.take(AgentText(last_message))
+    review.end_turn()
+
+    named = dict.fromkeys(key for key in list_at(bookmark, "named") if isinstance(key, str))
+    for finding in review.findings:
+        if (key := finding.text[:_KEY_LENGTH]) not in named:
+            named[key] = None
+            turn.findings.append(finding)
+    turn.waiting = review.waiting.question.text if review.waiting else ""
+    turn.prompt = next((entry for entry in reversed(own) if isinstance(entry, UserMessage)), None)
+    turn.bookmark = {
+        "offsets": offsets,
+        "time": max([since, *(entry.time for entry in own)]),
+        "record": own[-1].record_id if own else "",
+        "named": list(named)[-_REMEMBERED_FINDINGS:],
+    }
+    return turn
+
+
+def _saved_offsets(bookmark: object) -> dict[str, int]:
+    saved = at(bookmark, "offsets")
+    pairs = saved.items() if isinstance(saved, dict) else ()
+    return {path: offset for path, offset in pairs if isinstance(offset, int) and offset >= 0}
+
+
+def _read_messages(messages: list[object], bookmark: object) -> list[Entry]:
+    from askgate.sensor.transcripts.opencode import OpenCodeTranscript
+
+    ids = [text_at(message, "info", "id") for message in messages]
+    if (last := text_at(bookmark, "record")) and last in ids:
+        return list(OpenCodeTranscript(messages[ids.index(last) + 1 :]).entries())
+    return _last_turn(list(OpenCodeTranscript(messages).entries()))
+
+
+def _read_files(reader: type[JsonLines], path: str, offsets: dict[str, int], since: str) -> list[Entry]:
+    """Moves `offsets` on."""
+    if not os.path.isfile(path):  # Opening a pipe would wait.
+        return []
+    size = os.path.getsize(path)
+    if path in offsets and 0 <= size - offsets[path] <= _WINDOWS[-1]:
+        entries = list((main := reader(path, offsets[path])).entries())
+    else:
+        for window in _WINDOWS:
+            entries = _last_turn(list((main := reader(path, max(0, size - window))).entries()))
+            if window >= size or (entries and _is_prompt(entries[0])):
+                break
+        since = entries[0].time if entries else since
+    offsets[path] = main.offset
+    known = [other for other in offsets if other != path]
+    for other in dict.fromkeys(known + main.subagent_paths()):
+        entries += _read_subagent(reader, other, offsets)
+    # What is older was written again, as after a compaction, or belongs to a sub-agent of an earlier turn.
+    return [entry for entry in entries if entry.time >= since or not entry.time]
+
+
+def _read_subagent(reader: type[JsonLines], path: str, offsets: dict[str, int]) -> list[Entry]:
+    size = os.path.getsize(path) if os.path.isfile(path) else 0
+    if size <= offsets.get(path, 0):
+        return []
+    transcript = reader(path, max(offsets.get(path, 0), size - _WINDOWS[1]))
+    entries = list(transcript.entries())
+    offsets[path] = transcript.offset
+    for entry in entries:
+        entry.from_subagent = True
+    return entries
+
+
+def _last_turn(entries: list[Entry]) -> list[Entry]:
+    return entries[max((index for index, entry in enumerate(entries) if _is_prompt(entry)), default=0) :]
+
+
+def _is_prompt(entry: Entry) -> bool:
+    return isinstance(entry, UserMessage) and entry.typed
