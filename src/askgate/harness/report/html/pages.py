@@ -34,9 +34,9 @@ def write_report(results: Sequence[RunResult], path: Path, *, replays: Mapping[s
     """The run page for one result, else the suite page. `replays`, by run id, serves results without a folder."""
     runs = [_view(result, _outcome(result), replays) for result in results]
     if len(runs) == 1:
-        _write(path, render("run.html", run=runs[0]))
+        write_page(path, render("run.html", run=runs[0]))
     else:
-        _write(path, render("suite.html", runs=runs, outcomes=Counter(run.outcome for run in runs)))
+        write_page(path, render("suite.html", runs=runs, outcomes=Counter(run.outcome for run in runs)))
 
 
 def write_exploration(exploration: Exploration, path: Path, *, replays: Mapping[str, Evidence] | None = None) -> None:
@@ -45,7 +45,7 @@ def write_exploration(exploration: Exploration, path: Path, *, replays: Mapping[
     whole = draw_tree(exploration)
     tree = draw_tree(exploration, fold=True) if len(runs) > _MOST_UNFOLDED else whole
     page = render("exploration.html", exploration=exploration, tree=tree, whole=whole, runs=runs, outcomes=outcomes)
-    _write(path, page)
+    write_page(path, page)
 
 
 def tree_svg(exploration: Exploration) -> str:
@@ -54,7 +54,7 @@ def tree_svg(exploration: Exploration) -> str:
 
 
 def write_tree(exploration: Exploration, path: Path) -> None:
-    _write(path, tree_svg(exploration))
+    write_page(path, tree_svg(exploration))
 
 
 def _outcome(result: RunResult) -> str:
@@ -77,7 +77,7 @@ def _view(result: RunResult, outcome: str, replays: Mapping[str, Evidence] | Non
     return view
 
 
-def _write(path: Path, page: str) -> None:
+def write_page(path: Path, page: str) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomic(path, page)
