@@ -115,6 +115,10 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     allow_stall: Annotated[
         bool, RunOption(None, forms.SWITCH, "Pass although the agent waits on a prose question.")
     ] = False
+    # No scenario may grant this to itself.
+    allow_unsandboxed: Annotated[
+        bool, RunOption(None, forms.SWITCH, "Run `command` assertions although there is no sandbox.")
+    ] = False
     # Its flags, --answer and --answer-policy, have a syntax of their own.
     rules: Annotated[
         list[Rule], RunOption("answers", Form(Rule), "Rules that answer gates.", None, name="answers")
@@ -159,6 +163,11 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def agent_name(self) -> str:
         return self.agent_cmd or self.agent
+
+    @property
+    def has_project(self) -> bool:
+        """A set-up can make one too."""
+        return bool(self.project or self.setup)
 
     def overridden(self, given: Mapping[str, Any]) -> "RunSpec":
         """With values by field. Lists and maps are added to, and the given rules come first."""

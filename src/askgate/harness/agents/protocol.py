@@ -7,6 +7,8 @@ from typing import Protocol, runtime_checkable
 import msgspec
 
 from askgate.gates.types import Answer, Gate, Json
+from askgate.harness.agents.hidden import Hidden, hidden_from
+from askgate.harness.agents.variables import run_variables
 from askgate.harness.events import Event
 from askgate.harness.spec import RunSpec
 from askgate.support.files import MIB
@@ -32,9 +34,12 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
         return tuple(map(Path, self.spec.plugins))
 
     @property
-    def place_variables(self) -> dict[str, str]:
-        """They keep the agent, and its git, to the workspace: a run's folder may lie inside a repository."""
-        return {"PWD": str(self.workspace), "GIT_CEILING_DIRECTORIES": str(self.workspace.parent)}
+    def variables(self) -> dict[str, str]:
+        return run_variables(self.spec, self.workspace, self.private_dir)
+
+    @property
+    def hidden(self) -> Hidden:
+        return hidden_from(self.spec, self.workspace, self.private_dir)
 
 
 def as_plain_text(text: str) -> str:

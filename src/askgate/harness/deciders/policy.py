@@ -1,6 +1,7 @@
 """The permission policy: what is allowed without asking anyone."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from askgate.gates.types import PermissionGate
 
 _READING_TOOLS = {"Read": "file_path", "Glob": "path", "Grep": "path"}
 _WRITING_TOOLS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
+# In a project, these can name programs that the agent or its git then starts outside the sandbox.
+_CONFIGURATION = r"(?i)(?:^|/)(?:\.git|\.claude/(?:skills|agents|commands))(?:/|$)"
 
 
 class PermissionPolicy(NamedTuple):
@@ -16,6 +19,8 @@ class PermissionPolicy(NamedTuple):
     skills: Sequence[Path]
     sandboxed: bool
     read_only: Sequence[Path] = ()  # Places inside the workspace.
+    in_project: bool = False
+    hidden: Sequence[Path] = ()  # Places inside the skills.
 
     def allows(self, gate: PermissionGate) -> bool:
         if gate.tool == "Skill":
@@ -29,11 +34,16 @@ class PermissionPolicy(NamedTuple):
                 if ".." in pattern or "{/" in pattern or ",/" in pattern or pattern.startswith("~"):
                     return False
                 path = os.path.join(path, pattern)
-            return self._inside(path, [self.workspace, *self.skills])
+            return self._inside(path, [self.workspace, *self.skills]) and not self._inside(path, self.hidden)
         if gate.tool in _WRITING_TOOLS:
             path = gate.input.get(_WRITING_TOOLS[gate.tool])
-            return self._inside(path, [self.workspace]) and not self._inside(path, self.read_only)
+            writable = self._inside(path, [self.workspace]) and not self._inside(path, self.read_only)
+            return writable and not (self.in_project and self._is_configuration(str(path)))
         return False
+
+    def _is_configuration(self, path: str) -> bool:
+        spellings = (os.path.abspath(self.workspace / path), os.path.realpath(self.workspace / path))
+        return any(re.search(_CONFIGURATION, os.path.relpath(one, self.workspace)) for one in spellings)
 
     def _inside(self, path: object, roots: Sequence[Path]) -> bool:
         if not isinstance(path, str) or "\0" in path or path.startswith("~"):

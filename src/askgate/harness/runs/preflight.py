@@ -1,9 +1,13 @@
 """Refusing a run before anything starts or is spent."""
 
 import os
+import re
 
 from askgate.errors import UsageError
+from askgate.harness.agents.claude.sandbox import model_key_names
 from askgate.harness.agents.factory import check_agent_name
+from askgate.harness.agents.variables import belongs_to_the_agent
+from askgate.harness.inputs import Project
 from askgate.harness.spec import UNGATED_MODES, RunSpec
 
 
@@ -15,7 +19,13 @@ def check_spec(spec: RunSpec, *, allow_ungated: bool = False) -> None:
             f"the permission mode {spec.permission_mode} skips gates, so nobody would be asked",
             "Use the mode `default`, or add --allow-ungated to the command line.",
         )
+    for what, texts in (("follow-up", spec.follow_ups), ("set-up command", spec.setup)):
+        if any(not text.strip() or "\0" in text for text in texts):
+            raise UsageError(f"a {what} is empty, or is not text", "Write it out, or remove it.")
     check_agent_name(spec.agent)
+    _check_variables(spec)
+    if spec.project:
+        _check_project(spec.project)
     for plugin in spec.plugins:
         _check_plugin(plugin)
     _check_inputs("upload", spec.uploads)
@@ -37,6 +47,34 @@ def check_spec(spec: RunSpec, *, allow_ungated: bool = False) -> None:
         from askgate.harness.models.script import load_script
 
         load_script(spec.model_script)
+
+
+def _check_project(project: Project) -> None:
+    if not os.path.isdir(project.source):
+        problem = "is a file" if os.path.exists(project.source) else "does not exist"
+        raise UsageError(f"the project {project.source} {problem}", "Name a folder on this machine.")
+    if project.ref:
+        from askgate.harness.runs.project import commit_of
+
+        commit_of(project)
+
+
+def _check_variables(spec: RunSpec) -> None:
+    for name in (*spec.env, *spec.pass_env):
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            shown = name.partition("=")[0] + "=…" * ("=" in name)  # What follows may be a secret.
+            raise UsageError(f"{shown!r} is not the name of a variable", "Use letters, digits and `_`.")
+        if belongs_to_the_agent(name) or name in model_key_names():
+            raise UsageError(
+                f"a run cannot set or pass on {name}, which holds the agent's own login or settings",
+                "Set it in your shell for the agent. If your code needs the value, give it another name.",
+            )
+        if name in spec.env and name in spec.pass_env:
+            raise UsageError(f"{name} is in both `env` and `pass_env`", "Keep one of them.")
+        if "\0" in spec.env.get(name, ""):
+            raise UsageError(f"the value of {name} has a null character", "Remove it.")
+    if missing := [name for name in spec.pass_env if name not in os.environ]:
+        raise UsageError(f"`pass_env` names what is not set: {', '.join(missing)}", f"Run: export {missing[0]}=...")
 
 
 def _check_plugin(path: str) -> None:

@@ -22,6 +22,7 @@ from askgate.harness.agents.acp.mcp_servers import read_servers, stdio_server
 from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER, Environment, Preset
 from askgate.harness.agents.acp.wire import Wire
 from askgate.harness.agents.protocol import Emit, Launch
+from askgate.harness.agents.variables import outside_any_repository
 from askgate.harness.claude_binary import clean_environment, logged_in_environment
 from askgate.support.files import read_tail, write_atomic
 from askgate.support.process_tree import ProcessTree
@@ -59,7 +60,7 @@ class AcpAgent:
         if program is None:
             self._report(events.AgentGone(f"{preset.command[0]} was not found", preset.install_hint))
             return
-        self._skills = skills.place_skills(launch.plugins, launch.workspace)
+        self._skills = skills.place_skills(launch.plugins, launch.workspace, launch.hidden)
         for text in self._left_out():
             emit(events.Notice(text, is_warning=True))
         self._environment = self._prepare()
@@ -108,10 +109,10 @@ class AcpAgent:
             self._servers.append(stdio_server(QUESTION_SERVER, relay, {}))
         if launch.offline and launch.model_url:
             home = launch.private_dir / "home"
-            base = clean_environment(home) | preset.offline(home, launch.workspace, launch.model_url)
+            base = clean_environment(home) | launch.variables | preset.offline(home, launch.workspace, launch.model_url)
         else:
-            base = logged_in_environment()
-        return base | preset.harness(launch, relay) | launch.place_variables
+            base = outside_any_repository(logged_in_environment()) | launch.variables
+        return base | preset.harness(launch, relay)
 
     def _run(self) -> None:
         for package in ("acp", "mcp"):  # They log tracebacks; what matters of those comes as an event.

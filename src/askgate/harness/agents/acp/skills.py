@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from askgate.errors import UsageError
+from askgate.harness.agents.hidden import NOTHING_HIDDEN, Hidden
 from askgate.support.files import read_text
 from askgate.support.front_matter import front_matter_value
 
@@ -13,12 +14,13 @@ _COMMAND = re.compile(r"/([\w.:-]+)(?=\s|$)")
 _CLAUDE_ONLY = ("hooks", "agents", "commands", ".mcp.json")
 
 
-def place_skills(plugins: tuple[Path, ...], workspace: Path) -> list[str]:
+def place_skills(plugins: tuple[Path, ...], workspace: Path, hidden: Hidden = NOTHING_HIDDEN) -> list[str]:
     """Copy each skill into the workspace, and return their names."""
 
     def left_behind(folder: str, names: list[str]) -> list[str]:
         # The run's own folder may lie inside the skill.
-        return [name for name in names if name == ".git" or workspace.is_relative_to(Path(folder, name))]
+        paths = [Path(folder, name) for name in names]
+        return [".git", *(path.name for path in paths if workspace.is_relative_to(path) or hidden.covers(path))]
 
     if any((folder / ".git").exists() for folder in workspace.parents):
         # Agents take the nearest `.git` for the project's root, and Kimi looks for skills only there.
@@ -33,6 +35,11 @@ def place_skills(plugins: tuple[Path, ...], workspace: Path) -> list[str]:
         except OSError as error:
             raise UsageError(f"cannot copy the skill {skill}: {error}", "Check its files and links.") from None
     return list(placed)
+
+
+def skill_places(plugins: list[Path]) -> list[str]:
+    """Where `place_skills` will put them, from the workspace."""
+    return [f"{SKILLS_FOLDER}/{_name_of(skill)}" for plugin in plugins for skill in _skills_in(plugin.resolve())]
 
 
 def parts_left_out(plugins: tuple[Path, ...]) -> list[Path]:

@@ -1,12 +1,15 @@
 """The command line and environment that start Claude Code, isolated from the user's own set-up."""
 
 import json
+import re
+from pathlib import Path
 
 from askgate.gates.types import Json
 from askgate.harness.agents.claude.mcp_servers import brings_servers, servers_in
 from askgate.harness.agents.claude.sandbox import sandbox_settings
 from askgate.harness.agents.claude.temporary import temporary_folder
 from askgate.harness.agents.protocol import Launch
+from askgate.harness.agents.variables import outside_any_repository
 from askgate.harness.claude_binary import find_claude, logged_in_environment, offline_environment
 
 _STREAM_FLAGS = (
@@ -17,7 +20,7 @@ _STREAM_FLAGS = (
 
 def command_line(launch: Launch, *, sandboxed: bool) -> list[str]:
     options = {
-        "setting-sources": "project" if launch.spec.clarify else "",
+        "setting-sources": "project" if _loads_the_project(launch) else "",
         "settings": json.dumps(_settings(launch, sandboxed)),
         "permission-mode": launch.spec.permission_mode,
         "mcp-config": launch.spec.mcp_config,
@@ -30,10 +33,11 @@ def command_line(launch: Launch, *, sandboxed: bool) -> list[str]:
         "disallowed-tools": ",".join(launch.spec.disallowed_tools) or None,
     }
     with_servers = launch.spec.plugin_servers and any(map(brings_servers, launch.plugins))
+    with_servers |= launch.spec.project_settings and bool(servers_in(launch.workspace))
     return [
         find_claude(),
         *_STREAM_FLAGS,
-        # That flag drops a plugin's own servers too. Without it, the settings below keep the user's out.
+        # That flag drops a plugin's and the project's servers too. Without it, the settings below keep the user's out.
         *([] if with_servers else ["--strict-mcp-config"]),
         *(f"--{name}={value}" for name, value in options.items() if value is not None),
         *(f"--plugin-dir={plugin}" for plugin in launch.plugins),
@@ -45,9 +49,9 @@ def environment(launch: Launch) -> dict[str, str]:
         base = offline_environment(launch.private_dir / "home", launch.model_url)
     else:
         base = logged_in_environment() | ({"ANTHROPIC_BASE_URL": launch.model_url} if launch.model_url else {})
+    base = outside_any_repository(base) | launch.variables
     ours = {
         "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",
-        **launch.place_variables,
         **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(temporary_folder(launch.workspace.parent))),
     }
     if launch.model_url:  # A company's proxy cannot reach our loopback endpoint.
@@ -58,12 +62,30 @@ def environment(launch: Launch) -> dict[str, str]:
 
 def _settings(launch: Launch, sandboxed: bool) -> Json:
     settings: Json = {"autoMemoryEnabled": False, "disableClaudeAiConnectors": True}
+    hidden = launch.hidden
     if sandboxed:
         settings["sandbox"] = sandbox_settings()
+        files = settings["sandbox"]["filesystem"]
+        files["denyRead"] += map(str, hidden.paths)
+        files["allowRead"] = list(map(str, hidden.readable))
+    if hidden.paths:  # A rule has no exceptions, so only our hook guards the folders that are partly hidden.
+        settings["permissions"] = {"deny": [_read_rule(one) for one in hidden.paths if one not in hidden.partly_hidden]}
     if launch.offline:
         settings["skipWebFetchPreflight"] = True  # It asks Anthropic's servers about each domain.
-    if launch.spec.clarify:  # The workspace's guides, but not those of the folders above it.
+    if _loads_the_project(launch):  # The workspace's guides, but not those of the folders above it.
         names = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**")
         settings["claudeMdExcludes"] = [str(up / name) for up in launch.workspace.parents for name in names]
-        settings["disabledMcpjsonServers"] = [name for up in launch.workspace.parents for name in servers_in(up)]
+        servers = {name for folder in (launch.workspace, *launch.workspace.parents) for name in servers_in(folder)}
+        wanted = servers_in(launch.workspace) if launch.spec.project_settings else []
+        settings["disabledMcpjsonServers"] = sorted(servers.difference(wanted))
     return settings
+
+
+def _loads_the_project(launch: Launch) -> bool:
+    return launch.spec.clarify or launch.spec.has_project
+
+
+def _read_rule(path: Path) -> str:
+    """A rule holds a pattern as .gitignore does, and two slashes start an absolute one."""
+    pattern = re.sub(r"[*?\[\]\\]", r"\\\g<0>", str(path))
+    return f"Read(/{pattern}/**)" if path.is_dir() else f"Read(/{pattern})"

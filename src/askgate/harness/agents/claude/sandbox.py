@@ -26,7 +26,7 @@ _MODEL_KEY_NAME = (
     r"|AWS_(?:BEARER_TOKEN_BEDROCK|SECRET_ACCESS_KEY|SESSION_TOKEN|CONTAINER_AUTHORIZATION_TOKEN)"
 )
 _FIRST_TO_HIDE_KEYS = (2, 1, 187)
-_MOUNT_POINTS = (
+MOUNT_POINTS = (
     *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile", ".ripgreprc"),
     *(".vscode", ".zprofile", ".zshrc"),
 )
@@ -67,7 +67,7 @@ def model_key_names() -> list[str]:
 
 def remove_mount_points(workspace: Path) -> None:
     """The sandbox blocks these names with empty files, which stay if a command was running when the run ended."""
-    for path in (workspace / name for name in _MOUNT_POINTS):
+    for path in (workspace / name for name in MOUNT_POINTS):
         with suppress(OSError):
             if path.is_dir():
                 path.rmdir()

@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from askgate.harness.assertions.evidence import Evidence, is_housekeeping
+from askgate.harness.runs.fingerprints import files_now
 from askgate.harness.runs.folder import RunFolder
-from askgate.harness.runs.workspace import fingerprint_files
 from askgate.support.posix import read_regular
 
 _MOST_PREVIEWS = 100
@@ -29,12 +29,12 @@ class MadeFile(Struct):
 def files_made(folder: RunFolder) -> list[MadeFile]:
     if not folder.inputs.exists():  # The run ended before its workspace was ready.
         return []
-    before, after = folder.read(folder.inputs, dict[str, str]), fingerprint_files(folder.workspace)
+    before, after = folder.read(folder.inputs, dict[str, str]), files_now(folder)
     paths = [path for path in after if after[path] != before.get(path) and not is_housekeeping(path)]
     made = [MadeFile(path, "changed" if path in before else "new") for path in sorted(paths, key=_outputs_first)]
     for file in made[:_MOST_PREVIEWS]:
         _look_inside(file, folder.workspace / file.path)
-    return made + [MadeFile(path, "deleted") for path in before if path not in after]
+    return made + [MadeFile(path, "deleted") for path in before if path not in after and not is_housekeeping(path)]
 
 
 def files_recorded(evidence: Evidence) -> list[MadeFile]:

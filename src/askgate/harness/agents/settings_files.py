@@ -1,0 +1,73 @@
+"""Where each agent reads settings in a project, and how much of them a run lets it have.
+
+A key that is not listed here never loads: it could allow calls, loosen the sandbox or name another endpoint.
+"""
+
+from typing import NamedTuple
+
+from askgate.gates.types import Json
+from askgate.harness.agents.variables import belongs_to_the_agent
+from askgate.harness.spec import CLAUDE
+
+
+class Keys(NamedTuple):
+    """Of a JSON file, with dots between their levels."""
+
+    always: tuple[str, ...] = ()
+    on_request: tuple[str, ...] = ()  # With `project_settings`.
+
+
+class Whole(NamedTuple):
+    """A file or folder that loads as it is, or not at all."""
+
+    on_request: bool
+
+
+_ON_REQUEST, _NEVER = Whole(on_request=True), Whole(on_request=False)
+_CLAUDE = Keys(
+    ("$schema", "permissions.deny", "permissions.ask", "outputStyle", "language", "attribution", "includeCoAuthoredBy"),
+    ("hooks", "env", "enableAllProjectMcpServers", "enabledMcpjsonServers", "disabledMcpjsonServers"),
+)
+_GEMINI = Keys(("$schema", "context.fileName"), ("hooks", "mcpServers"))
+_OPENCODE = Keys(("$schema", "instructions", "command"), ("mcp", "plugin", "formatter", "lsp"))
+
+SETTINGS_FILES: dict[str, dict[str, Keys | Whole]] = {
+    CLAUDE: {".claude/settings.json": _CLAUDE},
+    "codex": {".codex/hooks.json": _ON_REQUEST, ".codex/config.toml": _NEVER, ".codex/rules": _NEVER},
+    "gemini": {".gemini/settings.json": _GEMINI, ".gemini/policies": _NEVER, ".gemini/.env": _NEVER},
+    "kimi": {".kimi-code/mcp.json": _ON_REQUEST, ".mcp.json": _ON_REQUEST, ".kimi-code/local.toml": _NEVER},
+    "opencode": {
+        **{f"{folder}opencode.{ending}": _OPENCODE for folder in ("", ".opencode/") for ending in ("json", "jsonc")},
+        **{f".opencode/{name}": _ON_REQUEST for name in ("plugin", "plugins", "tool", "tools")},
+    },
+    "qwen": {".qwen/settings.json": _GEMINI, ".mcp.json": _ON_REQUEST, ".qwen/.env": _NEVER},
+}
+# These agents take their endpoint from the project's own `.env`, unless they find this file first.
+FIRST_ENV_FILE = {"gemini": ".gemini/.env", "qwen": ".qwen/.env"}
+# In a project's `env`, these would reach the agent's own process: its connection, or how it starts the sandbox.
+_STEERING = (
+    *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "NODE_TLS_REJECT_UNAUTHORIZED"),
+    *("PATH", "SHELL", "TMPDIR", "BASH_ENV", "LD_PRELOAD", "GIT_DIR", "GIT_WORK_TREE"),
+)
+
+
+def split_settings(settings: Json, keys: Keys, *, requested: bool) -> tuple[Json, list[str]]:
+    """What may load, and the names of the rest."""
+    allowed = keys.always + (keys.on_request if requested else ())
+    kept: Json = {}
+    dropped = []
+    for key, value in settings.items():
+        if key in allowed and key != "env":
+            kept[key] = value
+        elif isinstance(value, dict) and any(name.partition(".")[0] == key for name in allowed):
+            kept[key] = {name: one for name, one in value.items() if _may_load(key, name, allowed)}
+            dropped += [f"{key}.{name}" for name in value if name not in kept[key]]
+        else:
+            dropped.append(key)
+    return kept, dropped
+
+
+def _may_load(key: str, name: str, allowed: tuple[str, ...]) -> bool:
+    if key == "env":
+        return not belongs_to_the_agent(name) and name.upper() not in _STEERING
+    return f"{key}.{name}" in allowed

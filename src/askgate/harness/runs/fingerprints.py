@@ -1,0 +1,75 @@
+"""The digests of a workspace's files, without reading a file twice."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from askgate.harness.runs.folder import RunFolder
+
+# A file's inode, size and two times. While they stay the same, so does its content.
+Stamp = tuple[int, int, int, int]
+Digests = dict[str, tuple[Stamp, str]]  # By the path from the workspace.
+
+_CACHE = "digests.msgpack"
+
+
+def stamp_of(status: os.stat_result) -> Stamp:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def fingerprint_files(root: Path) -> dict[str, str]:
+    """The SHA-256 of each file, by its path from `root`. Links are not followed: they could lead anywhere."""
+    return _without_stamps(scan(root, {}))
+
+
+def record_inputs(folder: RunFolder, known: Digests, replaced: Sequence[str], originals: dict[str, str]) -> None:
+    """The paths in `replaced` hold stand-ins while the agent runs. The inputs are their `originals`."""
+    digests = scan(folder.workspace, known)
+    for name in replaced:
+        digests.pop(name, None)
+    (folder.agent_dir / _CACHE).write_bytes(msgspec.msgpack.encode(digests))
+    folder.write(folder.inputs, _without_stamps(digests) | originals)
+
+
+def files_now(folder: RunFolder) -> dict[str, str]:
+    """As `fingerprint_files`, but only the files that were touched since the run began are read."""
+    known: Digests = {}
+    with suppress(OSError, msgspec.DecodeError):
+        known = msgspec.msgpack.decode((folder.agent_dir / _CACHE).read_bytes(), type=Digests)
+    return _without_stamps(scan(folder.workspace, known))
+
+
+def scan(root: Path, known: Digests) -> Digests:
+    """A file is read only if `known` lacks it, or has another stamp for it."""
+    digests = {}
+    for name, entry in _files_below(os.fspath(root), ""):
+        path = name if name.isascii() else os.fsencode(name).decode("utf-8", "replace")
+        stamp, earlier = stamp_of(entry.stat(follow_symlinks=False)), known.get(path)
+        digests[path] = earlier if earlier and earlier[0] == stamp else (stamp, _digest(entry))
+    return digests
+
+
+def _files_below(root: str, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    entries = []
+    with suppress(OSError), os.scandir(root) as listing:
+        entries = list(listing)
+    for entry in entries:
+        if entry.is_symlink() or entry.is_file():
+            yield prefix + entry.name, entry
+        elif entry.is_dir() and not (entry.name == "objects" and "/.git/" in f"/{prefix}"):  # Git's own store.
+            yield from _files_below(entry.path, f"{prefix}{entry.name}/")
+
+
+def _digest(entry: os.DirEntry[str]) -> str:
+    if entry.is_symlink():
+        return hashlib.sha256(os.fsencode(os.readlink(entry))).hexdigest()
+    with open(entry, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _without_stamps(digests: Digests) -> dict[str, str]:
+    return {path: digests[path][1] for path in sorted(digests)}

@@ -1,0 +1,81 @@
+"""Git in a workspace: calling it, and making it work there with no set-up.
+
+Git is called only before the agent starts. After that the repository's config could name any program.
+"""
+
+import os
+import subprocess
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from askgate.errors import UsageError
+from askgate.harness.agents.variables import git_folder, outside_any_repository
+from askgate.support.text import one_line
+
+_CONFIG = """\
+[user]
+\tname = askgate
+\temail = askgate@example.invalid
+[init]
+\tdefaultBranch = main
+\ttemplateDir = "{template}"
+[gc]
+\tauto = 0
+"""
+_NO_PROGRAMS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "maintenance.auto=false")
+
+
+class GitError(UsageError):
+    pass
+
+
+def git(folder: Path, *arguments: str | Path, input: str = "") -> str:
+    """What it printed. It looks for no repository above `folder`."""
+    ceiling = {"GIT_CEILING_DIRECTORIES": os.path.dirname(os.path.realpath(folder))}
+    try:
+        done = subprocess.run(
+            ["git", "-C", folder, "--literal-pathspecs", *_NO_PROGRAMS, *arguments],
+            env=outside_any_repository(os.environ) | ceiling,
+            input=os.fsencode(input),
+            capture_output=True,
+            check=False,
+        )
+    except OSError as error:
+        raise UsageError(f"the project needs git, which does not start: {error.strerror}", "Install git.") from None
+    if done.returncode:
+        said = one_line(done.stderr.decode(errors="replace"), 400)
+        raise GitError(f"`git {arguments[0]}` failed in {folder}: {said}", "Check the project with `git status`.")
+    return os.fsdecode(done.stdout).removesuffix("\n")
+
+
+def configure_git(private_dir: Path, workspace: Path, ignored: Iterable[str]) -> None:
+    """Give an author, and have the workspace's repository ignore these paths, also if it is made later."""
+    template = git_folder(private_dir) / "template"
+    (template / "hooks").mkdir(parents=True)
+    quoted = str(template).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    template.with_name("config").write_bytes(os.fsencode(_CONFIG.format(template=quoted)))
+    _exclude(template, ignored := list(ignored))
+    if has_repository(workspace):
+        _exclude(workspace / ".git", ignored)
+
+
+def has_repository(workspace: Path) -> bool:
+    return (workspace / ".git/HEAD").is_file() and not (workspace / ".git").is_symlink()
+
+
+def keep_from_git(workspace: Path, private_dir: Path, paths: Collection[str]) -> list[str]:
+    """Have git overlook what askgate did to these paths. Returns the files among them that it tracks."""
+    _exclude(git_folder(private_dir) / "template", paths)
+    if not paths or not has_repository(workspace):
+        return []
+    _exclude(workspace / ".git", paths)
+    if tracked := git(workspace, "ls-files", "-z", "--", *paths):
+        git(workspace, "update-index", "-z", "--skip-worktree", "--stdin", input=tracked)
+    return tracked.split("\0")[:-1]
+
+
+def _exclude(git_dir: Path, paths: Iterable[str]) -> None:
+    (git_dir / "info").mkdir(exist_ok=True)
+    patterns = ("".join(f"\\{letter}" if letter in "*?[\\ " else letter for letter in path) for path in paths)
+    with (git_dir / "info/exclude").open("ab") as file:
+        file.write(os.fsencode("".join(f"\n/{pattern}" for pattern in patterns) + "\n"))
