@@ -1,3 +1,4 @@
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -59,7 +60,7 @@ def command(
     scenarios = load_scenarios(paths, given)
     check_batch("record", scenarios, fallback, jobs=batch.jobs, allow_ungated=allow_ungated)
     targets = {
-        source: Target(path, user_patterns(redact, Path(source).absolute().parent), allow_failing)
+        source: Target(path, user_patterns(redact, Path(source).absolute().parent), allow_failing, given)
         for source, path in _targets(scenarios, out).items()
     }
     scenarios = shard(scenarios, batch.shard)
@@ -82,18 +83,23 @@ def command(
 
 def _targets(scenarios: Sequence[Scenario], out: Path | None) -> dict[str, Path]:
     """Where each scenario's cassette goes, by the scenario's source."""
-    from askgate.harness.cassettes.record import default_cassette_path
+    from askgate.harness.cassettes.record import default_cassette_path, refuse_to_replace_another
 
-    sources: dict[Path, str] = {}
+    sources: dict[str, str] = {}
+    targets = {}
+    names_a_file = out is not None and out.suffix == ".json" and not out.is_dir()
     for scenario in scenarios:
         target = default_cassette_path(scenario)
         if out is not None:
-            target = out if out.suffix == ".json" and not out.is_dir() else out / target.name
-        if target in sources:
+            target = out if names_a_file else out / target.name
+        # Some file systems take two names that differ in case for one.
+        if (other := sources.setdefault(os.path.realpath(target).casefold(), scenario.source)) != scenario.source:
             raise UsageError(
-                f"{sources[target]} and {scenario.source} would both be recorded to {target}",
+                f"{other} and {scenario.source} would both be recorded to {target}",
                 "Give --out a folder, and each scenario a `name` of its own.",
             )
         check_writable(target, "--out")
-        sources[target] = scenario.source
-    return {source: target for target, source in sources.items()}
+        if not names_a_file:
+            refuse_to_replace_another(target, scenario)
+        targets[scenario.source] = target
+    return targets

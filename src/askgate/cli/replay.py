@@ -7,13 +7,17 @@ from askgate.cli import options as shared
 from askgate.cli.batch_options import Batch, batch_options, collect
 from askgate.cli.options import ANY_PATH, FILE
 from askgate.errors import UsageError
+from askgate.support.text import tell
 
 
 @click.command()
 @click.argument("paths", metavar="FILE|DIR...", nargs=-1, required=True, type=ANY_PATH)
 @click.option("--rerun", is_flag=True, help="Run the real agent, scripts, hooks and tools on the recorded model.")
 @click.option("--assert-from", type=FILE, metavar="YAML", help="Judge by this file's assertions, and its rules if any.")
-@click.option("--strict", is_flag=True, help="Fail if the skill or the scenario changed since the recording.")
+@click.option("--strict", is_flag=True, help="Fail if the model would now see something else than in the recording.")
+@click.option(
+    "--accept", is_flag=True, help="With --rerun: if it passes, note the changes in the cassette as harmless."
+)
 @click.option("--answer-policy", type=FILE, help="With --rerun: rules that grant what reaches outside the workspace.")
 @click.option("--allow-unsandboxed", is_flag=True, help="With --rerun: run the cassette's commands without a sandbox.")
 @click.option("--allow-ungated", is_flag=True, help="With --rerun: accept a permission mode that skips gates.")
@@ -24,6 +28,7 @@ def command(
     rerun: bool,
     assert_from: Path | None,
     strict: bool,
+    accept: bool,
     answer_policy: Path | None,
     allow_unsandboxed: bool,
     allow_ungated: bool,
@@ -32,34 +37,44 @@ def command(
 ) -> None:
     """Check cassettes, without a key or tokens.
 
-    By itself it runs nothing: it gives the recorded answers again by the rules, and judges the assertions.
+    By itself it runs nothing: it judges the recording by the rules and assertions that its scenario has now.
     --rerun also catches a broken script, manifest or hook. Neither can tell what a model would make of changed
     instructions: for that, record again.
     """
     from askgate.harness.cassettes.api import Replayer
     from askgate.harness.cassettes.format import find_cassettes
+    from askgate.harness.cassettes.staleness import unrecorded_scenarios
     from askgate.harness.rules import load_policy
     from askgate.harness.suites.batch import run_batch
     from askgate.harness.suites.trials import shard
 
     for_reruns = {
+        "--accept": accept,
         "--answer-policy": answer_policy,
         "--allow-unsandboxed": allow_unsandboxed,
         "--allow-ungated": allow_ungated,
     }
     if not rerun and (stray := next(filter(for_reruns.get, for_reruns), None)):
         raise UsageError(f"{stray} is for a rerun", "Add --rerun, or leave it out.")
-    cassettes = shard(find_cassettes(paths), batch.shard)
-    replayer = Replayer(strict=strict, assert_from=assert_from, keep_evidence=bool(batch.html))
+    if accept and assert_from:
+        raise UsageError("--accept goes by the scenario's own assertions", "Leave out --assert-from.")
+    found, folders = find_cassettes(paths), [path for path in paths if path.is_dir()]
+    cassettes = shard(found, batch.shard)
+    replayer = Replayer(strict=strict, folders=folders, assert_from=assert_from, keep_evidence=bool(batch.html))
     if rerun:
         from askgate.harness.cassettes.rerun_answers import Trust
 
         trust = Trust(allow_unsandboxed, allow_ungated, load_policy(answer_policy) if answer_policy else ())
         runs_root = shared.runs_root()
-        reruns = {path: replayer.prepare_rerun(path, trust, runs_root) for path in cassettes}
+        reruns = {path: replayer.prepare_rerun(path, trust, runs_root, accept=accept) for path in cassettes}
         ended = run_batch(cassettes, lambda path, _cap: reruns.pop(path)(), jobs=batch.jobs)
     else:
         ended = run_batch(cassettes, lambda path, _cap: replayer.replay(path))
     results = collect(ended, len(cassettes))
+    for cassette in replayer.accepted:
+        tell(f"updated {cassette}")
+    unrecorded = list(map(str, unrecorded_scenarios(folders, found))) if strict and folders else []
+    for scenario in unrecorded:
+        tell(f"warning: {scenario} has no cassette; make one with `askgate record`")
     batch.write_reports(results, replayer.evidence)
-    shared.finish(results, as_json)
+    shared.finish(results, as_json, unrecorded=unrecorded)

@@ -44,10 +44,11 @@ def test_a_changed_skill_or_scenario_warns_and_fails_when_strict(cassette, repla
     skill.write_bytes(skill.read_bytes().replace(b"\n", b"\r\n"))
     assert replay(cassette, "--strict").json["ok"]
     skill.write_text("Other instructions.")
-    (project / "report.scenario.yaml").write_text("prompt: Something else")
-    skill_warning, scenario_warning = replay(cassette).result["warnings"]
+    scenario = project / "report.scenario.yaml"
+    scenario.write_text(scenario.read_text().replace("/report", "Something else"))
+    scenario_warning, skill_warning = replay(cassette).result["warnings"]
     assert "SKILL.md" in skill_warning
-    assert "--assert-from" in scenario_warning
+    assert "report.scenario.yaml changed since the recording (prompt)" in scenario_warning
     assert [code for code, _ in failures(replay(cassette, "--strict", code=1))] == ["stale", "stale"]
 
 
@@ -68,14 +69,14 @@ def test_a_damaged_or_later_cassette_is_refused_and_the_others_are_still_judged(
     without_gate["events"] = [event for event in without_gate["events"] if event["event"] != "gate_opened"]
     for name, content in {
         "a": text[: len(text) // 2],
-        "b": text.replace('"version": 1', '"version": 2', 1),
+        "b": text.replace('"version": 2', '"version": 3', 1),
         "c": "[" * 100_000,
         "d": "{}",
         "e": json.dumps(without_gate),
     }.items():
         cassette.with_name(f"{name}.cassette.json").write_text(content)
     *refused, whole = replay(cassette.parent, code=2).json["results"]
-    reasons = ["is damaged", "reads up to 1", "is damaged", "is not a cassette", "is damaged"]
+    reasons = ["is damaged", "reads up to 2", "is damaged", "is not a cassette", "is damaged"]
     assert [reason in result["error"]["message"] for reason, result in zip(reasons, refused, strict=True)] == [True] * 5
     assert whole["verdict"]["pass"]
 

@@ -1,16 +1,17 @@
 """Replaying cassette files, in either way."""
 
-from collections.abc import Callable, Iterator
-from functools import cache
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from askgate.harness.assertions.evidence import Evidence
-from askgate.harness.cassettes.fingerprint import changed_files, digest, skill_fingerprint
-from askgate.harness.cassettes.format import Cassette, read_cassette
+from askgate.harness.cassettes.format import Cassette, read_cassette, write_cassette
 from askgate.harness.cassettes.frozen import frozen_scenario, replay_cassette
+from askgate.harness.cassettes.source import Current, as_redacted, current_scenario, with_accepted
+from askgate.harness.cassettes.staleness import Staleness, edited_scenario_of_version_1, missing_scenario
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.verdict import Failure, Findings
 from askgate.harness.scenarios.scenario import Scenario
@@ -18,70 +19,95 @@ from askgate.harness.scenarios.scenario import Scenario
 if TYPE_CHECKING:
     from askgate.harness.cassettes.rerun_answers import Trust
 
-_MOST_NAMES = 5
-
 
 class Replayer:
-    """One batch of replays. A skill that several cassettes share is read once."""
+    """One batch of replays. With `strict`, a cassette below one of `folders` must also have its scenario file."""
 
-    def __init__(self, *, strict: bool = False, assert_from: Path | None = None, keep_evidence: bool = False) -> None:
+    def __init__(
+        self,
+        *,
+        strict: bool = False,
+        folders: Sequence[Path] = (),
+        assert_from: Path | None = None,
+        keep_evidence: bool = False,
+    ) -> None:
         self.evidence: dict[str, Evidence] = {}  # Of each plain replay, by run id, if it is to be kept for a page.
+        self.accepted: list[Path] = []
         self._strict, self._keep_evidence = strict, keep_evidence
+        self._folders = [os.path.abspath(folder) for folder in folders]
+        self._staleness = Staleness()
         self._fresh = None
-        self._fingerprint: Callable[[tuple[str, ...]], dict[str, str]] = cache(skill_fingerprint)
         if assert_from:
             from askgate.harness.scenarios.loading import load_assertions
 
             self._fresh = load_assertions(assert_from)
 
     def replay(self, path: Path) -> RunResult:
-        cassette, scenario = self._open(path)
-        result, evidence = replay_cassette(cassette, path, scenario)
+        cassette = read_cassette(path)
+        current = current_scenario(cassette, path) if cassette.seen else Current(frozen_scenario(cassette, path))
+        result, evidence = replay_cassette(cassette, path, self._to_judge_by(cassette, path, current))
         if self._keep_evidence:
             self.evidence[result.run_id] = evidence
-        return self._noting_staleness(result, cassette, path, scenario)
+        result.add(self._findings(cassette, path, self._changes(cassette, path, current)))
+        return result
 
-    def prepare_rerun(self, path: Path, trust: "Trust", runs_root: Path) -> Callable[[], RunResult]:
+    def prepare_rerun(
+        self, path: Path, trust: "Trust", runs_root: Path, *, accept: bool = False
+    ) -> Callable[[], RunResult]:
         """Refuses what cannot be rerun. Nothing starts until the function is called."""
         from askgate.harness.cassettes.rerun import Rerun, check_rerun
 
-        cassette, scenario = self._open(path)
+        cassette = read_cassette(path)
+        if cassette.seen or accept:
+            current = current_scenario(cassette, path, must_read=True)
+        else:
+            current = Current(frozen_scenario(cassette, path))
+        scenario = self._to_judge_by(cassette, path, current)
         check_rerun(cassette, path, scenario, trust)
+        changes = self._changes(cassette, path, current)
 
         def rerun() -> RunResult:
-            result = Rerun(cassette, path, scenario, trust).run(runs_root)
-            return self._noting_staleness(result, cassette, path, scenario)
+            run = Rerun(cassette, path, scenario, trust)
+            result = run.run(runs_root)
+            if not (accept and changes and result.passed):
+                result.add(self._findings(cassette, path, changes))
+                return result
+            write_cassette(with_accepted(changes, cassette, path, current, run.scrub), path)
+            self.accepted.append(path)
+            result.warnings += [f"accepted: {change}" for change in changes]
+            result.add(self._findings(cassette, path, []))
+            return result
 
         return rerun
 
-    def _open(self, path: Path) -> tuple[Cassette, Scenario]:
-        cassette = read_cassette(path)
-        scenario = frozen_scenario(cassette, path)
-        if self._fresh:
-            assertions, rules = self._fresh
-            # A stall is waived by an assertion, so the cassette's waiver goes with the others.
-            spec = replace(scenario.spec, rules=scenario.spec.rules if rules is None else rules, allow_stall=False)
-            scenario = replace(scenario, assertions=assertions, spec=spec)
-        return cassette, scenario
+    def _to_judge_by(self, cassette: Cassette, path: Path, current: Current) -> Scenario:
+        scenario = as_redacted(current.scenario, cassette, path) if current.written else current.scenario
+        if not self._fresh:
+            return scenario
+        assertions, rules = self._fresh
+        # A stall is waived by an assertion, so the cassette's waiver goes with the others.
+        spec = replace(scenario.spec, rules=scenario.spec.rules if rules is None else rules, allow_stall=False)
+        return replace(scenario, assertions=assertions, spec=spec)
 
-    def _noting_staleness(self, result: RunResult, cassette: Cassette, path: Path, scenario: Scenario) -> RunResult:
-        changes = list(self._changes(cassette, path, scenario))
-        stale = [Failure("stale", change) for change in changes]
-        result.add(Findings(failures=stale) if self._strict else Findings(warnings=changes))
-        return result
+    def _changes(self, cassette: Cassette, path: Path, current: Current) -> list[str]:
+        changes = list(self._staleness.changes(cassette, path, current))
+        if not self._fresh and (edited := edited_scenario_of_version_1(cassette, path)):
+            changes.append(edited)
+        return changes
 
-    def _changes(self, cassette: Cassette, path: Path, scenario: Scenario) -> Iterator[str]:
-        if cassette.fingerprint is not None:
-            changed = changed_files(cassette.fingerprint, self._fingerprint(tuple(scenario.spec.plugins)))
-            if changed:
-                names = ", ".join(changed[:_MOST_NAMES]) + (", ..." if changed[_MOST_NAMES:] else "")
-                yield f"the skill changed since the recording ({names}); record it again"
-        if (
-            cassette.source
-            and not self._fresh
-            and digest(path.parent / cassette.source) not in (None, cassette.source_digest)
-        ):
-            yield f"{Path(cassette.source).name} changed since the recording; record again, or use --assert-from"
+    def _findings(self, cassette: Cassette, path: Path, changes: list[str]) -> Findings:
+        way_out = "record it again"
+        if cassette.responses is not None:
+            way_out += ", or use --rerun --accept if that is harmless"
+        stale, warnings = [f"{change}; {way_out}" for change in changes], []
+        if gone := missing_scenario(cassette, path):
+            if self._strict and any(map(Path(os.path.abspath(path)).is_relative_to, self._folders)):
+                stale.append(f"its scenario {gone} is gone; record that under its new name, or delete {path}")
+            elif cassette.seen:
+                warnings.append(f"its scenario {gone} is gone, so the cassette's own assertions and rules apply")
+        if self._strict:
+            return Findings(failures=[Failure("stale", message) for message in stale], warnings=warnings)
+        return Findings(warnings=stale + warnings)
 
 
 def replay_file(

@@ -82,9 +82,9 @@ class Comparison:
         """A sub-agent's result is the host's own words, with fresh ids and timings, so it is not shown."""
         text, call = self._scrub(new.text), self._describe(new.id)
         if new.is_error and not old.is_error:
-            self.breaks.append(f"a call that worked now fails: {call}\n{_diff(old.text, text)}")
+            self.breaks.append(f"a call that worked now fails: {call}\n{changed_lines(old.text, text)}")
         elif text != old.text and not (new.id in self._calls and self._calls[new.id].name in SUBAGENT_TOOLS):
-            self.changes.append(f"the output changed of: {call}\n{_diff(old.text, text)}")
+            self.changes.append(f"the output changed of: {call}\n{changed_lines(old.text, text)}")
 
     def _compare_hook(self, new: events.HookRan) -> None:
         same_name = [hook for hook in self._hooks if hook.name == new.name]
@@ -100,7 +100,7 @@ class Comparison:
         return describe_call(call.name, call.input) if call else call_id
 
 
-def _diff(old: str, new: str) -> str:
+def changed_lines(old: str, new: str, labels: tuple[str, str] = ("recorded", "now")) -> str:
     before, after = (re.split(r"\r?\n", text)[:2000] for text in (old, new))
-    lines = unified_diff(before, after, "recorded", "now", lineterm="", n=1)
+    lines = unified_diff(before, after, *labels, lineterm="", n=1)
     return "\n".join(line[:200] for line in islice(lines, _DIFF_LINES) if not line.startswith("@@"))

@@ -1,4 +1,4 @@
-"""Telling whether a skill or a scenario has changed since a recording."""
+"""How cassettes and explorations of version 1 tell that a skill or a scenario has changed."""
 
 import hashlib
 import os

@@ -12,17 +12,24 @@ from msgspec.structs import replace
 from askgate.errors import RunError, UsageError
 from askgate.gates.types import Json
 from askgate.harness.assertions.evidence import Artifact, Evidence
+from askgate.harness.cassettes.seen import Seen
 from askgate.harness.events import Event
 from askgate.harness.models.recorded import RecordedTurn
 from askgate.harness.runs.folder import own_files
 from askgate.support.files import MIB, read_text, write_atomic
 
-VERSION = 1
+VERSION = 2
 SUFFIX = ".cassette.json"
 MAX_BYTES = 256 * MIB
 RECORD_AGAIN = "Restore the file from version control, or record it again."
 _EVIDENCE = [name for name in Evidence.__struct_fields__ if name != "workspace"]  # What a cassette keeps of it.
 _MAKE_ONE = "Make one with `askgate record SCENARIO`."
+
+
+class Acceptance(Struct):
+    """What `replay --rerun --accept` took as harmless."""
+
+    changes: list[str]
 
 
 class Cassette(Struct, kw_only=True, rename="camel"):
@@ -32,8 +39,12 @@ class Cassette(Struct, kw_only=True, rename="camel"):
     version: int = VERSION
     scenario: Json
     source: str | None = None  # The scenario's file.
-    source_digest: str | None = None
-    fingerprint: dict[str, str] | None = None  # The skill's files.
+    source_digest: str | None = None  # While the file has it, `scenario` is what the file and `flags` give.
+    flags: Json = {}  # The options that `record` got beside the file, by their names in Python.
+    redacted: dict[str, str] = {}  # What redaction made of texts in the file's rules and assertions, by their digests.
+    seen: Seen | None = None  # From version 2.
+    accepted: list[Acceptance] = []
+    fingerprint: dict[str, str] | None = None  # The skill's files, in version 1.
     events: list[Event]
     inputs: dict[str, str] | None = None
     files: dict[str, str] | None = None
@@ -57,6 +68,10 @@ class _Label(Struct):
     foreign_version: int | None = field(name="cassetteVersion", default=None)
 
 
+class _Source(Struct):
+    source: str | None = None
+
+
 def read_cassette(path: Path) -> Cassette:
     text = read_text(path, MAX_BYTES)
     try:
@@ -78,10 +93,25 @@ def read_cassette(path: Path) -> Cassette:
         raise UsageError(f"{path} is damaged: {error}", RECORD_AGAIN) from None
 
 
+def recorded_source(path: Path) -> str | None:
+    """Without reading the rest. None for a cassette that names no scenario file, and for any other file."""
+    try:
+        return msgspec.json.decode(read_text(path, MAX_BYTES), type=_Source).source
+    except (UsageError, msgspec.DecodeError, ValueError, RecursionError):
+        return None
+
+
+def encoded(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n"
+
+
 def write_cassette(cassette: Cassette, path: Path) -> None:
+    if len(data := encoded(cassette)) > MAX_BYTES:
+        message = f"{path} would be larger than the limit of {MAX_BYTES // MIB} MiB, so it was not written"
+        raise RunError(message, "Record a shorter run, or check this one with `askgate run`.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomic(path, msgspec.json.format(msgspec.json.encode(cassette), indent=1) + b"\n", durable=True)
+        write_atomic(path, data, durable=True)
     except OSError as error:
         raise RunError(f"cannot write {path}: {error.strerror}", "Mend that, and record it again.") from None
 

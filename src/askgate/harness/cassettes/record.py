@@ -2,20 +2,22 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from askgate.errors import UsageError
 from askgate.harness.agents.traits import traits_of
 from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.assertions.judge import carry_judgements
-from askgate.harness.cassettes.fingerprint import digest, skill_fingerprint
-from askgate.harness.cassettes.format import SUFFIX, Cassette, write_cassette
+from askgate.harness.cassettes.format import SUFFIX, Cassette, recorded_source, write_cassette
 from askgate.harness.cassettes.frozen import frozen_scenario, replay_cassette
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.scrubbing import Scrubber, redacted_commands, stable_names, with_stable_ids, with_strings
+from askgate.harness.cassettes.size_limit import within_limit
+from askgate.harness.cassettes.source import source_file, with_source
 from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.models.recorded import RecordedTurn
 from askgate.harness.models.recording import Recorder
@@ -25,7 +27,7 @@ from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.supervisor import ModelEndpoint, Observer
 from askgate.harness.runs.verdict import Failure, Findings
 from askgate.harness.scenarios.running import ScenarioRun
-from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
+from askgate.harness.scenarios.scenario import Scenario
 from askgate.harness.spec import RunSpec
 from askgate.support.redaction import Redactor
 
@@ -43,6 +45,16 @@ def why_no_rerun(spec: RunSpec) -> str | None:
 def default_cassette_path(scenario: Scenario) -> Path:
     folder = scenario.path.parent if scenario.path else Path.cwd()
     return folder / "cassettes" / f"{slug(scenario.name)}{SUFFIX}"
+
+
+def refuse_to_replace_another(target: Path, scenario: Scenario) -> None:
+    """A cassette whose scenario is gone may be replaced: that is how a renamed scenario takes it over."""
+    owner = source_file(recorded_source(target), target)
+    if owner and owner.is_file() and not (scenario.path and owner.samefile(scenario.path)):
+        raise UsageError(
+            f"{target} is the cassette of {os.path.relpath(owner)}, and {scenario.source} would overwrite it",
+            "Give each scenario a `name` of its own, or delete that cassette.",
+        )
 
 
 class RecordedRun(ScenarioRun):
@@ -74,6 +86,7 @@ class Target(NamedTuple):
     path: Path
     patterns: Sequence[re.Pattern[str]]  # The user's own secrets.
     allow_failing: bool = False
+    given: Mapping[str, Any] = {}  # What the command line added to the scenario's file.
 
 
 class Recording(RecordedRun):
@@ -92,11 +105,13 @@ class Recording(RecordedRun):
 
     def run(self, runs_root: Path, cap_usd: float | None = None) -> RunResult:
         result = super().run(runs_root, cap_usd)
-        out, patterns, allow_failing = self._target
+        out, patterns, allow_failing, given = self._target
         if result.passed or allow_failing:
-            cassette = make_cassette(self.scenario, result, self.evidence, self.turns, out, patterns)
+            cassette = make_cassette(self.scenario, result, self.evidence, self.turns, out, patterns, given)
             if result.passed:
                 result.add(_broken_by_redaction(cassette, out))
+            cassette, left_out = within_limit(cassette, out, result)
+            result.add(left_out)
             if cassette.no_rerun:
                 result.warnings.append(f"`replay --rerun` will not be possible: {cassette.no_rerun}")
             else:
@@ -124,16 +139,14 @@ def make_cassette(
     turns: list[RecordedTurn] | None,
     out: Path,
     patterns: Sequence[re.Pattern[str]],
+    given: Mapping[str, Any] | None = None,
 ) -> Cassette:
-    folder, source = Path(os.path.abspath(out)).parent, scenario.path and Path(os.path.abspath(scenario.path))
+    source = scenario.path and Path(os.path.abspath(scenario.path))
     places = Places(scenario.spec, source.parent if source else None, Path(f"{result.out_dir}"))
     scrubber = Scrubber(places, Redactor(patterns))
     whole = Cassette.of(
-        scenario_to_data(scenario, folder),
+        {},
         replace(evidence, events=with_stable_ids(evidence.events)),
-        source=os.path.relpath(source, folder) if source else None,
-        source_digest=digest(source) if source else None,
-        fingerprint=skill_fingerprint(scenario.spec.plugins),
         responses=turns,
         no_rerun=why_no_rerun(scenario.spec),
     )
@@ -145,4 +158,4 @@ def make_cassette(
             replace(turn, opening=turn.opening[:_SIDE_OPENING_CHARS]) if turn.side else turn
             for turn in cassette.responses
         ]
-    return cassette
+    return with_source(cassette, out, scenario, given or {}, scrubber.text)

@@ -13,6 +13,7 @@ from askgate.harness.assertions.evidence import Artifact, Evidence, collect_evid
 from askgate.harness.assertions.judging import check_assertions
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.frozen import rebuilt_log
+from askgate.harness.cassettes.made_files import lost_files, other_differences, pair_files
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.rerun_answers import RecordedAnswers, Trust
 from askgate.harness.cassettes.retracing import Retracing
@@ -85,6 +86,9 @@ class Rerun(Supervisor):
         self._retracing = Retracing.of(self._cassette, self._scrubber)
         return ModelEndpoint(self._retracing.model, "recorded")
 
+    def scrub(self, text: str) -> str:
+        return self._scrubber.text(text)
+
     def decider(self, chain: Chain) -> RecordedAnswers:
         return RecordedAnswers(self._retracing.comparison, self._scrubber.places, chain, self._trust)
 
@@ -94,11 +98,20 @@ class Rerun(Supervisor):
     def examine(self, run: FinishedRun) -> list[Findings]:
         comparison = self._retracing.comparison
         first = self._retracing.first_break or (None if run.log.ended_early else next(comparison.missing(), None))
-        warnings = comparison.changes[:_MOST_CHANGES]
-        if more := comparison.changes[_MOST_CHANGES:]:
-            warnings.append(f"and {len(more)} more changes in output")
+        warnings = _first_few(comparison.changes, "changes in output")
         differences = Findings(failures=[Failure("diverged", first)] if first else [], warnings=warnings)
-        return [differences, *self._judge(collect_evidence(run.folder), run.result)]
+        evidence = collect_evidence(run.folder)
+        files = Findings() if run.log.ended_early else self._compare_files(evidence)
+        return [files, differences, *self._judge(evidence, run.result)]
+
+    def _compare_files(self, evidence: Evidence) -> Findings:
+        pairs = pair_files(self._cassette.artifacts, self._scrubber.data(evidence.artifacts, list[Artifact]))
+        present = evidence.files or {}
+        lost = _first_few(list(lost_files(pairs, present)), "files that are missing or empty")
+        shown = _first_few(list(other_differences(pairs, present)), "changes in files")
+        if self._cassette.seen is None:  # Version 1 never failed for its files.
+            return Findings(warnings=lost + shown)
+        return Findings(failures=[Failure("diverged", message) for message in lost], warnings=shown)
 
     def _judge(self, evidence: Evidence, result: RunResult) -> Iterator[Findings]:
         """What was scrubbed with the cassette needs scrubbed evidence. The rest must see a secret that now leaks."""
@@ -116,6 +129,11 @@ class Rerun(Supervisor):
             found = check_assertions([assertion], seen, result, ask_judge=False)
             shown = [replace(one, evidence=self._scrubber.text(one.evidence)) for one in found.assertions]
             yield replace(found, assertions=shown)
+
+
+def _first_few(messages: list[str], what: str) -> list[str]:
+    more = len(messages) - _MOST_CHANGES
+    return messages[:_MOST_CHANGES] + ([f"and {more} more {what}"] if more > 0 else [])
 
 
 def _starts_in_the_background(event: Event) -> bool:

@@ -19,6 +19,7 @@ FailureCode = Literal[
     "assertion",
     "stale",  # What the model saw has changed since the recording.
     "redaction",  # The cassette fails without its secrets.
+    "too large",  # The cassette cannot be kept within its limit.
     "budget",  # No money was left to start the run.
     "unfinished",
 ]

@@ -77,7 +77,11 @@ def find_scenarios(paths: Iterable[StrPath]) -> list[Path]:
 
 
 def _scenarios_below(root: Path) -> Iterator[Path]:
-    return (file for file in own_files(root, (".yaml", ".yml")) if file.name.endswith(SUFFIXES) or _has_prompt(file))
+    return (file for file in own_files(root, (".yaml", ".yml")) if is_scenario(file))
+
+
+def is_scenario(file: Path) -> bool:
+    return file.name.endswith(SUFFIXES) or _has_prompt(file)
 
 
 def _has_prompt(file: Path) -> bool:

@@ -1,0 +1,71 @@
+"""How the files that one run made differ from another's."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from askgate.harness.assertions.evidence import Artifact
+from askgate.harness.cassettes.comparison import changed_lines
+
+_DATE_OR_ID = re.compile(r"[A-Za-z0-9]*\d[A-Za-z0-9]*")
+# What mktemp and its like draw can be all letters, but not in the case of a word.
+_DRAWN_LETTERS = re.compile(r"(?=[A-Za-z]{6})[A-Za-z]*[a-z][A-Z][A-Za-z]*")
+
+
+class FilePair(NamedTuple):
+    old: Artifact | None
+    new: Artifact | None
+
+    @property
+    def path(self) -> str:
+        return next(file.path for file in self if file)
+
+    def content_change(self, labels: tuple[str, str] = ("recorded", "now")) -> str | None:
+        old, new = self
+        if old is None or new is None or old.sha256 == new.sha256:
+            return None
+        if old.body is None or new.body is None:
+            return f"{old.bytes:,} bytes, then {new.bytes:,}"
+        if old.body == new.body:  # They differ only in a secret or in the run's own path.
+            return None
+        return changed_lines(old.body, new.body, labels) or "the difference is not in the lines that were compared"
+
+
+def pair_files(old: Sequence[Artifact], new: Sequence[Artifact]) -> list[FilePair]:
+    """By their paths; and the rest by their paths without dates and ids, which change by themselves."""
+    before, after = ({one.path: one for one in files if "__pycache__/" not in one.path} for files in (old, new))
+    unpaired: dict[str, list[Artifact]] = {}
+    for file in after.values():
+        if file.path not in before:
+            unpaired.setdefault(_shape(file.path), []).append(file)
+    pairs = []
+    for path, file in before.items():
+        alike = unpaired.get(_shape(path))
+        pairs.append(FilePair(file, after[path] if path in after else alike.pop(0) if alike else None))
+    return pairs + [FilePair(None, file) for files in unpaired.values() for file in files]
+
+
+def lost_files(pairs: Sequence[FilePair], present: Mapping[str, str]) -> Iterator[str]:
+    """`present` has every file that the rerun left, also those that it did not touch."""
+    for old, new in pairs:
+        if old and not new and old.path not in present:
+            yield f"a recorded file was not made: {old.path}"
+        elif old and new and old.bytes and not new.bytes:
+            yield f"a recorded file is now empty: {new.path}"
+
+
+def other_differences(pairs: Sequence[FilePair], present: Mapping[str, str]) -> Iterator[str]:
+    for pair in pairs:
+        old, new = pair
+        if old is None:
+            yield f"a file that the recording does not have: {pair.path}"
+        elif new is None:
+            yield from [f"a file is no longer changed: {old.path}"] if old.path in present else []
+        elif new.bytes and (change := pair.content_change()):
+            yield f"the content changed of: {new.path}\n{change}"
+        elif new.path != old.path:
+            yield f"a file has another name: {old.path} is now {new.path}"
+
+
+def _shape(path: str) -> str:
+    return _DRAWN_LETTERS.sub("#", _DATE_OR_ID.sub("#", path))

@@ -1,0 +1,168 @@
+"""Which parts of a plugin a run loaded, read or ran. In doubt, a part counts as used."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from askgate.gates.patterns import SUBAGENT_TOOLS
+from askgate.harness import events
+from askgate.harness.cassettes.plugin_files import MANIFEST, ROOT, PluginFiles
+from askgate.harness.events import Event
+from askgate.harness.spec import CLAUDE
+from askgate.support.front_matter import front_matter_value, split_front_matter
+from askgate.support.json_text import map_strings
+from askgate.support.redaction import MARKER
+
+_TYPED_COMMAND = re.compile(r"\A\s*/([\w.:-]+)|\$([\w:-]+)")  # Codex loads a skill for `$name`.
+_PATH = re.compile(r"[^\s;&|<>()`,:]*")
+_VARYING_END = re.compile(rf"[^/]*(?:[*?\[{{$]|{MARKER}).*")
+_WORD = re.compile(r"[\w.-]*\w")
+_LAST_SEGMENT = re.compile(r"""["'/]([\w.-]+)(?=["'\s);]|/["'*$\s{]|$)""")
+# In a skill or command, the agent itself runs !`command` and includes @file.
+_EXPANDED = re.compile(r"!`[^`]+`|```!.*?```|(?<!\S)@\S+", re.DOTALL)
+_MODULES = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".lua")
+
+
+def used_parts(plugin: PluginFiles, place: str, log: Sequence[Event]) -> list[str]:
+    """Files, and folders with a slash. `place` is what the log calls the plugin's folder."""
+    calls = [event for event in log if isinstance(event, events.ToolCalled)]
+    if _hides_calls(log, calls):
+        return sorted({ROOT, *map(plugin.part_of, plugin.definitions)})
+    loaded = _loaded_definitions(plugin, log, calls)
+    named = set(_named_by_calls(plugin, place, log, calls))
+    for definition in loaded:
+        front_matter, body = split_front_matter(text := plugin.tree.text(definition))
+        hooks = (front_matter or "").partition("hooks:")[2]
+        named |= _mentioned(plugin, "\n".join([hooks, *_EXPANDED.findall(body)]))
+        if plugin.definitions[definition] == "skills":  # Release notes count where the skill points to them.
+            folder = definition.removesuffix("SKILL.md")
+            passed_over = set(plugin.tree.names) - set(plugin.files_in(folder or ROOT))
+            named |= {name for name in passed_over if name.startswith(folder) and name[len(folder) :] in text}
+    named |= _mentioned(plugin, plugin.inline_config())
+    reached = _with_their_helpers(plugin, named | set(plugin.config) - {MANIFEST})
+    return sorted((reached | set(map(plugin.part_of, loaded))) - set(plugin.config))
+
+
+def _hides_calls(log: Sequence[Event], calls: list[events.ToolCalled]) -> bool:
+    """Whether sub-agents ran whose calls the log may lack."""
+    agent = next((event.agent for event in log if isinstance(event, events.RunStarted)), CLAUDE)
+    return any(call.name == "Workflow" or (agent != CLAUDE and call.name in SUBAGENT_TOOLS) for call in calls)
+
+
+def _loaded_definitions(plugin: PluginFiles, log: Sequence[Event], calls: list[events.ToolCalled]) -> set[str]:
+    asked = [event.agent_type for event in log if isinstance(event, events.SubagentStarted)]
+    for said in (event for event in log if isinstance(event, events.UserSaid)):
+        asked += map("".join, _TYPED_COMMAND.findall(said.text))
+    for call in calls:
+        if call.name in ("Skill", "SlashCommand", *SUBAGENT_TOOLS):
+            asked += [str(call.input.get(key, "")) for key in ("skill", "name", "command", "subagent_type")]
+        asked += re.findall(r"\.agents/skills/([\w.-]+)", _text_of(call))  # Other agents read a copy.
+    asked += re.findall(r'"agent"\s*:\s*"([^"]+)"', plugin.tree.text("settings.json"))
+    loaded: set[str] = set()
+    by_name = _definitions_by_name(plugin)
+    while asked:
+        name = asked.pop().strip().lstrip("/").partition(" ")[0].rpartition(":")[2]
+        for definition in by_name.pop(name, ()):
+            loaded.add(definition)
+            # A sub-agent can preload skills, and a skill can run in a sub-agent.
+            brought = (front_matter_value(plugin.tree.text(definition), key) for key in ("skills", "agent"))
+            asked += re.findall(r"[\w.:-]+", " ".join(str(value) for value in brought if value))
+    return loaded
+
+
+def _definitions_by_name(plugin: PluginFiles) -> dict[str, set[str]]:
+    by_name: dict[str, set[str]] = {}
+    for definition, kind in plugin.definitions.items():
+        file = plugin.tree.root / definition
+        declared = front_matter_value(plugin.tree.text(definition), "name")
+        for name in filter(None, (declared, file.parent.name if kind == "skills" else file.stem)):
+            by_name.setdefault(str(name).rpartition(":")[2], set()).add(definition)
+    return by_name
+
+
+def _named_by_calls(
+    plugin: PluginFiles, place: str, log: Sequence[Event], calls: list[events.ToolCalled]
+) -> Iterator[str]:
+    root = re.compile(rf"(?:{re.escape(place)}|\$\{{?CLAUDE_PLUGIN_ROOT\}}?)(?!\w)(?=(.*))")
+    results = {event.id: event.text for event in log if isinstance(event, events.ToolReturned)}
+    names, is_inside = plugin.tree.names, False
+    programs = [name for name in names if name.startswith("bin/")]  # The agent puts that folder on its PATH.
+    for call in calls:
+        text = _text_of(call)
+        parts = [part for rest in root.findall(text) for part in _parts_at(plugin, rest)]
+        yield from parts
+        yield from (name for name in programs if posixpath.basename(name) in _WORD.findall(text))
+        names_a_folder = any(part.endswith("/") for part in parts)
+        is_inside |= names_a_folder and call.name == "Bash"  # From a `cd` on, paths can be relative.
+        if names_a_folder or (is_inside and call.name == "Bash"):
+            yield from _files_mentioned(names, text)
+        if names_a_folder:  # A search shows the files that it found.
+            yield from (name for name in names if f"{place}/{name}:" in results.get(call.id, ""))
+
+
+def _parts_at(plugin: PluginFiles, rest: str) -> list[str]:
+    """`rest` is the line that follows the plugin's path in a call."""
+    rest = re.sub(rf"""["'\\]|<(?={MARKER})""", "", rest)
+    path = posixpath.normpath("./" + _VARYING_END.sub("", _PATH.findall(rest)[0]))
+    if path == "." or path.startswith(".."):
+        return [ROOT]
+    if path in plugin.tree.names:
+        return [path]
+    if any(name.startswith(f"{path}/") for name in plugin.tree.names):
+        return [f"{path}/"]
+    # Its name has a space; or it is missing, and would be a change if it came.
+    return [name for name in plugin.tree.names if name.startswith(f"{path} ")] or [path]
+
+
+def _with_their_helpers(plugin: PluginFiles, parts: set[str]) -> set[str]:
+    """With the files that scripts and config name in turn. A document's links count only once they are followed."""
+    waiting, read = list(parts), set[str]()
+    while waiting:
+        for name in set(plugin.files_in(waiting.pop())) - read:
+            read.add(name)
+            if not name.endswith((".md", ".txt", ".rst")) and name != MANIFEST:
+                more = _mentioned(plugin, plugin.tree.text(name)) - parts
+                parts = parts | more
+                waiting += more
+    return parts
+
+
+def _mentioned(plugin: PluginFiles, script: str) -> set[str]:
+    """The files that a script names, the modules that it may import, and the folders that end its paths."""
+    found = set(_files_mentioned(plugin.tree.names, script))
+    imports = "\n".join(re.findall(r".*\b(?:import|from|require|require_relative|use|-m)\b.*|.* -m .*", script))
+    modules, folders = set(re.findall(r"[\w-]+", imports)), set(_LAST_SEGMENT.findall(script))
+    for path in map(PurePosixPath, plugin.tree.names):
+        module = path.parent.name if path.stem in ("__init__", "__main__", "index") else path.stem
+        if path.suffix in _MODULES and module in modules:
+            found.add(str(path))
+        found |= {f"{folder}/" for folder in path.parents if folder.name in folders}
+    return found
+
+
+def _files_mentioned(names: list[str], text: str) -> Iterator[str]:
+    """Of several files with one name, those whose path the text spells out furthest."""
+    words, alike = set(_WORD.findall(text)), dict[str, list[str]]()
+    for name in names:
+        if (last := posixpath.basename(name)) in words or (" " in last and last in text):
+            alike.setdefault(last, []).append(name)
+    for candidates in alike.values():
+        depths = {name: _segments_in(name, text) for name in candidates}
+        yield from (name for name, depth in depths.items() if depth in (max(depths.values()), name.count("/") + 1))
+
+
+def _segments_in(name: str, text: str) -> int:
+    segments = name.split("/")
+    return sum("/".join(segments[start:]) in text for start in range(len(segments)))
+
+
+def _text_of(call: events.ToolCalled) -> str:
+    strings: list[str] = []
+
+    def keep(string: str) -> str:
+        strings.append(string)
+        return string
+
+    map_strings(list(call.input.values()), keep)
+    return "\n".join(strings)

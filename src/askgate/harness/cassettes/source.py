@@ -1,0 +1,149 @@
+"""A cassette and its scenario file: what is kept of the file, and the scenario as it is now."""
+
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from askgate.errors import UsageError
+from askgate.gates.types import Json
+from askgate.harness.cassettes.fingerprint import digest
+from askgate.harness.cassettes.format import RECORD_AGAIN, VERSION, Acceptance, Cassette
+from askgate.harness.cassettes.frozen import frozen_scenario
+from askgate.harness.cassettes.seen import Inputs, Seen, digest_of, settings_of
+from askgate.harness.rules import Rule
+from askgate.harness.scenarios.scenario import Scenario, assertions_from_data, scenario_to_data
+from askgate.harness.spec import OPTIONS, RunSpec
+from askgate.support.json_text import map_strings
+
+
+class Current(NamedTuple):
+    scenario: Scenario  # With the flags that `record` was given.
+    written: RunSpec | None = None  # Without them. None where the file was not read.
+
+
+def source_file(source: str | None, cassette_path: Path) -> Path | None:
+    return Path(os.path.abspath(cassette_path.parent / source)) if source else None
+
+
+def scenario_folder(cassette: Cassette, path: Path) -> Path:
+    return (source_file(cassette.source, path) or Path(os.path.abspath(path))).parent
+
+
+def current_scenario(cassette: Cassette, path: Path, *, must_read: bool = False) -> Current:
+    """From the file, or else as it was stored. An unchanged file is not read, since YAML is slow to start."""
+    file = source_file(cassette.source, path)
+    if file is None or not os.path.isfile(file):
+        return Current(frozen_scenario(cassette, path))
+    if not must_read and cassette.source_digest and digest(file) == cassette.source_digest:
+        return Current(replace(frozen_scenario(cassette, path), path=file))
+
+    from askgate.harness.scenarios.loading import load_scenario
+
+    written = load_scenario(file)
+    return Current(written.overridden(_recorded_flags(cassette, path)), written.spec)
+
+
+def as_redacted(scenario: Scenario, cassette: Cassette, path: Path) -> Scenario:
+    """With the cassette's markers for secrets and paths in its rules and assertions, so that they still match."""
+    from askgate.harness.cassettes.places import Places
+    from askgate.harness.cassettes.scrubbing import Scrubber, redactor_like, with_strings
+    from askgate.support.redaction import user_patterns
+
+    folder = scenario_folder(cassette, path)
+    scrubber = Scrubber(Places(scenario.spec, folder), redactor_like(cassette, user_patterns((), folder)))
+
+    def redacted(text: str) -> str:
+        return cassette.redacted.get(digest_of(text)) or scrubber.text(text)
+
+    assertions = map_strings([one.as_data() for one in scenario.assertions], redacted)
+    scenario = scenario.with_spec(rules=with_strings(scenario.spec.rules, list[Rule], redacted))
+    return replace(scenario, assertions=assertions_from_data(assertions, scenario.source))
+
+
+def with_source(
+    cassette: Cassette, path: Path, scenario: Scenario, given: Mapping[str, Any], scrub: Callable[[str], str]
+) -> Cassette:
+    """The cassette of a run of `scenario`, which is its file with the flags `given`."""
+    folder = Path(os.path.abspath(path)).parent
+    file = Path(os.path.abspath(scenario.path)) if scenario.path else None
+    written, file_digest = _as_written(scenario, given)
+    checks = [written.spec.rules, [one.as_data() for one in written.assertions]] if file else []
+    redacted: dict[str, str] = {}
+
+    def note_redaction(text: str) -> str:
+        if (scrubbed := scrub(text)) != text:
+            redacted[digest_of(text)] = scrubbed
+        return text
+
+    map_strings(msgspec.to_builtins(checks), note_redaction)
+    return replace(
+        cassette,
+        scenario=map_strings(scenario_to_data(scenario, folder), scrub),
+        source=scrub(os.path.relpath(file, folder)) if file else None,
+        source_digest=file_digest,
+        flags=map_strings(_flags_to_data(given, folder), scrub) if file else {},
+        redacted=redacted,
+        seen=Seen(
+            settings_of(written.spec) if file else {},
+            *Inputs().seen_in(cassette.events, scenario, file.parent if file else folder, scrub),
+        ),
+    )
+
+
+def with_accepted(
+    changes: list[str], cassette: Cassette, path: Path, current: Current, scrub: Callable[[str], str]
+) -> Cassette:
+    """The stored scenario stays, since today's could hold a secret that only the recording knew to hide."""
+    old_settings = cassette.seen.settings if cassette.seen else {}
+    seen = Seen(
+        settings_of(current.written) if current.written else old_settings,
+        *Inputs().seen_in(cassette.events, current.scenario, scenario_folder(cassette, path), scrub),
+    )
+    accepted = [*cassette.accepted, Acceptance(list(map(scrub, changes)))]
+    return replace(cassette, version=VERSION, source_digest=None, fingerprint=None, seen=seen, accepted=accepted)
+
+
+def _recorded_flags(cassette: Cassette, path: Path) -> dict[str, Any]:
+    """For `Scenario.overridden`."""
+    options, given = {option.name: option for option in OPTIONS}, {}
+    try:
+        for name, written in cassette.flags.items():
+            option, folder = options[name], path.absolute().parent
+            is_unset = written is None and option.default is None
+            given[option.field] = (
+                None if is_unset else option.read(msgspec.convert(written, option.written_type), folder)
+            )
+    except (KeyError, msgspec.ValidationError) as error:
+        raise UsageError(f"{path} is damaged: it holds a flag that is not valid ({error})", RECORD_AGAIN) from None
+    return given
+
+
+def _flags_to_data(given: Mapping[str, Any], folder: Path) -> Json:
+    values = ((option, given[option.field]) for option in OPTIONS if given.get(option.field, []) not in ([], {}))
+    flags: Json = msgspec.to_builtins(
+        {option.name: None if value is None else option.write(value, folder) for option, value in values}
+    )
+    return flags
+
+
+def _as_written(scenario: Scenario, given: Mapping[str, Any]) -> tuple[Scenario, str | None]:
+    """The scenario without its flags, and its file's digest if that alone shows whether it has changed."""
+    from askgate.harness.scenarios.loading import load_scenario
+    from askgate.support.yaml_nodes import read_yaml
+
+    if scenario.path is None:
+        return scenario, None
+    try:
+        file_digest, written = digest(scenario.path), load_scenario(scenario.path)
+        keys = read_yaml(scenario.path).plain()
+    except UsageError:
+        return scenario, None
+    again = written.overridden(given)
+    if (again.spec, again.assertions) != (scenario.spec, scenario.assertions):  # It was edited during the run.
+        return scenario, None
+    has_session_file = isinstance(keys, dict) and isinstance(keys.get("session"), str)
+    return written, None if has_session_file else file_digest
