@@ -51,7 +51,11 @@ class MockFolder(Struct, frozen=True, forbid_unknown_fields=True):
     """A mock MCP server: a folder with a Markdown file for each tool."""
 
     source: Location = field(name="from")
-    server: Text
+    server: Text  # `plugin:PLUGIN:SERVER` for one that a plugin declares.
+
+    @property
+    def of_plugin(self) -> bool:
+        return self.server.startswith("plugin:")
 
 
 def _with_source(kind: type[PlacedFile | MockFolder]) -> Form:

@@ -64,8 +64,9 @@ def read_yaml(path: StrPath) -> Node:
     return parse_yaml(read_text(path, MAX_BYTES), str(path))
 
 
-def parse_yaml(text: str, source: str) -> Node:
-    builder = _TreeBuilder(source)
+def parse_yaml(text: str, source: str, *, last_key_wins: bool = False) -> Node:
+    """A repeated key is an error, unless `last_key_wins`."""
+    builder = _TreeBuilder(source, last_key_wins)
     try:
         for event in yaml.parse(text, Loader=_LOADER):
             builder.take(event)
@@ -86,8 +87,9 @@ def parse_yaml(text: str, source: str) -> Node:
 
 
 class _TreeBuilder:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, last_key_wins: bool) -> None:
         self.source = source
+        self._last_key_wins = last_key_wins
         self.root: Node | None = None
         self._anchors: dict[str, Node] = {}
         self._open: list[tuple[Node, str | None, list[Node]]] = []  # A collection, its anchor, its children.
@@ -113,7 +115,7 @@ class _TreeBuilder:
             self._open.append((node, event.anchor, []))
         elif isinstance(event, yaml.CollectionEndEvent):
             node, anchor, children = self._open.pop()
-            _fill(node, children)
+            _fill(node, children, self._last_key_wins)
             self._place(node, anchor)
 
     def _admit(self, node: Node) -> None:
@@ -134,7 +136,7 @@ class _TreeBuilder:
             raise node.error("a second YAML document starts here", "Keep one document in a file.")
 
 
-def _fill(node: Node, children: list[Node]) -> None:
+def _fill(node: Node, children: list[Node], last_key_wins: bool) -> None:
     for child in children:
         node.size += child.size
         node.depth = max(node.depth, child.depth + 1)
@@ -148,7 +150,7 @@ def _fill(node: Node, children: list[Node]) -> None:
             raise key.error("a key must be text", "Quote a value that starts with `{` or `[`.")
         if key.value == "<<" and not key.quoted:
             merged = _merged(child) | merged
-        elif key.value in entries:
+        elif key.value in entries and not last_key_wins:
             first = node.key_lines[key.value]
             raise key.error(f"the key {key.value!r} is repeated (first on line {first})", "Keep one of them.")
         else:

@@ -1,0 +1,1 @@
+"""Mock MCP servers, as `claude plugin eval` defines them."""
