@@ -12,7 +12,6 @@ from askgate.harness import events
 from askgate.harness.agents.factory import create_agent
 from askgate.harness.agents.protocol import Launch
 from askgate.harness.deciders.chain import Chain
-from askgate.harness.deciders.policy import PermissionPolicy
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.settings import parse_milliseconds
 from askgate.harness.events import Event, Fault
@@ -25,7 +24,7 @@ from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.status import State
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.supervisor import FinishedRun, ModelEndpoint, StopRun, Supervisor
-from askgate.harness.runs.workspace import fill_workspace, fingerprint_files, read_only_places
+from askgate.harness.runs.workspace import Workspace
 from askgate.harness.spec import RunSpec
 
 _BACKGROUND_WAIT = "ASKGATE_BACKGROUND_WAIT_MS"
@@ -49,7 +48,8 @@ class _Run:
     def __init__(self, spec: RunSpec, supervisor: Supervisor, folder: RunFolder) -> None:
         self._spec, self._supervisor, self._folder = spec, supervisor, folder
         self._journal = Journal(folder, spec.name)
-        self._observers = [supervisor.observe]
+        self._workspace = Workspace(folder, spec)
+        self._observers = [supervisor.observe, self._workspace.take]
         self._start_time = round(time.time(), 3)
         self._started = False
 
@@ -81,13 +81,11 @@ class _Run:
         spec, supervisor, folder = self._spec, self._supervisor, self._folder
         endpoint = supervisor.endpoint(spec, folder.workspace)
         folder.write(folder.spec, spec)
-        fill_workspace(folder.workspace, spec, runs_root=folder.path.parent)
+        self._workspace.prepare()
         if spec.clarify:
-            from askgate.harness.runs.sensor_link import LedgerLink, install_sensor
+            from askgate.harness.runs.sensor_link import LedgerLink
 
-            install_sensor(folder.workspace, spec)
             self._observers.append(LedgerLink(folder.workspace, folder.run_id).take)
-        folder.write(folder.inputs, fingerprint_files(folder.workspace))
         rulebook = Rulebook(spec.rules)
         with _serving(endpoint) as model_url:
             launch = Launch(
@@ -101,8 +99,7 @@ class _Run:
             )
             agent = create_agent(launch)
             self._start(sandboxed=agent.sandboxed, model=endpoint.kind if endpoint else "live")
-            read_only = read_only_places(folder.workspace, spec)
-            policy = PermissionPolicy(folder.workspace, launch.plugins, agent.sandboxed, read_only)
+            policy = self._workspace.policy(sandboxed=agent.sandboxed)
             decider = supervisor.decider(Chain(rulebook, None if spec.ask_permissions else policy, supervisor.fallback))
             RunLoop(spec, agent, decider, self._record, folder.run_id, self._journal.show_pending).run()
         if endpoint and (failure := endpoint.failure()):
@@ -111,6 +108,8 @@ class _Run:
     def _finish(self, end: events.RunEnded, *, examine: bool) -> RunResult:
         if not self._started:
             self._start(sandboxed=False, model="scripted" if self._spec.model_script else "live")
+        for warning in self._workspace.close():
+            self._record(events.Notice(warning, is_warning=True))
         self._record(end)
         folder, log = self._folder, LogSummary(self._folder.events())
         result = log.result(str(folder.path))

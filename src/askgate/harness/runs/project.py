@@ -95,7 +95,7 @@ def _detach_repository(original: Path, copy: Path, workspace: Path, copier: Copi
         config.unlink()
         copier.copy(_git_dir(original) / "config", config)
     shutil.rmtree(git_dir / "worktrees", ignore_errors=True)  # They name the user's other working folders.
-    _keep_to_itself(config, is_own_folder=git_dir == copy)
+    _keep_to_itself(config, workspace.parent, is_own_folder=git_dir == copy)
 
 
 def _git_dir(dot_git: Path) -> Path:
@@ -115,9 +115,10 @@ def _copy_repository(own: Path, target: Path, copier: Copier) -> None:
             copier.copy(path, target / path.name)
 
 
-def _keep_to_itself(config: Path, *, is_own_folder: bool) -> None:
+def _keep_to_itself(config: Path, neutral_folder: Path, *, is_own_folder: bool) -> None:
     def edit(*arguments: str) -> str:
-        return git(config.parent, "config", "--file", config, *arguments)
+        # Inside the repository, git would first look for the working folder that the config still names.
+        return git(neutral_folder, "config", "--file", config, *arguments)
 
     names = set(edit("--list", "--name-only").splitlines())
     if is_own_folder:

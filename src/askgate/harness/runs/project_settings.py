@@ -49,7 +49,8 @@ class ProjectSettings:
     def put_back(self) -> Iterator[str]:
         """Yields a warning for each file that stays as the agent left it."""
         self.note_start()
-        for name, state in (self._at_start or {}).items():
+        at_start, self._at_start = self._at_start or {}, {}
+        for name, state in at_start.items():
             path, original = self._workspace / name, self._originals / name
             if not self._is_inside(path.parent) or self._state(name) != state:
                 yield f"the agent changed {name}, which git overlooks in this run; the project's own is {original}"
