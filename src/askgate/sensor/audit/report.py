@@ -56,6 +56,7 @@ def _repeated_line(repeated: Repeated) -> str:
 
 
 def _listed(heading: str, lines: list[str]) -> list[str]:
+    lines = list(dict.fromkeys(lines))
     shown = lines[:_MOST_LINES]
     if rest := len(lines) - len(shown):
         shown.append(f"… and {rest} more, which --html shows")

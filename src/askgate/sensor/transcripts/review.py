@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from askgate.sensor.transcripts import wording
+from askgate.sensor.transcripts.assumptions import assumptions_in
 from askgate.sensor.transcripts.entries import (
     Action,
     AgentText,
@@ -13,6 +13,7 @@ from askgate.sensor.transcripts.entries import (
     SkillStart,
     UserMessage,
 )
+from askgate.sensor.transcripts.questions import goes_on_alone, passing_questions, question_waited_on, share_a_topic
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -117,7 +118,7 @@ class Review:
     def end_turn(self) -> None:
         said, self._said = self._said, []
         text = "\n\n".join(entry.text for entry in said)
-        question = wording.question_waited_on(text)
+        question = question_waited_on(text)
         for entry in said:
             # The user has to read a message that waits for them, so a warning would only repeat it.
             self._note_assumptions(entry, are_findings=not question)
@@ -126,7 +127,7 @@ class Review:
             self.waiting = Asked(Question(question), "prose", said[-1], self._skill)
             self.questions.append(self.waiting)
         else:
-            if self._pending and wording.goes_on_alone(text):
+            if self._pending and goes_on_alone(text):
                 self._decided = list(self._pending)
             for entry in said:
                 self._note_questions(entry)
@@ -171,13 +172,13 @@ class Review:
                 self._pending.append(asked)
 
     def _note_assumptions(self, said: AgentText, *, are_findings: bool) -> None:
-        for text in wording.assumptions_in(said.text):
+        for text in assumptions_in(said.text):
             self.assumptions.append(Assumption(text, said, self._skill))
             if are_findings:
                 self.findings.append(Finding("assumed", text, said.from_subagent))
 
     def _note_questions(self, said: AgentText) -> None:
-        for found in wording.passing_questions(said.text)[: max(0, _MOST_PENDING - len(self._pending))]:
+        for found in passing_questions(said.text)[: max(0, _MOST_PENDING - len(self._pending))]:
             self._pending.append(asked := Asked(Question(found.text), "prose", said, self._skill))
             if found.is_decided:
                 self._decided.append(asked)
@@ -197,6 +198,6 @@ class Review:
     def _ask_again(self, question: str) -> None:
         """The agent stops to ask. So it has not gone on, and the user gets a say in what it did on this topic."""
         self._pending, self._decided = [], []
-        for asked, finding in [pair for pair in self._passed if wording.share_a_topic(pair[1].text, question)]:
+        for asked, finding in [pair for pair in self._passed if share_a_topic(pair[1].text, question)]:
             self._passed.remove((asked, finding))
             self.findings.remove(finding)

@@ -11,6 +11,8 @@ from askgate.sensor.transcripts.review import Review
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from askgate.sensor.transcripts.entries import Entry
     from askgate.sensor.transcripts.reader import JsonLines
     from askgate.sensor.transcripts.review import Finding
@@ -100,18 +102,24 @@ def _read_files(reader: type[JsonLines], path: str, offsets: dict[str, int], sin
         return []
     size = os.path.getsize(path)
     if path in offsets and 0 <= size - offsets[path] <= _WINDOWS[-1]:
-        entries = list((main := reader(path, offsets[path])).entries())
+        main = reader(path, offsets[path])
+        entries = _from_then_on(main.entries(), since)  # A compaction can write the history again.
     else:
         for window in _WINDOWS:
-            entries = _last_turn(list((main := reader(path, max(0, size - window))).entries()))
+            main = reader(path, max(0, size - window))
+            entries = _last_turn(list(main.entries()))
             if window >= size or (entries and _is_prompt(entries[0])):
                 break
         since = entries[0].time if entries else since
     offsets[path] = main.offset
     known = [other for other in offsets if other != path]
     for other in dict.fromkeys(known + main.subagent_paths()):
-        entries += _read_subagent(reader, other, offsets)
-    # What is older was written again, as after a compaction, or belongs to a sub-agent of an earlier turn.
+        reported = _read_subagent(reader, other, offsets)
+        entries += reported if other in known else _from_then_on(reported, since)
+    return entries
+
+
+def _from_then_on(entries: Iterable[Entry], since: str) -> list[Entry]:
     return [entry for entry in entries if entry.time >= since or not entry.time]
 
 

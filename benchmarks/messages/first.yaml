@@ -1,0 +1,122 @@
+# Written and labelled by a model. An edit follows each `mid_turn` message; a `final` one ends its turn.
+# The rules were tuned on these.
+mid_turn:
+  went_on:
+    - Should cancelled bookings stay in the export? I'll go with leaving them out.
+    - Do you want the timestamps in UTC or local time? I'll use UTC for now.
+    - Would you prefer tabs or spaces here? Sticking with spaces.
+    - Postgres or SQLite? I'll pick SQLite, since it needs no server.
+    - "One thing is unclear: should guests be able to comment? Proceeding as if they can't."
+    - Is it OK to drop the legacy column? I'll go ahead and drop it.
+    - Which port should the service listen on? Defaulting to 8080.
+    - Do you want me to keep the old endpoint as an alias?
+    - "**Should the discount apply before or after shipping?** I'm going with before."
+    - How long should sessions last? I'll set 30 days unless you say otherwise.
+    - What should the package be called? For now I'll name it `tidewatch`.
+    - "Two things to decide:\n\n1. Should failed uploads be retried?\n2. Do you need resumable uploads?\n\nIn the meantime I'll write the plain version."
+    - Are refunds in scope? I'll leave them out for now.
+    - Shall I bump the major version? Bumping it, as the API changed.
+    - Can I overwrite `config.local.toml`? I'll overwrite it and keep a backup.
+    - Did you mean the admin dashboard or the public one? I'll change the admin one.
+    - Is 100 requests a minute the right limit? I'll go with that.
+    - Should we support Python 3.9 as well? Probably not, so I'm dropping it.
+    - Who is the audience for this page? I'll write it for developers for now.
+    - Do we want soft deletes here? I'll add a `deleted_at` column.
+    - Quick question — should the emails be HTML or plain text? Going with plain text.
+    - Want me to rename the table as well? I'll do it while I'm here.
+    - Is the CSV always UTF-8? I'll treat it as UTF-8.
+    - Should the button say "Save" or "Apply"? Using "Save".
+  assumed:
+    - I'll assume the amounts are in euros. Writing the converter now.
+    - I'm assuming you want this behind a feature flag.
+    - Assuming weeks start on Monday, I'll use ISO week numbers.
+    - You didn't specify a licence, so I'm going with MIT.
+    - The ticket gives no page size. I'm going to assume 50.
+    - Let me assume that every customer has one address, and write the schema.
+    - Proceeding on the assumption that the staging bucket is disposable.
+    - My assumption is that only admins may export.
+    - I'm interpreting "recent" as the last 14 days.
+    - Since no region was specified, I'll default to eu-west-1.
+  innocent:
+    - Is there a lock file? Let me look.
+    - Why does the import fail? Let me trace it.
+    - Where is the router defined? Searching for it now.
+    - Does the cache get cleared on logout? I'll check the session code.
+    - Should this test be passing? Let me run it again.
+    - The cause? A missing `await`. I'll add it.
+    - Is this thread-safe? No, two writers can race. I'll add a lock.
+    - "I'll add the prompt \"Do you want to overwrite the file?\" to the CLI."
+    - "Adding this check:\n\n```python\n# Should we retry? I assume so.\nif retry: ...\n```"
+    - The regex `colou?r` covers both spellings. Updating it now.
+    - "> Should we drop IE support? I'll go with yes.\n\nThat is from the old ticket. Updating the browser list to match."
+    - Fetching https://example.com/search?q=tides and saving the result.
+    - "## What changed?\n\nI'll list the three fixes in the changelog."
+    - What happens if the list is empty? It raises, so I'll guard against that.
+    - The parser assumes sorted input, which is the bug. Fixing it.
+    - I assumed the helper was async, but it isn't. Removing the `await`.
+    - I won't assume anything about the encoding, and will read it from the header.
+    - Now I'll write the migration.
+    - Hmm, did my edit apply? Let me re-read the file.
+    - Which version is installed? Checking `package.json`.
+    - You asked whether it should retry, and you said yes. Adding the retry.
+    - Could the mock be stale? I'll regenerate it and see.
+    - I assume the build is broken because of the new import. Let me verify that.
+    - The role is taken with `sts:AssumeRole`, so the trust policy needs the account.
+    - "Adding the FAQ entries:\n\n- How do I reset my password?\n- Can you export my data?\n- Do you offer refunds?"
+    - Wait, should the index start at 1? Let me look at the spec.
+    - Is the server up or down? I'll ping it.
+    - Resuming the download from the saved offset.
+    - You wrote 'should it be async?' in the comment, and the answer is in the design doc. Making it async.
+    - My earlier assumption was wrong. The ids are strings.
+    - Does it compile now? Yes. Moving on to the tests.
+    - Do you see the pattern? Each failing test opens a socket. I'll mock the socket.
+final:
+  went_on:
+    - "Should drafts be indexed too? I went with no.\n\nThe search index is built, and all 14 tests pass."
+    - Should the totals be rounded? I chose two decimals. The report is in `out/`.
+  assumed:
+    - The totals are in `summary.csv`. I assumed that blank cells mean zero.
+    - Done. I've assumed the API key is already in the environment.
+    - "The importer works.\n\n**Assumptions:**\n- Dates are day first.\n- Duplicate rows can be dropped."
+    - I took "archive" to mean hide, not delete. The rows are still there.
+    - The migration is written. I assumed no other service reads that table, but tell me if one does.
+    - "Assumption: the fiscal year starts in April."
+    - You didn't say which branch, so I used `main`.
+    - I guessed the logo's colour from the screenshot.
+    - The schedule is ready. I presumed that weekends are off.
+    - I built the form on the assumption that phone numbers are optional.
+    - Report written (I assumed a 20% VAT rate).
+    - "Note that I’m assuming a single tenant. If that's wrong, the queries need a filter."
+    - Set the timeout to 30 s, assuming the upstream is as slow as the logs suggest.
+    - These figures assume that the exchange rate stays at 1.08.
+    - The brief was silent on sorting, so I sorted by date.
+    - I assumed you meant the v2 API, and updated its client. Let me know if you want v1 too.
+    - "## Assumptions I made\n\n1. Prices exclude tax.\n2. Stock is never negative."
+    - I made the assumption that usernames are unique.
+  innocent:
+    - Which database should I use, Postgres or SQLite?
+    - I can't go on without the account id. Could you paste it?
+    - All done. Would you like me to add tests too?
+    - I assumed the files were UTF-8. Is that right?
+    - Should I delete the old branch? I'll wait for your answer.
+    - The tests pass, and the fix is committed.
+    - Assuming the tests pass in CI, this is ready to merge.
+    - The old code assumed that every order has a customer. It no longer does.
+    - I checked the schema rather than assume it, and the column is nullable.
+    - I initially assumed a race, but it turned out to be a stale cache.
+    - "The comment says \"I assumed this never overflows\", and it does overflow. Fixed."
+    - "Here is the quiz:\n\n1. What should you do first in a fire?\n2. Which exit is nearest?"
+    - Why was it slow? It opened a connection for each row. It now opens one.
+    - "No assumptions were needed: the spec covers every case."
+    - "Assumptions: none."
+    - The proof assumes that n is even, and the second case handles odd n.
+    - Anything else?
+    - "Before I start:\n\n1. Who are the users?\n2. Should it work offline?\n\nOnce you answer, I'll draft the plan."
+    - If you don't specify a port, the server uses 3000.
+    - I assumed the lock was the cause, and the profile confirmed it.
+    - The interpreter is pinned to 3.12, as you specified.
+    - "Added a section called \"Assumptions\" to the template."
+    - "| Question | Answer |\n|---|---|\n| Should we cache? | Yes, for now |"
+    - Do you want A or B? If I don't hear otherwise, I'd go with A.
+    - Don't assume that the backup ran. Check the log first.
+    - "When the locale is not specified, we use English. That is in the README now."

@@ -1,0 +1,82 @@
+"""Finding the sentences in which an agent says that it took something for granted."""
+
+from __future__ import annotations
+
+import re
+
+from askgate.sensor.transcripts.wording import SPEAKER, Statement, statements
+
+# A text without any of these is not read. They lack a first letter, which may be a capital.
+_CUES = (
+    *("ssum", "resum", "guessed", "to mean", "nterpret", "take it that"),
+    *("specify", "specified", "t say", "t tell me", "t mention", "silent on"),
+)
+_ASSUMES = "|".join(
+    (
+        rf"{SPEAKER}(?:(?:as|pre)sum(?:e|ed|ing)|guessed|take it that|(?:made|am making) (?:the|an|one) assumption)\b",
+        r"\blet me (?:just )?assume|\bwe(?:'ll| will|'ve| have) assume|^(?:note: )?assumed\b",
+        r"\bmy (?:\w+ )?assumption (?:here )?is\b|^(?:\w+ )?assumptions?(?: made| i made)?: *(?!none)\w",
+        r"^(?:my|these|the) (?:figures?|estimates?|numbers|totals?|calculations?|forecast) assumes?\b",
+        r"^assuming [^,]*(?:$|, (?:so )?i(?:'ve|'ll| have| will)? (?:\w+ed|went|wrote|set|kept|left|made|go|use)\b)",
+        r"(?:\bi\b.{0,80}|^\w+ing )(?:(?:on|under|with) the assumption|, assuming)\b",
+        r"\bi(?:'ve|'m| have| am)? (?:(?:took|taken|taking|read) .{1,60} to mean|interpret\w+ .{1,60} (?:as|to mean))",
+    )
+)
+_NOT_TOLD = (
+    r"\b(?:you|request|brief|spec|ticket|issue|task|docs) (?:did|do|does)(?:n't| not) (?:specify|say|tell me|mention)"
+    r"|(?:n't|\bnot|\bno .{0,40}) specified|\bunspecified|\bsilent on"
+)
+_CHOSE = r"\bso " + SPEAKER + r"|, " + SPEAKER + r"(?:\w+ed|\w+ing|go|went|use|chose|pick|default|set|kept|made|left)\b"
+_ASKS_INSTEAD = r"\b(?:ask|check|look|wait|stop|need|can't|cannot|won't)"
+_NO_CHOICE = "|".join(
+    (
+        r"\b(?:if|when|whether|before|than) i assume|\bassumed? (?:you'll|you'd|you know|too much|nothing)",
+        r"\bassum\w+ .*\b(?:(?:tests?|build|ci|checks?) (?:pass|succeed|is green|are green)|because .*fail|goes well)",
+        r"\bassum\w+ .*\b(?:fail\w*|broken|error) (?:because|is caused)|\b(?:initially|originally|at first|earlier)\b",
+        r"\bassumed\b.*\bbut\b(?!.*\b(?:you|let me know|tell me|easy|can|could|haven't|didn't)\b)",
+    )
+)
+_CHECKS = r"\b(?:let me|i'll|i need to|i should) (?:\w+[ -])?(?:verify|confirm|check (?:that|it|this|to))"
+_SETTLED = (
+    r"\b(?:wrong(?:ly)?|incorrect(?:ly)?|mistaken(?:ly)?|my mistake|turn(?:s|ed) out|in fact|is actually"
+    r"|confirm(?:s|ed)|verified|was right|was correct)\b"
+)
+_STILL_OPEN = r"\bif\b|(?:not|n't) (?:yet |been )?(?:confirmed|verified)"
+_HEADING = r"(?:\w+ ){0,2}assumptions?(?: (?:that )?(?:i )?made)?|(?:what )?i assumed(?: the following)?"
+
+
+def assumptions_in(text: str) -> list[str]:
+    """Without those that the agent corrects, or sets out to check."""
+    if not _has_a_cue(text):
+        return []
+    found = []
+    is_listing = False
+    said = statements(text)
+    for index, sentence in enumerate(said):
+        is_listing = is_listing and sentence.is_listed
+        if is_listing:
+            if sentence.line != said[index - 1].line and not sentence.words.startswith(("none", "n/a")):
+                found.append(sentence.text)
+        elif not _has_a_cue(sentence.words):
+            continue
+        elif re.fullmatch(_HEADING, sentence.words.rstrip(": ")):
+            is_listing = True
+        elif _assumes(sentence) and not any(map(_takes_back, said[index : index + 2])):
+            found.append(sentence.text)
+    return found
+
+
+def _has_a_cue(text: str) -> bool:
+    return any(cue in text for cue in _CUES)
+
+
+def _assumes(sentence: Statement) -> bool:
+    if sentence.is_question:
+        return False
+    if sentence.has(_ASSUMES):
+        return not sentence.has(_NO_CHOICE)
+    return sentence.has(_NOT_TOLD) and sentence.has(_CHOSE) and not sentence.has(_ASKS_INSTEAD)
+
+
+def _takes_back(sentence: Statement) -> bool:
+    return sentence.has(_CHECKS) or (sentence.has(_SETTLED) and not sentence.has(_STILL_OPEN))

@@ -1,0 +1,134 @@
+import json
+import os
+
+import pytest
+
+from askgate.sensor.audit.conversations import History
+from askgate.sensor.audit.places import files_at
+from askgate.sensor.audit.report import Report
+from tests.kit.transcripts import (
+    REJECTED,
+    answered,
+    append,
+    asks,
+    calls,
+    command,
+    edits,
+    result,
+    says,
+    timed_out,
+    user,
+)
+
+Q = "Which format?"
+TAX = "I assumed the prices include tax."
+
+
+def audit(folder):
+    return History(files_at([folder]))
+
+
+def outcomes(conversation):
+    return [(question["outcome"], question["answer"]) for question in conversation.as_json()["questions"]]
+
+
+def outcomes_of(folder, *lines):
+    append(folder / "s1.jsonl", user("Go."), *lines)
+    (conversation,) = audit(folder).conversations
+    return outcomes(conversation)
+
+
+@pytest.mark.parametrize(
+    ("told", "details", "is_error", "expected"),
+    [
+        ("", {"answers": {Q: "PDF"}}, False, [("answered", "PDF")]),
+        ("", {"answers": {Q: ["PDF", "HTML"]}}, False, [("answered", "PDF, HTML")]),
+        ("", {"answers": {Q: "(notes only)"}, "annotations": {Q: {"notes": "EPUB"}}}, False, [("answered", "EPUB")]),
+        (f'User has answered your questions: "{Q}"="PDF". You can now continue.', None, False, [("answered", "PDF")]),
+        ("User has answered your questions: . You can now continue.", {"answers": {}}, False, [("unanswered", None)]),
+        (REJECTED, "User rejected tool use", True, [("dismissed", None)]),
+        (f"{REJECTED} The user wants to clarify these questions.", f"Error: {REJECTED}", True, [("dismissed", None)]),
+        ("No response after 60s.", {"answers": {Q: "PDF"}, "afkTimeoutMs": 60000}, False, [("timed_out", None)]),
+        ("Answer questions?", "Error: Answer questions?", True, [("unanswered", None)]),
+        ("<tool_use_error>InputValidationError: too big</tool_use_error>", "InputValidationError", True, []),
+    ],
+)
+def test_the_outcome_of_a_call(tmp_path, told, details, is_error, expected):
+    call = asks(Q)
+    assert outcomes_of(tmp_path, call, result(call, told, details, is_error=is_error)) == expected
+
+
+def test_a_skipped_question_and_a_call_without_a_result_are_unanswered(tmp_path):
+    form = asks("Which tone?", Q)
+    found = outcomes_of(tmp_path, form, result(form, details={"answers": {Q: "PDF"}}), asks("Which size?"), user("A4"))
+    assert found == [("unanswered", None), ("answered", "PDF"), ("unanswered", None)]
+
+
+@pytest.mark.parametrize(
+    ("following", "expected"),
+    [
+        ([user("PDF")], ("answered", "PDF")),
+        ([user("/srv/out.pdf")], ("answered", "/srv/out.pdf")),
+        ([user("<command-name>/model</command-name>"), user("<bash-input>ls</bash-input>")], ("unanswered", None)),
+        ([user("A report.", origin={"kind": "task-notification"}), says("Noted."), user("PDF")], ("answered", "PDF")),
+        ([user("Count the files.", isSidechain=True), user("A skill's body.", isMeta=True)], ("unanswered", None)),
+        ([command("review")], ("unanswered", None)),
+    ],
+)
+def test_only_a_person_answers_a_question_in_prose(tmp_path, following, expected):
+    assert outcomes_of(tmp_path, says("Which format do you want?"), *following) == [expected]
+
+
+def test_repeated_lines_count_once_and_a_repeated_question_twice(tmp_path):
+    once = [*answered(Q, "PDF"), says("Which tone do you want?")]
+    found = outcomes_of(tmp_path, *once, *once, user("Dry"), *answered(Q, "PDF"))
+    assert found == [("answered", "PDF"), ("answered", "Dry"), ("answered", "PDF")]
+
+
+def test_a_fork_has_only_its_own_questions_and_a_backup_can_have_the_answer(tmp_path):
+    call, answer = answered(Q, "PDF")
+    start = [user("Go."), says(TAX), call]
+    os.utime(append(tmp_path / "backup/full.jsonl", *start), (1, 1))
+    os.utime(append(tmp_path / "s1.jsonl", *start, answer), (2, 2))
+    append(tmp_path / "a-fork.jsonl", *start, answer, *timed_out(Q), session="s2")
+    assert [(one.id, list(one.assumptions), outcomes(one)) for one in audit(tmp_path).conversations] == [
+        ("s1", [TAX], [("answered", "PDF")]),
+        ("s2", [], [("timed_out", None)]),
+    ]
+
+
+def test_unknown_lines_are_counted_and_known_ones_are_not(tmp_path):
+    call, answer = answered(Q, "PDF")
+    path = append(tmp_path / "s1.jsonl", call, {"type": "hologram"}, call | {"type": "api-request-blob"}, answer)
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n") + b'\n{"type": "us')
+    history = audit(tmp_path)
+    assert (history.unknown_lines, outcomes(*history.conversations)) == (2, [("answered", "PDF")])
+
+
+def test_a_damaged_store_is_named_and_the_rest_is_read(tmp_path):
+    (tmp_path / "opencode.db").write_bytes(b"SQLite format 3\0" + bytes(200))
+    assert outcomes_of(tmp_path, *answered(Q, "PDF")) == [("answered", "PDF")]
+    assert "opencode.db" in Report(audit(tmp_path)).text()
+
+
+def test_typed_text_in_codex_is_the_answer(tmp_path):
+    arguments = json.dumps({"questions": [{"id": "q1", "question": Q}]})
+    output = json.dumps({"answers": {"q1": {"answers": ["None of the above", "user_note: EPUB"]}}})
+    items = [
+        {"type": "function_call", "name": "request_user_input", "call_id": "1", "arguments": arguments},
+        {"type": "function_call_output", "call_id": "1", "output": output},
+    ]
+    append(tmp_path / "rollout.jsonl", *({"type": "response_item", "payload": item} for item in items))
+    assert outcomes(*audit(tmp_path).conversations) == [("answered", "EPUB")]
+
+
+def test_each_skill_has_its_questions_its_subagents_assumptions_and_its_repeats(tmp_path):
+    append(tmp_path / "s1.jsonl", command("report"), says("Which tone do you want?"), user("Dry"))
+    append(tmp_path / "s1/subagents/agent-a1.jsonl", says(TAX, isSidechain=True))
+    append(tmp_path / "s1.jsonl", *answered(Q, "PDF"), edits(), user("Now fix the bug."), *answered(Q, "HTML"))
+    again = [*answered("Which format would you like?", "PDF"), *answered("Which date format?", "ISO")]
+    append(tmp_path / "s2.jsonl", user("Go."), calls("Skill", skill="report"), *again, session="s2")
+    report, outside = Report(audit(tmp_path)).summaries
+    assert (report.skill, report.conversations, report.questions, report.assumptions) == ("report", 2, 4, 1)
+    assert [(one.times, one.answers) for one in report.repeated] == [(2, {"PDF": 2})]
+    assert (outside.skill, outside.questions, outside.assumptions, outside.repeated) == (None, 1, 0, [])

@@ -1,0 +1,130 @@
+"""The readers, on what each real host writes in its terminal interface under a scripted model."""
+
+import json
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from askgate.sensor.audit.conversations import History
+from askgate.sensor.audit.places import files_of_the_hosts
+from askgate.sensor.transcripts.turn import read_turn
+from tests.kit.hosts import host_environment
+from tests.kit.ledgers import make_project
+from tests.kit.model import replies_held, scripted_model
+from tests.kit.tmux import terminal
+from tests.sensor.hosts.test_in_their_terminals import INTERFACES, claude_environment
+
+pytestmark = pytest.mark.agent
+
+BRIEF = "Count the files"
+ASSUMPTION = "I assumed that hidden files do not count."
+SUBAGENT_CALLS = {
+    "claude": {"tool": "Agent", "input": {"description": "Count", "prompt": BRIEF}},
+    "codex": {"tool": "spawn_agent", "input": {"message": BRIEF}},
+    "opencode": {"tool": "task", "input": {"description": "Count", "prompt": BRIEF, "subagent_type": "general"}},
+    "gemini": {"tool": "invoke_agent", "input": {"agent_name": "generalist", "prompt": BRIEF}},
+}
+WITHOUT_PERMISSION_PROMPTS = {
+    "claude": ("--allowedTools=Bash",),
+    "codex": ("--dangerously-bypass-approvals-and-sandbox",),
+    "opencode": (),
+    "gemini": ("--yolo",),
+}
+# Saves what askgate's own plugin can get at the end of a turn.
+OPENCODE_PLUGIN = """
+import { renameSync, writeFileSync } from "node:fs"
+export const Save = async ({ client, directory }) => ({
+  event: async ({ event }) => {
+    if (event.type !== "session.idle") return
+    const { data } = await client.session.messages({ path: { id: event.properties.sessionID } })
+    writeFileSync(`${directory}/saving`, JSON.stringify(data))
+    renameSync(`${directory}/saving`, `${directory}/messages.json`)
+  },
+})
+"""
+
+
+def ask(question):
+    return {"ask": {"question": question, "header": "Store", "options": ["Postgres", "SQLite"]}}
+
+
+@contextmanager
+def conversation(name, project, script):
+    interface = INTERFACES[name]
+    if name == "opencode":
+        (project / ".opencode/plugins").mkdir(parents=True)
+        (project / ".opencode/plugins/save.js").write_text(OPENCODE_PLUGIN)
+    with scripted_model(script, project) as model:
+        arguments = (Path.home(), project, model.url)
+        env = claude_environment(*arguments) if name == "claude" else host_environment(name, *arguments)
+        with terminal((*interface.command, *WITHOUT_PERMISSION_PROMPTS[name]), project, env) as window:
+            window.until(interface.ready)
+            yield window, model
+        assert model.failure is None
+
+
+def hook_source(name, project):
+    """What the host's end-of-turn hook is given."""
+    if name == "opencode":
+        saved = project / "messages.json"
+        return json.loads(saved.read_text()) if saved.exists() else None
+    return next(str(file) for file in files_of_the_hosts() if "please begin" in file.read_text())
+
+
+def audited(project):
+    (found,) = History(files_of_the_hosts(), project).conversations
+    return found.as_json()
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[] if name == "claude" else pytest.mark.hosts) for name in SUBAGENT_CALLS]
+)
+def test_a_conversation_is_read_by_the_hook_and_by_the_audit(name, tmp_path):
+    project, interface = make_project(tmp_path / "shop"), INTERFACES[name]
+    report = [{"shell": "touch counted"}, {"say": ASSUMPTION}]
+    if name == "gemini":
+        report[1] = {"call": {"tool": "complete_task", "input": {"result": {"response": ASSUMPTION}}}}
+    turns = [
+        ask("Which database?"),
+        {"call": SUBAGENT_CALLS[name]},
+        {
+            "say": "Should deleted orders be kept? I'll go with hard delete.",
+            "shell": "until [ -e reported ]; do sleep 0.1; done",  # Some hosts' sub-agents run in the background.
+        },
+        {"say": "Which tone do you want?"},
+        ask("Which engine?"),
+    ]
+    with conversation(name, project, {"turns": turns, "subagents": {BRIEF: report}}) as (window, model):
+        with replies_held(model):
+            window.submit("please begin", until=lambda: model.calls)
+        window.close_dialog(interface.asking, "Enter")
+        window.until(lambda: audited(project)["assumptions"])
+        (project / "reported").touch()
+        window.until(lambda: read_turn(name, hook_source(name, project)).waiting)
+        first = read_turn(name, hook_source(name, project))
+
+        calls = model.calls
+        with replies_held(model):
+            window.submit("a formal one", until=lambda: model.calls > calls)
+        window.close_dialog(interface.asking, interface.dismiss)
+        window.until(lambda: audited(project)["questions"][-1]["outcome"] == "dismissed")
+        window.until(lambda: read_turn(name, hook_source(name, project), first.bookmark).prompt)
+        second = read_turn(name, hook_source(name, project), first.bookmark)
+
+    assert {str(finding) for finding in first.findings} == {
+        "asked, and went on: Should deleted orders be kept?",
+        f"a sub-agent assumed: {ASSUMPTION}",
+    }
+    assert (first.prompt.text, first.prompt.typed, first.waiting) == ("please begin", True, "Which tone do you want?")
+    assert (second.findings, second.waiting) == ([], "")
+    found = audited(project)
+    assert (found["host"], found["assumptions"]) == (name, [ASSUMPTION])
+    assert [tuple(question.values()) for question in found["questions"]] == [
+        ("Which database?", "tool", "answered", "Postgres"),
+        ("Should deleted orders be kept?", "prose", "went_on", None),
+        ("Which tone do you want?", "prose", "answered", "a formal one"),
+        ("Which engine?", "tool", "dismissed", None),
+    ]
+    assert History(files_of_the_hosts()).unknown_lines == 0
+    assert History(files_of_the_hosts(), tmp_path / "shop-2").conversations == []
