@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 @click.option(
     "--out", type=FOLDER, help="For the leaves; an earlier exploration there resumes. Default: explored/NAME."
 )
+@click.option("--strict", is_flag=True, help="Also fail if a limit left branches out.")
 @click.option("--html", type=FILE, callback=report_file, help="Also draw the tree as a page.")
 @scenario_options
 @shared.redact_option
@@ -39,6 +40,7 @@ def command(
     scenario_file: Path,
     strategy: "Strategy",
     out: Path | None,
+    strict: bool,
     html: Path | None,
     redact: Sequence[str],
     allow_ungated: bool,
@@ -79,7 +81,11 @@ def command(
         from askgate.harness.report.html import write_exploration
 
         write_exploration(exploration, html)
-    shared.finish([leaf.result for leaf in exploration.leaves], as_json, summary=_summary(exploration, out))
+    results = [leaf.result for leaf in exploration.leaves]
+    is_incomplete = strict and bool(exploration.left_out_by_limits)
+    if is_incomplete:
+        tell("✗ --strict: a limit left branches out. Raise it and run the same command again to go on.")
+    shared.finish(results, as_json, ok=False if is_incomplete else None, summary=_summary(exploration, out))
 
 
 def _summary(exploration: "Exploration", out: Path) -> dict[str, object]:

@@ -20,7 +20,7 @@ _EXIT_CODES = {"failed": 1, "error": 1, "interrupted": 1, "gone": 3}
 @output_format
 @click.pass_context
 def command(context: click.Context, reference: str, follow: bool, as_json: bool) -> None:
-    """Show where a run stands, with its pending gate.
+    """Show where a run stands, with its pending gate or the reason why it failed.
 
     RUN is a run id, a run folder, or a --run-dir path for its newest run. --follow waits for a run that has
     yet to start. The exit code is 1 for a run that did not pass, and 3 if its process is gone.
@@ -64,4 +64,5 @@ def _describe(status: "Status") -> str:
     lines = [f"{status.run_id}: {status.state}, {count(status.gates_answered, 'gate')} answered"]
     if status.pending_gate:
         lines.append(f"pending: {describe_gate(gate_from_json(status.pending_gate))}")
-    return "\n  ".join([*lines, *filter(None, [status.error]), f"files: {status.out_dir}"])
+    reasons = [f"✗ {failure.code}: {failure.message}".replace("\n", "\n      ") for failure in status.failures]
+    return "\n  ".join([*lines, *filter(None, [status.error]), *reasons, f"files: {status.out_dir}"])

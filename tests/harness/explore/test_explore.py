@@ -1,8 +1,9 @@
 import json
+import shutil
 
 import pytest
 
-from tests.kit import wait_until
+from tests.kit import ROOT, wait_until
 from tests.kit.model import scripted_model
 from tests.kit.projects import write_project
 from tests.kit.runs import DONE, FORMAT, PARTS, login
@@ -127,3 +128,41 @@ def test_a_label_that_holds_the_runs_path_stays_one_option(askgate, tmp_path):
     assert (told.count("Cover?"), "4 of 4 options covered" in told) == (2, True)
     askgate("replay", "out/cassettes/report-2-2.cassette.json", "--rerun")
     askgate("run", "out/report-2-2.scenario.yaml")
+
+
+def test_a_changed_input_is_seen_and_a_harmless_change_is_not(askgate, explore, tmp_path):
+    (tmp_path / "costs.csv").write_text("tea,1")
+    keys = {"session": {"skills": {"local": ["report"]}, "uploads": ["costs.csv"]}}
+    explore([THREE[0], DONE], **keys)
+    (tmp_path / "report/CHANGELOG.md").write_text("# 1.1")
+    assert explore([THREE[0], DONE], **keys)[1].calls == 0
+    assert "a key of the scenario" in explore([THREE[0], DONE], code=2, **keys, **ONE_BAD_PATH)[0].stderr
+    (tmp_path / "costs.csv").write_text("tea,2")
+    assert "(costs.csv)" in explore([THREE[0], DONE], code=2, **keys)[0].stderr
+
+
+def test_strict_fails_only_for_what_a_limit_left_out(explore):
+    done, _ = explore([*THREE[:2], DONE], "--strict", "--max-branches", 1, code=1)
+    assert (routes(done, "passed"), done.json["ok"]) == (["Yes Yes"], False)
+    assert explore([*THREE[:2], DONE], "--strict")[0].json["summary"]["leftOut"]
+
+
+def test_an_exploration_of_version_1_resumes(askgate, tmp_path):
+    shutil.copytree(ROOT / "tests/fixtures/formats/harness-1", tmp_path, dirs_exist_ok=True)
+    command = ["explore", "report.scenario.yaml", "--out", "explored", "--output-format", "json"]
+    for _ in range(2):  # The second time, the index is of today's version and one leaf is not.
+        first, _second = askgate(*command).json["results"]
+        assert first["runId"] in (ROOT / "tests/fixtures/formats/harness-1/explored/exploration.json").read_text()
+    (tmp_path / "report/build.sh").write_text("exit 1")
+    assert "(build.sh)" in askgate(*command, code=2).stderr
+
+
+def test_version_1_knows_its_uploads_by_their_copies(askgate, tmp_path):
+    (tmp_path / "costs.csv").write_text("tea,1")
+    scenario = write_project(tmp_path, [DONE], prompt="Go", session={"uploads": ["costs.csv"]})
+    askgate("explore", scenario, "--out", "out")
+    cassette = tmp_path / "out/cassettes/report.cassette.json"
+    cassette.write_text(json.dumps(json.loads(cassette.read_text()) | {"version": 1, "seen": None}))
+    askgate("explore", scenario, "--out", "out")
+    (tmp_path / "costs.csv").write_text("tea,2")
+    assert "(uploads/costs.csv)" in askgate("explore", scenario, "--out", "out", code=2).stderr

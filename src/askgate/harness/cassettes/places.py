@@ -17,6 +17,7 @@ class Places:
     def __init__(self, spec: RunSpec, project: Path | None, run: Path | None = None) -> None:
         """`project` is the scenario's folder, and `run` the run's, once there is one."""
         self._paths = {}
+        self._recorded_commands: dict[str, str] = {}  # By their restored form.
         if run:  # The agent names its own folders after the workspace, with dashes.
             self._paths = {"/@run": str(run), "@run-slug": re.sub(r"[^A-Za-z0-9]", "-", str(run))}
             self._paths["/@tmp"] = str(temporary := temporary_folder(run))
@@ -53,4 +54,11 @@ class Places:
                 return path.replace("'", "'\\''")
             return re.sub(r'[\\"$`]', r"\\\g<0>", path) if open_quote else shlex.quote(path)
 
-        return self._any_name.sub(quoted, command)
+        restored = self._any_name.sub(quoted, command)
+        if restored != self.restore(command):
+            self._recorded_commands[restored] = command
+        return restored
+
+    def without_added_quotes(self, text: str) -> str:
+        """A command to which `restore_command` added quotes, as it was recorded. No rule or assertion expects them."""
+        return self._recorded_commands.get(text, text)

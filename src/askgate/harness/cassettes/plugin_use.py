@@ -17,6 +17,7 @@ from askgate.support.redaction import MARKER
 _TYPED_COMMAND = re.compile(r"\A\s*/([\w.:-]+)|\$([\w:-]+)")  # Codex loads a skill for `$name`.
 _PATH = re.compile(r"[^\s;&|<>()`,:]*")
 _VARYING_END = re.compile(rf"[^/]*(?:[*?\[{{$]|{MARKER}).*")
+_IN_THE_WORKSPACE = re.compile(r"(?:/@run|(?<![\w/.-])(?:outputs|uploads))/[\w./-]*")
 _WORD = re.compile(r"[\w.-]*\w")
 _LAST_SEGMENT = re.compile(r"""["'/]([\w.-]+)(?=["'\s);]|/["'*$\s{]|$)""")
 # In a skill or command, the agent itself runs !`command` and includes @file.
@@ -96,7 +97,7 @@ def _named_by_calls(
         names_a_folder = any(part.endswith("/") for part in parts)
         is_inside |= names_a_folder and call.name == "Bash"  # From a `cd` on, paths can be relative.
         if names_a_folder or (is_inside and call.name == "Bash"):
-            yield from _files_mentioned(names, text)
+            yield from _files_mentioned(names, _IN_THE_WORKSPACE.sub("", text))
         if names_a_folder:  # A search shows the files that it found.
             yield from (name for name in names if f"{place}/{name}:" in results.get(call.id, ""))
 

@@ -90,7 +90,8 @@ class Rerun(Supervisor):
         return self._scrubber.text(text)
 
     def decider(self, chain: Chain) -> RecordedAnswers:
-        return RecordedAnswers(self._retracing.comparison, self._scrubber.places, chain, self._trust)
+        comparison, places = self._retracing.comparison, self._scrubber.places
+        return RecordedAnswers(comparison, places, chain, self._trust, self._scenario.spec.rules)
 
     def observe(self, event: Event) -> None:
         self._retracing.comparison.take(event)
@@ -116,6 +117,8 @@ class Rerun(Supervisor):
     def _judge(self, evidence: Evidence, result: RunResult) -> Iterator[Findings]:
         """What was scrubbed with the cassette needs scrubbed evidence. The rest must see a secret that now leaks."""
         scrub = self._scrubber.data
+        log = with_strings(evidence.events, list[Event], self._scrubber.places.without_added_quotes)
+        evidence = replace(evidence, events=log)
         scrubbed = replace(
             evidence,
             events=scrub(evidence.events, list[Event]),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from askgate.gates.describe import describe_gate
 from askgate.gates.labels import InvalidReply
+from askgate.gates.replies import validate
 from askgate.gates.types import Gate, PermissionAnswer, PermissionGate, QuestionGate
 from askgate.harness.cassettes.answers import answer_again
 from askgate.harness.cassettes.comparison import Comparison
@@ -16,6 +17,7 @@ from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.events import GateAnswered
 from askgate.harness.rules import Rule
 from askgate.harness.runs.supervisor import StopRun
+from askgate.support.json_text import map_strings
 
 _STAYS_INSIDE = ("EnterPlanMode", "ExitPlanMode")
 
@@ -29,7 +31,11 @@ class Trust(NamedTuple):
 
 
 class RecordedAnswers:
-    def __init__(self, comparison: Comparison, places: Places, chain: Chain, trust: Trust) -> None:
+    def __init__(
+        self, comparison: Comparison, places: Places, chain: Chain, trust: Trust, rules: Sequence[Rule]
+    ) -> None:
+        """`rules` are the scenario's, with a cassette's names for places."""
+        self._rules_for_calls = Rulebook(rules)
         self._comparison, self._places, self._chain, self._trust = comparison, places, chain, trust
         self._trusted_rules = Rulebook(trust.rules)
 
@@ -37,11 +43,11 @@ class RecordedAnswers:
         record = self._comparison.claim_answer(ask.gate)
         if record is None:
             return self._unrecorded(ask.gate)
-        return self._again(ask.gate, with_strings(record, GateAnswered, self._places.restore))
+        return self._again(ask.gate, record)
 
     def _again(self, gate: Gate, record: GateAnswered) -> Decision:
         try:
-            decision, difference = answer_again(gate, record, self._chain.rulebook)
+            decision, difference = self._by_todays_rules(gate, record)
         except InvalidReply as error:
             raise StopRun("diverged", f"the recorded answer no longer matches: {error.message}") from None
         if difference:
@@ -55,6 +61,16 @@ class RecordedAnswers:
                     f"To grant it, pass --answer-policy FILE with the rule {{when_tool: {gate.tool}, decide: allow}}.",
                 )
         return decision
+
+    def _by_todays_rules(self, gate: Gate, record: GateAnswered) -> tuple[Decision, str | None]:
+        """The rules see a call as a plain replay shows it, so that this machine's paths decide nothing."""
+        places = self._places
+        restored = with_strings(record, GateAnswered, places.restore)
+        if not isinstance(gate, PermissionGate):
+            return answer_again(gate, restored, self._chain.rulebook)
+        tool_input = map_strings(gate.input, lambda text: places.hide(places.without_added_quotes(text)))
+        decision, difference = answer_again(gate._replace(input=tool_input), record, self._rules_for_calls)
+        return decision._replace(answer=validate(gate, restored.reply | {"id": gate.id})), difference
 
     def _unrecorded(self, gate: Gate) -> Decision:
         # Which harmless calls raise a request depends on the sandbox and on the agent's version.

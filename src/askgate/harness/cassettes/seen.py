@@ -69,7 +69,8 @@ class Inputs:
                 continue
             in_plain = {digest_of(name): name for name in new.keys() - old.keys()}
             old = {in_plain.get(name, name): sha for name, sha in old.items()}
-            differing = sorted(name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
+            counted = (old.keys() | new.keys()) - _test_files(one, scenario)
+            differing = sorted(name for name in counted if old.get(name) != new.get(name))
             tree = self._tree(one, folder)
             if names := [name or one.path.name for name in differing if one.ref or not tree.ignores(name)]:
                 yield changed("the skill" if one.is_plugin else f"`{one.option.key}`", names)
@@ -83,8 +84,7 @@ class Inputs:
         else:
             tree = self._tree(one, folder)
             found = {name: tree.digest(name) for name in tree.names}
-        test_files = [os.path.abspath(path) for path in (scenario.path, scenario.spec.model_script) if path]
-        left_out = {path.removeprefix(f"{one.path}/") for path in test_files}
+        left_out = _test_files(one, scenario)
         return {
             os.fsencode(name).decode("utf-8", "replace"): digest
             for name, digest in found.items()
@@ -133,6 +133,12 @@ def _inputs(spec: RunSpec) -> Iterator[_Input]:
                 yield _Input(option, _label(option, number, path), path, getattr(one, "ref", None))
 
 
+def _test_files(one: _Input, scenario: Scenario) -> set[str]:
+    """The names that the scenario and its model script have, if they lie inside the input."""
+    paths = (scenario.path, scenario.spec.model_script)
+    return {os.path.abspath(str(path)).removeprefix(f"{one.path}/") for path in paths if path}
+
+
 def _label(option: RunOption, number: int, path: Path) -> str:
     if option.field == "plugins":
         return f"skill{number}"
@@ -148,11 +154,11 @@ def _folder_without_secrets(part: str, scrub: Callable[[str], str]) -> str:
 
 def _without_paths(option: RunOption, value: Any) -> dict[str, Any]:
     """Where an input lies is not seen, and its commit is compared with its files."""
-    by_label = {}
+    by_label: dict[str, Any] = {}
     for number, one in enumerate(value if option.is_list else [value], 1):
-        fields = {"source": one} if isinstance(one, str) else msgspec.to_builtins(one)
-        label = _label(option, number, Path(fields.pop("source")))
-        by_label[label] = fields | ({"ref": True} if fields.get("ref") else {})
+        label = _label(option, number, Path(getattr(one, "source", one)))
+        blanks = {name: "" for name in ("source", "ref") if getattr(one, name, None)}
+        by_label[label] = msgspec.structs.replace(one, **blanks) if blanks else None
     return by_label
 
 

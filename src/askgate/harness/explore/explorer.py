@@ -1,6 +1,5 @@
 """Deciding which branch to run next, within the limits. All that it knows is in `exploration.json`."""
 
-import hashlib
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -11,20 +10,19 @@ from typing import NamedTuple
 import msgspec
 
 from askgate.errors import RunError, UsageError
-from askgate.harness.cassettes.fingerprint import digest, skill_fingerprint
 from askgate.harness.cassettes.format import read_cassette
 from askgate.harness.explore import tree
 from askgate.harness.explore.branch import Plan
 from askgate.harness.explore.leaves import run_leaf
+from askgate.harness.explore.resuming import resumed
 from askgate.harness.explore.tree import Exploration, Fork, Leaf, LeftOut, Selection, Strategy, address, coverage_key
-from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
+from askgate.harness.scenarios.scenario import Scenario
 from askgate.harness.suites.budget import Budget
 from askgate.harness.suites.pool import run_pool
 from askgate.support.locks import Lock
 
 _MARGIN = 1.25
 _LOCK_FILE = ".lock"
-_FRESH = "Name a fresh folder with --out, or delete this one to start again."
 
 
 class Limits(NamedTuple):
@@ -58,7 +56,7 @@ def explore(
     on_leaf: Callable[[Leaf, int], None] = lambda leaf, number: None,
 ) -> Exploration:
     with _claimed(out):
-        exploration = _resumed(scenario, strategy, limits, out)
+        exploration = resumed(scenario, strategy, limits.max_depth, out)
         tree.write_exploration_index(exploration, out)
         frontier = _Frontier(exploration, limits)
 
@@ -130,7 +128,7 @@ class _Frontier:
     def _reason_to_leave(self, way: _Way, running: list[_Way], covered: set[object]) -> str | None:
         limits = self._limits
         if way.prefix and self._exploration.strategy == "each" and coverage_key(way.prefix) in covered:
-            return "its option is covered on another branch"
+            return tree.COVERED_ELSEWHERE
         if len(self._exploration.leaves) + len(running) >= limits.max_branches:
             return f"the limit of {limits.max_branches} branches is reached (--max-branches)"
         if self._budget.left([one.cap_usd for one in running]) <= way.likely_usd:
@@ -153,36 +151,3 @@ def _claimed(out: Path) -> Iterator[None]:
         except RunError:
             raise UsageError(f"another exploration is running in {out}", "Wait for it, or use another --out.") from None
         yield
-
-
-def _resumed(scenario: Scenario, strategy: Strategy, limits: Limits, out: Path) -> Exploration:
-    spec = scenario.spec
-    parts = [
-        scenario_to_data(scenario, out),
-        skill_fingerprint(spec.plugins),
-        spec.model_script and digest(spec.model_script),
-    ]
-    fingerprint = hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:16]
-    exploration = Exploration(tree.VERSION, scenario.name, strategy, fingerprint)
-    if (out / tree.INDEX_FILE).exists():
-        earlier = tree.read_exploration(out)
-        if earlier.fingerprint != fingerprint and any(leaf.cassette for leaf in earlier.leaves):
-            raise UsageError(f"the scenario or its skill changed since the exploration in {out}", _FRESH)
-        for leaf in earlier.leaves:
-            if _is_finished(leaf, limits, out):
-                exploration.leaves.append(leaf)
-            else:
-                for name in filter(None, (leaf.scenario, leaf.cassette)):
-                    (out / name).unlink(missing_ok=True)
-    return exploration
-
-
-def _is_finished(leaf: Leaf, limits: Limits, out: Path) -> bool:
-    """Not if a fault ended it, such as a missing login or a timeout, or a limit that may have been raised."""
-    if leaf.outcome == "diverged":
-        return True
-    if leaf.cassette is None or not (out / leaf.cassette).is_file():
-        return False
-    if leaf.outcome == "cut":
-        return len(leaf.path) >= limits.max_depth
-    return all(failure.code != "agent" for failure in leaf.result.verdict.failures)

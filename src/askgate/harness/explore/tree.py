@@ -11,8 +11,9 @@ from askgate.errors import UsageError
 from askgate.harness.runs.result import RunResult
 from askgate.support.files import write_atomic
 
-VERSION = 1
+VERSION = 2
 INDEX_FILE = "exploration.json"
+COVERED_ELSEWHERE = "its option is covered on another branch"
 
 Strategy = Literal["each", "all"]
 Selection = tuple[str, ...]
@@ -56,7 +57,7 @@ class Exploration(Struct, rename="camel"):
     version: int
     name: str
     strategy: Strategy
-    fingerprint: str  # Of the scenario and its skill: leaves of another version cannot be resumed.
+    fingerprint: str  # Of the scenario and its model script, and in version 1 of the skill too.
     leaves: list[Leaf] = []
     left_out: list[LeftOut] = []
 
@@ -65,6 +66,10 @@ class Exploration(Struct, rename="camel"):
         """The selections that were tried, and those on offer. Forks with the same labels count as one."""
         offered = {coverage_key(way) for leaf in self.leaves for way in ways_along(leaf.path)}
         return len(self.covered), len(offered)
+
+    @property
+    def left_out_by_limits(self) -> list[LeftOut]:
+        return [way for way in self.left_out if way.reason != COVERED_ELSEWHERE]
 
     @property
     def covered(self) -> set[object]:

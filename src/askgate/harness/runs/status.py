@@ -7,6 +7,7 @@ import msgspec
 from askgate.errors import UsageError
 from askgate.gates.wire import DecisionRequest
 from askgate.harness.runs.folder import VERSION, RunFolder
+from askgate.harness.runs.verdict import Failure, Verdict
 from askgate.support.posix import is_held
 
 State = Literal["running", "waiting", "passed", "failed", "error", "interrupted", "gone"]
@@ -24,6 +25,11 @@ class Status(msgspec.Struct, rename="camel"):
     gates_answered: int = 0
     pending_gate: DecisionRequest | None = None
     error: str | None = None
+    failures: list[Failure] = []  # Why a run in the state `failed` did not pass. They are read from its result.
+
+
+class _Judged(msgspec.Struct):
+    verdict: Verdict
 
 
 def read_status(folder: RunFolder) -> Status:
@@ -35,4 +41,6 @@ def read_status(folder: RunFolder) -> Status:
     if status.state in LIVE_STATES and not is_alive:
         status.state, status.pending_gate = "gone", None
         status.error = "the run's process ended without finishing"
+    if status.state == "failed" and folder.result.exists():
+        status.failures = folder.read(folder.result, _Judged).verdict.failures
     return status
