@@ -103,4 +103,4 @@ class Comparison:
 def changed_lines(old: str, new: str, labels: tuple[str, str] = ("recorded", "now")) -> str:
     before, after = (re.split(r"\r?\n", text)[:2000] for text in (old, new))
     lines = unified_diff(before, after, *labels, lineterm="", n=1)
-    return "\n".join(line[:200] for line in islice(lines, _DIFF_LINES) if not line.startswith("@@"))
+    return "\n".join(line[:200] for line in islice(lines, _DIFF_LINES) if line != " " and not line.startswith("@@"))

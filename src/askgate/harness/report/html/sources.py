@@ -23,7 +23,9 @@ def load(references: Sequence[str], runs_root: Path, replayer: Replayer) -> Expl
     if explorations:
         return _exploration(Path(explorations[0]), replayer)
     places = {place.resolve(): place for reference in references for place in _places(reference, runs_root)}
-    return [_stored(RunFolder(real)) if real.is_dir() else replayer.replay(place) for real, place in places.items()]
+    return [
+        stored_result(RunFolder(real)) if real.is_dir() else replayer.replay(place) for real, place in places.items()
+    ]
 
 
 def _places(reference: str, runs_root: Path) -> Iterator[Path]:
@@ -44,7 +46,7 @@ def _places(reference: str, runs_root: Path) -> Iterator[Path]:
         )
 
 
-def _stored(folder: RunFolder) -> RunResult:
+def stored_result(folder: RunFolder) -> RunResult:
     status = read_status(folder)
     if folder.result.exists():
         result = folder.read(folder.result, RunResult)
@@ -53,7 +55,7 @@ def _stored(folder: RunFolder) -> RunResult:
     result = LogSummary(folder.events()).result(str(folder.path))
     if status.state in LIVE_STATES:
         result.error = None
-        unfinished = Failure("unfinished", f"the run was still {status.state} when this page was made")
+        unfinished = Failure("unfinished", f"the run was still {status.state} when this was written")
         result.add(Findings(failures=[unfinished], expected=[failure.code for failure in result.verdict.failures]))
     return result
 

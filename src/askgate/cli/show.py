@@ -1,0 +1,20 @@
+import click
+
+from askgate.cli import options as shared
+
+
+@click.command()
+@click.argument("reference", metavar="[RUN|CASSETTE]", required=False, type=click.Path())
+@shared.output_format
+def command(reference: str | None, as_json: bool) -> None:
+    """Show a conversation: messages, gates with who answered, calls, files and failures.
+
+    RUN is a run's id or folder; without an argument it is the newest run. The exit code is 0 whatever the verdict.
+    """
+    from askgate.harness.report.conversation import conversation_text
+    from askgate.harness.report.stored import open_run
+
+    run = open_run(reference, shared.runs_root())
+    if not as_json:
+        print(conversation_text(run))
+    shared.finish([run.result], as_json, ok=True, events=run.evidence.events)

@@ -1,0 +1,72 @@
+"""One run as it was stored, in a run folder or in a cassette."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from askgate.errors import UsageError
+from askgate.harness.assertions.evidence import Artifact, Evidence, collect_evidence, is_housekeeping
+from askgate.harness.cassettes.api import Replayer
+from askgate.harness.cassettes.format import find_cassettes, read_cassette
+from askgate.harness.cassettes.places import Places
+from askgate.harness.cassettes.scrubbing import Scrubber, stable_names, with_strings
+from askgate.harness.events import Event, RunStarted
+from askgate.harness.report.html.sources import stored_result
+from askgate.harness.runs.folder import RunFolder, find_run, list_runs
+from askgate.harness.runs.result import RunResult
+from askgate.harness.spec import RunSpec
+from askgate.support.redaction import Redactor
+
+
+class StoredRun(NamedTuple):
+    result: RunResult
+    evidence: Evidence
+    folder: RunFolder | None = None
+
+    @property
+    def deleted(self) -> list[str]:
+        before, after = self.evidence.inputs or {}, self.evidence.files
+        return [path for path in before if after is not None and path not in after and not is_housekeeping(path)]
+
+    def portable(self) -> "StoredRun":
+        """With paths, ids and secrets as a cassette has them, so that two runs can be compared."""
+        start = next((event for event in self.evidence.events if isinstance(event, RunStarted)), None)
+        if self.folder is None or start is None or not self.folder.spec.exists():
+            return self
+        places = Places(self.folder.read(self.folder.spec, RunSpec), None, Path(start.workspace).parent)
+        scrubber, stable = Scrubber(places, Redactor()), stable_names(self.evidence.events)
+        evidence = Evidence(
+            events=scrubber.data(with_strings(self.evidence.events, list[Event], stable), list[Event]),
+            inputs=self.evidence.inputs,
+            files=self.evidence.files,
+            artifacts=scrubber.data(self.evidence.artifacts, list[Artifact]),
+        )
+        return self._replace(evidence=evidence)
+
+
+def open_run(reference: str | None, runs_root: Path) -> StoredRun:
+    """A cassette, a folder with one, a run's id or folder, or the newest of a folder of runs. None is the newest."""
+    if reference is None:
+        if not (runs := list_runs(runs_root)):
+            raise UsageError(f"there is no run in {runs_root} yet", "Name a run or a cassette.")
+        return _from_folder(runs[-1])
+    if os.path.isfile(reference):
+        return _from_cassette(Path(reference))
+    if folder := find_run(reference, runs_root):
+        return _from_folder(folder)
+    if not os.path.isdir(reference):
+        raise UsageError(f"no run or cassette found at {reference}", "Give a run's id or folder, or a cassette's file.")
+    first, *others = find_cassettes([Path(reference)])
+    if others:
+        raise UsageError(f"{reference} holds {len(others) + 1} cassettes", f"Name one of them, such as {first}.")
+    return _from_cassette(first)
+
+
+def _from_folder(folder: RunFolder) -> StoredRun:
+    return StoredRun(stored_result(folder), collect_evidence(folder), folder)
+
+
+def _from_cassette(path: Path) -> StoredRun:
+    """Its own events say who answered, where those of a replay would say that the replay did."""
+    cassette = read_cassette(path)
+    return StoredRun(Replayer().replay(path), cassette.evidence(cassette.events))
