@@ -18,12 +18,13 @@ def stored_transcripts(path: Path, is_wanted: Callable[[str], bool]) -> Iterator
     # Without a log, OpenCode is not running, and even a read-only connection would leave files beside the store.
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
     with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)) as store:
-        sessions = store.execute("SELECT id, parent_id, directory FROM session").fetchall()
+        sessions = store.execute("SELECT id, parent_id, directory FROM session ORDER BY rowid").fetchall()
         parents = {session: parent for session, parent, _ in sessions}
         for session, parent, folder in sessions:
             if is_wanted(str(folder)):
                 transcript = OpenCodeTranscript(_messages(store, session))
                 transcript.conversation_id = _root(session, parents)
+                transcript.folder = str(folder)
                 transcript.is_subagent = bool(parent)
                 yield transcript
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from importlib import import_module
 
 from askgate.sensor.hosts.base import at, list_at, text_at
 from askgate.sensor.transcripts.entries import AgentText, UserMessage
@@ -33,8 +32,9 @@ class Turn:
         self.prompt: UserMessage | None = None  # The message that started the turn.
 
 
-def file_reader(host: str) -> type[JsonLines]:
-    reader: type[JsonLines] = getattr(import_module(f"{__package__}.{host}"), _FILE_READERS[host])
+def _file_reader(host: str) -> type[JsonLines]:
+    name = _FILE_READERS[host]
+    reader: type[JsonLines] = getattr(__import__(f"{__package__}.{host}", fromlist=[name]), name)
     return reader
 
 
@@ -50,7 +50,7 @@ def read_turn(host: str, source: object, bookmark: object = None, last_message: 
         if host == "opencode" and isinstance(source, list):
             entries = _read_messages(source, bookmark)
         elif host in _FILE_READERS and isinstance(source, str):
-            entries = _read_files(file_reader(host), source, offsets, since)
+            entries = _read_files(_file_reader(host), source, offsets, since)
         else:
             entries = []
     except (OSError, ValueError):  # A path with a null byte is a ValueError.

@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import re
 
-from askgate.gates.sentences import Sentence, masked, sentences
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from askgate.gates.sentences import Sentence
 
 _LONGEST_SENTENCE = 600  # Bounds what a pattern can cost.
 SPEAKER = r"\bi(?:'ve|'ll|'m| have| will| am)?(?: going to| had to)?(?: also| just| simply| therefore)? "
@@ -28,6 +30,8 @@ class Statement:
 
 def statements(text: str) -> list[Statement]:
     """Patterns see each sentence without its code and quotations. Its `text` has them."""
+    from askgate.gates.sentences import masked, sentences  # Most turns need none of its patterns.
+
     prose = masked(text)
     lines = prose.split("\n")
     found, end = [], 0
