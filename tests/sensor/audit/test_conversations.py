@@ -85,6 +85,15 @@ def test_repeated_lines_count_once_and_a_repeated_question_twice(tmp_path):
     assert found == [("answered", "PDF"), ("answered", "Dry"), ("answered", "PDF")]
 
 
+def test_a_subagents_call_counts_only_if_it_was_shown(tmp_path):
+    refused = [
+        call := asks("Which tone?"),
+        result(call, "<tool_use_error>No such tool</tool_use_error>", is_error=True),
+    ]
+    lines = [line | {"isSidechain": True} for line in (*refused, *answered(Q, "PDF"))]
+    assert outcomes_of(tmp_path, *lines) == [("answered", "PDF")]
+
+
 def test_a_fork_has_only_its_own_questions_and_a_backup_can_have_the_answer(tmp_path):
     call, answer = answered(Q, "PDF")
     start = [user("Go."), says(TAX), call]

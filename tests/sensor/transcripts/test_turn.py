@@ -7,7 +7,20 @@ import pytest
 from askgate.sensor.transcripts import reader
 from askgate.sensor.transcripts.turn import read_turn
 from benchmarks import findings as labelled
-from tests.kit.transcripts import answered, append, asks, calls, dismissed, edits, line, says, timed_out, user
+from tests.kit.transcripts import (
+    REJECTED,
+    answered,
+    append,
+    asks,
+    calls,
+    dismissed,
+    edits,
+    line,
+    result,
+    says,
+    timed_out,
+    user,
+)
 
 PASSING = "Should deleted orders be kept? I'll go with hard delete."
 WENT_ON = "asked, and went on: Should deleted orders be kept?"
@@ -63,6 +76,11 @@ def test_a_finding(path, turn, expected):
         [says("Which format do you want?"), user("PDF"), edits()],
         [says(PASSING, isSidechain=True), edits()],
         [*dismissed("Which format?"), user("[Request interrupted by user for tool use]"), user("PDF"), edits()],
+        [
+            call := asks("Which format?"),
+            result(call, f"{REJECTED} To tell you how to proceed, the user said: PDF"),
+            edits(),
+        ],
         [*timed_out("Which format?"), *answered("Which format?", "PDF"), edits()],
         [*timed_out("Which format?"), says("I'll stop here for now, and wait.")],
         [line("assistant", [{"type": "thinking", "thinking": TAX}]), edits()],

@@ -7,8 +7,9 @@ from operator import itemgetter
 from pathlib import Path
 
 from askgate.sensor.audit.places import transcripts_in
+from askgate.sensor.transcripts.notes import Asked, Assumption
 from askgate.sensor.transcripts.reader import Transcript
-from askgate.sensor.transcripts.review import Asked, Assumption, Review
+from askgate.sensor.transcripts.review import Review
 
 
 class Conversation:

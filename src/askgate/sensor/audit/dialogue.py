@@ -5,10 +5,11 @@ from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.gates.types import Option, Question
-from askgate.sensor.audit.places import transcripts_in
+from askgate.sensor.audit.places import files_at, transcripts_in
 from askgate.sensor.transcripts.entries import UserMessage
+from askgate.sensor.transcripts.notes import Asked
 from askgate.sensor.transcripts.reader import Transcript
-from askgate.sensor.transcripts.review import Asked, Review
+from askgate.sensor.transcripts.review import Review
 from askgate.support.text import one_line
 
 
@@ -31,9 +32,11 @@ class Dialogue:
 
 def read_dialogue(file: Path, conversation_id: str | None = None) -> Dialogue:
     try:
-        found = [Dialogue(one) for one in transcripts_in(file)]
+        found = [Dialogue(one) for path in files_at([file]) for one in transcripts_in(path)]
     except (OSError, sqlite3.Error) as error:
-        raise UsageError(f"cannot read {file}: {getattr(error, 'strerror', None) or error}", "Check the path.") from None
+        raise UsageError(
+            f"cannot read {file}: {getattr(error, 'strerror', None) or error}", "Check the path."
+        ) from None
     found = [one for one in found if one.messages and conversation_id in (None, one.id)]
     if not found:
         raise UsageError(

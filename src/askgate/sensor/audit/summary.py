@@ -6,7 +6,7 @@ import msgspec
 
 from askgate.gates.similarity import QuestionText, same_question
 from askgate.sensor.audit.conversations import Conversation
-from askgate.sensor.transcripts.review import Asked
+from askgate.sensor.transcripts.notes import Asked
 
 OUTCOMES = {
     "answered": "answered",

@@ -111,14 +111,21 @@ class ClaudeTranscript(JsonLines):
     def _user_entries(self, record: Record) -> list[Entry]:
         content = record["message"]["content"]
         if isinstance(content, list) and (results := [block for block in content if block["type"] == "tool_result"]):
-            return [
-                _result(block, self._open_calls.pop(block["tool_use_id"]), record)
-                for block in results
-                if block["tool_use_id"] in self._open_calls
-            ]
+            return [entry for block in results for entry in self._result_entries(block, record)]
         if record.get("isMeta") or record.get("isCompactSummary"):
             return []
         return _message(content, text_at(record, "origin", "kind") in ("human", "") and not record.get("isSidechain"))
+
+    def _result_entries(self, block: Record, record: Record) -> list[Entry]:
+        questions = self._open_calls.pop(block["tool_use_id"], None)
+        if questions is None:
+            return []
+        told = "\n".join(texts_in(block.get("content")))
+        result = _result(block, told, questions, record)
+        # A rejection can come with the user's own instructions, and following those is not going on alone.
+        if instructions := told.partition("To tell you how to proceed, the user said:")[2].strip():
+            return [result, UserMessage(instructions, typed=False)]
+        return [result]
 
 
 def _queued_message(attachment: Record) -> list[Entry]:
@@ -138,14 +145,14 @@ def _message(content: object, may_be_typed: bool) -> list[Entry]:
     return [UserMessage(f"{command} {words}".strip(), typed=True), SkillStart(command.removeprefix("/"))]
 
 
-def _result(block: Record, questions: list[Question], record: Record) -> Entry:
+def _result(block: Record, told: str, questions: list[Question], record: Record) -> Entry:
     call_id, details = block["tool_use_id"], record.get("toolUseResult")
-    told = "\n".join(texts_in(block.get("content")))
     if told.startswith(("<tool_use_error>", "InputValidationError")):
         return InvalidCall(call_id)
     if at(details, "afkTimeoutMs") is not None or told.startswith("No response after"):
         return QuestionResult(call_id, otherwise="timed_out")
-    if told.startswith(_REJECTIONS) or record.get("toolDenialKind") == "user-rejected":
+    reason = details.removeprefix("Error: ") if isinstance(details, str) else ""
+    if told.startswith(_REJECTIONS) or reason.startswith(_REJECTIONS) or record.get("toolDenialByPerson"):
         return QuestionResult(call_id, otherwise="dismissed")
     if block.get("is_error"):
         return QuestionResult(call_id)

@@ -13,15 +13,17 @@ from askgate.sensor.transcripts.entries import (
     SkillStart,
     UserMessage,
 )
+from askgate.sensor.transcripts.notes import Asked, Assumption
 from askgate.sensor.transcripts.questions import goes_on_alone, passing_questions, question_waited_on, share_a_topic
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Literal
+    from typing import Literal, TypeVar
 
-    from askgate.sensor.transcripts.entries import Entry, Outcome
+    from askgate.sensor.transcripts.entries import Entry
 
+    T = TypeVar("T")
     Kind = Literal["went_on", "assumed", "timed_out", "dismissed"]
 
 _PHRASES = {
@@ -45,37 +47,6 @@ class Finding:
         return f"{'a sub-agent ' if self.from_subagent else ''}{_PHRASES[self.kind]}: {self.text}"
 
 
-class _Noted:
-    """It says where it came from without holding on to the message, since an audit keeps many."""
-
-    __slots__ = ("from_subagent", "record_id", "skill", "time")
-
-    def __init__(self, source: Entry, skill: str) -> None:
-        self.record_id = source.record_id
-        self.time = source.time
-        self.from_subagent = source.from_subagent
-        self.skill = skill
-
-
-class Asked(_Noted):
-    __slots__ = ("answer", "how", "outcome", "question")
-
-    def __init__(self, question: Question, how: Literal["tool", "prose"], source: Entry, skill: str) -> None:
-        super().__init__(source, skill)
-        self.question = question
-        self.how = how
-        self.outcome: Outcome = "unanswered"
-        self.answer = ""
-
-
-class Assumption(_Noted):
-    __slots__ = ("text",)
-
-    def __init__(self, text: str, source: Entry, skill: str) -> None:
-        super().__init__(source, skill)
-        self.text = text
-
-
 class Review:
     """Give it a transcript's entries in order, and then call `end_turn`."""
 
@@ -90,17 +61,24 @@ class Review:
         self._said: list[AgentText] = []  # Since the last tool call. If no other follows, it ends the turn.
         self._calls: dict[str, list[Asked]] = {}
         self._pending: list[Asked] = []  # Without an answer. They become findings if the agent goes on.
-        self._decided: list[Asked] = []  # Those of them for which it said that it would.
-        self._passed: list[tuple[Asked, Finding]] = []  # The findings of this turn that asking again takes back.
+        self._decided: set[Asked] = set()  # Those of them for which it said that it would.
+        self._passed: list[Finding] = []  # The findings of this turn that asking again takes back.
 
     def read(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
             self.take(entry)
 
     def take(self, entry: Entry) -> None:
-        if entry.from_subagent:  # Its questions in prose go to its parent, and it has no question tool.
+        if isinstance(entry, QuestionResult):
+            self._take_result(entry)
+        elif isinstance(entry, InvalidCall):
+            if invalid := self._calls.pop(entry.call_id, None):
+                _remove_recent(self.questions, invalid)
+        elif entry.from_subagent:  # Its questions in prose go to its parent, not to the user.
             if isinstance(entry, AgentText):
                 self._note_assumptions(entry, are_findings=True)
+            elif isinstance(entry, QuestionCall):
+                self._note_call(entry)
         elif isinstance(entry, AgentText):
             if entry.text.strip():
                 self._said.append(entry)
@@ -108,11 +86,6 @@ class Review:
             self.end_turn()
             if entry.typed:
                 self._take_reply(entry)
-        elif isinstance(entry, QuestionResult):
-            self._take_result(entry)
-        elif isinstance(entry, InvalidCall):
-            for asked in self._calls.pop(entry.call_id, ()):
-                self.questions.remove(asked)
         else:
             self._take_call(entry)
 
@@ -129,11 +102,11 @@ class Review:
             self.questions.append(self.waiting)
         else:
             if self._pending and goes_on_alone(text):
-                self._decided = list(self._pending)
+                self._decided = set(self._pending)
             for entry in said:
                 self._note_questions(entry)
             self._go_on([asked for asked in self._pending if asked in self._decided])
-        self._pending, self._decided, self._passed = [], [], []
+        self._pending, self._decided, self._passed = [], set(), []
 
     def _take_reply(self, message: UserMessage) -> None:
         if self.waiting and not message.is_command:
@@ -160,17 +133,20 @@ class Review:
         elif isinstance(call, SkillStart):
             self._follow(call.name, call)
         elif isinstance(call, QuestionCall):
-            asked = [Asked(question, "tool", call, self._skill) for question in call.questions]
-            self._calls[call.call_id] = asked
-            self.questions += asked
+            self._note_call(call)
             self._ask_again(" ".join(question.text for question in call.questions))
+
+    def _note_call(self, call: QuestionCall) -> None:
+        if call.call_id not in self._calls:  # A host can write a call again before its result.
+            self._calls[call.call_id] = [Asked(question, "tool", call, self._skill) for question in call.questions]
+            self.questions += self._calls[call.call_id]
 
     def _take_result(self, result: QuestionResult) -> None:
         answers = iter(result.answers)
         for asked in self._calls.pop(result.call_id, ()):
             asked.answer = next(answers, "")
             asked.outcome = "answered" if asked.answer else result.otherwise
-            if asked.outcome in ("timed_out", "dismissed"):
+            if asked.outcome in ("timed_out", "dismissed") and not asked.from_subagent:
                 self._pending.append(asked)
 
     def _note_assumptions(self, said: AgentText, *, are_findings: bool) -> None:
@@ -183,23 +159,27 @@ class Review:
         for found in passing_questions(said.text)[: max(0, _MOST_PENDING - len(self._pending))]:
             self._pending.append(asked := Asked(Question(found.text), "prose", said, self._skill))
             if found.is_decided:
-                self._decided.append(asked)
+                self._decided.add(asked)
 
     def _go_on(self, passed: list[Asked]) -> None:
         for asked in passed:
             if asked.how == "prose":
                 asked.outcome = "went_on"
                 self.questions.append(asked)
-            kind: Kind = (
-                "went_on" if asked.how == "prose" else "timed_out" if asked.outcome == "timed_out" else "dismissed"
-            )
-            self.findings.append(finding := Finding(kind, asked.question.text))
-            self._passed = [*self._passed[-_MOST_PENDING:], (asked, finding)]
-        self._pending, self._decided = [], []
+            assert asked.outcome in ("went_on", "timed_out", "dismissed")
+            self.findings.append(finding := Finding(asked.outcome, asked.question.text))
+            self._passed = [*self._passed[-_MOST_PENDING:], finding]
+        self._pending, self._decided = [], set()
 
     def _ask_again(self, question: str) -> None:
         """The agent stops to ask. So it has not gone on, and the user gets a say in what it did on this topic."""
-        self._pending, self._decided = [], []
-        for asked, finding in [pair for pair in self._passed if share_a_topic(pair[1].text, question)]:
-            self._passed.remove((asked, finding))
-            self.findings.remove(finding)
+        self._pending, self._decided = [], set()
+        if taken_back := [finding for finding in self._passed if share_a_topic(finding.text, question)]:
+            _remove_recent(self._passed, taken_back)
+            _remove_recent(self.findings, taken_back)
+
+
+def _remove_recent(items: list[T], unwanted: list[T]) -> None:
+    """Searches from the end, so that the cost does not grow with the conversation."""
+    for one in reversed(unwanted):
+        del items[next(index for index in reversed(range(len(items))) if items[index] is one)]

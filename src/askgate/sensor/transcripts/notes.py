@@ -1,0 +1,40 @@
+"""The questions and assumptions that a review notes."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    from askgate.sensor.transcripts.entries import Entry, Outcome, Question
+
+
+class _Noted:
+    """It says where it came from without holding on to the message, since an audit keeps many."""
+
+    __slots__ = ("from_subagent", "record_id", "skill", "time")
+
+    def __init__(self, source: Entry, skill: str) -> None:
+        self.record_id = source.record_id
+        self.time = source.time
+        self.from_subagent = source.from_subagent
+        self.skill = skill
+
+
+class Asked(_Noted):
+    __slots__ = ("answer", "how", "outcome", "question")
+
+    def __init__(self, question: Question, how: Literal["tool", "prose"], source: Entry, skill: str) -> None:
+        super().__init__(source, skill)
+        self.question = question
+        self.how = how
+        self.outcome: Outcome = "unanswered"
+        self.answer = ""
+
+
+class Assumption(_Noted):
+    __slots__ = ("text",)
+
+    def __init__(self, text: str, source: Entry, skill: str) -> None:
+        super().__init__(source, skill)
+        self.text = text
