@@ -4,22 +4,25 @@ import json
 from collections.abc import Iterator
 
 from askgate.gates.types import Json
+from askgate.harness.models import code_mode
 from askgate.harness.models.conversation import Conversation, Reply, RequestedCall, Tool, text_of
 from askgate.harness.models.openai_chat import error_response as error_response
 from askgate.harness.models.server import Request, Response, event_stream, json_response
 
 
 def read(request: Request, body: Json) -> Conversation:
-    conversation = Conversation(body.get("model", ""), bool(body.get("stream")), _tools(body.get("tools")))
-    conversation.system.append(body.get("instructions") or "")
     given = body["input"]
     items: list[Json] = [{"role": "user", "content": given}] if isinstance(given, str) else given
+    conversation = Conversation(body.get("model", ""), bool(body.get("stream")), _offered(body, items))
+    conversation.system.append(body.get("instructions") or "")
     for item in items:
         match item.get("type", "message"), item.get("role"):
             case "function_call", _:
                 arguments = json.loads(item["arguments"] or "{}")
                 conversation.model_said(call=RequestedCall(item["call_id"], item["name"], arguments))
-            case "function_call_output", _:
+            case "custom_tool_call", _:
+                conversation.model_said(call=code_mode.call_in(item["call_id"], item["input"]))
+            case "function_call_output" | "custom_tool_call_output", _:
                 conversation.tool_returned(item["call_id"], text_of(item["output"]))
             case "message", "assistant":
                 conversation.model_said(text_of(item["content"]))
@@ -33,7 +36,7 @@ def read(request: Request, body: Json) -> Conversation:
 def write(conversation: Conversation, reply: Reply) -> Response:
     output = [_reasoning(reply)] if reply.thinking else []
     output += [_message(reply)] if reply.text or not reply.calls else []
-    output += map(_call, reply.calls)
+    output += (_call(call, conversation) for call in reply.calls)
     usage = {
         "input_tokens": reply.input_tokens,
         "output_tokens": reply.output_tokens,
@@ -51,11 +54,19 @@ def write(conversation: Conversation, reply: Reply) -> Response:
     return event_stream((event["type"], event) for event in events)
 
 
+def _offered(body: Json, items: list[Json]) -> list[Tool]:
+    if (body.get("text") or {}).get("format", {}).get("type") == "json_schema":
+        return []  # A side call, such as for a title. Codex lists tools there too.
+    added = [tool for item in items if item.get("type") == "additional_tools" for tool in item["tools"]]
+    tools = [*_tools(body.get("tools")), *_tools(added)]
+    return [*code_mode.NESTED_TOOLS, *tools] if any(tool.name == code_mode.EXEC for tool in tools) else tools
+
+
 def _tools(declared: list[Json] | None, namespace: str | None = None) -> Iterator[Tool]:
     for tool in declared or ():
         if tool["type"] == "namespace":
             yield from _tools(tool["tools"], tool["name"])
-        elif tool["type"] == "function":
+        elif tool["type"] == "function" or tool.get("name") == code_mode.EXEC:
             yield Tool(tool["name"], tool.get("parameters") or {}, namespace)
 
 
@@ -68,7 +79,11 @@ def _message(reply: Reply) -> Json:
     return {"type": "message", "id": f"msg_{reply.id}", "role": "assistant", "content": content}
 
 
-def _call(call: RequestedCall) -> Json:
+def _call(call: RequestedCall, conversation: Conversation) -> Json:
+    runner = conversation.tools.get(code_mode.EXEC)
+    if runner and (call.name not in conversation.tools or code_mode.EXEC in (call.name, call.namespace)):
+        item = {"type": "custom_tool_call", "id": f"ctc_{call.id}", "call_id": call.id, "name": runner.name}
+        return item | {"input": code_mode.program_for(call)}
     item = {"type": "function_call", "id": f"fc_{call.id}", "call_id": call.id, "name": call.name}
     namespace = {"namespace": call.namespace} if call.namespace else {}
     return item | namespace | {"arguments": json.dumps(call.input)}
