@@ -42,3 +42,16 @@ def answers_in_text(text: str) -> dict[str, str] | None:
             case {"question": str(question), "user_response": answer}:  # Hermes's own tool.
                 return {question: answer_text(answer)}
     return None
+
+
+def async_answers(message: str) -> dict[str, str]:
+    """From the user message that answers Codex's `request_user_input_async`, by question as Codex quotes it."""
+    found = re.fullmatch(r"\s*<(send_user_message_question_reply)>(.*)</\1>\s*", message, re.DOTALL)
+    try:
+        return {reply["question"]: reply["answer"] for reply in json.loads(found[2])} if found else {}
+    except (ValueError, KeyError, TypeError):
+        return {}
+
+
+def as_codex_quotes(question: str) -> str:
+    return re.sub(r"[\r\n]", " ", question[:512])

@@ -41,6 +41,7 @@ class Conversation:
         self.tools = {tool.name: tool for tool in tools}
         self.system: list[str] = []
         self.exchanges = [Exchange()]
+        self.plainest_reply: str | None = None  # Where the request demands JSON of some shape.
 
     def model_said(self, text: str = "", call: RequestedCall | None = None) -> None:
         last = self.exchanges[-1]

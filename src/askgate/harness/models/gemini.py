@@ -16,6 +16,8 @@ def read(request: Request, body: Json) -> Conversation:
     ]
     conversation = Conversation(model, method.startswith("stream"), tools)
     conversation.system.append(text_of(body.get("systemInstruction", {}).get("parts")))
+    if schema := body.get("generationConfig", {}).get("responseJsonSchema"):
+        conversation.plainest_reply = json.dumps(_plainest(schema))  # Its router would retry for a minute on text.
     for content in body["contents"]:
         for part in content["parts"]:
             if call := part.get("functionCall"):
@@ -49,6 +51,14 @@ def write(conversation: Conversation, reply: Reply) -> Response:
 def error_response(status: int, message: str) -> Response:
     kind = "FAILED_PRECONDITION" if status < 500 else "INTERNAL"
     return json_response({"error": {"code": status, "status": kind, "message": message}}, status)
+
+
+def _plainest(schema: Json) -> object:
+    if "enum" in schema:
+        return schema["enum"][0]
+    if "properties" in schema:
+        return {name: _plainest(field) for name, field in schema["properties"].items()}
+    return {"integer": 1, "number": 0, "boolean": False, "array": []}.get(str(schema.get("type")).lower(), "scripted")
 
 
 def _id(part: Json) -> str:

@@ -2,7 +2,7 @@
 
 import re
 
-from askgate.gates.tool_results import answers_in_text
+from askgate.gates.tool_results import answers_in_text, as_codex_quotes, async_answers
 from askgate.gates.types import Json
 from askgate.harness.models.conversation import Conversation, Exchange
 
@@ -45,6 +45,9 @@ def skill_folder(conversation: Conversation) -> str | None:
 def answer_to(question: str, exchanges: list[Exchange]) -> str | None:
     """The answer that came back when `question` was last asked, by a tool or in prose."""
     for exchange in reversed(exchanges):
+        for text in reversed(exchange.heard):
+            if answer := async_answers(text).get(as_codex_quotes(question)):
+                return answer
         for call in reversed(exchange.calls):
             asked = _questions(call.input)
             if question in (texts := [item.get("question") for item in asked]):

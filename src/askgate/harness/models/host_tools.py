@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 
-from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
+from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL, async_answers
 from askgate.gates.types import Json
 from askgate.harness.models.conversation import Conversation, Tool
 from askgate.harness.models.placeholders import NoTurn
 from askgate.harness.models.script import Choice, ScriptedQuestion
 
+ASYNC_QUESTION_TOOL = "request_user_input_async"
+AWAITED = "_awaited"  # Ends the id of such a call from an `ask` turn: the script goes on once it is answered.
 _SHELL_TOOLS = ("Bash", "bash", "run_shell_command", "exec_command", "shell_command", "terminal")
 
 
@@ -42,6 +44,11 @@ def question_call(asks: list[ScriptedQuestion], offered: dict[str, Tool]) -> tup
     raise NoTurn(f"`ask` needs a question tool, and the agent offers only {', '.join(offered)}")
 
 
+def awaits_an_answer(conversation: Conversation) -> bool:
+    last = conversation.exchanges[-1]
+    return sum(call.id.endswith(AWAITED) for call in last.calls) > sum(bool(async_answers(t)) for t in last.heard)
+
+
 def _question(ask: ScriptedQuestion, number: int, total: int) -> Json:
     return {
         "question": ask.question,
@@ -70,6 +77,13 @@ def _codex(questions: list[Json], tool: Tool) -> Json:
     return {"questions": [{"id": f"q{n}"} | {k: q[k] for k in kept} for n, q in enumerate(questions, 1)]}
 
 
+def _codex_async(questions: list[Json], tool: Tool) -> Json:
+    if any(question["multiSelect"] for question in questions):
+        raise NoTurn(f"the agent's {tool.name} tool has no multi-select")
+    labels = {each["question"]: [option["label"] for option in each["options"]] for each in questions}
+    return {"questions": [{"title": text} | ({"options": some} if some else {}) for text, some in labels.items()]}
+
+
 def _gemini(questions: list[Json], tool: Tool) -> Json:
     return {"questions": [each | {"type": "choice" if each["options"] else "text"} for each in questions]}
 
@@ -86,6 +100,7 @@ _QUESTION_TOOLS: dict[str, Callable[[list[Json], Tool], Json]] = {
     "ask_user_question": _common,
     "question": _common,
     "request_user_input": _codex,
+    ASYNC_QUESTION_TOOL: _codex_async,
     "ask_user": _gemini,
     "clarify": _hermes,
 }

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from askgate.gates.types import Json
 from askgate.harness.models import code_mode
 from askgate.harness.models.conversation import Conversation, Reply, RequestedCall, Tool, text_of
+from askgate.harness.models.host_tools import awaits_an_answer
 from askgate.harness.models.openai_chat import error_response as error_response
 from askgate.harness.models.server import Request, Response, event_stream, json_response
 
@@ -17,13 +18,17 @@ def read(request: Request, body: Json) -> Conversation:
     conversation.system.append(body.get("instructions") or "")
     for item in items:
         match item.get("type", "message"), item.get("role"):
+            case "function_call", _ if code_mode.WAITING in item["call_id"]:
+                pass  # Not one of the script's turns.
             case "function_call", _:
                 arguments = json.loads(item["arguments"] or "{}")
                 conversation.model_said(call=RequestedCall(item["call_id"], item["name"], arguments))
             case "custom_tool_call", _:
                 conversation.model_said(call=code_mode.call_in(item["call_id"], item["input"]))
             case "function_call_output" | "custom_tool_call_output", _:
-                conversation.tool_returned(item["call_id"], text_of(item["output"]))
+                conversation.tool_returned(item["call_id"].partition(code_mode.WAITING)[0], text_of(item["output"]))
+            case "message", "assistant" if awaits_an_answer(conversation):
+                pass  # Nor is this.
             case "message", "assistant":
                 conversation.model_said(text_of(item["content"]))
             case "message", "user":

@@ -10,17 +10,17 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from askgate.harness.models import anthropic, history
+from askgate.harness.models import anthropic, code_mode, history
 from askgate.harness.models.conversation import Conversation, Dialect, Exchange, Reply, RequestedCall, Tool
 from askgate.harness.models.dialects import dialect_for
-from askgate.harness.models.host_tools import question_call, shell_call
+from askgate.harness.models.host_tools import ASYNC_QUESTION_TOOL, AWAITED, awaits_an_answer, question_call, shell_call
 from askgate.harness.models.placeholders import NoTurn, Placeholders
 from askgate.harness.models.script import Branch, Script, ScriptedCall, Step, Steps, Turn, listed
 from askgate.harness.models.server import Request, Response, json_response
 from askgate.support.text import count, one_line
 
 NO_TURN_STATUS = 424  # Claude Code answers a 400 or 422 by trying again with other features and models.
-_SIDE_REPLY = Step(Turn(say="Scripted reply."), 0)
+_SIDE_REPLY = "Scripted reply."
 _CHARS_PER_TOKEN = 4
 _MAX_INPUT_TOKENS = 30_000  # Any more, and an agent might compact away the turns that we count.
 
@@ -52,6 +52,8 @@ class ScriptedModel:
             return dialect.error_response(NO_TURN_STATUS, str(error))
 
     def _reply(self, request: Request, dialect: Dialect, conversation: Conversation) -> Response:
+        if (waits := code_mode.wait_calls(conversation, len(request.body))) or awaits_an_answer(conversation):
+            return dialect.write(conversation, Reply(f"waiting_{len(request.body)}", "", waits, 0, 0))
         if conversation.tools:
             thread, steps = self._thread(conversation, request.headers.get("x-claude-code-agent-id"))
             step = self._due(conversation, thread, steps)
@@ -88,7 +90,8 @@ class ScriptedModel:
 
     def _side_call(self, conversation: Conversation) -> Step:
         text = "\n".join([*conversation.system, *conversation.received()])
-        return next((step for key, step in self._script.side_calls.items() if key in text), _SIDE_REPLY)
+        default = Step(Turn(say=conversation.plainest_reply or _SIDE_REPLY), 0)
+        return next((step for key, step in self._script.side_calls.items() if key in text), default)
 
     def _thread(self, conversation: Conversation, subagent: str | None) -> tuple[str, Steps]:
         """The turns that a conversation follows, and a name for it that is the same in every run."""
@@ -159,6 +162,7 @@ def _tool_call(
     else:
         tool, arguments = question_call(listed(call.ask), conversation.tools)
         arguments = placeholders.fill(arguments)
+        call_id += AWAITED if tool.name == ASYNC_QUESTION_TOOL else ""
     return RequestedCall(call_id, tool.name, arguments, tool.namespace)
 
 

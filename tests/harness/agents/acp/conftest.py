@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.kit.hosts import hosts_path
+from tests.kit.hosts import DEFAULT_MODELS, hosts_path
 from tests.kit.model import write_script
 
 
@@ -29,6 +29,8 @@ class SkillRuns:
 
     def start_on(self, agent, *flags, **options):
         env = {} if agent == "claude" else {"PATH": hosts_path(agent)}
+        if agent in DEFAULT_MODELS and "--model" not in flags:
+            flags += ("--model", DEFAULT_MODELS[agent])
         return self.start("--agent", agent, *flags, env=env, **options)
 
     def __call__(self, *flags, code=0, **options):

@@ -21,6 +21,8 @@ def play(step, record):
             send(id="r", method=method, params={"sessionId": "s"} | params)
             if step.get("wait", True):
                 record.write_text(sys.stdin.readline())
+        case {"notify": method, "params": params}:
+            send(method=method, params=params)
         case "flood":
             print("x" * (64 * MIB + 1), flush=True)
         case "die":
@@ -30,10 +32,16 @@ def play(step, record):
 
 
 def main(steps_file):
+    logins, refused = json.loads(os.environ.get("LOGINS", "[]")), os.environ.get("NEEDS_LOGIN_FOR")
     for message in map(json.loads, sys.stdin):
         match message.get("method"):
             case "initialize":
-                send(id=message["id"], result={"protocolVersion": 1})
+                send(id=message["id"], result={"protocolVersion": 1, "authMethods": logins})
+            case "authenticate" if message["params"]["methodId"] == "works":
+                refused = None
+                send(id=message["id"], result={})
+            case method if method and method in (refused, "authenticate"):
+                send(id=message["id"], error={"code": -32000, "message": "Authentication required"})
             case "session/new":
                 send(id=message["id"], result={"sessionId": "s"})
             case "session/set_mode":

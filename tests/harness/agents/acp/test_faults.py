@@ -23,13 +23,13 @@ ASKING = {"questions": [{"question": "Which?", "options": [{"label": "Red"}, {"l
 
 @pytest.fixture
 def stand_in(skill, tmp_path):
-    def run(steps, *flags, choice=("--agent", "qwen"), **options):
+    def run(steps, *flags, choice=("--agent", "qwen"), env=None, **options):
         """It is found on PATH as `qwen`, an agent that is not expected to load the question tool."""
         (tmp_path / "steps.json").write_text(json.dumps(steps))
         command = [sys.executable, Path(__file__).with_name("stand_in.py"), tmp_path / "steps.json"]
         (tmp_path / "qwen").write_text(f"#!/bin/sh\nexec {shlex.join(map(str, command))}\n")
         (tmp_path / "qwen").chmod(0o755)
-        return skill(*choice, *flags, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"}, **options)
+        return skill(*choice, *flags, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"} | (env or {}), **options)
 
     return run
 
@@ -147,3 +147,26 @@ def test_a_changed_input_is_refused_rather_than_dropped(stand_in, tmp_path):
     steps = [permission({"toolCallId": "1", "kind": "execute", "title": "rm x"}, ("Yes", "allow_once")), DONE]
     finished = stand_in(steps, "--decider-cmd", "python helper.py", code=2)
     assert "changes the input of Bash" in finished.json["error"]["message"]
+
+
+def test_what_is_unknown_and_could_hide_a_gate_or_a_call_gets_one_warning(stand_in):
+    unknown = [
+        {"request": "cursor/ask_question", "params": ASKING},
+        {"update": {"sessionUpdate": "subagent_spawned"}},
+        {"notify": "_acme/did", "params": {"toolCallId": "1"}},
+    ]
+    harmless = [{"request": "craft/drainMidTurnQueue", "params": {}}, {"notify": "_auth/status_update", "params": {}}]
+    warnings = stand_in([*unknown, *harmless, *unknown, DONE]).result["warnings"]
+    assert [warning.split("'")[1] for warning in warnings] == ["cursor/ask_question", "subagent_spawned", "_acme/did"]
+
+
+@pytest.mark.parametrize("request_name", ["session/new", "session/prompt"])
+def test_advertised_logins_are_tried_in_turn(stand_in, request_name):
+    env = {"LOGINS": json.dumps([{"id": "fails"}, {"id": "works"}]), "NEEDS_LOGIN_FOR": request_name}
+    assert stand_in([DONE], env=env).result["finalMessage"] == "Done."
+
+
+def test_a_login_that_needs_a_terminal_is_left_to_the_user(stand_in):
+    logins = [{"id": "fails"}, {"id": "works", "type": "terminal"}]
+    env = {"LOGINS": json.dumps(logins), "NEEDS_LOGIN_FOR": "session/new"}
+    assert "qwen is not logged in" in stand_in([DONE], env=env, code=2).json["error"]["message"]

@@ -33,6 +33,7 @@ def test_a_multi_select_and_a_second_question_reach_the_model(skill, agent):
     flags = ("--answer", "format=HTML", "--answer", "parts=Yes, all", "--answer", "parts=End")
     finished = skill.on(agent, *flags, turns=turns)
     assert finished.result["finalMessage"] == "HTML with Yes, all, End."
+    assert finished.result["warnings"] == []
     assert decisions(finished) == [("question", "scripted", True)]
 
 

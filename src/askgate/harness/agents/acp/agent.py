@@ -19,7 +19,7 @@ from askgate.gates.types import Answer, Gate
 from askgate.harness import events
 from askgate.harness.agents.acp import skills
 from askgate.harness.agents.acp.mcp_servers import read_servers, stdio_server
-from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER, Environment, Preset
+from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER, SCRIPTED_MODEL, Environment, Preset
 from askgate.harness.agents.acp.wire import Wire
 from askgate.harness.agents.protocol import Emit, Launch
 from askgate.harness.agents.variables import outside_any_repository
@@ -109,7 +109,8 @@ class AcpAgent:
             self._servers.append(stdio_server(QUESTION_SERVER, relay, {}))
         if launch.offline and launch.model_url:
             home = launch.private_dir / "home"
-            base = clean_environment(home) | launch.variables | preset.offline(home, launch.workspace, launch.model_url)
+            offline = preset.offline(home, launch.workspace, launch.model_url, launch.spec.model or SCRIPTED_MODEL)
+            base = clean_environment(home) | launch.variables | offline
         else:
             base = outside_any_repository(logged_in_environment()) | launch.variables
         return base | preset.harness(launch, relay)

@@ -27,6 +27,7 @@ from askgate.harness.agents.acp.questions import CANCELLED, QuestionRequest, que
 from askgate.harness.agents.acp.tool_calls import AcpCall
 from askgate.harness.agents.acp.transcript import Transcript
 from askgate.harness.agents.protocol import Emit, Launch
+from askgate.support.text import one_line
 
 # An agent can send a request a moment before the update that tells what the call is.
 _UPDATE_LAG_S = 10.0
@@ -42,6 +43,7 @@ class Client:
         self._emit = emit
         self._open: dict[str, tuple[asyncio.Future[Answer], AcpCall | None]] = {}
         self._gate_ids = (f"gate-{number}" for number in count(1))
+        self._async_ids = (f"async-question-{number}" for number in count(1))
         self._updated = asyncio.Event()
         self._granted_hosts: set[str] = set()
 
@@ -56,9 +58,14 @@ class Client:
         if gate_id in self._open and not (future := self._open.pop(gate_id)[0]).done():
             future.set_result(answer)
 
-    def withdraw_all(self) -> None:
-        for gate_id in list(self._open):
-            self._withdraw(gate_id)
+    @property
+    def has_open_gates(self) -> bool:
+        return bool(self._open)
+
+    def withdraw_all(self, *, keep_async: bool = False) -> None:
+        for gate_id, (_, call) in list(self._open.items()):
+            if not (keep_async and call and call.is_async):
+                self._withdraw(gate_id)
 
     async def request_permission(self, params: Json) -> Json:
         if not params["toolCall"].keys() & {"kind", "rawInput"}:
@@ -75,6 +82,9 @@ class Client:
         if host in self._granted_hosts and not (must_ask and must_ask(call.name, call.input)):
             return self._decide(options, allow=True)
         gate = PermissionGate(next(self._gate_ids), call.name, call.input)
+        for question in (each for other in self._transcript.unread for each in other.questions or ()):
+            early = f"the model called {call.name} before it had read the answer to: {one_line(question.text)}"
+            self._emit(events.Notice(early, is_warning=True))
         answer = await self._wait_at(gate, call)
         assert isinstance(answer, PermissionAnswer)
         if answer.allow and answer.updated_input not in (None, gate.input):
@@ -90,6 +100,8 @@ class Client:
         return self._decide(options, allow=answer.allow)
 
     async def elicit(self, params: Json) -> Json:
+        if (params.get("_meta") or {}).get("codex", {}).get("delivery") == "async":
+            return await self._ask_async(params)
         call_id = params.get("toolCallId")
         if call_id and "codex" not in (params.get("_meta") or ()):  # Codex never reports its own questions.
             await self._until_reported(call_id)
@@ -116,6 +128,11 @@ class Client:
         await self.until(matching)
         call = next(iter(matching() or unclaimed()), None)
         return await self._ask(QuestionRequest(asked, lambda answer: {"answers": answer.joined()}), call)
+
+    async def _ask_async(self, params: Json) -> Json:
+        if not (asked := questions.asked_in_form(None, params)):
+            raise RunError("the agent asked the same question twice in one call, so its answers cannot be told apart")
+        return await self._ask(asked, self._transcript.async_call(next(self._async_ids), asked.questions[0].text))
 
     async def _ask(self, asked: QuestionRequest, call: AcpCall | None) -> Json:
         if call:

@@ -63,7 +63,7 @@ def asked_in_permission(call: AcpCall, options: list[Json]) -> QuestionRequest |
     return QuestionRequest((question,), choose, takes_own_words=False)
 
 
-def asked_in_form(call: AcpCall, request: Json) -> QuestionRequest | None:
+def asked_in_form(call: AcpCall | None, request: Json) -> QuestionRequest | None:
     """The questions behind an elicitation that the agent's own question tool sent."""
     properties = (request.get("requestedSchema") or {}).get("properties") or {}
     fields = {key: field for key, field in properties.items() if _codex(field).get("role") != "user_note"}
@@ -73,7 +73,7 @@ def asked_in_form(call: AcpCall, request: Json) -> QuestionRequest | None:
             Question(field["title"], field.get("description", ""), _codex_options(field)) for field in fields.values()
         )
     else:
-        questions = questions_in(call.input) if call.name == ASK else ()
+        questions = questions_in(call.input) if call and call.name == ASK else ()
     if not questions or len({question.text for question in questions}) != len(fields):
         return None
 

@@ -46,6 +46,7 @@ class AcpCall:
         self.parent: str | None = None  # The sub-agent's call, if we know of this one only from a request.
         self.announced = False
         self.gated = False  # A permission was asked for it.
+        self.is_async = False  # A question that the model does not wait at.
         self.denial_message: str | None = None
         self.questions: tuple[Question, ...] | None = None  # As they were put to us.
         self.answer_keys: Sequence[str] = ()  # What else the agent calls each of those questions.

@@ -19,6 +19,11 @@ class Transcript:
         self.calls: dict[str, AcpCall] = {}  # Those that have yet to return.
         self.commands: set[str] = set()
         self.denied: list[AcpCall] = []  # Since the model was last heard from.
+        self.usage: events.Usage | None = None
+        # Only Codex reports these three.
+        self.is_working = False
+        self.turns_started = 0
+        self.is_broken = False  # Its next message is an error.
         self._launch = launch
         self._preset = preset
         self._servers = servers
@@ -28,8 +33,6 @@ class Transcript:
         self._message_id: str | None = None
         self._last_said = ""
         self._model_has_ended = False
-        self._broken = False
-        self._usage: events.Usage | None = None
         self._cost_usd: float | None = None
 
     def read(self, update: Json) -> None:
@@ -46,9 +49,10 @@ class Transcript:
                 self._follow(self.call(update))
             case "available_commands_update":
                 self.commands = {command["name"] for command in update["availableCommands"]}
-            case "session_info_update":  # Codex's only sign that its next message is an error.
-                status = (update.get("_meta") or {}).get("codex", {}).get("threadStatus", {})
-                self._broken |= status.get("type") == "systemError"
+            case "session_info_update" if status := (update.get("_meta") or {}).get("codex", {}).get("threadStatus"):
+                was_working, self.is_working = self.is_working, status["type"] == "active"
+                self.turns_started += self.is_working and not was_working
+                self.is_broken |= status["type"] == "systemError"
             case "usage_update" if (cost := update.get("cost")) and cost["currency"] == "USD":
                 self._cost_usd = cost["amount"] or None  # Zero stands for a model whose price is not known.
 
@@ -62,6 +66,25 @@ class Transcript:
             self.calls[call_id] = AcpCall(call_id, self._launch.workspace, self._servers)
         self.calls[call_id].update(fields)
         return self.calls[call_id]
+
+    def async_call(self, call_id: str, first_question: str) -> AcpCall:
+        """Codex reports no call for such a question, only a message that repeats it."""
+        if "".join(self._chunks).startswith(first_question):
+            self._chunks = []
+        call = self.call({"toolCallId": call_id})
+        call.is_async = True
+        return call
+
+    @property
+    def unread(self) -> list[AcpCall]:
+        """The asynchronous questions whose answers the model has yet to read."""
+        return [call for call in self.calls.values() if call.is_async]
+
+    def complete(self, call_id: str, output: str) -> None:
+        """Give a call the result that the agent has not reported."""
+        self.read(
+            {"sessionUpdate": "tool_call_update", "toolCallId": call_id, "status": "completed", "rawOutput": output}
+        )
 
     def requested_call(self, fields: Json) -> AcpCall:
         """The call that a permission is asked for. One that is news while a sub-agent runs is that agent's."""
@@ -116,7 +139,7 @@ class Transcript:
             self._emit(events.Notice("".join(self._chunks)))
             self._chunks = []
         self.flush()
-        if self._broken:
+        if self.is_broken:
             self._end(self._last_said or "the agent reported an error")
         elif stop_reason != "end_turn":
             self._end(f"it stopped early ({stop_reason})")
@@ -132,11 +155,13 @@ class Transcript:
             if call.name == ASK and call.questions is None:  # It reached nobody, and the model went on.
                 call.update({"status": "failed"})
                 self._follow(call)
+            elif call.name == ASK and failure is None:  # The model ended its turn without the answer.
+                self.complete(call.id, "")
             self.announce(call)
         text, self._last_said = failure or self._last_said, ""
-        self._broken = self._model_has_ended = False
+        self.is_broken = self._model_has_ended = False
         self.denied.clear()
-        self._emit(events.TurnEnded(failure is None, text, usage=self._usage, cost_usd=self._cost_usd))
+        self._emit(events.TurnEnded(failure is None, text, usage=self.usage, cost_usd=self._cost_usd))
         self._emit(events.Idle())
 
     def _hear(self, text: str, message_id: str | None) -> None:
@@ -181,8 +206,8 @@ class Transcript:
     def count(self, usage: Json | None) -> None:
         if not usage or not self._preset.counts_tokens:
             return
-        before = self._usage or events.Usage()
-        self._usage = events.Usage(
+        before = self.usage or events.Usage()
+        self.usage = events.Usage(
             before.input_tokens + usage["inputTokens"],
             before.output_tokens + usage["outputTokens"],
             before.cache_read_input_tokens + (usage.get("cachedReadTokens") or 0),

@@ -1,25 +1,23 @@
 """Codex, through its adapter `codex-acp`."""
 
-import glob
 import json
 import os
 import shutil
 from pathlib import Path
 
+from askgate.harness.agents.acp import codex_log
 from askgate.harness.agents.acp.presets.preset import (
     DUMMY_KEY,
     QUESTION_SERVER,
-    SCRIPTED_MODEL,
     TOOL_TIMEOUT_S,
     Environment,
     Preset,
-    read_log,
     write_config,
 )
 from askgate.harness.agents.protocol import Launch
 
 _OFFLINE = """\
-model = "{model}"
+model = {model}
 model_provider = "askgate"
 check_for_update_on_startup = false
 
@@ -42,9 +40,9 @@ trust_level = "trusted"
 """
 
 
-def _offline(home: Path, project: Path, model_url: str) -> Environment:
+def _offline(home: Path, project: Path, model_url: str, model: str) -> Environment:
     quoted = json.dumps(str(project), ensure_ascii=False)
-    config = _OFFLINE.format(model=SCRIPTED_MODEL, url=model_url, project=quoted)
+    config = _OFFLINE.format(model=json.dumps(model), url=model_url, project=quoted)
     write_config(home / ".codex/config.toml", config)
     return {"ASKGATE_DUMMY_KEY": DUMMY_KEY}
 
@@ -61,15 +59,6 @@ def _harness(launch: Launch, server: list[str]) -> Environment:
     return environment
 
 
-def _logged_result(environment: Environment, session: str, call: str) -> str | None:
-    home = Path(environment.get("CODEX_HOME") or Path(environment.get("HOME", "")) / ".codex")
-    for log in home.glob(f"sessions/*/*/*/rollout-*{glob.escape(session)}.jsonl"):
-        for item in (line.get("payload", {}) for line in read_log(log, call)):
-            if item.get("type") == "function_call_output" and item.get("call_id") == call:
-                return str(item["output"])
-    return None
-
-
 PRESET = Preset(
     name="codex",
     command=("codex-acp",),
@@ -81,6 +70,7 @@ PRESET = Preset(
     mode="read-only",  # In any other mode it changes files without asking.
     skill_prompt="${skill}",
     counts_tokens=True,
-    noise=(f"Warning: Model metadata for `{SCRIPTED_MODEL}`",),
-    logged_result=_logged_result,
+    noise=("Warning: Model metadata for `",),
+    logged_result=codex_log.logged_result,
+    takes_login=False,
 )

@@ -6,7 +6,6 @@ from pathlib import Path
 from askgate.harness.agents.acp.presets.preset import (
     DUMMY_KEY,
     QUESTION_SERVER,
-    SCRIPTED_MODEL,
     TOOL_TIMEOUT_S,
     Environment,
     Preset,
@@ -15,10 +14,10 @@ from askgate.harness.agents.acp.presets.preset import (
 from askgate.harness.agents.protocol import Launch
 
 
-def _offline(home: Path, project: Path, model_url: str) -> Environment:
+def _offline(home: Path, project: Path, model_url: str, model: str) -> Environment:
     settings = {
         "security": {"auth": {"selectedType": "gemini-api-key"}},
-        "model": {"name": SCRIPTED_MODEL, "disableLoopDetection": True},
+        "model": {"name": model, "disableLoopDetection": True},
         "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
         "privacy": {"usageStatisticsEnabled": False},
     }
@@ -51,4 +50,5 @@ PRESET = Preset(
     mode="default",
     sensor="unheard",
     counts_tokens=True,
+    takes_login=False,
 )

@@ -1,20 +1,20 @@
 """Kimi Code."""
 
 import glob
+import json
 from pathlib import Path
 
+from askgate.harness.agents.acp.logs import read_log
 from askgate.harness.agents.acp.presets.preset import (
     DUMMY_KEY,
-    SCRIPTED_MODEL,
     SILENT_TURN,
     Environment,
     Preset,
-    read_log,
     write_config,
 )
 
 _OFFLINE = """\
-default_model = "{model}"
+default_model = {model}
 telemetry = false
 
 [providers.askgate]
@@ -24,13 +24,13 @@ api_key = "{key}"
 
 [models.{model}]
 provider = "askgate"
-model = "{model}"
+model = {model}
 max_context_size = 1000000
 """
 
 
-def _offline(home: Path, project: Path, model_url: str) -> Environment:
-    config = _OFFLINE.format(model=SCRIPTED_MODEL, url=model_url, key=DUMMY_KEY)
+def _offline(home: Path, project: Path, model_url: str, model: str) -> Environment:
+    config = _OFFLINE.format(model=json.dumps(model), url=model_url, key=DUMMY_KEY)
     write_config(home / ".kimi-code/config.toml", config)
     return {"KIMI_CODE_NO_AUTO_UPDATE": "1"}
 

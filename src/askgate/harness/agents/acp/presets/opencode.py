@@ -7,7 +7,6 @@ from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
 from askgate.harness.agents.acp.presets.preset import (
     DUMMY_KEY,
     QUESTION_SERVER,
-    SCRIPTED_MODEL,
     TOOL_TIMEOUT_S,
     Environment,
     Preset,
@@ -19,13 +18,13 @@ from askgate.harness.agents.protocol import Launch
 _HANGING = ("question", "task")
 
 
-def _offline(home: Path, project: Path, model_url: str) -> Environment:
+def _offline(home: Path, project: Path, model_url: str, model: str) -> Environment:
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{model_url}/v1", "apiKey": DUMMY_KEY},
-        "models": {SCRIPTED_MODEL: {}},
+        "models": {model: {}},
     }
-    config = {"model": f"askgate/{SCRIPTED_MODEL}", "provider": {"askgate": provider}, "share": "disabled"}
+    config = {"model": f"askgate/{model}", "provider": {"askgate": provider}, "share": "disabled"}
     config["enabled_providers"] = ["askgate"]
     write_config(home / ".config/opencode/opencode.json", json.dumps(config))
     return {

@@ -1,11 +1,9 @@
 """What askgate needs to know of one agent."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from askgate.gates.types import Json
 from askgate.harness.agents.protocol import Launch
 
 Environment = dict[str, str]
@@ -23,12 +21,13 @@ class Preset(NamedTuple):
     command: tuple[str, ...]
     install_hint: str
     login_hint: str
-    # Given a throw-away HOME, the project and a model's URL: writes a config that needs no login or network.
-    offline: Callable[[Path, Path, str], Environment]
+    # Given a throw-away HOME, the project, and a model's URL and name: writes a config that needs no login or network.
+    offline: Callable[[Path, Path, str, str], Environment]
     # Given the command of the question tool's server: makes the agent ask before it acts, and wait for gates.
     harness: Callable[[Launch, list[str]], Environment] = lambda launch, server: {}
     # Who tells the agent of askgate's question tool. None where its own questions reach the client.
     question_tool: Literal["session", "harness"] | None = None
+    takes_login: bool = True  # False where `authenticate` would open a browser or rewrite the user's own login.
     mode: str | None = None  # The session mode in which it asks for permission.
     skill_prompt: str = "Use the {skill} skill."  # What stands for `/plugin:skill` in a prompt.
     # Whether it runs the sensor's hooks in a run's workspace, and whether their warning then reaches a client.
@@ -39,11 +38,6 @@ class Preset(NamedTuple):
     noise: tuple[str, ...] = ()  # How those messages start that are neither the model's nor of any use.
     # Given its environment, a session and a call that it reports no result for: the result, from its log.
     logged_result: Callable[[Environment, str, str], str | None] = lambda environment, session, call: None
-
-
-def read_log(path: Path, containing: str) -> list[Json]:
-    """The JSON lines that hold some text. A last line that is still being written is left out."""
-    return [json.loads(line) for line in path.read_bytes().split(b"\n")[:-1] if containing.encode() in line]
 
 
 def write_config(path: Path, text: str) -> None:

@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
-from askgate.harness.agents.acp.presets.preset import DUMMY_KEY, SCRIPTED_MODEL, Environment, Preset, write_config
+from askgate.harness.agents.acp.presets.preset import DUMMY_KEY, Environment, Preset, write_config
 
 
-def _offline(home: Path, project: Path, model_url: str) -> Environment:
+def _offline(home: Path, project: Path, model_url: str, model: str) -> Environment:
     settings = {
         "security": {"auth": {"selectedType": "openai"}},
         "general": {"enableAutoUpdate": False},
@@ -16,7 +16,7 @@ def _offline(home: Path, project: Path, model_url: str) -> Environment:
         "ui": {"enableFollowupSuggestions": False},
     }
     write_config(home / ".qwen/settings.json", json.dumps(settings))
-    return {"OPENAI_API_KEY": DUMMY_KEY, "OPENAI_BASE_URL": f"{model_url}/v1", "OPENAI_MODEL": SCRIPTED_MODEL}
+    return {"OPENAI_API_KEY": DUMMY_KEY, "OPENAI_BASE_URL": f"{model_url}/v1", "OPENAI_MODEL": model}
 
 
 PRESET = Preset(

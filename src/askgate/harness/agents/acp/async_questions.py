@@ -1,0 +1,61 @@
+"""Codex's asynchronous questions. The model goes on while one is open, and gets the answer as a user message.
+
+If its turn has ended by then, Codex starts another by itself. To the run, all of that is one turn.
+"""
+
+import asyncio
+import json
+import time
+from collections.abc import Callable
+
+from askgate.gates.tool_results import as_codex_quotes
+from askgate.gates.types import Json
+from askgate.harness.agents.acp.client import Client
+from askgate.harness.agents.acp.codex_log import Progress
+from askgate.harness.agents.acp.tool_calls import AcpCall
+from askgate.harness.agents.acp.transcript import Transcript
+
+_DELIVERY_LAG_S = 20.0  # How long an idle Codex gets to take up an answer.
+_POLL_S = 0.05
+
+
+class AsyncQuestions:
+    def __init__(self, client: Client, transcript: Transcript, read_progress: Callable[[], Progress]) -> None:
+        self._client, self._transcript, self._read_progress = client, transcript, read_progress
+        self._claimed: set[int] = set()  # Replies, by position: a question can be asked twice.
+        self._turns_may_follow = False
+
+    @property
+    def pending(self) -> bool:
+        return self._turns_may_follow or bool(self._transcript.unread)
+
+    def report_answers(self) -> None:
+        """Give a call its result once the log shows that the model has read the answer."""
+        for position, reply in enumerate(self._read_progress().replies_read if self._transcript.unread else ()):
+            call = next((call for call in self._transcript.unread if reply.keys() <= _quoted(call).keys()), None)
+            if call and position not in self._claimed:
+                self._claimed.add(position)
+                self._turns_may_follow = True
+                answers = {_quoted(call)[question]: answer for question, answer in reply.items()}
+                self._transcript.complete(call.id, json.dumps({"answers": answers}, ensure_ascii=False))
+
+    async def finish_turns(self) -> Json:
+        """Wait for the answers and for the turns that they start. Returns the like of a prompt's response."""
+        transcript, deadline = self._transcript, time.monotonic() + _DELIVERY_LAG_S
+        while True:
+            if transcript.is_working or self._client.has_open_gates:
+                deadline = time.monotonic() + _DELIVERY_LAG_S
+            else:
+                self.report_answers()
+                log = self._read_progress()
+                caught_up = log.stop_reason and transcript.turns_started >= log.turns_started
+                cut_short = log.stop_reason == "cancelled" or transcript.is_broken
+                if (caught_up and (cut_short or not transcript.unread)) or time.monotonic() > deadline:
+                    self._turns_may_follow = False
+                    transcript.usage = log.usage or transcript.usage
+                    return {"stopReason": log.stop_reason or "end_turn"}
+            await asyncio.sleep(_POLL_S)
+
+
+def _quoted(call: AcpCall) -> dict[str, str]:
+    return {as_codex_quotes(question.text): question.text for question in call.questions or ()}
