@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from askgate.harness.agents.hidden import Hidden
 # Git would later run what these name, outside any sandbox.
 _READ_ONLY = (".git/config", ".git/hooks")
 _BUBBLEWRAP = (
-    *("bwrap", "--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"),
+    *("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"),
     *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
     # Services such as Docker have their sockets here, and a read-only disk does not stop a connection.
     *("--tmpfs", "/run", "--ro-bind-try", "/run/current-system", "/run/current-system"),
@@ -22,8 +23,10 @@ def confined(command: Sequence[str], workspace: Path, temporary: Path, hidden: H
     """It has no network, and can write only to the workspace and the temporary folder."""
     read_only = [path for name in _READ_ONLY if os.path.exists(path := workspace / name) and path.resolve() == path]
     if sys.platform == "darwin":
-        return ["sandbox-exec", "-p", "\n".join(_profile([workspace, temporary], read_only, hidden)), *command]
-    return [*_BUBBLEWRAP, *_mounts([workspace, temporary], read_only, hidden), "--chdir", str(workspace), *command]
+        return ["/usr/bin/sandbox-exec", "-p", "\n".join(_profile([workspace, temporary], read_only, hidden)), *command]
+    program = shutil.which("bwrap") or "bwrap"  # From our own PATH: the run's may start in the workspace.
+    mounts = _mounts([workspace, temporary], read_only, hidden)
+    return [program, *_BUBBLEWRAP, *mounts, "--chdir", str(workspace), *command]
 
 
 def _mounts(writable: list[Path], read_only: list[Path], hidden: Hidden) -> Iterator[str]:

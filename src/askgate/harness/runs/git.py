@@ -4,6 +4,7 @@ Git is called only before the agent starts. After that the repository's config c
 """
 
 import os
+import re
 import subprocess
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -48,34 +49,32 @@ def git(folder: Path, *arguments: str | Path, input: str = "") -> str:
     return os.fsdecode(done.stdout).removesuffix("\n")
 
 
-def configure_git(private_dir: Path, workspace: Path, ignored: Iterable[str]) -> None:
-    """Give an author, and have the workspace's repository ignore these paths, also if it is made later."""
+def configure_git(private_dir: Path) -> None:
+    """Give an author, and a template that carries what is to be ignored into a repository that is made later."""
     template = git_folder(private_dir) / "template"
     (template / "hooks").mkdir(parents=True)
     quoted = str(template).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     template.with_name("config").write_bytes(os.fsencode(_CONFIG.format(template=quoted)))
-    _exclude(template, ignored := list(ignored))
-    if has_repository(workspace):
-        _exclude(workspace / ".git", ignored)
 
 
-def has_repository(workspace: Path) -> bool:
-    return (workspace / ".git/HEAD").is_file() and not (workspace / ".git").is_symlink()
+def ignore(workspace: Path, private_dir: Path, paths: Iterable[str], *, folders_too: bool = True) -> None:
+    """Have the workspace's repository ignore these paths, also if it is made later."""
+    patterns = ["/" + re.sub(r"[*?\[\\ ]", r"\\\g<0>", path) for path in paths]
+    patterns += [] if folders_too else [f"!{pattern}/" for pattern in patterns]
+    for git_dir in (git_folder(private_dir) / "template", *([workspace / ".git"] if _is_repository(workspace) else [])):
+        (git_dir / "info").mkdir(exist_ok=True)
+        with (git_dir / "info/exclude").open("ab") as file:
+            file.write(os.fsencode("".join(f"\n{pattern}\n" for pattern in patterns)))
 
 
 def keep_from_git(workspace: Path, private_dir: Path, paths: Collection[str]) -> list[str]:
     """Have git overlook what askgate did to these paths. Returns the files among them that it tracks."""
-    _exclude(git_folder(private_dir) / "template", paths)
-    if not paths or not has_repository(workspace):
-        return []
-    _exclude(workspace / ".git", paths)
-    if tracked := git(workspace, "ls-files", "-z", "--", *paths):
+    ignore(workspace, private_dir, paths)
+    tracked = git(workspace, "ls-files", "-z", "--", *paths) if paths and _is_repository(workspace) else ""
+    if tracked:
         git(workspace, "update-index", "-z", "--skip-worktree", "--stdin", input=tracked)
     return tracked.split("\0")[:-1]
 
 
-def _exclude(git_dir: Path, paths: Iterable[str]) -> None:
-    (git_dir / "info").mkdir(exist_ok=True)
-    patterns = ("".join(f"\\{letter}" if letter in "*?[\\ " else letter for letter in path) for path in paths)
-    with (git_dir / "info/exclude").open("ab") as file:
-        file.write(os.fsencode("".join(f"\n/{pattern}" for pattern in patterns) + "\n"))
+def _is_repository(workspace: Path) -> bool:
+    return (workspace / ".git/HEAD").is_file() and not (workspace / ".git").is_symlink()

@@ -7,14 +7,14 @@ from pathlib import Path
 from askgate.errors import UsageError
 from askgate.harness import events
 from askgate.harness.agents.acp.skills import skill_places
-from askgate.harness.agents.claude.sandbox import MOUNT_POINTS
+from askgate.harness.agents.claude.sandbox import mount_points
 from askgate.harness.agents.hidden import hidden_from
 from askgate.harness.agents.settings_files import SETTINGS_FILES
 from askgate.harness.deciders.policy import PermissionPolicy
 from askgate.harness.runs.copying import Copier
 from askgate.harness.runs.fingerprints import Digests, fingerprint_files, record_inputs, scan
 from askgate.harness.runs.folder import RunFolder
-from askgate.harness.runs.git import configure_git, keep_from_git
+from askgate.harness.runs.git import configure_git, ignore, keep_from_git
 from askgate.harness.runs.project import copy_project
 from askgate.harness.runs.project_settings import ProjectSettings
 from askgate.harness.runs.setup import run_setup
@@ -55,6 +55,8 @@ class Workspace:
             ours += skill_places(list(map(Path, spec.plugins)))
         if spec.agent_name == "gemini":  # Its preset writes askgate's question tool into this file.
             ours.append(".gemini/settings.json")
+        if spec.agent_name == CLAUDE:
+            ignore(self._path, folder.agent_dir, mount_points(self._path), folders_too=False)
         keep_from_git(self._path, folder.agent_dir, ours)
         record_inputs(folder, digests, self._settings.replaced, self._settings.original_digests())
 
@@ -97,8 +99,9 @@ class Workspace:
         if spec.project:
             self.warnings += copy_project(spec.project, workspace, copier)
         omitted = [str(path.relative_to(workspace)) for path in copier.omitted]
-        ours = ("outputs", *(["uploads"] if spec.uploads else []), *MOUNT_POINTS)
-        configure_git(folder.agent_dir, workspace, (name for name in ours if not os.path.lexists(workspace / name)))
+        configure_git(folder.agent_dir)
+        ours = ["outputs", "uploads"] if spec.uploads else ["outputs"]
+        ignore(workspace, folder.agent_dir, (name for name in ours if not os.path.lexists(workspace / name)))
         if committed := keep_from_git(workspace, folder.agent_dir, omitted):
             self.warnings.append(f"{committed[0]} is hidden from the agent, but the project's git history holds it")
         if not (outputs := workspace / "outputs").is_dir():

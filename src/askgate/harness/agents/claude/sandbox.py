@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -26,9 +27,11 @@ _MODEL_KEY_NAME = (
     r"|AWS_(?:BEARER_TOKEN_BEDROCK|SECRET_ACCESS_KEY|SESSION_TOKEN|CONTAINER_AUTHORIZATION_TOKEN)"
 )
 _FIRST_TO_HIDE_KEYS = (2, 1, 187)
-MOUNT_POINTS = (
+_MOUNT_POINTS = (
     *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile", ".ripgreprc"),
-    *(".vscode", ".zprofile", ".zshrc"),
+    *(".vscode", ".zprofile", ".zshrc", ".claude/agents", ".claude/commands", ".claude/hooks", ".claude/launch.json"),
+    *(".claude/loop.md", ".claude/output-styles", ".claude/routines", ".claude/scheduled_tasks.json"),
+    *(".claude/settings.json", ".claude/settings.local.json", ".claude/skills", ".claude/workflows"),
 )
 
 
@@ -65,10 +68,17 @@ def model_key_names() -> list[str]:
     return [name for name in os.environ if re.fullmatch(_MODEL_KEY_NAME, name) and is_secret_name(name)]
 
 
-def remove_mount_points(workspace: Path) -> None:
-    """The sandbox blocks these names with empty files, which stay if a command was running when the run ended."""
-    for path in (workspace / name for name in MOUNT_POINTS):
+def mount_points(workspace: Path) -> list[str]:
+    """The names that the sandbox will block with empty files, as the workspace has nothing there."""
+    return [name for name in _MOUNT_POINTS if not os.path.lexists(workspace / name)]
+
+
+def remove_mount_points(workspace: Path, names: Sequence[str] = _MOUNT_POINTS) -> None:
+    """They stay if a command was running when the run ended."""
+    for path in (workspace / name for name in names):
         with suppress(OSError):
+            if path.resolve() != path:  # The agent has made a link there.
+                continue
             if path.is_dir():
                 path.rmdir()
             elif path.lstat().st_size == 0:
