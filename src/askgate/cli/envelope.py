@@ -15,4 +15,8 @@ def print_envelope(
     if fault and fault.category == "interrupted":
         fault = msgspec.structs.replace(fault, category="runtime")
     head = {"tool": "askgate", "version": __version__, "command": command, "ok": ok}
-    print(json_line(msgspec.to_builtins(head | {"results": results, "error": fault} | more)), flush=True)
+    tail = json_line(msgspec.to_builtins({"error": fault} | more))
+    print(json_line(head).removesuffix("}"), end=',"results":[')
+    for number, result in enumerate(results):  # One by one: an eval can have 10,000.
+        print("," * bool(number), json_line(msgspec.to_builtins(result)), sep="", end="")
+    print("],", tail.removeprefix("{"), sep="", flush=True)

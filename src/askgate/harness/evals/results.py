@@ -1,5 +1,6 @@
 """What an eval produces: a record of each finished trial, and the cases that did not load."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct, field
@@ -40,3 +41,9 @@ class EvalOutcome(Struct, kw_only=True):
     results: list[TrialResult] = []  # By case, then variant, then trial. A case may lack a baseline.
     load_errors: list[str] = []  # Each starts with its file and line.
     against: str | None = None  # The baseline, as --against named it.
+
+
+def score_of(checks: Sequence[Check]) -> float:
+    """The share of the scored checks' weight that passed."""
+    total = sum(check.weight for check in checks if check.scored)
+    return sum(check.weight for check in checks if check.scored and check.outcome == "passed") / total if total else 1.0

@@ -26,8 +26,11 @@ _TOP_LEVEL_PROMPT = re.compile(r"""^["']?prompt["']?\s*:""", re.MULTILINE)
 
 def load_scenario(path: StrPath) -> Scenario:
     """It does not check that the paths in the file exist."""
-    path = Path(path)
-    root = read_yaml(path)
+    return read_scenario(read_yaml(Path(path)), Path(path))
+
+
+def read_scenario(root: Node, path: Path) -> Scenario:
+    """`path` is the file that holds `root`."""
     if not isinstance(root.value, dict):
         raise root.error("a scenario is a map with the key `prompt`", "Start with: prompt: Write the report.")
     ignored: list[str] = []

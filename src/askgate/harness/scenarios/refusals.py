@@ -1,4 +1,4 @@
-"""What `run` and `record` refuse before anything starts or is spent."""
+"""What `run`, `record` and `eval` refuse before anything starts or is spent."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -12,7 +12,7 @@ _USE_A_DIRECTORY = "To answer by hand, use --decider-dir DIR and `askgate watch 
 
 
 def check_batch(
-    command: Literal["run", "record"],
+    command: Literal["run", "record", "eval"],
     scenarios: Sequence[Scenario],
     flags: FallbackChoice,
     *,
@@ -24,7 +24,7 @@ def check_batch(
         raise UsageError(f"`{command}` does not take --on-unanswered prompt", _USE_A_DIRECTORY)
     if command == "run":
         _check_run(scenarios, flags)
-    else:
+    elif command == "record":
         _check_record(scenarios, flags)
     # A scenario can ask for the model that --decider-model names.
     model_is_asked_for = any(scenario.on_unanswered == "llm" for scenario in scenarios)
