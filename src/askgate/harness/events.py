@@ -58,6 +58,7 @@ class ToolCalled(_Event, tag="tool_called"):
     input: Json
     parent: str | None = None
     questions: list[str] | None = None  # Set for a call to a question tool: what it asks.
+    unprompted: bool = False  # See `TurnEnded`.
 
 
 class ToolReturned(_Event, tag="tool_returned"):
@@ -108,19 +109,32 @@ class GateWithdrawn(_Event, tag="gate_withdrawn"):
 
 
 class TurnEnded(_Event, tag="turn_ended"):
-    """Usage and cost are totals for the run so far, and None where the agent does not tell."""
+    """Usage and cost are totals for the run so far, and None where the agent does not tell.
+
+    A turn is `unprompted` while the model has read no user message since the previous one ended. A hook, a timer
+    or the end of background work starts such a turn.
+    """
 
     success: bool
     text: str = ""  # The last message, or what went wrong.
     model_turns: int | None = None  # In this turn alone.
     usage: Usage | None = None
     cost_usd: float | None = None
+    unprompted: bool = False
+
+
+class Spent(_Event, tag="spent"):
+    """The run's totals, where it ended in the middle of a turn."""
+
+    usage: Usage
+    cost_usd: float
 
 
 class Idle(_Event, tag="idle"):
-    """A turn has ended and the agent waits for the user."""
+    """A turn has ended and the agent waits for the user. It may still start an unprompted turn."""
 
-    still_running: list[str] = []  # Background commands that are not waited for any longer.
+    still_running: list[str] = []  # Background work that is not waited for any longer.
+    scheduled: list[str] = []  # Prompts that the agent has set a timer for.
 
 
 class AgentGone(_Event, tag="agent_gone"):
@@ -165,9 +179,10 @@ class GateAnswered(_Event, tag="gate_answered"):
 
 
 class Stalled(_Event, tag="stalled"):
-    """The agent waits on a prose question that nobody will answer."""
+    """The agent waits on a prose question that nobody will answer, or did not wait for the answer."""
 
     question: str
+    went_on: str | None = None  # What it did in place of waiting.
 
 
 class Fault(msgspec.Struct, frozen=True):
@@ -213,6 +228,7 @@ Event = (
     | GateOpened
     | GateWithdrawn
     | TurnEnded
+    | Spent
     | Idle
     | AgentGone
     | Notice

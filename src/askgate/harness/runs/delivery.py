@@ -47,7 +47,7 @@ class DeliveryCheck:
             case events.ToolReturned():
                 self._returned(event)
             case events.TurnEnded():
-                self._turn_ended()
+                self._turn_ended(event)
 
     def undelivered(self) -> Iterator[Settled]:
         return (settled for settled in self.settled if not settled.delivered)
@@ -88,11 +88,11 @@ class DeliveryCheck:
                 case _:
                     settled.delivered = True
 
-    def _turn_ended(self) -> None:
+    def _turn_ended(self, turn: events.TurnEnded) -> None:
         """Where no tool result can show an answer, the proof is that the agent went on to the turn's end."""
-        for settled in self._awaiting_turn:
-            settled.delivered = True
-        self._awaiting_turn.clear()
+        for settled in self._awaiting_turn:  # An unprompted turn has not read the reply to a prose question.
+            settled.delivered = not (turn.unprompted and isinstance(settled.answer, QuestionAnswer))
+        self._awaiting_turn = [settled for settled in self._awaiting_turn if not settled.delivered]
         for call_id in self._awaiting_result.keys() - self._running_calls:  # Such as a sandbox's network request.
             for settled in self._awaiting_result[call_id]:
                 settled.delivered = not isinstance(settled.answer, QuestionAnswer)

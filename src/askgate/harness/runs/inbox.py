@@ -38,7 +38,8 @@ class Inbox:
 
     def take(self) -> Iterator[Event]:
         with self._changed:
-            drain(self.fd)
+            if not self._closed:
+                drain(self.fd)
             events, self._events = self._events, deque()
             self._changed.notify_all()
         return iter(events)

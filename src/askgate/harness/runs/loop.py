@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from askgate.errors import RunError, UnansweredError
-from askgate.gates.describe import describe_gate
+from askgate.gates.describe import describe_call, describe_gate
 from askgate.gates.prose import waiting_question
 from askgate.gates.types import Gate, Question, QuestionAnswer, QuestionGate
 from askgate.gates.wire import CONTEXT_CHARS, DecisionRequest, answer_to_json, gate_to_json
@@ -17,6 +17,8 @@ from askgate.harness.runs import interrupts
 from askgate.harness.runs.inbox import Inbox
 from askgate.harness.spec import RunSpec
 from askgate.support.posix import wait_ready
+
+_ONLY_LOOKING = ("Read", "Glob", "Grep", "ToolSearch", "ListAgents")  # An agent that calls these can still be waiting.
 
 
 class RunLoop:
@@ -36,8 +38,10 @@ class RunLoop:
         self._open: dict[str, Gate] = {}  # In the order of arrival.
         self._asking: Ask | None = None
         self._context = ""
-        self._last_turn: events.TurnEnded | None = None
+        self._question: str | None = None  # Asked in prose. It stands until a turn that has read the reply ends.
+        self._reply_due = False  # A user message has been sent, and no such turn has ended.
         self._idle = False
+        self._went_on = False
         self._gone: events.AgentGone | None = None
         self._replies = 0
 
@@ -51,13 +55,18 @@ class RunLoop:
             finally:
                 self._inbox.close()
                 self._agent.close()
+                for event in self._inbox.take():
+                    if isinstance(event, events.Spent):  # An agent tells this as it closes.
+                        self._record(event)
 
     def _step(self) -> bool:
         """False once the conversation is over."""
+        if self._went_on:
+            return False
         if self._open:
             return self._settle(next(iter(self._open.values())))
         if self._idle:
-            return self._open_prose_gate()
+            return self._take_the_users_turn()
         self._pause(math.inf)
         return True
 
@@ -85,11 +94,13 @@ class RunLoop:
             self._say(*answer.joined().values())
         return not is_prose or isinstance(answer, QuestionAnswer)
 
-    def _open_prose_gate(self) -> bool:
-        turn = self._last_turn
-        question = waiting_question(turn.text) if turn and turn.success else None
-        if question is None:
-            return False
+    def _take_the_users_turn(self) -> bool:
+        """What follows when the agent is idle. False if nothing does."""
+        if self._question:
+            return self._open_prose_gate(self._question)
+        return False
+
+    def _open_prose_gate(self, question: str) -> bool:
         if self._replies == self._spec.max_replies:
             self._record(events.Notice(f"the limit of {self._spec.max_replies} replies is reached (--max-replies)"))
             self._record(events.Stalled(question))
@@ -99,8 +110,30 @@ class RunLoop:
         self._take(events.GateOpened(gate_to_json(gate)))
         return True
 
+    def _turn_ended(self, turn: events.TurnEnded) -> None:
+        question = waiting_question(turn.text) if turn.success else None
+        if not turn.unprompted:
+            self._question, self._reply_due = question, False
+        elif question is None or question == self._question:
+            pass  # Words alone leave an earlier question standing.
+        elif self._reply_due:  # The model would take our message for the reply to its new question.
+            self._stop_unanswered(question, "it asked while another message was on its way")
+        else:
+            self._withdraw_prose_gate()
+            self._question = question
+
+    def _stop_unanswered(self, question: str, went_on: str) -> None:
+        """The agent did not wait, so it gets no further: not even a permission that the policy would give."""
+        if not self._went_on:
+            self._went_on = True
+            self._withdraw_prose_gate()
+            self._record(events.Stalled(question, went_on))
+
+    def _withdraw_prose_gate(self) -> None:
+        self._take(events.GateWithdrawn(f"prose-{self._replies}"))
+
     def _say(self, text: str) -> None:
-        self._idle = False
+        self._idle, self._reply_due = False, True
         self._record(events.UserSaid(text))
         self._agent.say(text)
 
@@ -111,7 +144,7 @@ class RunLoop:
         ready = wait_ready(seconds, [self._inbox.fd, *readers], writers)
         for event in self._inbox.take():
             self._take(event)
-        if self._asking or not self._idle:  # An agent may leave as soon as its work is done.
+        if self._asking or not (self._idle or self._went_on):  # An agent may leave as soon as its work is done.
             self._raise_if_over()
         return ready - {self._inbox.fd}
 
@@ -119,7 +152,7 @@ class RunLoop:
         interrupts.raise_if_interrupted()
         if self._gone:
             raise RunError(self._gone.reason, self._gone.hint)
-        if self._asking and self._asking.gate.id not in self._open:
+        if self._asking and (self._went_on or self._asking.gate.id not in self._open):
             raise Withdrawn
         if time.monotonic() >= self._deadline:
             late = f"the run passed its limit of {self._spec.timeout_ms} ms"
@@ -129,17 +162,20 @@ class RunLoop:
             raise RunError(late, hint)
 
     def _take(self, event: Event) -> None:
+        if isinstance(event, events.GateWithdrawn) and self._open.pop(event.id, None) is None:
+            return  # It was answered first; the delivery check tells whether that was in time.
+        self._record(event)
         match event:
-            case events.GateWithdrawn() if self._open.pop(event.id, None) is None:
-                return  # It was answered first; the delivery check tells whether that was in time.
             case events.GateOpened():
                 self._open[event.request["id"]] = event.gate
             case events.AgentSaid(parent=None):
                 self._context = f"{self._context}\n{event.text}".lstrip()[-CONTEXT_CHARS:]
+            case events.ToolCalled(unprompted=True, questions=None) if event.name not in _ONLY_LOOKING:
+                if self._question:
+                    self._stop_unanswered(self._question, describe_call(event.name, event.input))
             case events.TurnEnded():
-                self._last_turn = event
+                self._turn_ended(event)
             case events.Idle():
-                self._idle = True
+                self._idle = not self._reply_due
             case events.AgentGone():
                 self._gone = event
-        self._record(event)

@@ -28,12 +28,17 @@ class LogSummary:
         self.last_turn: events.TurnEnded | None = None
         self.failed_turn: events.TurnEnded | None = None
         self.stalled: events.Stalled | None = None
+        self.usage: events.Usage | None = None
+        self.cost_usd: float | None = None
         self.warnings: list[str] = []
-        self.still_running: list[str] = []
+        self.idle = events.Idle()
         self.end = events.RunEnded(_UNFINISHED)
         self.delivery = DeliveryCheck()
         for event in log:
             self.delivery.take(event)
+            if isinstance(event, events.TurnEnded | events.Spent):
+                self.usage = event.usage or self.usage
+                self.cost_usd = self.cost_usd if event.cost_usd is None else event.cost_usd
             match event:
                 case events.RunStarted():
                     self.start = event
@@ -47,7 +52,7 @@ class LogSummary:
                     self.last_turn = event
                     self.failed_turn = self.failed_turn if event.success else event
                 case events.Idle():
-                    self.still_running = event.still_running
+                    self.idle = event
                 case events.Stalled():
                     self.stalled = event
                 case events.RunEnded():
@@ -72,8 +77,8 @@ class LogSummary:
             agent=start.agent,
             model=start.model,
             sandboxed=start.sandboxed,
-            usage=turn.usage if turn else None,
-            cost=Cost(turn.cost_usd) if turn and turn.cost_usd is not None else None,
+            usage=self.usage,
+            cost=None if self.cost_usd is None else Cost(self.cost_usd),
             decisions=[_decision(one) for one in settled],
             refused_unasked=[describe_gate(one.gate) for one in settled if one.record.unasked],
             unused_rules=[rule for index, rule in enumerate(start.rules) if index not in used],
@@ -86,8 +91,10 @@ class LogSummary:
     def _more_warnings(self) -> Iterator[str]:
         for question in self.delivery.refused:
             yield f"the agent refused a malformed question, so nobody saw it: {one_line(question, 300)}"
-        for task in self.still_running:
+        for task in self.idle.still_running:
             yield f"stopped while it ran in the background: {one_line(task)}"
+        for prompt in self.idle.scheduled:
+            yield f"work was left: the run ended before the agent's scheduled wake-up for: {one_line(prompt)}"
         if self.end.stop and self.end.stop.hint:
             yield self.end.stop.hint
 
@@ -102,7 +109,10 @@ class LogSummary:
             yield Failure("agent", f"the agent failed: {one_line(self.failed_turn.text, 500)}")
         for problem in self.session.load_errors:
             yield Failure("load", f"the agent could not load {problem}")
-        if self.stalled and not self.start.allow_stall:
+        if self.stalled and self.stalled.went_on:  # `allow_stall` is for an agent that waits.
+            message = f"the agent went on ({self.stalled.went_on}) without an answer to: "
+            yield Failure("unasked" if self.start.allow_stall else "stalled", message + one_line(self.stalled.question))
+        elif self.stalled and not self.start.allow_stall:
             yield Failure("stalled", f"the agent waits for an answer to: {one_line(self.stalled.question, 500)}")
         for question in self.delivery.settled_without_us():
             yield Failure("unasked", f"the agent's host settled a question without askgate: {question}")

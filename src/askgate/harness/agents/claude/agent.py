@@ -36,10 +36,11 @@ class ClaudeAgent:
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._tree: ProcessTree | None = None
         self._scratch: list[Path] = []  # Folders to remove at the end.
-        self._idle = False
         self._busy_at = 0.0
+        self._emit: Emit = lambda _: None
 
     def start(self, emit: Emit) -> None:
+        self._emit = emit
         command = command_line(self._launch, sandboxed=self.sandboxed)
         run = self._launch.workspace.parent
         self._make_scratch(temporary_folder(run))
@@ -54,18 +55,20 @@ class ClaudeAgent:
         self._send(control.initialize(watch_tool_calls=self._launch.must_ask is not None))
 
     def say(self, text: str) -> None:
-        self._idle = False
         if self._stream.prompt is None:
             self._stream.prompt = text
         else:
             text = as_plain_text(text)
-        self._send(control.user_message(text))
+        self._send(control.user_message(text, self._stream.turns.user_speaks()))
 
     def answer(self, gate: Gate, answer: Answer) -> None:
         self._send(control.answer_response(gate, answer, self._stream.question_inputs.pop(gate.id, {})))
 
     def close(self) -> None:
-        if self._tree and self._idle:
+        is_running = self._tree is not None and not self._tree.exited.is_set()
+        if spent := self._stream.meter.last_reading(self._send if is_running else None):
+            self._emit(spent)
+        if self._tree and self._stream.turns.at_rest:
             self._outbox.put(None)
             self._tree.stop(_SESSION_END_S)
         elif self._tree:  # Kill it first: a busy agent takes a closed stdin for a refusal, and tells the model so.
@@ -115,7 +118,6 @@ class ClaudeAgent:
                         self._send(output)
                     else:
                         self._busy_at = time.monotonic()
-                        self._idle |= isinstance(output, events.Idle)
                         emit(output)
                     if isinstance(output, events.SessionStarted):
                         self._pass_on_warnings(emit)
@@ -130,9 +132,9 @@ class ClaudeAgent:
 
     def _limit_background_wait(self, emit: Emit) -> None:
         """A server that the agent has started never ends."""
-        if self._stream.waits_for_background and time.monotonic() - self._busy_at > self._launch.background_wait_s:
-            self._idle = True
-            emit(self._stream.idle())
+        turns = self._stream.turns
+        if turns.waits_for_background and time.monotonic() - self._busy_at > self._launch.background_wait_s:
+            emit(turns.hand_over())
 
     def _exit_event(self, tree: ProcessTree) -> events.AgentGone:
         how = tree.exit_reason(grace_s=3)

@@ -64,11 +64,14 @@ def session_started(init: messages.Init) -> events.SessionStarted:
     )
 
 
+def total_usage(by_model: dict[str, messages.ModelUsage]) -> events.Usage:
+    rows = map(msgspec.structs.astuple, by_model.values())
+    return events.Usage(*map(sum, zip(*rows, strict=True)))
+
+
 def turn_ended(result: messages.Result) -> events.TurnEnded:
-    usage = result.usage
-    if result.model_usage:  # Unlike `usage`, this counts earlier turns and sub-agents.
-        rows = map(msgspec.structs.astuple, result.model_usage.values())
-        usage = events.Usage(*map(sum, zip(*rows, strict=True)))
+    # Unlike `usage`, `model_usage` counts earlier turns and sub-agents.
+    usage = total_usage(result.model_usage) if result.model_usage else result.usage
     success = result.subtype == "success" and not result.is_error
     text = result.result or ("" if success else "; ".join(result.errors) or result.subtype)
     return events.TurnEnded(success, text, result.num_turns, usage, result.total_cost_usd)

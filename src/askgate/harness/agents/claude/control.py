@@ -15,6 +15,7 @@ from askgate.gates.types import (
 )
 
 QUESTION_TOOL = "AskUserQuestion"
+USAGE_REQUEST = "askgate-usage"
 DIALOG_KINDS = ("refusal_fallback_prompt",)
 
 
@@ -29,8 +30,13 @@ def initialize(*, watch_tool_calls: bool) -> Json:
     return {"type": "control_request", "request_id": "askgate-initialize", "request": request}
 
 
-def user_message(text: str) -> Json:
-    return {"type": "user", "message": {"role": "user", "content": text}}
+def usage_request() -> Json:
+    request = {"subtype": "get_usage", "skip_behaviors": True}
+    return {"type": "control_request", "request_id": USAGE_REQUEST, "request": request}
+
+
+def user_message(text: str, message_id: str) -> Json:
+    return {"type": "user", "uuid": message_id, "message": {"role": "user", "content": text}}
 
 
 def hook_response(request_id: str, *, ask: bool) -> Json:

@@ -21,6 +21,7 @@ class Block(Struct):
 
 class Message(Struct):
     content: str | list[Block] = []
+    usage: Json | None = None
 
 
 class Said(Struct):
@@ -28,6 +29,8 @@ class Said(Struct):
 
     message: Message
     parent_tool_use_id: str | None = None
+    user_message_uuids: list[str] = []  # The user messages that the model has just read.
+    hook_feedback: Json | None = None
     tool_use_result: Any = None
     error: Any = None
     local_command_outcome: Json | None = None  # On the reply to a `/command` that the model never saw.
@@ -54,6 +57,15 @@ class Init(Struct):
     plugin_errors: list[PluginError] = []
 
 
+class WorkflowStep(Struct, rename="camel"):
+    type: str = ""
+    index: int = 0
+    label: str = ""
+    agent_type: str | None = None
+    state: str = ""
+    result: str = field(name="resultPreview", default="")
+
+
 class Task(Struct):
     task_id: str
     tool_use_id: str | None = None
@@ -62,6 +74,7 @@ class Task(Struct):
     status: str = ""
     summary: str = ""
     ambient: bool = False  # The agent's own housekeeping.
+    workflow_progress: list[WorkflowStep] = []
 
 
 class BackgroundTasks(Struct):
@@ -92,11 +105,22 @@ class Result(Struct):
     is_error: bool = False
     result: str | None = None
     errors: list[str] = []
+    user_message_uuids: list[str] = []
     permission_denials: list[Denial] = []
     num_turns: int | None = None
     total_cost_usd: float | None = None
     usage: Usage | None = None
     model_usage: dict[str, ModelUsage] = field(name="modelUsage", default={})
+
+
+class SessionTotals(Struct):
+    total_cost_usd: float
+    model_usage: dict[str, ModelUsage]
+
+
+class UsageReport(Struct):
+    session: SessionTotals
+    rate_limits_available: bool = False  # Then the agent asks its provider for each report.
 
 
 class RequestBody(Struct):

@@ -6,18 +6,19 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from askgate.gates.describe import describe_call
-from askgate.gates.prose import waiting_question
 from askgate.gates.tool_results import claude_answers
 from askgate.gates.types import DialogGate, ElicitGate, Gate, Json, PermissionGate, QuestionGate
 from askgate.gates.wire import gate_to_json, questions_from_json
 from askgate.harness import events
 from askgate.harness.agents.claude import contents, control, messages
+from askgate.harness.agents.claude.meter import Meter
+from askgate.harness.agents.claude.tasks import FORKED_COMMAND, Tasks
+from askgate.harness.agents.claude.turns import Turns
 from askgate.harness.events import Event
 from askgate.support.json_text import parse_json
 from askgate.support.text import one_line
 
 Output = Event | Json  # A plain dictionary is a message for the agent.
-_FORKED_COMMAND = "forked-command-"  # With the skill's name, this stands where a starting call's id would.
 _BLOCKING_OUTPUT = re.compile(r'"(?:permissionDecision|decision)"\s*:\s*"(?:deny|block)"')
 
 
@@ -29,15 +30,14 @@ class ClaudeStream:
     def __init__(self, must_ask: Callable[[str, Json], bool] | None = None) -> None:
         self.question_inputs: dict[str, Json] = {}  # By gate id: the reply echoes them.
         self.prompt: str | None = None
-        self.waits_for_background = False  # Idle but for background commands, whose end will wake the agent.
+        self.meter = Meter()
+        self._tasks = Tasks()
+        self.turns = Turns(self._tasks)
         self._must_ask = must_ask
-        self._open_calls: dict[str, str] = {}
-        self._subagents: dict[str, str] = {}  # Running ones: task id to call id.
-        self._background: list[str] = []
+        self._open_calls: dict[str, events.ToolCalled] = {}
         self._forked_calls: dict[str, str] = {}  # By call id, in words.
         self._command_failed = False
         self._session_started = False
-        self._ended_turn: events.TurnEnded | None = None
 
     def read(self, line: str) -> list[Output]:
         """Raises `ProtocolError` for a line that may have been a request: to skip it could hang the run."""
@@ -48,34 +48,36 @@ class ClaudeStream:
         except ValueError as error:
             raise ProtocolError(f"{error}, in {one_line(line[:200])}") from None
 
-    def idle(self) -> events.Idle:
-        """Hand the turn to the user, whatever still runs."""
-        self._ended_turn, self.waits_for_background = None, False
-        return events.Idle(self._background)
-
     def _read(self, data: Json) -> Iterator[Output]:
         match data.get("type"):
             case "assistant":
                 yield from self._assistant(msgspec.convert(data, messages.Said))
             case "user":
-                yield from self._tool_results(msgspec.convert(data, messages.Said))
+                yield from self._user(msgspec.convert(data, messages.Said))
+                yield from self.meter.requests_due()
             case "system":
                 yield from self._system(data)
             case "result":
-                self._ended_turn = self._end_turn(msgspec.convert(data, messages.Result))
-                yield self._ended_turn
+                yield from self.turns.end(self._end_turn(msgspec.convert(data, messages.Result)))
+            case "command_lifecycle" if data.get("state") == "started":
+                self.turns.model_has_read([str(data.get("command_uuid"))])
             case "control_request":
                 request = msgspec.convert(data, messages.ControlRequest)
+                yield from self.meter.requests_due()
                 yield from self._request(request.request_id, request.request)
             case "control_cancel_request":
                 yield events.GateWithdrawn(str(data.get("request_id")))
             case "control_response":
                 match data.get("response"):
+                    case {"request_id": control.USAGE_REQUEST, **reply}:
+                        self.meter.take(reply.get("response"))
                     case {"subtype": "error", "error": reason}:
                         yield events.AgentGone(f"Claude Code refused to start: {reason}", "Run `askgate doctor`.")
 
     def _end_turn(self, result: messages.Result) -> events.TurnEnded:
         """The agent reports success also for a `/skill` that it could not load, or whose calls it refused unasked."""
+        self.turns.model_has_read(result.user_message_uuids)
+        self.meter.turn_ended()
         turn = contents.turn_ended(result)
         turn.success &= not self._command_failed
         denials = (self._forked_calls.get(denial.tool_use_id) for denial in result.permission_denials)
@@ -92,21 +94,35 @@ class ClaudeStream:
         self._command_failed |= (said.local_command_outcome or {}).get("kind") == "failed"
         if said.error == "authentication_failed":
             yield events.Notice("the agent has no valid login; `askgate doctor` says how to mend that", is_warning=True)
+        if said.message.usage:
+            self.meter.model_replied()
+        self.turns.model_has_read(said.user_message_uuids)
         for block in contents.blocks(said):
+            if said.parent_tool_use_id is None:
+                self.turns.last_words = block.text
             if block.type == "text" and block.text:
                 yield events.AgentSaid(block.text, said.parent_tool_use_id)
             elif block.type == "tool_use":
-                self._open_calls[block.id] = block.name
-                tool_input = block.input if isinstance(block.input, dict) else {}
-                if (said.parent_tool_use_id or "").startswith(_FORKED_COMMAND):
-                    self._forked_calls[block.id] = describe_call(block.name, tool_input)
-                asked = contents.question_texts(tool_input) if block.name == control.QUESTION_TOOL else None
-                yield events.ToolCalled(block.id, block.name, tool_input, said.parent_tool_use_id, asked)
+                yield self._call(block, said.parent_tool_use_id)
 
-    def _tool_results(self, said: messages.Said) -> Iterator[Event]:
+    def _call(self, block: messages.Block, parent: str | None) -> events.ToolCalled:
+        tool_input = block.input if isinstance(block.input, dict) else {}
+        if (parent or "").startswith(FORKED_COMMAND):
+            self._forked_calls[block.id] = describe_call(block.name, tool_input)
+        asked = contents.question_texts(tool_input) if block.name == control.QUESTION_TOOL else None
+        unprompted = parent is None and self.turns.unprompted
+        self._open_calls[block.id] = events.ToolCalled(block.id, block.name, tool_input, parent, asked, unprompted)
+        return self._open_calls[block.id]
+
+    def _user(self, said: messages.Said) -> Iterator[Event]:
+        if said.parent_tool_use_id is None and said.hook_feedback:
+            yield from self.turns.sent_back_to_work()
         for block in contents.blocks(said):
             if block.type == "tool_result":
-                is_question = self._open_calls.pop(block.tool_use_id, None) == control.QUESTION_TOOL
+                call = self._open_calls.pop(block.tool_use_id, None)
+                if call and not block.is_error:
+                    self._tasks.call_succeeded(call, said.tool_use_result)
+                is_question = call is not None and call.name == control.QUESTION_TOOL
                 text = contents.text_of(block.content)
                 yield events.ToolReturned(
                     block.tool_use_id,
@@ -123,22 +139,15 @@ class ClaudeStream:
                 yield contents.session_started(init := msgspec.convert(data, messages.Init))
                 yield from contents.unknown_command(self.prompt or "", init.slash_commands)
             case "session_state_changed":
-                self.waits_for_background = False
-                if data.get("state") == "idle" and self._ended_turn and not self._subagents:
-                    yield self._after_turn(self._ended_turn)
+                yield from self.turns.state_changed(data.get("state"))
             case "background_tasks_changed":
-                tasks = msgspec.convert(data, messages.BackgroundTasks).tasks
-                self._background = [task.description for task in tasks if not task.ambient]
+                self._tasks.listed(msgspec.convert(data, messages.BackgroundTasks).tasks)
             case "task_started":
-                task = msgspec.convert(data, messages.Task)
-                forked = task.description.startswith("/") and _FORKED_COMMAND + task.description[1:]
-                if task.subagent_type and (call_id := task.tool_use_id or forked or None):
-                    self._subagents[task.task_id] = call_id
-                    yield events.SubagentStarted(call_id, task.subagent_type, task.description)
+                yield from self._tasks.started(msgspec.convert(data, messages.Task))
+            case "task_progress":
+                yield from self._tasks.progressed(msgspec.convert(data, messages.Task))
             case "task_notification":
-                task = msgspec.convert(data, messages.Task)
-                if call_id := self._subagents.pop(task.task_id, None):
-                    yield events.SubagentFinished(call_id, task.status, task.summary)
+                yield from self._tasks.ended(msgspec.convert(data, messages.Task))
             case "hook_response":
                 hook = msgspec.convert(data, messages.HookResponse)
                 blocked = hook.exit_code == 2 or bool(_BLOCKING_OUTPUT.search(hook.stdout))
@@ -149,12 +158,6 @@ class ClaudeStream:
                 yield events.Notice(str(data["content"]))
             case "api_retry":
                 yield events.Notice(f"the model call failed ({data.get('error')}); the agent tries again")
-
-    def _after_turn(self, turn: events.TurnEnded) -> Event:
-        if not self._background or not turn.success or waiting_question(turn.text):
-            return self.idle()
-        self.waits_for_background = True
-        return events.Notice(f"waiting for what runs in the background: {'; '.join(self._background)}")
 
     def _request(self, request_id: str, body: messages.RequestBody) -> Iterator[Output]:
         gate: Gate
@@ -192,5 +195,5 @@ class ClaudeStream:
     def _only_open_call_to(self, server: str) -> str | None:
         """A form does not say which call raised it."""
         prefix = f"mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', server)}__"
-        calls = [call_id for call_id, name in self._open_calls.items() if name.startswith(prefix)]
+        calls = [call_id for call_id, call in self._open_calls.items() if call.name.startswith(prefix)]
         return calls[0] if len(calls) == 1 else None

@@ -143,6 +143,8 @@ def _in_words(event: Event) -> Said | None:
             return Said("note", event.text)
         case events.TurnEnded(success=False):
             return Said("problem", f"The agent failed: {event.text}")
+        case events.Stalled(went_on=str(action)):
+            return Said("problem", f"Went on ({action}) without an answer to: {event.question}")
         case events.Stalled():
             return Said("problem", f"Stalled, with nobody to answer: {event.question}")
         case events.RunEnded(fault=events.Fault() as fault):
