@@ -141,3 +141,18 @@ def test_each_skill_has_its_questions_its_subagents_assumptions_and_its_repeats(
     assert (report.skill, report.conversations, report.questions, report.assumptions) == ("report", 2, 4, 1)
     assert [(one.times, one.answers) for one in report.repeated] == [(2, {"PDF": 2})]
     assert (outside.skill, outside.questions, outside.assumptions, outside.repeated) == (None, 1, 0, [])
+
+
+def test_codex_gets_the_answer_to_an_asynchronous_question_as_a_message(tmp_path):
+    arguments = json.dumps({"questions": [{"title": "Which tone?"}, {"title": Q, "options": ["PDF"]}]})
+    tag = "send_user_message_question_reply"
+    reply = f"<{tag}>{json.dumps([{'question': Q, 'answer': 'PDF'}])}</{tag}>"
+    items = [
+        {"type": "function_call", "name": "request_user_input_async", "call_id": "1", "arguments": arguments},
+        {"type": "function_call_output", "call_id": "1", "output": '{"accepted":true}'},
+        {"type": "message", "role": "user", "content": [{"text": reply}]},
+        {"type": "custom_tool_call", "name": "apply_patch", "call_id": "2"},
+        {"type": "message", "role": "user", "content": [{"text": "Now commit."}]},
+    ]
+    append(tmp_path / "rollout.jsonl", *({"type": "response_item", "payload": item} for item in items))
+    assert outcomes(*audit(tmp_path).conversations) == [("unanswered", None), ("answered", "PDF")]

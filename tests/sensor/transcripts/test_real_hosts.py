@@ -9,7 +9,7 @@ import pytest
 from askgate.sensor.audit.conversations import History
 from askgate.sensor.audit.places import files_of_the_hosts
 from askgate.sensor.transcripts.turn import read_turn
-from tests.kit.hosts import host_environment
+from tests.kit.hosts import DEFAULT_MODELS, host_environment
 from tests.kit.ledgers import make_project
 from tests.kit.model import replies_held, scripted_model
 from tests.kit.tmux import terminal
@@ -50,14 +50,14 @@ def ask(question):
 
 
 @contextmanager
-def conversation(name, project, script):
+def conversation(name, project, script, *model_name):
     interface = INTERFACES[name]
     if name == "opencode":
         (project / ".opencode/plugins").mkdir(parents=True)
         (project / ".opencode/plugins/save.js").write_text(OPENCODE_PLUGIN)
     with scripted_model(script, project) as model:
         arguments = (Path.home(), project, model.url)
-        env = claude_environment(*arguments) if name == "claude" else host_environment(name, *arguments)
+        env = claude_environment(*arguments) if name == "claude" else host_environment(name, *arguments, *model_name)
         with terminal((*interface.command, *WITHOUT_PERMISSION_PROMPTS[name]), project, env) as window:
             window.until(interface.ready)
             yield window, model
@@ -89,7 +89,8 @@ def test_a_conversation_is_read_by_the_hook_and_by_the_audit(name, tmp_path):
         ask("Which database?"),
         {"call": SUBAGENT_CALLS[name]},
         {
-            "say": "Should deleted orders be kept? I'll go with hard delete.",
+            "note": "Should deleted orders be kept? I'll go with hard delete.",
+            "think": "I assumed that nobody reads this.",
             "shell": "until [ -e reported ]; do sleep 0.1; done",  # Some hosts' sub-agents run in the background.
         },
         {"say": "Which tone do you want?"},
@@ -128,3 +129,22 @@ def test_a_conversation_is_read_by_the_hook_and_by_the_audit(name, tmp_path):
     ]
     assert History(files_of_the_hosts()).unknown_lines == 0
     assert History(files_of_the_hosts(), tmp_path / "shop-2").conversations == []
+
+
+@pytest.mark.hosts
+def test_codex_under_its_default_model_asks_without_waiting_and_calls_tools_from_scripts(tmp_path):
+    project = make_project(tmp_path / "shop")
+    turns = [
+        {"say": "Do you want a cache?", "shell": "ls"},
+        {"call": {"tool": "request_user_input_async", "input": {"questions": [{"title": "Which database?"}]}}},
+        {"say": "First turn over."},
+        {"say": "Should deleted orders be kept? I'll go with hard delete.", "shell": "touch orders"},
+        {"say": "Second turn over."},
+    ]
+    with conversation("codex", project, {"turns": turns}, DEFAULT_MODELS["codex"]) as (window, _):
+        window.submit("please begin", until="First turn over.")
+        window.submit("take SQLite", until="Second turn over.")
+    assert [tuple(question.values()) for question in audited(project)["questions"]] == [
+        ("Which database?", "tool", "answered", "take SQLite"),
+        ("Should deleted orders be kept?", "prose", "went_on", None),
+    ]

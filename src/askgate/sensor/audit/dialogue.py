@@ -19,7 +19,7 @@ class Dialogue:
         review = Review()
         for entry in transcript.entries():
             review.take(entry)
-            if isinstance(entry, UserMessage) and entry.typed and entry is not review.last_reply:
+            if isinstance(entry, UserMessage) and entry.typed and not entry.is_reply:
                 self.messages.append(entry.text)
         review.end_turn()
         self.host = transcript.host

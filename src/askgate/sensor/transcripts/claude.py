@@ -94,6 +94,8 @@ class ClaudeTranscript(JsonLines):
         for block in message["content"]:
             if block["type"] == "text":
                 entries.append(AgentText(text_at(block, "text")))
+            elif block["type"] == "thinking" and _is_note(block):
+                entries.append(AgentText(text_at(block, "thinking")))
             elif block["type"] == "tool_use":
                 entries.append(self._call(block))
         return entries
@@ -126,6 +128,14 @@ class ClaudeTranscript(JsonLines):
         if instructions := told.partition("To tell you how to proceed, the user said:")[2].strip():
             return [result, UserMessage(instructions, typed=False)]
         return [result]
+
+
+def _is_note(thinking: Record) -> bool:
+    """Current models send what they say before a tool call as thinking, which only its signature tells apart."""
+    from binascii import a2b_base64
+
+    start = text_at(thinking, "signature")[:1000]
+    return bool(thinking.get("thinking")) and b"B\tnarration" in a2b_base64(start[: len(start) // 4 * 4])
 
 
 def _queued_message(attachment: Record) -> list[Entry]:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 
-from askgate.gates.tool_results import answer_text
+from askgate.gates.tool_results import answer_text, as_codex_quotes, async_answers
 from askgate.sensor.hosts.base import at, list_at, text_at
 from askgate.sensor.transcripts.entries import (
     Action,
     AgentText,
     InvalidCall,
+    Question,
     QuestionCall,
     QuestionResult,
     SkillStart,
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 
 BOOKKEEPING = ("event_msg", "turn_context", "compacted", "retained_context", "world_state", "token_usage_record")
 _NOTE = "user_note: "
+_SCRIPTED_COMMAND = r'''\bcmd"?: *"((?:[^"\\]|\\.)*)"'''
 
 
 class CodexTranscript(JsonLines):
@@ -42,6 +45,8 @@ class CodexTranscript(JsonLines):
     def __init__(self, path: str, offset: int = 0) -> None:
         super().__init__(path, offset)
         self._question_ids: dict[str, list[str]] = {}
+        self._async_calls: dict[str, list[Question]] = {}
+        self._awaited: list[str] = []  # The asynchronous questions since the last action.
         self._spawn_calls: set[str] = set()
         self._subagent_ids: list[str] = []
 
@@ -79,11 +84,13 @@ class CodexTranscript(JsonLines):
                 return [AgentText("\n".join(texts_in(item["content"])))]
             case "message" if item["role"] == "user":
                 return self._user_message(item)
-            case "function_call":
-                return [self._call(item["name"], text_at(item, "call_id"), item["arguments"])]
-            case "custom_tool_call" | "local_shell_call":
-                return [Action()]
-            case "function_call_output":
+            case "function_call" if item["name"] == "request_user_input_async":
+                self._async_calls[item["call_id"]] = list(map(_async_question, list_at(item, "arguments", "questions")))
+            case "function_call" | "custom_tool_call" | "local_shell_call":
+                call = self._call(text_at(item, "name"), text_at(item, "call_id"), item)
+                self._awaited = [] if isinstance(call, Action) else self._awaited
+                return [call]
+            case "function_call_output" | "custom_tool_call_output":
                 return self._output(item["call_id"], "\n".join(texts_in(item["output"])))
         return []
 
@@ -93,21 +100,36 @@ class CodexTranscript(JsonLines):
             return [SkillStart(between(text, "<name>", "</name>"))]
         if text.startswith("<subagent_notification>"):  # It can come in the middle of a turn.
             return []
+        if answers := async_answers(text) if "_question_reply>" in text else None:
+            self._awaited = [question for question in self._awaited if question not in answers]
+            results = [QuestionResult(question, [answer_text(answer)]) for question, answer in answers.items()]
+            return [*results, UserMessage(text, typed=False)]
         kinds = list_at(item, "internal_chat_message_metadata_passthrough", "content_item_kinds")
         typed = "user.text" in kinds if kinds else looks_typed(text)
-        return [UserMessage(text, typed=typed and not self.is_subagent)]
+        if not typed or self.is_subagent:
+            return [UserMessage(text, typed=False)]
+        awaited, self._awaited = self._awaited, []  # The terminal takes their answer as a plain message.
+        results = [QuestionResult(question, [text]) for question in awaited]
+        return [*results, UserMessage(text, typed=True, is_reply=bool(awaited))]
 
-    def _call(self, name: str, call_id: str, arguments: object) -> Entry:
+    def _call(self, name: str, call_id: str, item: Record) -> Entry:
+        arguments, script = item.get("arguments"), text_at(item, "input") if name == "exec" else ""
         if name == "request_user_input":
             self._question_ids[call_id] = [text_at(question, "id") for question in list_at(arguments, "questions")]
             return QuestionCall(call_id, questions_in(arguments))
-        if name == "spawn_agent":
+        if name == "spawn_agent" or "spawn_agent" in script:
             self._spawn_calls.add(call_id)
+        if script and "apply_patch" not in script:  # Current models call their tools from JavaScript.
+            return tool_call(name, "; ".join(re.findall(_SCRIPTED_COMMAND, script)).replace('\\"', '"'))
         return tool_call(name, at(arguments, "cmd"))
 
     def _output(self, call_id: str, output: str) -> list[Entry]:
-        if call_id in self._spawn_calls and (thread := text_at(output, "agent_id")):
-            self._subagent_ids.append(thread)
+        if call_id in self._spawn_calls:
+            self._subagent_ids += re.findall(r'"agent_id": *"([\w-]+)"', output)
+        if (questions := self._async_calls.pop(call_id, None)) and at(output, "accepted"):
+            # Each stands for a call of its own, since its answer comes later and names only the question.
+            self._awaited += [as_codex_quotes(question.text) for question in questions]
+            return [QuestionCall(as_codex_quotes(question.text), [question]) for question in questions]
         if call_id not in self._question_ids:
             return []
         ids = self._question_ids.pop(call_id)
@@ -116,6 +138,10 @@ class CodexTranscript(JsonLines):
         if output.startswith(("failed to parse", "request_user_input requires")):
             return [InvalidCall(call_id)]
         return [QuestionResult(call_id, [_answer(list_at(output, "answers", id_, "answers")) for id_ in ids])]
+
+
+def _async_question(asked: object) -> Question:
+    return Question(text_at(asked, "title"), labels=[str(label) for label in list_at(asked, "options")])
 
 
 def _answer(parts: list[object]) -> str:

@@ -19,9 +19,10 @@ class Entry:
 class UserMessage(Entry):
     """A message in the user's role. If no person `typed` it, it is a notification, a summary or the like."""
 
-    def __init__(self, text: str, *, typed: bool) -> None:
+    def __init__(self, text: str, *, typed: bool, is_reply: bool = False) -> None:
         self.text = text
         self.typed = typed
+        self.is_reply = is_reply  # Whether it answers a question. For one in prose, the review sets this.
 
     @property
     def is_command(self) -> bool:

@@ -55,7 +55,6 @@ class Review:
         self.assumptions: list[Assumption] = []
         self.findings: list[Finding] = []
         self.waiting: Asked | None = None  # The question in prose that the last turn ended on.
-        self.last_reply: UserMessage | None = None  # The latest message that answered such a question.
         self.skill_changes: list[tuple[str, str]] = []  # The time, and the skill that is followed from then on.
         self._skill = ""
         self._said: list[AgentText] = []  # Since the last tool call. If no other follows, it ends the turn.
@@ -111,8 +110,8 @@ class Review:
     def _take_reply(self, message: UserMessage) -> None:
         if self.waiting and not message.is_command:
             self.waiting.outcome, self.waiting.answer = "answered", message.text
-            self.last_reply = message
-        elif self._skill:
+            message.is_reply = True
+        if self._skill and not message.is_reply:
             self._follow("", message)  # A skill lasts as long as its questions are being answered.
         self.waiting = None
 
