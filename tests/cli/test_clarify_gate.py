@@ -4,7 +4,6 @@ import subprocess
 
 import pytest
 
-from askgate.sensor.ledger.project import Project
 from tests.kit.ledgers import (
     change_path,
     claude_call,
@@ -117,7 +116,7 @@ def test_two_conversations_see_only_their_own_session(turn_ends, root):
     assert turn_ends(session="s2") == ""
 
 
-def test_a_claim_and_a_dismissed_question_are_named_once_and_a_marker_every_turn(turn_ends, root):
+def test_a_claim_and_a_dismissed_question_are_named_once_and_a_marker_once_in_each_conversation(turn_ends, root):
     write_ledger(change_path(root), CLAIMED)
     write_ledger(session_path(root), {"question": "Which tone?", "opened_by": "hook"})
     first = turn_ends()
@@ -125,16 +124,18 @@ def test_a_claim_and_a_dismissed_question_are_named_once_and_a_marker_every_turn
     assert "Which tone?" in first
     assert turn_ends() == ""
     write_ledger(change_path(root), CLAIMED, "Which auth model?")
-    for later in (turn_ends(), turn_ends(session="s2")):
-        assert "Which auth model?" in later
-        assert "Which queue?" not in later
+    for session in ("s1", "s2"):
+        assert turn_ends(session=session) == "askgate: still open: q2: Which auth model?"
+        assert turn_ends(session=session) == ""
 
 
 def test_of_a_users_hook_and_a_projects_one_warns_in_either_order(turn_ends, root):
-    write_ledger(change_path(root), "Which?")
-    for levels in (("user", "project"), ("project", "user"), ("user", "project")):
+    for number, levels in enumerate([("user", "project"), ("project", "user"), ("user", "project")]):
+        write_ledger(change_path(root), f"Which of {number}?")
         assert sum(bool(turn_ends("--from", level)) for level in levels) == 1
-    os.utime(os.path.join(Project(root).local, "floor"), (0, 0))
+    write_ledger(change_path(root), "Which now?")
+    state = root / ".forge/clarify/conversations/s1.json"
+    state.write_text(json.dumps(json.loads(state.read_text()) | {"last_hook": ["end of turn", "claude user", "0"]}))
     assert turn_ends("--from", "project"), "A hook that is left alone takes over."
 
 
@@ -150,9 +151,9 @@ def test_an_agent_that_moved_to_a_worktree_is_warned_about_both_places(turn_ends
 def test_a_hooks_warning_stays_short_and_says_how_to_see_the_rest(askgate, turn_ends, root, path):
     write_ledger(path(root), *["Which?"] * 500)
     warning = turn_ends()
-    assert "500 unresolved" in warning
-    command = warning.partition("and 490 more: see `askgate ")[2].partition("`")[0]
-    assert "q500: Which?" in askgate(*command.split(), code=1).stderr
+    assert len(warning.splitlines()) == 4
+    command = warning.partition("497 more: `askgate ")[2].partition("`")[0]
+    assert "q500: Which?" in askgate(*command.split()).stdout
 
 
 def test_hooks_write_nothing_in_a_project_without_a_forge_folder(askgate, tmp_path):
@@ -173,7 +174,7 @@ def test_a_turn_with_open_questions_imports_nothing_slow(askgate, root):
     askgate("clarify", "open", "--change", "checkout", "--question", 'Which "auth" model, é?')
     done = askgate("clarify-gate", "--hook", "claude", input="{}", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "askgate.sensor.hooks.reminder" in imported
+    assert "askgate.sensor.hooks.turn_end" in imported
     assert not imported & {"yaml", "click", "typing", "pathlib", "dataclasses", "hashlib", "subprocess"}
 
 
@@ -185,9 +186,20 @@ def test_a_ledger_in_free_layout_is_parsed_once_and_no_edit_is_missed(askgate, t
     before = path.stat()
     path.write_text(path.read_text().replace("waived", "open  "))
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert "1 unresolved" in turn_ends()
+    assert "still open: q1" in turn_ends()
     (root / ".forge/clarify/parsed/change-checkout").write_text("[]")
-    assert "1 unresolved" in turn_ends()
+    assert "still open: q1" in turn_ends(session="s2")
+
+
+@pytest.mark.parametrize("folder", ["archive/checkout", "archive/2026/checkout"])
+def test_strict_names_open_questions_in_the_archive_and_they_can_be_waived(askgate, root, folder):
+    write_ledger(change_path(root, folder), "Which region?")
+    askgate("clarify-gate")
+    complaint = askgate("clarify-gate", "--strict", code=1).stderr
+    assert "q1: Which region?" in complaint
+    assert "only a warning" not in complaint
+    askgate(*complaint.partition("terminal: askgate ")[2].split())
+    askgate("clarify-gate", "--strict")
 
 
 def test_it_has_help(askgate):

@@ -15,7 +15,7 @@ COMMANDS = (
     *("demo", "skill", "gates", "answer", "watch", "status", "decide", "doctor", "prune"),
     *("run", "lint", "assertions", "scaffold", "probe-dispatch", "record", "replay", "explore", "report"),
     *("show", "diff"),
-    *("audit", "init", "install", "uninstall", "guide", "clarify", "clarify-gate"),
+    *("audit", "init", "install", "uninstall", "guide", "clarify", "clarify-gate", "decisions"),
 )
 
 

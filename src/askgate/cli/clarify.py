@@ -10,7 +10,7 @@ from askgate.errors import UsageError
 from askgate.sensor import hosts
 from askgate.sensor.ledger.entry import Entry
 from askgate.sensor.ledger.project import Scope, find_or_place_project, find_project
-from askgate.support.text import printable
+from askgate.support.text import one_line, printable, tell
 
 _ID_HELP = "The id that `open` printed."
 
@@ -41,17 +41,25 @@ def command() -> None:
 
 @command.command("open")
 @click.option("--id", "marker_id", metavar="ID", help="By default, the next free one.")
-@click.option("--question", required=True, help="The question, as it will be asked.")
+@click.option("--question", "questions", multiple=True, required=True, help="As it will be asked. Repeatable.")
 @click.option("--asked-in", metavar="NAME", default="chat", help="The command or skill that asks.")
 @_scoped
-def open_(marker_id: str | None, question: str, asked_in: str, style: str, **where: Any) -> None:
-    """Record a question before asking it, and print its id."""
-    from askgate.sensor.ledger.markers import choose_scope, open_marker
+def open_(marker_id: str | None, questions: tuple[str, ...], asked_in: str, style: str, **where: Any) -> None:
+    """Record questions before asking them, and print their ids."""
+    from askgate.sensor.ledger.markers import choose_scope, near_miss, open_marker
 
+    if marker_id is not None and len(questions) > 1:
+        raise UsageError("--id names one question, and there are several", "Leave out --id.")
+    if not all(map(str.strip, questions)):
+        raise UsageError("the question is empty", "Give its text with --question.")
     project = find_or_place_project(where.pop("cwd"))
     scope = choose_scope(project, **where)
-    marker = open_marker(project, scope, marker_id, question, asked_in)
-    _print(style, scope, marker, marker["id"])
+    meant = near_miss(project, scope)
+    for question in questions:
+        marker = open_marker(project, scope, marker_id, question, asked_in)
+        _print(style, scope, marker, marker["id"])
+    if meant:
+        tell(f"Note: this made the new change {scope.name!r}. Did you mean {meant!r}?")
 
 
 @command.command()
@@ -62,8 +70,8 @@ def open_(marker_id: str | None, question: str, asked_in: str, style: str, **whe
 @_scoped
 def answer(marker_id: str, tool: str, text: str | None, answer_digest: str | None, style: str, **where: Any) -> None:
     """Record the user's answer to a question."""
+    from askgate.sensor.ledger.answers import digest
     from askgate.sensor.ledger.markers import answer_marker, choose_scope
-    from askgate.sensor.ledger.witness import digest
 
     if (text is None) == (answer_digest is None):
         raise UsageError("one of --answer and --answer-digest is needed", "Give exactly one.")
@@ -82,38 +90,56 @@ def answer(marker_id: str, tool: str, text: str | None, answer_digest: str | Non
 @_scoped
 def waive(marker_id: str, reason: str | None, style: str, **where: Any) -> None:
     """Let a question go unanswered. For people: an agent's shell is refused."""
-    from askgate.sensor.ledger.markers import choose_scope, waive_marker
+    from askgate.sensor.ledger.markers import scope_of_marker, waive_marker
 
-    project = find_or_place_project(where.pop("cwd"))
-    scope = choose_scope(project, **where)
+    project, scope = scope_of_marker(find_or_place_project(where.pop("cwd")), marker_id, **where)
     marker = waive_marker(project, scope, marker_id, reason)
     _print(style, scope, marker, f"[{scope}] {marker_id}: waived by {marker.get('waived_by', 'hand')}")
 
 
-@command.command("list")
+@command.command()
+@click.argument("text")
+@click.option("--id", "marker_id", metavar="ID", required=True, help=_ID_HELP)
 @_scoped
-def list_(change: str | None, session: str | None, cwd: str, style: str) -> None:
-    """List what is unresolved: by default in every active change and in the host's session."""
+def reply(text: str, marker_id: str, style: str, **where: Any) -> None:
+    """Answer a question yourself. For people: an agent's shell is refused."""
+    from askgate.sensor.ledger.markers import reply_to_marker, scope_of_marker
+
+    project, scope = scope_of_marker(find_or_place_project(where.pop("cwd")), marker_id, **where)
+    marker = reply_to_marker(project, scope, marker_id, text)
+    _print(style, scope, marker, f"[{scope}] {marker_id}: answered by {marker['replied_by']}")
+
+
+@command.command("list")
+@click.option("--all", "everything", is_flag=True, help="Also claimed answers, every session, and recent findings.")
+@_scoped
+def list_(everything: bool, change: str | None, session: str | None, cwd: str, style: str) -> None:
+    """List what is unresolved: by default in every active change and in the agent's sessions."""
+    from askgate.sensor.ledger.listing import ledgers_to_list, recent_findings
     from askgate.sensor.ledger.markers import choose_scope
-    from askgate.sensor.ledger.unresolved import LedgerStatus, existing_change, scopes_to_read
+    from askgate.sensor.ledger.unresolved import LedgerStatus, existing_change
     from askgate.sensor.ledger.wording import unresolved_lines
 
+    findings: dict[str, list[str]] = {}
     if change is None and session is None:
         found = find_project(cwd)
-        scopes = scopes_to_read(found, None, hosts.session_in_environment()) if found else []
+        ledgers = ledgers_to_list(found, hosts.session_in_environment(), everything=everything) if found else []
+        findings = recent_findings(found) if found and everything else {}
     else:
         project = find_or_place_project(cwd)
         scope = choose_scope(project, change, session)
-        scopes = [scope if change is None else existing_change(project, change)]
-    ledgers = [LedgerStatus(scope) for scope in scopes]
+        ledgers = [LedgerStatus(scope if change is None else existing_change(project, change), strict=everything)]
     for ledger in ledgers:
         if ledger.error:
             raise UsageError(ledger.error, "Mend the ledger by hand.")
     if style == "json":
-        click.echo(json.dumps({"unresolved": [_as_json(r.scope, e) for r in ledgers for e in r.unresolved]}))
-    else:
-        lines = [line for ledger in ledgers for line in unresolved_lines(ledger)]
-        click.echo(printable("\n".join(lines)) or "Nothing is unresolved.")
+        unresolved = [_as_json(ledger.scope, entry) for ledger in ledgers for entry in ledger.unresolved]
+        click.echo(json.dumps({"unresolved": unresolved} | ({"findings": findings} if everything else {})))
+        return
+    lines = [line for ledger in ledgers for line in unresolved_lines(ledger)]
+    for name, noticed in findings.items():
+        lines += [f"[session:{name}] in the transcript:", *(f"- {one_line(text, 300)}" for text in noticed)]
+    click.echo(printable("\n".join(lines)) or "Nothing is unresolved.")
 
 
 def _as_json(scope: Scope, marker: Entry) -> dict[str, object]:

@@ -6,9 +6,9 @@ import json
 import os
 
 from askgate.cli.hook_entry import STDERR, STDOUT, never_blocking, parse_flags, projects_around, read_payload, say
-from askgate.errors import AskgateError, UsageError
+from askgate.errors import UsageError
 from askgate.sensor import hosts
-from askgate.sensor.ledger.project import Project, find_project
+from askgate.sensor.ledger.project import find_project
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +42,8 @@ def _run(arguments: list[str]) -> int:
 
 
 def _report(flags: dict[str, str]) -> int:
-    from askgate.sensor.ledger.unresolved import LedgerStatus, scopes_to_read
+    from askgate.sensor.ledger.conversation import Conversation
+    from askgate.sensor.ledger.unresolved import LedgerStatus, open_in_archive, scopes_to_read
     from askgate.sensor.ledger.wording import all_clear, warning
 
     folder = flags.get("--cwd") or "."
@@ -52,15 +53,18 @@ def _report(flags: dict[str, str]) -> int:
     if project is None and change is not None:
         raise UsageError(f"there is no change {change!r}: no .forge/ was found", "Run it in the project.")
     session_id = flags.get("--session-id", hosts.session_in_environment())
-    scopes = scopes_to_read(project, change, session_id) if project else []
-    ledgers = [LedgerStatus(scope, strict="--strict" in flags) for scope in scopes]
+    strict = "--strict" in flags
+    scopes = scopes_to_read(project, change, Conversation(project, session_id or "").sessions) if project else []
+    ledgers = [LedgerStatus(scope, strict=strict) for scope in scopes]
+    if project and strict and change is None:
+        ledgers += open_in_archive(project)
     clean = all(ledger.clean for ledger in ledgers)
     if flags.get("--format") == "json":
         say(STDOUT, json.dumps({"clean": clean, "scopes": [ledger.as_json() for ledger in ledgers]}))
     elif clean:
         say(STDOUT, all_clear(ledgers))
     else:
-        say(STDERR, warning(ledgers, {}))
+        say(STDERR, warning(ledgers, strict=strict))
     return int(not clean)
 
 
@@ -71,27 +75,19 @@ def _hook(flags: dict[str, str]) -> int:
     host = hosts.named(host.sender(payload or {}))
     session_id = flags.get("--session-id", host.session_id(payload or {}))
     projects = projects_around([*host.folders(payload or {}), flags.get("--cwd", "")])
-    warnings = [_warning(project, host, session_id, hook_name, flags) for project in projects]
-    if projects and payload is None and not session_id:
-        warnings.append(f"clarify-gate: {host.title} sent no readable payload, so no session was checked.")
-    if text := "\n".join(filter(None, warnings)):
+    if not projects:
+        return 0
+
+    from askgate.sensor.hooks.event import HookEvent
+    from askgate.sensor.hooks.turn_end import TurnEnd
+
+    event = HookEvent(host, payload or {}, projects, session_id, hook_name)
+    lines = [TurnEnd(event, change=flags.get("--change"), strict="--strict" in flags).message()]
+    if payload is None and not session_id:
+        lines.append(f"askgate: {host.title} sent no readable payload, so no session was checked.")
+    if text := "\n".join(filter(None, lines)):
         _show(host, text)
     return 0
-
-
-def _warning(project: Project, host: Host, session_id: str, hook_name: str, flags: dict[str, str]) -> str:
-    from askgate.sensor.ledger.unresolved import LedgerStatus, scopes_to_read
-
-    try:
-        scopes = scopes_to_read(project, flags.get("--change"), session_id)
-    except AskgateError as error:
-        return f"clarify-gate: {error.message}"
-    ledgers = [LedgerStatus(scope, strict="--strict" in flags, cache_in=project) for scope in scopes]
-    if all(ledger.clean and not ledger.claimed for ledger in ledgers):
-        return ""
-    from askgate.sensor.hooks.reminder import remind
-
-    return remind(project, ledgers, session_id, hook_name, claims=host.witnesses)
 
 
 def _show(host: Host, text: str) -> None:
@@ -114,7 +110,9 @@ def _click_command() -> click.Command:
         click.Option([name, f"{name[2:].replace('-', '_')}_value"], metavar=metavar, help=text)
         for name, (metavar, text) in _OPTIONS.items()
     ]
-    options.append(click.Option(["--strict"], is_flag=True, help="Count a claimed answer as unresolved."))
+    options.append(
+        click.Option(["--strict"], is_flag=True, help="Also count claimed answers, and open questions in the archive.")
+    )
 
     def run(strict: bool, **values: str | None) -> None:
         given = zip(_OPTIONS, (values[str(option.name)] for option in options[:-1]), strict=True)

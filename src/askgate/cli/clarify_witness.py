@@ -1,10 +1,15 @@
-"""`askgate clarify-witness`: what hosts run before and after their question tool. People never type it."""
+"""`askgate clarify-witness`: what hosts run at all moments but the end of a turn. People never type it."""
+
+import json
 
 from askgate.cli.hook_entry import STDOUT, never_blocking, parse_flags, projects_around, read_payload, say
 from askgate.errors import UsageError
 from askgate.sensor import hosts
+from askgate.sensor.hooks.event import HookEvent
+from askgate.sensor.hosts.base import text_at
 
-_USAGE = "Usage: askgate clarify-witness --hook HOST --when before|after [--cwd DIR] < PAYLOAD"
+_MOMENTS = ("before", "after", "start", "prompt", "close")
+_USAGE = f"Usage: askgate clarify-witness --hook HOST --when {'|'.join(_MOMENTS)} [--cwd DIR] < PAYLOAD"
 
 
 def main(arguments: list[str]) -> int:
@@ -16,23 +21,32 @@ def _run(arguments: list[str]) -> int:
     if "--help" in flags:
         say(STDOUT, _USAGE)
         return 0
-    if "--hook" not in flags or flags.get("--when") not in ("before", "after"):
+    if "--hook" not in flags or flags.get("--when") not in _MOMENTS:
         raise UsageError("--hook and --when are needed", _USAGE)
     host = hosts.named(flags["--hook"])
     payload = read_payload()
     if payload is None:
-        raise UsageError(f"{host.title} sent no readable payload, so the question was not recorded", _USAGE)
+        raise UsageError(f"{host.title} sent no readable payload, so nothing was recorded", _USAGE)
     projects = projects_around([*host.folders(payload), flags.get("--cwd", "")])
-    if not projects or not host.witnesses or payload.get("tool_name") != host.question_tool:
-        return 0
-
-    from askgate.sensor.ledger.witness import Witness
-
-    witness = Witness(projects[0], host.session_id(payload), host.call_id(payload), host.question_tool)
-    answers = host.answers(payload) if flags["--when"] == "after" else {}
-    for question in host.questions(payload):
-        if answers.get(question, "").strip():
-            witness.answered(question, answers[question])
-        else:
-            witness.asked(question)
+    if projects and host.sender(payload) == host.name:
+        event = HookEvent(host, payload, projects, host.session_id(payload), flags.get("--from", ""))
+        if output := _handle(event, flags["--when"]):
+            say(STDOUT, json.dumps(output))
     return 0
+
+
+def _handle(event: HookEvent, when: str) -> dict[str, object]:
+    if when in ("before", "after"):
+        from askgate.sensor.hooks.questions import witness_call
+
+        earlier = witness_call(event, has_result=when == "after")
+        return {"systemMessage": earlier} if earlier else {}
+
+    from askgate.sensor.hooks.context import close_conversation, start_conversation, take_prompt
+
+    if when == "close":
+        close_conversation(event)
+        return {}
+    context = start_conversation(event) if when == "start" else take_prompt(event)
+    name = text_at(event.payload, "hook_event_name") or ("SessionStart" if when == "start" else "UserPromptSubmit")
+    return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}} if context else {}

@@ -27,7 +27,7 @@ def apply(paths: tuple[Path, ...]) -> None:
     """Add the callout, or refresh it."""
     for file, state in _states(paths):
         if state != "current":
-            file.write(guide.with_guide(file.text, file.path))
+            file.write(guide.with_guide(file.text, file.path, is_prompt=True))
         done = {"current": "current", "drifted": "refreshed", "missing": "added"}[state]
         click.echo(printable(f"{file.path}: {done}"))
 

@@ -14,8 +14,9 @@ from askgate.cli import wiring
 def command(names: tuple[str, ...], project: bool, dry_run: bool) -> None:
     """Remove what `install` added.
 
-    Without --host, from every host. The ledgers in .forge/ stay.
+    Without --host, from every host. The ledgers and decisions in .forge/ stay.
     """
+    from askgate.sensor.install.choices import withdraw_users_consent
     from askgate.sensor.install.installer import Outcome, is_wired, sites_at, uninstall
 
     sites = sites_at(wiring.project_root() if project else None, Path.cwd())
@@ -27,6 +28,8 @@ def command(names: tuple[str, ...], project: bool, dry_run: bool) -> None:
         reported = {outcome.path for outcome in outcomes}
         if changes := [outcome for outcome in done if outcome.action != "unchanged" and outcome.path not in reported]:
             outcomes += wiring.report(site, changes, dry_run)
+    if not (project or dry_run or any(map(is_wired, sites))):
+        withdraw_users_consent()
     if not outcomes:
         click.echo(f"Nothing to remove for {'this project' if project else 'the user; see also --project'}.")
     wiring.finish(outcomes)

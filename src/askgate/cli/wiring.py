@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,31 +23,60 @@ host_option = click.option(
 )
 project_option = click.option("--project", is_flag=True, help="For this project, not for the user.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
-allow_option = click.option(
-    "--allow-clarify", "allow", is_flag=True, help="Let `clarify open`, `answer` and `list` run without a prompt."
+_INSTALL_OPTIONS = (
+    host_option,
+    click.option("--minimal", is_flag=True, help="Only the hooks and the guide, without the ten commands."),
+    click.option("--decisions/--no-decisions", "keep", default=None, help="Keep your answers (the default), or not."),
+    click.option(
+        "--share-decisions/--no-share-decisions", "share", default=None, help="Let git take a project's decisions."
+    ),
+    click.option(
+        "--allow-clarify", "allow", is_flag=True, help="Let `clarify open`, `answer` and `list` run without a prompt."
+    ),
+    dry_run_option,
 )
+
+
+def install_options(function: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_INSTALL_OPTIONS):
+        function = option(function)
+    return function
 
 
 def project_root() -> Path:
     return Path(find_or_place_project(".").root)
 
 
-def wire(names: tuple[str, ...], root: Path | None, *, dry_run: bool, allow: bool) -> None:
+def wire(
+    root: Path | None,
+    *,
+    names: tuple[str, ...],
+    minimal: bool,
+    keep: bool | None,
+    share: bool | None,
+    allow: bool,
+    dry_run: bool,
+) -> None:
+    from askgate.sensor.install.choices import choose_decisions
     from askgate.sensor.install.installer import install, is_found, make_forge
     from askgate.sensor.install.site import HostSite
 
     chosen = [hosts.named(name) for name in dict.fromkeys(names)] or list(filter(is_found, hosts.every()))
     if not chosen and root is None:
         raise UsageError("no host was found on this machine", f"Name one with --host: {', '.join(hosts.NAMES)}.")
+    notice = choose_decisions(root, keep, share, dry_run=dry_run)
     if root and not dry_run:
         make_forge(root)
     sites = [HostSite(host, root, Path.cwd(), allow=allow) for host in chosen or [hosts.named("generic")]]
     outcomes = []
     for site in sites:
-        outcomes += report(site, install(site, dry_run=dry_run), dry_run)
+        outcomes += report(site, install(site, dry_run=dry_run, minimal=minimal), dry_run)
         for step in [] if dry_run else site.pending():
             click.echo(printable(f"  still to do: {step}"))
-    if not allow and any(site.has_permission_rule for site in sites):
+        for advice in site.advice():
+            click.echo(printable(f"  note: {advice}"))
+    click.echo(notice)
+    if not (allow or minimal) and any(site.has_permission_rule for site in sites):
         click.echo("To let `askgate clarify open`, `answer` and `list` run without a prompt, add --allow-clarify.")
     finish(outcomes)
 

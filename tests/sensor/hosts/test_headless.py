@@ -59,8 +59,8 @@ def allow(**more):
 def test_each_conversation_is_warned_of_its_own_session_only(askgate, root):
     askgate("install", "--host", "claude", "--allow-clarify")
     opening = {"shell": "askgate clarify open --question 'Which tone?'"}
-    assert "- q1: Which tone?" in claude(root, [opening, DONE])
-    assert "clarify-gate" not in claude(root, [DONE])
+    assert "still open: q1: Which tone?" in claude(root, [opening, DONE])
+    assert "askgate: " not in claude(root, [DONE])
 
 
 def test_a_workspace_is_witnessed_without_askgate_on_the_path(root):
@@ -73,7 +73,7 @@ def test_a_workspace_is_witnessed_without_askgate_on_the_path(root):
 def test_a_call_in_which_the_model_answers_itself_stays_open(askgate, root):
     askgate("init", "--host", "claude")
     call = {"tool": "AskUserQuestion", "input": {"questions": QUESTIONS, "answers": {"Which database?": "SQLite"}}}
-    assert "- asked-1: Which database?" in claude(root, [{"call": call}, DONE], allow())
+    assert "asked-1: Which database?" in claude(root, [{"call": call}, DONE], allow())
 
 
 def test_a_rejected_call_that_is_retried_leaves_nothing_open(askgate, root):
@@ -81,6 +81,7 @@ def test_a_rejected_call_that_is_retried_leaves_nothing_open(askgate, root):
     garbled = {"call": {"tool": "AskUserQuestion", "input": {"questions": json.dumps(QUESTIONS)}}}
     printed = claude(root, [garbled, ASK, DONE], allow(answers={"Which database?": "SQLite"}))
     assert "clarify-" not in printed
+    assert "askgate: still open" not in printed
     assert unresolved_in(root, strict=True) == []
     assert list((root / ".forge/clarify/sessions").iterdir())
 
@@ -110,7 +111,7 @@ def test_the_answer_that_hermes_makes_up_is_no_answer(askgate, root):
         askgate("install", "--host", "hermes")
         subprocess.run(["hermes", "plugins", "enable", "askgate"], **options)
 
-    assert "- asked-1: Which database?" in run_host("hermes", ["hermes", "-z", "Go."], root, prepare)
+    assert "asked-1: Which database?" in run_host("hermes", ["hermes", "-z", "Go."], root, prepare)
 
 
 @pytest.mark.hosts

@@ -1,96 +1,43 @@
 """The installed sensor and witness in each real host's terminal interface, against a scripted model."""
 
 import json
-import shlex
 import subprocess
-from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import pytest
 
-from askgate.harness.claude_binary import offline_environment
 from askgate.sensor import hosts
 from askgate.sensor.install.checks import host_checks
 from askgate.sensor.install.installer import install
 from askgate.sensor.install.site import HostSite
-from askgate.sensor.ledger.witness import digest
-from tests.kit import CLAUDE
-from tests.kit.hosts import host_environment
+from askgate.sensor.ledger.answers import digest
+from tests.kit.interfaces import INTERFACES, host_window, on_hosts
 from tests.kit.ledgers import change_path, entries, make_project, states
-from tests.kit.model import replies_held, scripted_model
-from tests.kit.tmux import terminal
+from tests.kit.model import replies_held
 
 pytestmark = pytest.mark.agent
 
 
-class Interface(NamedTuple):
-    command: tuple[str, ...]
-    ready: str  # On the screen once it takes a prompt.
-    asking: str  # On the screen while a question is open.
-    tool: str
-    consent: tuple[str, str] | None = None  # What it asks at the start, and the key that a user agrees with.
-    dismiss: str = "Escape"
-
-
-INTERFACES = {
-    "claude": Interface((CLAUDE, "--permission-mode", "default"), "for shortcuts", "Type something", "AskUserQuestion"),
-    "opencode": Interface(("opencode",), "Ask anything", "Type your own answer", "question"),
-    "codex": Interface(
-        ("codex", "--no-daemon"),
-        "OpenAI Codex",
-        "None of the above",
-        "request_user_input",
-        consent=("Trust all and continue", "2"),
-    ),
-    "gemini": Interface(("gemini",), "Type your message", "Enter a custom value", "ask_user"),
-    "qwen": Interface(
-        ("qwen", "--approval-mode", "default"), "Type your message", "Type something", "ask_user_question"
-    ),
-    "kimi": Interface(
-        ("kimi",), "No session yet", "[3] Other", "AskUserQuestion", consent=("Trust this folder?", "Enter")
-    ),
-    "hermes": Interface(("hermes",), "Welcome to Hermes", "Other (type your answer)", "clarify", dismiss="C-c"),
-}
-each_host = pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[] if name == "claude" else pytest.mark.hosts) for name in INTERFACES]
-)
+each_host = on_hosts(*INTERFACES)
 ASK = {"ask": {"question": "Which database?", "header": "Store", "options": ["Postgres", "SQLite"]}}
-
-
-def claude_environment(home, project, url):
-    trusted = {str(project): {"hasTrustDialogAccepted": True}}
-    state = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["dummy"]}, "projects": trusted}
-    (home / ".claude.json").write_text(json.dumps(state))
-    return offline_environment(home, url)
 
 
 @pytest.fixture
 def converse(askgate, tmp_path):
     """Starts the host in a project, with askgate installed both for the user and for the project."""
 
-    @contextmanager
     def converse(name, turns, both_levels=True):
-        home, project, interface = Path.home(), make_project(tmp_path), INTERFACES[name]
-        with scripted_model({"turns": turns}, project) as model:
-            arguments = (home, project, model.url)
-            env = claude_environment(*arguments) if name == "claude" else host_environment(name, *arguments)
-            (home / ".profile").write_text(f"export PATH={shlex.quote(env['PATH'])}\n")  # For login shells.
+        def prepare(env):
             if both_levels:
                 askgate("install", "--host", name)
             askgate("init", "--host", name, "--allow-clarify")
             if name == "hermes":
-                with (home / ".hermes/config.yaml").open("a") as config:  # Or it adds a model call of its own.
+                with (Path.home() / ".hermes/config.yaml").open("a") as config:  # Or it adds a model call of its own.
                     config.write("skills: {creation_nudge_interval: 0}\n")
                 consent = ["hermes", "plugins", "enable", "askgate"]
                 subprocess.run(consent, env=env, check=True, capture_output=True, stdin=subprocess.DEVNULL)
-            with terminal(interface.command, project, env) as window:
-                if interface.consent:
-                    question, key = interface.consent
-                    window.close_dialog(question, key, "Enter")
-                window.until(interface.ready)
-                yield window, model
-            assert model.failure is None
+
+        return host_window(name, make_project(tmp_path), {"turns": turns}, prepare=prepare)
 
     return converse
 
@@ -105,7 +52,7 @@ def test_the_user_is_warned_once_and_the_turn_is_not_prolonged(name, converse, t
     record = f"askgate clarify answer --tool {INTERFACES[name].tool} --change checkout"
     turns = [
         {"shell": "askgate clarify open --change checkout --id db --question 'Which database?'"},
-        {"shell": "askgate clarify open --change checkout --id store --question 'Where is data kept?'"},
+        {"shell": "askgate clarify open --change checkout --id store --question 'Which engine do you want?'"},
         {"shell": "askgate clarify open --change checkout --id auth --question 'Which auth model?'"},
         {"shell": "askgate clarify open --session current --id tone --question 'Which tone?'"},
         ASK,
@@ -129,7 +76,7 @@ def test_the_user_is_warned_once_and_the_turn_is_not_prolonged(name, converse, t
 
     assert "auth: Which auth model? (claimed, not witnessed)" in first_warning
     assert "tone: Which tone?" in first_warning
-    assert first_warning.count("clarify-gate: questions") == 1
+    assert first_warning.count("tone: Which tone?") == 1
     assert states(change_path(tmp_path)) == {"db": "witnessed", "store": "witnessed", "auth": "claimed"}
     assert [entry["answer_digest"] for entry in observed_entries(tmp_path)] == [digest("Postgres"), digest("Redis")]
     assert "only a person can waive" in model.received

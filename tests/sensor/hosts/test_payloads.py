@@ -151,7 +151,7 @@ def test_cursor_also_runs_claude_codes_hook_and_warns_once(askgate, root, notifi
     claudes = run_hook(".claude/settings.json", ("hooks", "Stop", 0, "hooks", 0), cursor_payload(root), root)
     run_hook(*CURSOR, cursor_payload(root), root)
     assert claudes.stdout == ""
-    assert notifications.read_text().count("1 unresolved") == 1
+    assert notifications.read_text().count("q1: Use") == 1
 
 
 def test_a_host_without_a_witness_does_not_name_claims(askgate, root, notifications):

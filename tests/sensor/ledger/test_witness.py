@@ -3,10 +3,11 @@ from itertools import permutations
 import pytest
 
 from askgate.errors import UsageError
+from askgate.sensor.ledger.answers import digest
 from askgate.sensor.ledger.markers import answer_marker, open_marker
 from askgate.sensor.ledger.project import Project
 from askgate.sensor.ledger.unresolved import unresolved_in
-from askgate.sensor.ledger.witness import Witness, digest, record_harness_answers
+from askgate.sensor.ledger.witness import Witness, record_harness_answers
 from tests.kit.ledgers import change_path, entries, session_path, states, write_ledger
 
 TOOL = "AskUserQuestion"
@@ -47,21 +48,57 @@ def test_an_answer_backs_one_marker_with_the_same_text_at_once(talk):
     assert b"Postgres" not in change_path(talk.root).read_bytes() + session_path(talk.root).read_bytes()
 
 
-def test_a_reworded_question_is_backed_by_the_same_digest_only(talk):
+def test_a_reworded_question_is_witnessed_and_shows_what_the_user_saw(talk):
     talk.open("Which database?")
     talk.open("Which cache?")
-    talk.witness().answered("Where shall we keep the data?", "Postgres")
-    assert talk.claim("q2", "Redis") == "claimed"
+    talk.witness().answered("Which database should we use?", "Postgres")
+    assert talk.claim("q2", "Postgres") == "claimed"
     assert talk.claim("q1", "Postgres") == "witnessed"
+    assert entries(change_path(talk.root))["q1"]["asked_as"] == "Which database should we use?"
 
 
-def test_a_claim_that_overtook_a_slow_hook_is_backed_but_an_earlier_guess_is_not(talk):
+@pytest.mark.parametrize("asked", ["Run the tests?", "Keep all orders?", "Delete all users?", "Delete no orders?"])
+def test_the_same_answer_to_another_question_confirms_nothing(talk, asked):
+    talk.open("Delete all orders?")
+    talk.witness().answered(asked, "Yes")
+    assert talk.claim("q1", "Yes") == "claimed"
+
+
+@pytest.mark.parametrize(
+    ("reported", "recorded"),
+    [
+        ("Redis (Recommended)", "Redis"),
+        ("Redis (Recommended)", "Redis (Recommended)"),
+        ("Redis (Recommended), Valkey", "Redis, Valkey"),
+        ("None of the above, user_note: a file", "a file"),
+        ("None of the above, user_note: a file", "user_note: a file"),
+        ("None of the above, user_note: a file", "None of the above, user_note: a file"),
+        ("Redis, user_note: version 7", "Redis"),
+    ],
+)
+def test_an_answer_may_be_recorded_without_what_the_host_added(talk, reported, recorded):
+    talk.open("Which cache?")
+    talk.witness().answered("Which cache?", reported)
+    assert talk.claim("q1", recorded) == "witnessed"
+    with pytest.raises(UsageError, match="already has another answer"):
+        talk.claim("q1", "None of the above")
+
+
+@pytest.mark.parametrize("again", ["Which database?", "Which database do you want?"])
+def test_a_dismissed_question_that_is_asked_again_and_answered_is_not_open(talk, again):
+    talk.witness("c1").asked("Which database?")
+    talk.witness("c1").asked("Which cache?")
+    talk.witness("c2").answered(again, "Postgres")
+    assert unresolved_in(talk.root, strict=True) == ["[session:s1] asked-2: Which cache?"]
+
+
+def test_a_claim_that_came_before_a_slow_hook_is_confirmed_for_its_own_question_only(talk):
     claim = {"status": "answered", "answer_digest": digest("Yes")}
     talk.witness().asked("Go on?")
     write_ledger(
         change_path(talk.root),
         claim | {"answered_at": "2000-01-01T00:00:00Z"},
-        claim | {"answered_at": "2999-01-01T00:00:00Z"},
+        claim | {"question": "Go on?", "answered_at": "2999-01-01T00:00:00Z"},
     )
     talk.witness().answered("Go on?", "Yes")
     assert states(change_path(talk.root)) == {"q1": "answered", "q2": "witnessed"}

@@ -10,10 +10,10 @@ from askgate.sensor.audit.conversations import History
 from askgate.sensor.audit.places import files_of_the_hosts
 from askgate.sensor.transcripts.turn import read_turn
 from tests.kit.hosts import DEFAULT_MODELS, host_environment
+from tests.kit.interfaces import INTERFACES, WITHOUT_PERMISSION_PROMPTS, claude_environment
 from tests.kit.ledgers import make_project
 from tests.kit.model import replies_held, scripted_model
 from tests.kit.tmux import terminal
-from tests.sensor.hosts.test_in_their_terminals import INTERFACES, claude_environment
 
 pytestmark = pytest.mark.agent
 
@@ -24,12 +24,6 @@ SUBAGENT_CALLS = {
     "codex": {"tool": "spawn_agent", "input": {"message": BRIEF}},
     "opencode": {"tool": "task", "input": {"description": "Count", "prompt": BRIEF, "subagent_type": "general"}},
     "gemini": {"tool": "invoke_agent", "input": {"agent_name": "generalist", "prompt": BRIEF}},
-}
-WITHOUT_PERMISSION_PROMPTS = {
-    "claude": ("--allowedTools=Bash",),
-    "codex": ("--dangerously-bypass-approvals-and-sandbox",),
-    "opencode": (),
-    "gemini": ("--yolo",),
 }
 # Saves what askgate's own plugin can get at the end of a turn.
 OPENCODE_PLUGIN = """

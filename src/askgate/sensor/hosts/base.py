@@ -27,9 +27,15 @@ class Host:
     shell_variables: tuple[str, ...] = ()  # Set in the agent's shell, and not in a person's.
 
     question_tool = ""
+    late_question_tool = ""  # One that does not wait: its answer comes with a later prompt.
     witnesses = False  # Whether hooks are shown the answers.
+    follows_turns = False  # Whether hooks see its transcript and its prompts, and can add context.
     sends_payload = True
     shows: tuple[Channel, ...] = ("system message",)
+
+    @property
+    def question_tools(self) -> list[str]:
+        return [tool for tool in (self.question_tool, self.late_question_tool) if tool]
 
     def wire(self, site: Site) -> None:
         """Tell `site` what belongs in which file."""
@@ -37,6 +43,10 @@ class Host:
 
     def pending(self, site: Site) -> list[str]:
         """What the user must still do before the hooks work. The installer grants no trust itself."""
+        return []
+
+    def advice(self, site: Site) -> list[str]:
+        """What the hooks can do without, but the user should know."""
         return []
 
     def sign_of_its_shell(self) -> str | None:
@@ -62,6 +72,20 @@ class Host:
 
     def answers(self, payload: Payload) -> dict[str, str]:
         """What a person answered, by question text. Nothing that the host made up in their absence."""
+        return {}
+
+    def transcript(self, payload: Payload) -> object:
+        """What `transcripts.turn.read_turn` takes for this host."""
+        return text_at(payload, "transcript_path")
+
+    def last_message(self, payload: Payload) -> str:
+        return text_at(payload, "last_assistant_message")
+
+    def prompt(self, payload: Payload) -> str:
+        return text_at(payload, "prompt")
+
+    def answers_in_prompt(self, prompt: str) -> dict[str, str]:
+        """The answers to `late_question_tool`, by question text, if the prompt carries any."""
         return {}
 
 

@@ -24,11 +24,12 @@ class Claude(Host):
     session_variable = "CLAUDE_CODE_SESSION_ID"
     shell_variables = ("CLAUDECODE",)
     question_tool = "AskUserQuestion"
-    witnesses = True
+    witnesses = follows_turns = True
 
     def wire(self, site: Site) -> None:
         settings = site.folder / "settings.json"
         site.hook_groups(settings, "Stop", "PreToolUse", "PostToolUse", _PROJECT)
+        site.context_hooks(settings, _PROJECT, start="SessionStart", prompt="UserPromptSubmit", close="SessionEnd")
         site.permission(settings, ("permissions", "allow"), "Bash({}:*)")
         site.guide_file(site.folder / "rules/askgate.md")
         site.commands(site.folder / "commands", "askgate/{}.md")
@@ -48,6 +49,8 @@ class Claude(Host):
         return super().sign_of_its_shell()
 
     def sender(self, payload: Payload) -> str:
+        if os.environ.get("DEVIN_PROJECT_DIR") and "transcript_path" not in payload:
+            return "windsurf"
         return "cursor" if "cursor_version" in payload else self.name
 
     def answers(self, payload: Payload) -> dict[str, str]:

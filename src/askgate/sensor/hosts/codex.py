@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from askgate.sensor.hosts.base import Payload
     from askgate.sensor.hosts.site import Site
 
+_ASKS_IN_ANY_MODE = "default_mode_request_user_input"
+_REPLY_TAG = "send_user_message_question_reply"
+
 
 class Codex(Host):
     name = "codex"
@@ -20,10 +23,12 @@ class Codex(Host):
     session_variable = "CODEX_THREAD_ID"
     shell_variables = ("CODEX_SANDBOX",)
     question_tool = "request_user_input"
-    witnesses = True
+    late_question_tool = "request_user_input_async"
+    witnesses = follows_turns = True
 
     def wire(self, site: Site) -> None:
         site.hook_groups(site.folder / "hooks.json", "Stop", "PreToolUse", "PostToolUse")
+        site.context_hooks(site.folder / "hooks.json", start="SessionStart", prompt="UserPromptSubmit")
         site.guide_in((site.root if site.is_project else site.folder) / "AGENTS.md")
         site.skills(site.folder / "skills", with_commands=True)
 
@@ -34,6 +39,22 @@ class Codex(Host):
             if "clarify-gate" in str(group) and at(config, "hooks", "state", f"{path}:stop:{number}:0"):
                 return []
         return ["Start Codex and trust askgate's hooks when it asks. Until then it skips them."]
+
+    def advice(self, site: Site) -> list[str]:
+        configs = (site.read(folder / "config.toml") for folder in (site.user_folder, site.folder))
+        if any(at(config, "features", _ASKS_IN_ANY_MODE) is True for config in configs):
+            return []
+        config = site.user_folder / "config.toml"
+        return [f"To let Codex ask outside plan mode, set `{_ASKS_IN_ANY_MODE} = true` under `[features]` in {config}."]
+
+    def questions(self, payload: Payload) -> list[str]:
+        titles = (text_at(question, "title") for question in list_at(payload, "tool_input", "questions"))
+        return super().questions(payload) or list(dict.fromkeys(title for title in titles if title.strip()))
+
+    def answers_in_prompt(self, prompt: str) -> dict[str, str]:
+        body = prompt.partition(f"<{_REPLY_TAG}>")[2].partition(f"</{_REPLY_TAG}>")[0]
+        pairs = ((text_at(one, "question"), text_at(one, "answer")) for one in list_at(f'{{"all": {body}}}', "all"))
+        return {question: answer for question, answer in pairs if question.strip() and answer.strip()}
 
     def answers(self, payload: Payload) -> dict[str, str]:
         given = at(payload, "tool_response", "answers")

@@ -18,11 +18,14 @@ class Gemini(Host):
     user_folder = project_folder = ".gemini"
     shell_variables = ("GEMINI_CLI",)
     question_tool = "ask_user"
-    witnesses = True
+    witnesses = follows_turns = True
 
     def wire(self, site: Site) -> None:
         # No permission rule: one shell command in `tools.allowed` makes it deny all the others.
         site.hook_groups(site.folder / "settings.json", "AfterAgent", "BeforeTool", "AfterTool")
+        site.context_hooks(
+            site.folder / "settings.json", start="SessionStart", prompt="BeforeAgent", close="SessionEnd"
+        )
         site.guide_in((site.root if site.is_project else site.folder) / "GEMINI.md")
         site.commands(site.folder / "commands", "askgate/{}.toml")
         site.skills(site.folder / "skills")
@@ -36,6 +39,13 @@ class Gemini(Host):
         if next(nearest, None) in ("TRUST_FOLDER", "TRUST_PARENT"):
             return []
         return ["Trust the project's folder when Gemini CLI asks. It runs no hooks in other folders."]
+
+    def last_message(self, payload: Payload) -> str:
+        return text_at(payload, "prompt_response")
+
+    def prompt(self, payload: Payload) -> str:
+        """Under `-p` it puts the context from the conversation's start in front."""
+        return text_at(payload, "prompt").rpartition("</hook_context>")[2]
 
     def answers(self, payload: Payload) -> dict[str, str]:
         given = at(payload, "tool_response", "llmContent", "answers")

@@ -20,7 +20,7 @@ class OpenCode(Host):
     session_variable = "OPENCODE_SESSION_ID"  # The plugin sets it.
     shell_variables = ("OPENCODE",)
     question_tool = "question"
-    witnesses = True
+    witnesses = follows_turns = True
 
     def wire(self, site: Site) -> None:
         site.plugin(site.folder / "plugins/clarify-gate.ts", "opencode.ts")
@@ -28,6 +28,9 @@ class OpenCode(Host):
         site.guide_file(site.folder / "askgate-guide.md")
         site.commands(site.folder / "commands", "askgate-{}.md")
         site.skills(site.folder / "skills")
+
+    def transcript(self, payload: Payload) -> object:
+        return list_at(payload, "messages")
 
     def answers(self, payload: Payload) -> dict[str, str]:
         pairs = zip(list_at(payload, "tool_input", "questions"), list_at(payload, "answers"), strict=False)

@@ -22,6 +22,9 @@ class Site(Protocol):
     def hook_groups(self, path: Path, end_of_turn: str, before: str, after: str, flags: str = "") -> None:
         """The sensor and the witness under these events, nested as in Claude Code's settings."""
 
+    def context_hooks(self, path: Path, flags: str = "", **events: str) -> None:
+        """The witness for a conversation's `start`, each `prompt` and its `close`, under the events given."""
+
     def json_hook(self, path: Path, keys: tuple[str, ...], item: object, version: object = None) -> None:
         """`item` in the list under `keys`. A file without a `version` gets the given one."""
 

@@ -1,6 +1,11 @@
-"""Windsurf's Cascade, by its docs. Its hooks start in the workspace, and their output is not shown."""
+"""Windsurf, now Devin Desktop, by its docs. Devin's agent has replaced Cascade, whose hook stays for older installs.
+
+Devin also reads Windsurf's skills and a project's rules. Neither agent is known to show a hook's output.
+"""
 
 from __future__ import annotations
+
+import os
 
 from askgate.sensor.hosts.base import Host, text_at
 
@@ -13,22 +18,29 @@ if TYPE_CHECKING:
 class Windsurf(Host):
     name = "windsurf"
     title = "Windsurf"
-    programs = ("windsurf",)
+    programs = ("windsurf", "devin")
     user_folder = ".codeium/windsurf"
     project_folder = ".windsurf"
     shows = ("desktop",)
 
     def wire(self, site: Site) -> None:
         site.json_hook(site.folder / "hooks.json", ("hooks", "post_cascade_response"), {"command": site.sensor()})
+        group = {"hooks": [{"type": "command", "command": site.sensor()}]}
         if site.is_project:
+            site.json_hook(site.root / ".devin/hooks.v1.json", ("Stop",), group)
             site.guide_file(site.folder / "rules/askgate.md", "trigger: always_on")
         else:
+            site.json_hook(site.root / ".config/devin/config.json", ("hooks", "Stop"), group)
+            site.guide_in(site.root / ".config/devin/AGENTS.md")
             site.guide_in(site.folder / "memories/global_rules.md")
         site.commands(site.folder / ("workflows" if site.is_project else "global_workflows"), "askgate-{}.md")
         site.skills(site.folder / "skills")
 
     def session_id(self, payload: Payload) -> str:
-        return text_at(payload, "trajectory_id")
+        return text_at(payload, "session_id") or text_at(payload, "trajectory_id")
+
+    def folders(self, payload: Payload) -> list[str]:
+        return [text_at(payload, "cwd"), os.environ.get("DEVIN_PROJECT_DIR", "")]
 
 
 HOST = Windsurf()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from askgate.sensor import hosts
 from askgate.sensor.hosts.base import Host
 from askgate.sensor.install.installer import install, is_found, is_wired
+from askgate.sensor.install.pieces import PromptFile
 from askgate.sensor.install.site import HostSite
 from askgate.sensor.ledger.project import find_project
 
@@ -33,14 +34,16 @@ def host_checks(cwd: Path) -> list[HostCheck]:
 def _check(host: Host, wired: list[HostSite]) -> HostCheck:
     detail = "wired for " + " and ".join("this project" if site.is_project else "the user" for site in wired)
     for site in wired:
-        for outcome in install(site, dry_run=True):
+        minimal = not any(piece.path.exists() for piece in site.pieces if isinstance(piece, PromptFile))
+        for outcome in install(site, dry_run=True, minimal=minimal):
             if outcome.action == "refused" and outcome.problem:
                 return HostCheck(host.name, False, f"{detail}, but {outcome.problem.message}", outcome.problem.hint)
             if outcome.action in ("created", "updated"):
                 state = "missing" if outcome.action == "created" else "out of date, or names another askgate"
-                again = f"askgate install --host {host.name}" + " --project" * site.is_project
+                again = f"askgate install --host {host.name}" + " --project" * site.is_project + " --minimal" * minimal
                 return HostCheck(host.name, False, f"{detail}, but {outcome.path} is {state}", again)
     pending = [site.pending() for site in wired]
+    advice = wired[-1].advice()
     if all(pending):  # One level that works is enough.
-        return HostCheck(host.name, False, f"{detail}, but not working yet", " ".join(pending[-1]))
-    return HostCheck(host.name, True, detail, None)
+        return HostCheck(host.name, False, f"{detail}, but not working yet", " ".join(pending[-1] + advice))
+    return HostCheck(host.name, True, detail, " ".join(advice) or None)

@@ -10,7 +10,7 @@ from askgate.errors import UsageError
 from askgate.sensor import hosts
 from askgate.sensor.hosts.base import Host
 from askgate.sensor.install import receipts
-from askgate.sensor.install.pieces import NotOurs, Piece
+from askgate.sensor.install.pieces import NotOurs, Piece, PromptFile
 from askgate.sensor.install.site import HostSite, user_folder
 from askgate.sensor.ledger.project import FORGE
 from askgate.support.edited_file import EditedFile
@@ -46,9 +46,14 @@ def make_forge(root: Path) -> None:
         ignore.write("/clarify/\n")
 
 
-def install(site: HostSite, *, dry_run: bool = False, keep_receipts: bool = True) -> list[Outcome]:
+def install(
+    site: HostSite, *, dry_run: bool = False, keep_receipts: bool = True, minimal: bool = False
+) -> list[Outcome]:
+    """A `minimal` install adds no command, but keeps those that are there up to date."""
     outcomes = []
     for piece in site.pieces:
+        if minimal and isinstance(piece, PromptFile) and not os.path.lexists(piece.path):
+            continue
         try:
             file = _open(site, piece)
             text = piece.add(file.text)

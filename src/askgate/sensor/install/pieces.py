@@ -70,6 +70,10 @@ class OwnFile(Piece):
         return ""
 
 
+class PromptFile(OwnFile):
+    """One of the commands, which a minimal install leaves out."""
+
+
 class GuideBlock(Piece):
     runs = False
 

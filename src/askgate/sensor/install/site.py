@@ -15,7 +15,7 @@ from askgate.sensor import hosts
 from askgate.sensor.hosts.base import Host
 from askgate.sensor.install import json_tree
 from askgate.sensor.install.json_hooks import JsonHooks, Keys
-from askgate.sensor.install.pieces import GuideBlock, OwnFile, Piece
+from askgate.sensor.install.pieces import GuideBlock, OwnFile, Piece, PromptFile
 from askgate.sensor.install.text_hooks import PreCommitHook, TomlHooks
 from askgate.sensor.prompts.commands import COMMANDS, SKILLS, Prompt
 from askgate.sensor.prompts.guide import callout
@@ -57,6 +57,9 @@ class HostSite:
             steps.append("Put askgate on PATH: without it a project's hooks stay quiet.")
         return steps
 
+    def advice(self) -> list[str]:
+        return self.host.advice(self)
+
     def sensor(self, flags: str = "") -> str:
         return self._command("clarify-gate", flags)
 
@@ -72,8 +75,12 @@ class HostSite:
     def hook_groups(self, path: Path, end_of_turn: str, before: str, after: str, flags: str = "") -> None:
         self.json_hook(path, ("hooks", end_of_turn), _group(self.sensor(flags)))
         for event, when in ((before, "before"), (after, "after")):
-            group = {"matcher": self.host.question_tool} | _group(self.witness(when, flags))
+            group = {"matcher": "|".join(self.host.question_tools)} | _group(self.witness(when, flags))
             self.json_hook(path, ("hooks", event), group)
+
+    def context_hooks(self, path: Path, flags: str = "", **events: str) -> None:
+        for when, event in events.items():
+            self.json_hook(path, ("hooks", event), _group(self.witness(when, flags)))
 
     def json_hook(self, path: Path, keys: Keys, item: object, version: object = None) -> None:
         piece = self._shared(JsonHooks, path)
@@ -109,13 +116,15 @@ class HostSite:
     def commands(self, folder: Path, pattern: str) -> None:
         for prompt in COMMANDS:
             path = folder / pattern.format(prompt.name)
-            self.pieces.append(OwnFile(path, self._toml(prompt) if path.suffix == ".toml" else self._markdown(prompt)))
+            self.pieces.append(
+                PromptFile(path, self._toml(prompt) if path.suffix == ".toml" else self._markdown(prompt))
+            )
 
     def skills(self, folder: Path, *, with_commands: bool = False) -> None:
         named = {prompt.name: prompt for prompt in SKILLS}
         named |= {f"askgate-{prompt.name}": prompt for prompt in COMMANDS if with_commands}
         for name, prompt in named.items():
-            self.pieces.append(OwnFile(folder / name / "SKILL.md", self._markdown(prompt, f"name: {name}\n")))
+            self.pieces.append(PromptFile(folder / name / "SKILL.md", self._markdown(prompt, f"name: {name}\n")))
 
     def has_json_extensions(self, path: Path) -> bool:
         try:
@@ -134,12 +143,15 @@ class HostSite:
             return {}
         return data if isinstance(data, dict) else {}
 
+    def _body(self, prompt: Prompt) -> str:
+        return prompt.body(shlex.quote(self._program), witnessed=self.host.witnesses)
+
     def _markdown(self, prompt: Prompt, fields: str = "") -> str:
-        body = prompt.body(shlex.quote(self._program))
+        body = self._body(prompt)
         return with_front_matter(f"{fields}description: {json.dumps(prompt.description)}", body)
 
     def _toml(self, prompt: Prompt) -> str:
-        body = prompt.body(shlex.quote(self._program)).replace("\\", "\\\\").replace('"""', '""\\"')
+        body = self._body(prompt).replace("\\", "\\\\").replace('"""', '""\\"')
         return f'description = {json.dumps(prompt.description)}\nprompt = """\n{body}"""\n'
 
     def _shared(self, kind: type[Shared], path: Path) -> Shared:

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import time
+
+CHAT = "chat"  # The `tool` of a reply that came through no question tool.
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal, TypedDict
@@ -15,7 +19,10 @@ if TYPE_CHECKING:
         waived_at: str
         tool: str
         answer_digest: str
+        other_digests: str
         claimed_digest: str
+        asked_as: str
+        replied_by: str
         evidence: Literal["witnessed", "claimed"]
         source: str
         waived_by: str
@@ -37,6 +44,15 @@ if TYPE_CHECKING:
 
 else:
     Entry = Fields = dict
+
+
+def now() -> str:
+    return timestamp(time.time())
+
+
+def timestamp(seconds: float) -> str:
+    """In UTC, to the millisecond. Two of these compare as their times do."""
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{int(seconds % 1 * 1000):03}Z"
 
 
 def is_witnessed(entry: Entry) -> bool:

@@ -1,6 +1,7 @@
-"""Opening, answering and waiving a marker."""
+"""Opening, answering, replying to and waiving a marker."""
 
 import getpass
+import os
 import re
 import subprocess
 from contextlib import suppress
@@ -8,12 +9,19 @@ from contextlib import suppress
 from askgate.errors import UsageError
 from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
 from askgate.sensor import hosts
-from askgate.sensor.ledger.entry import Entry, Fields, is_claimed
+from askgate.sensor.ledger import git
+from askgate.sensor.ledger.answers import digest, has_answer
+from askgate.sensor.ledger.confirming import can_confirm, confirm
+from askgate.sensor.ledger.decisions import DecisionLog
+from askgate.sensor.ledger.entry import CHAT, Entry, Fields, is_claimed, is_witnessed, now
+from askgate.sensor.ledger.listing import ledgers_to_list
+from askgate.sensor.ledger.merging import ask_git_to_keep_both_sides, branch_suffix
+from askgate.sensor.ledger.owners import Owners
 from askgate.sensor.ledger.project import UNNAMED_SESSION, Project, Scope, is_plain_name
 from askgate.sensor.ledger.reading import read_ledger
-from askgate.sensor.ledger.witness import can_confirm, confirm, latest_witnessed_session
+from askgate.sensor.ledger.witness import latest_witnessed_session
 from askgate.sensor.ledger.wording import scope_option
-from askgate.sensor.ledger.writing import free_id, locked, now, save, well_formed
+from askgate.sensor.ledger.writing import free_id, locked, save, well_formed
 from askgate.support.text import nearest, one_line
 
 CURRENT_SESSION = "current"
@@ -40,9 +48,29 @@ def choose_scope(project: Project, change: str | None, session: str | None) -> S
     )
 
 
+def scope_of_marker(project: Project, marker_id: str, change: str | None, session: str | None) -> tuple[Project, Scope]:
+    """A warning gives only the id, so without a scope it is looked for among all that is unresolved."""
+    if change is None and session is None:
+        ledgers = ledgers_to_list(project, None, everything=True)
+        found = [ledger for ledger in ledgers if any(entry["id"] == marker_id for entry in ledger.unresolved)]
+        changes = project.active_changes()
+        in_the_only_change = len(changes) == 1 and any(ledger.scope.path == changes[0].path for ledger in found)
+        if len(found) == 1:
+            return Project(found[0].worktree or project.root), found[0].scope
+        if found and not in_the_only_change:
+            choices = ", ".join(scope_option(ledger.scope) for ledger in found[:10])
+            raise UsageError(f"several ledgers have an unresolved {marker_id!r}", f"Add one of: {choices}.")
+    return project, choose_scope(project, change, session)
+
+
+def near_miss(project: Project, scope: Scope) -> str | None:
+    """The active change that was probably meant, if `scope` would be a new one."""
+    if scope.kind != "change" or os.path.isdir(os.path.dirname(scope.path)):
+        return None
+    return nearest(scope.name, [change.name for change in project.active_changes()], cutoff=0.75)
+
+
 def open_marker(project: Project, scope: Scope, marker_id: str | None, question: str, asked_in: str) -> Entry:
-    if not question.strip():
-        raise UsageError("the question is empty", "Give its text with --question.")
     if marker_id is not None and not (is_plain_name(marker_id) and marker_id == marker_id.strip()):
         raise UsageError(f"{marker_id!r} cannot be an id", "Give a short name, such as `q1`, or none.")
     with locked(project):
@@ -50,7 +78,11 @@ def open_marker(project: Project, scope: Scope, marker_id: str | None, question:
         existing = next((entry for entry in entries if entry["id"] == marker_id), None)
         if existing is None:
             fields = Fields(question=question, status="open", asked_in=asked_in, opened_at=now())
-            return save(scope, marker_id or free_id("q", entries), fields)
+            is_in_git = scope.kind == "change" and git.tracks_files(project.root)
+            if is_in_git:
+                ask_git_to_keep_both_sides(project)
+            new_id = marker_id or free_id("q", entries, branch_suffix(project) if is_in_git else "")
+            return _owned(project, scope, save(scope, new_id, fields))
     if existing["question"] != well_formed(question):
         raise UsageError(
             f"{marker_id} in {scope} is another question: {one_line(existing['question'])}",
@@ -59,27 +91,27 @@ def open_marker(project: Project, scope: Scope, marker_id: str | None, question:
     return existing
 
 
-def answer_marker(project: Project, scope: Scope, marker_id: str, tool: str, digest: str) -> Entry:
-    tools = list(dict.fromkeys(host.question_tool for host in hosts.every() if host.question_tool))
+def answer_marker(project: Project, scope: Scope, marker_id: str, tool: str, given: str) -> Entry:
+    tools = list(dict.fromkeys(tool for host in hosts.every() for tool in host.question_tools))
     if tool not in tools and not tool.endswith(SUPPLIED_QUESTION_TOOL):
         raise UsageError(
             f"{tool!r} is no host's question tool",
-            f"Ask through one of {', '.join(tools)}. After a reply in plain chat, the user waives the marker.",
+            f"Ask through one of {', '.join(tools)}. A reply in plain chat needs no command of yours.",
         )
-    if not re.fullmatch("[0-9a-f]{12}", digest):
-        raise UsageError(f"{digest!r} is not 12 hex digits", "Give --answer TEXT, and askgate works it out.")
+    if not re.fullmatch("[0-9a-f]{12}", given):
+        raise UsageError(f"{given!r} is not 12 hex digits", "Give --answer TEXT, and askgate works it out.")
     _find(scope, marker_id)  # Before the lock, which would make `.forge/` for a mistyped command.
     with locked(project):
         marker = _find(scope, marker_id)
         for session, observed in _observed(project, scope):
-            if observed.get("answer_digest") == digest and can_confirm(observed, marker):
+            if has_answer(observed, given) and can_confirm(observed, marker):
                 return confirm(session, observed, scope, marker)
         if marker["status"] == "open":
-            claim = Fields(status="answered", answered_at=now(), tool=tool, answer_digest=digest, evidence="claimed")
-            return save(scope, marker_id, claim)
+            claim = Fields(status="answered", answered_at=now(), tool=tool, answer_digest=given, evidence="claimed")
+            return _owned(project, scope, save(scope, marker_id, claim))
     if marker["status"] == "waived":
         raise UsageError(f"{marker_id} in {scope} was waived", "To ask it again, open a new marker.")
-    if marker.get("answer_digest") != digest:
+    if not has_answer(marker, given):
         raise UsageError(
             f"{marker_id} in {scope} already has another answer, which stays",
             "Go by the exact text that the user gave. To ask again, open a new marker.",
@@ -87,12 +119,27 @@ def answer_marker(project: Project, scope: Scope, marker_id: str, tool: str, dig
     return marker
 
 
+def reply_to_marker(project: Project, scope: Scope, marker_id: str, text: str) -> Entry:
+    """A person's answer from their own terminal. It replaces a claim, and no witnessed answer."""
+    _refuse_an_agent("reply to")
+    if not text.strip():
+        raise UsageError("an empty reply is no answer", "Give its text, or waive the question.")
+    _find(scope, marker_id)
+    reply = Fields(status="answered", replied_by=_identity(project))
+    with locked(project):
+        marker = _find(scope, marker_id)
+        if is_witnessed(marker):
+            raise UsageError(f"{marker_id} in {scope} has a witnessed answer, which stays", "Open a new marker.")
+        if marker.get("answer_digest", digest(text)) != digest(text):
+            reply["claimed_digest"] = marker["answer_digest"]
+        reply |= Fields(answered_at=now(), tool=CHAT, answer_digest=digest(text), evidence="witnessed")
+        marker = save(scope, marker_id, reply)
+    DecisionLog(project).add(marker["question"], text, "terminal", CHAT)
+    return marker
+
+
 def waive_marker(project: Project, scope: Scope, marker_id: str, reason: str | None) -> Entry:
-    if variable := hosts.sign_of_an_agent():
-        raise UsageError(
-            f"only a person can waive a question, and this is an agent's shell ({variable} is set)",
-            "Run the same command in your own terminal.",
-        )
+    _refuse_an_agent("waive")
     _find(scope, marker_id)
     waiver = Fields(status="waived", waived_at=now(), waived_by=_identity(project))
     if reason:
@@ -103,6 +150,20 @@ def waive_marker(project: Project, scope: Scope, marker_id: str, reason: str | N
             return save(scope, marker_id, waiver)
     if marker["status"] == "answered":
         raise UsageError(f"{marker_id} in {scope} has a witnessed answer", "There is nothing to waive.")
+    return marker
+
+
+def _refuse_an_agent(action: str) -> None:
+    if variable := hosts.sign_of_an_agent():
+        raise UsageError(
+            f"only a person can {action} a question, and this is an agent's shell ({variable} is set)",
+            "Run the same command in your own terminal.",
+        )
+
+
+def _owned(project: Project, scope: Scope, marker: Entry) -> Entry:
+    if session_id := hosts.session_in_environment():
+        Owners(project).record(scope, marker, session_id)
     return marker
 
 

@@ -1,14 +1,17 @@
 """Where a project keeps its ledgers."""
 
+import json
 import os
 
 from askgate.errors import UsageError
+from askgate.sensor.ledger import git
 from askgate.support.files import write_atomic
 
 FORGE = ".forge"
 ARCHIVE = "archive"
 # Where a host does not tell its shell which session it is, the agent's own markers go to this one.
 UNNAMED_SESSION = "unnamed"
+_LEDGER = "clarify.yaml"
 
 
 class Scope:
@@ -33,9 +36,13 @@ class Project:
         self._sessions = os.path.join(self.local, "sessions")
 
     def change(self, name: str) -> Scope:
+        if name.startswith(f"{ARCHIVE}/"):
+            for scope in self.archived_changes():
+                if scope.name == name:
+                    return scope
         if not is_plain_name(name) or name == ARCHIVE or name[0] == ".":
             raise UsageError(f"{name!r} cannot name a change", "Give a plain name, such as `checkout`.")
-        return Scope("change", name, os.path.join(self._changes, name, "clarify.yaml"))
+        return Scope("change", name, os.path.join(self._changes, name, _LEDGER))
 
     def session(self, name: str) -> Scope:
         if not is_plain_name(name):
@@ -43,9 +50,15 @@ class Project:
         return Scope("session", name, os.path.join(self._sessions, f"{name}.yaml"))
 
     def active_changes(self) -> list[Scope]:
-        names = [name for name in _names_in(self._changes) if name != ARCHIVE and name[0] != "."]
+        return self._changes_named([name for name in _names_in(self._changes) if name != ARCHIVE and name[0] != "."])
+
+    def archived_changes(self) -> list[Scope]:
+        folders = (folder for folder, _, files in os.walk(os.path.join(self._changes, ARCHIVE)) if _LEDGER in files)
+        return self._changes_named(sorted(os.path.relpath(folder, self._changes) for folder in folders))
+
+    def _changes_named(self, names: list[str]) -> list[Scope]:
         return [
-            Scope("change", name, os.path.join(self._changes, name, "clarify.yaml"))
+            Scope("change", name, os.path.join(self._changes, name, _LEDGER))
             for name in names
             if not os.path.isfile(os.path.join(self._changes, name))  # A folder that we may not enter counts.
         ]
@@ -57,11 +70,15 @@ class Project:
             if name.endswith(".yaml")
         ]
 
-    def sessions_seen_from(self, session_id: str | None) -> list[Scope]:
-        """A conversation sees its own scope, and the markers that belong to no known session."""
-        own = [self.session(session_id)] if session_id and is_plain_name(session_id) else []
-        unnamed = self.session(UNNAMED_SESSION)
-        return [*own, unnamed] if session_id != unnamed.name and os.path.lexists(unnamed.path) else own
+    def sessions_seen_from(self, session_ids: list[str]) -> list[Scope]:
+        """A conversation's own scope, which comes first, those related to it, and that of no known session."""
+        scopes = [self.session(name) for name in dict.fromkeys([*session_ids, UNNAMED_SESSION]) if is_plain_name(name)]
+        return [scope for scope in scopes if scope.name in session_ids[:1] or os.path.lexists(scope.path)]
+
+    def worktrees(self) -> "list[Project]":
+        """This project in each checkout of its repository, the main one first."""
+        roots = [root for root in git.worktrees(self.root) if os.path.isdir(os.path.join(root, FORGE))]
+        return [Project(root) for root in roots] or [self]
 
     def lock_file(self) -> str:
         """The one lock for all ledgers, since an answer can touch two."""
@@ -75,6 +92,17 @@ class Project:
             return ""
         with open(path, "rb") as file:
             return file.read().decode(errors="replace")
+
+    def read_local_json(self, name: str) -> dict[str, object]:
+        """Empty if the file is missing or damaged."""
+        try:
+            data = json.loads(self.read_local(name))
+        except (OSError, ValueError, RecursionError):
+            return {}
+        return data if isinstance(data, dict) else {}
+
+    def write_local_json(self, name: str, data: object) -> None:
+        self.write_local(name, json.dumps(data))
 
     def write_local(self, name: str, text: str) -> None:
         self._make_local_folder()

@@ -1,11 +1,13 @@
 """Reading a ledger. A file that cannot be understood in full is an error, never an empty list."""
 
 import json
+from functools import lru_cache
 
 from askgate import __version__
 from askgate.errors import UsageError
 from askgate.sensor.ledger import plain_layout
 from askgate.sensor.ledger.entry import Entry
+from askgate.sensor.ledger.merging import rename_merged_ids, without_repeated_times
 from askgate.sensor.ledger.plain_layout import Row
 from askgate.sensor.ledger.project import Project, Scope
 from askgate.support.edited_file import EditedFile
@@ -42,11 +44,18 @@ def read_ledger_cached(project: Project, scope: Scope) -> list[Entry]:
 
 
 def parse_ledger(text: str, path: str) -> list[Entry]:
+    return _checked([(line, dict(row)) for line, row in locate_rows(text, path)], path)
+
+
+@lru_cache(maxsize=4)  # A write reads the same text several times.
+def locate_rows(text: str, path: str) -> list[tuple[int, Row]]:
+    """Each question with the line that it starts on."""
     located = plain_layout.parse(text) if text else []
-    return _checked(parse_any_layout(text, path) if located is None else located, path)
+    return parse_any_layout(text, path) if located is None else located
 
 
 def _checked(located: list[tuple[int, Row]], path: str) -> list[Entry]:
+    rename_merged_ids([row for _, row in located])
     first_lines: dict[str, int] = {}
     for line, entry in located:
         entry["status"] = entry.get("status", "").lower()
@@ -59,7 +68,7 @@ def _checked(located: list[tuple[int, Row]], path: str) -> list[Entry]:
 def parse_any_layout(text: str, path: str) -> list[tuple[int, Row]]:
     from askgate.support.yaml_nodes import parse_yaml
 
-    root = parse_yaml(text, path)
+    root = parse_yaml(without_repeated_times(text), path)
     if root.is_null:
         return []
     if not isinstance(root.value, dict) or "questions" not in root.value:

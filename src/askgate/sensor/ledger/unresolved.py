@@ -4,7 +4,8 @@ import os
 
 from askgate.errors import UsageError
 from askgate.sensor.ledger.entry import Entry, is_claimed, is_witnessed
-from askgate.sensor.ledger.project import Project, Scope
+from askgate.sensor.ledger.owners import Owners
+from askgate.sensor.ledger.project import Project, Scope, is_plain_name
 from askgate.sensor.ledger.reading import read_ledger, read_ledger_cached
 from askgate.support.text import one_line
 
@@ -14,6 +15,7 @@ class LedgerStatus:
 
     def __init__(self, scope: Scope, *, strict: bool = False, cache_in: Project | None = None) -> None:
         self.scope = scope
+        self.worktree = ""  # Set if the ledger is in another checkout than the one that was asked about.
         self.error: str | None = None
         try:
             entries = read_ledger_cached(cache_in, scope) if cache_in else read_ledger(scope.path)
@@ -47,10 +49,36 @@ class LedgerStatus:
         } | ({"error": self.error} if self.error else {})
 
 
-def scopes_to_read(project: Project, change: str | None, session_id: str | None) -> list[Scope]:
-    """The named change or else every active one, then the session."""
+def scopes_to_read(project: Project, change: str | None, session_ids: list[str]) -> list[Scope]:
+    """The named change or else every active one, then the sessions."""
     changes = project.active_changes() if change is None else [existing_change(project, change)]
-    return changes + project.sessions_seen_from(session_id)
+    return changes + project.sessions_seen_from(session_ids)
+
+
+def in_other_worktrees(project: Project, session_ids: list[str], *, cached: bool = False) -> list[LedgerStatus]:
+    """What these sessions left in the repository's other checkouts. The rest there belongs to other work."""
+    ledgers = []
+    for other in project.worktrees():
+        if other.root == project.root or not os.path.isdir(other.local):
+            continue
+        owners = Owners(other)
+        scopes = [
+            scope for scope in map(other.session, filter(is_plain_name, session_ids)) if os.path.exists(scope.path)
+        ]
+        if not set(session_ids).isdisjoint(owners.sessions()):
+            scopes += other.active_changes()
+        for scope in scopes:
+            ledger = LedgerStatus(scope, cache_in=other if cached else None)
+            ledger.worktree = other.root
+            ledger.unresolved = [entry for entry in ledger.unresolved if owners.of(scope, entry) in session_ids]
+            ledger.claimed = [entry for entry in ledger.claimed if owners.of(scope, entry) in session_ids]
+            ledgers.append(ledger)
+    return ledgers
+
+
+def open_in_archive(project: Project) -> list[LedgerStatus]:
+    """Moving a change to the archive answers none of its questions."""
+    return [ledger for ledger in map(LedgerStatus, project.archived_changes()) if not ledger.clean]
 
 
 def existing_change(project: Project, name: str) -> Scope:
@@ -70,8 +98,10 @@ def unresolved_in(root: os.PathLike[str], *, strict: bool) -> list[str]:
     except UsageError as error:
         return [error.message]
     lines = []
-    for scope in scopes:
-        ledger = LedgerStatus(scope, strict=strict)
+    for ledger in [LedgerStatus(scope, strict=strict) for scope in scopes] + (
+        open_in_archive(project) if strict else []
+    ):
+        scope = ledger.scope
         lines += [f"[{scope}] unreadable: {ledger.error}"] if ledger.error else []
         lines += [f"[{scope}] {describe(entry)}" for entry in ledger.unresolved]
     return lines

@@ -2,22 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
-from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
 from askgate.errors import UsageError
-from askgate.sensor.ledger.entry import Entry, Fields, is_claimed, is_observed, is_witnessed
+from askgate.gates.similarity import same_question
+from askgate.sensor.ledger.answers import as_given, digest, other_digests
+from askgate.sensor.ledger.confirming import best_match, can_confirm, confirm, same_text
+from askgate.sensor.ledger.conversation import Conversation
+from askgate.sensor.ledger.entry import Entry, Fields, is_observed, is_witnessed, now
 from askgate.sensor.ledger.project import UNNAMED_SESSION, Project, Scope, is_plain_name
 from askgate.sensor.ledger.reading import read_ledger
-from askgate.sensor.ledger.writing import free_id, locked, now, save, well_formed
+from askgate.sensor.ledger.unresolved import scopes_to_read
+from askgate.sensor.ledger.writing import free_id, locked, save, well_formed
 
 _LATEST = "latest-session"
-
-
-def digest(answer: str) -> str:
-    return sha256(well_formed(answer).encode()).hexdigest()[:12]
 
 
 class Witness:
@@ -32,20 +31,24 @@ class Witness:
         self._call_id = well_formed(call_id)
         self._tool = tool
 
-    def asked(self, question: str) -> None:
+    def asked(self, question: str) -> bool:
+        """Whether this is the first report of it."""
         with locked(self._project):
             observed = self._of_this_call(question)
             if observed and (self._call_id or observed["status"] == "open"):
-                return
+                return False
             if not self._adopt_harness_entry(question, None):
                 self._open(question, "hook")
+            return True
 
-    def answered(self, question: str, answer: str) -> None:
+    def answered(self, question: str, answer: str) -> bool:
+        """Whether this is the first report of it."""
         with locked(self._project):
             observed = self._of_this_call(question)
             if not observed or not (self._call_id or _agrees(observed, answer)):
                 observed = self._adopt_harness_entry(question, answer) or self._open(question, "hook")
             self._record_answer(observed, answer, {})
+            return not is_witnessed(observed)
 
     def delivered(self, question: str, answer: str, source: str) -> None:
         with locked(self._project):
@@ -53,10 +56,15 @@ class Witness:
             observed = self._of_this_call(question) or next(from_hooks_alone, None)
             self._record_answer(observed or self._open(question, "harness"), answer, {"source": source})
 
+    def is_open(self, question: str) -> bool:
+        """Whether a marker, or an earlier asking, waits for the answer to this question."""
+        entries = (entry for _, entry in self._entries() if entry["status"] == "open")
+        return any(same_question(entry["question"], question) for entry in entries)
+
     def _observed(self, question: str) -> list[Entry]:
         """Newest first."""
         entries = reversed(read_ledger(self._scope.path))
-        return [entry for entry in entries if is_observed(entry) and _same_text(entry, question)]
+        return [entry for entry in entries if is_observed(entry) and same_text(entry, question)]
 
     def _of_this_call(self, question: str) -> Entry | None:
         return next((e for e in self._observed(question) if e.get("call_id", "") == self._call_id), None)
@@ -79,22 +87,27 @@ class Witness:
             if source:
                 self._add_source(observed, source)
             return
-        evidence = Fields(tool=self._tool, answer_digest=digest(answer), evidence="witnessed")
-        observed = save(self._scope, observed["id"], Fields(status="answered", answered_at=now()) | evidence | source)
+        evidence = Fields(status="answered", answered_at=now(), tool=self._tool, evidence="witnessed")
+        evidence["answer_digest"] = digest(as_given(answer))
+        if others := other_digests(answer):
+            evidence["other_digests"] = " ".join(others)
+        observed = save(self._scope, observed["id"], evidence | source)
         self._project.write_local(_LATEST, self._scope.name)
-        waiting = [(scope, marker) for scope, marker in self._markers() if _waits_for(observed, marker)]
-        if waiting:
-            scope, marker = max(waiting, key=lambda w: (w[1]["status"] == "open", w[1].get("opened_at", "")))
-            confirm(self._scope, observed, scope, marker)
+        entries = list(self._entries())
+        for scope, entry in entries:
+            if _is_earlier_asking(entry, observed):  # With `backs`, the two count as one question.
+                save(scope, entry["id"], evidence | Fields(backs=f"{self._scope}/{observed['id']}"))
+        if found := best_match(observed, [(scope, entry) for scope, entry in entries if can_confirm(observed, entry)]):
+            confirm(self._scope, observed, *found)
 
     def _add_source(self, observed: Entry, source: Fields) -> None:
         save(self._scope, observed["id"], source)
-        for scope, marker in self._markers():
+        for scope, marker in self._entries():
             if observed.get("backs") == f"{scope}/{marker['id']}":
                 save(scope, marker["id"], source)
 
-    def _markers(self) -> Iterator[tuple[Scope, Entry]]:
-        for scope in self._project.sessions_seen_from(self._scope.name) + self._project.active_changes():
+    def _entries(self) -> Iterator[tuple[Scope, Entry]]:
+        for scope in scopes_to_read(self._project, None, Conversation(self._project, self._scope.name).sessions):
             with suppress(UsageError):  # The sensor reports it. It must not cost us this answer.
                 yield from ((scope, entry) for entry in read_ledger(scope.path))
 
@@ -112,48 +125,12 @@ def latest_witnessed_session(project: Project) -> str:
     return project.read_local(_LATEST)
 
 
-def can_confirm(observed: Entry, marker: Entry) -> bool:
-    """A witnessed answer backs one marker at most, and only one that the agent opened before it."""
-    unused = (
-        is_observed(observed) and is_witnessed(observed) and "backs" not in observed and "answer_digest" in observed
-    )
-    needs_evidence = not is_observed(marker) and (marker["status"] == "open" or is_claimed(marker))
-    return unused and needs_evidence and not _is_later(marker.get("opened_at", ""), observed.get("answered_at", ""))
-
-
-def confirm(session: Scope, observed: Entry, scope: Scope, marker: Entry) -> Entry:
-    # Mark the answer as used first: a writer that dies in between must leave a marker open, not an answer to reuse.
-    save(session, observed["id"], {"backs": f"{scope}/{marker['id']}"})
-    fields = Fields(status="answered")
-    for key in ("answered_at", "tool", "answer_digest"):
-        if key in observed:
-            fields[key] = observed[key]
-    fields["evidence"] = "witnessed"
-    if "source" in observed:
-        fields["source"] = observed["source"]
-    if marker.get("answer_digest", observed["answer_digest"]) != observed["answer_digest"]:
-        fields["claimed_digest"] = marker["answer_digest"]
-    return save(scope, marker["id"], fields)
-
-
-def _waits_for(observed: Entry, marker: Entry) -> bool:
-    # Kimi Code does not wait for its hook, so the agent's `clarify answer` can get here first.
-    answered_before_hook = marker.get("answer_digest") == observed["answer_digest"] and _is_later(
-        marker.get("answered_at", ""), observed.get("opened_at", "")
-    )
-    return (answered_before_hook or _same_text(marker, observed["question"])) and can_confirm(observed, marker)
-
-
-def _same_text(entry: Entry, question: str) -> bool:
-    return entry["question"].split() == well_formed(question).split()
+def _is_earlier_asking(entry: Entry, observed: Entry) -> bool:
+    """Whether `entry` is the same question, left open by another call. The questions of one call differ."""
+    is_another_call = "call_id" not in entry or entry["call_id"] != observed.get("call_id")
+    is_open = is_observed(entry) and entry["status"] == "open"
+    return is_open and is_another_call and same_question(entry["question"], observed["question"])
 
 
 def _agrees(entry: Entry, answer: str) -> bool:
-    return entry["status"] == "open" or entry.get("answer_digest") == digest(answer)
-
-
-def _is_later(first: str, second: str) -> bool:
-    try:
-        return datetime.fromisoformat(first).timestamp() > datetime.fromisoformat(second).timestamp()
-    except ValueError:  # A marker written by hand need not say when.
-        return False
+    return entry["status"] == "open" or entry.get("answer_digest") == digest(as_given(answer))

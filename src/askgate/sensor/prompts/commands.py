@@ -14,11 +14,11 @@ class Prompt(NamedTuple):
     scope: str
     description: str
 
-    def body(self, askgate: str) -> str:
-        """`askgate` is the command, as the agent's shell is to run it."""
+    def body(self, askgate: str, *, witnessed: bool) -> str:
+        """`askgate` is the command, as the agent's shell is to run it. Answers that are `witnessed` need no call."""
         text = (_ASSETS / f"{self.name}.md").read_text("utf-8")
-        for name in ("change", "record"):
-            text = text.replace(f"{{{name}}}\n", (_ASSETS / f"_{name}.md").read_text("utf-8"))
+        for name, part in {"change": "change", "record": "record_witnessed" if witnessed else "record"}.items():
+            text = text.replace(f"{{{name}}}\n", (_ASSETS / f"_{part}.md").read_text("utf-8"))
         for name, value in {"scope": _SCOPES[self.scope], "name": self.name, "askgate": askgate}.items():
             text = text.replace(f"{{{name}}}", value)
         return text.replace("{guide}\n", callout())

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from askgate.errors import UsageError
-from askgate.support.front_matter import split_front_matter
+from askgate.support.front_matter import front_matter_value, split_front_matter
 
 BEGIN, END = "<!-- askgate:guide -->", "<!-- /askgate:guide -->"
 _TITLE = re.compile(r"\n*# .*(?:\n|\Z)")
@@ -25,18 +25,35 @@ def state(text: str, source: str) -> Literal["current", "drifted", "missing"]:
     return "current" if with_guide(text, source) in (text, text + "\n") else "drifted"
 
 
-def with_guide(text: str, source: str) -> str:
-    """`text` with the callout refreshed where it is, or else added under the front matter and the title."""
+def with_guide(text: str, source: str, *, is_prompt: bool = False) -> str:
+    """`text` with the callout refreshed where it is, or else added under the front matter and the title.
+
+    Hosts describe a prompt that has no `description` by its first line, so there it goes under the first paragraph.
+    """
     if blocks := _blocks(text, source):
         for start, end in reversed(blocks):
             text = text[:start] + callout() + text[end:]
         return text
     cut = len(text) - len(split_front_matter(text)[1])
-    cut = title.end() if (title := _TITLE.match(text, cut)) else cut
+    if title := _TITLE.match(text, cut):
+        cut = title.end()
+    elif is_prompt and not front_matter_value(text, "description"):
+        cut = _end_of_paragraph(text, cut)
     head, rest = text[:cut], text[cut:]
     if head:
         return head.removesuffix("\n") + "\n\n" + callout() + rest
     return callout() + ("\n" + rest if rest else "")
+
+
+def _end_of_paragraph(text: str, start: int) -> int:
+    """At the first blank line after some text, unless a code block is open there."""
+    end, in_code = start, False
+    for line in text[start:].splitlines(keepends=True):
+        if not (line.strip() or in_code) and text[start:end].strip():
+            break
+        in_code ^= bool(_FENCE.match(line))
+        end += len(line)
+    return end
 
 
 def without_guide(text: str, source: str) -> str:

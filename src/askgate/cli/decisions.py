@@ -1,0 +1,55 @@
+"""`askgate decisions`."""
+
+import json
+import re
+
+import click
+
+from askgate.errors import UsageError
+from askgate.sensor.ledger.decisions import Decision, DecisionLog
+from askgate.sensor.ledger.project import find_or_place_project
+from askgate.support.text import count, one_line, printable, tell
+
+_LINE = 4000
+
+
+@click.command("decisions")
+@click.argument("words", nargs=-1)
+@click.option("--format", "style", type=click.Choice(["text", "json", "markdown"]), default="text")
+@click.option("--forget", metavar="ID", help="Remove this decision.")
+@click.option("--cwd", type=click.Path(exists=True, file_okay=False), default=".", help="Look for the project here.")
+def command(words: tuple[str, ...], style: str, forget: str | None, cwd: str) -> None:
+    """List what you have answered in this project, newest first.
+
+    With WORDS, only the decisions that have them all.
+    """
+    if forget is not None and words:
+        raise UsageError("--forget takes one id, and no words to search for", "Give one or the other.")
+    log = DecisionLog(find_or_place_project(cwd))
+    decisions = log.search(" ".join(words).split()) if forget is None else [log.forget(forget)]
+    if style == "json":
+        click.echo(json.dumps({"decisions" if forget is None else "forgotten": [d.as_json() for d in decisions]}))
+    elif forget is not None:
+        click.echo(f"Forgot {one_line(forget)}: {one_line(decisions[0].question)}")
+    elif not decisions:
+        click.echo("No decision matches." if words else "No decisions yet.")
+        if not log.is_kept():
+            tell("They are not being kept. To keep them, run `askgate init --decisions`.")
+    else:
+        click.echo("\n".join(map(_as_markdown if style == "markdown" else _as_text, decisions)))
+    if log.unreadable_lines:
+        tell(printable(f"Skipped {count(log.unreadable_lines, 'line')} of {log.path} that this askgate cannot read."))
+
+
+def _as_text(decision: Decision) -> str:
+    where = ", ".join(filter(None, (decision.day, decision.host, decision.branch)))
+    question, answer = one_line(decision.question, _LINE), one_line(decision.answer, _LINE)
+    return f"{one_line(decision.id)}  {question}\n    {decision.how}: {answer}  ({one_line(where)})"
+
+
+def _as_markdown(decision: Decision) -> str:
+    question, answer = (
+        re.sub(r"[\\`*_\[\]<>|~&#@$]", r"\\\g<0>", one_line(text, _LINE))
+        for text in (decision.question, decision.answer)
+    )
+    return f"- **{question}** On {decision.day} {decision.how}: {answer}"

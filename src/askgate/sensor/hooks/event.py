@@ -1,0 +1,23 @@
+"""One run of a hook."""
+
+from __future__ import annotations
+
+from askgate.sensor.ledger.conversation import Conversation
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from askgate.sensor.hosts.base import Host, Payload
+    from askgate.sensor.ledger.project import Project
+
+
+class HookEvent:
+    def __init__(self, host: Host, payload: Payload, projects: list[Project], session_id: str, hook_name: str) -> None:
+        self.host = host
+        self.payload = payload
+        self.projects = projects  # Where the agent works now comes first, and where it started last.
+        self.session_id = session_id
+        self.hook_name = hook_name  # Tells this hook from others that fire with it.
+        self.home = projects[-1].worktrees()[0]  # Where the conversation's state lies.
+
+    def conversation(self) -> Conversation:
+        return Conversation(self.home, self.session_id)

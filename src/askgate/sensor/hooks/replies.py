@@ -1,0 +1,62 @@
+"""Whether a message typed in chat replies to the question that the agent's turn ended on. The phrases are English."""
+
+import re
+
+from askgate.gates.sentences import phrases, sentences
+from askgate.gates.similarity import Words
+
+_SETS_ASIDE = phrases(
+    "never mind, nevermind, forget it, forget that, forget about, unrelated, by the way, btw, different question, "
+    "different topic, another topic, something else, change of plan*, new task, before that, before we, before you, "
+    "hold on, hang on, not now, ask me later, decide later, come back to, get back to, skip that, skip this, "
+    "ignore that, don't know, do not know, no idea, not sure, let me think, i'll think, haven't decided"
+)
+_OPENERS = phrases("actually, ok, okay, oh, hmm, also, and, now, first, next, please, instead, wait, just, hey, so")
+_ANSWERS = phrases(
+    "yes, yeah, yep, no, nope, sure, use, go with, go for, let's go, let's use, pick, choose, take, keep, leave, "
+    "make it, call it, name it, set it, put it, option, the first, the second, the third, the last, the former, "
+    "the latter, both, neither, either, none, all, i prefer, i'd, i want, i think, we use, we want, we're, we need, "
+    "it should, it's, don't, do not, do it, go ahead, stick, only"
+)
+_TASKS = phrases(
+    "fix, run, write, show, list, explain, update, add, create, refactor, rename, delete, remove, open, check, look, "
+    "tell, commit, push, read, find, implement, build, review, summari*, bump, print, translate, help, give, "
+    "generate, install, deploy, debug, change, move, clean, format, test, search, revert, undo, let's, make"
+)
+_ASKS = phrases("what, what's, why, how, where, when, who, which, can you, could you, would you, is there, do you")
+_NO_CHOICE = phrases("go on, continue, carry on, keep going, thanks, thank you, hi, hello, stop, later, wait, skip")
+_COMMAND = re.compile(r"[/$][A-Za-z][\w:-]*(?:\s|$)|!\S|# ")
+_LONGEST_BARE_ANSWER = 6  # In words.
+
+
+def questions_in(ending: str) -> list[str]:
+    """Each question by itself, or the whole of a request that has no question mark."""
+    asked = [one.text.replace("**", "") for one in sentences(ending) if one.is_question]
+    return asked[:10] or [ending]
+
+
+def parts_of(reply: str) -> int:
+    """How many questions it can answer at most."""
+    return len([part for part in re.split(r"[\n;,]|\. |\band\b", reply) if re.search(r"[^\W\d]", part)]) or 1
+
+
+def changes_the_subject(ending: str, reply: str) -> bool:
+    """`ending` is the question with its choices. In doubt a short reply is an answer, and a long one is not."""
+    said = sentences(reply[:2000])
+    if _COMMAND.match(reply.lstrip()) or not said:
+        return True
+    first = said[0]
+    while opener := next((word for word in _OPENERS if first.words.startswith(word) and first.words != word), None):
+        first.words = first.words[len(opener) - 1 :]
+    if first.has(_SETS_ASIDE) or (first.starts_with(_ASKS) and (first.is_question or len(said) == 1)):
+        return True
+    if first.starts_with(_ANSWERS) and first.words not in _NO_CHOICE:
+        return False
+    length = len(first.words.split())
+    if first.is_question and length > 2:
+        return True
+    if Words(ending).content & Words(" ".join(one.text for one in said[:2])).content:
+        return False
+    if first.words in _NO_CHOICE:
+        return True
+    return (first.starts_with(_TASKS) and length > 1) or length > _LONGEST_BARE_ANSWER

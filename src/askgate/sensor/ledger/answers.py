@@ -1,0 +1,31 @@
+"""An answer as the ledger keeps it: a digest, and those of the other ways in which an agent may spell it."""
+
+import re
+from hashlib import sha256
+
+from askgate.sensor.ledger.entry import Entry
+from askgate.sensor.ledger.writing import well_formed
+
+_NO_OPTION, _NOTE = "None of the above, ", "user_note: "  # How Codex reports what the user typed.
+
+
+def digest(answer: str) -> str:
+    return sha256(well_formed(answer).encode()).hexdigest()[:12]
+
+
+def as_given(reported: str) -> str:
+    """What the user picked or typed, without the words that the host put around it."""
+    return reported.removeprefix(_NO_OPTION).replace(_NOTE, "", 1) if _NOTE in reported else reported
+
+
+def other_digests(reported: str) -> list[str]:
+    picked, has_note, note = reported.partition(_NOTE)
+    spellings = [reported, as_given(reported)]
+    if has_note:
+        spellings += [note, _NOTE + note, picked.removeprefix(_NO_OPTION).removesuffix(", ")]
+    spellings += [re.sub(r"(?i) ?\(recommended\)", "", text).strip() for text in spellings]
+    return list(dict.fromkeys(digest(text) for text in spellings if text and text != as_given(reported)))
+
+
+def has_answer(entry: Entry, answer_digest: str) -> bool:
+    return answer_digest in (entry.get("answer_digest"), *entry.get("other_digests", "").split())

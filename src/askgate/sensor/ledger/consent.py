@@ -1,0 +1,70 @@
+"""Whether answers are kept. Only `init` and `install` turn that on, and they say so."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from askgate.errors import UsageError
+from askgate.sensor.ledger.project import FORGE, Project
+from askgate.support.edited_file import EditedFile
+
+_VERSION = 1
+_IGNORE_ALL = "*\n"
+
+
+class Choice:
+    """What one level says: the user's, or a project's. `keep` is None where nobody has chosen."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.keep: bool | None = None
+        self.share = False
+        try:
+            if text := EditedFile(path).text:
+                stored = json.loads(text)
+                self.keep, self.share = stored["keep"] is True, stored.get("share") is True
+        except (UsageError, ValueError, LookupError, TypeError, RecursionError):
+            self.keep = False  # It may have said no.
+
+    def save(self) -> None:
+        text = json.dumps({"version": _VERSION, "keep": self.keep, "share": self.share}) + "\n"
+        if (file := EditedFile(self.path)).text != text:
+            file.write(text)
+
+
+def users_choice() -> Choice:
+    config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return Choice(os.path.join(config, "askgate", "decisions.json"))
+
+
+def projects_choice(project: Project) -> Choice:
+    return Choice(os.path.join(decisions_folder(project), "settings.json"))
+
+
+def keeps_decisions(project: Project) -> bool:
+    """One level has to agree, and neither may decline."""
+    choices = (users_choice().keep, projects_choice(project).keep)
+    return True in choices and False not in choices
+
+
+def decisions_folder(project: Project) -> str:
+    """What git ignores would be lost with a linked worktree, so it lies in the main checkout."""
+    own, main = (os.path.join(each.root, FORGE, "decisions") for each in (project, project.worktrees()[0]))
+    return own if own == main or Choice(os.path.join(own, "settings.json")).share else main
+
+
+def prepare_folder(project: Project, *, share: bool) -> None:
+    """Make the folder, hidden from git or not."""
+    folder = decisions_folder(project)
+    ignore = EditedFile(os.path.join(folder, ".gitignore"))
+    if any(map(os.path.islink, (folder, *(os.path.join(folder, name) for name in _names_in(folder))))):
+        raise UsageError(f"{folder} is or holds a link, which could lead out of the project", "Remove the link.")
+    if share and ignore.text == _IGNORE_ALL:
+        os.unlink(ignore.path)
+    elif not share and ignore.text != _IGNORE_ALL:
+        ignore.write(_IGNORE_ALL)
+
+
+def _names_in(folder: str) -> list[str]:
+    return os.listdir(folder) if os.path.isdir(folder) else []

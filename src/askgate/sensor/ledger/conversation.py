@@ -1,0 +1,76 @@
+"""What the hooks remember of one conversation between its turns. Losing it repeats a warning at worst."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from askgate.sensor.ledger.project import Project, is_plain_name
+
+_VERSION = 1
+_TWIN_SECONDS = 15
+
+
+class Conversation:
+    def __init__(self, project: Project, session_id: str) -> None:
+        """Without a usable `session_id`, nothing is remembered."""
+        self.project = project.worktrees()[0]  # The agent may move between them.
+        self.id = session_id if is_plain_name(session_id) else ""
+        self._stored = self.project.read_local_json(self._name) if self.id else {}
+        self.started_at = self._text("started_at")  # Empty if no hook saw the start.
+        self.related = self._texts("related")  # The sessions of its sub-agents, and of itself before `/clear`.
+        self.bookmark = self._stored.get("bookmark")  # How far its transcript has been read.
+        self.waiting_question = self._text("waiting_question")  # What its last turn ended on.
+        self.findings = self._texts("findings")  # The latest from its transcript, as they were worded.
+        self.named = self._texts("named")  # The keys of what the user was warned of.
+        self.told = self._texts("told")  # The keys of what the agent was reminded of.
+        self._last_hook = self._texts("last_hook")
+
+    @property
+    def sessions(self) -> list[str]:
+        return [self.id, *self.related] if self.id else []
+
+    def is_twin(self, event: str, hook_name: str) -> bool:
+        """Whether another hook has just handled this event, as happens with askgate installed at two levels."""
+        match self._last_hook:
+            case [last_event, last_name, seconds] if last_event == event and last_name != hook_name:
+                if seconds.isdecimal() and abs(time.time() - int(seconds)) < _TWIN_SECONDS:
+                    return True
+        self._last_hook = [event, hook_name, str(int(time.time()))]
+        return False
+
+    def save(self) -> None:
+        """Call it with the project's lock held."""
+        data = {
+            "version": _VERSION,
+            "started_at": self.started_at,
+            "related": self.related,
+            "bookmark": self.bookmark,
+            "waiting_question": self.waiting_question,
+            "findings": self.findings,
+            "named": self.named,
+            "told": self.told,
+            "last_hook": self._last_hook,
+        }
+        if self.id and data != self._stored:
+            self.project.write_local_json(self._name, data)
+
+    @property
+    def _name(self) -> str:
+        return f"conversations/{self.id}.json"
+
+    def _text(self, key: str) -> str:
+        value = self._stored.get(key)
+        return value if isinstance(value, str) else ""
+
+    def _texts(self, key: str) -> list[str]:
+        value = self._stored.get(key)
+        return [str(item) for item in value] if isinstance(value, list) else []
+
+
+def conversations_in(project: Project) -> list[Conversation]:
+    """The one that was active last comes first."""
+    folder = os.path.join(project.worktrees()[0].local, "conversations")
+    files = [file for file in os.scandir(folder) if file.name.endswith(".json")] if os.path.isdir(folder) else []
+    files.sort(key=lambda file: file.stat().st_mtime, reverse=True)
+    return [Conversation(project, file.name.removesuffix(".json")) for file in files]
