@@ -1,7 +1,6 @@
 """Keeping a model's responses as they pass. Of a request only its place is kept: no header, no system prompt."""
 
 import html
-import json
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,9 +9,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from askgate.gates.types import Json
-from askgate.harness.models import anthropic, history
+from askgate.harness.models import history
 from askgate.harness.models.conversation import Conversation
 from askgate.harness.models.recorded import RecordedTurn
+from askgate.harness.models.resent_history import HistoryReader
 from askgate.harness.models.server import Backend, Request, Response
 from askgate.support.json_text import parse_json
 
@@ -26,11 +26,11 @@ class Place(NamedTuple):
     side: bool
 
 
-def conversation_in(request: Request) -> Conversation | None:
+def conversation_in(request: Request, reader: HistoryReader) -> Conversation | None:
     """None for a request that asks for no model turn."""
     if request.method != "POST" or not request.path.partition("?")[0].endswith("/v1/messages"):
         return None
-    return anthropic.read(request, json.loads(request.body))
+    return reader.read(request)
 
 
 def place_of(conversation: Conversation) -> Place:
@@ -50,6 +50,7 @@ def task_notifications(conversation: Conversation) -> list[str]:
 class Recorder:
     def __init__(self, model: Backend) -> None:
         self._model = model
+        self._reader = HistoryReader()
         self._lock = threading.Lock()
         self._asked: list[RecordedTurn | None] = []  # None until a response has come.
         self._cut_short: set[int] = set()
@@ -76,7 +77,7 @@ class Recorder:
         return turns
 
     def respond(self, request: Request) -> Response:
-        conversation = conversation_in(request)
+        conversation = conversation_in(request, self._reader)
         if conversation is None:
             return self._model.respond(request)
         with self._lock:

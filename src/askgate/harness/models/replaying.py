@@ -8,6 +8,7 @@ from askgate.harness.models.conversation import Conversation
 from askgate.harness.models.recorded import RecordedTurn
 from askgate.harness.models.recording import Place, conversation_in, place_of, task_notifications
 from askgate.harness.models.renaming import Renaming
+from askgate.harness.models.resent_history import HistoryReader
 from askgate.harness.models.scripted import NO_TURN_STATUS
 from askgate.harness.models.server import Backend, Request, Response
 from askgate.support.text import one_line
@@ -28,6 +29,7 @@ class RecordedModel:
             self._unasked.setdefault((turn.after, turn.steps, turn.side), []).append(index)
         self._awaited = {index for index, turn in enumerate(turns) if not turn.side}
         self._renaming = Renaming()
+        self._reader = HistoryReader()
         self._changed = threading.Condition()
         self._successor: Backend | None = None
 
@@ -41,7 +43,7 @@ class RecordedModel:
     def respond(self, request: Request) -> Response:
         if self._successor:
             return self._successor.respond(request)
-        conversation = conversation_in(request)
+        conversation = conversation_in(request, self._reader)
         if conversation is None:
             return anthropic.error_response(404, f"a recorded model does not serve {request.path}")
         place = place_of(conversation)

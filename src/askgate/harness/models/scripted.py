@@ -15,6 +15,7 @@ from askgate.harness.models.conversation import Conversation, Dialect, Exchange,
 from askgate.harness.models.dialects import dialect_for
 from askgate.harness.models.host_tools import ASYNC_QUESTION_TOOL, AWAITED, awaits_an_answer, question_call, shell_call
 from askgate.harness.models.placeholders import NoTurn, Placeholders
+from askgate.harness.models.resent_history import HistoryReader
 from askgate.harness.models.script import Branch, Script, ScriptedCall, Step, Steps, Turn, listed
 from askgate.harness.models.server import Request, Response, json_response
 from askgate.support.text import count, one_line
@@ -34,6 +35,7 @@ class ScriptedModel:
         self._twins: dict[str, dict[str | None, int]] = {}  # Sub-agents with one prompt, kept apart by number.
         self._played: set[int] = set()  # Steps, by `id`: several can share a line.
         self._refusals: dict[tuple[str, int], Reply] = {}  # By conversation and step.
+        self._reader = HistoryReader()
         self._lock = threading.Lock()
 
     def respond(self, request: Request) -> Response:
@@ -41,7 +43,10 @@ class ScriptedModel:
         if dialect is None or request.method != "POST":
             return _housekeeping(request)
         try:
-            conversation = dialect.read(request, json.loads(request.body))
+            if dialect is anthropic:
+                conversation = self._reader.read(request)
+            else:
+                conversation = dialect.read(request, json.loads(request.body))
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             return dialect.error_response(400, f"the scripted model cannot read this request: {error!r}")
         try:
