@@ -164,10 +164,12 @@ class RunStarted(_Event, tag="run_started"):
     model: Literal["live", "scripted", "recorded"]
     rules: list[str] = []  # Each rule in words, in order.
     allow_stall: bool = False
+    follow_ups: list[str] = []
 
 
 class UserSaid(_Event, tag="user_said"):
     text: str
+    is_follow_up: bool = False
 
 
 class GateAnswered(_Event, tag="gate_answered"):

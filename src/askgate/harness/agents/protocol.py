@@ -58,7 +58,7 @@ class Agent(Protocol):
         """Start the agent. From now on it reports through `emit`, from any thread."""
 
     def say(self, text: str) -> None:
-        """Send a user message; only the first can be a command. `TurnEnded` and `Idle` follow, or `AgentGone`."""
+        """Send a user message, which can be a command. `TurnEnded` and `Idle` follow, or `AgentGone`."""
 
     def answer(self, gate: Gate, answer: Answer) -> None:
         """Settle a gate that came in a `GateOpened`."""

@@ -132,6 +132,7 @@ class _Run:
             model=model,
             rules=[str(rule) for rule in spec.rules],
             allow_stall=spec.allow_stall,
+            follow_ups=spec.follow_ups,
             time=self._start_time,
         )
         self._record(started)

@@ -10,7 +10,7 @@ from askgate.gates.prose import waiting_question
 from askgate.gates.types import Gate, Question, QuestionAnswer, QuestionGate
 from askgate.gates.wire import CONTEXT_CHARS, DecisionRequest, answer_to_json, gate_to_json
 from askgate.harness import events
-from askgate.harness.agents.protocol import Agent
+from askgate.harness.agents.protocol import Agent, as_plain_text
 from askgate.harness.deciders.protocol import Ask, GateDecider, NobodyToAsk, Withdrawn
 from askgate.harness.events import Event
 from askgate.harness.runs import interrupts
@@ -44,6 +44,7 @@ class RunLoop:
         self._went_on = False
         self._gone: events.AgentGone | None = None
         self._replies = 0
+        self._follow_ups = list(spec.follow_ups)
 
     def run(self) -> None:
         with interrupts.deferred(self._inbox.wake):
@@ -91,14 +92,17 @@ class RunLoop:
         if not is_prose:
             self._agent.answer(gate, answer)
         elif isinstance(answer, QuestionAnswer):
-            self._say(*answer.joined().values())
+            self._say(*answer.joined().values(), is_answer=True)
         return not is_prose or isinstance(answer, QuestionAnswer)
 
     def _take_the_users_turn(self) -> bool:
         """What follows when the agent is idle. False if nothing does."""
         if self._question:
             return self._open_prose_gate(self._question)
-        return False
+        if not self._follow_ups:
+            return False
+        self._say(self._follow_ups.pop(0), is_follow_up=True)
+        return True
 
     def _open_prose_gate(self, question: str) -> bool:
         if self._replies == self._spec.max_replies:
@@ -112,6 +116,8 @@ class RunLoop:
 
     def _turn_ended(self, turn: events.TurnEnded) -> None:
         question = waiting_question(turn.text) if turn.success else None
+        if not turn.success:  # The run has failed, so more messages would only cost money.
+            self._follow_ups.clear()
         if not turn.unprompted:
             self._question, self._reply_due = question, False
         elif question is None or question == self._question:
@@ -132,10 +138,10 @@ class RunLoop:
     def _withdraw_prose_gate(self) -> None:
         self._take(events.GateWithdrawn(f"prose-{self._replies}"))
 
-    def _say(self, text: str) -> None:
+    def _say(self, text: str, *, is_answer: bool = False, is_follow_up: bool = False) -> None:
         self._idle, self._reply_due = False, True
-        self._record(events.UserSaid(text))
-        self._agent.say(text)
+        self._record(events.UserSaid(text, is_follow_up))
+        self._agent.say(as_plain_text(text) if is_answer else text)
 
     def _pause(self, seconds: float, /, readers: Sequence[int] = (), writers: Sequence[int] = ()) -> set[int]:
         self._show_pending(self._asking.request if self._asking else None)

@@ -4,6 +4,7 @@ Agents load these files together with the project's guides and skills, and have 
 """
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +16,11 @@ from askgate.harness.runs.fingerprints import fingerprint_files
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.spec import CLAUDE, RunSpec
 from askgate.support.files import read_text
+from askgate.support.front_matter import split_front_matter
 from askgate.support.json_text import json_line, parse_json
+
+_WITH_FRONT_MATTER = (".claude/skills/*/SKILL.md", ".claude/commands/**/*.md", ".claude/agents/**/*.md")
+_HOOKS_ENTRY = r"""(?m)^["']?hooks["']?[ \t]*:.*\n(?:(?:[ \t#-].*)?\n)*"""
 
 
 class ProjectSettings:
@@ -31,6 +36,9 @@ class ProjectSettings:
         for name, rule in SETTINGS_FILES.get(spec.agent_name, {}).items():
             if (self._workspace / name).exists():
                 self._limit(name, rule)
+        if spec.agent_name == CLAUDE and not spec.project_settings:
+            for file in [file for pattern in _WITH_FRONT_MATTER for file in self._workspace.glob(pattern)]:
+                self._remove_hooks(file)
         if (first := FIRST_ENV_FILE.get(spec.agent_name)) and (self._workspace / ".env").is_file():
             self._replace(first, "")
         if spec.agent_cmd:
@@ -77,6 +85,15 @@ class ProjectSettings:
             left_out = f"{', '.join(dropped)} in {name}"
         if requested:
             self.warnings.append(f"not loaded, even with `project_settings`: {left_out}")
+
+    def _remove_hooks(self, file: Path) -> None:
+        """A skill can declare hooks too."""
+        try:
+            block, body = split_front_matter(read_text(file))
+        except UsageError:
+            return
+        if block and (rest := re.sub(_HOOKS_ENTRY, "", block)) != block:
+            self._replace(str(file.relative_to(self._workspace)), f"---\n{rest}---\n{body}")
 
     def _replace(self, name: str, text: str | None) -> None:
         path = self._workspace / name

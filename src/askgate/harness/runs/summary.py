@@ -32,6 +32,7 @@ class LogSummary:
         self.cost_usd: float | None = None
         self.warnings: list[str] = []
         self.idle = events.Idle()
+        self.follow_ups_sent = 0
         self.end = events.RunEnded(_UNFINISHED)
         self.delivery = DeliveryCheck()
         for event in log:
@@ -53,6 +54,8 @@ class LogSummary:
                     self.failed_turn = self.failed_turn if event.success else event
                 case events.Idle():
                     self.idle = event
+                case events.UserSaid(is_follow_up=True):
+                    self.follow_ups_sent += 1
                 case events.Stalled():
                     self.stalled = event
                 case events.RunEnded():
@@ -114,6 +117,8 @@ class LogSummary:
             yield Failure("unasked" if self.start.allow_stall else "stalled", message + one_line(self.stalled.question))
         elif self.stalled and not self.start.allow_stall:
             yield Failure("stalled", f"the agent waits for an answer to: {one_line(self.stalled.question, 500)}")
+        for text in [] if self.ended_early else self.start.follow_ups[self.follow_ups_sent :]:
+            yield Failure("unsent", f"the follow-up was never sent: {one_line(text)}")
         for question in self.delivery.settled_without_us():
             yield Failure("unasked", f"the agent's host settled a question without askgate: {question}")
         for lost in self.delivery.undelivered():

@@ -16,6 +16,7 @@ FailureCode = Literal[
     "stalled",  # A prose question got no answer.
     "unasked",  # A question was settled without askgate.
     "undelivered",  # An answer did not reach the agent.
+    "unsent",  # A follow-up was never sent.
     "assertion",
     "stale",  # What the model saw has changed since the recording.
     "redaction",  # The cassette fails without its secrets.

@@ -70,9 +70,8 @@ class Session:
             connection = await stack.enter_async_context(Connection(self._handle, wire))
             self._handshake = Handshake(connection, self._launch, self._preset)
             await self._open()
-            await self._take_turn(await self._translated(await prompts.get()))
             while True:
-                await self._take_turn(as_plain_text(await prompts.get()))
+                await self._take_turn(await self._translated(await prompts.get()))
 
     async def _open(self) -> None:
         started = await self._handshake.open(self._setup.servers)

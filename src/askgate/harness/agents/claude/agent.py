@@ -4,6 +4,7 @@ import os
 import shutil
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
@@ -14,10 +15,10 @@ from askgate.gates.types import Answer, Gate, Json
 from askgate.harness import events
 from askgate.harness.agents.claude import control
 from askgate.harness.agents.claude.command import command_line, environment
-from askgate.harness.agents.claude.sandbox import remove_mount_points, why_no_sandbox
+from askgate.harness.agents.claude.sandbox import mount_points, remove_mount_points, why_no_sandbox
 from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
 from askgate.harness.agents.claude.temporary import temporary_folder
-from askgate.harness.agents.protocol import MAX_LINE_BYTES, Emit, Launch, as_plain_text
+from askgate.harness.agents.protocol import MAX_LINE_BYTES, Emit, Launch
 from askgate.support.files import read_tail
 from askgate.support.lines import LineSplitter, LineTooLong
 from askgate.support.posix import wait_ready
@@ -32,7 +33,9 @@ class ClaudeAgent:
         self.sandboxed = why_no_sandbox() is None
         self._launch = launch
         self._stderr_path = launch.private_dir / "stderr.log"
-        self._stream = ClaudeStream(launch.must_ask)
+        must_refuse = partial(launch.hidden.reached_by, workspace=launch.workspace) if launch.spec.hidden else None
+        self._stream = ClaudeStream(launch.must_ask, must_refuse)
+        self._mount_points = mount_points(launch.workspace) if self.sandboxed else []
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._tree: ProcessTree | None = None
         self._scratch: list[Path] = []  # Folders to remove at the end.
@@ -52,13 +55,10 @@ class ClaudeAgent:
             self._tree = ProcessTree(command, env=env, cwd=cwd, stderr=stderr)
         Thread(target=self._write, args=(os.dup(self._tree.stdin.fileno()),), daemon=True).start()
         Thread(target=self._read, args=(self._tree, emit), daemon=True).start()
-        self._send(control.initialize(watch_tool_calls=self._launch.must_ask is not None))
+        self._send(control.initialize(watch_tool_calls=bool(self._launch.must_ask or self._launch.spec.hidden)))
 
     def say(self, text: str) -> None:
-        if self._stream.prompt is None:
-            self._stream.prompt = text
-        else:
-            text = as_plain_text(text)
+        self._stream.prompt = text
         self._send(control.user_message(text, self._stream.turns.user_speaks()))
 
     def answer(self, gate: Gate, answer: Answer) -> None:
@@ -76,8 +76,7 @@ class ClaudeAgent:
             self._outbox.put(None)
         for folder in self._scratch:
             shutil.rmtree(folder, ignore_errors=True)
-        if self.sandboxed:
-            remove_mount_points(self._launch.workspace)
+        remove_mount_points(self._launch.workspace, self._mount_points)
 
     def _make_scratch(self, folder: Path) -> None:
         folder.mkdir(mode=0o700)

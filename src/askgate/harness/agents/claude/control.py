@@ -44,6 +44,11 @@ def hook_response(request_id: str, *, ask: bool) -> Json:
     return _response(request_id, output if ask else {})
 
 
+def hook_denial(request_id: str, reason: str) -> Json:
+    output = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
+    return _response(request_id, {"hookSpecificOutput": output})
+
+
 def refusal(request_id: str, reason: str) -> Json:
     return {
         "type": "control_response",

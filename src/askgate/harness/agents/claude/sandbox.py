@@ -73,7 +73,7 @@ def mount_points(workspace: Path) -> list[str]:
     return [name for name in _MOUNT_POINTS if not os.path.lexists(workspace / name)]
 
 
-def remove_mount_points(workspace: Path, names: Sequence[str] = _MOUNT_POINTS) -> None:
+def remove_mount_points(workspace: Path, names: Sequence[str]) -> None:
     """They stay if a command was running when the run ended."""
     for path in (workspace / name for name in names):
         with suppress(OSError):

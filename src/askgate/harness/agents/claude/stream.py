@@ -19,6 +19,8 @@ from askgate.support.json_text import parse_json
 from askgate.support.text import one_line
 
 Output = Event | Json  # A plain dictionary is a message for the agent.
+CallTest = Callable[[str, Json], bool]  # Given a tool's name and input.
+_HIDDEN = "This path is, or holds, what the run hides. Keep to the workspace and the skill's folder."
 _BLOCKING_OUTPUT = re.compile(r'"(?:permissionDecision|decision)"\s*:\s*"(?:deny|block)"')
 
 
@@ -27,13 +29,13 @@ class ProtocolError(ValueError):
 
 
 class ClaudeStream:
-    def __init__(self, must_ask: Callable[[str, Json], bool] | None = None) -> None:
+    def __init__(self, must_ask: CallTest | None = None, must_refuse: CallTest | None = None) -> None:
         self.question_inputs: dict[str, Json] = {}  # By gate id: the reply echoes them.
         self.prompt: str | None = None
         self.meter = Meter()
         self._tasks = Tasks()
         self.turns = Turns(self._tasks)
-        self._must_ask = must_ask
+        self._must_ask, self._must_refuse = must_ask, must_refuse
         self._open_calls: dict[str, events.ToolCalled] = {}
         self._forked_calls: dict[str, str] = {}  # By call id, in words.
         self._command_failed = False
@@ -134,10 +136,12 @@ class ClaudeStream:
 
     def _system(self, data: Json) -> Iterator[Event]:
         match data.get("subtype"):
-            case "init" if not self._session_started:  # It comes again with every turn.
-                self._session_started = True
-                yield contents.session_started(init := msgspec.convert(data, messages.Init))
-                yield from contents.unknown_command(self.prompt or "", init.slash_commands)
+            case "init":  # It comes again with every turn.
+                init, prompt, self.prompt = msgspec.convert(data, messages.Init), self.prompt, None
+                if not self._session_started:
+                    self._session_started = True
+                    yield contents.session_started(init)
+                yield from contents.unknown_command(prompt or "", init.slash_commands)
             case "session_state_changed":
                 yield from self.turns.state_changed(data.get("state"))
             case "background_tasks_changed":
@@ -179,18 +183,20 @@ class ClaudeStream:
                 yield events.Notice(f"the agent raised a dialog of an unknown kind, {body.dialog_kind}")
                 return
             case "hook_callback":
-                yield control.hook_response(request_id, ask=self._should_ask(body.input))
+                yield self._before_call(request_id, body.input)
                 return
             case _:
                 yield control.refusal(request_id, f"askgate does not handle {body.subtype}")
                 return
         yield events.GateOpened(gate_to_json(gate), call_id)
 
-    def _should_ask(self, hook_input: Json) -> bool:
+    def _before_call(self, request_id: str, hook_input: Json) -> Json:
         match hook_input:
-            case {"tool_name": str(tool), "tool_input": dict(tool_input)} if self._must_ask:
-                return tool != control.QUESTION_TOOL and self._must_ask(tool, tool_input)
-        return False
+            case {"tool_name": str(tool), "tool_input": dict(tool_input)} if tool != control.QUESTION_TOOL:
+                if self._must_refuse and self._must_refuse(tool, tool_input):
+                    return control.hook_denial(request_id, _HIDDEN)
+                return control.hook_response(request_id, ask=bool(self._must_ask and self._must_ask(tool, tool_input)))
+        return control.hook_response(request_id, ask=False)
 
     def _only_open_call_to(self, server: str) -> str | None:
         """A form does not say which call raised it."""
