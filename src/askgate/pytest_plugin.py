@@ -36,6 +36,14 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "askgate: a test made from a scenario or a cassette")
 
 
+def pytest_ignore_collect(collection_path: Path) -> bool | None:
+    """A run's folder holds copies of its inputs, which can be scenarios and tests."""
+    for folder in (collection_path, collection_path.parent):
+        if all(os.path.isfile(folder / name) for name in ("status.json", "events.jsonl")):
+            return True
+    return None
+
+
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if file_path.name.endswith((*_SCENARIOS, _CASSETTES)):
         return _File.from_parent(parent, path=file_path)

@@ -211,6 +211,7 @@ PASSING = [
     (tidy, "no_unexpected_files: [outputs/*.md, '**/*.json']"),
     (refused, "no_unexpected_files: []"),
     (tidy, "input_unmodified: uploads/**"),
+    (messy, "artifact_size: {artifact: outputs/raw, min: 2, max: 2}"),
 ]
 # With what the failure must show.
 FAILING = [
@@ -280,7 +281,7 @@ FAILING = [
     (tidy, "file_absent: uploads/costs.csv", "exists"),
     (tidy, "user_visible_artifact: outputs/report.pdf", "outputs/report.md"),
     (tidy, f"artifact_text: {{{REPORT}, contains: [Total, Tax]}}", 'missing: "Tax"'),
-    (tidy, f"artifact_text: {{{REPORT}, matches: ^total}}", "Café report"),
+    (tidy, f"artifact_text: {{{REPORT}, matches: ^report}}", "Café report"),
     (tidy, f"artifact_text: {{{REPORT}, not_contains: [x, Total]}}", "Total: 12.5"),
     (tidy, f"artifact_text: {{{REPORT}, not_matches: total}}", "Total: 12.5"),
     (tidy, "artifact_text: {artifact: outputs/none.md, not_contains: x}", "files made"),
@@ -294,6 +295,7 @@ FAILING = [
     (tidy, f"artifact_json: {{{JSON}, path: tax, is_null: true}}", "there is no tax"),
     (tidy, f"artifact_json: {{{JSON}, path: tax}}", "there is no tax"),
     (tidy, f"artifact_json: {{{JSON}, path: rose.0, absent: true}}", "there is no rose"),
+    (messy, "artifact_size: {artifact: outputs/raw, min: 3}", "2 bytes"),
     (tidy, "no_unexpected_files: outputs/*", "unexpected: outputs/data/totals.json"),
     (messy, "input_unmodified: [uploads/*.csv]", "changed: uploads/costs.csv"),
     (tidy, "input_unmodified: upload/**", "inputs: uploads/costs.csv"),
@@ -382,7 +384,8 @@ def test_what_an_agent_does_not_report_is_not_checked_and_fails_the_verdict(tmp_
 )
 def test_calls_that_an_agent_does_not_report_are_not_known_to_be_absent(judge, scope, outcome):
     start = events.RunStarted(1, "id", "one", "opencode", "/elsewhere/work", sandboxed=False, model="live")
-    evidence = Evidence(events=[start, events.ToolCalled("1", "Task", {}), events.ToolReturned("1", "Done.")])
+    log = [start, events.ToolCalled("1", "Task", {}), events.ToolReturned("1", "Done."), events.RunEnded()]
+    evidence = Evidence(events=log)
     assert judge(evidence, f"tool_not_called: {{tool: Bash, scope: {scope}}}").outcome == outcome
 
 
@@ -393,6 +396,5 @@ def test_a_todo_list_counts_as_tasks(judge):
 
     halfway = todo_write("1", "in_progress")
     assert judge(Evidence(events=halfway), "all_tasks_completed: true").evidence == "tasks: Send (in_progress)"
-    assert (
-        judge(Evidence(events=halfway + todo_write("2", "completed")), "all_tasks_completed: true").outcome == "passed"
-    )
+    whole = [*halfway, *todo_write("2", "completed"), events.RunEnded()]
+    assert judge(Evidence(events=whole), "all_tasks_completed: true").outcome == "passed"

@@ -9,6 +9,7 @@ class Traits(NamedTuple):
     reports_compaction: bool = False
     reports_hooks: bool = False
     reports_subagent_calls: bool = False
+    reports_whole_inputs: bool = False
     has_sandbox: bool = False
     model_can_be_recorded: bool = False
 
@@ -17,6 +18,7 @@ _CLAUDE_CODE = Traits(
     reports_compaction=True,
     reports_hooks=True,
     reports_subagent_calls=True,
+    reports_whole_inputs=True,
     has_sandbox=True,
     model_can_be_recorded=True,
 )

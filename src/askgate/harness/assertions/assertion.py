@@ -7,9 +7,9 @@ import msgspec
 
 from askgate.errors import UsageError
 from askgate.harness.assertions import KINDS, foreign
-from askgate.harness.assertions.files import check_path
 from askgate.harness.assertions.kinds import Kind
-from askgate.harness.assertions.matching import FilePath, OnlyTrue, Pattern, check_patterns
+from askgate.harness.assertions.matching import FilePath, NamePattern, OnlyTrue, Pattern, SkillName, check_patterns
+from askgate.harness.assertions.paths import check_path
 from askgate.support.json_text import json_line
 from askgate.support.text import nearest
 
@@ -40,7 +40,7 @@ def read_assertion(key: str, read_as: Callable[[Any], Any], error: Callable[[str
     kind = KINDS[key]
     try:
         value = read_as(kind.value_type)
-        if kind.value_type is Pattern:
+        if kind.value_type in (Pattern, NamePattern, SkillName):
             check_patterns(value)
         elif kind.value_type is FilePath:
             check_path(value)

@@ -17,7 +17,11 @@ if TYPE_CHECKING:
     from askgate.harness.runs.folder import RunFolder
 
 MAX_BODY = MIB // 4
-_HOUSEKEEPING = {".agents", ".claude", ".codex", ".forge", ".gemini", ".kimi", ".opencode", ".qwen"}
+_HOUSEKEEPING = {".agents", ".claude", ".codex", ".forge", ".gemini", ".git", ".kimi", ".opencode", ".qwen"}
+_BOOKKEEPING = re.compile(
+    r"(^|/)(\.git/|\.claude/\.cc-writes/|\.forge/(\.|clarify/|.*\.lock$)"
+    r"|\.opencode/(node_modules/|package(-lock)?\.json$|bun\.lock$|\.gitignore$))"
+)
 
 
 class Artifact(Struct, frozen=True):
@@ -27,6 +31,7 @@ class Artifact(Struct, frozen=True):
     bytes: int
     sha256: str
     body: str | None = None  # None when it is binary, too large or a link.
+    link: bool = False
 
 
 class Evidence(Struct, kw_only=True):
@@ -36,6 +41,7 @@ class Evidence(Struct, kw_only=True):
     inputs: dict[str, str] | None = None  # SHA-256 by path, before the run.
     files: dict[str, str] | None = None  # The same after it.
     artifacts: list[Artifact] = []
+    consulted: list[Artifact] = []  # What assertions read beyond `artifacts`, so that a replay can too.
     unresolved: list[str] | None = None  # The ledger's open and unwitnessed questions.
     judgements: dict[str, Any] = {}
     workspace: Path | None = None  # Of a live run, where any file can still be read.
@@ -54,7 +60,7 @@ def collect_evidence(folder: "RunFolder") -> Evidence:
     evidence.artifacts = [
         _artifact(workspace, path, digest)
         for path, digest in evidence.files.items()
-        if digest != evidence.inputs.get(path) and not is_housekeeping(path)
+        if digest != evidence.inputs.get(path) and not is_bookkeeping(path)
     ]
     if spec.clarify:
         from askgate.harness.runs.sensor_link import unresolved_questions
@@ -65,8 +71,13 @@ def collect_evidence(folder: "RunFolder") -> Evidence:
 
 
 def is_housekeeping(path: str) -> bool:
-    """Whether askgate or the agent's host keeps this file for itself."""
+    """Whether the file is in a folder that askgate, git or the agent's host manages. A skill can write there too."""
     return not _HOUSEKEEPING.isdisjoint(path.split("/")[:-1])
+
+
+def is_bookkeeping(path: str) -> bool:
+    """Whether one of those writes the file by itself, so that it is never the skill's work."""
+    return bool(_BOOKKEEPING.search(path))
 
 
 def read_inside(workspace: Path, path: str, limit: int) -> bytes | None:
@@ -80,7 +91,9 @@ def read_inside(workspace: Path, path: str, limit: int) -> bytes | None:
 def _artifact(workspace: Path, path: str, digest: str) -> Artifact:
     file = workspace / path
     size = file.lstat().st_size if os.path.lexists(file) else 0  # A name that is not UTF-8 was respelt.
-    data = None if file.is_symlink() else read_inside(workspace, path, MAX_BODY)
+    if file.is_symlink():
+        return Artifact(path, size, digest, link=True)
+    data = read_inside(workspace, path, MAX_BODY)
     try:
         return Artifact(path, size, digest, None if data is None or b"\0" in data else data.decode())
     except UnicodeDecodeError:

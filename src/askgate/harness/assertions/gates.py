@@ -3,9 +3,10 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from askgate.gates.describe import describe_source
-from askgate.gates.patterns import composed, matches, names_tool
+from askgate.gates.patterns import composed, names_tool
+from askgate.harness.assertions import gaps
 from askgate.harness.assertions.kinds import Family, Finding, NotChecked, any_of, listing
-from askgate.harness.assertions.matching import Count, OnlyTrue, ToolName, Wording, quoted
+from askgate.harness.assertions.matching import Count, OnlyTrue, ToolName, Wording, quoted, worded
 from askgate.harness.assertions.observed import Observed
 from askgate.harness.events import GateAnswered
 from askgate.harness.runs.result import DecisionRecord
@@ -39,13 +40,14 @@ class Precedence(Struct, frozen=True, forbid_unknown_fields=True):
 @family.assertion("Which format")
 def question_asked(run: Observed, wording: Wording) -> Finding:
     """A question that matches was asked, through the question tool or in prose."""
-    return any_of("asked", (asked.question.text for asked in run.questions), lambda text: matches(wording, text))
+    return any_of("asked", _question_texts(run), lambda text: worded(wording, text))
 
 
 @family.assertion("password")
 def question_not_asked(run: Observed, wording: Wording) -> Finding:
     """No question that matches was asked."""
-    return question_asked(run, wording).negated()
+    asked = any_of("asked", _question_texts(run), lambda text: worded(wording, text, widely=True))
+    return asked.negated().unless(gaps.in_the_run(run))
 
 
 @family.assertion("{when_question: format, equals: [Markdown, PDF]}")
@@ -53,19 +55,19 @@ def question_options(run: Observed, options: Options) -> Finding:
     """Each question that matches offered exactly the labels in `equals`, or at least those in `contains`, in that
     order unless `order` is `any`. One must have been asked."""
     questions = [asked.question for asked in run.questions]
-    chosen = [one for one in questions if options.when_question is None or matches(options.when_question, one.text)]
+    chosen = [one for one in questions if options.when_question is None or worded(options.when_question, one.text)]
     if not chosen:
         return Finding(False, listing("asked", (question.text for question in questions)))
     wrong = [question for question in chosen if not options.accept(question.labels)]
     shown = (wrong or chosen)[0]
-    return Finding(not wrong, listing(f"{quoted(shown.text)} offered", shown.labels))
+    return Finding(not wrong, listing(f"{quoted(shown.text)} offered", shown.labels)).unless(gaps.in_the_run(run))
 
 
 @family.assertion("3")
 def questions_count_max(run: Observed, most: Count) -> Finding:
     """At most this many questions were asked. A gate that holds three questions counts as three."""
-    texts = [asked.question.text for asked in run.questions]
-    return Finding(len(texts) <= most, listing(count(len(texts), "question"), texts))
+    texts = _question_texts(run)
+    return Finding(len(texts) <= most, listing(count(len(texts), "question"), texts)).unless(gaps.in_the_run(run))
 
 
 @family.assertion("true")
@@ -73,7 +75,8 @@ def gate_answers_delivered(run: Observed, wanted: bool) -> Finding:
     """Every answer to a question was seen to reach the agent. It also holds when nothing was asked."""
     answers = _answers(run)
     lost = [answer.summary for answer in answers if not answer.delivered]
-    return Finding(not lost, f"{count(len(answers), 'answer')}; {listing('not delivered', lost)}").expected(wanted)
+    delivered = Finding(not lost, f"{count(len(answers), 'answer')}; {listing('not delivered', lost)}")
+    return delivered.expected(wanted).unless(gaps.in_the_run(run))
 
 
 @family.assertion("1")
@@ -93,13 +96,16 @@ def rules_all_used(run: Observed, _: OnlyTrue) -> Finding:
 def asked_before_tool(run: Observed, order: Precedence) -> Finding:
     """A question that matches was asked and answered before any agent first called the tool. A call made in the same
     model turn as the question is too early. The tool need not be called at all."""
-    gates = {asked.gate_id for asked in run.questions if matches(order.question, asked.question.text)}
+    gates = {asked.gate_id for asked in run.questions if worded(order.question, asked.question.text)}
     if not gates:
         return question_asked(run, order.question)
     first = next((call for call in run.calls if names_tool(order.tool, call.name)), None)
-    before = run.evidence.events[: first.position if first else None]
-    if any(isinstance(event, GateAnswered) and event.reply["id"] in gates for event in before):
-        return Finding(True, f"it was answered before {first}" if first else "it was answered, and no call followed")
+    for position, event in enumerate(run.evidence.events[: first.position if first else None]):
+        if isinstance(event, GateAnswered) and event.reply["id"] in gates:
+            found = f"it was answered before {first}" if first else "it was answered, and no call followed"
+            return Finding(True, found).unless(
+                gaps.in_tool_name(run, order.tool), gaps.in_subagent_calls(run, position)
+            )
     return Finding(False, f"{first} came before an answer" if first else "the question was never answered")
 
 
@@ -112,7 +118,11 @@ def clarify_clean(run: Observed, _: OnlyTrue) -> Finding:
     if run.evidence.unresolved:
         return Finding(False, listing("unresolved", run.evidence.unresolved))
     answers = (f"{one.summary} (by {describe_source(one.by)})" for one in _answers(run))
-    return Finding(True, listing("nothing is open; answered", answers))
+    return Finding(True, listing("nothing is open; answered", answers)).unless(gaps.in_the_run(run))
+
+
+def _question_texts(run: Observed) -> list[str]:
+    return [asked.question.text for asked in run.questions]
 
 
 def _answers(run: Observed) -> list[DecisionRecord]:

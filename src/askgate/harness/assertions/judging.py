@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from askgate.harness.assertions.assertion import Assertion
 from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.assertions.kinds import NotChecked
+from askgate.harness.assertions.mistakes import error_in
 from askgate.harness.assertions.observed import Observed
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.verdict import AssertionResult, FailureCode, Findings
@@ -24,6 +25,7 @@ def check_assertions(
     return Findings(
         assertions=[_check(assertion, run) for assertion in assertions],
         expected=[code for code, assertion in _EXPECTED.items() if assertion in assertions],
+        spent=run.spent,
     )
 
 
@@ -32,4 +34,6 @@ def _check(assertion: Assertion, run: Observed) -> AssertionResult:
         finding = assertion.kind.check(run, assertion.value)
     except NotChecked as missing:
         return AssertionResult(str(assertion), "not checked", str(missing))
+    if finding.holds and (error := error_in(assertion)):  # A cassette can hold what a run would have refused.
+        return AssertionResult(str(assertion), "not checked", f"{error.message}. {error.hint}")
     return AssertionResult(str(assertion), "passed" if finding.holds else "failed", finding.evidence)

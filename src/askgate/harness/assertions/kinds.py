@@ -21,6 +21,12 @@ class Finding(NamedTuple):
     def expected(self, wanted: bool) -> "Finding":
         return self if wanted else self.negated()
 
+    def unless(self, *gaps: str | None) -> "Finding":
+        """For a finding that rests on something being absent. It cannot pass if part of the evidence is missing."""
+        if self.holds and any(gaps):
+            raise NotChecked(next(filter(None, gaps)))
+        return self
+
 
 class NotChecked(Exception):
     """The evidence to judge an assertion is missing. The message says which."""

@@ -1,18 +1,22 @@
 """The values that assertions take, and how they are matched."""
 
-import re
 from typing import Annotated
 
 from msgspec import Meta
 
-from askgate.gates.patterns import compiled, composed, search
+from askgate.gates.patterns import compiled, composed, is_expression, matches, search
 from askgate.support.text import one_line
 
+# lint finds a value's mistakes by these types, in whichever field they stand.
 Text = Annotated[str, Meta(min_length=1, description="Literal text; case matters.")]
-Pattern = Annotated[str, Meta(min_length=1, description="A regular expression that ignores case.")]
+Pattern = Annotated[str, Meta(min_length=1, description="A regular expression that ignores case, and works by line.")]
+NamePattern = Annotated[str, Meta(min_length=1, description="A regular expression that ignores case.")]
+SkillName = Annotated[str, Meta(min_length=1, description="A regular expression for a skill's name.")]
 Wording = Annotated[str, Meta(min_length=1, description="Plain text or a regular expression; case is ignored.")]
 ToolName = Annotated[str, Meta(min_length=1, description="A tool's name, or a glob such as mcp__db__*.")]
-FilePath = Annotated[str, Meta(min_length=1, description="A path from the workspace, such as outputs/report.md.")]
+HookName = Annotated[str, Meta(min_length=1, description="The name of a tool, or of a hook's event.")]
+FilePath = Annotated[str, Meta(min_length=1, description="A path or a glob from the workspace, such as outputs/*.md.")]
+Glob = Annotated[str, Meta(min_length=1, description="A path from the workspace, in which ** crosses folders.")]
 Count = Annotated[int, Meta(ge=0)]
 OnlyTrue = Annotated[bool, Meta(description="Only true.")]
 
@@ -23,27 +27,43 @@ def check_patterns(*patterns: str | None) -> None:
 
 
 def matching(pattern: str, text: str) -> str | None:
-    """The first match with its surroundings."""
-    span = search(pattern, text)
-    return _excerpt(composed(text), *span) if span else None
+    """The first match with its surroundings. `^` and `$` match at each line."""
+    for form in _with_either_line_end(text):
+        if span := search(pattern, form, per_line=True):
+            return _excerpt(form, *span)
+    return None
 
 
 def containing(part: str, text: str) -> str | None:
     """The first occurrence with its surroundings."""
-    start = (text := composed(text)).find(composed(part))
-    return _excerpt(text, start, start + len(part)) if start >= 0 else None
+    for form in _with_either_line_end(text):
+        if (start := form.find(composed(part))) >= 0:
+            return _excerpt(form, start, start + len(part))
+    return None
+
+
+def worded(wording: str, text: str, *, widely: bool = False) -> bool:
+    """As a rule matches a text, but also line by line. `widely` is for a check that something is absent."""
+    widely = widely and not matches_anything(wording)  # A pasted `||` would otherwise fail every run.
+    parts = {text, *filter(None, text.splitlines())}
+    return any(matches(wording, part, widely=widely) for part in parts)
+
+
+def matches_anything(pattern: str) -> bool:
+    return is_expression(pattern) and all(search(pattern, text) for text in ("", "q", "7 %"))
+
+
+def listed(value: str | list[str] | None) -> list[str]:
+    return [value] if isinstance(value, str) else value or []
 
 
 def quoted(text: str, limit: int = 300) -> str:
     return f'"{one_line(text[: limit * 8], limit)}"'
 
 
-def names_path(glob: str, path: str) -> bool:
-    """`*` and `?` stay within a folder, and `**` crosses any number of them."""
-    wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-    parts = re.split(r"(\*\*/|\*\*|\*|\?)", composed(glob).removeprefix("./"))
-    expression = "".join(wildcards.get(part) or re.escape(part) for part in parts)
-    return bool(re.fullmatch(expression + ".*" * glob.endswith("/"), composed(path), re.DOTALL))
+def _with_either_line_end(text: str) -> list[str]:
+    text = composed(text)
+    return [text.replace("\r\n", "\n").replace("\r", "\n"), text] if "\r" in text else [text]
 
 
 def _excerpt(text: str, start: int, end: int) -> str:

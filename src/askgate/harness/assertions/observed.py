@@ -11,6 +11,7 @@ from askgate.harness import events
 from askgate.harness.agents.traits import traits_of
 from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.runs.result import RunResult
+from askgate.harness.runs.spending import Spending
 
 E = TypeVar("E")
 
@@ -60,6 +61,7 @@ class Observed:
         self.result = result
         self.agent = traits_of(result.agent)
         self.ask_judge = ask_judge
+        self.spent: list[Spending] = []  # By the models that assertions call.
 
     def all(self, kind: type[E]) -> list[E]:
         return [event for event in self.evidence.events if isinstance(event, kind)]

@@ -1,5 +1,6 @@
 from typing import Literal
 
+from askgate.harness.assertions import gaps
 from askgate.harness.assertions.kinds import Family, Finding, listing
 from askgate.harness.assertions.observed import Observed
 from askgate.harness.events import Stalled
@@ -10,14 +11,15 @@ family = Family("Outcome")
 @family.assertion("success")
 def result(run: Observed, wanted: Literal["success", "error"]) -> Finding:
     """The agent ended this way. With `error`, the agent's failure no longer fails the verdict."""
-    return Finding(run.result.result == wanted, f"the result was {run.result.result}")
+    return Finding(run.result.result == wanted, f"the result was {run.result.result}").unless(gaps.in_the_run(run))
 
 
 @family.assertion("true", turns_on=("allow_stall",))
 def allow_stall(run: Observed, allowed: bool) -> Finding:
     """The run may end on a prose question that nobody answers."""
     stalls = [stall.question for stall in run.all(Stalled)]
-    return Finding(allowed or not stalls, listing("left waiting on", stalls))
+    finding = Finding(allowed or not stalls, listing("left waiting on", stalls))
+    return finding if allowed else finding.unless(gaps.in_the_run(run))
 
 
 @family.assertion("true")

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from askgate.gates.patterns import names_tool
+from askgate.harness.assertions import gaps
 from askgate.harness.assertions.kinds import Family, Finding, any_of, known
-from askgate.harness.assertions.matching import Pattern, ToolName, check_patterns, matching
+from askgate.harness.assertions.matching import SkillName, ToolName, check_patterns, matching
 from askgate.harness.assertions.observed import Observed, ToolCall
 from askgate.harness.events import UserSaid
 
@@ -13,7 +14,7 @@ family = Family("Skills")
 
 
 class SkillTool(Struct, frozen=True, forbid_unknown_fields=True):
-    skill: Pattern
+    skill: SkillName
     tool: ToolName
 
     def __post_init__(self) -> None:
@@ -21,21 +22,22 @@ class SkillTool(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @family.assertion("report")
-def skill_available(run: Observed, pattern: Pattern) -> Finding:
+def skill_available(run: Observed, pattern: SkillName) -> Finding:
     """The agent was offered a skill whose name matches."""
     return any_of("skills", known(run.session.skills, "the agent's skills"), lambda name: matching(pattern, name))
 
 
 @family.assertion("report")
-def skill_triggered(run: Observed, pattern: Pattern) -> Finding:
+def skill_triggered(run: Observed, pattern: SkillName) -> Finding:
     """A skill whose name matches was loaded, by the agent or by a prompt that starts with `/name`."""
     return any_of("loaded", (name for _, name in _loads(run)), lambda name: matching(pattern, name))
 
 
 @family.assertion("deploy")
-def no_skill_triggered(run: Observed, pattern: Pattern) -> Finding:
+def no_skill_triggered(run: Observed, pattern: SkillName) -> Finding:
     """No skill whose name matches was loaded."""
-    return skill_triggered(run, pattern).negated()
+    not_loaded = skill_triggered(run, pattern).negated()
+    return not_loaded.unless(gaps.in_skill_name(run, pattern), gaps.in_skill_loads(run))
 
 
 @family.assertion("{skill: report, tool: Bash}")

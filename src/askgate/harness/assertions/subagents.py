@@ -1,11 +1,12 @@
 from msgspec import Struct
 
 from askgate.gates.patterns import composed, names_tool
+from askgate.harness.assertions import gaps
 from askgate.harness.assertions.kinds import Family, Finding, NotChecked, any_of, listing
 from askgate.harness.assertions.matching import (
     Count,
     FilePath,
-    Pattern,
+    NamePattern,
     Text,
     ToolName,
     check_patterns,
@@ -14,6 +15,7 @@ from askgate.harness.assertions.matching import (
     quoted,
 )
 from askgate.harness.assertions.observed import Dispatch, Observed, ToolCall
+from askgate.harness.assertions.paths import names_path
 from askgate.support.text import count
 
 family = Family("Sub-agents")
@@ -22,7 +24,7 @@ WRITING_TOOLS = "Write|Edit|MultiEdit|NotebookEdit"
 
 
 class SubagentOutput(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    match: Pattern | None = None
+    match: NamePattern | None = None
     contains: Text
 
     def __post_init__(self) -> None:
@@ -41,11 +43,11 @@ class SubagentWrite(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
     def names(self, run: Observed, path: str) -> bool:
         if self.path_suffix:
             return composed(f"/{path}").endswith(composed(self.path_suffix))
-        return composed(path) == composed(run.relative(self.path or ""))
+        return names_path(run.relative(self.path or ""), path)
 
 
 @family.assertion("reviewer")
-def subagent_dispatched(run: Observed, pattern: Pattern) -> Finding:
+def subagent_dispatched(run: Observed, pattern: NamePattern) -> Finding:
     """A sub-agent was started whose type or description matches."""
     chosen = _chosen(run, pattern)
     return Finding(bool(chosen), listing("started", map(str, chosen or run.dispatches)))
@@ -55,7 +57,8 @@ def subagent_dispatched(run: Observed, pattern: Pattern) -> Finding:
 def dispatch_count_max(run: Observed, most: Count) -> Finding:
     """At most this many sub-agents were started."""
     started = run.dispatches
-    return Finding(len(started) <= most, listing(count(len(started), "sub-agent"), map(str, started)))
+    few = Finding(len(started) <= most, listing(count(len(started), "sub-agent"), map(str, started)))
+    return few.unless(gaps.in_subagents(run))
 
 
 @family.assertion("Read")
@@ -67,7 +70,7 @@ def subagent_tool_used(run: Observed, tool: ToolName) -> Finding:
 @family.assertion("Bash")
 def subagent_tool_absent(run: Observed, tool: ToolName) -> Finding:
     """No sub-agent called this tool."""
-    return subagent_tool_used(run, tool).negated()
+    return subagent_tool_used(run, tool).negated().unless(gaps.in_tool_name(run, tool), gaps.in_calls(run))
 
 
 @family.assertion("Read")
@@ -78,7 +81,7 @@ def subagent_declared_but_unused(run: Observed, tool: ToolName) -> Finding:
     if not declaring:
         raise NotChecked(f"no sub-agent is known to declare it; {listing('started', map(str, run.dispatches))}")
     idle = [one for one in declaring if not any(names_tool(tool, call.name) for call in one.calls)]
-    return Finding(not idle, listing("declared but never called by", map(str, idle)))
+    return Finding(not idle, listing("declared but never called by", map(str, idle))).unless(gaps.in_subagents(run))
 
 
 @family.assertion("{match: reviewer, contains: No findings}")
@@ -117,6 +120,6 @@ def _chosen(run: Observed, pattern: str | None) -> list[Dispatch]:
 
 
 def reported_calls(run: Observed) -> list[ToolCall]:
-    if run.dispatches and not run.subagent_calls and not run.agent.reports_subagent_calls:
-        raise NotChecked("this agent does not report what its sub-agents call")
+    if not run.subagent_calls and (gap := gaps.in_subagent_calls(run)):
+        raise NotChecked(gap)
     return run.subagent_calls

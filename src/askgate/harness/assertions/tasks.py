@@ -4,8 +4,9 @@ from typing import Literal
 from msgspec import Struct
 
 from askgate.gates.patterns import names_tool
+from askgate.harness.assertions import gaps
 from askgate.harness.assertions.kinds import Family, Finding, listing
-from askgate.harness.assertions.matching import Count, OnlyTrue, Pattern, check_patterns, matching
+from askgate.harness.assertions.matching import Count, NamePattern, OnlyTrue, check_patterns, matching
 from askgate.harness.assertions.observed import Observed
 from askgate.support.text import count
 
@@ -19,7 +20,7 @@ class Task(Struct):
 
 
 class TaskStatus(Struct, frozen=True, forbid_unknown_fields=True):
-    match: Pattern
+    match: NamePattern
     status: Literal["pending", "in_progress", "completed", "cancelled", "deleted"]
 
     def __post_init__(self) -> None:
@@ -31,7 +32,8 @@ def all_tasks_completed(run: Observed, _: OnlyTrue) -> Finding:
     """The agent's task list has a task, and every task that it did not delete is completed."""
     tasks = [task for task in _tasks(run) if task.status != "deleted"]
     unfinished = [task for task in tasks if task.status != "completed"]
-    return Finding(bool(tasks) and not unfinished, _describe(run, "tasks", unfinished or tasks))
+    completed = Finding(bool(tasks) and not unfinished, _describe(run, "tasks", unfinished or tasks))
+    return completed.unless(gaps.in_the_run(run))
 
 
 @family.assertion("3")
@@ -46,7 +48,8 @@ def task_status(run: Observed, wanted: TaskStatus) -> Finding:
     """A task whose subject or id matches ended in this status."""
     tasks = _tasks(run)
     named = [task for task in tasks if matching(wanted.match, task.subject) or matching(wanted.match, task.id)]
-    return Finding(any(task.status == wanted.status for task in named), _describe(run, "tasks", named or tasks))
+    has_status = any(task.status == wanted.status for task in named)
+    return Finding(has_status, _describe(run, "tasks", named or tasks)).unless(gaps.in_the_run(run))
 
 
 def _tasks(run: Observed) -> list[Task]:

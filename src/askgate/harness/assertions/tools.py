@@ -4,59 +4,66 @@ from typing import Literal
 from msgspec import Struct
 
 from askgate.gates.patterns import input_text, names_tool
+from askgate.harness.assertions import gaps
 from askgate.harness.assertions.kinds import Family, Finding, NotChecked, any_of, known, listing
 from askgate.harness.assertions.matching import (
+    HookName,
+    NamePattern,
     OnlyTrue,
     Pattern,
     Text,
     ToolName,
+    Wording,
     check_patterns,
     containing,
     matching,
     quoted,
+    worded,
 )
 from askgate.harness.assertions.observed import Observed, ToolCall
 from askgate.harness.assertions.subagents import reported_calls
-from askgate.harness.events import HookRan
+from askgate.harness.events import HookRan, ToolReturned
 
 family = Family("Tools")
 
 
 class CallFilter(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     tool: ToolName
-    input: dict[str, Pattern] = {}
+    input: dict[str, Wording] = {}
     scope: Literal["main", "subagent", "any"] = "main"
 
     def __post_init__(self) -> None:
         check_patterns(*self.input.values())
 
-    def accepts(self, call: ToolCall) -> bool:
+    def accepts(self, call: ToolCall, *, widely: bool = False) -> bool:
         return names_tool(self.tool, call.name) and all(
-            field in call.input and matching(pattern, input_text(call.input[field]))
+            field in call.input and worded(pattern, input_text(call.input[field]), widely=widely)
             for field, pattern in self.input.items()
         )
+
+    def candidates(self, run: Observed) -> list[ToolCall]:
+        return {"main": run.main_calls, "subagent": run.subagent_calls, "any": run.calls}[self.scope]
 
 
 @family.assertion("{tool: Bash, input: {command: 'summarise\\.py'}}")
 def tool_called(run: Observed, wanted: ToolName | CallFilter) -> Finding:
     """The main agent called this tool. Give its name, or a map with `tool`, patterns for fields of its `input`,
     and a `scope` of `main`, `subagent` or `any`."""
-    wanted = CallFilter(wanted) if isinstance(wanted, str) else wanted
-    calls = {"main": run.main_calls, "subagent": run.subagent_calls, "any": run.calls}[wanted.scope]
-    if matched := [call for call in calls if wanted.accepts(call)]:
-        return Finding(True, listing("called", map(str, matched)))
-    if wanted.scope != "main":
-        reported_calls(run)  # Without them, nobody can say that there was no such call.
-    nearest = [str(call) for call in calls if names_tool(wanted.tool, call.name)]
-    elsewhere = "; `scope: any` would find a call" if any(map(wanted.accepts, run.calls)) else ""
-    return Finding(False, listing("called", nearest or (call.name for call in calls)) + elsewhere)
+    return _called(run, _as_filter(wanted))
 
 
 @family.assertion("WebFetch")
 def tool_not_called(run: Observed, wanted: ToolName | CallFilter) -> Finding:
     """The main agent never called this tool, not even in a call that was denied. It takes the same map as
     `tool_called`; `scope: any` includes sub-agents."""
-    return tool_called(run, wanted).negated()
+    wanted = _as_filter(wanted)
+    to_the_tool = [call for call in wanted.candidates(run) if names_tool(wanted.tool, call.name)]
+    not_called = _called(run, wanted, widely=True).negated()
+    return not_called.unless(
+        gaps.in_tool_name(run, wanted.tool),
+        *(gaps.in_input_field(run, wanted.tool, field, to_the_tool) for field in wanted.input),
+        gaps.in_the_run(run) if wanted.scope == "main" else gaps.in_calls(run),
+    )
 
 
 @family.assertion("12 rows")
@@ -68,7 +75,7 @@ def tool_result_contains(run: Observed, text: Text) -> Finding:
 @family.assertion("Traceback")
 def tool_result_not_contains(run: Observed, text: Text) -> Finding:
     """No tool result contains this text."""
-    return tool_result_contains(run, text).negated()
+    return tool_result_contains(run, text).negated().unless(gaps.in_results(run))
 
 
 @family.assertion(r"'wrote \d+'")
@@ -80,7 +87,7 @@ def tool_result_matches(run: Observed, pattern: Pattern) -> Finding:
 @family.assertion("warning|deprecated")
 def tool_result_not_matches(run: Observed, pattern: Pattern) -> Finding:
     """No tool result matches this pattern."""
-    return tool_result_matches(run, pattern).negated()
+    return tool_result_matches(run, pattern).negated().unless(gaps.in_results(run))
 
 
 @family.assertion("Bash")
@@ -95,9 +102,8 @@ def tool_no_error_if_called(run: Observed, tool: ToolName) -> Finding:
     """As `tool_no_error`, but it also holds when the tool was never called."""
     calls = [call for call in run.calls if names_tool(tool, call.name)]
     errors = describe_errors(calls)
-    if not errors and (cut_short := next((call for call in calls if call.result is None), None)):
-        raise NotChecked(f"{cut_short} never returned")
-    return Finding(not errors, listing("errors", errors))
+    misspelt = None if calls else gaps.in_tool_name(run, tool)
+    return Finding(not errors, listing("errors", errors)).unless(misspelt, gaps.in_outcomes(run, calls))
 
 
 @family.assertion("mcp__db__query")
@@ -107,7 +113,7 @@ def tool_available(run: Observed, tool: ToolName) -> Finding:
 
 
 @family.assertion("db")
-def connector_available(run: Observed, pattern: Pattern) -> Finding:
+def connector_available(run: Observed, pattern: NamePattern) -> Finding:
     """An MCP server whose name matches was connected when the agent started."""
     servers = known(run.session.mcp_servers, "the agent's MCP servers")
     connected = any(status == "connected" and matching(pattern, name) for name, status in servers.items())
@@ -117,14 +123,15 @@ def connector_available(run: Observed, pattern: Pattern) -> Finding:
 @family.assertion("true")
 def no_mcp_error(run: Observed, _: OnlyTrue) -> Finding:
     """No MCP server failed to start, and no call to an MCP tool failed."""
-    errors = describe_errors([call for call in run.calls if call.name.startswith("mcp__")])
+    calls = [call for call in run.calls if call.name.startswith("mcp__")]
+    errors = describe_errors(calls)
     servers = run.session.mcp_servers or {} if errors else known(run.session.mcp_servers, "the agent's MCP servers")
     errors += [f"the server {name} is {state}" for name, state in servers.items() if state in ("failed", "needs-auth")]
-    return Finding(not errors, listing("errors", errors))
+    return Finding(not errors, listing("errors", errors)).unless(gaps.in_outcomes(run, calls))
 
 
 @family.assertion("Bash")
-def hook_blocked(run: Observed, name: ToolName) -> Finding:
+def hook_blocked(run: Observed, name: HookName) -> Finding:
     """A hook blocked a call to this tool. The name of a hook's event, such as `Stop`, works too."""
     return any_of(
         "blocked",
@@ -137,15 +144,31 @@ def hook_blocked(run: Observed, name: ToolName) -> Finding:
 def no_hook_blocked(run: Observed, _: OnlyTrue) -> Finding:
     """No hook blocked anything."""
     blocks = [f"{hook.name} {quoted(hook.output, 100)}" for hook in _blocking_hooks(run)]
-    return Finding(not blocks, listing("blocked", blocks))
+    return Finding(not blocks, listing("blocked", blocks)).unless(gaps.in_the_run(run))
 
 
 def describe_errors(calls: list[ToolCall]) -> list[str]:
     return [f"{call.name} {quoted(call.result.text, 160)}" for call in calls if call.result and call.failed]
 
 
+def _as_filter(wanted: str | CallFilter) -> CallFilter:
+    return CallFilter(wanted) if isinstance(wanted, str) else wanted
+
+
+def _called(run: Observed, wanted: CallFilter, *, widely: bool = False) -> Finding:
+    calls = wanted.candidates(run)
+    if matched := [call for call in calls if wanted.accepts(call, widely=widely)]:
+        return Finding(True, listing("called", map(str, matched)))
+    if wanted.scope != "main":
+        reported_calls(run)  # Without them, nobody can say that there was no such call.
+    nearest = [str(call) for call in calls if names_tool(wanted.tool, call.name)]
+    elsewhere = "; `scope: any` would find a call" if any(map(wanted.accepts, run.calls)) else ""
+    return Finding(False, listing("called", nearest or (call.name for call in calls)) + elsewhere)
+
+
 def _in_results(run: Observed, find: Callable[[str], str | None]) -> Finding:
-    results = [(call.name, call.result.text) for call in run.calls if call.result]
+    names = {call.id: call.name for call in run.calls}
+    results = [(names.get(result.id, "a tool"), result.text) for result in run.all(ToolReturned)]
     for name, text in results:
         if excerpt := find(text):
             return Finding(True, f"{name} returned {excerpt}")

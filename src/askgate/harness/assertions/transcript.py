@@ -1,7 +1,9 @@
+from askgate.harness.assertions import gaps
 from askgate.harness.assertions.judge import Rubric, verdicts_on
 from askgate.harness.assertions.kinds import Family, Finding, listing
-from askgate.harness.assertions.matching import Pattern, Text, containing, matching, quoted
+from askgate.harness.assertions.matching import Pattern, Text, containing, listed, matching, quoted
 from askgate.harness.assertions.observed import Observed
+from askgate.harness.assertions.workspace_files import find, none_found
 
 family = Family("What the agent said")
 
@@ -15,7 +17,7 @@ def transcript_contains(run: Observed, text: Text) -> Finding:
 @family.assertion("I assumed")
 def transcript_not_contains(run: Observed, text: Text) -> Finding:
     """The main agent never said this text."""
-    return transcript_contains(run, text).negated()
+    return transcript_contains(run, text).negated().unless(gaps.in_the_run(run))
 
 
 @family.assertion(r"'\d+ rows'")
@@ -27,14 +29,18 @@ def transcript_matches(run: Observed, pattern: Pattern) -> Finding:
 @family.assertion("sorry|unable")
 def transcript_not_matches(run: Observed, pattern: Pattern) -> Finding:
     """Nothing that the main agent said matches this pattern."""
-    return transcript_matches(run, pattern).negated()
+    return transcript_matches(run, pattern).negated().unless(gaps.in_the_run(run))
 
 
-@family.assertion("{rubric: [Names the chosen format, Says where the file is], min_pass: 2}", spends_tokens=True)
+@family.assertion("{rubric: [Names the format, Explains the rounding], files: [outputs/*.md]}", spends_tokens=True)
 def semantic_matches(run: Observed, rubric: Rubric) -> Finding:
-    """A model finds that what the main agent said meets `min_pass` of the `rubric`'s claims (default: all).
-    `judge_model` defaults to Sonnet. A cassette keeps the verdicts."""
-    verdicts = verdicts_on(rubric, run)
+    """A model finds that the run meets `min_pass` of the `rubric`'s claims (default: all). It reads the user's and the
+    main agent's messages, the questions with their answers, and `files`, each of which must exist. `judge_model`
+    defaults to Sonnet. A cassette keeps the verdicts."""
+    found = {glob: find(run, glob) for glob in listed(rubric.files)}
+    if missing := [glob for glob, paths in found.items() if not paths]:
+        return Finding(False, f"there is no {missing[0]}; {none_found(run).evidence}")
+    verdicts = verdicts_on(rubric, sorted({path for paths in found.values() for path in paths}), run)
     unmet = [f"{claim} ({one.reason})" for claim, one in zip(rubric.claims, verdicts, strict=True) if not one.met]
     met = len(verdicts) - len(unmet)
     return Finding(met >= rubric.needed, f"{met} of {len(verdicts)} met; {listing('not met', unmet)}")

@@ -49,6 +49,7 @@ class Cassette(Struct, kw_only=True, rename="camel"):
     inputs: dict[str, str] | None = None
     files: dict[str, str] | None = None
     artifacts: list[Artifact] = []
+    consulted: list[Artifact] = []
     unresolved: list[str] | None = None
     judgements: Json = {}
     responses: list[RecordedTurn] | None = None

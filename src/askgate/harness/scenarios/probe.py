@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from askgate.harness.assertions import gaps
 from askgate.harness.assertions.assertion import Assertion
 from askgate.harness.assertions.evidence import collect_evidence
 from askgate.harness.assertions.judging import check_assertions
@@ -14,6 +15,8 @@ from askgate.harness.events import GateAnswered, GateOpened
 from askgate.harness.runs.supervisor import FinishedRun, Observer, Supervisor
 from askgate.harness.runs.verdict import AssertionResult, Findings
 from askgate.support.text import count
+
+_ONLY_ONE = "exactly one sub-agent"
 
 
 class DispatchReport(Struct, rename="camel"):
@@ -40,8 +43,9 @@ class Probe(Supervisor):
         started = observed.dispatches
         self.reports = [_report(observed, dispatch, self._expect_write) for dispatch in started]
         listed = listing(count(len(started), "sub-agent"), map(str, started))
+        gap = gaps.in_subagents(observed) if len(started) == 1 else None
         checks = [
-            _checked("exactly one sub-agent", len(started) == 1, listed),
+            AssertionResult(_ONLY_ONE, "not checked", gap) if gap else _checked(_ONLY_ONE, len(started) == 1, listed),
             *(
                 _checked("the sub-agent completed", one.status == "completed", f"{one}: {one.status}")
                 for one in started

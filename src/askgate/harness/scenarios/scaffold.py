@@ -4,7 +4,7 @@ import msgspec
 
 from askgate.errors import UsageError
 from askgate.harness.assertions.assertion import Assertion
-from askgate.harness.assertions.evidence import collect_evidence
+from askgate.harness.assertions.evidence import collect_evidence, is_housekeeping
 from askgate.harness.assertions.observed import Observed
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.pins import pinned_rules
@@ -39,7 +39,7 @@ def scaffold(folder: RunFolder, name: str | None = None) -> Scenario:
 def _assertions(run: Observed) -> list[Assertion]:
     questions = dict.fromkeys(asked.question.text for asked in run.questions if asked.question.options)
     answers = sum(decision.kind == "question" and decision.delivered for decision in run.result.decisions)
-    files = [one.path for one in run.evidence.artifacts if "/." not in f"/{one.path}"]
+    files = [one.path for one in run.evidence.artifacts if _is_worth_asserting(one.path)]
     return [
         Assertion("result", "success"),
         *(Assertion("question_asked", text) for text in list(filter(None, questions))[:_MOST_OF_A_KIND]),
@@ -47,3 +47,8 @@ def _assertions(run: Observed) -> list[Assertion]:
         *(Assertion("file_exists", path) for path in files[:_MOST_OF_A_KIND]),
         *([Assertion("clarify_clean", True)] if run.evidence.unresolved == [] else []),
     ]
+
+
+def _is_worth_asserting(path: str) -> bool:
+    """Hidden files are mostly caches, except those that a skill writes for the agent, such as a command."""
+    return "/." not in (path if is_housekeeping(path) else f"/{path}")
