@@ -44,3 +44,26 @@ def test_a_cassette(askgate, flags):
 
 def test_an_exploration(tmp_path):
     assert read_exploration(tmp_path / "explored").coverage == (6, 6)
+
+
+@pytest.fixture
+def version_2(askgate, tmp_path):
+    askgate.cwd = shutil.copytree(ROOT / "tests/fixtures/formats/harness-2", tmp_path / "version 2")
+    return askgate.cwd
+
+
+@pytest.mark.parametrize("flags", [[], pytest.param(["--rerun"], marks=pytest.mark.agent)])
+def test_a_cassette_of_version_2(askgate, version_2, flags):
+    with (version_2 / "total.scenario.yaml").open("a") as scenario:
+        scenario.write("  - result: success\n")
+    result = askgate("replay", "cassettes", "--strict", "--output-format", "json", *flags).result
+    assert [checked["outcome"] for checked in result["assertions"]] == ["passed", "passed"]
+    (version_2 / "costs.csv").write_text("5\n")
+    assert "(costs.csv)" in askgate("replay", "cassettes", "--strict", code=1).stderr
+
+
+@pytest.mark.agent
+def test_an_exploration_of_version_2(askgate, version_2):
+    askgate("--run-dir", "runs", "explore", "total.scenario.yaml", "--out", "explored", "--strict")
+    assert read_exploration(version_2 / "explored").coverage == (2, 2)
+    assert not (version_2 / "runs").exists()

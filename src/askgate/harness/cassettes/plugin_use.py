@@ -3,10 +3,10 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
 
 from askgate.gates.patterns import SUBAGENT_TOOLS
 from askgate.harness import events
+from askgate.harness.cassettes.mentions import Mentions
 from askgate.harness.cassettes.plugin_files import MANIFEST, ROOT, PluginFiles
 from askgate.harness.events import Event
 from askgate.harness.spec import CLAUDE
@@ -18,11 +18,8 @@ _TYPED_COMMAND = re.compile(r"\A\s*/([\w.:-]+)|\$([\w:-]+)")  # Codex loads a sk
 _PATH = re.compile(r"[^\s;&|<>()`,:]*")
 _VARYING_END = re.compile(rf"[^/]*(?:[*?\[{{$]|{MARKER}).*")
 _IN_THE_WORKSPACE = re.compile(r"(?:/@run|(?<![\w/.-])(?:outputs|uploads))/[\w./-]*")
-_WORD = re.compile(r"[\w.-]*\w")
-_LAST_SEGMENT = re.compile(r"""["'/]([\w.-]+)(?=["'\s);]|/["'*$\s{]|$)""")
 # In a skill or command, the agent itself runs !`command` and includes @file.
 _EXPANDED = re.compile(r"!`[^`]+`|```!.*?```|(?<!\S)@\S+", re.DOTALL)
-_MODULES = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".lua")
 
 
 def used_parts(plugin: PluginFiles, place: str, log: Sequence[Event]) -> list[str]:
@@ -30,24 +27,28 @@ def used_parts(plugin: PluginFiles, place: str, log: Sequence[Event]) -> list[st
     calls = [event for event in log if isinstance(event, events.ToolCalled)]
     if _hides_calls(log, calls):
         return sorted({ROOT, *map(plugin.part_of, plugin.definitions)})
+    mentions = Mentions(plugin.tree.names)
     loaded = _loaded_definitions(plugin, log, calls)
-    named = set(_named_by_calls(plugin, place, log, calls))
+    named = set(_named_by_calls(plugin, mentions, place, log, calls))
     for definition in loaded:
-        front_matter, body = split_front_matter(text := plugin.tree.text(definition))
+        text = plugin.tree.text(definition)
+        front_matter, body = split_front_matter(text)
         hooks = (front_matter or "").partition("hooks:")[2]
-        named |= _mentioned(plugin, "\n".join([hooks, *_EXPANDED.findall(body)]))
+        named |= mentions.parts_in("\n".join([hooks, *_EXPANDED.findall(body)]))
         if plugin.definitions[definition] == "skills":  # Release notes count where the skill points to them.
             folder = definition.removesuffix("SKILL.md")
             passed_over = set(plugin.tree.names) - set(plugin.files_in(folder or ROOT))
             named |= {name for name in passed_over if name.startswith(folder) and name[len(folder) :] in text}
-    named |= _mentioned(plugin, plugin.inline_config())
-    reached = _with_their_helpers(plugin, named | set(plugin.config) - {MANIFEST})
+    named |= mentions.parts_in(plugin.inline_config())
+    reached = _with_their_helpers(plugin, mentions, named | set(plugin.config) - {MANIFEST})
     return sorted((reached | set(map(plugin.part_of, loaded))) - set(plugin.config))
 
 
 def _hides_calls(log: Sequence[Event], calls: list[events.ToolCalled]) -> bool:
     """Whether sub-agents ran whose calls the log may lack."""
     agent = next((event.agent for event in log if isinstance(event, events.RunStarted)), CLAUDE)
+    if any(isinstance(event, events.SubagentStarted) and event.opaque for event in log):
+        return True
     return any(call.name == "Workflow" or (agent != CLAUDE and call.name in SUBAGENT_TOOLS) for call in calls)
 
 
@@ -83,21 +84,20 @@ def _definitions_by_name(plugin: PluginFiles) -> dict[str, set[str]]:
 
 
 def _named_by_calls(
-    plugin: PluginFiles, place: str, log: Sequence[Event], calls: list[events.ToolCalled]
+    plugin: PluginFiles, mentions: Mentions, place: str, log: Sequence[Event], calls: list[events.ToolCalled]
 ) -> Iterator[str]:
     root = re.compile(rf"(?:{re.escape(place)}|\$\{{?CLAUDE_PLUGIN_ROOT\}}?)(?!\w)(?=(.*))")
     results = {event.id: event.text for event in log if isinstance(event, events.ToolReturned)}
     names, is_inside = plugin.tree.names, False
-    programs = [name for name in names if name.startswith("bin/")]  # The agent puts that folder on its PATH.
     for call in calls:
         text = _text_of(call)
         parts = [part for rest in root.findall(text) for part in _parts_at(plugin, rest)]
         yield from parts
-        yield from (name for name in programs if posixpath.basename(name) in _WORD.findall(text))
+        yield from (name for name in mentions.files_in(text) if name.startswith("bin/"))  # It is on the PATH.
         names_a_folder = any(part.endswith("/") for part in parts)
         is_inside |= names_a_folder and call.name == "Bash"  # From a `cd` on, paths can be relative.
         if names_a_folder or (is_inside and call.name == "Bash"):
-            yield from _files_mentioned(names, _IN_THE_WORKSPACE.sub("", text))
+            yield from mentions.files_in(_IN_THE_WORKSPACE.sub("", text))
         if names_a_folder:  # A search shows the files that it found.
             yield from (name for name in names if f"{place}/{name}:" in results.get(call.id, ""))
 
@@ -116,46 +116,17 @@ def _parts_at(plugin: PluginFiles, rest: str) -> list[str]:
     return [name for name in plugin.tree.names if name.startswith(f"{path} ")] or [path]
 
 
-def _with_their_helpers(plugin: PluginFiles, parts: set[str]) -> set[str]:
+def _with_their_helpers(plugin: PluginFiles, mentions: Mentions, parts: set[str]) -> set[str]:
     """With the files that scripts and config name in turn. A document's links count only once they are followed."""
     waiting, read = list(parts), set[str]()
     while waiting:
         for name in set(plugin.files_in(waiting.pop())) - read:
             read.add(name)
             if not name.endswith((".md", ".txt", ".rst")) and name != MANIFEST:
-                more = _mentioned(plugin, plugin.tree.text(name)) - parts
+                more = mentions.parts_in(plugin.tree.text(name)) - parts
                 parts = parts | more
                 waiting += more
     return parts
-
-
-def _mentioned(plugin: PluginFiles, script: str) -> set[str]:
-    """The files that a script names, the modules that it may import, and the folders that end its paths."""
-    found = set(_files_mentioned(plugin.tree.names, script))
-    imports = "\n".join(re.findall(r".*\b(?:import|from|require|require_relative|use|-m)\b.*|.* -m .*", script))
-    modules, folders = set(re.findall(r"[\w-]+", imports)), set(_LAST_SEGMENT.findall(script))
-    for path in map(PurePosixPath, plugin.tree.names):
-        module = path.parent.name if path.stem in ("__init__", "__main__", "index") else path.stem
-        if path.suffix in _MODULES and module in modules:
-            found.add(str(path))
-        found |= {f"{folder}/" for folder in path.parents if folder.name in folders}
-    return found
-
-
-def _files_mentioned(names: list[str], text: str) -> Iterator[str]:
-    """Of several files with one name, those whose path the text spells out furthest."""
-    words, alike = set(_WORD.findall(text)), dict[str, list[str]]()
-    for name in names:
-        if (last := posixpath.basename(name)) in words or (" " in last and last in text):
-            alike.setdefault(last, []).append(name)
-    for candidates in alike.values():
-        depths = {name: _segments_in(name, text) for name in candidates}
-        yield from (name for name, depth in depths.items() if depth in (max(depths.values()), name.count("/") + 1))
-
-
-def _segments_in(name: str, text: str) -> int:
-    segments = name.split("/")
-    return sum("/".join(segments[start:]) in text for start in range(len(segments)))
 
 
 def _text_of(call: events.ToolCalled) -> str:
