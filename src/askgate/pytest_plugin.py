@@ -23,7 +23,7 @@ _SWITCHES = {
     "--askgate-live": "also run the tests that call a real model, and so spend tokens",
     "--askgate-rerun": "rerun cassettes on the real agent, as `askgate replay --rerun` does",
     "--askgate-strict": "fail a cassette whose skill has changed since it was recorded",
-    "--askgate-allow-unsandboxed": "let --askgate-rerun run where there is no sandbox",
+    "--askgate-allow-unsandboxed": "let --askgate-rerun and `command` assertions run where there is no sandbox",
 }
 
 
@@ -56,25 +56,26 @@ class Harness:
     def __init__(self, config: pytest.Config, runs_root: Path) -> None:
         self._config = config
         self._runs_root = runs_root
+        self._trust: dict[str, Any] = {"allow_unsandboxed": config.getoption("askgate_allow_unsandboxed")}
 
     def run_skill(self, folder: str | os.PathLike[str], prompt: str, **options: Any) -> "RunResult":
         from askgate import api
 
         scenario = api.skill_scenario(folder, prompt, options.get("assertions", ()), _run_options(options))
         self._may_spend(scenario.spends_tokens)
-        return self._call(api.run_skill, folder, prompt, **options)
+        return self._call(api.run_skill, folder, prompt, **self._trust | options)
 
     def run_scenario(self, path: str | os.PathLike[str], **options: Any) -> "RunResult":
         from askgate import api
 
         self._may_spend(api.file_scenario(path, _run_options(options)).spends_tokens)
-        return self._call(api.run_scenario, path, **options)
+        return self._call(api.run_scenario, path, **self._trust | options)
 
     def replay(self, path: str | os.PathLike[str], **options: Any) -> "RunResult":
         from askgate import api
 
-        flags = {name: self._config.getoption(f"askgate_{name}") for name in ("rerun", "strict", "allow_unsandboxed")}
-        return self._call(api.replay, path, **flags | options)
+        flags = {name: self._config.getoption(f"askgate_{name}") for name in ("rerun", "strict")}
+        return self._call(api.replay, path, **self._trust | flags | options)
 
     def _may_spend(self, spends_tokens: bool) -> None:
         __tracebackhide__ = True

@@ -21,6 +21,7 @@ PATTERN_FILE = ".askgate-redact"
 MARKER = r"redacted-[0-9a-f]{4}"  # It means nothing to a shell, a regular expression or a URL.
 _SECRET_NAME = r"(?i)KEY|TOKEN(?!S)|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|CUSTOM_HEADERS|_(?:PASS|PWD|AUTH)$"
 _SHORTEST_SECRET = 8  # Shorter values, such as `dummy` or `1`, would take ordinary words with them.
+_SHORTEST_DECLARED = 6  # Where the user has said that it is one.
 _REGEX_SYNTAX = r"\\[dwsb]|\.[*+]|\[\w-\w|\(\?"
 _DECORATION = (
     r"(?m)(?P<line_end>\\n)|\r(?=\n)|\\r(?=\\n)"  # Line ends, also as JSON writes them.
@@ -35,8 +36,8 @@ class Redactor:
     ) -> None:
         """`secrets` are values to hide besides the environment's. `bracketed` gives older cassettes' `<marker>`."""
         named = (value for name, value in os.environ.items() if is_secret_name(name) and not os.path.exists(value))
-        values = {part.strip() for value in (*named, *secrets) for part in _parts(value)}
-        literals = [re.escape(value) for value in values if len(value) >= _SHORTEST_SECRET]
+        values = {*_long_parts(named, _SHORTEST_SECRET), *_long_parts(secrets, _SHORTEST_DECLARED)}
+        literals = map(re.escape, values)
         self._patterns = [*map(re.compile, (*literals, *KEY_SHAPES)), *patterns]
         self._bracketed = bracketed
 
@@ -91,6 +92,10 @@ class _PlainText:
         self._removed.append(self._removed[-1] + len(found[0]) - len(kept))
         self._starts.append(found.end() - self._removed[-1])
         return kept
+
+
+def _long_parts(values: Iterable[str], shortest: int) -> list[str]:
+    return [part for value in values for part in map(str.strip, _parts(value)) if len(part) >= shortest]
 
 
 def is_secret_name(variable: str) -> bool:

@@ -330,7 +330,7 @@ def test_an_assertion_without_evidence_is_not_checked(evidence_of, judge, plan, 
 
 def test_every_assertion_has_a_passing_and_a_failing_case():
     passing, failing = ({case[1].partition(":")[0] for case in cases} for cases in (PASSING, FAILING))
-    with_tests_of_their_own = {"semantic_matches", "clarify_clean"}
+    with_tests_of_their_own = {"command", "semantic_matches", "clarify_clean"}
     assert passing == KINDS.keys() - with_tests_of_their_own
     assert failing == passing - {"allow_permissive_auto_allow"}  # It asserts nothing.
 

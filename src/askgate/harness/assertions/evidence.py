@@ -34,6 +34,16 @@ class Artifact(Struct, frozen=True):
     link: bool = False
 
 
+class CommandOutcome(Struct, frozen=True, omit_defaults=True, rename="camel"):
+    """Of a `command` assertion's command."""
+
+    run: str
+    exit_code: int | None = None  # None if its time ran out.
+    output: str = ""
+    is_cut: bool = False  # Only the end of its output was kept.
+    not_run: str | None = None  # Why it did not start.
+
+
 class Evidence(Struct, kw_only=True):
     """None means that nothing is known, so an assertion that needs it is not checked."""
 
@@ -44,11 +54,12 @@ class Evidence(Struct, kw_only=True):
     consulted: list[Artifact] = []  # What assertions read beyond `artifacts`, so that a replay can too.
     unresolved: list[str] | None = None  # The ledger's open and unwitnessed questions.
     judgements: dict[str, Any] = {}
+    commands: list[CommandOutcome] = []
     workspace: Path | None = None  # Of a live run, where any file can still be read.
 
 
 def collect_evidence(folder: "RunFolder") -> Evidence:
-    from askgate.harness.runs.workspace import fingerprint_files
+    from askgate.harness.runs.fingerprints import files_now
 
     evidence = Evidence(events=list(folder.events()))
     if not folder.inputs.exists():  # The run failed before its workspace was ready.
@@ -56,7 +67,7 @@ def collect_evidence(folder: "RunFolder") -> Evidence:
     spec, workspace = folder.read(folder.spec, RunSpec), folder.workspace
     evidence.workspace = workspace
     evidence.inputs = folder.read(folder.inputs, dict[str, str])
-    evidence.files = fingerprint_files(workspace)
+    evidence.files = files_now(folder)
     evidence.artifacts = [
         _artifact(workspace, path, digest)
         for path, digest in evidence.files.items()

@@ -1,14 +1,18 @@
 """Judging assertions on evidence. A live run and a replay share it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from askgate.harness.assertions.assertion import Assertion
-from askgate.harness.assertions.evidence import Evidence
+from askgate.harness.assertions.evidence import CommandOutcome, Evidence
 from askgate.harness.assertions.kinds import NotChecked
 from askgate.harness.assertions.mistakes import error_in
 from askgate.harness.assertions.observed import Observed
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.verdict import AssertionResult, FailureCode, Findings
+
+T = TypeVar("T")
+Execute = Callable[[], list[CommandOutcome]]
 
 # The failures of a verdict that an assertion declares to be expected.
 _EXPECTED: dict[FailureCode, Assertion] = {
@@ -18,15 +22,33 @@ _EXPECTED: dict[FailureCode, Assertion] = {
 
 
 def check_assertions(
-    assertions: Sequence[Assertion], evidence: Evidence, result: RunResult, *, ask_judge: bool
+    assertions: Sequence[Assertion],
+    evidence: Evidence,
+    result: RunResult,
+    *,
+    ask_judge: bool,
+    execute: Execute | None = None,
 ) -> Findings:
-    """With `ask_judge`, a model gives the verdicts that `evidence.judgements` lacks, and they are added to it."""
+    """With `ask_judge`, a model gives the verdicts that `evidence.judgements` lacks, and they are added to it.
+
+    So are the outcomes that `execute` gives for the `command` assertions.
+    """
     run = Observed(evidence, result, ask_judge=ask_judge)
     return Findings(
-        assertions=[_check(assertion, run) for assertion in assertions],
+        assertions=commands_last(assertions, lambda assertion: _check(assertion, run), evidence, execute),
         expected=[code for code, assertion in _EXPECTED.items() if assertion in assertions],
         spent=run.spent,
     )
+
+
+def commands_last(
+    assertions: Sequence[Assertion], check: Callable[[Assertion], T], evidence: Evidence, execute: Execute | None
+) -> list[T]:
+    """What `check` gives for each. A command can change the workspace, which the others must see as it was left."""
+    early = {index: check(one) for index, one in enumerate(assertions) if one.key != "command"}
+    if execute and len(early) < len(assertions):
+        evidence.commands = execute()
+    return [early[index] if index in early else check(one) for index, one in enumerate(assertions)]
 
 
 def _check(assertion: Assertion, run: Observed) -> AssertionResult:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from askgate.errors import RunError, UsageError
 from askgate.gates.types import Json
-from askgate.harness.assertions.evidence import Artifact, Evidence
+from askgate.harness.assertions.evidence import Artifact, CommandOutcome, Evidence
 from askgate.harness.cassettes.seen import Seen
 from askgate.harness.events import Event
 from askgate.harness.models.recorded import RecordedTurn
@@ -52,6 +52,7 @@ class Cassette(Struct, kw_only=True, rename="camel"):
     consulted: list[Artifact] = []
     unresolved: list[str] | None = None
     judgements: Json = {}
+    commands: list[CommandOutcome] = []
     responses: list[RecordedTurn] | None = None
     no_rerun: str | None = None  # Why there are no responses.
 

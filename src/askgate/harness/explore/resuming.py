@@ -15,7 +15,7 @@ from askgate.harness.cassettes.source import Current
 from askgate.harness.cassettes.staleness import Staleness
 from askgate.harness.explore import tree
 from askgate.harness.explore.tree import Exploration, Leaf, Strategy
-from askgate.harness.runs.workspace import fingerprint_files
+from askgate.harness.runs.fingerprints import fingerprint_files
 from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
 from askgate.harness.spec import RunSpec
 

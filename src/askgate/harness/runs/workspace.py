@@ -12,15 +12,13 @@ from askgate.harness.agents.hidden import hidden_from
 from askgate.harness.agents.settings_files import SETTINGS_FILES
 from askgate.harness.deciders.policy import PermissionPolicy
 from askgate.harness.runs.copying import Copier
-from askgate.harness.runs.fingerprints import Digests, fingerprint_files, record_inputs, scan
+from askgate.harness.runs.fingerprints import Digests, record_inputs, scan
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.git import configure_git, ignore, keep_from_git
 from askgate.harness.runs.project import copy_project
 from askgate.harness.runs.project_settings import ProjectSettings
 from askgate.harness.runs.setup import run_setup
 from askgate.harness.spec import CLAUDE, RunSpec
-
-__all__ = ["Workspace", "fingerprint_files"]
 
 _ALLOWING = r'"(?:permissionDecision|behavior|decision)"\s*:\s*"(?:allow|approve)"'
 # The agent reads these, so to write them is to change what it may do.
