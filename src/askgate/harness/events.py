@@ -47,9 +47,21 @@ class SessionStarted(_Event, tag="session_started"):
     load_errors: list[str] = []  # Plugins that the agent could not load.
 
 
+class LoadFailed(_Event, tag="load_failed"):
+    """A skill, a hook or the user's message did not take effect, so the run has not tested what it was meant to."""
+
+    problem: str
+
+
 class AgentSaid(_Event, tag="agent_said"):
     text: str
     parent: str | None = None
+
+
+class Retracted(_Event, tag="retracted"):
+    """The agent took back what it had said, as after a refusal. Readers of a log see neither that nor this."""
+
+    positions: list[int]  # Among the run's `AgentSaid` events.
 
 
 class ToolCalled(_Event, tag="tool_called"):
@@ -121,6 +133,7 @@ class TurnEnded(_Event, tag="turn_ended"):
     usage: Usage | None = None
     cost_usd: float | None = None
     unprompted: bool = False
+    script_failed: bool = False  # A model script had no turn to give. No scenario can expect that.
 
 
 class Spent(_Event, tag="spent"):
@@ -220,7 +233,9 @@ class RunEnded(_Event, tag="run_ended"):
 
 Event = (
     SessionStarted
+    | LoadFailed
     | AgentSaid
+    | Retracted
     | ToolCalled
     | ToolReturned
     | SubagentStarted

@@ -90,8 +90,9 @@ class DeliveryCheck:
 
     def _turn_ended(self, turn: events.TurnEnded) -> None:
         """Where no tool result can show an answer, the proof is that the agent went on to the turn's end."""
-        for settled in self._awaiting_turn:  # An unprompted turn has not read the reply to a prose question.
-            settled.delivered = not (turn.unprompted and isinstance(settled.answer, QuestionAnswer))
+        read_no_reply = turn.unprompted or (not turn.success and turn.model_turns == 0)
+        for settled in self._awaiting_turn:
+            settled.delivered = not (read_no_reply and isinstance(settled.answer, QuestionAnswer))
         self._awaiting_turn = [settled for settled in self._awaiting_turn if not settled.delivered]
         for call_id in self._awaiting_result.keys() - self._running_calls:  # Such as a sandbox's network request.
             for settled in self._awaiting_result[call_id]:

@@ -1,5 +1,6 @@
 """A run's folder: its files, and how to find it again."""
 
+import itertools
 import os
 import re
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from typing import TypeVar
 import msgspec
 
 from askgate.errors import RunError, UsageError
-from askgate.harness.events import Event
+from askgate.harness.events import AgentSaid, Event, Retracted
 from askgate.support.files import write_atomic
 
 T = TypeVar("T")
@@ -70,11 +71,17 @@ class RunFolder:
             raise _unreadable(file, error) from None
 
     def events(self) -> Iterator[Event]:
-        """The log, read as it is needed. A last line that a kill cut short is left out."""
+        """The log, read as it is needed. Retracted text is left out, as is a last line that a kill cut short."""
         decoder = msgspec.json.Decoder(Event)
         try:
             with self.log.open("rb") as log:
-                yield from (decoder.decode(line) for line in log if line.endswith(b"\n"))
+                notes = (line for line in log if line.startswith(b'{"event":"retracted"') and line.endswith(b"\n"))
+                retracted = {at for line in notes for at in msgspec.json.decode(line, type=Retracted).positions}
+                log.seek(0)
+                said = itertools.count()
+                for event in (decoder.decode(line) for line in log if line.endswith(b"\n")):
+                    if not (isinstance(event, Retracted) or (isinstance(event, AgentSaid) and next(said) in retracted)):
+                        yield event
         except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
             raise _unreadable(self.log, error) from None
 

@@ -103,7 +103,7 @@ class _Run:
             decider = supervisor.decider(Chain(rulebook, None if spec.ask_permissions else policy, supervisor.fallback))
             RunLoop(spec, agent, decider, self._record, folder.run_id, self._journal.show_pending).run()
         if endpoint and (failure := endpoint.failure()):
-            self._record(events.TurnEnded(success=False, text=failure))
+            self._record(events.TurnEnded(success=False, text=failure, script_failed=True))
 
     def _finish(self, end: events.RunEnded, *, examine: bool) -> RunResult:
         if not self._started:

@@ -8,12 +8,13 @@ from askgate.errors import RunError, UnansweredError
 from askgate.gates.describe import describe_call, describe_gate
 from askgate.gates.prose import waiting_question
 from askgate.gates.types import Gate, Question, QuestionAnswer, QuestionGate
-from askgate.gates.wire import CONTEXT_CHARS, DecisionRequest, answer_to_json, gate_to_json
+from askgate.gates.wire import DecisionRequest, answer_to_json, gate_to_json
 from askgate.harness import events
 from askgate.harness.agents.protocol import Agent, as_plain_text
 from askgate.harness.deciders.protocol import Ask, GateDecider, NobodyToAsk, Withdrawn
 from askgate.harness.events import Event
 from askgate.harness.runs import interrupts
+from askgate.harness.runs.context import Context
 from askgate.harness.runs.inbox import Inbox
 from askgate.harness.spec import RunSpec
 from askgate.support.posix import wait_ready
@@ -37,7 +38,7 @@ class RunLoop:
         self._inbox = Inbox()
         self._open: dict[str, Gate] = {}  # In the order of arrival.
         self._asking: Ask | None = None
-        self._context = ""
+        self._context = Context()
         self._question: str | None = None  # Asked in prose. It stands until a turn that has read the reply ends.
         self._reply_due = False  # A user message has been sent, and no such turn has ended.
         self._idle = False
@@ -72,7 +73,7 @@ class RunLoop:
         return True
 
     def _settle(self, gate: Gate) -> bool:
-        self._asking = Ask(gate, self._run_id, self._context, self._pause)
+        self._asking = Ask(gate, self._run_id, self._context.text, self._pause)
         try:
             decision = self._decider.decide(self._asking)
         except Withdrawn:
@@ -174,8 +175,8 @@ class RunLoop:
         match event:
             case events.GateOpened():
                 self._open[event.request["id"]] = event.gate
-            case events.AgentSaid(parent=None):
-                self._context = f"{self._context}\n{event.text}".lstrip()[-CONTEXT_CHARS:]
+            case events.AgentSaid() | events.Retracted():
+                self._context.take(event)
             case events.ToolCalled(unprompted=True, questions=None) if event.name not in _ONLY_LOOKING:
                 if self._question:
                     self._stop_unanswered(self._question, describe_call(event.name, event.input))

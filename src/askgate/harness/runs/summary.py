@@ -11,7 +11,7 @@ from askgate.harness.events import Event
 from askgate.harness.runs.delivery import DeliveryCheck, Settled
 from askgate.harness.runs.folder import VERSION
 from askgate.harness.runs.result import Cost, DecisionRecord, RunResult
-from askgate.harness.runs.verdict import Failure, Findings, derive_verdict
+from askgate.harness.runs.verdict import Failure, Findings, NeverExpected, derive_verdict
 from askgate.support.json_text import json_line
 from askgate.support.text import one_line
 
@@ -30,6 +30,7 @@ class LogSummary:
         self.stalled: events.Stalled | None = None
         self.usage: events.Usage | None = None
         self.cost_usd: float | None = None
+        self.load_problems: list[str] = []
         self.warnings: list[str] = []
         self.idle = events.Idle()
         self.follow_ups_sent = 0
@@ -47,6 +48,8 @@ class LogSummary:
                     self.session = event
                     failed = (name for name, status in (event.mcp_servers or {}).items() if status == "failed")
                     self.warnings += [f"the MCP server {name} did not start" for name in failed]
+                case events.LoadFailed():
+                    self.load_problems.append(event.problem)
                 case events.Notice(is_warning=True):
                     self.warnings.append(event.text)
                 case events.TurnEnded():
@@ -108,8 +111,10 @@ class LogSummary:
             yield Failure(stop.code, stop.message)
         elif self.last_turn is None:
             yield Failure("agent", "the agent ended without a result")
-        if self.failed_turn:
-            yield Failure("agent", f"the agent failed: {one_line(self.failed_turn.text, 500)}")
+        yield from (Failure("load", problem) for problem in dict.fromkeys(self.load_problems))
+        if self.failed_turn and not (self.load_problems and self.failed_turn.model_turns == 0):  # That says why.
+            kind = NeverExpected if self.failed_turn.script_failed else Failure
+            yield kind("agent", f"the agent failed: {one_line(self.failed_turn.text, 500)}")
         for problem in self.session.load_errors:
             yield Failure("load", f"the agent could not load {problem}")
         if self.stalled and self.stalled.went_on:  # `allow_stall` is for an agent that waits.

@@ -12,7 +12,7 @@ FailureCode = Literal[
     FaultCategory,
     StopCode,
     "agent",  # The agent reported an error, or gave no result.
-    "load",  # A plugin did not load.
+    "load",  # A plugin, skill or hook did not load, or the model never got the prompt.
     "stalled",  # A prose question got no answer.
     "unasked",  # A question was settled without askgate.
     "undelivered",  # An answer did not reach the agent.
@@ -30,6 +30,10 @@ _CAUSES: tuple[FailureCode, ...] = ("diverged", "cut")  # The other failures fol
 class Failure(Struct, frozen=True):
     code: FailureCode
     message: str
+
+
+class NeverExpected(Failure, frozen=True):
+    """A fault of the test itself, which counts even where failures with its code are expected."""
 
 
 class AssertionResult(Struct, frozen=True):
@@ -58,7 +62,11 @@ def derive_verdict(earlier: Sequence[Failure], findings: Findings) -> Verdict:
     unmet = [one for one in findings.assertions if one.outcome != "passed"]
     failures = [
         *(failure for failure in findings.failures if failure.code in _CAUSES),
-        *(failure for failure in earlier if failure.code not in findings.expected),
+        *(
+            failure
+            for failure in earlier
+            if failure.code not in findings.expected or isinstance(failure, NeverExpected)
+        ),
         *(failure for failure in findings.failures if failure.code not in _CAUSES),
         *(Failure("assertion", f"{one.assertion} {one.outcome}: {one.evidence}") for one in unmet),
     ]

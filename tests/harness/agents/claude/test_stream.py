@@ -56,5 +56,23 @@ def test_half_an_emoji_does_not_break_the_record():
 
 def test_a_request_that_is_no_gate_is_refused_rather_than_left_hanging():
     line = {"type": "control_request", "request_id": "r", "request": {"subtype": "something_new"}}
-    (reply,) = ClaudeStream().read(json.dumps(line))
+    warning, reply = ClaudeStream().read(json.dumps(line))
+    assert warning.is_warning and "something_new" in warning.text
     assert (reply["response"]["subtype"], reply["response"]["request_id"]) == ("error", "r")
+
+
+@pytest.mark.parametrize(
+    ("line", "is_warned_of"),
+    [
+        ({"type": "novel"}, True),
+        ({"type": "system", "subtype": "novel", "tool_use_id": "c"}, True),
+        ({"type": "system", "subtype": "task_started", "task_id": "t", "task_type": "novel"}, True),
+        ({"type": "assistant", "message": {"content": [{"type": "novel", "id": "c", "name": "Bash"}]}}, True),
+        ({"type": "system", "subtype": "novel", "text": "A tip."}, False),
+        ({"type": "rate_limit_event"}, False),
+    ],
+)
+def test_an_unknown_message_that_could_hide_a_call_is_warned_of_once(line, is_warned_of):
+    stream = ClaudeStream()
+    outputs = [*stream.read(json.dumps(line)), *stream.read(json.dumps(line))]
+    assert [(one.is_warning, "novel" in one.text) for one in outputs] == [(True, True)] * is_warned_of

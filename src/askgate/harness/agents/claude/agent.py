@@ -15,6 +15,7 @@ from askgate.gates.types import Answer, Gate, Json
 from askgate.harness import events
 from askgate.harness.agents.claude import control
 from askgate.harness.agents.claude.command import command_line, environment
+from askgate.harness.agents.claude.loading import LoadCheck
 from askgate.harness.agents.claude.sandbox import mount_points, remove_mount_points, why_no_sandbox
 from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
 from askgate.harness.agents.claude.temporary import temporary_folder
@@ -34,7 +35,7 @@ class ClaudeAgent:
         self._launch = launch
         self._stderr_path = launch.private_dir / "stderr.log"
         must_refuse = partial(launch.hidden.reached_by, workspace=launch.workspace) if launch.spec.hidden else None
-        self._stream = ClaudeStream(launch.must_ask, must_refuse)
+        self._stream = ClaudeStream(launch.must_ask, must_refuse, LoadCheck(launch.plugins))
         self._mount_points = mount_points(launch.workspace) if self.sandboxed else []
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._tree: ProcessTree | None = None
@@ -58,11 +59,11 @@ class ClaudeAgent:
         self._send(control.initialize(watch_tool_calls=bool(self._launch.must_ask or self._launch.spec.hidden)))
 
     def say(self, text: str) -> None:
-        self._stream.prompt = text
+        self._stream.loading.prompt = text
         self._send(control.user_message(text, self._stream.turns.user_speaks()))
 
     def answer(self, gate: Gate, answer: Answer) -> None:
-        self._send(control.answer_response(gate, answer, self._stream.question_inputs.pop(gate.id, {})))
+        self._send(control.answer_response(gate, answer, self._stream.requests.question_inputs.pop(gate.id, {})))
 
     def close(self) -> None:
         is_running = self._tree is not None and not self._tree.exited.is_set()

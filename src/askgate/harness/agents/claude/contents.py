@@ -1,7 +1,5 @@
 """What one of Claude Code's lines says, where that needs no memory of earlier ones."""
 
-import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -11,9 +9,7 @@ from askgate.gates.types import Json
 from askgate.gates.wire import questions_from_json
 from askgate.harness import events
 from askgate.harness.agents.claude import messages
-from askgate.harness.events import Event
 from askgate.support.json_text import parse_json
-from askgate.support.text import nearest
 
 
 def blocks(said: messages.Said) -> list[messages.Block]:
@@ -41,15 +37,6 @@ def question_texts(tool_input: Json) -> list[str]:
         return [question.text for question in questions_from_json(questions_in(tool_input))]
     except ValueError:
         return []
-
-
-def unknown_command(prompt: str, commands: list[str]) -> Iterator[Event]:
-    """The agent hands such a prompt to the model as plain text."""
-    typed = re.match(r"/([\w.:-]+)(?:\s|$)", prompt)
-    names = [name for command in commands for name in (command, command.rpartition(":")[2])]
-    if typed and names and typed[1] not in names:
-        text = f"the agent has no skill or command /{typed[1]}; the nearest is /{nearest(typed[1], names)}"
-        yield events.Notice(text, is_warning=True)
 
 
 def session_started(init: messages.Init) -> events.SessionStarted:

@@ -11,6 +11,7 @@ from askgate.harness.events import Usage
 class Block(Struct):
     type: str
     text: str = ""
+    thinking: str = ""
     id: str = ""
     name: str = ""
     input: Any = None
@@ -30,6 +31,10 @@ class Said(Struct):
     message: Message
     parent_tool_use_id: str | None = None
     user_message_uuids: list[str] = []  # The user messages that the model has just read.
+    uuid: str = ""
+    narration_block_indexes: list[int] = []  # The thinking blocks that are notes to the user.
+    supersedes: list[str] = []  # Earlier lines that no longer count.
+    refused_message_id: str | None = None
     hook_feedback: Json | None = None
     tool_use_result: Any = None
     error: Any = None
@@ -46,6 +51,19 @@ class PluginError(Struct):
     message: str = ""
 
 
+class Plugin(Struct):
+    name: str = ""
+
+
+class Command(Struct):
+    name: str
+    aliases: list[str] = []
+    builtin: bool = False
+
+    def answers_to(self, name: str) -> bool:
+        return name == self.name or name in self.aliases
+
+
 class Init(Struct):
     claude_code_version: str = ""
     model: str = ""
@@ -54,6 +72,8 @@ class Init(Struct):
     skills: list[str] | None = None
     slash_commands: list[str] = []
     mcp_servers: list[Server] = []
+    permission_mode: str = field(name="permissionMode", default="")
+    plugins: list[Plugin] = []
     plugin_errors: list[PluginError] = []
 
 
@@ -89,6 +109,13 @@ class HookResponse(Struct):
     outcome: str = ""
 
 
+class ModelSwitch(Struct):
+    original_model: str = ""
+    fallback_model: str = ""
+    api_refusal_category: str | None = None
+    retracted_message_uuids: list[str] = []
+
+
 class ModelUsage(Struct, rename="camel"):
     input_tokens: int = 0
     output_tokens: int = 0
@@ -105,6 +132,7 @@ class Result(Struct):
     is_error: bool = False
     result: str | None = None
     errors: list[str] = []
+    terminal_reason: str | None = None
     user_message_uuids: list[str] = []
     permission_denials: list[Denial] = []
     num_turns: int | None = None
@@ -128,6 +156,9 @@ class RequestBody(Struct):
     tool_name: str = ""
     tool_use_id: str | None = None
     input: Json = {}
+    decision_reason: str | None = None
+    decision_reason_type: str | None = None
+    matched_ask_rule: Json | None = None
     mcp_server_name: str = ""
     message: Any = ""  # Text in a form; an object in requests that are no gates.
     url: str | None = None
