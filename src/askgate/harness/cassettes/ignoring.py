@@ -22,7 +22,12 @@ class _RuleFile(NamedTuple):
 
     def verdict(self, path: str) -> bool | None:
         """None if no pattern matches."""
-        return self.patterns.check_file(path[len(str(self.folder)) :].lstrip("/")).include
+        name = path[len(str(self.folder)) :].lstrip("/")
+        if not name.endswith("/"):
+            return self.patterns.check_file(name).include
+        # `check_file` would let `*` outrank a later `!*/`, which is right only for the files in the folder.
+        matches = (one for one in reversed(self.patterns.patterns) if one.include is not None and one.match_file(name))
+        return next((one.include for one in matches), None)
 
 
 class IgnoreRules(NamedTuple):

@@ -42,7 +42,7 @@ def edited_scenario_of_version_1(cassette: Cassette, path: Path) -> str | None:
     """That version is judged by its stored scenario, so any edit of the file makes it stale."""
     file = source_file(cassette.source, path)
     if cassette.seen is None and file and digest(file) not in (None, cassette.source_digest):
-        return f"{file.name} changed since the recording"
+        return f"{file.name} changed since the recording, and only --assert-from judges this older cassette by it"
     return None
 
 
