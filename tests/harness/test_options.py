@@ -66,7 +66,7 @@ def test_every_function_has_every_argument(function):
 def test_flags_arguments_and_keys_describe_the_same_run(askgate, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_skill(tmp_path), write_skill(tmp_path, "other"), write_script(tmp_path, [DONE])
-    (tmp_path / "a.txt").write_text("{}")
+    (tmp_path / "a.txt").write_text('{"mcpServers": {}}')
     (tmp_path / "data").mkdir()
     plan = askgate("skill", "report", "Go.", *FLAGS, "--dry-run", "--output-format", "json").json["plan"]
     scenario = api.skill_scenario("report", "Go.", [], ARGUMENTS)

@@ -58,7 +58,7 @@ def command(
     from askgate.support.redaction import user_patterns
 
     scenarios = load_scenarios(paths, given)
-    check_batch("record", scenarios, fallback, jobs=batch.jobs, allow_ungated=allow_ungated)
+    check_batch("record", scenarios, fallback, jobs=batch.jobs, budget_usd=max_budget_usd, allow_ungated=allow_ungated)
     targets = {
         source: Target(path, user_patterns(redact, Path(source).absolute().parent), allow_failing, given)
         for source, path in _targets(scenarios, out).items()

@@ -56,12 +56,27 @@ def command(
     if min_pass_rate is not None and repeat == 1:
         raise UsageError("--min-pass-rate is for repeated runs", "Add --repeat N.")
     scenarios = load_scenarios(paths, given)
-    check_batch("run", scenarios, fallback, jobs=batch.jobs, repeat=repeat, allow_ungated=allow_ungated)
+    check_batch(
+        "run",
+        scenarios,
+        fallback,
+        jobs=batch.jobs,
+        repeat=repeat,
+        budget_usd=max_budget_usd,
+        allow_ungated=allow_ungated,
+    )
     scenarios = shard(scenarios, batch.shard)
     tell_notices(scenarios)
     if dry_run:
+        from askgate.harness.runs.dry_run import check_start
+
+        warnings = check_start((scenario.spec for scenario in scenarios), fallback, shared.runs_root())
         sources = [scenario.source for scenario in scenarios]
-        tell("\n".join([*sources, f"Dry run: {count(len(sources), 'scenario')} checked, nothing was started."]))
+        tell(
+            "\n".join(
+                [*sources, *warnings, f"Dry run: {count(len(sources), 'scenario')} checked, nothing was started."]
+            )
+        )
         shared.finish([], as_json, scenarios=sources)
     trials = interleave([{CANDIDATE: scenario} for scenario in scenarios], repeat)
     ended = Suite(trials, fallback, batch.jobs, max_budget_usd).run(

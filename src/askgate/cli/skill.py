@@ -41,6 +41,10 @@ class SkillRun(NamedTuple):
         fallback, spec = fallback.or_prompt(), self._spec().overridden(given)
         check_spec(spec, allow_ungated=self.allow_ungated)
         if self.dry_run:
+            from askgate.harness.runs.dry_run import check_start
+
+            for warning in check_start([spec], fallback, shared.runs_root()):
+                tell(warning)
             channel = next(iter(fallback.channels), f"--on-unanswered {fallback.on_unanswered or 'fail'}")
             tell(dump_yaml({"run": spec, "fallback": channel}) + "Dry run: nothing was started.")
             shared.finish([], as_json, plan={"run": spec, "terminal": channel})

@@ -1,26 +1,43 @@
 """Choosing an agent by name or by command."""
 
 from askgate.errors import UsageError
+from askgate.harness.agents.claude.mcp_servers import check_mcp_config
 from askgate.harness.agents.protocol import Agent, Launch
-from askgate.harness.spec import CLAUDE
+from askgate.harness.claude_binary import find_claude
+from askgate.harness.spec import CLAUDE, RunSpec
 
 
-def check_agent_name(name: str) -> None:
-    if name != CLAUDE:
-        from askgate.harness.agents.acp import PRESETS
+def check_agent(spec: RunSpec) -> None:
+    """Refuse what the agent cannot take, whether or not it is installed."""
+    if _is_claude(spec):
+        check_mcp_config(spec.mcp_config)
+        return
+    from askgate.harness.agents import acp
 
-        if name not in PRESETS:
-            known = ", ".join([CLAUDE, *PRESETS])
-            raise UsageError(f"unknown agent {name!r}", f"Use one of {known}, or --agent-cmd for another.")
+    if spec.agent not in (known := [CLAUDE, *acp.PRESETS]):
+        raise UsageError(f"unknown agent {spec.agent!r}", f"Use one of {', '.join(known)}, or --agent-cmd for another.")
+    acp.check_spec(spec)
+
+
+def check_installed(spec: RunSpec) -> None:
+    if _is_claude(spec):
+        find_claude()
+        return
+    from askgate.harness.agents import acp
+
+    acp.check_installed(spec)
 
 
 def create_agent(launch: Launch) -> Agent:
-    name, command = launch.spec.agent, launch.spec.agent_cmd
-    if name == CLAUDE and command is None:
+    if _is_claude(launch.spec):
         from askgate.harness.agents.claude.agent import ClaudeAgent
 
         return ClaudeAgent(launch)
 
     from askgate.harness.agents import acp
 
-    return acp.create_agent(launch, preset=None if name == CLAUDE else name, command=command)
+    return acp.create_agent(launch)
+
+
+def _is_claude(spec: RunSpec) -> bool:
+    return spec.agent == CLAUDE and spec.agent_cmd is None

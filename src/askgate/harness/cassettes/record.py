@@ -32,13 +32,15 @@ from askgate.harness.spec import RunSpec
 from askgate.support.redaction import Redactor
 
 _OWN_PROTOCOLS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+_ON = ("1", "true", "yes", "on")
+_NOTHING_SEEN = "no call to the model came through the recording proxy, as with a provider that cannot be proxied"
 _SIDE_OPENING_CHARS = 400  # Enough to tell side calls apart, which can quote the whole conversation.
 
 
 def why_no_rerun(spec: RunSpec) -> str | None:
     if not traits_of(spec.agent_name).model_can_be_recorded:
         return "the model's responses can be recorded only for Claude Code"
-    provider = next((name for name in _OWN_PROTOCOLS if os.environ.get(name, "0") not in ("", "0")), None)
+    provider = next((name for name in _OWN_PROTOCOLS if os.environ.get(name, "").lower() in _ON), None)
     return f"the provider that {provider} selects cannot be proxied" if provider and not spec.model_script else None
 
 
@@ -147,8 +149,8 @@ def make_cassette(
     whole = Cassette.of(
         {},
         replace(evidence, events=with_stable_ids(evidence.events)),
-        responses=turns,
-        no_rerun=why_no_rerun(scenario.spec),
+        responses=turns or None,
+        no_rerun=why_no_rerun(scenario.spec) or (None if turns else _NOTHING_SEEN),
     )
     cassette = scrubber.data(with_strings(whole, Cassette, stable_names(evidence.events)), Cassette)
     judged = replace(evidence, judgements=cassette.judgements)

@@ -39,7 +39,7 @@ _BACKGROUND_HINT = (
 
 def check_rerun(cassette: Cassette, path: Path, scenario: Scenario, trust: Trust) -> None:
     """Refuse what cannot be rerun, before anything starts."""
-    if cassette.responses is None:
+    if not cassette.responses:
         reason = cassette.no_rerun or "it holds no model responses"
         raise UsageError(f"--rerun is not available for {path}: {reason}", "Replay it without --rerun.")
     if (problem := why_no_sandbox()) and not trust.allow_unsandboxed:

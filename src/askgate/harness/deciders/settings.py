@@ -1,10 +1,11 @@
-"""The `ASKGATE_DECIDER_*` variables."""
+"""The `ASKGATE_DECIDER_*` variables, and the run's other timer."""
 
 import os
 
 from askgate.errors import UsageError
 
 _PREFIXES = ("ASKGATE_DECIDER_", "COWORK_HARNESS_DECIDER_")
+BACKGROUND_WAIT = "ASKGATE_BACKGROUND_WAIT_MS"
 GATE_TIMEOUT_MS = 600_000
 
 

@@ -10,6 +10,7 @@ import msgspec
 
 from askgate.gates.types import Json
 from askgate.harness.events import Usage
+from askgate.harness.models.http_client import client_for, usual_proxy
 from askgate.harness.models.model_messages import TIMEOUT_S, Completion, Prompt, call_failed
 from askgate.support.json_text import parse_json
 
@@ -69,8 +70,9 @@ def _post(base_url: str, api_key: str | None, body: Json) -> httpx.Response:
     try:
         url = httpx.URL(base_url)
         url = url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
-        return httpx.post(url, json=body, headers=headers, timeout=TIMEOUT_S)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        with client_for(url, usual_proxy(url)) as client:
+            return client.post(url, json=body, headers=headers, timeout=TIMEOUT_S)
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         raise call_failed(None, f"{type(error).__name__}: {error}") from None
 
 

@@ -31,6 +31,9 @@ def read(request: Request, body: Json) -> Conversation:
                 pass  # Nor is this.
             case "message", "assistant":
                 conversation.model_said(text_of(item["content"]))
+            case "agent_message", _:  # A sub-agent's task, or its report. A scripted one is not really encrypted.
+                parts = (part.get("text") or part.get("encrypted_content", "") for part in item["content"])
+                conversation.user_said("".join(parts))
             case "message", "user":
                 conversation.user_said(text_of(item["content"]))
             case "message", _:

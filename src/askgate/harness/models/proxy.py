@@ -1,13 +1,12 @@
 """Passing an agent's model calls on to its real provider."""
 
 import os
-import ssl
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cache
 
 import httpx
 
+from askgate.harness.models.http_client import agents_proxy, client_for
 from askgate.harness.models.server import Request, Response, json_response
 
 _NOT_PASSED_ON = ("host", "connection", "content-length", "accept-encoding", "content-encoding")
@@ -21,27 +20,21 @@ class Proxy:
     def respond(self, request: Request) -> Response:
         headers, url = _passed_on(request.headers), self._upstream + request.path
         try:
-            outgoing = _client().build_request(request.method, url, headers=headers, content=request.body)
-            response = _client().send(outgoing, stream=True)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            client = _client(self._upstream)
+            outgoing = client.build_request(
+                request.method, url, headers=headers, content=request.body, timeout=_TIMEOUT
+            )
+            response = client.send(outgoing, stream=True)
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
             problem = {"type": "api_error", "message": f"askgate cannot reach the model's endpoint: {error}"}
             return json_response({"type": "error", "error": problem}, 502)
         return Response(response.status_code, _passed_on(dict(response.headers)), _body(response))
 
 
 @cache
-def _client() -> httpx.Client:
-    return httpx.Client(timeout=_TIMEOUT, verify=_agents_trust())
-
-
-def _agents_trust() -> ssl.SSLContext:
-    """The agent also trusts the system's authorities, and those that a company adds for its own proxy."""
-    context = httpx.create_ssl_context()
-    context.load_default_certs()
-    if extra := os.environ.get("NODE_EXTRA_CA_CERTS"):
-        with suppress(OSError):  # The agent goes on without an unreadable file, too.
-            context.load_verify_locations(extra)
-    return context
+def _client(upstream: str) -> httpx.Client:
+    url = httpx.URL(upstream)
+    return client_for(url, agents_proxy(url))
 
 
 def _passed_on(headers: dict[str, str]) -> dict[str, str]:

@@ -5,7 +5,7 @@ import re
 
 from askgate.errors import UsageError
 from askgate.harness.agents.claude.sandbox import model_key_names
-from askgate.harness.agents.factory import check_agent_name
+from askgate.harness.agents.factory import check_agent
 from askgate.harness.agents.variables import belongs_to_the_agent
 from askgate.harness.inputs import Project
 from askgate.harness.spec import UNGATED_MODES, RunSpec
@@ -22,7 +22,6 @@ def check_spec(spec: RunSpec, *, allow_ungated: bool = False) -> None:
     for what, texts in (("follow-up", spec.follow_ups), ("set-up command", spec.setup)):
         if any(not text.strip() or "\0" in text for text in texts):
             raise UsageError(f"a {what} is empty, or is not text", "Write it out, or remove it.")
-    check_agent_name(spec.agent)
     _check_variables(spec)
     if spec.project:
         _check_project(spec.project)
@@ -43,6 +42,7 @@ def check_spec(spec: RunSpec, *, allow_ungated: bool = False) -> None:
             _check_inputs(what, [path])
     if spec.mcp_config:
         _check_inputs("MCP config", [spec.mcp_config])
+    check_agent(spec)
     if spec.model_script:
         from askgate.harness.models.script import load_script
 

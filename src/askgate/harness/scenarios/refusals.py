@@ -18,6 +18,7 @@ def check_batch(
     *,
     jobs: int = 1,
     repeat: int = 1,
+    budget_usd: float | None = None,
     allow_ungated: bool = False,
 ) -> None:
     if flags.on_unanswered == "prompt":
@@ -36,7 +37,8 @@ def check_batch(
             f"Leave out {flag}, or put the answers in the scenarios' `answers`.",
         )
     for scenario in scenarios:
-        check_scenario(scenario, allow_ungated=allow_ungated)
+        limited = scenario if budget_usd is None else scenario.with_spec(max_budget_usd=budget_usd)
+        check_scenario(limited, allow_ungated=allow_ungated)
 
 
 def check_scenario(scenario: Scenario, *, allow_ungated: bool = False) -> None:

@@ -57,11 +57,8 @@ def test_naming_the_presets_loads_neither_protocol_package():
 def test_a_missing_extra_says_how_to_install_it(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "acp", None)
     with pytest.raises(RunError) as raised:
-        acp.create_agent(
-            Launch(spec=RunSpec(name="a", prompt="b"), workspace=tmp_path, private_dir=tmp_path),
-            preset="qwen",
-            command=None,
-        )
+        spec = RunSpec(name="a", prompt="b", agent="qwen")
+        acp.create_agent(Launch(spec=spec, workspace=tmp_path, private_dir=tmp_path))
     assert "[acp]" in raised.value.hint
 
 
@@ -131,6 +128,12 @@ def test_a_gate_whose_call_times_out_is_withdrawn(skill, stand_in):
     finished = stand_in(steps, "--decider-dir", "gates", code=None)
     assert [event["id"] for event in skill.events(finished, "gate_withdrawn")] == ["gate-1"]
     assert finished.result["decisions"] == []
+
+
+def test_a_question_whose_call_returns_without_the_answer_fails_the_verdict(stand_in):
+    steps = [dressed_question(wait=False), result("interaction_1", "The answer comes later."), DONE]
+    finished = stand_in(steps, "--decider-dir", "gates", code=1)
+    assert [failure["code"] for failure in finished.result["verdict"]["failures"]] == ["unasked"]
 
 
 def test_one_call_is_never_allowed_by_allowing_all(stand_in):

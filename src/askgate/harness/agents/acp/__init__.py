@@ -1,28 +1,54 @@
 """Any agent that speaks the Agent Client Protocol. The `acp` and `mcp` packages load only when one starts."""
 
+import os
 import shlex
+import shutil
 from importlib.util import find_spec
+from pathlib import Path
 
 from askgate.errors import RunError, UsageError
+from askgate.harness.agents.acp.mcp_servers import read_servers
 from askgate.harness.agents.acp.presets import PRESETS, generic
+from askgate.harness.agents.acp.presets.preset import Preset
+from askgate.harness.agents.acp.skills import skills_by_name
 from askgate.harness.agents.protocol import Agent, Launch
+from askgate.harness.spec import RunSpec
 
-__all__ = ["PRESETS", "create_agent"]
+__all__ = ["PRESETS", "check_installed", "check_spec", "create_agent"]
 
 
-def create_agent(launch: Launch, *, preset: str | None, command: str | None) -> Agent:
-    """The agent that `command` starts, or else the preset."""
-    if not (find_spec("acp") and find_spec("mcp")):
-        raise RunError("agents other than Claude Code need askgate's `acp` extra", "In its clone: pip install '.[acp]'")
-    if command is None and preset is not None:
-        chosen = PRESETS[preset]
-    else:
-        chosen = generic.PRESET._replace(command=_split(command or ""))
-    _refuse_unavailable(launch)
+def create_agent(launch: Launch) -> Agent:
+    _require_extra()
+    _refuse_unavailable(launch.spec)  # Again, since a batch adds each run's share of its budget.
 
     from askgate.harness.agents.acp.agent import AcpAgent
 
-    return AcpAgent(launch, chosen)
+    return AcpAgent(launch, _preset(launch.spec))
+
+
+def check_spec(spec: RunSpec) -> None:
+    _preset(spec)
+    _refuse_unavailable(spec)
+    read_servers(spec.mcp_config)
+    skills_by_name(map(Path, spec.plugins))
+
+
+def check_installed(spec: RunSpec) -> None:
+    _require_extra()
+    preset = _preset(spec)
+    if not shutil.which(os.path.expanduser(preset.command[0])):
+        raise RunError(f"{preset.command[0]} was not found", preset.install_hint)
+
+
+def _require_extra() -> None:
+    if not (find_spec("acp") and find_spec("mcp")):
+        raise RunError("agents other than Claude Code need askgate's `acp` extra", "In its clone: pip install '.[acp]'")
+
+
+def _preset(spec: RunSpec) -> Preset:
+    if spec.agent_cmd is not None:
+        return generic.PRESET._replace(command=_split(spec.agent_cmd))
+    return PRESETS[spec.agent]
 
 
 def _split(command: str) -> tuple[str, ...]:
@@ -36,14 +62,14 @@ def _split(command: str) -> tuple[str, ...]:
     return tuple(words)
 
 
-def _refuse_unavailable(launch: Launch) -> None:
+def _refuse_unavailable(spec: RunSpec) -> None:
     asked = {
-        "a cost limit": launch.spec.max_budget_usd is not None,
-        "`history_file`": launch.spec.history_file is not None,
-        "`append_system_prompt`": launch.spec.append_system_prompt is not None,
-        "`disallowed_tools`": bool(launch.spec.disallowed_tools),
-        "a limit on turns": launch.spec.max_turns is not None,
-        f"the permission mode {launch.spec.permission_mode!r}": launch.spec.permission_mode != "default",
+        "a cost limit": spec.max_budget_usd is not None,
+        "`history_file`": spec.history_file is not None,
+        "`append_system_prompt`": spec.append_system_prompt is not None,
+        "`disallowed_tools`": bool(spec.disallowed_tools),
+        "a limit on turns": spec.max_turns is not None,
+        f"the permission mode {spec.permission_mode!r}": spec.permission_mode != "default",
     }
     if missing := next((feature for feature, wanted in asked.items() if wanted), None):
         raise UsageError(f"{missing} is not available on this agent", "Leave it out, or use --agent claude.")

@@ -23,8 +23,9 @@ from askgate.gates.types import (
 from askgate.gates.wire import gate_to_json
 from askgate.harness import events
 from askgate.harness.agents.acp import questions
+from askgate.harness.agents.acp.codex_subagents import CodexSubagents
 from askgate.harness.agents.acp.questions import CANCELLED, QuestionRequest, questions_in, selected
-from askgate.harness.agents.acp.tool_calls import AcpCall
+from askgate.harness.agents.acp.tool_calls import FINISHED, AcpCall
 from askgate.harness.agents.acp.transcript import Transcript
 from askgate.harness.agents.protocol import Emit, Launch
 from askgate.support.text import one_line
@@ -44,15 +45,19 @@ class Client:
         self._open: dict[str, tuple[asyncio.Future[Answer], AcpCall | None]] = {}
         self._gate_ids = (f"gate-{number}" for number in count(1))
         self._async_ids = (f"async-question-{number}" for number in count(1))
+        self._subagents = CodexSubagents()
         self._updated = asyncio.Event()
         self._granted_hosts: set[str] = set()
 
     def update(self, params: Json) -> None:
-        self._transcript.read(params["update"])
-        self._updated.set()
+        if (update := self._subagents.translate(params["update"])) is None:
+            return
         for gate_id, (_, call) in list(self._open.items()):
-            if call and call.finished:  # The agent gave up waiting.
+            # The agent gave up waiting. That comes before the result, which may show that the model went on.
+            if call and update.get("toolCallId") == call.id and update.get("status") in FINISHED:
                 self._withdraw(gate_id)
+        self._transcript.read(update)
+        self._updated.set()
 
     def answer(self, gate_id: str, answer: Answer) -> None:
         if gate_id in self._open and not (future := self._open.pop(gate_id)[0]).done():

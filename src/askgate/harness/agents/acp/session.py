@@ -182,7 +182,7 @@ class Session:
         if is_notification:
             self._warn(unknown_notification(method, params))
         elif method not in gates:
-            self._warn(unknown_request(method))
+            self._warn(None if method in self._preset.harmless_requests else unknown_request(method))
             raise RequestError.method_not_found(method)
         try:
             if method in gates:

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from askgate.errors import UsageError
@@ -25,11 +26,8 @@ def place_skills(plugins: tuple[Path, ...], workspace: Path, hidden: Hidden = NO
     if any((folder / ".git").exists() for folder in workspace.parents):
         # Agents take the nearest `.git` for the project's root, and Kimi looks for skills only there.
         (workspace / ".git").mkdir(parents=True, exist_ok=True)
-    placed: dict[str, Path] = {}
-    for skill in (skill for plugin in plugins for skill in _skills_in(plugin.resolve())):
-        name = _name_of(skill)
-        if placed.setdefault(name, skill) != skill:
-            raise UsageError(f"{placed[name]} and {skill} are both named {name!r}", "Load only one of them.")
+    placed = skills_by_name(plugins)
+    for name, skill in placed.items():
         try:
             shutil.copytree(skill, workspace / SKILLS_FOLDER / name, ignore=left_behind, dirs_exist_ok=True)
         except OSError as error:
@@ -37,9 +35,18 @@ def place_skills(plugins: tuple[Path, ...], workspace: Path, hidden: Hidden = NO
     return list(placed)
 
 
+def skills_by_name(plugins: Iterable[Path]) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for skill in (skill for plugin in plugins for skill in _skills_in(plugin.resolve())):
+        name = _name_of(skill)
+        if found.setdefault(name, skill) != skill:
+            raise UsageError(f"{found[name]} and {skill} are both named {name!r}", "Load only one of them.")
+    return found
+
+
 def skill_places(plugins: list[Path]) -> list[str]:
     """Where `place_skills` will put them, from the workspace."""
-    return [f"{SKILLS_FOLDER}/{_name_of(skill)}" for plugin in plugins for skill in _skills_in(plugin.resolve())]
+    return [f"{SKILLS_FOLDER}/{name}" for name in skills_by_name(plugins)]
 
 
 def parts_left_out(plugins: tuple[Path, ...]) -> list[Path]:

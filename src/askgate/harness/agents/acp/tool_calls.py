@@ -17,6 +17,7 @@ from askgate.gates.types import WEB_FETCH, Json, Question
 from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER
 
 ASK = "AskUserQuestion"
+FINISHED = ("completed", "failed")
 _OWN_NAMES = {
     ASK: ("ask_user_question", "ask_user", "question", "request_user_input"),
     "Agent": ("agent", "task", "invoke_agent"),
@@ -31,6 +32,7 @@ _OWN_NAMES = {
 }
 _BY_OWN_NAME = {own: name for name, owns in _OWN_NAMES.items() for own in (name, *owns)}
 _FILE_KINDS = {"read": "Read", "edit": "Edit"}
+_PATCH_ACTION = re.compile(r"^\s*\*\*\* (\w+ File|Move to):(.+)", re.MULTILINE)
 _PATH_KEYS = ("file_path", "filePath", "filepath", "path")
 
 
@@ -61,7 +63,8 @@ class AcpCall:
         self.meta |= (meta := fields.get("_meta") or {})
         self.title = fields.get("title") or self.title
         self.kind = fields.get("kind") or self.kind if self.kind == "other" else self.kind
-        self._own_name = self._own_name or fields.get("name") or meta.get("toolName") or self._implied_name()
+        # Qwen Code first names its `tool_call`, and then the tool that this leads to.
+        self._own_name = meta.get("toolName") or self._own_name or fields.get("name") or self._implied_name()
         if not self.finished and fields.get("status") not in (None, "pending"):
             self.status = fields["status"]
         if isinstance(given := fields.get("rawInput"), dict):
@@ -79,7 +82,7 @@ class AcpCall:
 
     @property
     def finished(self) -> bool:
-        return self.status in ("completed", "failed")
+        return self.status in FINISHED
 
     @property
     def mcp_tool(self) -> tuple[str, str] | None:
@@ -105,15 +108,15 @@ class AcpCall:
             return "Bash"
         if self._own_name in _BY_OWN_NAME:
             return _BY_OWN_NAME[self._own_name]
-        if self.kind in _FILE_KINDS and self._files():
-            return "Write" if self._creates_file() else _FILE_KINDS[self.kind]
-        if self.kind == "fetch" and "url" in (self.raw_input or ()):
+        if self._patch_actions() or (self.kind in _FILE_KINDS and self._files()):
+            return "Write" if self._creates_file() else _FILE_KINDS.get(self.kind, "Edit")
+        if self.kind == "fetch" and "url" in self._given:
             return WEB_FETCH
         return self._own_name or self.title or self.kind
 
     @property
     def input(self) -> Json:
-        given = dict(self.raw_input or {})
+        given = dict(self._given)
         if self.meta.get("is_mcp_tool_call"):
             return dict(given.get("arguments") or {})
         if self.parent and self.raw_input is None:  # A summary, which may be cut short, is all there is.
@@ -137,17 +140,27 @@ class AcpCall:
         plain = raw if isinstance(raw, str) else json.dumps(raw, ensure_ascii=False) if raw else ""
         return _text(self._content) or self._printed or plain
 
+    @property
+    def _given(self) -> Json:
+        return self.raw_input or {}
+
+    def _patch_actions(self) -> list[tuple[str, str]]:
+        """With a GPT model, OpenCode changes files through `apply_patch`, and only its text names them all."""
+        return _PATCH_ACTION.findall(str(self._given.get("patchText", "")))
+
     def _implied_name(self) -> str:
         """Gemini CLI starts a call's id with the tool's name. Most others give it as the first title."""
         found = re.match(r"([a-z][\w-]*?)__", self.id) or re.fullmatch(r"([\w-]+)", self.title)
         return found[1] if found else ""
 
     def _files(self) -> list[str]:
-        given = [self.raw_input.get(key) for key in _PATH_KEYS] if self.raw_input else []
+        given = [*(path.strip() for _, path in self._patch_actions()), *map(self._given.get, _PATH_KEYS)]
         paths = [path for path in (*self._paths, *given) if path and isinstance(path, str)]
         return list(dict.fromkeys(os.path.join(self._workspace, os.path.expanduser(path)) for path in paths))
 
     def _creates_file(self) -> bool:
+        if actions := self._patch_actions():
+            return all(action == "Add File" for action, _ in actions)
         diffs = [block for block in self._content if block.get("type") == "diff"]
         return bool(diffs) and all(diff.get("oldText") is None for diff in diffs)
 

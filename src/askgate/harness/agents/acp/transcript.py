@@ -162,7 +162,8 @@ class Transcript:
         self.is_broken = self._model_has_ended = False
         self.denied.clear()
         self._emit(events.TurnEnded(failure is None, text, usage=self.usage, cost_usd=self._cost_usd))
-        self._emit(events.Idle())
+        subagents = (call for call in self.calls.values() if call.name == "Agent")
+        self._emit(events.Idle([f"the sub-agent {call.input.get('description', '')}" for call in subagents]))
 
     def _hear(self, text: str, message_id: str | None) -> None:
         if not text or text.startswith(self._preset.noise):

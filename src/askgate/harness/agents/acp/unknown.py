@@ -11,15 +11,12 @@ _KNOWN_UPDATES = (
     *("available_commands_update", "config_option_update", "current_mode_update", "session_info_update"),
     *("usage_update", "cursor_update", "prompt_suggestions_update", "compaction_update", "compaction_summary_chunk"),
 )
-_HARMLESS_REQUESTS = ("craft/drainMidTurnQueue",)  # Qwen Code asks whether the user has typed more.
 # Agents send many notifications of their own about status, so only a suspicious name or field counts.
 _SUSPICIOUS_NAME = re.compile(r"(?i)(?<![a-z])ask|question|permission|approv|confirm|input|tool|task|subagent|exec")
 _SUSPICIOUS_FIELD = re.compile(r'(?i)"(?:tool_?call\w*|tool_?name|questions?|command)":')
 
 
-def unknown_request(method: str) -> str | None:
-    if method in _HARMLESS_REQUESTS:
-        return None
+def unknown_request(method: str) -> str:
     return f"sent the request {one_line(method)!r}, which askgate does not know and refused; it may have been a gate"
 
 

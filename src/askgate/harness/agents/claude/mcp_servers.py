@@ -17,6 +17,12 @@ def servers_in(project: Path) -> list[str]:
     return list(servers) if isinstance(servers, dict) else []
 
 
+def check_mcp_config(path: str | None) -> None:
+    if path is not None and not isinstance(_read(Path(path)).get("mcpServers"), dict):
+        hint = 'The form is {"mcpServers": {"NAME": {"command": "...", "args": []}}}.'
+        raise UsageError(f"{path} is not JSON with an `mcpServers` object", hint)
+
+
 def _read(path: Path) -> Json:
     """A file that cannot be read names no server; the agent reports what is wrong with it."""
     try:

@@ -55,4 +55,5 @@ PRESET = Preset(
     question_tool="session",
     skill_prompt="/{skill}",
     sensor="unheard",
+    harmless_requests=("fs/write_text_file",),  # After an allowed edit, to update an editor's buffer.
 )

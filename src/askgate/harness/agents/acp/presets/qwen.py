@@ -28,4 +28,5 @@ PRESET = Preset(
     mode="default",  # It starts in `auto`, where a model grants permissions.
     skill_prompt="/{skill}",
     sensor="heard",
+    harmless_requests=("craft/drainMidTurnQueue",),  # It asks whether the user has typed more.
 )
