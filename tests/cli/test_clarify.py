@@ -131,3 +131,16 @@ def test_list_shows_what_is_unresolved_as_harmless_text(askgate, ledger, tmp_pat
     assert askgate("clarify", "list").stdout == "[change:checkout] 1 unresolved:\n- q1: Wipe \\x1b[2J the screen?\n"
     listed = askgate("clarify", "list", "--format", "json", env=IN_A_SESSION).json["unresolved"]
     assert [(entry["name"], entry["id"]) for entry in listed] == [("checkout", "q1"), ("s1", "q1")]
+
+
+def test_one_call_opens_several_questions_or_none(askgate, ledger):
+    assert askgate(*OPEN, "--question", "Which region?").stdout == "q2\nq3\n"
+    assert "is empty" in askgate(*OPEN, "--question", " ", code=2).stderr
+    assert "--id names one" in askgate(*OPEN, "--question", "And?", "--id", "x", code=2).stderr
+    assert len(entries(ledger)) == 3
+
+
+@pytest.mark.parametrize(("name", "noticed"), [("chekout", True), ("Checkout", True), ("search", False)])
+def test_a_new_change_that_is_spelt_nearly_like_another_gets_a_notice(askgate, ledger, name, noticed):
+    done = askgate(*OPEN, "--change", name)
+    assert (done.stdout, "Did you mean 'checkout'?" in done.stderr) == ("q1\n", noticed)

@@ -60,3 +60,14 @@ def test_a_linked_skill_is_checked_too_and_each_file_once(askgate, skill, tmp_pa
     askgate("guide", "apply", skill)
     checked = askgate("guide", "check", "skills", skill, code=1).stdout
     assert checked == "skills/deploy/SKILL.md: current\nskills/linked/SKILL.md: missing\n"
+
+
+@pytest.mark.parametrize(
+    "start",
+    ["Ship the build\nto staging.\n", "## Ship\n", "---\nmodel: opus\n---\n\nShip it.\n", "Run:\n```\na\n\nb\n```\n"],
+)
+def test_a_command_without_a_description_keeps_its_first_line(askgate, skill, start):
+    skill.write_text(f"{start}\nAsk where to.\n")
+    askgate("guide", "apply", skill)
+    askgate("guide", "check", skill)
+    assert skill.read_text() == f"{start}\n{callout()}\nAsk where to.\n"

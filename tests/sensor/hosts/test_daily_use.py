@@ -73,7 +73,7 @@ def test_each_finding_is_named_once_and_a_reply_in_chat_is_an_answer(name, conve
         send(window, model, "one more turn")
         last = finish_turn(window, tmp_path, "Fourth turn over.")
         print(window.screen.rstrip())
-    assert first.count("askgate: asked, and went on: Should deleted orders be kept?") == 1
+    assert first.count("askgate: asked, and went on: Should deleted orders") == 1
     assert first.count("askgate: ") == 2
     assert last.count("askgate: ") <= 2  # A toast fades.
     assert "still open" not in last
@@ -111,7 +111,7 @@ def test_two_questions_cost_four_calls_and_reach_the_next_conversation(name, con
         window.until('you answered "Duckling"', seconds=20)
         print(window.screen.rstrip())
     assert "the user answered" in sent
-    assert json.dumps(model.requests[-1]).count("Lapland") == 1
+    assert max(json.dumps(request).count("Lapland") for request in model.requests) == 1
 
 
 @each_host

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from askgate.sensor import hosts
+from tests.kit import BIN
 from tests.kit.ledgers import change_path, claude_call, make_project, session_path, write_ledger
 
 ASKED = {"questions": [{"id": "a", "header": "One", "question": "A?"}, {"id": "b", "header": "Two", "question": "B?"}]}
@@ -167,3 +168,14 @@ def test_the_pre_commit_hook_warns_and_passes(askgate, root):
     done = subprocess.run(hook["entry"], shell=True, cwd=root, capture_output=True, text=True, check=True)
     assert hook["verbose"], "pre-commit hides the output of a hook that passes."
     assert "q1: Which auth model?" in done.stdout
+
+
+def test_devin_also_runs_claude_codes_hook_and_warns_once(askgate, root, notifications, monkeypatch):
+    askgate("init", "--host", "claude", "--host", "windsurf", cwd=root)
+    monkeypatch.setenv("DEVIN_PROJECT_DIR", str(root))
+    monkeypatch.setenv("PATH", f"{notifications.parent / 'bin'}:{BIN}")
+    payload = {"hook_event_name": "Stop", "session_id": "s1", "stop_hook_active": False}
+    devins = run_hook(root / ".devin/hooks.v1.json", ("Stop", 0, "hooks", 0), payload, Path.home())
+    claudes = run_hook(root / ".claude/settings.json", ("hooks", "Stop", 0, "hooks", 0), payload, root)
+    assert (devins.returncode, devins.stdout, claudes.stdout) == (0, "", "")
+    assert notifications.read_text().count("q1: Use") == 1

@@ -161,3 +161,28 @@ def test_consent_is_left_to_the_user_and_doctor_waits_for_it(
     with (Path.home() / f".{name}" / file).open("x") as config:
         config.write(consent.replace("HOME", str(Path.home())).replace("PROJECT", str(tmp_path)))
     assert host_checks(tmp_path)[0].ok
+
+
+@pytest.mark.parametrize("name", hosts.NAMES)
+def test_a_minimal_install_has_no_command_and_is_whole(askgate, tmp_path, name):
+    askgate("install", "--host", name, "--minimal")
+    everything = b"".join(filter(None, files_in(Path.home()).values()))
+    assert b"--asked-in" not in everything
+    assert name == "cursor" or callout().encode() in everything
+    assert not any("missing" in check.detail for check in host_checks(tmp_path))
+
+
+@pytest.mark.parametrize(("name", "records_answers"), [("claude", False), ("cursor", True)])
+def test_prompts_record_answers_only_where_no_hook_does(askgate, tmp_path, name, records_answers):
+    askgate("init", "--host", name)
+    everything = b"".join(filter(None, files_in(tmp_path).values()))
+    assert (b"clarify answer" in everything) == (b"clarify list" in everything) == records_answers
+
+
+def test_init_and_doctor_name_the_setting_that_codex_needs_to_ask(askgate, tmp_path, bare_machine):
+    setting = "default_mode_request_user_input = true"
+    assert setting in askgate("init", "--host", "codex").stdout
+    assert setting in host_checks(tmp_path)[0].mend
+    (Path.home() / ".codex").mkdir()
+    (Path.home() / ".codex/config.toml").write_text(f"[features]\n{setting}\n")
+    assert setting not in askgate("init", "--host", "codex").stdout + host_checks(tmp_path)[0].mend

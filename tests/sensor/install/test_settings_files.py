@@ -247,6 +247,7 @@ def test_what_format_1_installed_is_still_recognised(tmp_path):
     shutil.copy(fixture / "receipt.json", receipt)
     assert {outcome.action for outcome in install(site("claude", tmp_path))} <= {"created", "updated", "unchanged"}
     assert settings.read_text().count("clarify-gate") == 1
+    assert settings.read_text().count("--when prompt") == 1
     uninstall(site("claude", tmp_path), [])
     assert files_in(tmp_path) == {
         ".claude": None,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from askgate.gates.tool_results import answer_text
+from askgate.gates.tool_results import answer_text, as_codex_quotes, async_answers
 from askgate.sensor.hosts.base import Host, at, list_at, text_at
 
 TYPE_CHECKING = False
@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from askgate.sensor.hosts.site import Site
 
 _ASKS_IN_ANY_MODE = "default_mode_request_user_input"
-_REPLY_TAG = "send_user_message_question_reply"
 
 
 class Codex(Host):
@@ -49,12 +48,13 @@ class Codex(Host):
 
     def questions(self, payload: Payload) -> list[str]:
         titles = (text_at(question, "title") for question in list_at(payload, "tool_input", "questions"))
-        return super().questions(payload) or list(dict.fromkeys(title for title in titles if title.strip()))
+        return super().questions(payload) or list(
+            dict.fromkeys(as_codex_quotes(title) for title in titles if title.strip())
+        )
 
     def answers_in_prompt(self, prompt: str) -> dict[str, str]:
-        body = prompt.partition(f"<{_REPLY_TAG}>")[2].partition(f"</{_REPLY_TAG}>")[0]
-        pairs = ((text_at(one, "question"), text_at(one, "answer")) for one in list_at(f'{{"all": {body}}}', "all"))
-        return {question: answer for question, answer in pairs if question.strip() and answer.strip()}
+        given = {str(question): answer_text(answer) for question, answer in async_answers(prompt).items()}
+        return {question: answer for question, answer in given.items() if question.strip() and answer}
 
     def answers(self, payload: Payload) -> dict[str, str]:
         given = at(payload, "tool_response", "answers")

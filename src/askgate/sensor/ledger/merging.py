@@ -14,7 +14,7 @@ from askgate.support.edited_file import EditedFile
 
 LAST_KEY = "opened_at"
 _ATTRIBUTES = ("clarify.yaml merge=union", "/decisions/*.jsonl merge=union")
-_MAIN_BRANCHES = ("", "main", "master")
+_MAIN_BRANCHES = ("main", "master")
 
 
 def ask_git_to_keep_both_sides(project: Project) -> None:
@@ -26,15 +26,17 @@ def ask_git_to_keep_both_sides(project: Project) -> None:
 
 
 def branch_suffix(project: Project) -> str:
-    """What keeps the ids that are given out on this branch apart from those of other branches."""
+    """What keeps the ids that are given out here apart from those of other branches and clones."""
     from hashlib import sha256
 
-    branch = git.branch(project.root)
-    return "" if branch in _MAIN_BRANCHES else f"-{sha256(os.fsencode(branch)).hexdigest()[:4]}"
+    branch, folder = git.branch(project.root), git.git_folder(project.root)
+    if folder is None or (branch in _MAIN_BRANCHES and not os.path.isdir(os.path.join(folder, "refs/remotes"))):
+        return ""
+    return "-" + sha256(os.fsencode(f"{branch} {os.stat(folder).st_ino}")).hexdigest()[:4]
 
 
 def rename_merged_ids(rows: list[Row]) -> None:
-    """Two clones, or `--id`, can still give out one id twice. Of such questions, the later in the file is `ID-2`."""
+    """`--id` can still give out one id twice. Of such questions, the later in the file is `ID-2`."""
     taken = {row.get("id") for row in rows}
     times: dict[str, set[str]] = {}
     for row in rows:
@@ -46,6 +48,10 @@ def rename_merged_ids(rows: list[Row]) -> None:
             known.add(row[LAST_KEY])
 
 
-def without_repeated_times(text: str) -> str:
-    """Where both branches resolved a question alike, the merge has kept both times."""
-    return re.sub(r'(?m)^(( +(?:answered|waived)_at: )".*\n)(?:\2".*\n)+', r"\1", text)
+def repaired(text: str) -> str:
+    """With the id line back that two entries shared, and one time where both sides did the same to a question."""
+    joined = r'(?m)^( *- +id: .*\n)( +question: .*\n(?: +\w+: .*\n)*? +opened_at: ".*\n)(?= +question: )'
+    count = 1
+    while count:
+        text, count = re.subn(joined, r"\1\2\1", text)
+    return re.sub(r'(?m)^(( +(?:opened|answered|waived)_at: )".*\n)(?:\2".*\n)+', r"\1", text)

@@ -7,7 +7,7 @@ from askgate import __version__
 from askgate.errors import UsageError
 from askgate.sensor.ledger import plain_layout
 from askgate.sensor.ledger.entry import Entry
-from askgate.sensor.ledger.merging import rename_merged_ids, without_repeated_times
+from askgate.sensor.ledger.merging import rename_merged_ids, repaired
 from askgate.sensor.ledger.plain_layout import Row
 from askgate.sensor.ledger.project import Project, Scope
 from askgate.support.edited_file import EditedFile
@@ -68,7 +68,7 @@ def _checked(located: list[tuple[int, Row]], path: str) -> list[Entry]:
 def parse_any_layout(text: str, path: str) -> list[tuple[int, Row]]:
     from askgate.support.yaml_nodes import parse_yaml
 
-    root = parse_yaml(without_repeated_times(text), path)
+    root = parse_yaml(repaired(text), path)
     if root.is_null:
         return []
     if not isinstance(root.value, dict) or "questions" not in root.value:

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from askgate.errors import UsageError
 from askgate.sensor.ledger import editing
 from askgate.sensor.ledger.entry import Entry, Fields
-from askgate.sensor.ledger.merging import without_repeated_times
+from askgate.sensor.ledger.merging import repaired
 from askgate.sensor.ledger.plain_layout import HEADER, has_content
 from askgate.sensor.ledger.project import Project, Scope
 from askgate.sensor.ledger.reading import locate_rows, parse_ledger
@@ -38,7 +38,7 @@ def save(scope: Scope, entry_id: str, changes: Fields) -> Entry:
     """Set `changes` on the question with this id, or add it. Returns the whole question."""
     fields = {key: well_formed(str(value)) for key, value in {"id": entry_id, **changes}.items()}
     file = EditedFile(scope.path)
-    text = without_repeated_times(file.text)
+    text = repaired(file.text)
     if not any(map(has_content, text.split("\n"))):
         text = "\n".join([*text.splitlines(), *HEADER, ""])
     entries = parse_ledger(text, file.path)

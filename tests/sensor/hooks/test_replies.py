@@ -1,0 +1,107 @@
+import json
+
+import pytest
+
+from askgate.sensor.hooks.questions import witness_call
+from askgate.sensor.hooks.replies import changes_the_subject
+from tests.kit.hooks import Chat
+from tests.kit.ledgers import change_path, entries, make_project, session_path, states, write_ledger
+
+QUESTION = "Which database should I use?"
+
+
+@pytest.fixture
+def chat(tmp_path):
+    write_ledger(change_path(make_project(tmp_path)), QUESTION, "Delete all orders?")
+    return Chat(tmp_path)
+
+
+def test_a_reply_resolves_the_marker_for_that_question_only(chat):
+    assert chat.ends(f"The schema is drafted. {QUESTION}") == "askgate: still open: q2: Delete all orders?"
+    told = chat.prompt("Postgres")
+    assert states(change_path(chat.root)) == {"q1": "witnessed", "q2": "open"}
+    assert entries(change_path(chat.root))["q1"]["tool"] == "chat"
+    assert "Delete all orders?" in told
+    assert QUESTION not in told
+    assert (chat.ends(), chat.prompt("Thanks.")) == ("", "")
+
+
+def test_a_question_that_the_user_passes_over_is_named_after_the_next_turn(chat):
+    chat.ends(QUESTION)
+    assert QUESTION in chat.prompt("Fix the typo in the README.")
+    assert chat.ends() == f"askgate: still open: q1: {QUESTION}"
+    chat.prompt("Postgres")
+    assert states(change_path(chat.root))["q1"] == "open", "Only the next message is a reply."
+
+
+@pytest.mark.parametrize(
+    ("text", "more"), [("<task-notification>Postgres</task-notification>", {}), ("Postgres", {"agent_id": "child"})]
+)
+def test_a_notification_or_a_brief_is_no_reply_and_the_users_still_counts(chat, text, more):
+    chat.ends(QUESTION)
+    assert chat.prompt(text, **more) == ""
+    assert states(change_path(chat.root))["q1"] == "open"
+    chat.prompt("Postgres")
+    assert states(change_path(chat.root))["q1"] == "witnessed"
+
+
+def test_a_message_in_another_conversation_is_no_reply(chat):
+    chat.ends(QUESTION)
+    Chat(chat.root, "s2").prompt("Postgres")
+    assert states(change_path(chat.root))["q1"] == "open"
+
+
+@pytest.mark.parametrize(("reply", "state"), [("Yes", "open"), ("1. Postgres\n2. No", "witnessed")])
+def test_two_questions_need_a_reply_of_two_parts(chat, reply, state):
+    chat.ends(f"Before I start, I need to know:\n1. {QUESTION}\n2. Delete all orders?")
+    chat.prompt(reply)
+    assert states(change_path(chat.root)) == {"q1": state, "q2": state}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *("SQLite", "2", "yes", "Use whatever is already in the compose file, we have a licence for it", "Postgres?"),
+        *("Actually, go with MySQL. Then fix the README.", "/var/db/shop.sqlite", "No preference", "ok"),
+        *("We already run a database in the cluster so take that", "Let's go with the second one", "PostgreSQLで"),
+    ],
+)
+def test_a_reply(reply):
+    assert not changes_the_subject(QUESTION, reply)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *("Never mind that, the build is red.", "/review", "$askgate-brand for bees", "What do you mean?", "continue"),
+        *("Can you list the files in src?", "Now run the linter", "The login page shows a blank screen on my phone."),
+        *("I don't know yet", "Unrelated: the database tests are slow", "btw who wrote this", "Actually, write a poem"),
+    ],
+)
+def test_a_change_of_subject(reply):
+    assert changes_the_subject(QUESTION, reply)
+
+
+def test_codex_brings_the_answer_to_its_asynchronous_question_in_a_prompt(tmp_path):
+    chat = Chat(make_project(tmp_path), host="codex")
+    asked = {"questions": [{"title": QUESTION, "options": ["Postgres"]}, {"title": "Which region?"}]}
+    call = chat.event(tool_name="request_user_input_async", tool_use_id="c1", tool_input=asked)
+    for has_result in (False, True):
+        witness_call(call, has_result=has_result)
+    assert chat.ends("") == ""
+    body = json.dumps([{"questionItemId": "c1", "question": QUESTION, "answer": "Postgres"}])
+    chat.prompt(f"<send_user_message_question_reply>{body}</send_user_message_question_reply>")
+    assert states(session_path(tmp_path))["asked-1"] == "witnessed"
+    assert chat.ends() == "askgate: still open: asked-2: Which region?"
+
+
+def test_a_person_replies_from_a_terminal_and_an_agent_cannot(askgate, chat):
+    askgate("init", "--minimal", "--host", "claude")
+    reply = ("clarify", "reply", "--id", "q1")
+    assert "your own terminal" in askgate(*reply, "Postgres", env=chat.shell, code=2).stderr
+    assert "empty reply" in askgate(*reply, " ", code=2).stderr
+    askgate(*reply, "Postgres")
+    marker = entries(change_path(chat.root))["q1"]
+    assert (marker["evidence"], marker["tool"], bool(marker["replied_by"])) == ("witnessed", "chat", True)
+    assert "which stays" in askgate(*reply, "SQLite", code=2).stderr
+    assert "the user replied: Postgres" in askgate("decisions").stdout
