@@ -55,3 +55,12 @@ def describe_answer(answer: Answer) -> str:
             return "ok" if answer.ok else "cancelled"
         case ElicitAnswer():
             return one_line(f"{answer.action} {json_line(answer.content) if answer.content else ''}")
+
+
+def as_message(gate: QuestionGate) -> str:
+    """The questions with their options, as an agent might write them."""
+    lines = []
+    for question in gate.questions:
+        lines += ["", question.text]
+        lines += [f"- {one.label}: {one.description}".removesuffix(": ") for one in question.options]
+    return "\n".join(lines[1:])

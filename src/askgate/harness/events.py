@@ -14,7 +14,7 @@ from askgate.gates.wire import GateJson, ReplyJson, gate_from_json
 from askgate.support.text import printable
 
 FaultCategory = Literal["usage", "unanswered", "runtime", "internal", "interrupted"]
-StopCode = Literal["diverged", "answer", "not granted", "cut"]
+StopCode = Literal["diverged", "answer", "not granted", "cut", "aborted", "triggered"]
 
 
 class _Event(msgspec.Struct, tag_field="event", omit_defaults=True, kw_only=True):
@@ -134,6 +134,7 @@ class TurnEnded(_Event, tag="turn_ended"):
     cost_usd: float | None = None
     unprompted: bool = False
     script_failed: bool = False  # A model script had no turn to give. No scenario can expect that.
+    out_of_turns: bool = False  # It failed because it reached `max_turns`.
 
 
 class Spent(_Event, tag="spent"):
@@ -164,6 +165,12 @@ class Notice(_Event, tag="notice"):
     is_warning: bool = False  # The result keeps it.
 
 
+class TraceLine(_Event, tag="trace_line"):
+    """A message of Claude Code's own output. It is logged only under `keep_trace`."""
+
+    data: Json
+
+
 # From the run.
 
 
@@ -177,6 +184,7 @@ class RunStarted(_Event, tag="run_started"):
     model: Literal["live", "scripted", "recorded"]
     rules: list[str] = []  # Each rule in words, in order.
     allow_stall: bool = False
+    mocked_tools: list[str] = []
     follow_ups: list[str] = []
 
 
@@ -229,6 +237,7 @@ class RunEnded(_Event, tag="run_ended"):
 
     fault: Fault | None = None
     stop: EarlyStop | None = None
+    timed_out: bool = False  # The fault is the run's own time limit.
 
 
 Event = (
@@ -249,6 +258,7 @@ Event = (
     | Idle
     | AgentGone
     | Notice
+    | TraceLine
     | RunStarted
     | UserSaid
     | GateAnswered

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Protocol
 
 import msgspec
 
@@ -65,9 +65,3 @@ class Agent(Protocol):
 
     def close(self) -> None:
         """Stop the agent and everything that it started, promptly. Open gates stay unanswered."""
-
-
-@runtime_checkable
-class Interruptible(Protocol):
-    def interrupt(self) -> None:
-        """End the turn without another call to the model. A `TurnEnded` follows, with what the run has cost."""

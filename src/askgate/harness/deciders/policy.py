@@ -21,9 +21,10 @@ class PermissionPolicy(NamedTuple):
     read_only: Sequence[Path] = ()  # Places inside the workspace.
     in_project: bool = False
     hidden: Sequence[Path] = ()  # Places inside the skills.
+    mocked_tools: Sequence[str] = ()
 
     def allows(self, gate: PermissionGate) -> bool:
-        if gate.tool == "Skill":
+        if gate.tool == "Skill" or gate.tool in self.mocked_tools:
             return True
         if gate.tool == "Bash":
             return self.sandboxed

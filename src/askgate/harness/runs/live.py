@@ -18,12 +18,14 @@ from askgate.harness.events import Event, Fault
 from askgate.harness.runs import interrupts
 from askgate.harness.runs.folder import VERSION, RunFolder
 from askgate.harness.runs.journal import Journal
-from askgate.harness.runs.loop import RunLoop
+from askgate.harness.runs.loop import RunLoop, TimedOut
+from askgate.harness.runs.mocking import Mocking
 from askgate.harness.runs.pins import pin_arguments
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.status import State
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.supervisor import FinishedRun, ModelEndpoint, StopRun, Supervisor
+from askgate.harness.runs.verdict import Findings
 from askgate.harness.runs.workspace import Workspace
 from askgate.harness.spec import RunSpec
 
@@ -49,7 +51,8 @@ class _Run:
         self._spec, self._supervisor, self._folder = spec, supervisor, folder
         self._journal = Journal(folder, spec.name)
         self._workspace = Workspace(folder, spec)
-        self._observers = [supervisor.observe, self._workspace.take]
+        self._mocking = Mocking()
+        self._observers = [supervisor.observe, self._workspace.take, self._mocking.observe]
         self._start_time = round(time.time(), 3)
         self._started = False
 
@@ -61,7 +64,7 @@ class _Run:
             try:
                 self._converse()
             except AskgateError as error:
-                end = events.RunEnded(Fault.of(error))
+                end = events.RunEnded(Fault.of(error), timed_out=isinstance(error, TimedOut))
             except StopRun as stopped:
                 end = events.RunEnded(stop=stopped.stop)
             result = self._finish(end, examine=True)
@@ -87,7 +90,7 @@ class _Run:
 
             self._observers.append(LedgerLink(folder.workspace, folder.run_id).take)
         rulebook = Rulebook(spec.rules)
-        with _serving(endpoint) as model_url:
+        with _serving(endpoint) as model_url, self._mocking.serving(spec, folder.agent_dir) as spec:
             launch = Launch(
                 spec=spec,
                 workspace=folder.workspace,
@@ -99,7 +102,7 @@ class _Run:
             )
             agent = create_agent(launch)
             self._start(sandboxed=agent.sandboxed, model=endpoint.kind if endpoint else "live")
-            policy = self._workspace.policy(sandboxed=agent.sandboxed)
+            policy = self._workspace.policy(sandboxed=agent.sandboxed)._replace(mocked_tools=self._mocking.tools)
             decider = supervisor.decider(Chain(rulebook, None if spec.ask_permissions else policy, supervisor.fallback))
             RunLoop(spec, agent, decider, self._record, folder.run_id, self._journal.show_pending).run()
         if endpoint and (failure := endpoint.failure()):
@@ -113,6 +116,7 @@ class _Run:
         self._record(end)
         folder, log = self._folder, LogSummary(self._folder.events())
         result = log.result(str(folder.path))
+        result.add(Findings(spent=self._mocking.spent))
         if result.non_deterministic:
             result.pin = pin_arguments(log.delivery.settled, str(folder.workspace), folder.pinned_policy)
         for findings in self._supervisor.examine(FinishedRun(folder, log, result)) if examine else ():
@@ -132,6 +136,7 @@ class _Run:
             model=model,
             rules=[str(rule) for rule in spec.rules],
             allow_stall=spec.allow_stall,
+            mocked_tools=self._mocking.tools,
             follow_ups=spec.follow_ups,
             time=self._start_time,
         )

@@ -5,13 +5,13 @@ import time
 from collections.abc import Callable, Sequence
 
 from askgate.errors import RunError, UnansweredError
-from askgate.gates.describe import describe_call, describe_gate
+from askgate.gates.describe import as_message, describe_call, describe_gate
 from askgate.gates.prose import waiting_question
 from askgate.gates.types import Gate, Question, QuestionAnswer, QuestionGate
 from askgate.gates.wire import DecisionRequest, answer_to_json, gate_to_json
 from askgate.harness import events
 from askgate.harness.agents.protocol import Agent, as_plain_text
-from askgate.harness.deciders.protocol import Ask, GateDecider, NobodyToAsk, Withdrawn
+from askgate.harness.deciders.protocol import Ask, GateDecider, NobodyToAsk, Unattended, Withdrawn
 from askgate.harness.events import Event
 from askgate.harness.runs import interrupts
 from askgate.harness.runs.context import Context
@@ -20,6 +20,10 @@ from askgate.harness.spec import RunSpec
 from askgate.support.posix import wait_ready
 
 _ONLY_LOOKING = ("Read", "Glob", "Grep", "ToolSearch", "ListAgents")  # An agent that calls these can still be waiting.
+
+
+class TimedOut(RunError):
+    pass
 
 
 class RunLoop:
@@ -82,6 +86,11 @@ class RunLoop:
             assert isinstance(gate, QuestionGate)
             self._record(events.Stalled(gate.questions[0].text))
             return False
+        except Unattended:
+            if not (self._spec.stop_at_question and isinstance(gate, QuestionGate)):
+                raise
+            self._end_on(gate)
+            return False
         finally:
             self._asking = None
         del self._open[gate.id]
@@ -104,6 +113,12 @@ class RunLoop:
             return False
         self._say(self._follow_ups.pop(0), is_follow_up=True)
         return True
+
+    def _end_on(self, gate: QuestionGate) -> None:
+        """As if the agent had asked in prose, and ended its turn."""
+        self._record(events.AgentSaid(as_message(gate)))
+        self._record(events.TurnEnded(success=True, text=as_message(gate)))
+        self._record(events.Stalled(gate.questions[-1].text))
 
     def _open_prose_gate(self, question: str) -> bool:
         if self._replies == self._spec.max_replies:
@@ -166,7 +181,7 @@ class RunLoop:
             hint = "Raise --timeout (`timeout_ms` in a scenario)."
             if self._asking:
                 raise UnansweredError(f"{late} at a gate: {describe_gate(self._asking.gate)}", hint)
-            raise RunError(late, hint)
+            raise TimedOut(late, hint)
 
     def _take(self, event: Event) -> None:
         if isinstance(event, events.GateWithdrawn) and self._open.pop(event.id, None) is None:

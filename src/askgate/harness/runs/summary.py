@@ -68,6 +68,12 @@ class LogSummary:
     def ended_early(self) -> bool:
         return bool(self.end.fault or self.end.stop)
 
+    @property
+    def _succeeded(self) -> bool:
+        """A run that only tests whether a skill loads is complete once it has."""
+        is_triggered = self.end.stop is not None and self.end.stop.code == "triggered"
+        return not self.failed_turn and (is_triggered or (self.last_turn is not None and not self.ended_early))
+
     def result(self, out_dir: str | None) -> RunResult:
         start, turn, settled = self.start, self.last_turn, self.delivery.settled
         used = {index for one in settled for index in one.record.rules}
@@ -75,7 +81,7 @@ class LogSummary:
             version=start.version,
             name=start.name,
             run_id=start.run_id,
-            result="success" if turn and not self.failed_turn and not self.ended_early else "error",
+            result="success" if self._succeeded else "error",
             verdict=derive_verdict(list(self._failures()), Findings()),
             final_message=turn.text if turn else "",
             out_dir=out_dir,
@@ -108,7 +114,7 @@ class LogSummary:
         if fault := self.end.fault:
             yield Failure(fault.category, fault.message)
         elif stop := self.end.stop:
-            yield Failure(stop.code, stop.message)
+            yield from [] if self._succeeded else [Failure(stop.code, stop.message)]
         elif self.last_turn is None:
             yield Failure("agent", "the agent ended without a result")
         yield from (Failure("load", problem) for problem in dict.fromkeys(self.load_problems))

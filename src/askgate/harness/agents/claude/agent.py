@@ -36,6 +36,7 @@ class ClaudeAgent:
         self._stderr_path = launch.private_dir / "stderr.log"
         must_refuse = partial(launch.hidden.reached_by, workspace=launch.workspace) if launch.spec.hidden else None
         self._stream = ClaudeStream(launch.must_ask, must_refuse, LoadCheck(launch.plugins))
+        self._stream.keeps_trace = launch.spec.keep_trace
         self._mount_points = mount_points(launch.workspace) if self.sandboxed else []
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._tree: ProcessTree | None = None

@@ -61,4 +61,12 @@ def turn_ended(result: messages.Result) -> events.TurnEnded:
     usage = total_usage(result.model_usage) if result.model_usage else result.usage
     success = result.subtype == "success" and not result.is_error
     text = result.result or ("" if success else "; ".join(result.errors) or result.subtype)
-    return events.TurnEnded(success, text, result.num_turns, usage, result.total_cost_usd)
+    out_of_turns = result.subtype == "error_max_turns"
+    return events.TurnEnded(success, text, result.num_turns, usage, result.total_cost_usd, out_of_turns=out_of_turns)
+
+
+def is_in_trace(data: Json) -> bool:
+    """Whether `claude plugin eval` would show its graders this message."""
+    if data.get("type") == "system":
+        return str(data.get("subtype")).startswith(("init", "task_"))
+    return data.get("type") in ("assistant", "user", "result") and not data.get("isReplay")

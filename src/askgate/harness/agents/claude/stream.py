@@ -34,6 +34,7 @@ class ClaudeStream:
         self.turns, self.meter = Turns(self._tasks), Meter()
         self.requests = Requests(self._open_calls, must_ask, must_refuse)
         self.loading = loading or LoadCheck()
+        self.keeps_trace = False
         self._unknown: set[str] = set()
         self._forked_calls: dict[str, str] = {}  # By call id, in words.
         self._command_failed = False
@@ -50,6 +51,8 @@ class ClaudeStream:
 
     def _read(self, data: Json) -> Iterator[Output]:
         yield from self._warn_once(unknown.in_line(data))
+        if self.keeps_trace and contents.is_in_trace(data):
+            yield events.TraceLine(data)
         match data.get("type"):
             case "assistant":
                 yield from self._assistant(msgspec.convert(data, messages.Said))
