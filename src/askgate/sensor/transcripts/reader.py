@@ -67,7 +67,7 @@ class JsonLines(Transcript):
 
     def entries(self) -> Iterator[Entry]:
         """Raises OSError if the file cannot be read, and nothing for what is in it."""
-        parse = json.JSONDecoder().raw_decode
+        parse = json.JSONDecoder().decode
         with open(self.path, "rb", buffering=1 << 16) as file:
             is_line_start = True
             if self.offset:
@@ -77,7 +77,7 @@ class JsonLines(Transcript):
                 is_whole = line.endswith(b"\n")
                 if is_line_start and not line.isspace():
                     try:
-                        yield from self.decode(parse(line.decode("utf-8", "replace").lstrip("\ufeff "))[0])
+                        yield from self.decode(parse(line.decode("utf-8", "replace").removeprefix("\ufeff")))
                     except MALFORMED:
                         self.unknown_lines += 1
                         if not is_whole and len(line) < LINE_LIMIT:

@@ -18,7 +18,9 @@ SPEAKER = r"\bi(?:'ve|'ll|'m| have| will| am)?(?: going to| had to)?(?: also| ju
 class Statement:
     def __init__(self, prose: Sentence, original: str, line: str) -> None:
         self.text = original[:_LONGEST_SENTENCE].replace("**", "").strip("# ")
-        self.words = prose.text[:_LONGEST_SENTENCE].lower().replace("’", "'").replace("*", "").strip("#_() ")
+        self.words = (
+            " ".join(prose.text[:_LONGEST_SENTENCE].lower().split()).replace("’", "'").replace("*", "").strip("#_() ")
+        )
         self.line = prose.line
         self.is_question = prose.is_question
         self.is_listed = prose.is_listed
