@@ -72,6 +72,7 @@ def test_a_skipped_question_and_a_call_without_a_result_are_unanswered(tmp_path)
         ([user("<command-name>/model</command-name>"), user("<bash-input>ls</bash-input>")], ("unanswered", None)),
         ([user("A report.", origin={"kind": "task-notification"}), says("Noted."), user("PDF")], ("answered", "PDF")),
         ([user("Count the files.", isSidechain=True), user("A skill's body.", isMeta=True)], ("unanswered", None)),
+        ([user("Never mind, fix the login test first.")], ("unanswered", None)),
         ([command("review")], ("unanswered", None)),
     ],
 )

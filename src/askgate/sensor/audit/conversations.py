@@ -7,6 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from askgate.sensor.audit.places import transcripts_in
+from askgate.sensor.hooks.replies import changes_the_subject
 from askgate.sensor.transcripts.notes import Asked, Assumption
 from askgate.sensor.transcripts.reader import Transcript
 from askgate.sensor.transcripts.review import Review
@@ -56,7 +57,7 @@ class History:
         return list(self._conversations.values())
 
     def _add(self, transcript: Transcript, file: Path) -> None:
-        review = Review()
+        review = Review(changes_the_subject)
         review.read(transcript.entries())
         review.end_turn()
         self.unknown_lines += transcript.unknown_lines

@@ -18,7 +18,7 @@ from askgate.sensor.transcripts.questions import goes_on_alone, passing_question
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
     from typing import Literal, TypeVar
 
     from askgate.sensor.transcripts.entries import Entry
@@ -50,7 +50,8 @@ class Finding:
 class Review:
     """Give it a transcript's entries in order, and then call `end_turn`."""
 
-    def __init__(self) -> None:
+    def __init__(self, changes_the_subject: Callable[[str, str], bool] = lambda question, reply: False) -> None:
+        self._changes_the_subject = changes_the_subject
         self.questions: list[Asked] = []
         self.assumptions: list[Assumption] = []
         self.findings: list[Finding] = []
@@ -108,12 +109,12 @@ class Review:
         self._pending, self._decided, self._passed = [], set(), []
 
     def _take_reply(self, message: UserMessage) -> None:
-        if self.waiting and not message.is_command:
-            self.waiting.outcome, self.waiting.answer = "answered", message.text
+        waiting, self.waiting = self.waiting, None
+        if waiting and not message.is_command and not self._changes_the_subject(waiting.question.text, message.text):
+            waiting.outcome, waiting.answer = "answered", message.text
             message.is_reply = True
         if self._skill and not message.is_reply:
             self._follow("", message)  # A skill lasts as long as its questions are being answered.
-        self.waiting = None
 
     def _follow(self, skill: str, cause: Entry) -> None:
         self._skill = skill
