@@ -177,6 +177,12 @@ def test_what_askgate_writes_does_not_count(askgate, repository):
     assert failures(repository) == ""
 
 
+def test_nor_does_the_file_that_takes_its_output(repository):
+    with (repository / "data/result.json").open("w") as output:
+        command = [BIN / "askgate", "replay", repository, "--strict", "--output-format", "json"]
+        assert subprocess.run(command, stdout=output).returncode == 0
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("place", [".", "office", "office/skills/report"])
 def test_an_ignore_file_also_covers_what_was_recorded(repository, place, encoding):

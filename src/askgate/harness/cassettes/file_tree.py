@@ -112,10 +112,15 @@ class FileTree:
             return "unreadable"
         with open(path, "rb") as file:
             data = file.read(MIB)
-            if name and _OWN_FILE.match(data):
+            if name and (_OWN_FILE.match(data) or _is_our_output(file.fileno())):
                 return None
             digest, is_text = hashlib.sha256(), b"\0" not in data
             while data:
                 digest.update((data + file.readline()).replace(b"\r\n", b"\n") if is_text else data)
                 data = file.read(MIB)
         return digest.hexdigest()[:16]
+
+
+def _is_our_output(descriptor: int) -> bool:
+    """As in `askgate replay > result.json`, where the file is still empty."""
+    return any(os.path.sameopenfile(descriptor, stream) for stream in (1, 2))

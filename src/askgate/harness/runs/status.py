@@ -25,7 +25,7 @@ class Status(msgspec.Struct, rename="camel"):
     gates_answered: int = 0
     pending_gate: DecisionRequest | None = None
     error: str | None = None
-    failures: list[Failure] = []  # Why a run in the state `failed` did not pass. They are read from its result.
+    failures: list[Failure] | msgspec.UnsetType = msgspec.UNSET  # Of a `failed` run. They are read from its result.
 
 
 class _Judged(msgspec.Struct):
