@@ -71,9 +71,10 @@ def test_sandboxed_commands_get_no_providers_key(askgate, tmp_path):
 
 def test_exported_settings_reach_a_live_agent(askgate):
     turns = [call("Agent", description="Check", prompt="CHECK", subagent_type="general-purpose"), DONE, DONE]
-    env = {"CLAUDE_CODE_SUBAGENT_MODEL": "claude-for-sub-agents"}
-    _, model = finished_run(askgate, turns, env=env, subagents={"CHECK": [DONE]})
+    env = {"CLAUDE_CODE_SUBAGENT_MODEL": "claude-for-sub-agents", "CLAUDE_CODE_EFFORT_LEVEL": "high"}
+    _, model = finished_run(askgate, turns, "--effort", "low", env=env, subagents={"CHECK": [DONE]})
     assert "claude-for-sub-agents" in [request["model"] for request in model.requests]
+    assert model.requests[0]["output_config"]["effort"] == "low"
 
 
 def test_without_the_sandbox_a_command_needs_permission(askgate):

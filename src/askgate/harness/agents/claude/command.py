@@ -50,6 +50,8 @@ def environment(launch: Launch) -> dict[str, str]:
     else:
         base = logged_in_environment() | ({"ANTHROPIC_BASE_URL": launch.model_url} if launch.model_url else {})
     base = outside_any_repository(base) | launch.variables
+    if launch.spec.effort:  # The variable would outrank the flag.
+        base.pop("CLAUDE_CODE_EFFORT_LEVEL", None)
     ours = {
         "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",
         **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(temporary_folder(launch.workspace.parent))),
