@@ -41,7 +41,7 @@ def test_it_prints_the_newest_run_keeps_denials_and_replaces_no_file_unasked(ask
     scenario = yaml.safe_load(askgate("scaffold").stdout)
     assert scenario["session"] == {"skills": {"local": ["report"]}}
     assert scenario["answers"] == [
-        {"when_question": "Which format?", "choose": "Markdown"},
+        {"pin": {"question": "Which format?", "header": "Format", "options": FORMAT["options"]}, "choose": "Markdown"},
         {"when_tool": "WebFetch", "decide": "deny"},
     ]
     assert "--force" in askgate("scaffold", "--out=policy.yaml", code=2).stderr
@@ -55,6 +55,7 @@ def test_a_run_that_is_missing_or_still_going_is_refused(askgate):
         assert "has not finished" in askgate("scaffold", run.runs, code=2).stderr
 
 
-def test_it_warns_that_a_live_model_rewords_its_questions(askgate):
+def test_a_live_models_questions_are_pinned_with_no_warning(askgate):
     finished_run(askgate, [{"ask": FORMAT}, DONE], "--answer", "format=PDF")
-    assert "words its questions anew" in askgate("scaffold", "runs").stderr
+    done = askgate("scaffold", "runs")
+    assert ("- pin:" in done.stdout, done.stderr) == (True, "")

@@ -1,13 +1,24 @@
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
 from askgate.cli import options as shared
-from askgate.cli.run_options import fallback_options, rule_options
+from askgate.cli.envelope import print_envelope
+from askgate.cli.run_options import Given, answer_options, fallback_options
 from askgate.errors import UsageError
-from askgate.gates.types import Option, Question, QuestionGate
-from askgate.harness.deciders.fallback import FallbackChoice, open_fallback
-from askgate.harness.rules import Rule
+from askgate.gates.describe import describe_source
+from askgate.gates.prose import ending_of
+from askgate.gates.types import Option, Question, QuestionAnswer, QuestionGate
+from askgate.gates.wire import answer_to_json, questions_from_json
+from askgate.harness.deciders.chain import Chain
+from askgate.harness.deciders.fallback import FallbackChoice, open_fallback, with_user
+from askgate.harness.deciders.protocol import Ask, Decision, Unattended
+from askgate.harness.deciders.rulebook import Rulebook
+from askgate.harness.spec import RunSpec
+from askgate.support.files import read_text
+from askgate.support.json_text import parse_json
+from askgate.support.posix import wait_ready
 from askgate.support.text import tell
 
 _SAMPLE = "Which format should the report have?"
@@ -15,53 +26,85 @@ _SAMPLE_OPTIONS = ("Markdown", "PDF", "HTML")
 
 
 @click.command()
-@click.option("--question", default=_SAMPLE, help="The question to send.")
+@click.option("--question", help="The question to send.")
 @click.option("--option", "labels", multiple=True, metavar="LABEL", help="An option to offer. Repeat it.")
 @click.option("--multi-select", is_flag=True, help="Let several options be chosen.")
-@rule_options
+@click.option("--gate-file", type=shared.FILE, help='Send these instead: {"questions": [...]}, as in a request.')
+@click.option("--ending", metavar="TEXT", help="Only say how a turn that ends so is read: waits, offers or none.")
+@answer_options
 @fallback_options()
 @shared.output_format
-@click.pass_context
 def command(
-    context: click.Context,
-    /,
-    question: str,
+    question: str | None,
     labels: Sequence[str],
     multi_select: bool,
-    rules: list[Rule],
+    gate_file: Path | None,
+    ending: str | None,
+    given: Given,
     fallback: FallbackChoice,
     as_json: bool,
 ) -> None:
-    """Try your rules or your channel on one sample question.
+    """Try your rules, your simulated user or your channel on a question.
 
     It takes the path that a real gate takes, but no agent runs. The exit code is 1 if no rule matches.
     """
-    from askgate.cli.envelope import print_envelope
-    from askgate.gates.describe import describe_answer, describe_source
-    from askgate.gates.wire import answer_to_json
-    from askgate.harness.deciders.chain import Chain
-    from askgate.harness.deciders.protocol import Ask
-    from askgate.harness.deciders.rulebook import Rulebook
-    from askgate.support.posix import wait_ready
-
-    fallback.check()
-    rules_only = not fallback.channels and fallback.on_unanswered in (None, "fail")
-    if rules_only and not rules:
-        raise UsageError("there is nothing to try", "Add --answer, --answer-policy or a --decider-... flag.")
-    offered = tuple(map(Option, labels or _SAMPLE_OPTIONS))
-    gate = QuestionGate("sample-1", (Question(question, "Sample", offered, multi_select),))
-    if rules_only and Rulebook(rules).decide(gate) is None:
-        tell(f"✗ no rule matches {question!r}")
+    if (question is not None or bool(labels) or multi_select) + (gate_file is not None) + (ending is not None) > 1:
+        raise UsageError("--question, --gate-file and --ending each say what to try", "Keep one of them.")
+    if ending is not None:
+        read = ending_of(ending)
+        tell(f"{read.kind}: {read.question}" if read.question else read.kind)
         if as_json:
-            print_envelope("decide", ok=False, results=[])
-        context.exit(1)
+            print_envelope("decide", ok=True, results=[{"ending": read.kind, "question": read.question or None}])
+        return
+    fallback.check(has_user="user" in given)
+    spec = fallback.for_user(RunSpec(name="decide", prompt="").overridden(given))
+    if not (spec.rules or spec.user or fallback.channels or fallback.on_unanswered not in (None, "fail")):
+        raise UsageError("there is nothing to try", "Add --answer, --answer-policy, --user or a --decider-... flag.")
+    offered = tuple(map(Option, labels or (() if question and spec.user else _SAMPLE_OPTIONS)))
+    sample = Question(_SAMPLE if question is None else question, "Sample", offered, multi_select)
+    _try(QuestionGate("sample-1", _questions_in(gate_file) if gate_file else (sample,)), spec, fallback, as_json)
+
+
+def _questions_in(file: Path) -> tuple[Question, ...]:
+    try:
+        data = parse_json(read_text(file))
+        return questions_from_json(data.get("questions") if isinstance(data, dict) else data)
+    except ValueError as error:
+        raise UsageError(f"{file}: {error}", "Save a line of `askgate gates` there.") from None
+
+
+def _try(gate: QuestionGate, spec: RunSpec, fallback: FallbackChoice, as_json: bool) -> None:
     with open_fallback(fallback) as decider:
-        ask = Ask(gate, "decide", "This is a sample question from `askgate decide`.", wait_ready)
-        decision = Chain(Rulebook(rules), None, decider).decide(ask)
+        chain = Chain(Rulebook(spec.rules, exact_pins=spec.exact_pins), None, with_user(spec.user, decider))
+        try:
+            decision = chain.decide(Ask(gate, "decide", "This is a sample question from `askgate decide`.", wait_ready))
+        except Unattended as error:
+            tell(f"✗ {error.message.replace('answers:', 'matches:', 1)}\n  {error.hint}")
+            shared.finish([], as_json, ok=False)
+            return
         if decision.acknowledge:
             decision.acknowledge()
-    tell(f"✓ {question} → {describe_answer(decision.answer)} (by {describe_source(decision.by)})")
+    _show(gate, decision, as_json)
+
+
+def _show(gate: QuestionGate, decision: Decision, as_json: bool) -> None:
+    assert isinstance(decision.answer, QuestionAnswer)
+    for question, answer in decision.answer.joined().items():
+        by = describe_source("scripted" if question in decision.by_rule else decision.by)
+        tell(f"✓ {question} → {answer} (by {by})")
+    for line in (
+        *(f"pinned as: {one}" for one in decision.reworded.values()),
+        *map("warning: {}".format, decision.warnings),
+    ):
+        tell(f"  {line}")
     if as_json:
-        detail = answer_to_json(gate, decision.answer)["answers"]
-        result = {"kind": "question", "by": decision.by, "requestId": gate.id, "detail": detail}
+        result = {
+            "kind": "question",
+            "by": decision.by,
+            "requestId": gate.id,
+            "detail": answer_to_json(gate, decision.answer)["answers"],
+            "reworded": " / ".join(decision.reworded.values()) or None,
+            "facts": [name for names in decision.facts.values() for name in names],
+            "improvised": decision.improvised,
+        }
         print_envelope("decide", ok=True, results=[result])

@@ -9,6 +9,8 @@ from askgate.cli import options as shared
 from askgate.cli.batch_options import report_file, tell_notices
 from askgate.cli.options import FILE, FOLDER
 from askgate.cli.run_options import Given, scenario_options
+from askgate.errors import UsageError
+from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.support.text import tell
 
 if TYPE_CHECKING:
@@ -33,6 +35,8 @@ if TYPE_CHECKING:
 @click.option("--strict", is_flag=True, help="Also fail if a limit left branches out.")
 @click.option("--html", type=FILE, callback=report_file, help="Also draw the tree as a page.")
 @scenario_options
+@click.option("--decider-model", metavar="MODEL", help="The model of a simulated user. Default: Sonnet.")
+@click.option("--decider-url", metavar="URL", help="An OpenAI-compatible endpoint for that model.")
 @shared.redact_option
 @shared.allow_ungated
 @shared.output_format
@@ -46,6 +50,8 @@ def command(
     allow_ungated: bool,
     as_json: bool,
     given: Given,
+    decider_model: str | None,
+    decider_url: str | None,
     max_branches: int,
     max_depth: int,
     max_budget_usd: float | None,
@@ -64,6 +70,11 @@ def command(
     from askgate.support.redaction import user_patterns
 
     scenario = load_scenario(scenario_file).overridden(given)
+    if (decider_model or decider_url) and not scenario.spec.user:
+        raise UsageError("`explore` takes a model only for a simulated user", "Add `user` to the scenario, or --user.")
+    models = FallbackChoice(decider_model=decider_model, decider_url=decider_url)
+    models.check(has_user=True)
+    scenario = scenario.with_spec(user=models.for_user(scenario.spec).user)
     check_scenario(scenario, allow_ungated=allow_ungated)
     tell_notices([scenario])
     out = Path(os.path.abspath(out or Path("explored", slug(scenario.name))))

@@ -31,9 +31,10 @@ _NO_SCRIPT = click.Option(
 )
 
 
-def rule_options(function: F) -> F:
-    """Gives the command `rules`."""
-    return gathered("rules", _rules, *_RULES)(function)
+def answer_options(function: F) -> F:
+    """Gives the command `given`, with only the options that say how a gate is answered."""
+    flags = (_flag(option) for option in OPTIONS if option.field in ("user", "exact_pins"))
+    return gathered("given", _given, *flags, *_RULES)(function)
 
 
 def skill_options(function: F) -> F:

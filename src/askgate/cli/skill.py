@@ -37,8 +37,8 @@ class SkillRun(NamedTuple):
     def run(
         self, given: Given, fallback: FallbackChoice, as_json: bool, supervise: Callable[[GateDecider, Observer], S]
     ) -> tuple[RunResult, S]:
-        fallback.check()
-        fallback, spec = fallback.or_prompt(), self._spec().overridden(given)
+        fallback.check(has_user="user" in given)
+        fallback, spec = fallback.or_prompt(), fallback.for_user(self._spec().overridden(given))
         check_spec(spec, allow_ungated=self.allow_ungated)
         if self.dry_run:
             from askgate.harness.runs.dry_run import check_start

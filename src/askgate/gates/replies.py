@@ -95,7 +95,7 @@ def _picks(question: Question, value: object, shorthand: bool) -> tuple[Pick, ..
             raise InvalidReply("nothing is selected")
         return tuple(dict.fromkeys(_pick(question, one, shorthand) for one in values))
     except InvalidReply as error:
-        raise InvalidReply(f"{one_line(question.text)!r}: {error.message}", error.hint) from None
+        raise type(error)(f"{one_line(question.text)!r}: {error.message}", error.hint) from None
 
 
 def _pick(question: Question, value: object, shorthand: bool) -> Pick:

@@ -27,20 +27,25 @@ _CONJUNCTIONS = frozenset(("and", "but", "then", "or", "plus", "if", "unless", "
 
 
 class Likeness(NamedTuple):
-    score: float  # From 0 to 1, to rank by.
+    score: float  # To rank by. It is above 1 only for the exact question.
     difference: str | None  # Why it is not the same question. None if it is.
     is_exact: bool = False
 
 
+def is_exact(pinned: Question, asked: Question) -> bool:
+    return fold(pinned.text).split() == fold(asked.text).split() and _same_header(pinned, asked)
+
+
 def compare_questions(pinned: Question, asked: Question) -> Likeness:
     headers = Words(pinned.header), Words(asked.header)
-    same_header = fold(pinned.header) == fold(asked.header) or not (pinned.header and asked.header)
     shared = _shared_options(pinned, asked)
-    if same_header and fold(pinned.text).split() == fold(asked.text).split():
-        return Likeness(1 + shared, None, is_exact=True)
+    if is_exact(pinned, asked):
+        return Likeness(1 + shared + (pinned.text == asked.text) + (pinned.labels == asked.labels), None, is_exact=True)
     one, other = QuestionText(pinned.text), QuestionText(asked.text)
     score = (one.whole.overlap(other.whole) * 2 + headers[0].overlap(headers[1]) + shared) / 4
-    like_header = same_header or (headers[0].overlap(headers[1]) >= 0.5 and not headers[0].contradicts(headers[1]))
+    like_header = _same_header(pinned, asked) or (
+        headers[0].overlap(headers[1]) >= 0.5 and not headers[0].contradicts(headers[1])
+    )
     if shared < _LEAST_SHARED_OPTIONS:
         return Likeness(score, "it offers other options")
     if not (_has_telling_options(pinned) and _has_telling_options(asked)):
@@ -48,13 +53,17 @@ def compare_questions(pinned: Question, asked: Question) -> Likeness:
     return Likeness(score, _difference_with_options(pinned, asked, one, other, like_header=like_header))
 
 
-def counterpart(label: str, pinned: Question, asked: Question) -> str | None:
+def counterpart(label: str, pinned: Question, asked: Question, *, reworded: bool = True) -> str | None:
     """The offered label that `label` of the pinned question has become, if that is beyond doubt."""
     for plain in (str, fold, bare, _plain):
         if found := [one for one in asked.labels if plain(one) == plain(label)]:
             return found[0] if len(found) == 1 else None
-    best = _closest(label, asked.labels)
+    best = _closest(label, asked.labels) if reworded else None
     return best if best and _closest(best, list(dict.fromkeys([*pinned.labels, label]))) == label else None
+
+
+def _same_header(pinned: Question, asked: Question) -> bool:
+    return fold(pinned.header) == fold(asked.header) or not (pinned.header and asked.header)
 
 
 def _difference_by_text(one: QuestionText, other: QuestionText, *, like_header: bool) -> str | None:

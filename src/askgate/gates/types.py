@@ -6,7 +6,7 @@ These are named tuples because `askgate answer` starts for every gate and `datac
 from typing import Any, Literal, NamedTuple
 
 Json = dict[str, Any]
-Source = Literal["scripted", "policy", "external", "llm", "human", "first", "replay"]
+Source = Literal["scripted", "policy", "external", "llm", "human", "user", "first", "replay"]
 
 WEB_FETCH = "WebFetch"
 
@@ -31,6 +31,7 @@ class QuestionGate(NamedTuple):
     id: str
     questions: tuple[Question, ...]
     prose: bool = False
+    ending: Literal["waits", "offers", "none"] = "waits"  # Of the turn, for prose.
 
 
 class PermissionGate(NamedTuple):

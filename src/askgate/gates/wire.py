@@ -32,6 +32,7 @@ class GateJson(TypedDict, total=False):
     kind: Required[str]
     questions: list[Json]
     prose: bool
+    ending: Literal["offers", "none"]  # Where the turn does not wait for a reply.
     tool: str
     input: Json
     dialogKind: str
@@ -76,7 +77,8 @@ def _gate_fields(gate: Gate) -> Json:
     match gate:
         case QuestionGate():
             questions = [_question_to_json(question) for question in gate.questions]
-            return _present(id=gate.id, kind="question", questions=questions, prose=gate.prose or None)
+            ending = None if gate.ending == "waits" else gate.ending
+            return _present(id=gate.id, kind="question", questions=questions, prose=gate.prose or None, ending=ending)
         case PermissionGate():
             return _present(id=gate.id, kind="permission", tool=gate.tool, input=gate.input)
         case DialogGate():
@@ -90,7 +92,8 @@ def gate_from_json(data: Mapping[str, Any]) -> Gate:
     gate_id = _field(data, "id", str)
     match data.get("kind"):
         case "question":
-            return QuestionGate(gate_id, questions_from_json(data.get("questions")), bool(data.get("prose")))
+            questions = questions_from_json(data.get("questions"))
+            return QuestionGate(gate_id, questions, bool(data.get("prose")), _field(data, "ending", str, "waits"))
         case "permission":
             return PermissionGate(gate_id, _field(data, "tool", str), _field(data, "input", dict))
         case "dialog":

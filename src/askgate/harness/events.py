@@ -186,6 +186,7 @@ class RunStarted(_Event, tag="run_started"):
     allow_stall: bool = False
     mocked_tools: list[str] = []
     follow_ups: list[str] = []
+    facts: dict[str, bool] | None = None  # Of the simulated user, if there is one: whether each is required.
 
 
 class UserSaid(_Event, tag="user_said"):
@@ -199,6 +200,10 @@ class GateAnswered(_Event, tag="gate_answered"):
     rules: list[int] = []  # Positions in `RunStarted.rules`.
     by_rule: list[str] = []  # The questions that rules answered, where `by` answered only the rest.
     unasked: bool = False  # Refused because nobody was there to ask.
+    reworded: dict[str, str] = {}  # By question: the pinned wording, where a pin answered by similarity.
+    facts: dict[str, list[str]] = {}  # By question that reached the simulated user: the facts that it drew out.
+    improvised: bool = False
+    by_model: bool = False  # A model played the simulated user.
 
 
 class Stalled(_Event, tag="stalled"):
@@ -206,6 +211,7 @@ class Stalled(_Event, tag="stalled"):
 
     question: str
     went_on: str | None = None  # What it did in place of waiting.
+    hint: str | None = None  # Why no rule answered.
 
 
 class Fault(msgspec.Struct, frozen=True):

@@ -22,6 +22,7 @@ class Form(NamedTuple):
     read: Callable[[Any, Path], Any] = lambda value, base: value
     write: Callable[[Any, Path], Any] = lambda value, base: value
     path: Literal["file", "folder", "any"] | None = None
+    is_read_in: bool = False  # The run holds what the file says, not its path.
 
 
 class RunOption(NamedTuple):
@@ -39,6 +40,10 @@ class RunOption(NamedTuple):
     @property
     def is_list(self) -> bool:
         return isinstance(self.default, list)
+
+    @property
+    def holds_paths(self) -> bool:
+        return self.form.path is not None and not self.form.is_read_in
 
     @property
     def written_type(self) -> Any:

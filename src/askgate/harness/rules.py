@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta
 
 from askgate.errors import UsageError
+from askgate.gates.types import Option, Question
 from askgate.support.json_text import json_line
 
 if TYPE_CHECKING:
@@ -19,22 +20,64 @@ Text = Annotated[str, Meta(min_length=1)]
 # For each kind of rule: the keys of which it needs exactly one, and the keys that it may have.
 _SHAPES = {
     "when_question": (("choose", "answer", "end"), ()),
+    "pin": (("choose", "answer", "end"), ()),
     "when_tool": (("decide",), ("when_input", "grant", "message", "updated_input")),
     "when_elicit": (("action",), ("content",)),
     "when_dialog": (("behavior",), ("choice",)),
 }
 
+_QUESTION_KEYS = ("when_question", "when_header", "when_option")  # They can be combined.
 
-class Rule(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Answers the gates that its one `when_` key matches. The first rule that matches wins."""
+
+class _Keys(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    pass
+
+
+class PinnedOption(_Keys, frozen=True):
+    label: str
+    description: str = ""
+
+
+class Pin(_Keys, frozen=True):
+    """A question as it was once asked. It is recognised when it is reworded, and its text is never a pattern."""
+
+    question: str
+    header: str = ""
+    options: list[str | PinnedOption] = []
+
+    @classmethod
+    def of(cls, asked: Question) -> "Pin":
+        options: list[str | PinnedOption] = [
+            PinnedOption(one.label, one.description) if one.description not in ("", one.label) else one.label
+            for one in asked.options
+        ]
+        return cls(asked.text, asked.header, options)
+
+    @property
+    def asked(self) -> Question:
+        options = (Option(one if isinstance(one, str) else one.label) for one in self.options)
+        return Question(self.question, self.header, tuple(options))
+
+
+class LabelPattern(_Keys, frozen=True):
+    """It must match exactly one label."""
+
+    matches: Text
+
+
+class Rule(_Keys, frozen=True):
+    """Answers the gates that its `when_` keys or its `pin` match. The first rule that matches wins."""
 
     when_question: Text | None = None
+    when_header: Text | None = None
+    when_option: Text | None = None
+    pin: Pin | None = None
     when_tool: Text | None = None
     when_input: dict[str, str] | None = None
     when_elicit: Text | None = None
     when_dialog: Text | None = None
     nth: Annotated[int, Meta(ge=1)] | None = None
-    choose: str | Annotated[list[str], Meta(min_length=1)] | None = None
+    choose: str | LabelPattern | Annotated[list[str | LabelPattern], Meta(min_length=1)] | None = None
     answer: Text | None = None
     end: bool | None = None
     decide: Literal["allow", "deny"] | None = None
@@ -47,7 +90,7 @@ class Rule(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     choice: Any = None
 
     def __post_init__(self) -> None:
-        given = set(self._given()) - {"nth"}
+        given = {"when_question" if key in _QUESTION_KEYS else key for key in self._given()} - {"nth"}
         kinds = [kind for kind in _SHAPES if kind in given]
         if len(kinds) != 1:
             raise ValueError(f"a rule needs exactly one of {', '.join(_SHAPES)}")
@@ -57,8 +100,18 @@ class Rule(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
         if len(given.intersection(needed)) != 1 or self.end is False:
             raise ValueError(f"a `{kinds[0]}` rule needs exactly one of: {', '.join(needed)}")
 
+    @property
+    def choices(self) -> list[str | LabelPattern]:
+        return self.choose if isinstance(self.choose, list) else [] if self.choose is None else [self.choose]
+
+    @property
+    def condition(self) -> str:
+        """The same for two rules that match the same gates, `nth` aside."""
+        return repr([(key, value) for key, value in self._given().items() if key.startswith(("when_", "pin"))])
+
     def __str__(self) -> str:
-        return ", ".join(f"{key}: {json_line(value)}" for key, value in self._given().items())
+        shown = self._given() | ({"pin": self.pin.question} if self.pin else {})
+        return ", ".join(f"{key}: {json_line(msgspec.to_builtins(value))}" for key, value in shown.items())
 
     def _given(self) -> dict[str, Any]:
         return {key: value for key, value in msgspec.structs.asdict(self).items() if value is not None}
@@ -73,7 +126,7 @@ def rules_from_flags(flags: Sequence[str]) -> list[Rule]:
             raise UsageError(f"--answer {flag!r} is not PATTERN=CHOICE", 'For example: --answer "format=PDF"')
         choices.setdefault(parts[0], []).append(parts[1])
     return [
-        Rule(when_question=pattern, choose=labels[0] if len(labels) == 1 else labels)
+        Rule(when_question=pattern, choose=labels[0] if len(labels) == 1 else list(labels))
         for pattern, labels in choices.items()
     ]
 

@@ -19,9 +19,11 @@ from askgate.harness.inputs import (
 )
 from askgate.harness.options import Form, RunOption
 from askgate.harness.rules import Rule
+from askgate.harness.user import USER, User
 
 CLAUDE = "claude"
 PermissionMode = Literal["default", "acceptEdits", "plan", "bypassPermissions", "dontAsk"]
+TurnEndsHeard = Literal["questions", "all"]
 UNGATED_MODES = ("bypassPermissions", "dontAsk")
 
 _PERMISSIONS = Form(Literal["policy", "ask"], lambda word, _: word == "ask", lambda ask, _: "ask" if ask else "policy")
@@ -98,7 +100,15 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     max_budget_usd: Annotated[
         float | None, RunOption("max_budget_usd", forms.USD, "Most dollars for the agent.", metavar="USD")
     ] = None
-    max_replies: Annotated[int, RunOption("max_replies", forms.COUNT, "Most prose questions (5).", metavar="N")] = 5
+    max_replies: Annotated[
+        int | None,
+        RunOption("max_replies", forms.COUNT, "Most replies in prose: 5, or 20 if every turn is heard.", metavar="N"),
+    ] = None
+    turn_ends: Annotated[
+        TurnEndsHeard, RunOption("turn_ends", Form(TurnEndsHeard), "all: send every end of a turn to the channel.")
+    ] = "questions"
+    user: Annotated[User | None, RunOption("user", USER, "A simulated user, who answers what rules leave.")] = None
+    exact_pins: Annotated[bool, RunOption("exact_pins", forms.SWITCH, "Let no pin answer a reworded question.")] = False
     ask_permissions: Annotated[
         bool,
         RunOption(
@@ -168,6 +178,14 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def has_project(self) -> bool:
         """A set-up can make one too."""
         return bool(self.project or self.setup)
+
+    @property
+    def hears_every_turn(self) -> bool:
+        return self.turn_ends == "all" or bool(self.user and self.user.needs_a_model)
+
+    @property
+    def reply_limit(self) -> int:
+        return self.max_replies if self.max_replies is not None else 20 if self.hears_every_turn else 5
 
     def overridden(self, given: Mapping[str, Any]) -> "RunSpec":
         """With values by field. Lists and maps are added to, and the given rules come first."""

@@ -4,8 +4,10 @@ import pytest
 
 from askgate.harness import events
 from askgate.harness.deciders.protocol import NobodyToAsk
+from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.runs import loop
 from askgate.harness.runs.interrupts import LONGEST_WAIT_S
+from askgate.harness.runs.turn_ends import TurnEnds
 from askgate.harness.spec import RunSpec
 from tests.kit.inside import once_it_exists, take_ctrl_c
 from tests.kit.projects import write_project
@@ -52,9 +54,9 @@ def test_no_decider_can_keep_the_main_thread_asleep(monkeypatch):
             ask.pause(3600)
             raise NobodyToAsk
 
-    waits = []
+    waits, spec = [], RunSpec(name="r", prompt="Go")
     monkeypatch.setattr(loop, "wait_ready", lambda seconds, *_: waits.append(seconds) or set())
     loop.RunLoop(
-        RunSpec(name="r", prompt="Go"), AsksInProse(), Patient(), lambda event: None, "r", lambda request: None
+        spec, AsksInProse(), Patient(), TurnEnds(spec, Rulebook([])), lambda event: None, "r", lambda request: None
     ).run()
     assert waits == [LONGEST_WAIT_S, LONGEST_WAIT_S]

@@ -29,7 +29,7 @@ def rulebook_for(answers, workspace="/runs/1/work"):
 def test_pinned_rules_repeat_every_answer(asked):
     answers = [
         settled(
-            QuestionGate("g", (Question(text, options=tuple(map(Option, labels))),)),
+            QuestionGate("g", (Question(text, header=labels[0] * (index % 2), options=tuple(map(Option, labels))),)),
             answers={text: index or {"text": text}},
         )
         for text, labels, index in asked

@@ -40,13 +40,17 @@ class Precedence(Struct, frozen=True, forbid_unknown_fields=True):
 @family.assertion("Which format")
 def question_asked(run: Observed, wording: Wording) -> Finding:
     """A question that matches was asked, through the question tool or in prose."""
-    return any_of("asked", _question_texts(run), lambda text: worded(wording, text))
+    return any_of("asked", (text for one in run.questions for text in one.wordings), lambda text: worded(wording, text))
 
 
 @family.assertion("password")
 def question_not_asked(run: Observed, wording: Wording) -> Finding:
     """No question that matches was asked."""
-    asked = any_of("asked", _question_texts(run), lambda text: worded(wording, text, widely=True))
+    asked = any_of(
+        "asked",
+        (text for one in run.questions for text in one.wordings),
+        lambda text: worded(wording, text, widely=True),
+    )
     return asked.negated().unless(gaps.in_the_run(run))
 
 
@@ -96,7 +100,7 @@ def rules_all_used(run: Observed, _: OnlyTrue) -> Finding:
 def asked_before_tool(run: Observed, order: Precedence) -> Finding:
     """A question that matches was asked and answered before any agent first called the tool. A call made in the same
     model turn as the question is too early. The tool need not be called at all."""
-    gates = {asked.gate_id for asked in run.questions if worded(order.question, asked.question.text)}
+    gates = {asked.gate_id for asked in run.questions if any(worded(order.question, one) for one in asked.wordings)}
     if not gates:
         return question_asked(run, order.question)
     first = next((call for call in run.calls if names_tool(order.tool, call.name)), None)

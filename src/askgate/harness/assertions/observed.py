@@ -40,6 +40,11 @@ class AskedQuestion(NamedTuple):
     position: int
     gate_id: str | None  # None for a prose question on which the run stalled.
     question: Question
+    pinned: str | None = None  # Its pinned wording, if a pin answered it by similarity.
+
+    @property
+    def wordings(self) -> list[str]:
+        return [self.question.text, *filter(None, [self.pinned])]
 
 
 class Dispatch(NamedTuple):
@@ -122,9 +127,11 @@ class Observed:
     @cached_property
     def questions(self) -> list[AskedQuestion]:
         asked = []
+        reworded = {answer.reply["id"]: answer.reworded for answer in self.all(events.GateAnswered)}
         for position, event in enumerate(self.evidence.events):
             if isinstance(event, events.GateOpened) and isinstance(gate := event.gate, QuestionGate):
-                asked += [AskedQuestion(position, gate.id, question) for question in gate.questions]
+                pinned, questions = reworded.get(gate.id, {}), () if gate.ending == "none" else gate.questions
+                asked += [AskedQuestion(position, gate.id, one, pinned.get(one.text)) for one in questions]
             elif isinstance(event, events.Stalled) and not (asked and asked[-1].question.text == event.question):
                 asked.append(AskedQuestion(position, None, Question(event.question)))
         return asked

@@ -12,12 +12,18 @@ from askgate.harness.events import GateAnswered
 def answer_again(gate: Gate, record: GateAnswered, rulebook: Rulebook) -> tuple[Decision, str | None]:
     """The recorded decision, and how the rules now differ from it."""
     answer = validate(gate, record.reply | {"id": gate.id})
-    decision = Decision(answer, "policy" if record.by == "policy" else "replay", unasked=record.unasked)
+    decision = Decision(
+        answer,
+        "policy" if record.by == "policy" else "replay",
+        unasked=record.unasked,
+        facts=record.facts,
+        improvised=record.improvised,
+    )
     try:
-        ruled = rulebook.decide(gate)
+        ruled = rulebook.decide(gate, {} if record.by == "llm" or record.by_model else None)
     except UnansweredError as error:
         return decision, error.message
-    decision = decision._replace(rules=ruled.rules if ruled else ())
+    decision = decision._replace(rules=ruled.rules, reworded=ruled.reworded) if ruled else decision
     if ruled and not _agrees(ruled.answer, answer):
         now, then = describe_answer(ruled.answer), describe_answer(answer)
         return decision, f"the rules now give {now!r} where the recording has {then!r}: {describe_gate(gate)}"

@@ -37,7 +37,7 @@ def replay_cassette(cassette: Cassette, path: Path, scenario: Scenario) -> tuple
 def rebuilt_log(cassette: Cassette, path: Path, scenario: Scenario) -> tuple[list[Event], list[str]]:
     """The events with their answers given again, and where the rules now differ from those."""
     spec = scenario.spec
-    rulebook = Rulebook(spec.rules)
+    rulebook = Rulebook(spec.rules, exact_pins=spec.exact_pins)
     gates: dict[str, Gate] = {}
     log: list[Event] = []
     differences: list[str] = []
@@ -47,7 +47,12 @@ def rebuilt_log(cassette: Cassette, path: Path, scenario: Scenario) -> tuple[lis
                 case events.RunStarted():
                     rules = [str(rule) for rule in spec.rules]
                     event = replace(event, run_id=str(path), name=spec.name, model="recorded")
-                    event = replace(event, rules=rules, allow_stall=spec.allow_stall)
+                    event = replace(
+                        event,
+                        rules=rules,
+                        allow_stall=spec.allow_stall,
+                        facts=spec.user.is_required if spec.user else None,
+                    )
                 case events.GateOpened():
                     gates[event.request["id"]] = event.gate
                 case events.GateWithdrawn():
@@ -55,7 +60,14 @@ def rebuilt_log(cassette: Cassette, path: Path, scenario: Scenario) -> tuple[lis
                 case events.GateAnswered():
                     decision, difference = answer_again(gates.pop(event.reply["id"]), event, rulebook)
                     differences += filter(None, [difference])
-                    event = replace(event, by=decision.by, rules=list(decision.rules), by_rule=[])
+                    event = replace(
+                        event,
+                        by=decision.by,
+                        rules=list(decision.rules),
+                        by_rule=[],
+                        by_model=False,
+                        reworded=dict(decision.reworded),
+                    )
             log.append(event)
     except InvalidReply as error:
         raise UsageError(f"{path} holds an invalid answer: {error.message}", RECORD_AGAIN) from None

@@ -15,10 +15,12 @@ from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.frozen import rebuilt_log
 from askgate.harness.cassettes.made_files import lost_files, other_differences, pair_files
 from askgate.harness.cassettes.places import Places
+from askgate.harness.cassettes.recorded_turn_ends import RecordedTurnEnds
 from askgate.harness.cassettes.rerun_answers import RecordedAnswers, Trust
 from askgate.harness.cassettes.retracing import Retracing
 from askgate.harness.cassettes.scrubbing import Scrubber, is_scrubbed, redactor_like, with_strings
 from askgate.harness.deciders.chain import Chain
+from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.unattended import Fail
 from askgate.harness.events import Event
 from askgate.harness.runs.live import run_live
@@ -92,6 +94,9 @@ class Rerun(Supervisor):
     def decider(self, chain: Chain) -> RecordedAnswers:
         comparison, places = self._retracing.comparison, self._scrubber.places
         return RecordedAnswers(comparison, places, chain, self._trust, self._scenario.spec.rules)
+
+    def turn_ends(self, spec: RunSpec, rulebook: Rulebook) -> RecordedTurnEnds:
+        return RecordedTurnEnds(spec, self._cassette.events, self._scrubber.places.restore)
 
     def observe(self, event: Event) -> None:
         self._retracing.comparison.take(event)

@@ -76,7 +76,7 @@ class RecordedAnswers:
         # Which harmless calls raise a request depends on the sandbox and on the agent's version.
         if isinstance(gate, PermissionGate) and self._is_confined(gate):
             return Decision(PermissionAnswer(allow=True), "policy")
-        if isinstance(gate, QuestionGate) and gate.prose and self._comparison.stalled:
+        if isinstance(gate, QuestionGate) and gate.prose and (self._comparison.stalled or gate.ending != "waits"):
             raise NobodyToAsk
         raise StopRun("diverged", f"a gate that the recording does not have: {describe_gate(gate)}")
 

@@ -15,7 +15,7 @@ from askgate.harness.scenarios.scenario import Scenario
 from askgate.harness.spec import OPTIONS, RunSpec
 
 # Every other option counts, so a new one needs no code here. A replay checks the rules by itself.
-_UNSEEN = ("rules", "allow_stall", "model_script", "timeout_ms", "max_budget_usd")
+_UNSEEN = ("rules", "exact_pins", "allow_stall", "model_script", "timeout_ms", "max_budget_usd")
 _SEEN_OPTIONS = [option for option in OPTIONS if option.field not in _UNSEEN]
 _MOST_NAMES = 20
 
@@ -107,7 +107,9 @@ def settings_of(spec: RunSpec) -> dict[str, str]:
     values: dict[str, Any] = {"prompt": spec.prompt}
     for option in _SEEN_OPTIONS:
         if (value := getattr(spec, option.field)) != option.default:
-            values[option.key or option.name] = _without_paths(option, value) if option.form.path else value
+            values[option.key or option.name] = (
+                _without_paths(option, value) if option.holds_paths else option.write(value, Path())
+            )
     return {key: digest_of(value) for key, value in values.items()}
 
 
@@ -127,7 +129,7 @@ def digest_of(value: object) -> str:
 
 def _inputs(spec: RunSpec) -> Iterator[_Input]:
     for option in _SEEN_OPTIONS:
-        if option.form.path and (value := getattr(spec, option.field)):
+        if option.holds_paths and (value := getattr(spec, option.field)):
             for number, one in enumerate(value if option.is_list else [value], 1):
                 path = Path(getattr(one, "source", one))
                 yield _Input(option, _label(option, number, path), path, getattr(one, "ref", None))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from askgate.gates.types import PermissionAnswer, PermissionGate, QuestionAnswer, QuestionGate
 from askgate.harness.deciders.policy import PermissionPolicy
-from askgate.harness.deciders.protocol import Ask, Decision, GateDecider
+from askgate.harness.deciders.protocol import Ask, Decision, GateDecider, NobodyToAsk, Unattended
 from askgate.harness.deciders.rulebook import Rulebook
 
 
@@ -15,21 +15,34 @@ class Chain(NamedTuple):
 
     def decide(self, ask: Ask) -> Decision:
         gate = ask.gate
+        if isinstance(gate, QuestionGate):
+            return self._decide_questions(ask, gate)
         if ruled := self.rulebook.decide(gate):
-            return self._complete(ask, ruled)
+            return ruled
         if isinstance(gate, PermissionGate) and self.policy and self.policy.allows(gate):
             return Decision(PermissionAnswer(allow=True), "policy")
         return self.fallback.decide(ask)
 
-    def _complete(self, ask: Ask, ruled: Decision) -> Decision:
-        """Send the questions that no rule covered to the fallback."""
-        if not (isinstance(ask.gate, QuestionGate) and isinstance(ruled.answer, QuestionAnswer)):
+    def _decide_questions(self, ask: Ask, gate: QuestionGate) -> Decision:
+        """The fallback decider gets the questions that no rule covers. If it is a model, it can take hints."""
+        hints: dict[str, str] | None = {} if getattr(self.fallback, "takes_hints", False) else None
+        ruled = self.rulebook.decide(gate, hints)
+        covered = ruled.answer.picks if ruled and isinstance(ruled.answer, QuestionAnswer) else {}
+        rest = gate._replace(questions=tuple(question for question in gate.questions if question.text not in covered))
+        if ruled and not (covered and rest.questions):
             return ruled
-        rest = tuple(question for question in ask.gate.questions if question.text not in ruled.answer.picks)
-        if not rest:
-            return ruled
-        decision = self.fallback.decide(ask._replace(gate=ask.gate._replace(questions=rest)))
+        try:
+            decision = self.fallback.decide(ask._replace(gate=rest, hints=hints or {}))
+        except Unattended as error:
+            error.hint = f"{self.rulebook.explain_miss(rest)} {error.hint}".lstrip()
+            raise
+        except NobodyToAsk:
+            raise NobodyToAsk(self.rulebook.explain_miss(rest)) from None
+        if ruled is None:
+            return decision
         assert isinstance(decision.answer, QuestionAnswer)  # Only prose, a single question, can be ended.
-        picks = ruled.answer.picks | decision.answer.picks
-        answer = QuestionAnswer({question.text: picks[question.text] for question in ask.gate.questions})
-        return decision._replace(answer=answer, rules=ruled.rules, by_rule=list(ruled.answer.picks))
+        picks = covered | decision.answer.picks
+        answer = QuestionAnswer({question.text: picks[question.text] for question in gate.questions})
+        return decision._replace(
+            answer=answer, rules=ruled.rules, by_rule=list(covered), reworded=ruled.reworded, warnings=ruled.warnings
+        )

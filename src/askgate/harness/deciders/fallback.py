@@ -7,10 +7,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from askgate.errors import UsageError
 from askgate.harness.deciders import settings
 from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.deciders.unattended import Fail, First
+from askgate.harness.spec import RunSpec
+from askgate.harness.user import User
 
 
 class FallbackChoice(NamedTuple):
@@ -38,7 +42,18 @@ class FallbackChoice(NamedTuple):
         }
         return [flag for flag, is_given in given.items() if is_given]
 
-    def check(self) -> None:
+    def for_user(self, spec: RunSpec) -> RunSpec:
+        """--decider-model and --decider-url also choose the model of a simulated user."""
+        if spec.user is None:
+            return spec
+        return spec.overridden({"user": replace(spec.user, model=self.decider_model, url=self.decider_url)})
+
+    def check(self, *, has_user: bool = False) -> None:
+        if self.decider_url is not None and not self.decider_url.startswith(("http://", "https://")):
+            raise UsageError(f"--decider-url {self.decider_url!r} is no URL", "For example: http://127.0.0.1:8080/v1")
+        if has_user:
+            self._replace(decider_model=None, decider_url=None).check()
+            return
         if self.on_unanswered == "llm":
             raise UsageError(
                 "`llm` is not a value of --on-unanswered",
@@ -54,8 +69,6 @@ class FallbackChoice(NamedTuple):
             )
         if (self.intent or self.decider_model) and not self.uses_model:
             raise UsageError("--intent and --decider-model are for a model decider", "Add --decider-llm.")
-        if self.decider_url is not None and not self.decider_url.startswith(("http://", "https://")):
-            raise UsageError(f"--decider-url {self.decider_url!r} is no URL", "For example: http://127.0.0.1:8080/v1")
         if self.on_unanswered == "prompt" and not at_a_terminal():
             raise UsageError(
                 "--on-unanswered prompt needs a terminal", "Use --decider-dir DIR to answer from elsewhere."
@@ -66,6 +79,14 @@ class FallbackChoice(NamedTuple):
         undecided = not self.channels and self.on_unanswered is None
         attended = at_a_terminal() and os.environ.get("CI", "").lower() in ("", "0", "false")
         return self._replace(on_unanswered="prompt") if undecided and attended else self
+
+
+def with_user(user: User | None, fallback: GateDecider) -> GateDecider:
+    if user is None:
+        return fallback
+    from askgate.harness.deciders.simulated_user import SimulatedUser
+
+    return SimulatedUser(user, fallback)
 
 
 def at_a_terminal() -> bool:

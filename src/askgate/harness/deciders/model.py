@@ -1,5 +1,6 @@
 """A model as the fallback decider."""
 
+from functools import partial
 from typing import NamedTuple
 
 from askgate.errors import UnansweredError
@@ -28,6 +29,7 @@ Reply with one JSON object and nothing else, in the shape of the request's `repl
 class ModelDecider(NamedTuple):
     model: Model
     intent: str | None = None
+    takes_hints: bool = True
 
     def decide(self, ask: Ask) -> Decision:
         if isinstance(ask.gate, PermissionGate):  # What a model reads could talk it into anything.
@@ -35,9 +37,19 @@ class ModelDecider(NamedTuple):
         if isinstance(ask.gate, DialogGate):
             return Decision(DialogAnswer(ok=False), "policy", unasked=True)
         prompt = f"The user's intent: {self.intent or 'to get the task done in an ordinary way.'}\n\n"
+        prompt += f"The conversation so far:\n{ask.conversation}\n\n"
+        for question, label in ask.hints.items():
+            prompt += (
+                f"For {json_line(question)} the user wanted {json_line(label)}: pick the option that means that.\n\n"
+            )
         prompt += f"The request:\n{json_line(ask.request)}"
         try:
-            answer = self.model.ask(Prompt(_SYSTEM, prompt), lambda text: _answer_in(text, ask), pause=ask.pause)
+            answer = self.model.ask(
+                Prompt(_SYSTEM, prompt),
+                lambda text: _answer_in(text, ask),
+                pause=ask.pause,
+                on_completion=partial(ask.charge, "decider"),
+            )
         except NoUsableReply as error:
             raise UnansweredError(
                 f"the model gave no valid answer in {TRIES} tries to: {describe_gate(ask.gate)} ({error.message})",

@@ -1,11 +1,14 @@
 """What the run loop needs from whoever answers."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from askgate.errors import UnansweredError
 from askgate.gates.types import Answer, Gate, Source
 from askgate.gates.wire import DecisionRequest, decision_request
+
+if TYPE_CHECKING:
+    from askgate.harness.models.model_messages import Completion
 
 
 class Withdrawn(Exception):
@@ -13,7 +16,7 @@ class Withdrawn(Exception):
 
 
 class NobodyToAsk(Exception):
-    """A prose question that this decider will not answer: the run has stalled."""
+    """A prose question that this decider will not answer: the run has stalled. Its text may say why no rule did."""
 
 
 class Unattended(UnansweredError):
@@ -33,6 +36,9 @@ class Ask(NamedTuple):
     run_id: str
     context: str  # What the agent said last.
     pause: Pause
+    conversation: object = ""  # As text, all that a user would have seen.
+    hints: Mapping[str, str] = {}  # By question: the label that a rule wanted, and that is not offered.
+    charge: "Callable[[str, Completion], None]" = lambda role, completion: None  # For each call to a model.
 
     @property
     def request(self) -> DecisionRequest:
@@ -46,6 +52,11 @@ class Decision(NamedTuple):
     by_rule: Sequence[str] = ()
     unasked: bool = False
     acknowledge: Callable[[], None] | None = None  # Called once the answer is on the record.
+    reworded: Mapping[str, str] = {}  # By question: the pinned wording, where a pin answered by similarity.
+    facts: Mapping[str, list[str]] = {}  # By question that reached the simulated user: the facts that it drew out.
+    improvised: bool = False
+    by_model: bool = False
+    warnings: Sequence[str] = ()
 
 
 class GateDecider(Protocol):

@@ -1,10 +1,12 @@
 """Applying rules to gates."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
 
 from askgate.errors import UnansweredError
-from askgate.gates.labels import InvalidReply
+from askgate.gates.labels import InvalidReply, NotOffered, prefix_warning
 from askgate.gates.patterns import input_text, matches, names_tool
 from askgate.gates.replies import validate
 from askgate.gates.types import (
@@ -16,18 +18,24 @@ from askgate.gates.types import (
     Json,
     PermissionGate,
     Pick,
+    Question,
     QuestionAnswer,
     QuestionGate,
 )
+from askgate.harness.deciders.pinned import PinMatch, Pins
 from askgate.harness.deciders.protocol import Decision
-from askgate.harness.rules import Rule
+from askgate.harness.rules import LabelPattern, Rule
+from askgate.support.text import one_line
+
+_MOST_SHOWN = 5
 
 
 class Rulebook:
     """One run's rules. It counts what each has matched, for `nth`."""
 
-    def __init__(self, rules: Sequence[Rule]) -> None:
+    def __init__(self, rules: Sequence[Rule], *, exact_pins: bool = False) -> None:
         self.rules = rules
+        self._pins = Pins(rules, exact_only=exact_pins)
         self._matched: Counter[int] = Counter()
 
     @property
@@ -37,40 +45,123 @@ class Rulebook:
     def may_deny(self, tool: str, tool_input: Json) -> bool:
         return any(rule.decide == "deny" and _matches_call(rule, tool, tool_input) for rule in self.rules)
 
-    def decide(self, gate: Gate) -> Decision | None:
-        """For a question gate, the answer may cover only some of its questions."""
+    def would_answer(self, gate: QuestionGate) -> bool:
+        """It counts nothing."""
+        trial = copy(self)
+        trial._matched = self._matched.copy()
+        return trial._rule_for(gate.questions[0], ()) is not None
+
+    def decide(self, gate: Gate, hints: dict[str, str] | None = None) -> Decision | None:
+        """For a question gate, the answer may cover only some of its questions.
+
+        With `hints`, a label that is not offered is no error: it is put there, by question, for a model to go by.
+        """
         if isinstance(gate, QuestionGate):
-            return self._decide_questions(gate)
-        index = self._first(lambda rule: _matches_gate(rule, gate))
+            return self._decide_questions(gate, hints)
+        index = next(iter(self._in_turn(n for n, rule in enumerate(self.rules) if _matches_gate(rule, gate))), None)
         if index is None:
             return None
-        return Decision(self._validated(index, gate), "scripted", [index])
+        with _blaming(self.rules[index]):
+            return Decision(
+                validate(gate, {"id": gate.id} | _reply(self.rules[index], gate), shorthand=True), "scripted", [index]
+            )
 
-    def _decide_questions(self, gate: QuestionGate) -> Decision | None:
+    def explain_miss(self, gate: QuestionGate) -> str:
+        """Why no rule answered its first question."""
+        patterns = [f"`{one_line(rule.when_question, 80)}`" for rule in self.rules if rule.when_question]
+        tried = f"No rule matched, of {', '.join(patterns[:_MOST_SHOWN])}{' and more' * (len(patterns) > _MOST_SHOWN)}."
+        return self._pins.explain_miss(gate.questions[0]) or (tried if patterns else "")
+
+    def _decide_questions(self, gate: QuestionGate, hints: dict[str, str] | None) -> Decision | None:
         picks: dict[str, tuple[Pick, ...]] = {}
-        used = []
+        reworded: dict[str, str] = {}
+        used, warnings = [], []
         for question in gate.questions:
-            index = self._first(lambda rule: matches(rule.when_question, question.text))  # noqa: B023
-            if index is not None:
-                answer = self._validated(index, gate._replace(questions=(question,)))
-                if not isinstance(answer, QuestionAnswer):
-                    return Decision(answer, "scripted", [index])
-                picks |= answer.picks
-                used.append(index)
-        return Decision(QuestionAnswer(picks), "scripted", used) if picks else None
+            found = self._rule_for(question, [other for other in gate.questions if other is not question])
+            if found is None:
+                continue
+            index, pin = found
+            with _blaming(rule := self.rules[index]):
+                try:
+                    answer, pinned_wording = self._answer(rule, pin, gate._replace(questions=(question,)))
+                except NotOffered:
+                    if hints is not None:
+                        hints[question.text] = ", ".join(getattr(one, "matches", str(one)) for one in rule.choices)
+                    elif pin is None or pin.likeness.is_exact:
+                        raise
+                    continue
+            self._pins.used.add(index)
+            used.append(index)
+            reworded |= {question.text: pinned_wording} if pinned_wording else {}
+            if not isinstance(answer, QuestionAnswer):
+                return Decision(answer, "scripted", used, reworded=reworded)
+            picks |= answer.picks
+            chosen = [] if pin else zip(rule.choices, answer.picks[question.text], strict=False)
+            warnings += [prefix_warning(choice, pick.text) for choice, pick in chosen]
+        if not picks:
+            return None
+        return Decision(
+            QuestionAnswer(picks), "scripted", used, reworded=reworded, warnings=list(filter(None, warnings))
+        )
 
-    def _first(self, matching: Callable[[Rule], bool]) -> int | None:
-        found = [index for index, rule in enumerate(self.rules) if matching(rule)]
-        self._matched.update(found)
-        return next((index for index in found if self.rules[index].nth in (None, self._matched[index])), None)
+    def _rule_for(self, question: Question, beside: Sequence[Question]) -> tuple[int, PinMatch | None] | None:
+        """The first rule that matches. Of the pins, only the closest takes part."""
+        close = {one.position: one for one in self._pins.matching(question, beside)}
+        pin = self._pins.closest([close[index] for index in self._in_turn(close)])
+        plain = self._in_turn(n for n, rule in enumerate(self.rules) if _matches_question(rule, question))
+        if pin and not (plain and plain[0] < pin.position):
+            return pin.position, pin
+        return (plain[0], None) if plain else None
 
-    def _validated(self, index: int, gate: Gate) -> Answer:
-        rule = self.rules[index]
-        try:
-            return validate(gate, {"id": gate.id} | _reply(rule, gate), shorthand=True)
-        except InvalidReply as error:
-            hint = error.hint or "Correct the rule, or narrow its pattern."
-            raise UnansweredError(f"the rule {{{rule}}} matches, but {error.message}", hint) from None
+    def _in_turn(self, matching: Iterable[int]) -> list[int]:
+        """Counts a match for these rules, and keeps those whose `nth` it is."""
+        self._matched.update(found := list(matching))
+        return [index for index in found if self.rules[index].nth in (None, self._matched[index])]
+
+    def _answer(self, rule: Rule, pin: PinMatch | None, gate: QuestionGate) -> tuple[Answer, str | None]:
+        """With the pinned wording, if the answer rests on similarity."""
+        (question,) = gate.questions
+        wording = rule.pin.question if rule.pin and pin and not pin.likeness.is_exact else None
+        labels = []
+        for choice in rule.choices:
+            if isinstance(choice, LabelPattern):
+                labels.append(_only_label(choice.matches, question))
+            elif rule.pin and pin and (question.options or rule.pin.options):
+                label, is_reworded = self._pins.label(pin, choice, question)
+                wording = rule.pin.question if is_reworded else wording
+                labels.append(label)
+            else:
+                labels.append(choice)
+        value = {"text": rule.answer} if not labels else labels if labels[1:] else labels[0]
+        reply = {"end": True} if rule.end else {"answers": {question.text: value}}
+        return validate(gate, {"id": gate.id} | reply, shorthand=True), wording
+
+
+@contextmanager
+def _blaming(rule: Rule) -> Iterator[None]:
+    try:
+        yield
+    except InvalidReply as error:
+        hint = error.hint or "Correct the rule, or narrow its pattern."
+        raise UnansweredError(f"the rule {{{rule}}} matches, but {error.message}", hint) from None
+
+
+def _only_label(pattern: str, question: Question) -> str:
+    found = [label for label in question.labels if matches(pattern, label)]
+    if len(found) != 1:
+        kind = InvalidReply if found else NotOffered
+        raise kind(f"`{pattern}` matches {len(found)} of the labels {', '.join(map(repr, question.labels))}")
+    return found[0]
+
+
+def _matches_question(rule: Rule, question: Question) -> bool:
+    conditions = (
+        (rule.when_question, [question.text]),
+        (rule.when_header, [question.header] if question.header else []),
+        (rule.when_option, question.labels),
+    )
+    given = [(pattern, texts) for pattern, texts in conditions if pattern is not None]
+    return bool(given) and all(any(matches(pattern, text) for text in texts) for pattern, texts in given)
 
 
 def _matches_gate(rule: Rule, gate: PermissionGate | DialogGate | ElicitGate) -> bool:
@@ -92,13 +183,8 @@ def _matches_call(rule: Rule, tool: str, tool_input: Json) -> bool:
     )
 
 
-def _reply(rule: Rule, gate: Gate) -> Json:
+def _reply(rule: Rule, gate: PermissionGate | DialogGate | ElicitGate) -> Json:
     match gate:
-        case QuestionGate() if rule.end:
-            return {"end": True}
-        case QuestionGate():
-            value = rule.choose[0] if isinstance(rule.choose, list) and len(rule.choose) == 1 else rule.choose
-            return {"answers": {gate.questions[0].text: {"text": rule.answer} if value is None else value}}
         case PermissionGate():
             grant = rule.grant if gate.tool == WEB_FETCH else None
             extras = {"grant": grant, "message": rule.message, "updatedInput": rule.updated_input}

@@ -14,6 +14,7 @@ from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.record import RecordedRun
 from askgate.harness.cassettes.retracing import Retracing
 from askgate.harness.cassettes.scrubbing import Scrubber, redactor_like
+from askgate.harness.deciders.fallback import with_user
 from askgate.harness.deciders.protocol import Ask, Decision
 from askgate.harness.deciders.unattended import Fail
 from askgate.harness.events import Event
@@ -23,6 +24,7 @@ from askgate.harness.models.server import Backend
 from askgate.harness.runs.supervisor import FinishedRun, StopRun
 from askgate.harness.runs.verdict import Failure, Findings
 from askgate.harness.scenarios.scenario import Scenario
+from askgate.harness.spec import RunSpec
 from askgate.support.text import count, one_line
 
 _DIVERGED = "the shared beginning did not rerun the same way"
@@ -73,6 +75,9 @@ class Branch(RecordedRun):
             findings.append(Findings(failures=[Failure("cut", "cut off by the exploration's budget")]))
         return findings
 
+    def last_decider(self, spec: RunSpec) -> "Branch":
+        return self
+
     def observe(self, event: Event) -> None:
         if self._retracing and len(self.path) < len(self._plan.prefix):
             self._retracing.comparison.take(event)
@@ -80,7 +85,7 @@ class Branch(RecordedRun):
     def decide(self, ask: Ask) -> Decision:
         gate = ask.gate
         if not (isinstance(gate, QuestionGate) and all(question.options for question in gate.questions)):
-            return Fail().decide(ask)
+            return with_user(self.scenario.spec.user, Fail()).decide(ask)
         chosen = {question: self._take_fork(question) for question in gate.questions}
         answers = {one.text: list(labels) if one.multi_select else labels[0] for one, labels in chosen.items()}
         return Decision(validate(gate, {"id": gate.id, "answers": answers}), "scripted")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from askgate.gates.types import Question, QuestionAnswer, QuestionGate
+from askgate.gates.types import QuestionAnswer, QuestionGate
 from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.cassettes.format import SUFFIX, write_cassette
 from askgate.harness.cassettes.record import make_cassette
@@ -14,7 +14,7 @@ from askgate.harness.explore.tree import Leaf, address
 from askgate.harness.models.recorded import RecordedTurn
 from askgate.harness.rules import Rule
 from askgate.harness.runs.folder import slug
-from askgate.harness.runs.pins import dump_yaml
+from askgate.harness.runs.pins import dump_yaml, pinned_rules
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
@@ -45,7 +45,7 @@ def run_leaf(scenario: Scenario, plan: Plan, runs_root: Path) -> Leaf:
 
 def _save(leaf: Leaf, scenario: Scenario, evidence: Evidence, turns: list[RecordedTurn] | None, plan: Plan) -> None:
     leaf.scenario, leaf.cassette = f"{leaf.name}.scenario.yaml", f"cassettes/{leaf.name}{SUFFIX}"
-    pinned = scenario.with_spec(name=leaf.name, rules=scenario.spec.rules + _rules_by_place(evidence))
+    pinned = scenario.with_spec(name=leaf.name, rules=scenario.spec.rules + _pins(evidence))
     pinned = replace(pinned, path=plan.out / leaf.scenario, on_unanswered=None, intent=None)
     heading = "".join(f"# {one_line(fork.question)} → {one_line(' + '.join(fork.chosen))}\n" for fork in leaf.path)
     write_atomic(plan.out / leaf.scenario, heading + dump_yaml(scenario_to_data(pinned, plan.out)))
@@ -53,26 +53,17 @@ def _save(leaf: Leaf, scenario: Scenario, evidence: Evidence, turns: list[Record
     write_cassette(make_cassette(pinned, leaf.result, evidence, turns, out, plan.patterns), out)
 
 
-def _rules_by_place(evidence: Evidence) -> list[Rule]:
-    """`.` matches every question, so `nth` is the question's place in the run, however a model words it."""
-    rules, place, reading = [], 0, LogSummary(evidence.events)
-    for settled in reading.delivery.settled:
-        gate, answer, record = settled.gate, settled.answer, settled.record
-        for question in gate.questions if isinstance(gate, QuestionGate) else ():
-            place += 1
-            by_rule = question.text in record.by_rule if record.by_rule else record.rules
-            if isinstance(answer, QuestionAnswer) and not by_rule:
-                labels = [
-                    _portable_label(pick.text, question, reading.start.workspace)
-                    for pick in answer.picks[question.text]
-                ]
-                rules.append(Rule(when_question=".", nth=place, choose=labels if labels[1:] else labels[0]))
-    return rules
-
-
-def _portable_label(label: str, question: Question, workspace: str) -> str:
-    """Each run has another workspace, so a label that holds its path goes by its number."""
-    return str(question.labels.index(label) + 1) if workspace in label else label
+def _pins(evidence: Evidence) -> list[Rule]:
+    """For the questions that the branch answered, and no rule or simulated user."""
+    log, forks = LogSummary(evidence.events), []
+    for settled in log.delivery.settled:
+        gate, record = settled.gate, settled.record
+        if isinstance(gate, QuestionGate) and record.by == "scripted" and (record.by_rule or not record.rules):
+            own = tuple(question for question in gate.questions if question.text not in record.by_rule)
+            assert isinstance(settled.answer, QuestionAnswer)
+            answer = QuestionAnswer({question.text: settled.answer.picks[question.text] for question in own})
+            forks.append(replace(settled, gate=gate._replace(questions=own), answer=answer))
+    return pinned_rules(forks, log.start.workspace)
 
 
 def _spent(result: RunResult, turns: Sequence[RecordedTurn] | None, reused: Sequence[RecordedTurn]) -> float:

@@ -7,7 +7,7 @@ from askgate.gates.describe import describe_source
 from askgate.harness.agents.traits import traits_of
 from askgate.harness.runs.result import DecisionRecord, RunResult
 from askgate.harness.suites.trials import Tally, is_error
-from askgate.support.text import count
+from askgate.support.text import count, one_line
 
 _MODELS = {"scripted": "the model was scripted", "recorded": "the model was replayed from a recording"}
 _MOST_DECISIONS = 40
@@ -36,7 +36,8 @@ def headline(result: RunResult) -> str:
 def batch_entry(result: RunResult) -> str:
     """Among many, a run that passed and has nothing to add takes one line."""
     uneventful = result.passed and not (result.warnings or result.non_deterministic or result.refused_unasked)
-    return headline(result) if uneventful else footer(result)
+    is_reworded = any(decision.reworded for decision in result.decisions)
+    return headline(result) if uneventful and not (is_reworded or result.asking) else footer(result)
 
 
 def totals(results: Sequence[RunResult]) -> str:
@@ -62,6 +63,8 @@ def problems(result: RunResult) -> Iterator[str]:
 
 def _details(result: RunResult) -> Iterator[str]:
     yield from _answers(result.decisions)
+    if result.asking:
+        yield f"asking: {result.asking}"
     yield from (f"refused, with nobody to ask: {gate}" for gate in result.refused_unasked)
     yield from (f"rule never used: {{{rule}}}" for rule in result.unused_rules)
     yield from problems(result)
@@ -87,6 +90,10 @@ def _answers(decisions: list[DecisionRecord]) -> Iterator[str]:
     for decision in chosen[:_MOST_DECISIONS]:
         source = describe_source(decision.by) + " and rules" * bool(decision.by_rule)
         yield f"{decision.summary} (by {source}{'' if decision.delivered else ', not delivered'})"
+        if decision.reworded:
+            yield f"  pinned as: {one_line(decision.reworded, 300)}"
+        if decision.facts or decision.improvised:
+            yield f"  {'improvised' if decision.improvised else 'facts: ' + ', '.join(decision.facts)}"
     if len(chosen) > _MOST_DECISIONS:
         yield f"and {len(chosen) - _MOST_DECISIONS} more, in result.json"
     if by_policy := len(decisions) - len(chosen):

@@ -16,6 +16,7 @@ from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.settings import parse_milliseconds
 from askgate.harness.events import Event, Fault
 from askgate.harness.runs import interrupts
+from askgate.harness.runs.briefing import Briefing
 from askgate.harness.runs.folder import VERSION, RunFolder
 from askgate.harness.runs.journal import Journal
 from askgate.harness.runs.loop import RunLoop, TimedOut
@@ -39,6 +40,8 @@ def run_live(spec: RunSpec, supervisor: Supervisor, runs_root: Path) -> RunResul
     files are written.
     """
     interrupts.raise_if_interrupted()
+    if spec.user:  # Its facts are in the record of this run and of earlier ones.
+        spec = spec.overridden({"hidden": list(filter(None, [spec.user.file, str(runs_root.resolve())]))})
     folder = RunFolder.create(runs_root, spec.name)
     try:
         return _Run(spec, supervisor, folder).run()
@@ -52,7 +55,8 @@ class _Run:
         self._journal = Journal(folder, spec.name)
         self._workspace = Workspace(folder, spec)
         self._mocking = Mocking()
-        self._observers = [supervisor.observe, self._workspace.take, self._mocking.observe]
+        self._briefing = Briefing(spec.max_budget_usd)
+        self._observers = [supervisor.observe, self._briefing.take, self._workspace.take, self._mocking.observe]
         self._start_time = round(time.time(), 3)
         self._started = False
 
@@ -89,7 +93,7 @@ class _Run:
             from askgate.harness.runs.sensor_link import LedgerLink
 
             self._observers.append(LedgerLink(folder.workspace, folder.run_id).take)
-        rulebook = Rulebook(spec.rules)
+        rulebook = Rulebook(spec.rules, exact_pins=spec.exact_pins)
         with _serving(endpoint) as model_url, self._mocking.serving(spec, folder.agent_dir) as spec:
             launch = Launch(
                 spec=spec,
@@ -103,8 +107,12 @@ class _Run:
             agent = create_agent(launch)
             self._start(sandboxed=agent.sandboxed, model=endpoint.kind if endpoint else "live")
             policy = self._workspace.policy(sandboxed=agent.sandboxed)._replace(mocked_tools=self._mocking.tools)
-            decider = supervisor.decider(Chain(rulebook, None if spec.ask_permissions else policy, supervisor.fallback))
-            RunLoop(spec, agent, decider, self._record, folder.run_id, self._journal.show_pending).run()
+            chain = Chain(rulebook, None if spec.ask_permissions else policy, supervisor.last_decider(spec))
+            self._briefing.decider = supervisor.decider(chain)
+            turn_ends = supervisor.turn_ends(spec, rulebook)
+            RunLoop(
+                spec, agent, self._briefing, turn_ends, self._record, folder.run_id, self._journal.show_pending
+            ).run()
         if endpoint and (failure := endpoint.failure()):
             self._record(events.TurnEnded(success=False, text=failure, script_failed=True))
 
@@ -116,7 +124,7 @@ class _Run:
         self._record(end)
         folder, log = self._folder, LogSummary(self._folder.events())
         result = log.result(str(folder.path))
-        result.add(Findings(spent=self._mocking.spent))
+        result.add(Findings(spent=[*self._briefing.spent, *self._mocking.spent]))
         if result.non_deterministic:
             result.pin = pin_arguments(log.delivery.settled, str(folder.workspace), folder.pinned_policy)
         for findings in self._supervisor.examine(FinishedRun(folder, log, result)) if examine else ():
@@ -138,6 +146,7 @@ class _Run:
             allow_stall=spec.allow_stall,
             mocked_tools=self._mocking.tools,
             follow_ups=spec.follow_ups,
+            facts=spec.user.is_required if spec.user else None,
             time=self._start_time,
         )
         self._record(started)

@@ -6,18 +6,20 @@ from collections.abc import Callable, Sequence
 
 from askgate.errors import RunError, UnansweredError
 from askgate.gates.describe import as_message, describe_call, describe_gate
-from askgate.gates.prose import waiting_question
+from askgate.gates.prose import Ending
 from askgate.gates.types import Gate, Question, QuestionAnswer, QuestionGate
 from askgate.gates.wire import DecisionRequest, answer_to_json, gate_to_json
 from askgate.harness import events
 from askgate.harness.agents.protocol import Agent, as_plain_text
-from askgate.harness.deciders.protocol import Ask, GateDecider, NobodyToAsk, Unattended, Withdrawn
+from askgate.harness.deciders.protocol import Ask, Decision, GateDecider, NobodyToAsk, Unattended, Withdrawn
 from askgate.harness.events import Event
 from askgate.harness.runs import interrupts
 from askgate.harness.runs.context import Context
 from askgate.harness.runs.inbox import Inbox
+from askgate.harness.runs.turn_ends import TurnEnds
 from askgate.harness.spec import RunSpec
 from askgate.support.posix import wait_ready
+from askgate.support.text import one_line
 
 _ONLY_LOOKING = ("Read", "Glob", "Grep", "ToolSearch", "ListAgents")  # An agent that calls these can still be waiting.
 
@@ -32,11 +34,12 @@ class RunLoop:
         spec: RunSpec,
         agent: Agent,
         decider: GateDecider,
+        turn_ends: TurnEnds,
         record: Callable[[Event], None],
         run_id: str,
         show_pending: Callable[[DecisionRequest | None], None],
     ) -> None:
-        self._spec, self._agent, self._decider = spec, agent, decider
+        self._spec, self._agent, self._decider, self._turn_ends = spec, agent, decider, turn_ends
         self._record, self._run_id, self._show_pending = record, run_id, show_pending
         self._deadline = time.monotonic() + spec.timeout_ms / 1000 if spec.timeout_ms else math.inf
         self._inbox = Inbox()
@@ -44,6 +47,7 @@ class RunLoop:
         self._asking: Ask | None = None
         self._context = Context()
         self._question: str | None = None  # Asked in prose. It stands until a turn that has read the reply ends.
+        self._ending: Ending | None = None  # Of the last turn, if that does not wait and has not been dealt with.
         self._reply_due = False  # A user message has been sent, and no such turn has ended.
         self._idle = False
         self._went_on = False
@@ -82,10 +86,14 @@ class RunLoop:
             decision = self._decider.decide(self._asking)
         except Withdrawn:
             return True
-        except NobodyToAsk:
+        except NobodyToAsk as nobody:
             assert isinstance(gate, QuestionGate)
-            self._record(events.Stalled(gate.questions[0].text))
-            return False
+            if gate.ending == "waits":
+                self._record(events.Stalled(gate.questions[0].text, hint=str(nobody) or None))
+                return False
+            self._withdraw_prose_gate()
+            self._pass_over(gate)
+            return True
         except Unattended:
             if not (self._spec.stop_at_question and isinstance(gate, QuestionGate)):
                 raise
@@ -94,10 +102,12 @@ class RunLoop:
         finally:
             self._asking = None
         del self._open[gate.id]
-        answer, by, rules, by_rule, unasked, acknowledge = decision
-        self._record(events.GateAnswered(answer_to_json(gate, answer), by, list(rules), list(by_rule), unasked))
-        if acknowledge:  # First, or a kill could leave a driver told that an answer which arrived was refused.
-            acknowledge()
+        answer = decision.answer
+        self._record(_answered(gate, decision))
+        if decision.acknowledge:  # First, or a kill could leave a driver told that an answer which arrived was refused.
+            decision.acknowledge()
+        for warning in decision.warnings:
+            self._record(events.Notice(warning, is_warning=True))
         is_prose = isinstance(gate, QuestionGate) and gate.prose
         if not is_prose:
             self._agent.answer(gate, answer)
@@ -107,8 +117,12 @@ class RunLoop:
 
     def _take_the_users_turn(self) -> bool:
         """What follows when the agent is idle. False if nothing does."""
-        if self._question:
-            return self._open_prose_gate(self._question)
+        ending, self._ending = Ending("waits", self._question) if self._question else self._ending, None
+        if ending:
+            gate = QuestionGate(f"prose-{self._replies + 1}", (Question(ending.question),), True, ending.kind)
+            if ending.kind == "waits" or self._turn_ends.is_wanted(gate, follow_up_is_due=bool(self._follow_ups)):
+                return self._open_prose_gate(gate)
+            self._pass_over(gate)
         if not self._follow_ups:
             return False
         self._say(self._follow_ups.pop(0), is_follow_up=True)
@@ -120,18 +134,27 @@ class RunLoop:
         self._record(events.TurnEnded(success=True, text=as_message(gate)))
         self._record(events.Stalled(gate.questions[-1].text))
 
-    def _open_prose_gate(self, question: str) -> bool:
-        if self._replies == self._spec.max_replies:
-            self._record(events.Notice(f"the limit of {self._spec.max_replies} replies is reached (--max-replies)"))
-            self._record(events.Stalled(question))
+    def _open_prose_gate(self, gate: QuestionGate) -> bool:
+        if self._replies == self._spec.reply_limit:
+            reached = f"the limit of {self._spec.reply_limit} replies is reached (--max-replies)"
+            self._record(events.Notice(reached, is_warning=gate.ending != "waits"))
+            if gate.ending == "waits":
+                self._record(events.Stalled(gate.questions[0].text))
             return False
         self._replies += 1
-        gate = QuestionGate(f"prose-{self._replies}", (Question(question),), prose=True)
         self._take(events.GateOpened(gate_to_json(gate)))
         return True
 
+    def _pass_over(self, gate: QuestionGate) -> None:
+        """No question passes unremarked."""
+        if gate.ending == "offers":
+            offer = one_line(gate.questions[0].text, 300)
+            self._record(events.Notice(f"the agent made an offer, and nobody replied: {offer}", is_warning=True))
+
     def _turn_ended(self, turn: events.TurnEnded) -> None:
-        question = waiting_question(turn.text) if turn.success else None
+        ending = self._turn_ends.read(turn.text) if turn.success else None
+        question = ending.question if ending and ending.kind == "waits" else None
+        self._ending = None if question else ending
         if not turn.success:  # The run has failed, so more messages would only cost money.
             self._follow_ups.clear()
         if not turn.unprompted:
@@ -201,3 +224,17 @@ class RunLoop:
                 self._idle = not self._reply_due
             case events.AgentGone():
                 self._gone = event
+
+
+def _answered(gate: Gate, decision: Decision) -> events.GateAnswered:
+    return events.GateAnswered(
+        answer_to_json(gate, decision.answer),
+        decision.by,
+        rules=list(decision.rules),
+        by_rule=list(decision.by_rule),
+        unasked=decision.unasked,
+        reworded=dict(decision.reworded),
+        facts=dict(decision.facts),
+        improvised=decision.improvised,
+        by_model=decision.by_model,
+    )

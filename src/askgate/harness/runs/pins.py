@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -10,9 +10,11 @@ import msgspec
 
 from askgate.errors import AskgateError
 from askgate.gates import types
+from askgate.gates.labels import fold
 from askgate.gates.patterns import escaped, exactly, input_text
+from askgate.harness.deciders.pinned import portable
 from askgate.harness.deciders.rulebook import Rulebook
-from askgate.harness.rules import Rule, rules_from_flags
+from askgate.harness.rules import LabelPattern, Pin, Rule, rules_from_flags
 from askgate.harness.runs.delivery import Settled
 from askgate.support.files import write_atomic
 
@@ -21,22 +23,29 @@ _MOST_FLAGS = 12
 
 
 def pinned_rules(settled: Sequence[Settled], workspace: str) -> list[Rule]:
-    """The most readable rules that repeat every answer which the permission policy did not give."""
-    pinned = [one for one in settled if one.record.by != "policy"]
-    for pattern in (str, exactly):
-        rules = _without_repeats([rule for one in pinned for rule in _rules(one, pattern, workspace)])
-        if len(rules) <= 100 and _repeats(rules, settled):  # The check is quadratic and only affects wording.
-            return rules
-    return _counted(settled, workspace)
+    """Rules that repeat every answer which the permission policy did not give. Questions get pins."""
+    rules = _without_repeats([rule for one in _chosen(settled) for rule in _rules(one, workspace)])
+    # Skipped for many rules: the check is quadratic, and only saves some of them an `nth`.
+    return rules if len(rules) <= 100 and _repeats(rules, settled) else _counted(settled, workspace)
+
+
+def pin_rule(question: types.Question, picks: Sequence[types.Pick]) -> Rule:
+    """A pin that gives these picks again."""
+    pinned = portable(question)
+    if any(pick.own_words for pick in picks):
+        return Rule(pin=Pin.of(pinned), answer=", ".join(pick.text for pick in picks))
+    labels: list[str | LabelPattern] = [pinned.labels[question.labels.index(pick.text)] for pick in picks]
+    return Rule(pin=Pin.of(pinned), choose=labels if labels[1:] else labels[0])
 
 
 def pin_arguments(settled: Sequence[Settled], workspace: str, policy_file: Path) -> list[str]:
     """`--answer` flags where they can say it all; otherwise a policy file is written."""
     rules = pinned_rules(settled, workspace)
     flags = [
-        "{}={}".format(*(part.replace("=", "\\=") for part in (rule.when_question or "", label)))
+        "{}={}".format(*(part.replace("=", "\\=") for part in (_pattern(rule.pin.question), str(label))))
         for rule in rules
-        for label in (rule.choose if isinstance(rule.choose, list) else [rule.choose or rule.answer or ""])
+        if rule.pin
+        for label in rule.choices or [rule.answer or ""]
     ]
     try:
         plain = len(flags) <= _MOST_FLAGS and all(flag.isprintable() for flag in flags)
@@ -69,18 +78,22 @@ def _in_any_workspace(text: str, workspace: str) -> str:
     return exactly(text).replace(escaped(workspace), rf"{any_root}/[\w.@-]+/work")
 
 
-def _rules(settled: Settled, pattern: Callable[[str], str], workspace: str) -> Iterator[Rule]:
+def _pattern(text: str) -> str:
+    """A sentence of plain words matches only where it stands. Anything else is spelt exactly."""
+    return text if re.fullmatch(r"[\w ,':-]+ [\w'-]+[?.]?", text) else exactly(text)
+
+
+def _chosen(settled: Sequence[Settled]) -> list[Settled]:
+    return [one for one in settled if one.record.by != "policy"]
+
+
+def _rules(settled: Settled, workspace: str) -> Iterator[Rule]:
     gate, reply = settled.gate, settled.record.reply
     match gate:
         case types.QuestionGate() if isinstance(settled.answer, types.QuestionAnswer):
-            for question, picks in settled.answer.picks.items():
-                texts = [pick.text for pick in picks]
-                if any(pick.own_words for pick in picks):
-                    yield Rule(when_question=pattern(question) or "^$", answer=", ".join(texts))
-                else:
-                    yield Rule(when_question=pattern(question) or "^$", choose=texts if texts[1:] else texts[0])
+            yield from (pin_rule(question, settled.answer.picks[question.text]) for question in gate.questions)
         case types.QuestionGate():
-            yield Rule(when_question=pattern(gate.questions[0].text), end=True)
+            yield Rule(pin=Pin.of(portable(gate.questions[0])), end=True)
         case types.PermissionGate():
             # Always exact: a looser pattern would allow more than was allowed.
             named = [name for name in _IDENTIFYING_INPUTS if name in gate.input]
@@ -95,30 +108,42 @@ def _rules(settled: Settled, pattern: Callable[[str], str], workspace: str) -> I
             )
         case types.DialogGate():
             behavior: Literal["ok", "cancelled"] = "ok" if reply["behavior"] == "ok" else "cancelled"
-            yield Rule(when_dialog=pattern(gate.dialog_kind), behavior=behavior, choice=reply.get("choice"))
+            yield Rule(when_dialog=exactly(gate.dialog_kind), behavior=behavior, choice=reply.get("choice"))
         case types.ElicitGate():
-            yield Rule(when_elicit=pattern(gate.prompt) or "^$", action=reply["action"], content=reply.get("content"))
+            yield Rule(when_elicit=exactly(gate.prompt), action=reply["action"], content=reply.get("content"))
 
 
 def _without_repeats(rules: list[Rule]) -> list[Rule]:
-    return list({str(rule): rule for rule in rules}.values())
+    return list({repr(rule): rule for rule in rules}.values())
 
 
 def _counted(settled: Sequence[Settled], workspace: str) -> list[Rule]:
-    """Exact rules, with `nth` on those that match more than one gate."""
-    rules = [(one, rule) for one in settled for rule in _rules(one, exactly, workspace)]
-    totals = Counter(_condition(rule) for _, rule in rules)
-    seen: Counter[str] = Counter()
+    """The rules, with `nth` on those that match more than one gate."""
+    rules = [(one, rule) for one in settled for rule in _rules(one, workspace)]
+    totals = Counter(key for _, rule in rules for key in _counted_in(rule))
+    seen: Counter[object] = Counter()
     counted = []
     for one, rule in rules:
-        seen[condition := _condition(rule)] += 1
+        seen.update(_counted_in(rule))
         if one.record.by != "policy":
-            counted.append(msgspec.structs.replace(rule, nth=seen[condition] if totals[condition] > 1 else None))
+            nth, total = (sum(tally[key] for key in _matched_by(rule)) for tally in (seen, totals))
+            counted.append(msgspec.structs.replace(rule, nth=nth if total > 1 else None))
     return counted
 
 
-def _condition(rule: Rule) -> str:
-    return repr((rule.when_question, rule.when_tool, rule.when_input, rule.when_dialog, rule.when_elicit)).casefold()
+def _counted_in(rule: Rule) -> list[object]:
+    """The tallies that the gate behind this rule adds to."""
+    if rule.pin is None:
+        return [rule.condition.casefold()]
+    text = " ".join(fold(rule.pin.question).split())
+    return [(text, None), (text, fold(rule.pin.header))]
+
+
+def _matched_by(rule: Rule) -> list[object]:
+    """The tallies of the gates that this rule matches. A missing header goes with any."""
+    if rule.pin is None or not rule.pin.header:
+        return _counted_in(rule)[:1]
+    return [_counted_in(rule)[1], (" ".join(fold(rule.pin.question).split()), "")]
 
 
 def _repeats(rules: Sequence[Rule], settled: Sequence[Settled]) -> bool:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from askgate.gates.types import Json, Source
 from askgate.harness.events import Fault, Usage
+from askgate.harness.runs.asking import Asking
 from askgate.harness.runs.spending import Spending, by_role
 from askgate.harness.runs.verdict import AssertionResult, Failure, FailureCode, Findings, Verdict, derive_verdict
 
@@ -18,6 +19,9 @@ class DecisionRecord(Struct, rename="camel"):
     delivered: bool
     summary: str
     by_rule: list[str] = []  # The questions that rules answered, where `by` answered only the rest.
+    reworded: str | None = None  # The pinned wording, where a pin answered by similarity.
+    facts: list[str] = []  # Those that the simulated user gave.
+    improvised: bool = False
 
 
 class Cost(Struct, frozen=True):
@@ -49,6 +53,7 @@ class RunResult(Struct, rename="camel", kw_only=True):
     error: Fault | None = None
     started_at: str | None = None  # ISO 8601. These two are None where nothing ran, as in a plain replay.
     duration_ms: int | None = None
+    asking: Asking | None = None  # With a simulated user.
     other_models: list[Spending] = []  # One entry for each role.
 
     @property

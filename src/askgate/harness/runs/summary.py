@@ -8,6 +8,7 @@ from askgate.gates.types import QuestionGate
 from askgate.gates.wire import gate_to_json
 from askgate.harness import events
 from askgate.harness.events import Event
+from askgate.harness.runs.asking import asking_score
 from askgate.harness.runs.delivery import DeliveryCheck, Settled
 from askgate.harness.runs.folder import VERSION
 from askgate.harness.runs.result import Cost, DecisionRecord, RunResult
@@ -77,6 +78,7 @@ class LogSummary:
     def result(self, out_dir: str | None) -> RunResult:
         start, turn, settled = self.start, self.last_turn, self.delivery.settled
         used = {index for one in settled for index in one.record.rules}
+        given = (names for one in settled if one.delivered for names in one.record.facts.values())
         return RunResult(
             version=start.version,
             name=start.name,
@@ -85,7 +87,7 @@ class LogSummary:
             verdict=derive_verdict(list(self._failures()), Findings()),
             final_message=turn.text if turn else "",
             out_dir=out_dir,
-            non_deterministic=any(one.record.by in _UNREPEATABLE for one in settled),
+            non_deterministic=any(one.record.by in _UNREPEATABLE or one.record.by_model for one in settled),
             agent=start.agent,
             model=start.model,
             sandboxed=start.sandboxed,
@@ -96,6 +98,7 @@ class LogSummary:
             unused_rules=[rule for index, rule in enumerate(start.rules) if index not in used],
             warnings=[*self.warnings, *self._more_warnings()],
             error=self.end.fault,
+            asking=None if start.facts is None else asking_score(start.facts, given),
             started_at=_iso(start.time) if start.time else None,
             duration_ms=round((self.end.time - start.time) * 1000) if start.time and self.end.time else None,
         )
@@ -127,7 +130,8 @@ class LogSummary:
             message = f"the agent went on ({self.stalled.went_on}) without an answer to: "
             yield Failure("unasked" if self.start.allow_stall else "stalled", message + one_line(self.stalled.question))
         elif self.stalled and not self.start.allow_stall:
-            yield Failure("stalled", f"the agent waits for an answer to: {one_line(self.stalled.question, 500)}")
+            waits = f"the agent waits for an answer to: {one_line(self.stalled.question, 500)}"
+            yield Failure("stalled", "\n".join(filter(None, [waits, self.stalled.hint])))
         for text in [] if self.ended_early else self.start.follow_ups[self.follow_ups_sent :]:
             yield Failure("unsent", f"the follow-up was never sent: {one_line(text)}")
         for question in self.delivery.settled_without_us():
@@ -159,4 +163,15 @@ def _decision(settled: Settled) -> DecisionRecord:
     else:
         detail = {key: value for key, value in {**request, **record.reply}.items() if key not in ("id", "kind")}
     summary = f"{describe_gate(gate)} → {describe_answer(settled.answer)}"
-    return DecisionRecord(request["kind"], record.by, gate.id, detail, settled.delivered, summary, record.by_rule)
+    return DecisionRecord(
+        request["kind"],
+        record.by,
+        gate.id,
+        detail,
+        settled.delivered,
+        summary,
+        record.by_rule,
+        reworded=" / ".join(record.reworded.values()) or None,
+        facts=list(dict.fromkeys(name for names in record.facts.values() for name in names)),
+        improvised=record.improvised,
+    )

@@ -1,15 +1,18 @@
-"""The four points at which a caller takes part in a run."""
+"""The points at which a caller takes part in a run."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from askgate.harness.deciders.chain import Chain
+from askgate.harness.deciders.fallback import with_user
 from askgate.harness.deciders.protocol import GateDecider
+from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.events import EarlyStop, Event, StopCode
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import LogSummary
+from askgate.harness.runs.turn_ends import TurnEnds
 from askgate.harness.runs.verdict import Findings
 from askgate.harness.spec import RunSpec
 
@@ -58,8 +61,15 @@ class Supervisor:
         model = ScriptedModel(load_script(spec.model_script), workspace)
         return ModelEndpoint(model, "scripted", lambda: model.failure)
 
+    def last_decider(self, spec: RunSpec) -> GateDecider:
+        """Who gets what rules and the permission policy leave."""
+        return with_user(spec.user, self.fallback)
+
     def decider(self, chain: Chain) -> GateDecider:
         return chain
+
+    def turn_ends(self, spec: RunSpec, rulebook: Rulebook) -> TurnEnds:
+        return TurnEnds(spec, rulebook)
 
     def observe(self, event: Event) -> None:
         if self._observer:

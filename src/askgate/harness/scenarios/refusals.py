@@ -29,7 +29,9 @@ def check_batch(
         _check_record(scenarios, flags)
     # A scenario can ask for the model that --decider-model names.
     model_is_asked_for = any(scenario.on_unanswered == "llm" for scenario in scenarios)
-    (flags._replace(decider_model=None) if model_is_asked_for else flags).check()
+    (flags._replace(decider_model=None) if model_is_asked_for else flags).check(
+        has_user=any(scenario.spec.user for scenario in scenarios)
+    )
     if flags.decider_dir is not None and (jobs > 1 or repeat > 1):
         flag = "--jobs" if jobs > 1 else "--repeat"
         raise UsageError(
@@ -53,7 +55,7 @@ def check_scenario(scenario: Scenario, *, allow_ungated: bool = False) -> None:
 
 
 def _check_run(scenarios: Sequence[Scenario], flags: FallbackChoice) -> None:
-    asking = [scenario.on_unanswered == "llm" for scenario in scenarios]
+    asking = [scenario.on_unanswered == "llm" or scenario.spec.user for scenario in scenarios]
     refused = {
         "does not take --decider-llm": flags.decider_llm,
         "does not take --intent": flags.intent is not None,

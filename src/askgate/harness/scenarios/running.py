@@ -1,5 +1,6 @@
 """Running a scenario live."""
 
+import os
 from pathlib import Path
 
 from askgate.harness.assertions.evidence import Evidence, collect_evidence
@@ -25,7 +26,10 @@ class ScenarioRun(Supervisor):
     def run(self, runs_root: Path, cap_usd: float | None = None) -> RunResult:
         """`cap_usd` is the run's share of a larger budget."""
         limits = filter(None, (cap_usd, self.scenario.spec.max_budget_usd))
-        return run_live(self.scenario.with_spec(max_budget_usd=min(limits, default=None)).spec, self, runs_root)
+        spec = self.scenario.with_spec(max_budget_usd=min(limits, default=None)).spec
+        if spec.user and (path := self.scenario.path):  # These hold the user's facts.
+            spec = spec.overridden({"hidden": [os.path.abspath(path), os.path.abspath(path.parent / "cassettes")]})
+        return run_live(spec, self, runs_root)
 
     def examine(self, run: FinishedRun) -> list[Findings]:
         self.evidence = collect_evidence(run.folder)

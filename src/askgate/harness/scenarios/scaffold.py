@@ -3,9 +3,11 @@
 import msgspec
 
 from askgate.errors import UsageError
+from askgate.gates.types import Answer, QuestionAnswer, QuestionGate
 from askgate.harness.assertions.assertion import Assertion
 from askgate.harness.assertions.evidence import collect_evidence, is_housekeeping
 from askgate.harness.assertions.observed import Observed
+from askgate.harness.runs.delivery import Settled
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.pins import pinned_rules
 from askgate.harness.runs.summary import LogSummary
@@ -13,10 +15,6 @@ from askgate.harness.scenarios.scenario import Scenario
 from askgate.harness.spec import RunSpec
 
 _MOST_OF_A_KIND = 20
-_REWORDING = (
-    "a model words its questions anew in each run: before you record, cut each `when_question`, `question_asked` "
-    "and `choose` down to what will stay, such as `format` and `PDF`"
-)
 
 
 def scaffold(folder: RunFolder, name: str | None = None) -> Scenario:
@@ -26,19 +24,34 @@ def scaffold(folder: RunFolder, name: str | None = None) -> Scenario:
     spec, evidence = folder.read(folder.spec, RunSpec), collect_evidence(folder)
     reading = LogSummary(evidence.events)
     result = reading.result(None)
-    rules = pinned_rules(reading.delivery.settled, reading.start.workspace)
+    chat = [one for one in reading.delivery.settled if _is_chat(one)]
+    pinned = [one for one in reading.delivery.settled if not _is_chat(one) and one.record.by != "user"]
+    rules = pinned_rules(pinned, reading.start.workspace)
     # A denial that was never needed still guards the next run.
     rules += [rule for rule in spec.rules if rule.decide == "deny" and rule not in rules]
-    spec = msgspec.structs.replace(spec, name=name or spec.name, rules=rules)
+    spec = msgspec.structs.replace(spec, name=name or spec.name, rules=rules, turn_ends="questions")
+    spec = spec.overridden({"follow_ups": [text for one in chat for text in _words(one.answer)]})
+    if (replies := sum(bool(getattr(one.gate, "prose", False)) for one in pinned)) > spec.reply_limit:
+        spec = spec.overridden({"max_replies": replies})
     notices = [f"the run failed, so the scenario may too: {failure.message}" for failure in result.verdict.failures[:1]]
-    if result.model == "live" and any(rule.when_question for rule in rules):
-        notices.append(_REWORDING)
-    return Scenario(spec=spec, assertions=_assertions(Observed(evidence, result)), notices=notices)
+    return Scenario(spec=spec, assertions=_assertions(Observed(evidence, result), pinned), notices=notices)
 
 
-def _assertions(run: Observed) -> list[Assertion]:
-    questions = dict.fromkeys(asked.question.text for asked in run.questions if asked.question.options)
-    answers = sum(decision.kind == "question" and decision.delivered for decision in run.result.decisions)
+def _is_chat(settled: Settled) -> bool:
+    """A message that a channel sent where the agent did not wait for one. It becomes a follow-up."""
+    unprompted = isinstance(settled.gate, QuestionGate) and settled.gate.ending != "waits"
+    return unprompted and settled.record.by not in ("scripted", "user")
+
+
+def _words(answer: Answer) -> list[str]:
+    return list(answer.joined().values()) if isinstance(answer, QuestionAnswer) else []
+
+
+def _assertions(run: Observed, pinned: list[Settled]) -> list[Assertion]:
+    gates = [one.gate for one in pinned if isinstance(one.gate, QuestionGate) and one.delivered]
+    texts = (question.text for gate in gates for question in gate.questions if question.options)
+    questions = dict.fromkeys(text for text in texts if run.workspace not in text)
+    answers = sum(gate.ending == "waits" for gate in gates)
     files = [one.path for one in run.evidence.artifacts if _is_worth_asserting(one.path)]
     return [
         Assertion("result", "success"),

@@ -5,6 +5,8 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from askgate.harness.deciders.fallback import FallbackChoice, open_fallback
 from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.runs.result import RunResult
@@ -28,6 +30,7 @@ class Suite(NamedTuple):
         with open_fallback(flags) if is_shared else nullcontext() as shared:
 
             def run_one(trial: Trial, cap_usd: float | None) -> RunResult:
+                trial = trial._replace(scenario=replace(trial.scenario, spec=flags.for_user(trial.scenario.spec)))
                 own = nullcontext(shared) if shared else open_fallback(fallback_choice(trial.scenario, flags))
                 with own as fallback:
                     return make_run(trial, fallback).run(runs_root, cap_usd)

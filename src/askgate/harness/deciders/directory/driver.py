@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 
 from askgate.errors import UsageError
+from askgate.gates.labels import prefix_warning
 from askgate.gates.replies import parse_reply, validate
 from askgate.gates.types import Gate, Json
 from askgate.gates.wire import ReplyJson, answer_to_json, gate_from_json
@@ -113,6 +114,12 @@ def submit(path: str, seq: int, gate: Gate, raw_reply: Json) -> ReplyJson:
     """Validate a reply and write it. Of racing replies exactly one is written."""
     files = GateDirectory(path)
     reply = answer_to_json(gate, validate(gate, raw_reply, shorthand=True))
+    for question, value in raw_reply.get("answers", {}).items():
+        pairs = zip(
+            *(one if isinstance(one, list) else [one] for one in (value, reply["answers"][question])), strict=False
+        )
+        for warning in filter(None, (prefix_warning(typed, str(label)) for typed, label in pairs)):
+            tell(f"warning: {warning}")
     data = json_line(reply).encode() + b"\n"
     validate(gate, parse_reply(data))  # Just what the run will do with these bytes.
     try:

@@ -1,0 +1,98 @@
+"""Choosing the pin that answers a question, and the labels that it picks."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from askgate.gates.labels import InvalidReply, NotOffered, match_label
+from askgate.gates.rewording import Likeness, compare_questions, counterpart, is_exact
+from askgate.gates.types import Question
+from askgate.harness.rules import Rule
+from askgate.support.text import one_line
+
+_MARGIN = 0.1  # By which the closest pin must lead another one that answers differently.
+_WORKSPACE = re.compile(r"(?<![^\s`'\"(])(?:/@run|/\S*/\d{8}-\d{6}-\d{3}-[^/\s]+)/work\b")
+
+
+class PinMatch(NamedTuple):
+    position: int  # Among the rules.
+    likeness: Likeness
+
+
+def portable(question: Question) -> Question:
+    """Without the path of the workspace, which each run has anew."""
+
+    def cleaned(text: str) -> str:
+        return _WORKSPACE.sub("<workspace>", text) if "/work" in text else text
+
+    options = tuple(
+        one._replace(label=cleaned(one.label), description=cleaned(one.description)) for one in question.options
+    )
+    return question._replace(text=cleaned(question.text), options=options)
+
+
+class Pins:
+    """One run's pins."""
+
+    def __init__(self, rules: Sequence[Rule], *, exact_only: bool) -> None:
+        self._rules, self._exact_only = rules, exact_only
+        self._pinned = {index: portable(rule.pin.asked) for index, rule in enumerate(rules) if rule.pin}
+        self.used: set[int] = set()  # These answer no reworded question any more.
+
+    def matching(self, question: Question, beside: Sequence[Question] = ()) -> list[PinMatch]:
+        """Closest first. `beside` are the other questions of its gate, which a pin may be closer to."""
+        asked = portable(question) if self._pinned else question
+        found = [self._match(index, asked) for index, pinned in self._pinned.items() if is_exact(pinned, asked)]
+        if not found and not self._exact_only:
+            alike = (self._match(index, asked) for index in self._pinned.keys() - self.used)
+            found = [one for one in alike if not one.likeness.difference and not self._is_closer_to(one, beside)]
+        return sorted(found, key=lambda one: (-one.likeness.score, one.position))
+
+    def closest(self, matches: Sequence[PinMatch]) -> PinMatch | None:
+        """None if it is in doubt."""
+        if not matches or matches[0].likeness.is_exact:
+            return matches[0] if matches else None
+        best = matches[0]
+        rivals = (one for one in matches if best.likeness.score - one.likeness.score < _MARGIN)
+        return best if len({_reply_of(self._rules[one.position]) for one in rivals}) == 1 else None
+
+    def label(self, match: PinMatch, choice: str, question: Question) -> tuple[str, bool]:
+        """The offered label for the pinned choice, and whether it is reworded. Raises `NotOffered`."""
+        pinned, asked = self._pinned[match.position], portable(question)
+        try:  # The choice may be a number or a prefix, which means what it did when it was pinned.
+            wanted = match_label(choice, pinned.labels or asked.labels, shorthand=True)
+        except InvalidReply:
+            wanted = choice
+        found = counterpart(wanted, pinned, asked, reworded=False)
+        alike = found or (None if self._exact_only else counterpart(wanted, pinned, asked))
+        if alike is None or (found is None and match.position in self.used):
+            raise NotOffered(f"{one_line(wanted)!r} is not offered, nor a label that clearly means the same")
+        return question.labels[asked.labels.index(alike)], found is None
+
+    def explain_miss(self, question: Question) -> str | None:
+        """Which pin is nearest, and why it gave no answer."""
+        asked = portable(question)
+        nearest = max(
+            (self._match(index, asked) for index in self._pinned), key=lambda one: one.likeness.score, default=None
+        )
+        if nearest is None:
+            return None
+        reason = nearest.likeness.difference
+        if reason is None and self._exact_only:
+            reason = "it is reworded, and --exact-pins is set"
+        elif reason is None and nearest.position in self.used:
+            reason = "that pin has already answered in this run"
+        elif reason is None:
+            reason = "its label is not clearly offered, or another pin or question is as close"
+        return f"The nearest pin is {one_line(self._pinned[nearest.position].text, 300)!r}, but {reason}."
+
+    def _match(self, index: int, asked: Question) -> PinMatch:
+        return PinMatch(index, compare_questions(self._pinned[index], asked))
+
+    def _is_closer_to(self, match: PinMatch, others: Sequence[Question]) -> bool:
+        rivals = (self._match(match.position, portable(other)).likeness for other in others)
+        return any(not rival.difference and rival.score >= match.likeness.score for rival in rivals)
+
+
+def _reply_of(rule: Rule) -> str:
+    return repr((rule.choose, rule.answer, rule.end))

@@ -1,0 +1,39 @@
+"""What a model that answers for the user needs from a run: the conversation so far, and an account of its cost."""
+
+from typing import TYPE_CHECKING
+
+from askgate.errors import RunError
+from askgate.harness import events
+from askgate.harness.deciders.memory import Memory
+from askgate.harness.deciders.protocol import Ask, Decision, GateDecider
+from askgate.harness.runs.spending import Spending
+
+if TYPE_CHECKING:
+    from askgate.harness.models.model_messages import Completion
+
+
+class Briefing:
+    """It takes the run's events, and stands in front of its deciders."""
+
+    decider: GateDecider
+
+    def __init__(self, budget_usd: float | None) -> None:
+        self.spent: list[Spending] = []
+        self._budget_usd = budget_usd
+        self._agent_usd = 0.0
+        self._memory = Memory()
+
+    def take(self, event: events.Event) -> None:
+        self._memory.take(event)
+        if isinstance(event, events.TurnEnded):
+            self._agent_usd = event.cost_usd or self._agent_usd
+
+    def decide(self, ask: Ask) -> Decision:
+        return self.decider.decide(ask._replace(conversation=self._memory, charge=self._charge))
+
+    def _charge(self, role: str, completion: "Completion") -> None:
+        self.spent.append(Spending(role, completion.usage or events.Usage(), completion.cost_usd))
+        total = self._agent_usd + sum(one.usd or 0 for one in self.spent)
+        if self._budget_usd is not None and total > self._budget_usd:
+            message = f"the agent and the {role}'s model have spent ${total:.4f} of ${self._budget_usd:g}"
+            raise RunError(message, "Raise --max-budget-usd.")
