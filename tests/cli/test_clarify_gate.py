@@ -135,7 +135,7 @@ def test_of_a_users_hook_and_a_projects_one_warns_in_either_order(turn_ends, roo
         assert sum(bool(turn_ends("--from", level)) for level in levels) == 1
     write_ledger(change_path(root), "Which now?")
     state = root / ".forge/clarify/conversations/s1.json"
-    state.write_text(json.dumps(json.loads(state.read_text()) | {"last_hook": ["end of turn", "claude user", "0"]}))
+    state.write_text(json.dumps(json.loads(state.read_text()) | {"handled": ["end of turn|0|claude user"]}))
     assert turn_ends("--from", "project"), "A hook that is left alone takes over."
 
 

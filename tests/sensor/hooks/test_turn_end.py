@@ -91,7 +91,7 @@ def test_going_on_after_a_timeout_is_one_line_though_the_ledger_has_it_too(root)
     assert warning == "askgate: went on after no answer came: asked-1: Which format?"
 
 
-@pytest.mark.parametrize("damage", ["", "[]", '{"named": 3, "related": ["../x", 4], "last_hook": [1], "bookmark": 7}'])
+@pytest.mark.parametrize("damage", ["", "[]", '{"named": 3, "related": ["../x", 4], "handled": [1], "bookmark": 7}'])
 def test_damaged_state_repeats_a_warning_at_worst(root, damage):
     write_ledger(change_path(root), "Which tone?")
     assert Chat(root).ends() == NAMED

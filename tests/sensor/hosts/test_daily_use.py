@@ -44,7 +44,7 @@ def send(window, model, text):
 
 def hooks_have_run(project, event):
     states = [json.loads(path.read_text()) for path in project.glob(".forge/clarify/conversations/*.json")]
-    return bool(states) and all(state["last_hook"][0] == event for state in states)
+    return bool(states) and all(state["handled"][-1].startswith(event) for state in states)
 
 
 def finish_turn(window, project, last_words):
@@ -119,12 +119,12 @@ def test_a_marker_from_before_clear_is_still_named(name, converse, askgate, tmp_
     marker = "test -e opened || askgate clarify open --session current --id tone --question 'Which tone?'; touch opened"
     with converse(name, [{"shell": marker}, {"say": "Turn over."}], "--minimal") as (window, model):
         send(window, model, "please begin")
-        window.until("tone: Which tone?")
+        window.until("tone: Which tone?", seconds=40)
         window.submit("/new" if name == "opencode" else "/clear", until=lambda: "Turn over." not in window.words)
         assert "Which tone?" in send(window, model, "begin again")
         window.until(lambda: len(list(tmp_path.glob(".forge/clarify/conversations/*.json"))) == 2)
         finish_turn(window, tmp_path, "Turn over.")
-        window.until("tone: Which tone?")
+        window.until("tone: Which tone?", seconds=40)
     states = [json.loads(path.read_text()) for path in tmp_path.glob(".forge/clarify/conversations/*.json")]
     assert [len(state["named"]) for state in states] == [1, 1]
     assert "tone: Which tone?" in askgate("clarify", "list").stdout

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from askgate.sensor.hooks.recall import is_lasting
+from askgate.sensor.hooks.lasting import is_lasting
 from askgate.sensor.install.choices import choose_decisions
 from askgate.sensor.ledger.decisions import DecisionLog
 from askgate.sensor.ledger.project import Project

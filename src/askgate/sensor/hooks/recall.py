@@ -2,8 +2,9 @@
 
 import json
 
-from askgate.gates.sentences import phrases, sentences, words_in
+from askgate.gates.sentences import sentences, words_in
 from askgate.gates.similarity import Words, same_question
+from askgate.sensor.hooks.lasting import is_lasting
 from askgate.sensor.ledger.decisions import Decision, DecisionLog
 from askgate.sensor.ledger.entry import CHAT
 from askgate.sensor.ledger.wording import quoted
@@ -15,28 +16,6 @@ _HEADING = (
 _BUDGET_BYTES = 1700  # About 500 tokens.
 _TAIL_BYTES = 1 << 18
 _MOST_COMPARED = 40
-
-_GO_AHEAD = phrases(
-    "go on, go ahead, carry on, continue, proceed, keep going, move on, get started, begin, start now, ready, "
-    "try again, retry, look good, looks good, look right, look ok*, sound good, sounds good, sound right, make sense, "
-    "is that ok*, is this ok*, that right, this correct, that correct, are you sure, approve*, anything else, "
-    "do next, what next, what's next, work on, help you, help with, did that, did it"
-)
-_ROUTINE = phrases("commit, push, merge, run, rerun, apply, start, open a pr, open a pull, create a pr, deploy, fix")
-_FOR_NOW = phrases("now, this, these, it, them, that, the tests, the changes, the fix, the plan, again")
-_CHOOSING = phrases("which, where, how, what, who, when, or, always, never, every, each, by default")
-
-
-def is_lasting(question: str) -> bool:
-    """Whether the answer still holds tomorrow, as against a go-ahead for the step at hand."""
-    said = sentences(question)
-    for sentence in [one for one in said if one.is_question] or said:
-        is_routine = sentence.has(_ROUTINE) and (sentence.has(_FOR_NOW) or len(sentence.words.split()) <= 4)
-        is_step = (is_routine or sentence.words.endswith(" now ")) and not sentence.has(_CHOOSING)
-        is_go_ahead = sentence.has(_GO_AHEAD) and not sentence.has(phrases("which, where, or, when, always"))
-        if not (is_step or is_go_ahead):
-            return True
-    return False
 
 
 def for_the_agent(log: DecisionLog) -> str:

@@ -30,6 +30,7 @@ class Host:
     late_question_tool = ""  # One that does not wait: its answer comes with a later prompt.
     witnesses = False  # Whether hooks are shown the answers.
     follows_turns = False  # Whether hooks see its transcript and its prompts, and can add context.
+    names_hooks = False  # Whether it shows a hook by its `name`, and without one by its whole command.
     sends_payload = True
     shows: tuple[Channel, ...] = ("system message",)
 

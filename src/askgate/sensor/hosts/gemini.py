@@ -19,6 +19,7 @@ class Gemini(Host):
     shell_variables = ("GEMINI_CLI",)
     question_tool = "ask_user"
     witnesses = follows_turns = True
+    names_hooks = True
 
     def wire(self, site: Site) -> None:
         # No permission rule: one shell command in `tools.allowed` makes it deny all the others.

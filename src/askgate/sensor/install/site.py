@@ -73,14 +73,18 @@ class HostSite:
         return f"{guard}{shlex.quote(self._program)} {' '.join(words)}{ending}"
 
     def hook_groups(self, path: Path, end_of_turn: str, before: str, after: str, flags: str = "") -> None:
-        self.json_hook(path, ("hooks", end_of_turn), _group(self.sensor(flags)))
+        self.json_hook(path, ("hooks", end_of_turn), self._group(self.sensor(flags)))
         for event, when in ((before, "before"), (after, "after")):
-            group = {"matcher": "|".join(self.host.question_tools)} | _group(self.witness(when, flags))
+            group = {"matcher": "|".join(self.host.question_tools)} | self._group(self.witness(when, flags))
             self.json_hook(path, ("hooks", event), group)
 
     def context_hooks(self, path: Path, flags: str = "", **events: str) -> None:
         for when, event in events.items():
-            self.json_hook(path, ("hooks", event), _group(self.witness(when, flags)))
+            self.json_hook(path, ("hooks", event), self._group(self.witness(when, flags)))
+
+    def _group(self, command: str) -> dict[str, object]:
+        name = {"name": "askgate"} if self.host.names_hooks else {}
+        return {"hooks": [{"type": "command", "command": command} | name]}
 
     def json_hook(self, path: Path, keys: Keys, item: object, version: object = None) -> None:
         piece = self._shared(JsonHooks, path)
@@ -177,7 +181,3 @@ def user_folder(host: Host) -> Path:
     if host.user_folder.startswith(".config/") and (config := os.environ.get("XDG_CONFIG_HOME")):
         return Path(config, host.user_folder.removeprefix(".config/"))
     return Path.home() / host.user_folder
-
-
-def _group(command: str) -> dict[str, object]:
-    return {"hooks": [{"type": "command", "command": command}]}

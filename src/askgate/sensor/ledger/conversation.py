@@ -24,7 +24,7 @@ class Conversation:
         self.findings = self._texts("findings")  # The latest from its transcript, as they were worded.
         self.named = self._texts("named")  # The keys of what the user was warned of.
         self.told = self._texts("told")  # The keys of what the agent was reminded of.
-        self._last_hook = self._texts("last_hook")
+        self._handled = self._texts("handled")  # For each event, when and by which hook it was last handled.
 
     @property
     def sessions(self) -> list[str]:
@@ -32,11 +32,15 @@ class Conversation:
 
     def is_twin(self, event: str, hook_name: str) -> bool:
         """Whether another hook has just handled this event, as happens with askgate installed at two levels."""
-        match self._last_hook:
-            case [last_event, last_name, seconds] if last_event == event and last_name != hook_name:
-                if seconds.isdecimal() and abs(time.time() - int(seconds)) < _TWIN_SECONDS:
-                    return True
-        self._last_hook = [event, hook_name, str(int(time.time()))]
+        others = []
+        for line in self._handled:
+            match line.split("|", 2):
+                case [known, seconds, name] if known == event and seconds.isdecimal():
+                    if name != hook_name and abs(time.time() - int(seconds)) < _TWIN_SECONDS:
+                        return True
+                case _:
+                    others.append(line)
+        self._handled = [*others, f"{event}|{int(time.time())}|{hook_name}"]
         return False
 
     def save(self) -> None:
@@ -50,7 +54,7 @@ class Conversation:
             "findings": self.findings,
             "named": self.named,
             "told": self.told,
-            "last_hook": self._last_hook,
+            "handled": self._handled,
         }
         if self.id and data != self._stored:
             self.project.write_local_json(self._name, data)
