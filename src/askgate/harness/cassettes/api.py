@@ -56,6 +56,7 @@ class Replayer:
     ) -> Callable[[], RunResult]:
         """Refuses what cannot be rerun. Nothing starts until the function is called."""
         from askgate.harness.cassettes.rerun import Rerun, check_rerun
+        from askgate.harness.cassettes.rerun_setup import check_origin
 
         cassette = read_cassette(path)
         if cassette.seen or accept:
@@ -63,11 +64,13 @@ class Replayer:
         else:
             current = Current(frozen_scenario(cassette, path))
         scenario = self._to_judge_by(cassette, path, current)
+        check_origin(scenario.spec, current.written, path)
         check_rerun(cassette, path, scenario, trust)
+        from_file = self._fresh[0] if self._fresh else current.scenario.assertions if current.written else None
         changes = self._changes(cassette, path, current)
 
         def rerun() -> RunResult:
-            run = Rerun(cassette, path, scenario, trust)
+            run = Rerun(cassette, path, scenario, trust, from_file)
             result = run.run(runs_root)
             if not (accept and changes and result.passed):
                 result.add(self._findings(cassette, path, changes))

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from askgate.errors import UsageError
 from askgate.harness.agents.traits import traits_of
+from askgate.harness.agents.variables import passed_variables
 from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.assertions.judge import carry_judgements
 from askgate.harness.cassettes.format import SUFFIX, Cassette, recorded_source, write_cassette
@@ -145,7 +146,7 @@ def make_cassette(
 ) -> Cassette:
     source = scenario.path and Path(os.path.abspath(scenario.path))
     places = Places(scenario.spec, source.parent if source else None, Path(f"{result.out_dir}"))
-    scrubber = Scrubber(places, Redactor(patterns))
+    scrubber = Scrubber(places, Redactor(patterns, passed_variables(scenario.spec).values()))
     whole = Cassette.of(
         {},
         replace(evidence, events=with_stable_ids(evidence.events)),

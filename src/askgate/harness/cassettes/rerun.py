@@ -1,7 +1,8 @@
 """`replay --rerun`: the real agent, scripts, hooks and tools, with the recorded model and answers."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,8 +10,11 @@ from msgspec.structs import replace
 from askgate.errors import UsageError
 from askgate.harness import events
 from askgate.harness.agents.claude.sandbox import why_no_sandbox
+from askgate.harness.agents.variables import passed_variables
+from askgate.harness.assertions.assertion import Assertion
+from askgate.harness.assertions.command_runs import run_commands
 from askgate.harness.assertions.evidence import Artifact, Evidence, collect_evidence
-from askgate.harness.assertions.judging import check_assertions
+from askgate.harness.assertions.judging import check_assertions, commands_last
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.frozen import rebuilt_log
 from askgate.harness.cassettes.made_files import lost_files, other_differences, pair_files
@@ -70,11 +74,16 @@ def _project(cassette: Cassette, path: Path) -> Path | None:
 class Rerun(Supervisor):
     """Of a cassette that has passed `check_rerun`."""
 
-    def __init__(self, cassette: Cassette, path: Path, scenario: Scenario, trust: Trust) -> None:
+    def __init__(
+        self, cassette: Cassette, path: Path, scenario: Scenario, trust: Trust, from_file: Sequence[Assertion] | None
+    ) -> None:
+        """`from_file` are the scenario's assertions as a file has them, unredacted. Only their commands are run."""
         super().__init__(Fail())
         self._cassette, self._scenario, self._trust = cassette, scenario, trust
         self._project = _project(cassette, path)
-        self._redactor = redactor_like(cassette, user_patterns((), self._project or path.absolute().parent))
+        self._from_file = from_file
+        patterns = user_patterns((), self._project or path.absolute().parent)
+        self._redactor = redactor_like(cassette, patterns, passed_variables(scenario.spec).values())
 
     def run(self, runs_root: Path) -> RunResult:
         restore = Places(self._scenario.spec, self._project).restore
@@ -108,7 +117,7 @@ class Rerun(Supervisor):
         differences = Findings(failures=[Failure("diverged", first)] if first else [], warnings=warnings)
         evidence = collect_evidence(run.folder)
         files = Findings() if run.log.ended_early else self._compare_files(evidence)
-        return [files, differences, *self._judge(evidence, run.result)]
+        return [files, differences, *self._judge(evidence, run)]
 
     def _compare_files(self, evidence: Evidence) -> Findings:
         pairs = pair_files(self._cassette.artifacts, self._scrubber.data(evidence.artifacts, list[Artifact]))
@@ -119,7 +128,7 @@ class Rerun(Supervisor):
             return Findings(warnings=lost + shown)
         return Findings(failures=[Failure("diverged", message) for message in lost], warnings=shown)
 
-    def _judge(self, evidence: Evidence, result: RunResult) -> Iterator[Findings]:
+    def _judge(self, evidence: Evidence, run: FinishedRun) -> list[Findings]:
         """What was scrubbed with the cassette needs scrubbed evidence. The rest must see a secret that now leaks."""
         scrub = self._scrubber.data
         log = with_strings(evidence.events, list[Event], self._scrubber.places.without_added_quotes)
@@ -132,11 +141,21 @@ class Rerun(Supervisor):
             artifacts=scrub(evidence.artifacts, list[Artifact]),
             judgements=self._cassette.judgements,
         )
-        for assertion in self._scenario.assertions:
-            seen = scrubbed if assertion.kind.spends_tokens or is_scrubbed(str(assertion)) else evidence
-            found = check_assertions([assertion], seen, result, ask_judge=False)
+
+        def check(assertion: Assertion) -> Findings:
+            is_redacted = assertion.key != "command" and is_scrubbed(str(assertion))
+            seen = scrubbed if assertion.kind.spends_tokens or is_redacted else evidence
+            found = check_assertions([assertion], seen, run.result, ask_judge=False)
             shown = [replace(one, evidence=self._scrubber.text(one.evidence)) for one in found.assertions]
-            yield replace(found, assertions=shown)
+            return replace(found, assertions=shown)
+
+        assertions, execute = self._scenario.assertions, None
+        if self._from_file and not run.log.ended_early:
+            pairs = zip(self._from_file, assertions, strict=True)
+            assertions = [written if written.key == "command" else redacted for written, redacted in pairs]
+            spec = replace(self._scenario.spec, allow_unsandboxed=self._trust.allow_unsandboxed)
+            execute = partial(run_commands, assertions, run.folder, spec)
+        return commands_last(assertions, check, evidence, execute)
 
 
 def _first_few(messages: list[str], what: str) -> list[str]:

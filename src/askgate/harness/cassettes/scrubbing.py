@@ -1,7 +1,7 @@
 """Making a run's data fit to commit: no secret, no path of this machine, no id that changes by itself."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -41,10 +41,10 @@ def is_scrubbed(text: str) -> bool:
     return re.search(f"{MARKER}|/@|@run-slug", text) is not None
 
 
-def redactor_like(recorded: object, patterns: Sequence[re.Pattern[str]]) -> Redactor:
+def redactor_like(recorded: object, patterns: Sequence[re.Pattern[str]], secrets: Iterable[str] = ()) -> Redactor:
     """One whose markers equal those in a recording. Older ones have them all in angle brackets."""
     openings = set(re.findall(f"(<?){MARKER}", msgspec.json.encode(recorded).decode()))
-    return Redactor(patterns, bracketed=openings == {"<"})
+    return Redactor(patterns, secrets, bracketed=openings == {"<"})
 
 
 def redacted_commands(log: Sequence[Event]) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from askgate.errors import UsageError
+from askgate.harness.assertions.command_runs import check_commands
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.runs.preflight import check_spec
 from askgate.harness.scenarios.scenario import Scenario
@@ -50,6 +51,7 @@ def check_scenario(scenario: Scenario, *, allow_ungated: bool = False) -> None:
                 "a scenario cannot have `on_unanswered: prompt`", f"Use fail, first or llm. {_USE_A_DIRECTORY}"
             )
         check_spec(scenario.spec, allow_ungated=allow_ungated)
+        check_commands(scenario.assertions, scenario.spec)
     except UsageError as error:
         raise UsageError(f"{scenario.source}: {error.message}", error.hint) from None
 
