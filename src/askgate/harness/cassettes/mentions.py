@@ -35,13 +35,13 @@ class Mentions:
             yield from (name for name, depth in depths.items() if depth == deepest or name in text)
 
     def parts_in(self, script: str) -> set[str]:
-        """Also the modules that it may import, and the folders that end its paths."""
+        """Also the modules that it may import, and the folders and modules that it quotes or ends a path with."""
         found = set(self.files_in(script))
         for line in filter(_IMPORT.search, script.split("\n")):
             for word in re.findall(r"[\w-]+", line):
                 found.update(self._modules.get(word, ()))
         for segment in set(_LAST_SEGMENT.findall(script)):
-            found.update(self._folders.get(segment, ()))
+            found.update(self._folders.get(segment, ()), self._modules.get(segment, ()))
         return found
 
 

@@ -25,11 +25,12 @@ _EXPANDED = re.compile(r"!`[^`]+`|```!.*?```|(?<!\S)@\S+", re.DOTALL)
 def used_parts(plugin: PluginFiles, place: str, log: Sequence[Event]) -> list[str]:
     """Files, and folders with a slash. `place` is what the log calls the plugin's folder."""
     calls = [event for event in log if isinstance(event, events.ToolCalled)]
-    if _hides_calls(log, calls):
-        return sorted({ROOT, *map(plugin.part_of, plugin.definitions)})
     mentions = Mentions(plugin.tree.names)
-    loaded = _loaded_definitions(plugin, log, calls)
     named = set(_named_by_calls(plugin, mentions, place, log, calls))
+    if _hides_calls(log, calls):
+        loaded, named = set(plugin.definitions), named | {ROOT}
+    else:
+        loaded = _loaded_definitions(plugin, log, calls)
     for definition in loaded:
         text = plugin.tree.text(definition)
         front_matter, body = split_front_matter(text)
