@@ -2,10 +2,12 @@
 
 import os
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from askgate.gates.labels import fold
 from askgate.gates.types import PermissionGate
 
 _READING_TOOLS = {"Read": "file_path", "Glob": "path", "Grep": "path"}
@@ -35,16 +37,22 @@ class PermissionPolicy(NamedTuple):
                 if ".." in pattern or "{/" in pattern or ",/" in pattern or pattern.startswith("~"):
                     return False
                 path = os.path.join(path, pattern)
-            return self._inside(path, [self.workspace, *self.skills]) and not self._inside(path, self.hidden)
+            return self._inside(path, [self.workspace, *self.skills]) and not self._touches(path, self.hidden)
         if gate.tool in _WRITING_TOOLS:
             path = gate.input.get(_WRITING_TOOLS[gate.tool])
-            writable = self._inside(path, [self.workspace]) and not self._inside(path, self.read_only)
+            writable = self._inside(path, [self.workspace]) and not self._touches(path, self.read_only)
             return writable and not (self.in_project and self._is_configuration(str(path)))
         return False
 
     def _is_configuration(self, path: str) -> bool:
         spellings = (os.path.abspath(self.workspace / path), os.path.realpath(self.workspace / path))
         return any(re.search(_CONFIGURATION, os.path.relpath(one, self.workspace)) for one in spellings)
+
+    def _touches(self, path: object, protected: Sequence[Path]) -> bool:
+        """On macOS a name in another case or Unicode form is usually the same file."""
+        spelt = fold if sys.platform == "darwin" else str
+        resolved = Path(spelt(os.path.realpath(self.workspace / str(path))))
+        return any(resolved.is_relative_to(spelt(os.path.realpath(place))) for place in protected)
 
     def _inside(self, path: object, roots: Sequence[Path]) -> bool:
         if not isinstance(path, str) or "\0" in path or path.startswith("~"):

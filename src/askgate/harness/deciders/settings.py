@@ -5,7 +5,7 @@ import os
 from askgate.errors import UsageError
 
 _PREFIXES = ("ASKGATE_DECIDER_", "COWORK_HARNESS_DECIDER_")
-BACKGROUND_WAIT = "ASKGATE_BACKGROUND_WAIT_MS"
+_BACKGROUND_WAIT = "ASKGATE_BACKGROUND_WAIT_MS"
 GATE_TIMEOUT_MS = 600_000
 
 
@@ -15,6 +15,10 @@ def variable(name: str) -> str | None:
 
 def seconds(name: str, default_ms: int) -> float:
     return parse_milliseconds(_PREFIXES[0] + name, variable(name), default_ms)
+
+
+def background_wait_s() -> float:
+    return parse_milliseconds(_BACKGROUND_WAIT, os.environ.get(_BACKGROUND_WAIT), 120_000)
 
 
 def parse_milliseconds(name: str, value: str | None, default_ms: int) -> float:

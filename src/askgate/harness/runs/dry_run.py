@@ -17,7 +17,7 @@ def check_start(specs: Iterable[RunSpec], fallback: FallbackChoice, runs_root: P
     """Returns a warning for each agent that is missing. That is no error, since a plan can be checked anywhere."""
     if not _can_be_a_folder(runs_root):
         raise RunError(f"cannot make a run folder in {runs_root}", "Name another place: askgate --run-dir PATH ...")
-    settings.parse_milliseconds(settings.BACKGROUND_WAIT, os.environ.get(settings.BACKGROUND_WAIT), 1)
+    settings.background_wait_s()
     if fallback.decider_cmd is not None:
         settings.seconds("CMD_TIMEOUT_MS", 1)
     if fallback.decider_dir is not None:

@@ -1,6 +1,5 @@
 """One live run, from its folder to its result."""
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +12,7 @@ from askgate.harness.agents.factory import create_agent
 from askgate.harness.agents.protocol import Launch
 from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.rulebook import Rulebook
-from askgate.harness.deciders.settings import parse_milliseconds
+from askgate.harness.deciders.settings import background_wait_s
 from askgate.harness.events import Event, Fault
 from askgate.harness.runs import interrupts
 from askgate.harness.runs.briefing import Briefing
@@ -29,8 +28,6 @@ from askgate.harness.runs.supervisor import FinishedRun, ModelEndpoint, StopRun,
 from askgate.harness.runs.verdict import Findings
 from askgate.harness.runs.workspace import Workspace
 from askgate.harness.spec import RunSpec
-
-_BACKGROUND_WAIT = "ASKGATE_BACKGROUND_WAIT_MS"
 
 
 def run_live(spec: RunSpec, supervisor: Supervisor, runs_root: Path) -> RunResult:
@@ -101,7 +98,7 @@ class _Run:
                 private_dir=folder.agent_dir,
                 model_url=model_url,
                 offline=bool(endpoint and endpoint.kind != "live"),
-                background_wait_s=parse_milliseconds(_BACKGROUND_WAIT, os.environ.get(_BACKGROUND_WAIT), 120_000),
+                background_wait_s=background_wait_s(),
                 must_ask=rulebook.may_deny if rulebook.has_denials else None,
             )
             agent = create_agent(launch)

@@ -16,7 +16,7 @@ from askgate.harness import events
 from askgate.harness.agents.claude import control
 from askgate.harness.agents.claude.command import command_line, environment
 from askgate.harness.agents.claude.loading import LoadCheck
-from askgate.harness.agents.claude.sandbox import mount_points, remove_mount_points, why_no_sandbox
+from askgate.harness.agents.claude.sandbox import mount_points, remove_mount_points, why_keys_show, why_no_sandbox
 from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
 from askgate.harness.agents.claude.temporary import temporary_folder
 from askgate.harness.agents.protocol import MAX_LINE_BYTES, Emit, Launch
@@ -122,8 +122,13 @@ class ClaudeAgent:
                         emit(output)
                     if isinstance(output, events.SessionStarted):
                         self._pass_on_warnings(emit)
+                        self._warn_of_visible_keys(output.agent_version, emit)
             if not chunk:
                 return
+
+    def _warn_of_visible_keys(self, version: str, emit: Emit) -> None:
+        if self.sandboxed and not self._launch.offline and (problem := why_keys_show(version)):
+            emit(events.Notice(problem, is_warning=True))
 
     def _pass_on_warnings(self, emit: Emit) -> None:
         """Such as for an option's value that it does not know, and so ignores."""
