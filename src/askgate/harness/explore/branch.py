@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from askgate.gates.replies import validate
 from askgate.gates.types import Question, QuestionGate
+from askgate.harness.agents.variables import passed_variables
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.record import RecordedRun
@@ -60,7 +61,7 @@ class Branch(RecordedRun):
         if self._plan.parent is None:
             return live
         places = Places(self.scenario.spec, self._plan.out, workspace.parent)
-        redactor = redactor_like(self._plan.parent, self._plan.patterns)
+        redactor = redactor_like(self._plan.parent, self._plan.patterns, passed_variables(self.scenario.spec).values())
         self._retracing = Retracing.of(self._plan.parent, Scrubber(places, redactor))
         return self._retracing.model
 
