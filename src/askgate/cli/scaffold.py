@@ -1,5 +1,6 @@
 import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,17 +9,32 @@ from askgate.errors import UsageError
 from askgate.support.files import write_atomic
 from askgate.support.text import tell
 
+if TYPE_CHECKING:
+    from askgate.harness.scenarios.scenario import Scenario
+
 
 @click.command()
 @click.argument("run", required=False)
+@click.option("--from-transcript", "transcript", type=shared.FILE, help="Take a real conversation in place of a run.")
+@click.option("--conversation", metavar="ID", help="Which one, if the file has several, as OpenCode's store does.")
+@shared.redact_option
 @click.option("--out", "-o", type=shared.FILE, help="Write it here, such as report.scenario.yaml. Default: stdout.")
 @click.option("--force", is_flag=True, help="Replace the file at --out.")
 @shared.output_format
-def command(run: str | None, out: Path | None, force: bool, as_json: bool) -> None:
+def command(
+    run: str | None,
+    transcript: Path | None,
+    conversation: str | None,
+    redact: tuple[str, ...],
+    out: Path | None,
+    force: bool,
+    as_json: bool,
+) -> None:
     """Write a scenario that pins a finished run's answers.
 
     RUN is a run id, a run folder or a --run-dir path; without it, the newest run. The scenario's paths are
-    relative to --out, or else to the current folder.
+    relative to --out, or else to the current folder. With --from-transcript it has a conversation's prompt,
+    follow-ups and pins, redacted.
     """
     from askgate.harness.runs.folder import require_run
     from askgate.harness.runs.pins import dump_yaml
@@ -28,8 +44,16 @@ def command(run: str | None, out: Path | None, force: bool, as_json: bool) -> No
 
     if out and out.exists() and not force:
         raise UsageError(f"{out} already exists", "Give another --out, or add --force to replace it.")
-    root = shared.runs_root()
-    scenario = scaffold(require_run(run or str(root), root), out.stem.removesuffix(".scenario") if out else None)
+    if run and transcript:
+        raise UsageError("RUN and --from-transcript both say what to start from", "Leave out one of them.")
+    if (conversation or redact) and not transcript:
+        raise UsageError("--conversation and --redact need --from-transcript", "Add it, or leave them out.")
+    name = out.stem.removesuffix(".scenario") if out else None
+    if transcript:
+        scenario = _from_transcript(transcript, conversation, name or "conversation", redact)
+    else:
+        root = shared.runs_root()
+        scenario = scaffold(require_run(run or str(root), root), name)
     data = {"version": VERSION} | scenario_to_data(scenario, out.parent if out else Path())
     for notice in scenario.notices:
         tell(f"warning: {notice}")
@@ -40,3 +64,11 @@ def command(run: str | None, out: Path | None, force: bool, as_json: bool) -> No
     elif not as_json:
         click.echo(dump_yaml(data), nl=False)
     shared.finish([], as_json, scenario=data)
+
+
+def _from_transcript(file: Path, conversation: str | None, name: str, redact: tuple[str, ...]) -> "Scenario":
+    from askgate.harness.scenarios.from_transcript import scenario_from
+    from askgate.sensor.audit.dialogue import read_dialogue
+    from askgate.support.redaction import Redactor, user_patterns
+
+    return scenario_from(read_dialogue(file, conversation), name, Redactor(user_patterns(redact, Path.cwd())))
