@@ -50,7 +50,8 @@ def worded(wording: str, text: str, *, widely: bool = False) -> bool:
 
 
 def matches_anything(pattern: str) -> bool:
-    return is_expression(pattern) and all(search(pattern, text) for text in ("", "q", "7 %"))
+    matches_empty_text = is_expression(pattern) and compiled(pattern).search("")  # Quick, and rules most out.
+    return bool(matches_empty_text) and all(search(pattern, text) for text in ("q", "7 %"))
 
 
 def listed(value: str | list[str] | None) -> list[str]:

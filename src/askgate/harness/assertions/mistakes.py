@@ -1,19 +1,21 @@
 """Mistakes in an assertion's value. They are found by a field's type, so a new assertion gets these checks too."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from types import UnionType
 from typing import Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 from msgspec import UNSET, Struct
 
+from askgate.errors import UsageError
 from askgate.gates.patterns import search
 from askgate.harness.assertions import matching
 from askgate.harness.assertions.assertion import Assertion
 from askgate.harness.assertions.files import SizeCheck
 from askgate.harness.assertions.json_values import DOTTED_PATH, JsonCheck
 from askgate.harness.assertions.names import Names, Typo, near_miss
+from askgate.harness.assertions.paths import names_path
 from askgate.harness.assertions.tools import CallFilter
 
 _HOOK_EVENTS = (
@@ -40,6 +42,28 @@ def mistakes_in(assertion: Assertion, names: Names) -> Iterator[Mistake]:
 
 def error_in(assertion: Assertion) -> Mistake | None:
     return next((mistake for mistake in mistakes_in(assertion, Names()) if mistake.severity == "error"), None)
+
+
+def always_true(assertion: Assertion, *, has_rules: bool) -> Mistake | None:
+    """These say what they mean and are judged rightly, so a cassette that holds one still passes."""
+    key, value = assertion.key, assertion.value
+    if key.endswith("_min") and value == 0:
+        reason = "every count is at least 0"
+    elif key == "rules_all_used" and not has_rules:
+        reason = "the scenario has no rules"
+    elif key == "no_unexpected_files" and all(
+        any(names_path(glob, path) for glob in matching.listed(value)) for path in ("q", "q.7", "q/7/.%")
+    ):
+        reason = "it allows every file"
+    else:
+        return None
+    return Mistake("error", f"`{assertion}` cannot fail: {reason}", "Make it stricter, or remove it.")
+
+
+def refuse_errors(assertions: Iterable[Assertion], source: str, *, has_rules: bool) -> None:
+    for assertion in assertions:
+        if error := always_true(assertion, has_rules=has_rules) or error_in(assertion):
+            raise UsageError(f"{source}: {error.message}", error.hint)
 
 
 def _parts(field: str, value: Any, kind: Any) -> Iterator[tuple[str, Any, Any]]:
@@ -132,11 +156,12 @@ def _in_call_filter(call: CallFilter, _field: str, names: Names) -> Iterator[Mis
         yield from _warn_of(names.field_typo(call.tool, field))
 
 
-def _in_path(path: str, _field: str, _names: Names) -> Iterator[Mistake]:
+def _in_path(path: str, _field: str, names: Names) -> Iterator[Mistake]:
     first, in_folder, _ = path.removeprefix("./").partition("/")
     if re.search(r"\\|\{\{|\$\{|^\$|^\s|\s$|\.\w+, ?\S*\.\w+$|\w\|\w", path):
         yield Mistake("warning", f"looks for that very name, {path!r}", "Give one path or glob, with `/` in it.")
-    elif in_folder and first.isalpha() and first not in _OWN_FOLDERS and (guess := near_miss(first, _OWN_FOLDERS)):
+    may_be_a_typo = in_folder and first.isalpha() and first not in _OWN_FOLDERS and not names.has_other_folders
+    if may_be_a_typo and (guess := near_miss(first, _OWN_FOLDERS)):
         yield Mistake("warning", f"looks in a folder {first}", f"Did you mean {guess}?")
 
 

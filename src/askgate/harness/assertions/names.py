@@ -40,6 +40,7 @@ class Names(NamedTuple):
     tools: Collection[str] = ()
     skills: Collection[str] = ()
     has_every_tool: bool = False  # The agent has no other tools, but for those of MCP servers.
+    has_other_folders: bool = False  # The workspace starts with more than outputs/ and uploads/.
 
     def unknown_tools(self, pattern: str) -> list[str]:
         """Those of the pattern's alternatives that name no known tool."""
@@ -62,6 +63,9 @@ class Names(NamedTuple):
         if field in fields:
             return None
         return Typo(f"the input of {pattern} has no field `{field}`", f"Its fields are: {', '.join(fields)}.")
+
+    def call_typo(self, tool: str, fields: Iterable[str]) -> Typo | None:
+        return self.tool_typo(tool) or next(filter(None, (self.field_typo(tool, field) for field in fields)), None)
 
     def skill_typo(self, pattern: str) -> Typo | None:
         spellings = [name for skill in self.skills for name in (skill, skill.rpartition(":")[2])]

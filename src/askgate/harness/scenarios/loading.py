@@ -11,6 +11,7 @@ import msgspec
 from askgate.errors import UsageError
 from askgate.harness.assertions import foreign
 from askgate.harness.assertions.assertion import Assertion, read_assertion
+from askgate.harness.assertions.mistakes import refuse_errors
 from askgate.harness.options import absolute
 from askgate.harness.rules import Rule, rules_from_yaml
 from askgate.harness.runs.folder import own_files
@@ -62,6 +63,7 @@ def load_assertions(path: StrPath) -> tuple[list[Assertion], list[Rule] | None]:
         rules = rules_from_yaml(entries["answers"]) if "answers" in entries and not entries["answers"].is_null else None
     if not (assertions := _assertions(listed, [])):
         raise root.error("there is no assertion in this file", "For example: - result: success")
+    refuse_errors(assertions, str(path), has_rules=rules != [])  # With None, the cassette's rules apply.
     return assertions, rules
 
 

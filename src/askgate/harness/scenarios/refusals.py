@@ -5,6 +5,7 @@ from typing import Literal
 
 from askgate.errors import UsageError
 from askgate.harness.assertions.command_runs import check_commands
+from askgate.harness.assertions.mistakes import refuse_errors
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.runs.preflight import check_spec
 from askgate.harness.scenarios.scenario import Scenario
@@ -45,6 +46,11 @@ def check_batch(
 
 
 def check_scenario(scenario: Scenario, *, allow_ungated: bool = False) -> None:
+    refuse_errors(scenario.assertions, scenario.source, has_rules=bool(scenario.spec.rules))
+    check_run_of(scenario, allow_ungated=allow_ungated)
+
+
+def check_run_of(scenario: Scenario, *, allow_ungated: bool) -> None:
     try:
         if scenario.on_unanswered == "prompt":
             raise UsageError(
