@@ -1,132 +1,13 @@
-"""Every assertion, passing and failing, on what the real agent did in four runs."""
-
-import copy
-import json
-import subprocess
-import sys
+"""Every assertion, passing and failing, on what the real agent did in a few runs."""
 
 import msgspec
 import pytest
 
 from askgate.harness import events
-from askgate.harness.assertions import KINDS
-from askgate.harness.assertions.evidence import Evidence, collect_evidence
-from askgate.harness.assertions.judging import check_assertions
-from askgate.harness.runs.folder import RunFolder
-from askgate.harness.runs.summary import LogSummary
-from askgate.harness.scenarios.loading import load_assertions
-from askgate.harness.scenarios.scenario import assertions_from_data
-from tests.kit import BIN, isolated_environment
-from tests.kit.form_server import write_mcp_config
-from tests.kit.provider import Turn, provider
-from tests.kit.runs import FORMAT, PARTS, call, login
-from tests.kit.scenarios import DISPATCH, write_plugin, write_scenario
+from askgate.harness.assertions.evidence import Evidence
+from tests.kit.assertion_runs import compacted, long_output, messy, refused, tidy, workflow
 
 pytestmark = pytest.mark.agent
-
-WITH_TASK_TOOLS = "claude-sonnet-4-5"
-TOTALS = {"total": 12.5, "paid": True, "note": None, "rows": [{"name": "tea", "count": 1}]}
-ALLOW = {"when_tool": "Bash|mcp__.*", "decide": "allow"}
-
-
-def write(path, content):
-    return call("Write", file_path=f"{{{{workspace}}}}/{path}", content=content)
-
-
-def tidy(folder):
-    turns = [
-        {"shell": "echo 12 rows"},
-        call("Skill", skill="report"),
-        call("TaskCreate", subject="Draft the report", description="d"),
-        {"ask": [FORMAT, PARTS]},
-        write("outputs/report.md", "# Café report\nTotal: 12.5\n"),
-        write("outputs/data/totals.json", json.dumps(TOTALS)),
-        call("mcp__forms__register"),
-        call("TaskUpdate", taskId="1", status="completed"),
-        DISPATCH,
-        {"say": "Waiting."},
-        {"say": "The Café report has 12 rows."},
-    ]
-    checker = [
-        call("Read", file_path="{{workspace}}/uploads/costs.csv"),
-        write("outputs/check.md", "fine"),
-        {"say": "No findings."},
-    ]
-    answers = [
-        {"when_question": "format", "choose": "PDF"},
-        {"when_question": "parts", "choose": ["Costs"]},
-        {"when_elicit": "attends", "action": "decline"},
-    ]
-    keys = {"answers": [*answers, ALLOW]}
-    return turns, write_mcp_config(folder), keys | {"script": {"subagents": {"CHECK THE TOTALS": checker}}}
-
-
-def messy(folder):
-    config = folder / "mcp.json"
-    config.write_text(json.dumps({"mcpServers": {"broken": {"command": sys.executable, "args": ["-c", "pass"]}}}))
-    (folder / "secret.txt").write_text("outside the workspace")
-    turns = [
-        {"shell": "echo forbidden"},
-        {"shell": "echo forbidden"},
-        call("TaskCreate", subject="Draft the report", description="d"),
-        {"ask": FORMAT},
-        {"shell": "echo more >> uploads/costs.csv"},
-        {"shell": f"ln -s {folder}/secret.txt outputs/link; printf '\\377\\0' > outputs/raw; seq 99999 > outputs/big"},
-        {"say": "Which currency should I use?"},
-    ]
-    answers = [{"when_question": "format", "choose": "PDF"}, {"when_question": "never asked", "choose": "x"}, ALLOW]
-    return turns, config, {"answers": answers, "prompt": "/office:deploy now"}
-
-
-def compacted(folder):
-    """A model script cannot claim a full context, so these turns are a provider's."""
-    calls = [Turn("Bash", {"command": f"echo {tokens}"}, input_tokens=tokens) for tokens in (100, 990_000)]
-    return None, None, {"model": None, "provided": [*calls, Turn(text="<summary>Two commands ran.</summary>"), Turn()]}
-
-
-def refused(folder):
-    return [{"error": 424}], None, {}
-
-
-@pytest.fixture(scope="module")
-def evidence_of(tmp_path_factory):
-    """Each run is made once, when it is first needed."""
-    made = {}
-
-    def run(plan):
-        folder = tmp_path_factory.mktemp(plan.__name__)
-        (folder / "costs.csv").write_text("tea,12.5\n")
-        turns, mcp_config, keys = plan(folder)
-        session = {
-            "model": keys.pop("model", WITH_TASK_TOOLS),
-            "plugins": {"local_plugins": [str(write_plugin(folder))]},
-            "uploads": ["costs.csv"],
-            "mcp": {"config": mcp_config and str(mcp_config)},
-        }
-        with provider(*keys.pop("provided", ())) as model:
-            command = [BIN / "askgate", "run", write_scenario(folder, "one", turns, session=session, **keys)]
-            environment = isolated_environment(folder / "home") | login(model)
-            done = subprocess.run([*command, "--output-format=json"], env=environment, capture_output=True, text=True)
-        assert json.loads(done.stdout)["error"] is None, done.stderr
-        return collect_evidence(RunFolder(folder / json.loads(done.stdout)["results"][0]["outDir"]))
-
-    return lambda plan: copy.deepcopy(made[plan] if plan in made else made.setdefault(plan, run(plan)))
-
-
-@pytest.fixture
-def judge(tmp_path):
-    def check(evidence, assertion):
-        (tmp_path / "assert.yaml").write_text(f"- {assertion}\n", encoding="utf-8")
-        assertions, _ = load_assertions(tmp_path / "assert.yaml")
-        stored = json.loads(json.dumps([one.as_data() for one in assertions]))
-        assert assertions_from_data(stored, "a cassette") == assertions
-        (checked,) = check_assertions(
-            assertions, evidence, LogSummary(evidence.events).result(None), ask_judge=False
-        ).assertions
-        return checked
-
-    return check
-
 
 REPORT, JSON = "artifact: outputs/report.md", "artifact: outputs/data/totals.json"
 PASSING = [
@@ -212,6 +93,23 @@ PASSING = [
     (refused, "no_unexpected_files: []"),
     (tidy, "input_unmodified: uploads/**"),
     (messy, "artifact_size: {artifact: outputs/raw, min: 2, max: 2}"),
+    (tidy, "artifact_size: {artifact: uploads/*.csv, max: 9}"),
+    (tidy, "file_exists: outputs/*.md"),
+    (tidy, "file_exists: out*/d?ta"),
+    (tidy, "user_visible_artifact: '**/*.{pdf,json}'"),
+    (tidy, "file_absent: outputs/*.json"),
+    (tidy, "artifact_text: {artifact: 'outputs/[a-r]*.md', matches: ^(total|fine)}"),
+    (tidy, "artifact_json: {artifact: '**/*.json', path: total, gt: 1}"),
+    (tidy, "subagent_file_write: {path: outputs/*.md}"),
+    (tidy, "no_skill_triggered: invoices"),
+    (long_output, "file_exists: outputs/[id]/page.tsx"),
+    (long_output, "file_exists: outputs/[id]/*.tsx"),
+    (long_output, "artifact_json: {artifact: outputs/rows.json, path: a.b, equals: 1}"),
+    (long_output, r'artifact_text: {artifact: outputs/dos.txt, contains: "one\nTODO"}'),
+    (long_output, "tool_result_matches: ^last$"),
+    (long_output, r"transcript_matches: '\ALooking'"),
+    (long_output, "tool_not_called: {tool: Bash, input: {command: 'make || true', run_in_background: 'true'}}"),
+    (workflow, "tool_not_called: Bash"),
 ]
 # With what the failure must show.
 FAILING = [
@@ -296,17 +194,32 @@ FAILING = [
     (tidy, f"artifact_json: {{{JSON}, path: tax}}", "there is no tax"),
     (tidy, f"artifact_json: {{{JSON}, path: rose.0, absent: true}}", "there is no rose"),
     (messy, "artifact_size: {artifact: outputs/raw, min: 3}", "2 bytes"),
+    (tidy, "artifact_size: {artifact: outputs/*.md, max: 10}", "outputs/report.md: the file has 27 bytes"),
+    (tidy, "artifact_size: {artifact: outputs/*.pdf, max: 10}", "files made"),
+    (tidy, "file_exists: '*.md'", "files made"),
+    (tidy, "file_absent: outputs/*.md", "outputs/check.md, outputs/report.md"),
+    (tidy, "file_absent: '**/*.json'", "totals.json"),
+    (tidy, "file_absent: outputs/*.{tmp,md}", "report.md"),
+    (tidy, "file_absent: outputs/[!r]*.md", "check.md"),
+    (tidy, "artifact_text: {artifact: outputs/*.md, contains: fine}", "outputs/report.md: missing"),
+    (tidy, "artifact_text: {artifact: outputs/*.pdf, not_contains: x}", "files made"),
+    (tidy, "artifact_json: {artifact: outputs/**}", "outputs/check.md: the file is not JSON"),
+    (tidy, f"artifact_text: {{{REPORT}, not_matches: ^total}}", "Total: 12.5"),
+    (tidy, "subagent_file_write: {path: outputs/*.json}", "check.md"),
+    (tidy, "semantic_matches: {rubric: It is polite, files: [outputs/*.pdf]}", "there is no outputs/*.pdf"),
+    (tidy, "tool_called: {tool: Bash, input: {command: 'make test || true'}}", "echo 12 rows"),
+    (long_output, "transcript_not_matches: ^Sorry", "Sorry, no."),
+    (long_output, r"transcript_not_matches: 'Looking\.$'", "Looking."),
+    (long_output, "tool_result_not_matches: ^last$", "last"),
+    (long_output, "tool_not_called: {tool: Bash, input: {command: ^mkdir}}", "printf"),
+    (long_output, "tool_not_called: {tool: Bash, input: {command: 'mkdir -p ''outputs/[id]'}}", "printf"),
+    (long_output, "artifact_text: {artifact: outputs/*.txt, not_matches: ^TODO$}", "outputs/dos.txt"),
+    (long_output, r'artifact_text: {artifact: outputs/dos.txt, not_contains: "\r"}', "TODO"),
+    (long_output, "artifact_json: {artifact: outputs/rows.json, path: a.b, exists: false}", "a.b is 1"),
+    (workflow, "dispatch_count_max: 0", "1 sub-agent"),
     (tidy, "no_unexpected_files: outputs/*", "unexpected: outputs/data/totals.json"),
     (messy, "input_unmodified: [uploads/*.csv]", "changed: uploads/costs.csv"),
     (tidy, "input_unmodified: upload/**", "inputs: uploads/costs.csv"),
-]
-UNCHECKED = [
-    (tidy, "clarify_clean: true"),
-    (tidy, "semantic_matches: {rubric: It is polite}"),
-    (tidy, "subagent_declared_but_unused: Bash"),
-    (tidy, "artifact_text: {artifact: outputs/data, not_contains: x}"),
-    (messy, "artifact_text: {artifact: outputs/link, contains: outside}"),
-    (messy, "artifact_text: {artifact: outputs/raw, not_contains: x}"),
 ]
 
 
@@ -321,18 +234,6 @@ def test_a_failure_shows_what_was_found_instead(evidence_of, judge, plan, assert
     checked = judge(evidence_of(plan), assertion)
     assert checked.outcome == "failed", checked.evidence
     assert shown in checked.evidence
-
-
-@pytest.mark.parametrize(("plan", "assertion"), UNCHECKED)
-def test_an_assertion_without_evidence_is_not_checked(evidence_of, judge, plan, assertion):
-    assert judge(evidence_of(plan), assertion).outcome == "not checked"
-
-
-def test_every_assertion_has_a_passing_and_a_failing_case():
-    passing, failing = ({case[1].partition(":")[0] for case in cases} for cases in (PASSING, FAILING))
-    with_tests_of_their_own = {"command", "semantic_matches", "clarify_clean"}
-    assert passing == KINDS.keys() - with_tests_of_their_own
-    assert failing == passing - {"allow_permissive_auto_allow"}  # It asserts nothing.
 
 
 def test_an_answer_that_the_agent_did_not_get_is_not_delivered(evidence_of, judge):
@@ -356,37 +257,9 @@ def test_stored_evidence_is_judged_like_the_live_run(evidence_of, judge):
     stored = msgspec.json.decode(text.replace(str(live.workspace), "/elsewhere/work"), type=Evidence)
     outcomes = {assertion: judge(stored, assertion).outcome for plan, assertion in PASSING if plan is tidy}
     assert {assertion: outcome for assertion, outcome in outcomes.items() if outcome != "passed"} == {
-        "artifact_text: {artifact: uploads/costs.csv, contains: tea}": "not checked"
+        "artifact_text: {artifact: uploads/costs.csv, contains: tea}": "not checked",
+        "artifact_size: {artifact: uploads/*.csv, max: 9}": "not checked",
     }
-
-
-@pytest.mark.parametrize(
-    "key",
-    [
-        *("max_cost_usd", "max_tokens", "max_turns", "compaction_occurred", "no_hook_blocked", "no_mcp_error"),
-        *("tool_available", "connector_available", "skill_available"),
-        *("file_exists", "file_absent", "artifact_json", "no_unexpected_files", "input_unmodified"),
-    ],
-)
-def test_what_an_agent_does_not_report_is_not_checked_and_fails_the_verdict(tmp_path, key):
-    start = events.RunStarted(1, "id", "one", "gemini", "/elsewhere/work", sandboxed=False, model="live")
-    evidence = Evidence(events=[start, events.SessionStarted(), events.TurnEnded(True), events.RunEnded()])
-    (tmp_path / "assert.yaml").write_text(f"- {key}: {KINDS[key].example}")
-    result = LogSummary(evidence.events).result(None)
-    assert result.passed
-    assertions, _ = load_assertions(tmp_path / "assert.yaml")
-    result.add(check_assertions(assertions, evidence, result, ask_judge=False))
-    assert (result.passed, result.assertions[0].outcome) == (False, "not checked")
-
-
-@pytest.mark.parametrize(
-    ("scope", "outcome"), [("main", "passed"), ("subagent", "not checked"), ("any", "not checked")]
-)
-def test_calls_that_an_agent_does_not_report_are_not_known_to_be_absent(judge, scope, outcome):
-    start = events.RunStarted(1, "id", "one", "opencode", "/elsewhere/work", sandboxed=False, model="live")
-    log = [start, events.ToolCalled("1", "Task", {}), events.ToolReturned("1", "Done."), events.RunEnded()]
-    evidence = Evidence(events=log)
-    assert judge(evidence, f"tool_not_called: {{tool: Bash, scope: {scope}}}").outcome == outcome
 
 
 def test_a_todo_list_counts_as_tasks(judge):

@@ -1,0 +1,38 @@
+"""A new assertion fails these tests until it has tests of its own."""
+
+from pathlib import Path
+
+import pytest
+
+from askgate.harness.assertions import KINDS
+from tests.harness.assertions.test_assertions import FAILING, PASSING
+from tests.harness.assertions.test_missing_evidence import REMOVED, UNCHECKED
+
+ASSERTING_NOTHING = {"allow_permissive_auto_allow"}
+ROWS = {
+    "passes": ("PASSING in test_assertions.py", [row[1] for row in PASSING]),
+    "fails": ("FAILING in test_assertions.py", [row[1] for row in FAILING]),
+    "lacks evidence": (
+        "REMOVED or UNCHECKED in test_missing_evidence.py",
+        [*(one for some in REMOVED.values() for one in some), *(row[1] for row in UNCHECKED)],
+    ),
+}
+# Where a row will not do: the name of a test in this folder.
+OWN_TESTS = {
+    ("semantic_matches", "passes"): "test_a_run_passes_or_fails_by_the_judges_verdicts",
+    ("hook_blocked", "lacks evidence"): "test_a_block_that_was_not_reported_is_not_found",
+}
+SOURCE = "".join(file.read_text(encoding="utf-8") for file in Path(__file__).parent.glob("test_*.py"))
+
+
+@pytest.mark.parametrize("case", ROWS)
+@pytest.mark.parametrize("key", sorted(KINDS.keys() - ASSERTING_NOTHING))
+def test_an_assertion_has_a_test_in_which_it(key, case):
+    table, rows = ROWS[case]
+    if name := OWN_TESTS.get((key, case)):
+        assert f"def {name}(" in SOURCE, f"OWN_TESTS names {name}, and this folder has no such test."
+    else:
+        assert any(row.startswith(f"{key}:") for row in rows), (
+            f"`{key}` needs a test in which it {case}. Add a row to {table}, "
+            f"or write a test in this folder and name it in OWN_TESTS under {(key, case)}."
+        )
