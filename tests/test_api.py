@@ -84,3 +84,15 @@ def test_type_checkers_see_exactly_the_public_names():
 def test_importing_the_package_loads_nothing_else():
     code = "import sys; before = set(sys.modules); import askgate; print(*set(sys.modules) - before)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "askgate\n"
+
+
+class FalsyDecider(list):
+    def __call__(self, request):
+        return last_options(request)
+
+
+@pytest.mark.agent
+def test_a_falsy_decider_is_used_and_a_result_is_true_only_if_it_passed(run_skill):
+    passed = run_skill(decider=FalsyDecider())
+    assert passed and passed.final_message == "HTML with Risks"
+    assert not run_skill(decider=FalsyDecider(), assertions=[{"transcript_contains": "PDF"}])

@@ -58,8 +58,10 @@ def test_a_failure_is_told_without_a_traceback(run_pytest, tmp_path):
     write_scenario(tmp_path, "wrong", checks=[{"transcript_contains": "Finished"}])
     (tmp_path / "typo.scenario.yaml").write_text("promt: Go")
     (tmp_path / "cut.cassette.json").write_text('{"version": 1,')
+    write_scenario(tmp_path, "empty", checks=[{"transcript_matches": "Finished|"}])
     output = run_pytest()
-    assert "3 failed" in output and "pytest_plugin.py" not in output
+    assert "cannot fail" in output
+    assert "4 failed" in output and "pytest_plugin.py" not in output
     assert 'transcript_contains: Finished failed: the agent said "Done."' in output
     assert "typo.scenario.yaml:1: unknown key 'promt'" in output
 
@@ -77,3 +79,11 @@ def test_tokens_are_spent_only_when_asked_for(run_pytest, tmp_path):
         assert provider.requests == []
         assert "\n5 passed" in run_pytest("--askgate-live", env=login(provider))
         assert provider.calls == 2
+
+
+def test_the_copies_in_a_runs_folder_are_left_out(askgate, run_pytest, tmp_path):
+    write_scenario(tmp_path / "suite", session={"folders": ["."]})
+    (tmp_path / "suite/test_own.py").write_text("def test_own(): pass")
+    askgate("--run-dir", "runs", "run", "suite")
+    assert list(tmp_path.glob("runs/*/work/suite/one.scenario.yaml"))
+    assert "\n2 tests collected in" in run_pytest("--collect-only")
