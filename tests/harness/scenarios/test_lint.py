@@ -98,6 +98,7 @@ PATTERN_FIELDS = [
     *(f"{key}: %s" for key in ("subagent_dispatched", "question_asked", "question_not_asked")),
     "artifact_text: {artifact: a, matches: %s}",
     "artifact_text: {artifact: a, not_matches: %s}",
+    "command: {run: make, matches: %s}",
     "tool_called: {tool: Bash, input: {command: %s}}",
     "skill_tool_used: {skill: %s, tool: Bash}",
     "task_status: {match: %s, status: completed}",

@@ -49,7 +49,7 @@ def lint(path: Path) -> list[Problem]:
         return [Problem("error", error.message, error.hint)]
     problems = [Problem("note", f"{path}: {notice}", None) for notice in scenario.notices]
     try:
-        check_run_of(scenario, allow_ungated=True)
+        check_run_of(scenario.with_spec(allow_unsandboxed=True), allow_ungated=True)  # Flags can allow both.
     except UsageError as error:
         problems.append(Problem("error", error.message, error.hint))
     found = sorted(_with_lines(scenario, read_yaml(path)), key=lambda pair: pair[0])
