@@ -3,18 +3,36 @@
 from askgate.harness.assertions import (
     budgets,
     commands,
+    expectations,
     files,
     gates,
+    graders,
     outcome,
     skills,
     subagents,
     tasks,
     tools,
     transcript,
+    triggers,
 )
 from askgate.harness.assertions.kinds import Kind
 
 FAMILIES = [
-    module.family for module in (outcome, transcript, gates, tools, budgets, skills, tasks, subagents, files, commands)
+    module.family
+    for module in (
+        outcome,
+        transcript,
+        gates,
+        tools,
+        budgets,
+        skills,
+        tasks,
+        subagents,
+        files,
+        commands,
+        triggers,
+        expectations,
+        graders,
+    )
 ]
 KINDS: dict[str, Kind] = {key: kind for family in FAMILIES for key, kind in family.kinds.items()}

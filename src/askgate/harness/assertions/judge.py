@@ -2,27 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
-from askgate.errors import RunError
 from askgate.gates.labels import InvalidReply
 from askgate.gates.types import Json, QuestionGate
 from askgate.harness import events
 from askgate.harness.assertions.evidence import Evidence
+from askgate.harness.assertions.judge_call import ask_judge
 from askgate.harness.assertions.kinds import NotChecked
 from askgate.harness.assertions.matching import FilePath, listed
 from askgate.harness.assertions.observed import Observed, transcript_of
 from askgate.harness.assertions.paths import check_path
 from askgate.harness.assertions.workspace_files import text_of
-from askgate.harness.runs.spending import Spending
-from askgate.support.json_text import json_line, map_strings
+from askgate.support.json_text import compact_json, json_line, map_strings
 from askgate.support.text import count, one_line
-
-if TYPE_CHECKING:
-    from askgate.harness.models.model_messages import Completion
 
 Claim = Annotated[str, Meta(min_length=1)]
 
@@ -69,10 +65,11 @@ def verdicts_on(rubric: Rubric, paths: list[str], run: Observed) -> list[ClaimVe
     digests = _file_digests(evidence)
     key = "-".join([asked, _conversation_digest(evidence), *(digests[path] for path in paths)])
     if key not in evidence.judgements and run.ask_judge:
-        evidence.judgements[key] = msgspec.to_builtins(_ask(rubric, _material(run, paths), run))
+        given = judge_claims(run, _INSTRUCTIONS, rubric.claims, _material(run, paths), rubric.judge_model)
+        evidence.judgements[key] = msgspec.to_builtins(given)
     # In a cassette of version 1, the judge saw only what the agent said.
     old_key = None if paths else f"{asked}-{_digest(_portable(transcript_of(evidence), evidence))}"
-    if verdicts := _read(evidence.judgements.get(key) or (old_key and evidence.judgements.get(old_key)), rubric):
+    if verdicts := _read(evidence.judgements.get(key) or (old_key and evidence.judgements.get(old_key)), rubric.claims):
         return verdicts
     raise NotChecked("no model has judged this rubric on this very material; that takes a finished `run` or `record`")
 
@@ -141,34 +138,29 @@ def _digest(text: str) -> str:
     return sha256(text.encode("utf-8", "replace")).hexdigest()[:12]
 
 
-def _read(verdicts: object, rubric: Rubric) -> list[ClaimVerdict] | None:
+def _read(verdicts: object, claims: list[str]) -> list[ClaimVerdict] | None:
     try:
         read = msgspec.convert(verdicts, list[ClaimVerdict])
     except msgspec.ValidationError:
         return None
-    return read if len(read) == len(rubric.claims) else None
+    return read if len(read) == len(claims) else None
 
 
-def _ask(rubric: Rubric, material: Json, run: Observed) -> list[ClaimVerdict]:
-    from askgate.harness.models.model_call import Model, json_object_in
+def judge_claims(
+    run: Observed, instructions: str, claims: list[str], material: Json, model: str | None = None
+) -> list[ClaimVerdict]:
+    from askgate.harness.models.model_call import json_object_in
     from askgate.harness.models.model_messages import Prompt
 
     def read(reply: str) -> list[ClaimVerdict]:
-        verdicts = _read((json_object_in(reply) or {}).get("verdicts"), rubric)
+        verdicts = _read((json_object_in(reply) or {}).get("verdicts"), claims)
         if not verdicts:
             raise InvalidReply(f"the reply is not one verdict for each claim: {one_line(reply)!r}")
         if _letters(reply[reply.find("{") : reply.rfind("}")]) in json_line(map_strings(material, _letters)):
             raise InvalidReply("the reply repeats verdicts that stand in the material", "Give reasons of your own.")
         return verdicts
 
-    def charge(completion: "Completion") -> None:
-        run.spent.append(Spending("judge", completion.usage or events.Usage(), completion.cost_usd))
-
-    prompt = Prompt(_INSTRUCTIONS, json_line({"claims": rubric.claims, **material}))
-    try:
-        return Model(rubric.judge_model).ask(prompt, read, on_completion=charge)
-    except RunError as error:
-        raise NotChecked(f"the judge gave no verdict: {error.message}") from None
+    return ask_judge(run, Prompt(instructions, compact_json({"claims": claims, **material})), read, model)
 
 
 def _letters(text: str) -> str:

@@ -1,7 +1,7 @@
 """Judging assertions on evidence. A live run and a replay share it."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from askgate.harness.assertions.assertion import Assertion
 from askgate.harness.assertions.evidence import CommandOutcome, Evidence
@@ -10,6 +10,9 @@ from askgate.harness.assertions.mistakes import error_in
 from askgate.harness.assertions.observed import Observed
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.verdict import AssertionResult, FailureCode, Findings
+
+if TYPE_CHECKING:
+    from askgate.harness.models.model_call import Model
 
 T = TypeVar("T")
 Execute = Callable[[], list[CommandOutcome]]
@@ -28,12 +31,14 @@ def check_assertions(
     *,
     ask_judge: bool,
     execute: Execute | None = None,
+    judge: "Model | None" = None,
 ) -> Findings:
     """With `ask_judge`, a model gives the verdicts that `evidence.judgements` lacks, and they are added to it.
 
     So are the outcomes that `execute` gives for the `command` assertions.
     """
     run = Observed(evidence, result, ask_judge=ask_judge)
+    run.judge, run.expectations = judge, [one.value for one in assertions if one.key == "expectation"]
     return Findings(
         assertions=commands_last(assertions, lambda assertion: _check(assertion, run), evidence, execute),
         expected=[code for code, assertion in _EXPECTED.items() if assertion in assertions],

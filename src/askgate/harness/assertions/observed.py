@@ -2,7 +2,7 @@
 
 import posixpath
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from askgate.gates.describe import describe_call
 from askgate.gates.patterns import SUBAGENT_TOOLS
@@ -12,6 +12,9 @@ from askgate.harness.agents.traits import traits_of
 from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.spending import Spending
+
+if TYPE_CHECKING:
+    from askgate.harness.models.model_call import Model
 
 E = TypeVar("E")
 
@@ -67,6 +70,9 @@ class Observed:
         self.agent = traits_of(result.agent)
         self.ask_judge = ask_judge
         self.spent: list[Spending] = []  # By the models that assertions call.
+        self.judge: Model | None = None
+        self.judge_failure: str | None = None
+        self.expectations: list[str] = []  # All of the scenario's, which one call judges.
 
     def all(self, kind: type[E]) -> list[E]:
         return [event for event in self.evidence.events if isinstance(event, kind)]

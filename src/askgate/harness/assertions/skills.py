@@ -30,7 +30,7 @@ def skill_available(run: Observed, pattern: SkillName) -> Finding:
 @family.assertion("report")
 def skill_triggered(run: Observed, pattern: SkillName) -> Finding:
     """A skill whose name matches was loaded, by the agent or by a prompt that starts with `/name`."""
-    return any_of("loaded", (name for _, name in _loads(run)), lambda name: matching(pattern, name))
+    return any_of("loaded", (name for _, name in skill_loads(run)), lambda name: matching(pattern, name))
 
 
 @family.assertion("deploy")
@@ -46,14 +46,14 @@ def skill_tool_used(run: Observed, use: SkillTool) -> Finding:
     triggered = skill_triggered(run, use.skill)
     if not triggered.holds:
         return triggered
-    loads = _loads(run)
+    loads = skill_loads(run)
     ends = [position for position, _ in loads[1:]] + [len(run.evidence.events)]
     spans = [(start, end) for (start, name), end in zip(loads, ends, strict=True) if matching(use.skill, name)]
     used = (call.name for call in run.calls if any(start < call.position < end for start, end in spans))
     return any_of("the skill called", used, lambda name: names_tool(use.tool, name))
 
 
-def _loads(run: Observed) -> list[tuple[int, str]]:
+def skill_loads(run: Observed) -> list[tuple[int, str]]:
     """Each skill that was loaded, with its position in the log."""
     by_call = ((call.position, name) for call in run.calls if call.succeeded and (name := _skill_loaded_by(call)))
     return sorted((position, _full_name(run, name) or name) for position, name in (*by_call, *_commands(run)))

@@ -109,6 +109,7 @@ class Rerun(Supervisor):
 
     def observe(self, event: Event) -> None:
         self._retracing.comparison.take(event)
+        super().observe(event)
 
     def examine(self, run: FinishedRun) -> list[Findings]:
         comparison = self._retracing.comparison

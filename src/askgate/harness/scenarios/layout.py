@@ -29,6 +29,7 @@ class OwnKeys(Keys, kw_only=True):
     prompt: Text
     on_unanswered: OnUnanswered | None = None
     intent: Text | None = None
+    ends_on_question: bool | None = None  # Short for the assertion of that name.
     assertions: list[dict[str, Any]] = field(name="assert", default=[])
 
 

@@ -1,15 +1,21 @@
 """Running a scenario live."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
+from askgate.harness.assertions.assertion import Assertion
 from askgate.harness.assertions.evidence import Evidence, collect_evidence
 from askgate.harness.assertions.judging import check_assertions
+from askgate.harness.assertions.observed import Observed
+from askgate.harness.assertions.triggers import Trigger, loaded_among
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.deciders.protocol import GateDecider
+from askgate.harness.events import Event, SessionStarted, ToolReturned
 from askgate.harness.runs.live import run_live
 from askgate.harness.runs.result import RunResult
-from askgate.harness.runs.supervisor import FinishedRun, Observer, Supervisor
+from askgate.harness.runs.summary import LogSummary
+from askgate.harness.runs.supervisor import FinishedRun, Observer, StopRun, Supervisor
 from askgate.harness.runs.verdict import Findings
 from askgate.harness.scenarios.scenario import Scenario
 
@@ -22,6 +28,7 @@ class ScenarioRun(Supervisor):
     def __init__(self, scenario: Scenario, fallback: GateDecider, observer: Observer | None = None) -> None:
         super().__init__(fallback, observer)
         self.scenario = scenario
+        self._seen: list[Event] = []
 
     def run(self, runs_root: Path, cap_usd: float | None = None) -> RunResult:
         """`cap_usd` is the run's share of a larger budget."""
@@ -31,11 +38,26 @@ class ScenarioRun(Supervisor):
             spec = spec.overridden({"hidden": [os.path.abspath(path), os.path.abspath(path.parent / "cassettes")]})
         return run_live(spec, self, runs_root)
 
+    def observe(self, event: Event) -> None:
+        super().observe(event)
+        if trigger := self.scenario.only_trigger:
+            self._seen.append(event)
+            if isinstance(event, SessionStarted | ToolReturned) and self._has_loaded(trigger):
+                raise StopRun("triggered", "the skill has loaded")
+
     def examine(self, run: FinishedRun) -> list[Findings]:
         self.evidence = collect_evidence(run.folder)
-        return [
-            check_assertions(self.scenario.assertions, self.evidence, run.result, ask_judge=not run.log.ended_early)
-        ]
+        return [self.check(self.scenario.assertions, run)]
+
+    def check(self, assertions: Sequence[Assertion], run: FinishedRun) -> Findings:
+        from askgate.harness.models.judges import judge_of
+
+        judge = judge_of(self.scenario.spec)
+        return check_assertions(assertions, self.evidence, run.result, ask_judge=not run.log.ended_early, judge=judge)
+
+    def _has_loaded(self, trigger: Trigger) -> bool:
+        so_far = Observed(Evidence(events=self._seen), LogSummary(self._seen).result(None))
+        return bool(loaded_among(so_far, trigger.skills))
 
 
 def fallback_choice(scenario: Scenario, flags: FallbackChoice) -> FallbackChoice:

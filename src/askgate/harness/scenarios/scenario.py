@@ -11,10 +11,12 @@ import msgspec
 from askgate.errors import UsageError
 from askgate.harness.assertions import foreign
 from askgate.harness.assertions.assertion import Assertion, read_assertion
+from askgate.harness.assertions.triggers import Trigger
 from askgate.harness.scenarios.layout import Keys, OnUnanswered, OwnKeys, ScenarioKeys, SessionKeys
 from askgate.harness.spec import OPTIONS, RunSpec
 
 _ALLOW_STALL = Assertion("allow_stall", True)
+MAY_END_ON_QUESTION = Assertion("ends_on_question", "allowed")
 
 
 class Scenario(msgspec.Struct, frozen=True, kw_only=True):
@@ -37,6 +39,12 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     def spends_tokens(self) -> bool:
         judged = any(assertion.kind.spends_tokens for assertion in self.assertions)
         return self.spec.model_script is None or self.on_unanswered == "llm" or judged
+
+    @property
+    def only_trigger(self) -> Trigger | None:
+        """Its one check, if that is whether a skill loads. Nothing after the load can then change the result."""
+        checks = [one.value for one in self.assertions if one != MAY_END_ON_QUESTION]
+        return checks[0] if len(checks) == 1 and isinstance(checks[0], Trigger) else None
 
     def with_spec(self, **changes: Any) -> "Scenario":
         return msgspec.structs.replace(self, spec=msgspec.structs.replace(self.spec, **changes))
@@ -62,6 +70,8 @@ def build_scenario(
                 value = option.read(written, folder)
                 values[option.field] = values.get(option.field, []) + value if option.is_list else value
     spec = RunSpec(name=keys.name or "scenario", prompt=keys.prompt).overridden(values)
+    if keys.ends_on_question is not None:
+        assertions = [*assertions, Assertion("ends_on_question", keys.ends_on_question)]
     return Scenario(spec=spec, on_unanswered=keys.on_unanswered, intent=keys.intent).asserting(assertions)
 
 

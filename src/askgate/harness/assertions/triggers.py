@@ -1,0 +1,48 @@
+"""Whether a skill loads, and whether the run ends on a question."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from askgate.harness.assertions.gaps import in_skill_loads
+from askgate.harness.assertions.kinds import Family, Finding, listing
+from askgate.harness.assertions.observed import Observed
+from askgate.harness.assertions.skills import skill_loads
+from askgate.harness.events import Stalled
+from askgate.harness.options import Text
+
+family = Family("Triggers and endings")
+
+
+class Trigger(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    skills: Annotated[list[Text], Meta(min_length=1)]
+    expected: bool = True
+
+
+@family.assertion("{skills: [report], expected: false}")
+def should_trigger(run: Observed, trigger: Trigger) -> Finding:
+    """A skill with one of these exact names loads; with `expected: false`, none does. If the scenario checks nothing
+    else, the run stops as soon as one has loaded."""
+    loaded = loaded_among(run, trigger.skills)
+    shown = loaded or [name for _, name in skill_loads(run)]
+    return (
+        Finding(bool(loaded), listing("loaded", shown))
+        .expected(trigger.expected)
+        .unless(None if loaded else in_skill_loads(run))
+    )
+
+
+@family.assertion("true", turns_on=("allow_stall", "stop_at_question"))
+def ends_on_question(run: Observed, wanted: bool | Literal["allowed"]) -> Finding:
+    """The run ends on a question that nobody answers, in prose or by the question tool; with `false` it does not.
+    `allowed` takes either."""
+    questions = [stall.question for stall in run.all(Stalled)]
+    return Finding(wanted in ("allowed", bool(questions)), listing("left waiting on", questions))
+
+
+def loaded_among(run: Observed, skills: Sequence[str]) -> list[str]:
+    """The agent's own skill of the same name as a plugin's is another skill."""
+    offered = run.session.skills or []
+    loaded = (name for _, name in skill_loads(run) if name.rpartition(":")[2] in skills)
+    return [name for name in loaded if not any(one.endswith(f":{name}") for one in offered)]

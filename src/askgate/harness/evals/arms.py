@@ -1,0 +1,23 @@
+"""One case in one variant: what is run, and which of its checks are scored."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from askgate.harness.importers.cases import Case, CaseCheck
+from askgate.harness.importers.plugins import skill_names
+from askgate.harness.scenarios.scenario import Scenario
+
+
+class Arm(Struct, frozen=True):
+    scenario: Scenario  # Its assertions end with those of the scored checks.
+    scored: Sequence[CaseCheck]
+    unscored: Sequence[CaseCheck] = ()
+    skills: Sequence[str] = ()  # Those under test.
+
+    @classmethod
+    def of(cls, case: Case, scored: Sequence[CaseCheck], unscored: Sequence[CaseCheck] = ()) -> "Arm":
+        assertions = case.scenario.assertions + [check.assertion for check in scored]
+        skills = [name for plugin in case.subjects for name in skill_names(Path(plugin))]
+        return cls(case.scenario.asserting(assertions).with_spec(stop_at_question=True), scored, unscored, skills)

@@ -1,0 +1,102 @@
+"""`--against`: what the candidate is compared with."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from askgate.errors import UsageError
+from askgate.harness.evals.arms import Arm
+from askgate.harness.evals.old_versions import OldVersions
+from askgate.harness.evals.results import TrialResult
+from askgate.harness.evals.saved import saved_baseline
+from askgate.harness.importers.cases import Case
+from askgate.harness.importers.plugins import is_plugin
+
+_KINDS = "It takes without, git:REF, model:NAME, a folder or a saved RESULT.json."
+
+
+class Pair(NamedTuple):
+    candidate: Arm
+    baseline: Arm | None = None
+    saved: Sequence[TrialResult] = ()  # A baseline that is not run again.
+    note: str | None = None  # Why there is no baseline.
+
+
+Pairing = Callable[[Case], Pair]
+
+
+def pairing_for(against: str | None, paths: Sequence[Path], store: Path) -> Pairing:
+    """`store` is where earlier versions are checked out."""
+    kind, _, name = (against or "").partition(":")
+    if against is None:
+        return lambda case: Pair(_whole(case))
+    if against == "without":
+        return _without
+    if kind == "model" and name:
+        return lambda case: Pair(_whole(case), _whole(replace(case, scenario=case.scenario.with_spec(model=name))))
+    if kind == "git" and name:
+        versions = OldVersions(name, store)
+        return lambda case: _with_copy(case, versions.counterpart)
+    if os.path.isdir(against):
+        return lambda case: _with_copy(case, lambda plugin: _counterpart_in(Path(against).resolve(), plugin, paths))
+    if os.path.isfile(against):
+        saved = saved_baseline(Path(against))
+        missing = "the saved result has no trial of it"
+        return lambda case: Pair(_whole(case), None, saved.get(case.name, ()), None if case.name in saved else missing)
+    raise UsageError(f"--against {against!r} is no kind of baseline, and no file or folder", _KINDS)
+
+
+def _whole(case: Case) -> Arm:
+    return Arm.of(case, case.checks)
+
+
+def _without(case: Case) -> Pair:
+    """A check that only the skill can pass would make any skill look helpful, so it is not scored."""
+    whole, spec = _whole(case), case.scenario.spec
+    reasons = {
+        "no plugin or skill was found for it": not case.subjects,
+        "a skill that is not there cannot load": whole.scenario.only_trigger,
+        "its history may hold the skill's text": spec.history_file,
+    }
+    if reason := next(filter(reasons.get, reasons), None):
+        return Pair(whole, note=reason)
+    scored = [check for check in case.checks if check.arm == "both"] or case.checks
+    bare = case.scenario.with_spec(
+        plugins=[plugin for plugin in spec.plugins if plugin not in case.subjects],
+        mocks=[mock for mock in spec.mocks if not mock.of_plugin],
+        hidden=spec.hidden + case.subjects,
+    )
+    candidate = Arm.of(case, scored, [check for check in case.checks if check not in scored])
+    return Pair(candidate, Arm.of(replace(case, scenario=bare, subjects=[]), scored))
+
+
+def _with_copy(case: Case, counterpart: Callable[[Path], Path]) -> Pair:
+    """The copy's own suite is hidden too, and so is the candidate."""
+    if not case.subjects:
+        return Pair(_whole(case), note="no plugin or skill was found for it")
+    spec, copies = case.scenario.spec, {one: counterpart(Path(one)) for one in case.subjects}
+    also_hidden = [
+        str(copy / os.path.relpath(path, plugin))
+        for plugin, copy in copies.items()
+        for path in spec.hidden
+        if Path(path).is_relative_to(plugin)
+    ]
+    scenario = case.scenario.with_spec(
+        plugins=[str(copies.get(plugin, plugin)) for plugin in spec.plugins],
+        hidden=spec.hidden + also_hidden + case.subjects,
+    )
+    return Pair(_whole(case), _whole(replace(case, scenario=scenario, subjects=list(map(str, copies.values())))))
+
+
+def _counterpart_in(folder: Path, plugin: Path, paths: Sequence[Path]) -> Path:
+    """The folder stands for the path that the user named, or else for the plugin itself."""
+    below = [folder / plugin.relative_to(top) for top in map(Path.resolve, paths) if plugin.is_relative_to(top)]
+    for copy in below or [folder]:
+        if is_plugin(copy):
+            return copy
+    if is_plugin(folder) and not (folder / "skills").is_dir():
+        return folder
+    raise UsageError(f"{folder} holds no copy of {plugin}", "Give --against a folder that is laid out alike.")

@@ -1,0 +1,162 @@
+"""skill-creator's `evals.json` in its many variants, and trigger sets."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from askgate.errors import UsageError
+from askgate.harness.assertions.assertion import Assertion
+from askgate.harness.assertions.triggers import Trigger
+from askgate.harness.importers.cases import TIMEOUT_S, Case, CaseCheck, Site, entries
+from askgate.harness.importers.json_checks import CHECK_KEYS, checks_of, first_text, items_of, sentence_check, text_of
+from askgate.harness.importers.own_keys import keys_in, read_keys, with_own_keys
+from askgate.harness.importers.plugins import has_manifest, is_skill, skill_names, skill_of_suite, up_to
+from askgate.harness.inputs import PlacedFile
+from askgate.harness.scenarios.scenario import Scenario
+from askgate.harness.spec import RunSpec
+from askgate.support.json_text import compact_json
+from askgate.support.text import one_line
+from askgate.support.yaml_nodes import Node
+
+LIST_KEYS = ("evals", "cases", "test_cases", "tests", "scenarios", "queries", "evaluations")
+PROMPT_KEYS = ("prompt", "question", "task", "query", "input", "user_prompt")
+_OUTCOME_KEYS = ("expected_output", "ground_truth", "expected_outcome", "expected")
+_KNOWN = {
+    *(*PROMPT_KEYS, *_OUTCOME_KEYS, *CHECK_KEYS, "id", "name", "eval_name", "description", "category", "tags"),
+    *("files", "should_trigger", "expected_skill", "askgate"),
+}
+_KNOWN_AT_TOP = {*LIST_KEYS, "skill_name", "skill", "description", "version", "$schema", "askgate"}
+_JUDGED_TIMEOUT_S = 3600  # The format has no limit, and its cases are whole tasks.
+
+
+def listed_cases(root: Node) -> list[Node] | None:
+    """None if this is no suite."""
+    if not isinstance(root.value, dict):
+        return root.value if isinstance(root.value, list) else None
+    lists = (root.value[key].value for key in LIST_KEYS if key in root.value)
+    alone = [root] if first_text(root.value, *PROMPT_KEYS) else None
+    return next((one for one in lists if isinstance(one, list)), alone)
+
+
+def read_json_cases(root: Node, site: Site) -> Iterator[Case | UsageError]:
+    listed = listed_cases(root)
+    if listed is None:
+        raise root.error("there is no list of cases here", 'The form is {"evals": [{"prompt": "..."}]}.')
+    reader = _SuiteReader(root, listed, site)
+    for number, node in enumerate(listed, 1):
+        try:
+            yield reader.case(node, number)
+        except UsageError as error:
+            yield error
+
+
+class _SuiteReader:
+    def __init__(self, root: Node, listed: list[Node], site: Site) -> None:
+        top = root.value if isinstance(root.value, dict) and listed != [root] else {}
+        self._site, self._folder = site, Path(root.source).parent
+        written_name = first_text(top, "skill_name", "skill") or None
+        self._skill = skill_of_suite(self._folder, site.repository, written_name)
+        self._plugin = self._skill and _plugin_around(self._skill, site)
+        self._home = self._skill or (site.eval_folder.parent if site.eval_folder else self._folder)
+        self._name = written_name or self._home.name
+        self._layers = keys_in([site.eval_folder, self._folder], site)
+        self._layers += [read_keys(top["askgate"], site)] if "askgate" in top else []
+        unknown = [key for key in top if key not in _KNOWN_AT_TOP]
+        unknown += [key for one in listed if isinstance(one.value, dict) for key in one.value if key not in _KNOWN]
+        self._notices = [f"the key `{one_line(key, 60)}` is ignored" for key in dict.fromkeys(unknown)]
+
+    def case(self, node: Node, number: int) -> Case:
+        keys = entries(node, "a case")
+        if not (prompt := first_text(keys, *PROMPT_KEYS)):
+            raise node.error("this case has no prompt", "Add `prompt`, as text.")
+        notices = list(self._notices)
+        checks, trigger = list(checks_of(keys)), self._trigger(keys, notices)
+        if not checks and not (trigger and "should_trigger" in keys):
+            checks = _outcome(keys)
+        files = [self._placed(item) for item in items_of(keys["files"])] if "files" in keys else []
+        plugins = [str(self._plugin)] if self._plugin else []
+        spec = RunSpec(
+            name=self._case_name(keys, prompt, number),
+            prompt=prompt + _about([file.to for file in files if file.to not in prompt]),
+            plugins=plugins,
+            files=files,
+            timeout_ms=(_JUDGED_TIMEOUT_S if checks else TIMEOUT_S) * 1000,
+        )
+        case = Case(
+            scenario=Scenario(spec=spec, notices=notices),
+            checks=[trigger, *checks] if trigger else checks,
+            origin=f"{node.source}:{node.line}",
+            subjects=plugins,
+            tags=[text_of(tag) for key in ("tags", "category") if key in keys for tag in items_of(keys[key])],
+        )
+        inline = [read_keys(keys["askgate"], self._site)] if "askgate" in keys else []
+        case = with_own_keys(case, self._layers + inline)
+        if not case.checks:
+            raise node.error("this case has nothing to check", "Add `expectations` or `expected_output`.")
+        return case
+
+    def _case_name(self, keys: dict[str, Node], prompt: str, number: int) -> str:
+        name = first_text(keys, "name", "eval_name", "id")
+        if not name and "query" in keys:
+            return one_line(prompt, 80)
+        return one_line(name, 200) if name and not name.isdecimal() else f"{self._name}-{name or number}"
+
+    def _trigger(self, keys: dict[str, Node], notices: list[str]) -> CaseCheck | None:
+        """`should_trigger` is a switch or a name. `expected_skill` is a name, or null for none."""
+        node = keys.get("should_trigger")
+        node = keys.get("expected_skill") if node is None or node.is_null else node
+        if node is None:
+            return None
+        if not isinstance(node.value, str) or isinstance(node.plain(), float) or text_of(node).isdecimal():
+            raise node.error("expected true, false or the name of a skill", "Correct the value.")
+        word = text_of(node).lower()
+        is_switch = word in ("true", "yes", "false", "no", "none", "")
+        names = self._own_names() if is_switch else [text_of(node).rpartition(":")[2]]
+        if self._plugin and not is_switch and names[0] not in skill_names(self._plugin):
+            notices.append(f"it is not checked that {one_line(names[0])} loads, as that is no skill under test")
+            return None
+        expected = not is_switch or word in ("true", "yes")
+        name = f"{self._name if is_switch else names[0]} {'loads' if expected else 'does not load'}"
+        assertion = Assertion("should_trigger", Trigger(names, expected))
+        return CaseCheck(name, assertion, arm="with-only" if expected else "both")
+
+    def _own_names(self) -> list[str]:
+        names = list(skill_names(self._skill)) if self._skill else []
+        return [self._name] if not names or (self._name in names and not is_skill(self._home)) else names
+
+    def _placed(self, item: Node) -> PlacedFile:
+        """The workspace gets it under the path that the suite gives, which prompts often quote."""
+        written = first_text(item.value, "path", "source") if isinstance(item.value, dict) else text_of(item)
+        if not written:
+            raise item.error("an entry of `files` is a path", 'For example: "evals/files/costs.csv".')
+        bases = dict.fromkeys([self._home, self._folder, *up_to(self._site.repository, self._folder)])
+        places = [os.path.normpath(base / written) for base in bases]
+        source = next((one for one in places if self._site.holds(one) and os.path.exists(one)), None)
+        if source is None:
+            self._site.require(places[0], item)
+            raise item.error(f"the file {written} does not exist", f"Paths start from {self._home}.")
+        relative = os.path.normpath(written)
+        try:
+            return PlacedFile(
+                source, os.path.basename(source) if relative.split("/")[0] in ("", ".", "..") else relative
+            )
+        except ValueError as error:
+            raise item.error(str(error), "Name another file.") from None
+
+
+def _plugin_around(skill: Path, site: Site) -> Path:
+    """A skill runs with the rest of its plugin, unless the user named less than that."""
+    plugin = skill.parent.parent
+    is_part = is_skill(skill) and skill.parent.name == "skills" and has_manifest(plugin)
+    return plugin if is_part and plugin.is_relative_to(site.given) else skill
+
+
+def _outcome(keys: dict[str, Node]) -> list[CaseCheck]:
+    for node in (keys[key] for key in _OUTCOME_KEYS if key in keys and items_of(keys[key])):
+        sentence = sentence_check(f"The outcome is as expected: {text_of(node) or compact_json(node.plain())}")
+        return [CaseCheck("expected output", sentence.assertion)]
+    return []
+
+
+def _about(files: list[str]) -> str:
+    return f"\n\nInput files: {', '.join(files)}" if files else ""

@@ -1,0 +1,92 @@
+"""The checks of an `evals.json` case, in the many forms that authors write."""
+
+import re
+from collections.abc import Iterator
+
+from askgate.harness.assertions.assertion import Assertion
+from askgate.harness.assertions.expectations import OutputCheck
+from askgate.harness.importers.cases import CaseCheck
+from askgate.support.json_text import compact_json
+from askgate.support.yaml_nodes import Node
+
+_LISTS = (
+    *("assertions", "expectations", "expected_behavior", "expected_behaviors", "llm_assertions", "anti_assertions"),
+    *("checks", "criteria", "success_criteria", "rubric", "scorers"),
+)
+_FORBIDDING_LISTS = ("must_not",)  # Worded as the act itself, where `anti_assertions` say "does NOT".
+CHECK_KEYS = (*_LISTS, *_FORBIDDING_LISTS)
+_SENTENCE_KEYS = ("text", "assertion", "criterion", "criteria", "description", "check", "statement", "expectation")
+_JUDGED_TYPES = ("semantic", "llm", "llm_judge", "llm_rubric", "rubric", "judge")
+_PHRASE_TYPES = ("contains", "contains_phrase", "contains_text", "output_contains", "icontains")
+_PATTERN_TYPES = ("regex", "contains_pattern", "matches", "matches_regex", "regex_match")
+_LEADING_FLAGS = re.compile(r"\(\?([ims]+)\)")
+
+
+def checks_of(case: dict[str, Node]) -> Iterator[CaseCheck]:
+    """A sentence that stands in two lists is checked once."""
+    seen = set()
+    for key in (key for key in case if key in CHECK_KEYS):
+        for item in items_of(case[key]):
+            check = _typed_check(item) or sentence_check(_sentence(item), forbidden=key in _FORBIDDING_LISTS)
+            if str(check.assertion) not in seen:
+                seen.add(str(check.assertion))
+                yield check
+
+
+def items_of(node: Node) -> list[Node]:
+    """A single item may stand for a list. Empty ones are left out."""
+    items = node.value if isinstance(node.value, list) else [node]
+    return [item for item in items if (text_of(item) if isinstance(item.value, str) else item.value)]
+
+
+def text_of(node: Node | None) -> str:
+    """Empty for what is missing, null or no single value."""
+    return node.value.strip() if node and isinstance(node.value, str) and not node.is_null else ""
+
+
+def first_text(keys: dict[str, Node], *names: str) -> str:
+    return next(filter(None, (text_of(keys.get(name)) for name in names)), "")
+
+
+def sentence_check(sentence: str, *, forbidden: bool = False) -> CaseCheck:
+    sentence = f"The agent does not do this: {sentence}" if forbidden else sentence
+    return CaseCheck(sentence, Assertion("expectation", sentence))
+
+
+def _sentence(item: Node) -> str:
+    """A check of a type that askgate does not know goes to the judge whole."""
+    if isinstance(item.value, dict):
+        kind = _type_of(item.value)
+        sentence = first_text(item.value, *_SENTENCE_KEYS, *(("value", "prompt") if kind in _JUDGED_TYPES else ()))
+        has_operand = kind not in ("", *_JUDGED_TYPES) and item.value.keys() & {"value", "values", "path", "pattern"}
+        if sentence and not has_operand:
+            return sentence
+    elif isinstance(item.plain(), bool | int | float):
+        raise item.error("a check is a sentence, or a map with `text` or `type`", "Write it in quotes.")
+    return text_of(item) or compact_json(item.plain())
+
+
+def _type_of(keys: dict[str, Node]) -> str:
+    return text_of(keys.get("type")).lower().replace("-", "_")
+
+
+def _typed_check(item: Node) -> CaseCheck | None:
+    keys = item.value if isinstance(item.value, dict) else {}
+    kind = _type_of(keys).removeprefix("not_")
+    operands = (keys[key] for key in ("pattern", "phrase", "value") if key in keys and text_of(keys[key]))
+    operand = next(operands, None)
+    if kind not in (*_PHRASE_TYPES, *_PATTERN_TYPES) or operand is None or keys.keys() & {"path", "file"}:
+        return None
+    pattern, flags = str(operand.value), text_of(keys.get("flags"))
+    if kind in _PHRASE_TYPES:
+        pattern = re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", pattern)
+    elif leading := _LEADING_FLAGS.match(pattern):  # As Python writes them.
+        pattern, flags = pattern[leading.end() :], flags + leading[1]
+    if kind == "icontains" or text_of(keys.get("case_sensitive")) == "false":
+        flags += "i"
+    try:
+        check = OutputCheck(pattern, "".join(dict.fromkeys(flags)), present=kind == _type_of(keys))
+    except ValueError as error:
+        raise operand.error(str(error), "Write it as JavaScript does.") from None
+    name = first_text(keys, "text", "name", "description") or f"{_type_of(keys)}: {operand.value}"
+    return CaseCheck(name, Assertion("output_pattern", check))

@@ -1,0 +1,141 @@
+"""Loading all the cases below some paths. One that does not load is reported, and the rest go on."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from askgate.errors import UsageError
+from askgate.harness.importers.cases import Case, Site, Trust, entries, numbered_apart
+from askgate.harness.importers.discovery import Found, find_suites
+from askgate.harness.importers.json_cases import PROMPT_KEYS, listed_cases, read_json_cases
+from askgate.harness.importers.own_keys import FILE_NAMES, with_assertions
+from askgate.harness.importers.plugin_cases import read_plugin_case
+from askgate.harness.importers.plugins import is_plugin, repository_of
+from askgate.harness.scenarios.loading import load_scenario
+from askgate.support.files import MIB, read_text
+from askgate.support.json_nodes import parse_json_nodes
+from askgate.support.yaml_nodes import Node
+
+_MAX_JSON_BYTES = 16 * MIB
+_SIGNS_OF_JSON = re.compile(r'"(should_trigger|evals)"\s*:')
+_SIGNS_OF_SCENARIO = [re.compile(rf"^{key}\s*:", re.MULTILINE) for key in ("prompt", "(assert|answers|model_script)")]
+
+
+class Loaded(NamedTuple):
+    cases: list[Case]  # With distinct names.
+    errors: list[UsageError]
+
+
+def load_suites(paths: Sequence[Path], trust: Trust) -> Loaded:
+    sites: dict[Found, Site] = {}
+    for path in paths:
+        if not path.exists():
+            raise UsageError(f"{path} does not exist", "Name a plugin, a skill, a folder of them or a suite's file.")
+        given = path.resolve() if path.is_dir() else path.absolute().parent.resolve() / path.name
+        for found in find_suites(given):
+            sites.setdefault(found, Site(given, _repository(found, given), found.eval_folder, trust))
+    cases: list[Case] = []
+    errors: dict[str, UsageError] = {}  # A broken file that many cases share is named once.
+    graded_by: set[Path] = set()
+    for found, site in sites.items():
+        for outcome in _read(found, site):
+            places = _places_of(found)
+            graded_by.update(places)
+            if isinstance(outcome, Case):
+                cases.append(_hiding(outcome, [*places, site.repository / ".git"]))
+            else:
+                errors.setdefault(outcome.message, outcome)
+    return Loaded(_named_apart(_hiding_neighbours(cases, graded_by)), list(errors.values()))
+
+
+def _repository(found: Found, given: Path) -> Path:
+    """Without git, what the user named or the plugin around it."""
+    folder = found.path if found.kind == "case" else found.path.parent
+    if repository := repository_of(folder):
+        return repository
+    beside = found.eval_folder.parent if found.eval_folder else folder
+    plugin = next(filter(is_plugin, (beside, *beside.parents[:2])), beside)
+    return given if plugin.is_relative_to(given) else plugin
+
+
+def _read(found: Found, site: Site) -> Iterator[Case | UsageError]:
+    try:
+        if found.kind == "case":
+            yield read_plugin_case(found.path, site)
+        elif found.kind == "json":
+            yield from _read_json(found, site)
+        elif found.certain or all(sign.search(_text_if_any(found.path, site)) for sign in _SIGNS_OF_SCENARIO):
+            scenario = load_scenario(found.path)
+            case = Case(scenario=scenario, checks=[], origin=f"{found.path}:1", subjects=scenario.spec.plugins)
+            yield with_assertions(case, scenario.assertions)
+    except UsageError as error:
+        yield error
+
+
+def _read_json(found: Found, site: Site) -> Iterator[Case | UsageError]:
+    if found.certain or _SIGNS_OF_JSON.search(_text_if_any(found.path, site)):
+        root = parse_json_nodes(read_text(site.readable(found.path), _MAX_JSON_BYTES), str(found.path))
+        if found.certain or any(map(_has_prompt, listed_cases(root) or ())):
+            yield from read_json_cases(root, site)
+
+
+def _has_prompt(node: Node) -> bool:
+    return isinstance(node.value, dict) and not entries(node, "").keys().isdisjoint(PROMPT_KEYS)
+
+
+def _text_if_any(file: Path, site: Site) -> str:
+    try:
+        return read_text(site.readable(file))
+    except UsageError:
+        return ""
+
+
+def _places_of(found: Found) -> list[Path]:
+    """What tells how a case is graded or answered."""
+    if found.kind == "yaml":
+        return [found.path]
+    if found.eval_folder and not is_plugin(found.eval_folder):
+        return [found.eval_folder]
+    return [found.path, *(found.path.parent / name for name in FILE_NAMES)]
+
+
+def _hiding(case: Case, places: Sequence[Path]) -> Case:
+    hidden = dict.fromkeys([*case.scenario.spec.hidden, *map(str, filter(os.path.exists, places))])
+    return replace(case, scenario=case.scenario.with_spec(hidden=list(hidden)))
+
+
+def _hiding_neighbours(cases: list[Case], graded_by: set[Path]) -> list[Case]:
+    """The other suites in a case's plugin may give its answers away."""
+    inside: dict[str, list[Path]] = {subject: [] for case in cases for subject in case.subjects}
+    for place in sorted(place for place in graded_by if place.is_dir()):
+        for up in map(str, place.parents):
+            inside.get(up, []).append(place)
+    return [_hiding(case, [place for one in case.subjects for place in inside[one]]) for case in cases]
+
+
+def _named_apart(cases: list[Case]) -> list[Case]:
+    """Cases of one name get their plugin's folder before it, and then a number after it."""
+    counts = Counter(case.name for case in cases)
+    owners = Counter((case.name, _owner(case)) for case in cases)
+    qualified = (
+        f"{_owner(case)}/{case.name}" if counts[case.name] > owners[case.name, _owner(case)] else case.name
+        for case in cases
+    )
+    return [
+        case if name == case.name else _renamed(case, name)
+        for case, name in zip(cases, numbered_apart(qualified), strict=True)
+    ]
+
+
+def _owner(case: Case) -> str:
+    return os.path.basename(case.subjects[0]) if case.subjects else ""
+
+
+def _renamed(case: Case, name: str) -> Case:
+    notices = [*case.scenario.notices, "another case has the same name, so the results tell them apart by a new one"]
+    return replace(case, scenario=replace(case.scenario.with_spec(name=name), notices=notices))

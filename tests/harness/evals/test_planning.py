@@ -1,0 +1,100 @@
+"""What `askgate eval` decides before anything runs."""
+
+import shutil
+
+import pytest
+from msgspec.structs import replace
+
+from askgate.errors import UsageError
+from askgate.harness.evals.planning import EvalOptions, plan_eval
+from askgate.harness.evals.trial_log import TrialLog, digest_of
+from tests.kit import ROOT
+from tests.kit.model import write_script
+from tests.kit.runs import DONE
+from tests.kit.suites import case_files, evaluate, write_files, write_shop
+
+SUITE = case_files("a", tags=["x"], runs=2) | case_files("b", tags=["y"]) | case_files("ab")
+
+
+def plan(tmp_path, **options):
+    return plan_eval(EvalOptions(paths=[tmp_path / "shop"], runs_root=tmp_path / "runs", **options))
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, "a ab b a ab b ab b"),
+        ({"runs": 1, "against": "without"}, "a a ab ab b b"),
+        ({"runs": 1, "case_globs": ["a*"]}, "a ab"),
+        ({"runs": 1, "tags": ["y", "z"]}, "b"),
+        ({"runs": 2, "shard": "1/2"}, "a b a b"),
+    ],
+)
+def test_trials_are_selected_and_interleaved(tmp_path, options, expected):
+    write_shop(tmp_path, SUITE)
+    assert " ".join(trial.scenario.name for trial in plan(tmp_path, **options).trials()) == expected
+
+
+def test_a_model_script_needs_one_run_and_other_agents_have_no_limit_on_turns(tmp_path):
+    write_shop(tmp_path, SUITE)
+    cases = plan(tmp_path, given={"model_script": str(write_script(tmp_path, [DONE])), "agent": "codex"}).cases
+    assert [(one.runs, one.case.scenario.spec.max_turns) for one in cases] == [(2, None), (1, None), (1, None)]
+
+
+def test_a_dry_run_lists_the_cases_and_starts_nothing(askgate):
+    write_shop(askgate.cwd, SUITE)
+    finished = evaluate(askgate, "shop", "--against", "without", "--dry-run")
+    assert finished.json["summary"]["cases"] == [{"name": "a"}, {"name": "ab"}, {"name": "b"}]
+    assert "3 cases, 16 runs" in finished.stderr
+    assert not (askgate.cwd / "runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["nowhere"], "nowhere does not exist"),
+        (["shop/skills"], "there is no case in shop/skills"),
+        (["shop", "--case", "z"], "no case matches"),
+        (["shop", "--against", "main"], "is no kind of baseline"),
+        (["shop", "--against", "git:main"], "cannot read main in"),
+        (["shop", "--against", "shop/evals"], "holds no copy of"),
+        (["shop", "--against", "shop/.claude-plugin/plugin.json"], "is not the result of an eval"),
+        (["shop", "--fail-if", "worse"], "needs a baseline"),
+        (["shop", "--judge-url", "here"], "is no URL"),
+        (["shop", "--decider-dir", "D", "-j", "2"], "does not go with --jobs"),
+    ],
+)
+def test_refusals(askgate, arguments, expected):
+    write_shop(askgate.cwd, SUITE)
+    assert expected in evaluate(askgate, *arguments, code=2).json["error"]["message"]
+
+
+def test_a_trigger_set_without_its_skill_cannot_pass(askgate):
+    write_files(askgate.cwd, {"evals/triggers.json": [{"query": "Hello", "should_trigger": False}]})
+    assert "no skill was found" in evaluate(askgate, "--runs", 1, code=2).result["error"]["message"]
+
+
+def test_a_trial_is_resumed_only_while_its_skill_is_the_same(tmp_path):
+    def digest():
+        return digest_of(plan(tmp_path).cases[0].pair.candidate, {})
+
+    plugin = write_shop(tmp_path, SUITE)
+    before = digest()
+    write_files(plugin, {"result.json": "{}", "summary.md": "", "evals/b/prompt.md": "Changed."})
+    assert digest() == before
+    write_files(plugin, {"skills/report/rules.md": "New."})
+    assert digest() != before
+
+
+def test_a_stored_log_opens_and_goes_on_after_a_line_that_was_cut_short(tmp_path):
+    log = TrialLog(tmp_path / "log.jsonl")
+    shutil.copy(ROOT / "tests/fixtures/formats/eval-trials-1.jsonl", log.path)
+    ((digest, result),) = log.entries()
+    assert (result.case, result.score, result.checks[0].name) == ("one", 0.75, "a")
+    with log.path.open("a") as file:
+        file.write('\n{"version":1,"dig')
+    log.add(digest, replace(result, trial=2))
+    assert [one.trial for _, one in log.entries()] == [1, 2]
+    log.path.write_text('{"version":2}')
+    with pytest.raises(UsageError, match="a later askgate"):
+        list(log.entries())

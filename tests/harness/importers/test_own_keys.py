@@ -1,0 +1,71 @@
+import pytest
+
+from tests.kit.suites import case_files, load_error, loaded, write_shop
+
+
+def test_the_cases_keys_go_before_the_suites(tmp_path):
+    def layer(choice, **more):
+        return {"answers": [{"when_question": "format", "choose": choice}], "session": {"model": choice}, **more}
+
+    files = {
+        "evals/askgate.yaml": layer("suite", ends_on_question=False, model_script="script.yaml"),
+        "evals/one/askgate.yaml": layer("file", follow_ups=["More."], ends_on_question=True),
+        "evals/one/case.yaml": {
+            "schema_version": "1.1",
+            "name": "one",
+            "askgate": layer("inline", **{"assert": [{"file_exists": "a.md"}]}),
+        },
+    }
+    plugin = write_shop(tmp_path, case_files("one") | case_files("two") | files)
+    one, two = loaded(plugin)
+    spec = one.scenario.spec
+    assert [rule.choose for rule in spec.rules] == ["inline", "file", "suite"]
+    assert (spec.model, spec.follow_ups, spec.model_script) == ("inline", ["More."], str(plugin / "evals/script.yaml"))
+    assert [check.name for check in one.checks] == ["done", "ends_on_question: true", "file_exists: a.md"]
+    assert (two.scenario.spec.model, list(map(str, two.scenario.assertions))) == ("suite", ["ends_on_question: false"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "session: {setup: [touch x]}",
+        "session: {pass_env: [TOKEN]}",
+        "session: {project_settings: true}",
+        "session: {mcp: {config: mcp.json}}",
+        "session: {env: {BASH_ENV: x.sh}}",
+        "session: {permission_mode: acceptEdits}",
+        "agent_cmd: my-agent",
+        "assert: [{command: {run: ls}}]",
+        "answers: [{when_tool: Bash, decide: allow}]",
+    ],
+)
+def test_what_could_start_a_program_needs_trust(tmp_path, text):
+    plugin = write_shop(tmp_path, case_files("one") | {"evals/one/askgate.yaml": f"max_replies: 2\n{text}"})
+    message = load_error(plugin, scaffold=True)
+    assert "askgate.yaml:2: " in message
+    assert "needs --trust-suite" in message
+    assert len(loaded(plugin, suite=True)) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "model_script: ../../../script.yaml",
+        "session: /etc/hostname",
+        "session: {uploads: [~/.ssh]}",
+        "session: {uploads: [../../.git/config]}",
+        "session: {folders: [{from: /etc}]}",
+        "session: {project: ../../..}",
+        "session: {add_dirs: [/]}",
+        "session: {files: [{from: /etc/passwd, to: x}]}",
+        "session: {skills: {local: [/opt]}}",
+    ],
+)
+def test_paths_stay_inside_the_repository_even_with_trust(tmp_path, text):
+    plugin = write_shop(tmp_path, case_files("one") | {"evals/one/askgate.yaml": text, ".git/config": ""})
+    assert "is outside the repository" in load_error(plugin, suite=True)
+
+
+def test_a_broken_file_that_all_cases_share_is_named_once(tmp_path):
+    plugin = write_shop(tmp_path, case_files("one") | case_files("two") | {"evals/askgate.yaml": "\nanswer: []"})
+    assert "askgate.yaml:2: unknown key 'answer'" in load_error(plugin)
