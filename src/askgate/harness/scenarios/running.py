@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from askgate.harness.assertions.assertion import Assertion
-from askgate.harness.assertions.evidence import Evidence, collect_evidence
+from askgate.harness.assertions.command_runs import run_commands
+from askgate.harness.assertions.evidence import CommandOutcome, Evidence, collect_evidence
 from askgate.harness.assertions.judging import check_assertions
 from askgate.harness.assertions.observed import Observed
 from askgate.harness.assertions.triggers import Trigger, loaded_among
@@ -18,6 +19,7 @@ from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.supervisor import FinishedRun, Observer, StopRun, Supervisor
 from askgate.harness.runs.verdict import Findings
 from askgate.harness.scenarios.scenario import Scenario
+from askgate.harness.spec import RunSpec
 
 
 class ScenarioRun(Supervisor):
@@ -52,8 +54,11 @@ class ScenarioRun(Supervisor):
     def check(self, assertions: Sequence[Assertion], run: FinishedRun) -> Findings:
         from askgate.harness.models.judges import judge_of
 
-        judge = judge_of(self.scenario.spec)
-        return check_assertions(assertions, self.evidence, run.result, ask_judge=not run.log.ended_early, judge=judge)
+        def execute() -> list[CommandOutcome]:
+            return run_commands(assertions, run.folder, run.folder.read(run.folder.spec, RunSpec)) if is_whole else []
+
+        judge, is_whole = judge_of(self.scenario.spec), not run.log.ended_early
+        return check_assertions(assertions, self.evidence, run.result, ask_judge=is_whole, judge=judge, execute=execute)
 
     def _has_loaded(self, trigger: Trigger) -> bool:
         so_far = Observed(Evidence(events=self._seen), LogSummary(self._seen).result(None))
