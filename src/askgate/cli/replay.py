@@ -18,6 +18,7 @@ from askgate.support.text import tell
 @click.option(
     "--accept", is_flag=True, help="With --rerun: if it passes, note the changes in the cassette as harmless."
 )
+@click.option("--judge", is_flag=True, help="Ask a model for the verdicts that a cassette lacks, and save them in it.")
 @click.option("--answer-policy", type=FILE, help="With --rerun: rules that grant what reaches outside the workspace.")
 @click.option("--allow-unsandboxed", is_flag=True, help="With --rerun: run the cassette's commands without a sandbox.")
 @click.option("--allow-ungated", is_flag=True, help="With --rerun: accept a permission mode that skips gates.")
@@ -29,6 +30,7 @@ def command(
     assert_from: Path | None,
     strict: bool,
     accept: bool,
+    judge: bool,
     answer_policy: Path | None,
     allow_unsandboxed: bool,
     allow_ungated: bool,
@@ -56,6 +58,8 @@ def command(
     }
     if not rerun and (stray := next(filter(for_reruns.get, for_reruns), None)):
         raise UsageError(f"{stray} is for a rerun", "Add --rerun, or leave it out.")
+    if judge and rerun:
+        raise UsageError("--judge is for a plain replay", "Leave out --rerun.")
     if accept and assert_from:
         raise UsageError("--accept goes by the scenario's own assertions", "Leave out --assert-from.")
     found, folders = find_cassettes(paths), [path for path in paths if path.is_dir()]
@@ -69,7 +73,7 @@ def command(
         reruns = {path: replayer.prepare_rerun(path, trust, runs_root, accept=accept) for path in cassettes}
         ended = run_batch(cassettes, lambda path, _cap: reruns.pop(path)(), jobs=batch.jobs)
     else:
-        ended = run_batch(cassettes, lambda path, _cap: replayer.replay(path))
+        ended = run_batch(cassettes, lambda path, _cap: replayer.replay(path, ask_judge=judge))
     results = collect(ended, len(cassettes))
     for cassette in replayer.accepted:
         tell(f"updated {cassette}")

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.cassettes.format import Cassette, read_cassette, write_cassette
 from askgate.harness.cassettes.frozen import frozen_scenario, replay_cassette
+from askgate.harness.cassettes.late_verdicts import add_verdicts
 from askgate.harness.cassettes.source import Current, as_redacted, current_scenario, with_accepted
 from askgate.harness.cassettes.staleness import Staleness, edited_scenario_of_version_1, missing_scenario
 from askgate.harness.runs.result import RunResult
@@ -42,10 +43,14 @@ class Replayer:
 
             self._fresh = load_assertions(assert_from)
 
-    def replay(self, path: Path) -> RunResult:
+    def replay(self, path: Path, *, ask_judge: bool = False) -> RunResult:
         cassette = read_cassette(path)
         current = current_scenario(cassette, path) if cassette.seen else Current(frozen_scenario(cassette, path))
-        result, evidence = replay_cassette(cassette, path, self._to_judge_by(cassette, path, current))
+        scenario = self._to_judge_by(cassette, path, current)
+        judging = add_verdicts(cassette, path, scenario) if ask_judge else None
+        result, evidence = replay_cassette(cassette, path, scenario)
+        if judging:
+            result.add(judging)
         if self._keep_evidence:
             self.evidence[result.run_id] = evidence
         result.add(self._findings(cassette, path, self._changes(cassette, path, current)))

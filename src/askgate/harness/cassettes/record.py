@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.assertions.judge import carry_judgements
 from askgate.harness.cassettes.format import SUFFIX, Cassette, recorded_source, write_cassette
 from askgate.harness.cassettes.frozen import frozen_scenario, replay_cassette
+from askgate.harness.cassettes.late_verdicts import lacks_only_verdicts, place_for_unjudged
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.scrubbing import Scrubber, redacted_commands, stable_names, with_stable_ids, with_strings
 from askgate.harness.cassettes.size_limit import within_limit
@@ -93,7 +95,7 @@ class Target(NamedTuple):
 
 
 class Recording(RecordedRun):
-    """It writes its cassette only if the run passed, or under `allow_failing`."""
+    """It writes its cassette only if the run passed, or only its judge failed, or under `allow_failing`."""
 
     def __init__(
         self,
@@ -109,7 +111,12 @@ class Recording(RecordedRun):
     def run(self, runs_root: Path, cap_usd: float | None = None) -> RunResult:
         result = super().run(runs_root, cap_usd)
         out, patterns, allow_failing, given = self._target
-        if result.passed or allow_failing:
+        unjudged = not allow_failing and lacks_only_verdicts(result, self.scenario)
+        if unjudged:
+            out = place_for_unjudged(out)
+            then = "" if out == self._target.path else f", and if that passes, move it to {self._target.path}"
+            result.warnings.append(f"only the judge failed: run `askgate replay --judge {shlex.quote(str(out))}`{then}")
+        if result.passed or allow_failing or unjudged:
             cassette = make_cassette(self.scenario, result, self.evidence, self.turns, out, patterns, given)
             if result.passed:
                 result.add(_broken_by_redaction(cassette, out))
@@ -119,7 +126,7 @@ class Recording(RecordedRun):
                 result.warnings.append(f"`replay --rerun` will not be possible: {cassette.no_rerun}")
             else:
                 result.warnings += redacted_commands(cassette.events)
-            if result.passed or allow_failing:
+            if result.passed or allow_failing or lacks_only_verdicts(result, self.scenario):
                 write_cassette(cassette, out)
                 self._on_written(out)
                 return result
