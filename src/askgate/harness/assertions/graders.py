@@ -6,6 +6,7 @@ from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from askgate.harness.assertions import graded_text
 from askgate.harness.assertions.gaps import in_calls
@@ -64,6 +65,7 @@ class LlmGrader(_Grader, frozen=True):
 class BaselineGrader(_Grader, frozen=True):
     criteria: Text
     trace: str | None  # None where its file is missing.
+    name: str = ""  # Of that file. It tells two graders with the same criteria apart.
 
 
 @family.assertion("{pattern: 'Total: \\d+', target: {source: file, path: report.md}}")
@@ -156,7 +158,14 @@ def grader_baseline(run: Observed, grader: BaselineGrader) -> Finding:
         own = graded_text.first_and_last_lines(text_of(run, "trace"))
         return vote(run, question, {"baseline": grader.trace, "new": own})
 
-    return _graded(grader, lambda: _kept_or_made(run, LlmGrader(f"baseline: {grader.criteria}"), "trace", judge))
+    return _graded(grader, lambda: _kept_or_made(run, replace(grader, trace=None), "trace", judge))
+
+
+def reads(grader: object) -> object:
+    """Its target, if it is a grader that has one."""
+    if isinstance(grader, RegexGrader):
+        return grader.target
+    return grader.focus if isinstance(grader, LlmGrader) else "trace" if isinstance(grader, BaselineGrader) else None
 
 
 def invalid_patterns(grader: object) -> Iterator[str]:

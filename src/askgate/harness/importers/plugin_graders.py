@@ -10,7 +10,7 @@ from msgspec import Meta
 from askgate.harness.assertions import KINDS
 from askgate.harness.assertions.assertion import Assertion
 from askgate.harness.assertions.graded_text import first_and_last_lines
-from askgate.harness.assertions.graders import BaselineGrader, invalid_patterns
+from askgate.harness.assertions.graders import BaselineGrader, invalid_patterns, reads
 from askgate.harness.importers.cases import CaseCheck, Site, entries
 from askgate.harness.options import Text
 from askgate.support.files import MIB, read_text
@@ -87,9 +87,11 @@ class GraderReader:
         self._site.require(file, entries(node, "")["baseline_file"])
         if not file.is_file():
             self.notices.append(f"a baseline grader will fail: {file} does not exist")
-            return BaselineGrader(values["criteria"], None)
-        return BaselineGrader(values["criteria"], first_and_last_lines(read_text(file, 64 * MIB)))
+            return BaselineGrader(values["criteria"], None, values["baseline_file"])
+        return BaselineGrader(
+            values["criteria"], first_and_last_lines(read_text(file, 64 * MIB)), values["baseline_file"]
+        )
 
     def _needs_the_plugin(self, kind: str, value: Any) -> bool:
-        reads_mock_calls = "mock_calls" in (getattr(value, "target", None), getattr(value, "focus", None))
+        reads_mock_calls = reads(value) == "mock_calls"
         return (kind == "tool_used" and value.tool == "Skill") or (reads_mock_calls and self._only_plugin_mocks)

@@ -11,6 +11,7 @@ import msgspec
 from askgate.errors import UsageError
 from askgate.harness.assertions import foreign
 from askgate.harness.assertions.assertion import Assertion, read_assertion
+from askgate.harness.assertions.graders import reads
 from askgate.harness.assertions.triggers import Trigger
 from askgate.harness.scenarios.layout import Keys, OnUnanswered, OwnKeys, ScenarioKeys, SessionKeys
 from askgate.harness.spec import OPTIONS, RunSpec
@@ -55,6 +56,8 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     def asserting(self, assertions: list[Assertion]) -> "Scenario":
         """With these assertions, and with the options that they need."""
         needed = {name: True for assertion in assertions if assertion.value for name in assertion.kind.turns_on}
+        if any(reads(assertion.value) == "trace" for assertion in assertions):
+            needed["keep_trace"] = True
         return msgspec.structs.replace(self.overridden(needed), assertions=assertions)
 
 
