@@ -42,14 +42,17 @@ def send(window, model, text):
     return json.dumps(model.requests[sent:])
 
 
-def hooks_have_run(project, event):
-    states = [json.loads(path.read_text()) for path in project.glob(".forge/clarify/conversations/*.json")]
-    return bool(states) and all(state["handled"][-1].startswith(event) for state in states)
+def conversations(project):
+    return [json.loads(path.read_text()) for path in project.glob(".forge/clarify/conversations/*.json")]
+
+
+def turn_has_ended(project):
+    return {state["handled"][-1].partition("|")[0] for state in conversations(project)} == {"end of turn"}
 
 
 def finish_turn(window, project, last_words):
     window.until(last_words)
-    return window.until(lambda: hooks_have_run(project, "end of turn"))
+    return window.until(lambda: turn_has_ended(project))
 
 
 @each_host
@@ -65,14 +68,12 @@ def test_each_finding_is_named_once_and_a_reply_in_chat_is_an_answer(name, conve
     with converse(name, turns, "--minimal") as (window, model):
         send(window, model, "please begin")
         first = window.until("askgate: assumed:")
-        print(window.screen.rstrip())
         assert "the user has not decided" in send(window, model, "add the storage")
         finish_turn(window, tmp_path, "Which database should I use?")
         send(window, model, "SQLite will do")
         finish_turn(window, tmp_path, "Third turn over.")
         send(window, model, "one more turn")
         last = finish_turn(window, tmp_path, "Fourth turn over.")
-        print(window.screen.rstrip())
     assert first.count("askgate: asked, and went on: Should deleted orders") == 1
     assert first.count("askgate: ") == 2
     assert last.count("askgate: ") <= 2  # A toast fades.
@@ -108,8 +109,7 @@ def test_two_questions_cost_four_calls_and_reach_the_next_conversation(name, con
         assert model.calls == 1, "The earlier answer is shown, and never given."
         if name == "claude":  # It shows a hook's message only once the dialog has closed.
             window.close_dialog(INTERFACES[name].asking, "Enter")
-        window.until('you answered "Duckling"', seconds=20)
-        print(window.screen.rstrip())
+        window.until('you answered "Duckling"')
     assert "the user answered" in sent
     assert max(json.dumps(request).count("Lapland") for request in model.requests) == 1
 
@@ -119,14 +119,16 @@ def test_a_marker_from_before_clear_is_still_named(name, converse, askgate, tmp_
     marker = "test -e opened || askgate clarify open --session current --id tone --question 'Which tone?'; touch opened"
     with converse(name, [{"shell": marker}, {"say": "Turn over."}], "--minimal") as (window, model):
         send(window, model, "please begin")
-        window.until("tone: Which tone?", seconds=40)
-        window.submit("/new" if name == "opencode" else "/clear", until=lambda: "Turn over." not in window.words)
-        assert "Which tone?" in send(window, model, "begin again")
-        window.until(lambda: len(list(tmp_path.glob(".forge/clarify/conversations/*.json"))) == 2)
-        finish_turn(window, tmp_path, "Turn over.")
-        window.until("tone: Which tone?", seconds=40)
-    states = [json.loads(path.read_text()) for path in tmp_path.glob(".forge/clarify/conversations/*.json")]
-    assert [len(state["named"]) for state in states] == [1, 1]
+        window.until("tone: Which tone?")
+        if name == "opencode":  # It draws a toast empty that is still up when another conversation opens.
+            window.until(lambda: "tone: Which tone?" not in window.words)
+        window.submit(
+            "/new" if name == "opencode" else "/clear",
+            until=lambda: "Turn over." not in window.words or len(conversations(tmp_path)) == 2,
+        )
+        assert "Still open: tone" in send(window, model, "begin again")
+        window.until(lambda: "tone: Which tone?" in window.words.rpartition("begin again")[2])
+    assert [len(state["named"]) for state in conversations(tmp_path)] == [1, 1]
     assert "tone: Which tone?" in askgate("clarify", "list").stdout
 
 
@@ -164,7 +166,7 @@ def test_codex_on_its_default_model_asks_without_waiting_and_gets_its_answer_in_
         finish_turn(window, tmp_path, "Which database?")
         assert "asked-1: Which database?" in askgate("clarify", "list", "--all").stdout
         window.submit("the SQLite one", until=(tmp_path / ".forge/decisions/log.jsonl").exists)
-        screen = window.until(lambda: hooks_have_run(tmp_path, "end of turn"))
+        screen = window.until(lambda: turn_has_ended(tmp_path))
     assert "askgate: " not in screen
     assert askgate("clarify", "list", "--all").stdout == "Nothing is unresolved.\n"
     (decision,) = askgate("decisions", "--format", "json").json["decisions"]
