@@ -14,6 +14,7 @@ WEB_FETCH = "WebFetch"
 class Option(NamedTuple):
     label: str
     description: str = ""
+    preview: str = ""  # Such as a sketch or a piece of code.
 
 
 class Question(NamedTuple):
@@ -38,6 +39,7 @@ class PermissionGate(NamedTuple):
     id: str
     tool: str
     input: Json
+    reason: str = ""  # Why a person must decide, such as a hook's reason. The policy allows no such call.
 
 
 class DialogGate(NamedTuple):

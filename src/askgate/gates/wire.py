@@ -35,6 +35,7 @@ class GateJson(TypedDict, total=False):
     ending: Literal["offers", "none"]  # Where the turn does not wait for a reply.
     tool: str
     input: Json
+    reason: str
     dialogKind: str
     payload: Json
     server: str
@@ -80,7 +81,7 @@ def _gate_fields(gate: Gate) -> Json:
             ending = None if gate.ending == "waits" else gate.ending
             return _present(id=gate.id, kind="question", questions=questions, prose=gate.prose or None, ending=ending)
         case PermissionGate():
-            return _present(id=gate.id, kind="permission", tool=gate.tool, input=gate.input)
+            return _present(id=gate.id, kind="permission", tool=gate.tool, input=gate.input, reason=gate.reason or None)
         case DialogGate():
             return _present(id=gate.id, kind="dialog", dialogKind=gate.dialog_kind, payload=gate.payload)
         case ElicitGate():
@@ -95,7 +96,8 @@ def gate_from_json(data: Mapping[str, Any]) -> Gate:
             questions = questions_from_json(data.get("questions"))
             return QuestionGate(gate_id, questions, bool(data.get("prose")), _field(data, "ending", str, "waits"))
         case "permission":
-            return PermissionGate(gate_id, _field(data, "tool", str), _field(data, "input", dict))
+            reason = _field(data, "reason", str, "")
+            return PermissionGate(gate_id, _field(data, "tool", str), _field(data, "input", dict), reason)
         case "dialog":
             return DialogGate(gate_id, _field(data, "dialogKind", str), _field(data, "payload", dict))
         case "elicit":
@@ -112,10 +114,7 @@ def questions_from_json(data: object) -> tuple[Question, ...]:
         Question(
             _field(item, "question", str),
             _field(item, "header", str, ""),
-            tuple(
-                Option(_field(option, "label", str), _field(option, "description", str, ""))
-                for option in _field(item, "options", list, [])
-            ),
+            tuple(_option_from_json(option) for option in _field(item, "options", list, [])),
             bool(item.get("multiSelect")),
         )
         for item in data
@@ -185,9 +184,17 @@ def _question_to_json(question: Question) -> Json:
     return {
         "question": question.text,
         "header": question.header,
-        "options": [option._asdict() for option in question.options],
+        "options": [_option_to_json(option) for option in question.options],
         "multiSelect": question.multi_select,
     }
+
+
+def _option_to_json(option: Option) -> Json:
+    return _present(label=option.label, description=option.description, preview=option.preview or None)
+
+
+def _option_from_json(data: object) -> Option:
+    return Option(_field(data, "label", str), _field(data, "description", str, ""), _field(data, "preview", str, ""))
 
 
 def _placeholder(question: Question) -> str | list[str]:

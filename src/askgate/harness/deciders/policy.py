@@ -26,6 +26,8 @@ class PermissionPolicy(NamedTuple):
     mocked_tools: Sequence[str] = ()
 
     def allows(self, gate: PermissionGate) -> bool:
+        if gate.reason:
+            return False
         if gate.tool == "Skill" or gate.tool in self.mocked_tools:
             return True
         if gate.tool == "Bash":

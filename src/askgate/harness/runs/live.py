@@ -112,6 +112,9 @@ class _Run:
             ).run()
         if endpoint and (failure := endpoint.failure()):
             self._record(events.TurnEnded(success=False, text=failure, script_failed=True))
+        elif endpoint:
+            for warning in endpoint.warnings():
+                self._record(events.Notice(warning, is_warning=True))
 
     def _finish(self, end: events.RunEnded, *, examine: bool) -> RunResult:
         if not self._started:

@@ -53,6 +53,7 @@ class RunLoop:
         self._went_on = False
         self._gone: events.AgentGone | None = None
         self._replies = 0
+        self._cost_usd: float | None = None  # As the last turn's end gave it.
         self._follow_ups = list(spec.follow_ups)
 
     def run(self) -> None:
@@ -65,8 +66,8 @@ class RunLoop:
             finally:
                 self._inbox.close()
                 self._agent.close()
-                for event in self._inbox.take():
-                    if isinstance(event, events.Spent):  # An agent tells this as it closes.
+                for event in self._inbox.take():  # An agent tells its totals as it closes.
+                    if isinstance(event, events.Spent) and event.cost_usd != self._cost_usd:
                         self._record(event)
 
     def _step(self) -> bool:
@@ -219,6 +220,7 @@ class RunLoop:
                 if self._question:
                     self._stop_unanswered(self._question, describe_call(event.name, event.input))
             case events.TurnEnded():
+                self._cost_usd = event.cost_usd
                 self._turn_ended(event)
             case events.Idle():
                 self._idle = not self._reply_due

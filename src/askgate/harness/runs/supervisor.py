@@ -1,6 +1,6 @@
 """The points at which a caller takes part in a run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -28,6 +28,7 @@ class ModelEndpoint(NamedTuple):
     backend: "Backend"
     kind: Literal["live", "scripted", "recorded"]  # Only a live one needs the user's login.
     failure: Callable[[], str | None] = lambda: None  # Why it refused a call, if it did.
+    warnings: Callable[[], Iterable[str]] = tuple  # Asked for once the agent has stopped.
 
 
 class FinishedRun(NamedTuple):
@@ -59,7 +60,7 @@ class Supervisor:
         from askgate.harness.models.scripted import ScriptedModel
 
         model = ScriptedModel(load_script(spec.model_script), workspace)
-        return ModelEndpoint(model, "scripted", lambda: model.failure)
+        return ModelEndpoint(model, "scripted", lambda: model.failure, model.warnings)
 
     def last_decider(self, spec: RunSpec) -> GateDecider:
         """Who gets what rules and the permission policy leave."""

@@ -64,6 +64,7 @@ def environment(launch: Launch) -> dict[str, str]:
 
 def _settings(launch: Launch, sandboxed: bool) -> Json:
     settings: Json = {"autoMemoryEnabled": False, "disableClaudeAiConnectors": True}
+    settings["useAutoModeDuringPlan"] = False  # Or a classifier would settle what plan mode asks the user.
     hidden = launch.hidden
     if sandboxed:
         settings["sandbox"] = sandbox_settings()

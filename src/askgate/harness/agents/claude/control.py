@@ -16,6 +16,7 @@ from askgate.gates.types import (
 
 QUESTION_TOOL = "AskUserQuestion"
 USAGE_REQUEST = "askgate-usage"
+OWN_ASK = "A rule of askgate may deny this call."  # It tells our hook's requests from those of other hooks.
 DIALOG_KINDS = ("refusal_fallback_prompt",)
 
 
@@ -40,8 +41,8 @@ def user_message(text: str, message_id: str) -> Json:
 
 
 def hook_response(request_id: str, *, ask: bool) -> Json:
-    output = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}
-    return _response(request_id, output if ask else {})
+    output = {"hookEventName": "PreToolUse", "permissionDecision": "ask", "permissionDecisionReason": OWN_ASK}
+    return _response(request_id, {"hookSpecificOutput": output} if ask else {})
 
 
 def hook_denial(request_id: str, reason: str) -> Json:

@@ -26,8 +26,11 @@ class Meter:
     def model_replied(self) -> None:
         self._unreported = True
 
-    def turn_ended(self) -> None:
-        self._unreported, self._spent = False, None
+    def turn_ended(self, turn: events.TurnEnded) -> None:
+        """The run may stop before it has taken this event."""
+        if turn.usage and turn.cost_usd is not None:
+            self._spent = events.Spent(turn.usage, turn.cost_usd)
+        self._unreported = False
 
     def requests_due(self) -> list[Json]:
         """Readings along the way, since an agent that has been killed cannot be asked."""

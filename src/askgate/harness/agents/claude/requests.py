@@ -11,6 +11,7 @@ from askgate.harness.events import Event
 
 Output = Event | Json  # A plain dictionary is a message for the agent.
 CallTest = Callable[[str, Json], bool]  # Given a tool's name and input.
+_CHANGING_TOOLS = ("Bash", "Write", "Edit", "MultiEdit", "NotebookEdit")
 _HIDDEN = "This path is, or holds, what the run hides. Keep to the workspace and the skill's folder."
 
 
@@ -30,7 +31,7 @@ class Requests:
                 gate = QuestionGate(request_id, questions_from_json(contents.questions_in(body.input)))
                 self.question_inputs[request_id] = body.input | {"questions": contents.questions_in(body.input)}
             case "can_use_tool":
-                gate = PermissionGate(request_id, body.tool_name, body.input)
+                gate = PermissionGate(request_id, body.tool_name, body.input, self._why_a_person_decides(body))
             case "elicitation":
                 schema = body.requested_schema or {}
                 gate = ElicitGate(request_id, body.mcp_server_name, str(body.message), schema, body.url)
@@ -49,6 +50,16 @@ class Requests:
                 yield control.refusal(request_id, f"askgate does not handle {body.subtype}")
                 return
         yield events.GateOpened(gate_to_json(gate), call_id)
+
+    def _why_a_person_decides(self, body: messages.RequestBody) -> str:
+        """Empty for a request that the agent raises as a matter of course."""
+        if body.decision_reason_type == "hook" and body.decision_reason != control.OWN_ASK:
+            return body.decision_reason or "A hook asks for the user's approval."
+        if body.decision_reason_type == "rule" or body.matched_ask_rule:
+            return "An `ask` rule in the agent's settings matches this call."
+        if self.permission_mode == "plan" and body.tool_name in _CHANGING_TOOLS:
+            return "The agent is in plan mode, and no plan has been approved."
+        return ""
 
     def _before_call(self, request_id: str, hook_input: Json) -> Json:
         match hook_input:

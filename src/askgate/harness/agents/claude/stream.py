@@ -88,8 +88,8 @@ class ClaudeStream:
     def _result(self, result: messages.Result) -> Iterator[Event]:
         """The agent reports success also for a `/skill` that it could not load, or whose calls it refused unasked."""
         self.turns.model_has_read(result.user_message_uuids)
-        self.meter.turn_ended()
         turn = contents.turn_ended(result)
+        self.meter.turn_ended(turn)
         turn.success &= not self._command_failed
         denials = (self._forked_calls.get(denial.tool_use_id) for denial in result.permission_denials)
         if turn.success and (denied := next(filter(None, denials), None)):

@@ -87,6 +87,8 @@ def _ask_question(screen: Screen, question: Question) -> list[int | Json]:
 
 def _ask_permission(screen: Screen, gate: PermissionGate) -> Json:
     screen.say(f"Allow {one_line(gate.tool)}?", "accent")
+    if gate.reason:
+        screen.quote(gate.reason)
     replies: dict[str, Json] = {"Allow once": {"behavior": "allow"}}
     if gate.tool == WEB_FETCH:
         replies["Allow this domain for the rest of the run"] = {"behavior": "allow", "grant": "domain"}
