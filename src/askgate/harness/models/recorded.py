@@ -5,6 +5,13 @@ from msgspec import Struct
 from askgate.gates.types import Json
 
 
+class TokenCount(Struct, frozen=True):
+    """The provider's answer to `count_tokens`, by which the agent decides whether a file is too large to read."""
+
+    request_bytes: int
+    tokens: int | None  # None where the provider gave no count.
+
+
 class RecordedTurn(Struct, kw_only=True, omit_defaults=True):
     """Found by its place in the conversation, since sub-agents and side calls interleave differently each time."""
 
@@ -17,3 +24,5 @@ class RecordedTurn(Struct, kw_only=True, omit_defaults=True):
     content: list[Json]
     stop_reason: str
     usage: dict[str, int] = {}
+    stop_details: Json | None = None  # Of a refusal. The agent goes by its category.
+    token_counts: list[TokenCount] = []  # The whole run's, kept with its first turn.

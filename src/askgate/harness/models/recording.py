@@ -3,7 +3,6 @@
 import html
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,12 +10,12 @@ from msgspec.structs import replace
 from askgate.gates.types import Json
 from askgate.harness.models import history
 from askgate.harness.models.conversation import Conversation
-from askgate.harness.models.recorded import RecordedTurn
+from askgate.harness.models.recorded import RecordedTurn, TokenCount
+from askgate.harness.models.reply_stream import assemble, without_thinking
 from askgate.harness.models.resent_history import HistoryReader
 from askgate.harness.models.server import Backend, Request, Response
+from askgate.harness.models.token_counts import asks_for_a_count, read_count
 from askgate.support.json_text import parse_json
-
-_THINKING = ("thinking", "redacted_thinking")  # Signed for one exact conversation, and of no use to a rerun.
 
 
 class Place(NamedTuple):
@@ -53,6 +52,7 @@ class Recorder:
         self._reader = HistoryReader()
         self._lock = threading.Lock()
         self._asked: list[RecordedTurn | None] = []  # None until a response has come.
+        self._token_counts: list[TokenCount] = []
         self._cut_short: set[int] = set()
         self._latest: dict[str, int] = {}  # Each conversation's last request, by its opening.
         self._unreported: dict[int, str] = {}  # The turns that ended a conversation, with its opening.
@@ -74,9 +74,15 @@ class Recorder:
         for turn in filter(None, asked):
             waits_for = kept_before[turn.waits_for]
             turns.append(replace(turn, waits_for=waits_for if waits_for > len(turns) + 1 else 0))
+        if turns:
+            turns[0].token_counts = list(self._token_counts)
         return turns
 
     def respond(self, request: Request) -> Response:
+        if asks_for_a_count(request):
+            counted, response = read_count(request, self._model.respond(request))
+            self._token_counts.append(counted)
+            return response
         conversation = conversation_in(request, self._reader)
         if conversation is None:
             return self._model.respond(request)
@@ -116,14 +122,14 @@ class Recorder:
                 body += chunk
                 # Before the last chunk goes out, since the run may end as soon as it has.
                 if b"message_stop" in body[-len(chunk) - 200 :]:
-                    message, has_ended = _assemble(bytes(body))
+                    message, has_ended = assemble(bytes(body))
                     if has_ended:
                         self._keep(index, conversation, message)
                 yield chunk
         finally:
             if self._asked[index] is None:
                 self._cut_short.add(index)
-                self._keep(index, conversation, _assemble(bytes(body))[0])
+                self._keep(index, conversation, assemble(bytes(body))[0])
 
     def _keep(self, index: int, conversation: Conversation, message: Json) -> None:
         usage = {
@@ -133,9 +139,10 @@ class Recorder:
             **place_of(conversation)._asdict(),
             waits_for=len(self._asked),
             model=message.get("model", ""),
-            content=[block for block in message["content"] if block["type"] not in _THINKING],
+            content=without_thinking(message["content"]),
             stop_reason=message.get("stop_reason") or "end_turn",
             usage=usage,
+            stop_details=message.get("stop_details"),
         )
         if turn.content and turn.stop_reason == "end_turn" and not turn.side:
             self._unreported[index] = history.opening(conversation)
@@ -148,37 +155,3 @@ def _was_taken(turn: RecordedTurn, later: list[RecordedTurn | None]) -> bool:
         return any((call, "", 0) in places for call in calls)
     here = turn.after, turn.opening
     return (*here, turn.steps + 1) in places and (*here, turn.steps) not in places
-
-
-def _assemble(stream: bytes) -> tuple[Json, bool]:
-    """The message that a stream of server-sent events spells out, and whether it has ended."""
-    message: Json = {}
-    blocks: dict[int, Json] = {}
-    inputs: dict[int, str] = {}
-    whole: set[int] = set()
-    for line in stream.split(b"\n")[:-1]:
-        if not line.startswith(b"data:"):
-            continue
-        match parse_json(line[5:].decode()):
-            case {"type": "message_start", "message": opening}:
-                message = opening
-            case {"type": "content_block_start", "index": index, "content_block": block}:
-                blocks[index] = block
-            case {"type": "content_block_delta", "index": index, "delta": {"type": "text_delta", "text": text}}:
-                blocks[index]["text"] += text
-            case {"type": "content_block_delta", "index": index, "delta": {"partial_json": piece}}:
-                inputs[index] = inputs.get(index, "") + piece
-            case {"type": "content_block_stop", "index": index}:
-                whole.add(index)
-                if inputs.get(index):
-                    with suppress(ValueError):  # The token limit can cut a call short.
-                        blocks[index]["input"] = parse_json(inputs[index])
-            case {"type": "message_delta", "delta": delta} as event:
-                counted = {name: tokens for name, tokens in event.get("usage", {}).items() if tokens}
-                message |= delta | {"usage": message.get("usage", {}) | counted}
-            case {"type": "message_stop"}:
-                return message | {"content": list(blocks.values())}, True
-    content = [block for index, block in blocks.items() if index in whole or block.get("text")]
-    has_calls = any(block["type"] == "tool_use" for block in content)
-    # Either reason makes the agent ask for another turn, as it did when the stream broke off.
-    return message | {"content": content, "stop_reason": "tool_use" if has_calls else "max_tokens"}, False

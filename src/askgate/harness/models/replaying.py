@@ -11,6 +11,7 @@ from askgate.harness.models.renaming import Renaming
 from askgate.harness.models.resent_history import HistoryReader
 from askgate.harness.models.scripted import NO_TURN_STATUS
 from askgate.harness.models.server import Backend, Request, Response
+from askgate.harness.models.token_counts import asks_for_a_count, replay_count
 from askgate.support.text import one_line
 
 _LONGEST_HOLD_S = 20.0
@@ -43,6 +44,8 @@ class RecordedModel:
     def respond(self, request: Request) -> Response:
         if self._successor:
             return self._successor.respond(request)
+        if asks_for_a_count(request):
+            return replay_count(request, [count for turn in self._turns for count in turn.token_counts])
         conversation = conversation_in(request, self._reader)
         if conversation is None:
             return anthropic.error_response(404, f"a recorded model does not serve {request.path}")
@@ -63,7 +66,13 @@ class RecordedModel:
             ]
         model, stream = turn.model or conversation.model, conversation.stream
         return anthropic.message_response(
-            content, turn.stop_reason, turn.usage, model, stream=stream, message_id=f"msg_recorded_{index}"
+            content,
+            turn.stop_reason,
+            turn.usage,
+            model,
+            stream=stream,
+            message_id=f"msg_recorded_{index}",
+            stop_details=turn.stop_details,
         )
 
     def _take(self, place: Place) -> int | None:

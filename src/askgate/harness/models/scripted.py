@@ -33,7 +33,7 @@ class ScriptedModel:
         self._script = script
         self._workspace = workspace
         self._twins: dict[str, dict[str | None, int]] = {}  # Sub-agents with one prompt, kept apart by number.
-        self._played: set[int] = set()  # Steps, by `id`: several can share a line.
+        self._still_to_play: dict[str, Steps] = {}  # By conversation, after its latest request.
         self._refusals: dict[tuple[str, int], Reply] = {}  # By conversation and step.
         self._reader = HistoryReader()
         self._lock = threading.Lock()
@@ -56,6 +56,12 @@ class ScriptedModel:
                 self.failure = self.failure or str(error)
             return dialect.error_response(NO_TURN_STATUS, str(error))
 
+    def warnings(self) -> Iterator[str]:
+        """Once the run is over. The cases that a branch did not take are not missed."""
+        for steps in filter(None, list(self._still_to_play.values())):
+            lines = ", ".join(dict.fromkeys(str(step.line) for step in steps))
+            yield f"{self._script.source}: {count(len(steps), 'turn')} never played (line {lines})"
+
     def _reply(self, request: Request, dialect: Dialect, conversation: Conversation) -> Response:
         if (waits := code_mode.wait_calls(conversation, len(request.body))) or awaits_an_answer(conversation):
             return dialect.write(conversation, Reply(f"waiting_{len(request.body)}", "", waits, 0, 0))
@@ -64,7 +70,6 @@ class ScriptedModel:
             step = self._due(conversation, thread, steps)
             with self._lock:
                 self.calls += 1
-                self._played.add(id(step))
         else:
             thread, step = "side", self._side_call(conversation)
         reply_id = f"{thread}_{len(conversation.exchanges)}" + (
@@ -84,7 +89,7 @@ class ScriptedModel:
         time.sleep(step.turn.delay_ms / 1000)
         if step.turn.error:
             return dialect.error_response(step.turn.error, text or "a scripted error")
-        tokens_in = min(_tokens(len(request.body)), _MAX_INPUT_TOKENS)
+        tokens_in = estimate_input_tokens(request)
         tokens_out = _tokens(len(text) + sum(len(str(call.input)) for call in calls))
         if dialect is not anthropic:
             note, text = "", "\n".join(filter(None, (note, text)))
@@ -125,6 +130,7 @@ class ScriptedModel:
             elif (refusal := self._refusals.get((thread, id(step)))) and not _is_kept(refusal, exchanges[taken + 1 :]):
                 continue
             elif (taken := taken + 1) == len(exchanges):
+                self._still_to_play[thread] = [later for rest in reversed(pending) for later in rest]
                 return step
         whose = "" if steps is self._script.turns else " for a sub-agent"
         last = one_line(conversation.received()[-1], 200) if conversation.received() else ""
@@ -173,9 +179,13 @@ def _tool_call(
 
 def _housekeeping(request: Request) -> Response:
     if request.path.partition("?")[0].endswith(("/count_tokens", ":countTokens")):
-        tokens = min(_tokens(len(request.body)), _MAX_INPUT_TOKENS)
+        tokens = estimate_input_tokens(request)
         return json_response({"input_tokens": tokens, "totalTokens": tokens})
     return anthropic.error_response(404, f"a scripted model does not serve {request.method} {request.path}")
+
+
+def estimate_input_tokens(request: Request) -> int:
+    return min(_tokens(len(request.body)), _MAX_INPUT_TOKENS)
 
 
 def _tokens(characters: int) -> int:
