@@ -88,6 +88,17 @@ def test_a_project_counts_as_it_is_or_at_its_commit(record, replay, project):
     assert "(cart.py, its commit)" in failures(replay(at_main, "--strict", code=1))[0][1]
 
 
+def test_inputs_with_one_name_stay_apart(record, replay, project):
+    for year in ("2025", "2026"):
+        (project / year).mkdir(parents=True)
+        (project / year / "costs.csv").write_text(year)
+    files = [{"from": f"{year}/costs.csv", "to": f"{year}.csv"} for year in ("2025", "2026")]
+    cassette = record([DONE], prompt="Go", session={"files": files})
+    assert replay(cassette, "--strict").json["ok"]
+    (project / "2025/costs.csv").write_text("Other")
+    assert "`session.files` changed" in failures(replay(cassette, "--strict", code=1))[0][1]
+
+
 def test_no_cassette_overwrites_anothers(askgate, record, project):
     cassette = record([DONE], name="report")
     recorded, twin = cassette.read_bytes(), shutil.copy(project / "report.scenario.yaml", project / "twin.yaml")

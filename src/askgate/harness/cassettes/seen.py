@@ -130,9 +130,8 @@ def digest_of(value: object) -> str:
 def _inputs(spec: RunSpec) -> Iterator[_Input]:
     for option in _SEEN_OPTIONS:
         if option.holds_paths and (value := getattr(spec, option.field)):
-            for number, one in enumerate(value if option.is_list else [value], 1):
-                path = Path(getattr(one, "source", one))
-                yield _Input(option, _label(option, number, path), path, getattr(one, "ref", None))
+            for label, one in _labelled(option, value).items():
+                yield _Input(option, label, _path_of(one), getattr(one, "ref", None))
 
 
 def _test_files(one: _Input, scenario: Scenario) -> set[str]:
@@ -141,10 +140,21 @@ def _test_files(one: _Input, scenario: Scenario) -> set[str]:
     return {os.path.abspath(str(path)).removeprefix(f"{one.path}/") for path in paths if path}
 
 
-def _label(option: RunOption, number: int, path: Path) -> str:
+def _labelled(option: RunOption, value: Any) -> dict[str, Any]:
+    """Each of an option's inputs. Plugins go by their order, and the other lists by their files' names."""
+    if not option.is_list:
+        return {option.field: value}
     if option.field == "plugins":
-        return f"skill{number}"
-    return f"{option.field}-{digest_of(path.name)}" if option.is_list else option.field
+        return {f"skill{number}": one for number, one in enumerate(value, 1)}
+    labelled: dict[str, Any] = {}
+    for number, one in enumerate(value, 1):
+        label = f"{option.field}-{digest_of(_path_of(one).name)}"
+        labelled[f"{label}-{number}" if label in labelled else label] = one
+    return labelled
+
+
+def _path_of(value: Any) -> Path:
+    return Path(getattr(value, "source", value))
 
 
 def _folder_without_secrets(part: str, scrub: Callable[[str], str]) -> str:
@@ -157,8 +167,7 @@ def _folder_without_secrets(part: str, scrub: Callable[[str], str]) -> str:
 def _without_paths(option: RunOption, value: Any) -> dict[str, Any]:
     """Where an input lies is not seen, and its commit is compared with its files."""
     by_label: dict[str, Any] = {}
-    for number, one in enumerate(value if option.is_list else [value], 1):
-        label = _label(option, number, Path(getattr(one, "source", one)))
+    for label, one in _labelled(option, value).items():
         blanks = {name: "" for name in ("source", "ref") if getattr(one, name, None)}
         by_label[label] = msgspec.structs.replace(one, **blanks) if blanks else None
     return by_label

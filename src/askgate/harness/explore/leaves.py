@@ -9,6 +9,7 @@ from askgate.gates.types import QuestionAnswer, QuestionGate
 from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.cassettes.format import SUFFIX, write_cassette
 from askgate.harness.cassettes.record import make_cassette
+from askgate.harness.cassettes.size_limit import within_limit
 from askgate.harness.explore.branch import Branch, Plan
 from askgate.harness.explore.tree import Leaf, address
 from askgate.harness.models.recorded import RecordedTurn
@@ -50,7 +51,10 @@ def _save(leaf: Leaf, scenario: Scenario, evidence: Evidence, turns: list[Record
     heading = "".join(f"# {one_line(fork.question)} → {one_line(' + '.join(fork.chosen))}\n" for fork in leaf.path)
     write_atomic(plan.out / leaf.scenario, heading + dump_yaml(scenario_to_data(pinned, plan.out)))
     out = plan.out / leaf.cassette
-    write_cassette(make_cassette(pinned, leaf.result, evidence, turns, out, plan.patterns), out)
+    cassette = make_cassette(pinned, leaf.result, evidence, turns, out, plan.patterns)
+    cassette, left_out = within_limit(cassette, out, leaf.result)
+    leaf.result.warnings += [*left_out.warnings, *(failure.message for failure in left_out.failures)]
+    write_cassette(cassette, out)
 
 
 def _pins(evidence: Evidence) -> list[Rule]:
