@@ -19,6 +19,15 @@ ROWS = {
 }
 # Where a row will not do: the name of a test in this folder.
 OWN_TESTS = {
+    **{
+        (key, case): name
+        for key in ("facts_asked", "ask_f1_min")
+        for case, name in {
+            "passes": "test_an_agent_that_asks_for_each_required_fact_passes",
+            "fails": "test_an_agent_that_guesses_a_fact_fails",
+            "lacks evidence": "test_no_score_holds_without_a_user_or_for_answers_that_never_arrived",
+        }.items()
+    },
     ("semantic_matches", "passes"): "test_a_run_passes_or_fails_by_the_judges_verdicts",
     ("clarify_clean", "passes"): "test_a_marker_that_was_asked_and_answered_passes_with_its_source",
     ("clarify_clean", "fails"): "test_a_marker_left_open_or_answered_by_the_agent_itself_fails",

@@ -1,6 +1,7 @@
 """The assertions, one module a family."""
 
 from askgate.harness.assertions import (
+    asking,
     budgets,
     commands,
     expectations,
@@ -23,6 +24,7 @@ FAMILIES = [
         outcome,
         transcript,
         gates,
+        asking,
         tools,
         budgets,
         skills,

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import asdict
 
 from askgate.errors import UsageError
 from askgate.gates.patterns import matches
@@ -102,7 +101,7 @@ def _in_rules(rules: Sequence[Rule], names: Names) -> Iterator[tuple[int, Mistak
     first: dict[tuple[str, int | None], Rule] = {}  # By condition and `nth`.
     for position, rule in enumerate(rules):
         condition = _condition(rule)
-        wider = [condition, "any question"] if rule.when_question else [condition]
+        wider = [condition, "any question"] if rule.choose or rule.answer or rule.end else [condition]
         if earlier := next((first[one, nth] for one in wider for nth in (None, rule.nth) if (one, nth) in first), None):
             message = f"this rule can never be used, as {{{earlier}}} comes first"
             yield position, Mistake("error", message, "Remove one, or tell them apart with `nth`.")
@@ -113,10 +112,9 @@ def _in_rules(rules: Sequence[Rule], names: Names) -> Iterator[tuple[int, Mistak
 
 def _condition(rule: Rule) -> str:
     """The same for two rules that match the same gates, `nth` aside."""
-    given = {key: value for key, value in asdict(rule).items() if value and key.startswith(("when_", "pin"))}
     pattern = rule.when_question or ""
-    takes_any = given.keys() == {"when_question"} and matches_anything(pattern) and matches(pattern, "q")
-    return "any question" if takes_any else repr(given)
+    takes_any = not (rule.when_header or rule.when_option) and matches_anything(pattern) and matches(pattern, "q")
+    return "any question" if takes_any else rule.condition
 
 
 def _in_assertions(scenario: Scenario, names: Names) -> Iterator[tuple[int, Mistake]]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from askgate.errors import UsageError
+from askgate.harness.assertions.asking import check_against_user
 from askgate.harness.assertions.command_runs import check_commands
 from askgate.harness.assertions.mistakes import refuse_errors
 from askgate.harness.deciders.fallback import FallbackChoice
@@ -58,6 +59,8 @@ def check_run_of(scenario: Scenario, *, allow_ungated: bool) -> None:
             )
         check_spec(scenario.spec, allow_ungated=allow_ungated)
         check_commands(scenario.assertions, scenario.spec)
+        for assertion in scenario.assertions:
+            check_against_user(assertion.key, assertion.value, scenario.spec.user)
     except UsageError as error:
         raise UsageError(f"{scenario.source}: {error.message}", error.hint) from None
 
