@@ -40,12 +40,12 @@ def examples(tmp_path):
 
 
 def test_the_examples_pass_on_two_workers_and_their_cassettes_are_fresh(run_pytest, examples):
-    assert "\n8 passed in" in run_pytest(examples, "-n", "2", "--askgate-strict")
+    assert "\n10 passed in" in run_pytest(examples, "-n", "2", "--askgate-strict")
 
 
 def test_the_examples_rerun_until_a_script_breaks(run_pytest, examples):
     rerun = ("--askgate-rerun", "--askgate-allow-unsandboxed", "-k", "replay")
-    assert "\n4 passed" in run_pytest(examples, *rerun)
+    assert "\n5 passed" in run_pytest(examples, *rerun)
 
     (examples / "expense-summary/skill/scripts/summarise.py").write_text("raise SystemExit('it broke')")
     frozen = run_pytest(examples / "expense-summary", "-k", "replay")

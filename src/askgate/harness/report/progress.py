@@ -15,6 +15,8 @@ class Progress:
         match event:
             case events.RunStarted():
                 tell(f"run {event.run_id}")
+            case events.UserSaid(is_follow_up=True):
+                tell(f"  > {one_line(event.text, 200)}")
             case events.AgentSaid():
                 tell(f"{_indent(event.parent)}{one_line(event.text, 200)}")
             case events.ToolCalled(questions=None):
