@@ -15,6 +15,7 @@ class Keys(NamedTuple):
 
     always: tuple[str, ...] = ()
     on_request: tuple[str, ...] = ()  # With `project_settings`.
+    schema: str | None = None  # The agent would add it to a file that names none, which would look like a change.
 
 
 class Whole(NamedTuple):
@@ -29,7 +30,9 @@ _CLAUDE = Keys(
     ("hooks", "env", "enableAllProjectMcpServers", "enabledMcpjsonServers", "disabledMcpjsonServers"),
 )
 _GEMINI = Keys(("$schema", "context.fileName"), ("hooks", "mcpServers"))
-_OPENCODE = Keys(("$schema", "instructions", "command"), ("mcp", "plugin", "formatter", "lsp"))
+_OPENCODE = Keys(
+    ("$schema", "instructions", "command"), ("mcp", "plugin", "formatter", "lsp"), "https://opencode.ai/config.json"
+)
 
 SETTINGS_FILES: dict[str, dict[str, Keys | Whole]] = {
     CLAUDE: {".claude/settings.json": _CLAUDE},
@@ -54,7 +57,7 @@ _STEERING = (
 def split_settings(settings: Json, keys: Keys, *, requested: bool) -> tuple[Json, list[str]]:
     """What may load, and the names of the rest."""
     allowed = keys.always + (keys.on_request if requested else ())
-    kept: Json = {}
+    kept: Json = {"$schema": keys.schema} if keys.schema else {}
     dropped = []
     for key, value in settings.items():
         if key in allowed and key != "env":
