@@ -85,6 +85,7 @@ def test_a_read_only_project_is_still_warned_about(root):
     (root / ".forge").chmod(0o555)
     assert b"Which auth model?" in shell(f"{plain_user}askgate {GATE}", root).stdout
     assert b"cannot write" in shell(f"{plain_user}askgate {WITNESS}", root).stderr
+    assert shell(f"{plain_user}askgate clarify-witness --hook claude --when prompt", root).returncode == 0
 
 
 @each_command

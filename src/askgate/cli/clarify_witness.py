@@ -1,12 +1,14 @@
 """`askgate clarify-witness`: what hosts run at all moments but the end of a turn. People never type it."""
 
 import json
+import os
 
 from askgate.cli.hook_entry import STDOUT, never_blocking, parse_flags, projects_around, read_payload, say
 from askgate.errors import UsageError
 from askgate.sensor import hosts
 from askgate.sensor.hooks.event import HookEvent
 from askgate.sensor.hosts.base import text_at
+from askgate.sensor.ledger.project import FORGE
 
 _MOMENTS = ("before", "after", "start", "prompt", "close")
 _USAGE = f"Usage: askgate clarify-witness --hook HOST --when {'|'.join(_MOMENTS)} [--cwd DIR] < PAYLOAD"
@@ -44,6 +46,8 @@ def _handle(event: HookEvent, when: str) -> dict[str, object]:
 
     from askgate.sensor.hooks.context import close_conversation, start_conversation, take_prompt
 
+    if not os.access(os.path.join(event.home.root, FORGE), os.W_OK):  # Or every prompt would bring an error.
+        return {}
     if when == "close":
         close_conversation(event)
         return {}

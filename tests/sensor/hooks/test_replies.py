@@ -105,3 +105,13 @@ def test_a_person_replies_from_a_terminal_and_an_agent_cannot(askgate, chat):
     assert (marker["evidence"], marker["tool"], bool(marker["replied_by"])) == ("witnessed", "chat", True)
     assert "which stays" in askgate(*reply, "SQLite", code=2).stderr
     assert "the user replied: Postgres" in askgate("decisions").stdout
+
+
+def test_a_decision_keeps_the_choices_that_a_short_reply_points_to(askgate, chat):
+    askgate("init", "--minimal", "--host", "claude")
+    chat.ends(f"The schema is drafted.\n\n{QUESTION}\n1. Postgres\n2. SQLite")
+    chat.prompt("2")
+    (decision,) = askgate("decisions", "--format", "json").json["decisions"]
+    assert (decision["question"], decision["answer"]) == (f"{QUESTION}\n1. Postgres\n2. SQLite", "2")
+    assert states(change_path(chat.root))["q1"] == "witnessed"
+    assert 'you replied "2"' in Chat(chat.root, "s2").asks(QUESTION)

@@ -70,7 +70,10 @@ def test_a_marker_in_a_worktree_that_the_agent_has_left_is_named_and_found(askga
     assert [b.ends(), a.ends(), a.ends()] == ["", f"askgate: still open: {marker}: Which tone?", ""]
     for env in (a.shell, {}):
         assert "Which tone?" in askgate("clarify", "list", env=env, cwd=root).stdout
-    askgate("clarify", "waive", "--id", marker, cwd=root)
+    if scope[0] == "--change":
+        askgate("clarify", "waive", "--id", marker, cwd=root)
+    else:
+        a.asks("Which tone?", "Dry")
     assert askgate("clarify", "list", cwd=root).stdout == "Nothing is unresolved.\n"
 
 

@@ -92,7 +92,7 @@ def test_two_clones_on_the_main_branch_give_out_different_ids(branches, tmp_path
     clones = [tmp_path_factory.mktemp("clone") for _ in range(2)]
     for clone in clones:
         git(clone, "clone", branches.root, ".")
-    ids = [Branches(clone).open("Keep carts?") for clone in clones]
+    ids = [Branches(clone).open(f"Keep {number} carts?") for number, clone in enumerate(clones)]
     for clone in clones:
         git(clone, "commit", "--all", "-m", "Ask")
     git(clones[0], "pull", "--no-rebase", clones[1])

@@ -58,9 +58,11 @@ def take_prompt(event: HookEvent) -> str:
         conversation.save()
         event.home.write_local(_latest(event), event.session_id)
     if answers := event.host.answers_in_prompt(prompt):
-        _record(event, answers, event.host.late_question_tool)
-    elif not event.payload.get("is_command"):
-        _take_reply(event, waiting, prompt)
+        for question, answer in answers.items():
+            _witness(event, event.host.late_question_tool).answered(question, answer)
+            DecisionLog(event.projects[0]).add(question, answer, event.host.name, event.host.late_question_tool)
+    elif waiting and not event.payload.get("is_command") and not replies.changes_the_subject(waiting, prompt):
+        _take_reply(event, waiting, prompt.strip())
     return _still_open(event)
 
 
@@ -73,25 +75,16 @@ def _relate(conversation: Conversation, sessions: list[str]) -> None:
 
 
 def _take_reply(event: HookEvent, ending: str, reply: str) -> None:
-    if not ending or replies.changes_the_subject(ending, reply):
-        return
-    witness = Witness(event.projects[0], event.session_id, "", CHAT)
-    asked = replies.questions_in(ending)
-    entered = [question for question in asked if witness.is_open(question)]
-    if entered and len(entered) <= replies.parts_of(reply):
-        _record(event, dict.fromkeys(entered, reply), CHAT)
-    elif len(asked) == 1:
-        _record(event, {asked[0]: reply}, CHAT)
-    else:  # Nothing tells which of the questions it answers, so it resolves no marker.
-        DecisionLog(event.projects[0]).add(" ".join(asked), reply.strip(), event.host.name, CHAT)
+    witness, asked = _witness(event, CHAT), replies.questions_in(ending)
+    entered = list(filter(witness.is_open, asked)) or list(filter(witness.is_open, [ending]))
+    if len(entered) <= replies.parts_of(reply):  # Otherwise nothing tells which of them it answers.
+        for question in entered or [" ".join(asked)]:
+            witness.answered(question, reply)
+    DecisionLog(event.projects[0]).add(replies.with_choices(" ".join(asked), ending), reply, event.host.name, CHAT)
 
 
-def _record(event: HookEvent, answers: dict[str, str], tool: str) -> None:
-    witness = Witness(event.projects[0], event.session_id, f"prompt-{os.urandom(4).hex()}", tool)
-    for question, answer in answers.items():
-        witness.answered(question, answer.strip())
-    for question, answer in answers.items():
-        DecisionLog(event.projects[0]).add(question, answer.strip(), event.host.name, tool)
+def _witness(event: HookEvent, tool: str) -> Witness:
+    return Witness(event.projects[0], event.session_id, f"prompt-{os.urandom(4).hex()}", tool)
 
 
 def _still_open(event: HookEvent) -> str:

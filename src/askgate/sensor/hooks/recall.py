@@ -51,7 +51,11 @@ def _earlier(log: DecisionLog, question: str) -> Decision | None:
     stems = (stem for stem in Words(" ".join(asking)).content if any(stem in word for word in words_in(question)))
     needles = sorted((stem[1:].encode(errors="replace") for stem in stems if len(stem) > 2), key=len)[-3:]
     similar = min((_lines_with(data, needle, _MOST_COMPARED) for needle in needles), key=_rarity, default=[])
-    return next((d for d in log.parse(exact + similar) if same_question(d.question, question)), None)
+    for decision in log.parse(exact + similar):
+        asked = decision.question.partition("\n")[0] if decision.tool == CHAT else decision.question  # No choices.
+        if same_question(asked, question):
+            return decision
+    return None
 
 
 def _rarity(lines: list[bytes]) -> tuple[bool, int]:

@@ -35,6 +35,13 @@ def questions_in(ending: str) -> list[str]:
     return asked[:10] or [ending]
 
 
+def with_choices(question: str, ending: str) -> str:
+    """A reply such as "2" means nothing without the list that followed the question."""
+    choices = {one.line for one in sentences(ending) if one.is_listed and not one.is_question}
+    lines = (line for number, line in enumerate(ending.split("\n")) if number in choices and line not in question)
+    return "\n".join([question, *lines])
+
+
 def parts_of(reply: str) -> int:
     """How many questions it can answer at most."""
     return len([part for part in re.split(r"[\n;,]|\. |\band\b", reply) if re.search(r"[^\W\d]", part)]) or 1

@@ -59,10 +59,8 @@ class TurnEnd:
 
         earlier = self._earlier_answer(waiting)
         shown = [f"askgate: {line}" for line in lines[: _LINES - len(earlier)]]
-        if len(lines) > len(shown):
-            return "\n".join(
-                [*earlier, *shown, f"askgate: {len(lines) - len(shown)} more: `askgate clarify list --all`"]
-            )
+        if more := len(lines) - len(shown):
+            shown.append(f"askgate: {more} more: `askgate clarify list --all`")
         return "\n".join([*earlier, *shown])
 
     def _read_turn(self, conversation: Conversation, items: list[Item]) -> tuple[list[Finding], str]:
@@ -105,7 +103,7 @@ def _without_the_awaited(items: list[Item], waiting: str) -> list[Item]:
     from askgate.gates.similarity import same_question
     from askgate.sensor.hooks.replies import questions_in
 
-    asked = questions_in(waiting)
+    asked = {waiting, *questions_in(waiting)}
     awaited = [item for item in items[:20] if any(same_question(item.entry["question"], one) for one in asked)]
     return [item for item in items if item not in awaited or is_claimed(item.entry)]
 

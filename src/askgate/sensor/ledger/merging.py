@@ -25,14 +25,14 @@ def ask_git_to_keep_both_sides(project: Project) -> None:
         file.write("\n".join([*file.text.splitlines(), *missing, ""]))
 
 
-def branch_suffix(project: Project) -> str:
-    """What keeps the ids that are given out here apart from those of other branches and clones."""
+def branch_suffix(project: Project, question: str) -> str:
+    """What keeps the ids that are given out here apart from those of other branches and clones, alike in every run."""
     from hashlib import sha256
 
     branch, folder = git.branch(project.root), git.git_folder(project.root)
     if folder is None or (branch in _MAIN_BRANCHES and not os.path.isdir(os.path.join(folder, "refs/remotes"))):
         return ""
-    return "-" + sha256(os.fsencode(f"{branch} {os.stat(folder).st_ino}")).hexdigest()[:4]
+    return "-" + sha256(os.fsencode(f"{branch} {question}")).hexdigest()[:4]
 
 
 def rename_merged_ids(rows: list[Row]) -> None:

@@ -13,7 +13,7 @@ from askgate.sensor.ledger.conversation import Conversation
 from askgate.sensor.ledger.entry import Entry, Fields, is_observed, is_witnessed, now
 from askgate.sensor.ledger.project import UNNAMED_SESSION, Project, Scope, is_plain_name
 from askgate.sensor.ledger.reading import read_ledger
-from askgate.sensor.ledger.unresolved import scopes_to_read
+from askgate.sensor.ledger.unresolved import in_other_worktrees, scopes_to_read
 from askgate.sensor.ledger.writing import free_id, locked, save, well_formed
 
 _LATEST = "latest-session"
@@ -107,7 +107,10 @@ class Witness:
                 save(scope, marker["id"], source)
 
     def _entries(self) -> Iterator[tuple[Scope, Entry]]:
-        for scope in scopes_to_read(self._project, None, Conversation(self._project, self._scope.name).sessions):
+        sessions = Conversation(self._project, self._scope.name).sessions
+        for ledger in in_other_worktrees(self._project, sessions):
+            yield from ((ledger.scope, entry) for entry in ledger.unresolved + ledger.claimed)
+        for scope in scopes_to_read(self._project, None, sessions):
             with suppress(UsageError):  # The sensor reports it. It must not cost us this answer.
                 yield from ((scope, entry) for entry in read_ledger(scope.path))
 

@@ -25,7 +25,7 @@ def locked(project: Project) -> Iterator[None]:
 
 
 def free_id(prefix: str, entries: list[Entry], suffix: str = "") -> str:
-    taken = {entry["id"].removesuffix(suffix) for entry in entries}
+    taken = {name for entry in entries for name in (entry["id"], entry["id"].rpartition("-")[0])}
     return next(f"{prefix}{n}{suffix}" for n in range(1, len(taken) + 2) if f"{prefix}{n}" not in taken)
 
 
