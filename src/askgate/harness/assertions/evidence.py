@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 MAX_BODY = MIB // 4
 _HOUSEKEEPING = {".agents", ".claude", ".codex", ".forge", ".gemini", ".git", ".kimi", ".opencode", ".qwen"}
 _BOOKKEEPING = re.compile(
-    r"(^|/)(\.git/|\.claude/\.cc-writes/|\.forge/(\.|clarify/|.*\.lock$)"
+    r"(^|/)(\.git/|\.claude/\.cc-writes/|\.forge/(\.|clarify/|decisions/|.*\.lock$)"
     r"|\.opencode/(node_modules/|package(-lock)?\.json$|bun\.lock$|\.gitignore$))"
 )
 

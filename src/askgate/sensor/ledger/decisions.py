@@ -113,8 +113,8 @@ class DecisionLog:
         for line in filter(bytes.strip, lines):
             try:
                 stored = json.loads(line)
-                if stored["version"] != _VERSION:
-                    raise ValueError("written by a later askgate")
+                if stored["version"] != _VERSION or None in (stored["question"], stored["answer"]):
+                    raise ValueError("damaged, or written by a later askgate")
                 decisions[stored["id"]] = Decision(stored)
             except (ValueError, LookupError, TypeError, RecursionError):
                 self.unreadable_lines += 1

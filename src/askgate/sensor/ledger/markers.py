@@ -81,7 +81,9 @@ def open_marker(project: Project, scope: Scope, marker_id: str | None, question:
             is_in_git = scope.kind == "change" and git.tracks_files(project.root)
             if is_in_git:
                 ask_git_to_keep_both_sides(project)
-            new_id = marker_id or free_id("q", entries, branch_suffix(project, well_formed(question)) if is_in_git else "")
+            new_id = marker_id or free_id(
+                "q", entries, branch_suffix(project, well_formed(question)) if is_in_git else ""
+            )
             return _owned(project, scope, save(scope, new_id, fields))
     if existing["question"] != well_formed(question):
         raise UsageError(
