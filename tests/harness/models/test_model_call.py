@@ -133,7 +133,7 @@ class TestThroughClaudeCode:
     def ask(self, monkeypatch):
         def run(prompt, *failures):
             usage, spent = {"input_tokens": 30, "output_tokens": 2}, []
-            said = [{"type": "text", "text": "PDF"}]
+            said = [{"type": "text", "text": "<think>As behind a gateway.</think>PDF"}]
             reply = anthropic.message_response(said, "end_turn", usage, "claude-sonnet-5", stream=True, message_id="m")
             with endpoint(*failures, reply) as served:
                 monkeypatch.setenv("ANTHROPIC_BASE_URL", served.url)

@@ -1,6 +1,5 @@
 """One call to a model at an OpenAI-compatible endpoint."""
 
-import re
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -11,13 +10,8 @@ import msgspec
 from askgate.gates.types import Json
 from askgate.harness.events import Usage
 from askgate.harness.models.http_client import client_for, usual_proxy
-from askgate.harness.models.model_messages import TIMEOUT_S, Completion, Prompt, call_failed
+from askgate.harness.models.model_messages import TIMEOUT_S, Completion, Prompt, call_failed, without_thinking
 from askgate.support.json_text import parse_json
-
-# Some chat templates open the tag in the prompt, so that the reply holds only its end.
-_THINKING = re.compile(
-    r"\A\s*<(think|thinking|thought|reasoning)>.*?(?:</\1>|\Z)|\A.*?^</think>|\A.*?</think>[ \t]*$", re.S | re.M
-)
 
 
 class _Part(msgspec.Struct):
@@ -88,7 +82,7 @@ def _retry_after_s(headers: httpx.Headers) -> float:
 
 def _completion(body: Json) -> Completion:
     choice = msgspec.convert(body["choices"][0], _Choice)
-    text = _THINKING.sub("", _text_of(choice.message), count=1).strip()
+    text = without_thinking(_text_of(choice.message))
     completion = Completion(text, cut_short=choice.finish_reason == "length")
     try:
         used = msgspec.convert(body.get("usage"), _Usage)

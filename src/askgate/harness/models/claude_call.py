@@ -11,7 +11,7 @@ import msgspec
 
 from askgate.harness.claude_binary import find_claude, logged_in_environment
 from askgate.harness.events import Usage
-from askgate.harness.models.model_messages import Completion, Prompt, call_failed, is_transient
+from askgate.harness.models.model_messages import Completion, Prompt, call_failed, is_transient, without_thinking
 from askgate.support.json_text import json_line, parse_json
 from askgate.support.process_tree import ProcessTree
 
@@ -86,4 +86,4 @@ def _completion_in(line: bytes) -> Completion | None:
         return None
     if said.is_error:
         raise call_failed(said.api_error_status, said.result or "; ".join(said.errors))
-    return Completion(said.result or "", said.usage, said.total_cost_usd)
+    return Completion(without_thinking(said.result or ""), said.usage, said.total_cost_usd)

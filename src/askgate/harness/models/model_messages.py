@@ -1,5 +1,6 @@
 """What one call to a model takes and gives, whichever way the model is reached."""
 
+import re
 from base64 import b64encode
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,6 +11,10 @@ from askgate.support.text import one_line
 
 TIMEOUT_S = 180
 _TRANSIENT_STATUSES = (408, 409, 429)
+# Some chat templates open the tag in the prompt, so that the reply holds only its end.
+_THINKING = re.compile(
+    r"\A\s*<(think|thinking|thought|reasoning)>.*?(?:</\1>|\Z)|\A.*?^</think>|\A.*?</think>[ \t]*$", re.S | re.M
+)
 
 
 class Image(NamedTuple):
@@ -39,6 +44,10 @@ class TransientError(RunError):
     """A failure that another try may not meet."""
 
     retry_after_s: float = 0.0
+
+
+def without_thinking(text: str) -> str:
+    return _THINKING.sub("", text, count=1).strip()
 
 
 def is_transient(status: int | None) -> bool:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from askgate.harness.agents.acp import PRESETS
-from tests.kit.hosts import hosts_path
+from tests.kit.hosts import DEFAULT_MODELS, hosts_path
 
 pytestmark = pytest.mark.agent
 
@@ -23,7 +23,7 @@ SCENARIO = """
 prompt: /reports:report
 model_script: model.yaml
 permissions: ask  # Or the policy would allow the command in Claude Code's sandbox.
-session: {plugins: {local_plugins: [reports]}}
+session: {model: NAME, plugins: {local_plugins: [reports]}}
 assert:
   - result: success
   - question_asked: format
@@ -46,7 +46,8 @@ def scenario(skill, agent, tmp_path, monkeypatch):
     if agent != "claude":
         monkeypatch.setenv("PATH", hosts_path(agent))
     (tmp_path / "model.yaml").write_text(MODEL)
-    return lambda more="": (tmp_path / "report.scenario.yaml").write_text(f"agent: {agent}{SCENARIO}{more}")
+    keys = SCENARIO.replace("NAME", DEFAULT_MODELS.get(agent, "sonnet"))
+    return lambda more="": (tmp_path / "report.scenario.yaml").write_text(f"agent: {agent}{keys}{more}")
 
 
 def decisions(finished):
