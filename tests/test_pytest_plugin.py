@@ -40,7 +40,7 @@ def examples(tmp_path):
 
 
 def test_the_examples_pass_on_two_workers_and_their_cassettes_are_fresh(run_pytest, examples):
-    assert "\n10 passed in" in run_pytest(examples, "-n", "2", "--askgate-strict")
+    assert "\n12 passed in" in run_pytest(examples, "-n", "2", "--askgate-strict")
 
 
 def test_the_examples_rerun_until_a_script_breaks(run_pytest, examples):

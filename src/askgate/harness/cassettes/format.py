@@ -23,6 +23,7 @@ SUFFIX = ".cassette.json"
 MAX_BYTES = 256 * MIB
 RECORD_AGAIN = "Restore the file from version control, or record it again."
 _EVIDENCE = [name for name in Evidence.__struct_fields__ if name != "workspace"]  # What a cassette keeps of it.
+_MOST_LISTED_TWICE = 1000
 _MAKE_ONE = "Make one with `askgate record SCENARIO`."
 
 
@@ -48,6 +49,8 @@ class Cassette(Struct, kw_only=True, rename="camel"):
     events: list[Event]
     inputs: dict[str, str] | None = None
     files: dict[str, str] | None = None
+    # Only on disk, in place of a large project's `files`: where they differ from `inputs`. None is a deleted file.
+    file_changes: dict[str, str | None] | msgspec.UnsetType = msgspec.UNSET
     artifacts: list[Artifact] = []
     consulted: list[Artifact] = []
     unresolved: list[str] | None = None
@@ -88,7 +91,7 @@ def read_cassette(path: Path) -> Cassette:
         if label.version > VERSION:
             message = f"{path} has cassette version {label.version}, and this askgate reads up to {VERSION}"
             raise UsageError(message, "Upgrade askgate.")
-        return msgspec.json.decode(text, type=Cassette)
+        return _with_all_files(msgspec.json.decode(text, type=Cassette))
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         if path.suffix in (".yaml", ".yml"):
             raise UsageError(f"{path} is not a cassette", _MAKE_ONE) from None
@@ -108,7 +111,7 @@ def encoded(value: object) -> bytes:
 
 
 def write_cassette(cassette: Cassette, path: Path) -> None:
-    if len(data := encoded(cassette)) > MAX_BYTES:
+    if len(data := encoded(_with_file_changes(cassette))) > MAX_BYTES:
         message = f"{path} would be larger than the limit of {MAX_BYTES // MIB} MiB, so it was not written"
         raise RunError(message, "Record a shorter run, or check this one with `askgate run`.")
     try:
@@ -116,6 +119,22 @@ def write_cassette(cassette: Cassette, path: Path) -> None:
         write_atomic(path, data, durable=True)
     except OSError as error:
         raise RunError(f"cannot write {path}: {error.strerror}", "Mend that, and record it again.") from None
+
+
+def _with_file_changes(cassette: Cassette) -> Cassette:
+    before, after = cassette.inputs or {}, cassette.files
+    if after is None or len(before) <= _MOST_LISTED_TWICE:
+        return cassette
+    changes = {path: after.get(path) for path in before | after if after.get(path) != before.get(path)}
+    return replace(cassette, files=None, file_changes=changes)
+
+
+def _with_all_files(cassette: Cassette) -> Cassette:
+    if cassette.file_changes is msgspec.UNSET:
+        return cassette
+    files = {**(cassette.inputs or {}), **cassette.file_changes}
+    present = {path: digest for path, digest in sorted(files.items()) if digest}
+    return replace(cassette, files=present, file_changes=msgspec.UNSET)
 
 
 def find_cassettes(paths: Sequence[Path]) -> list[Path]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -58,7 +59,8 @@ def redacted_commands(log: Sequence[Event]) -> Iterator[str]:
 
 
 def with_strings(value: T, kind: Any, change: Callable[[str], str]) -> T:
-    changed: T = msgspec.convert(map_strings(msgspec.to_builtins(value), change), kind)
+    # Cached, since a cassette names each of a project's files several times.
+    changed: T = msgspec.convert(map_strings(msgspec.to_builtins(value), cache(change)), kind)
     return changed
 
 
