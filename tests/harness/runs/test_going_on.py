@@ -25,6 +25,7 @@ STOP_HOOKS = [
     BLOCKS_ONCE + "{ echo Go on. >&2; exit 2; }",
     BLOCKS_ONCE + """echo '{"decision":"block","reason":"Go"}'""",
 ]
+CONTEXT = """echo '{"hookSpecificOutput":{"hookEventName":"Stop","additionalContext":"Go on."}}'"""
 
 
 def deleted(done):
@@ -99,7 +100,7 @@ def test_an_agent_that_has_its_answer_may_act_on_later_news(askgate):
         assert deleted(run.finish())
 
 
-@pytest.mark.parametrize("hook", STOP_HOOKS)
+@pytest.mark.parametrize("hook", [*STOP_HOOKS, BLOCKS_ONCE + CONTEXT])
 def test_a_stop_hook_cannot_push_the_agent_past_its_question(askgate, tmp_path, hook):
     done, _ = finished_run(askgate, [ASKS, DELETES, DONE], "--plugin", write_hooks(tmp_path, Stop=hook), code=1)
     assert [code for code, _ in failures(done)] == ["stalled"]

@@ -126,3 +126,7 @@ def test_a_hook_that_fails_is_warned_of(askgate, tmp_path):
 def test_a_script_that_runs_out_is_not_the_expected_error(askgate, tmp_path, last, code):
     scenario = write_project(tmp_path, [{"shell": "true"}, *last], **{"assert": [{"result": "error"}]})
     assert ("has no turn 2" in askgate("run", scenario, code=code).stderr) == bool(code)
+
+
+def test_a_later_command_need_not_call_the_model(askgate, tmp_path):
+    askgate("run", write_project(tmp_path, [DONE], follow_ups=["/clear", "Again."]))

@@ -17,6 +17,12 @@ def blocks(said: messages.Said) -> list[messages.Block]:
     return [messages.Block("text", content)] if isinstance(content, str) else content
 
 
+def last_text(message: messages.Message) -> str:
+    """Empty if the message ends on something else, such as a call."""
+    content = message.content
+    return content if isinstance(content, str) else content[-1].text if content else ""
+
+
 def text_of(content: Any) -> str:
     if isinstance(content, list):
         parts = (part.get("text", f"[{part.get('type')}]") for part in content if isinstance(part, dict))

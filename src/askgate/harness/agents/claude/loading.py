@@ -19,6 +19,7 @@ class LoadCheck:
         self.commands: list[messages.Command] = []
         self._plugins = plugins
         self._blocked = False
+        self._model_was_called = False
         self._failed_hooks: set[str] = set()
 
     def session_started(self, init: messages.Init) -> Iterator[Event]:
@@ -47,6 +48,10 @@ class LoadCheck:
                 yield events.LoadFailed(f"the hook {hook.hook_name} could not run: {one_line(hook.output, 300)}")
             else:
                 yield events.Notice(f"the hook {hook.hook_name} failed: {one_line(hook.output, 300)}", is_warning=True)
+        elif hook.outcome == "cancelled":
+            yield events.Notice(
+                f"the hook {hook.hook_name} was stopped before its end, as by its timeout", is_warning=True
+            )
 
     def message_blocked(self) -> None:
         self._blocked = True
@@ -57,7 +62,8 @@ class LoadCheck:
         if blocked:
             return f"a hook kept the user's message from the model: {said}"
         ran_nothing = result.num_turns == 0 and result.subtype == "success" and not result.is_error
-        if not result.model_usage and (ran_nothing or said.startswith("Not logged in")):
+        self._model_was_called |= bool(result.model_usage)  # A later command, such as /clear, need not call it.
+        if not self._model_was_called and (ran_nothing or said.startswith("Not logged in")):
             return f"the model was never called: {said}"
         return None
 

@@ -21,6 +21,7 @@ class Block(Struct):
 
 
 class Message(Struct):
+    id: str = ""
     content: str | list[Block] = []
     usage: Json | None = None
 
@@ -35,7 +36,6 @@ class Said(Struct):
     narration_block_indexes: list[int] = []  # The thinking blocks that are notes to the user.
     supersedes: list[str] = []  # Earlier lines that no longer count.
     refused_message_id: str | None = None
-    hook_feedback: Json | None = None
     tool_use_result: Any = None
     error: Any = None
     local_command_outcome: Json | None = None  # On the reply to a `/command` that the model never saw.

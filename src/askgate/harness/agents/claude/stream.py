@@ -112,11 +112,13 @@ class ClaudeStream:
             yield events.Notice("the agent has no valid login; `askgate doctor` says how to mend that", is_warning=True)
         if said.message.usage:
             self.meter.model_replied()
+        if said.supersedes:
+            self.turns.words_are_void()
+            yield from self._speech.retract(said.supersedes)
+        if said.parent_tool_use_id is None:
+            yield from self.turns.model_speaks(said.message)
         self.turns.model_has_read(said.user_message_uuids)
-        yield from self._speech.retract(said.supersedes)
         for index, block in enumerate(contents.blocks(said)):
-            if said.parent_tool_use_id is None:
-                self.turns.last_words = block.text
             yield from self._speech.heard(said, index)
             yield from self._warn_once(unknown.in_block(block))
             if block.type == "tool_use":
@@ -132,8 +134,9 @@ class ClaudeStream:
         return self._open_calls[block.id]
 
     def _user(self, said: messages.Said) -> Iterator[Event]:
-        if said.parent_tool_use_id is None and said.hook_feedback:
-            yield from self.turns.sent_back_to_work()
+        was_called = any(block.type == "tool_result" for block in contents.blocks(said))
+        if said.parent_tool_use_id is None and (was_called or said.refused_message_id):
+            self.turns.words_are_void()
         if said.refused_message_id:
             yield events.Notice("the model refused in the middle of a reply, and was asked again", is_warning=True)
         for block in contents.blocks(said):

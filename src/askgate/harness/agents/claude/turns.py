@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from askgate.gates.prose import waiting_question
 from askgate.harness import events
+from askgate.harness.agents.claude import contents, messages
 from askgate.harness.agents.claude.tasks import Tasks
 from askgate.harness.events import Event
 
@@ -14,7 +15,8 @@ class Turns:
         self.unprompted = False
         self.at_rest = False  # By the agent's own report.
         self.waits_for_background = False  # At rest but for background commands, whose end will wake the agent.
-        self.last_words = ""  # The main agent's latest message, unless a call followed it.
+        self._message_id = ""
+        self._last_words = ""  # Of that message, unless a call followed them.
         self._tasks = tasks
         self._unread: str | None = None  # The id of a user message that the model has yet to get.
         self._tells_of_reading = False
@@ -38,10 +40,20 @@ class Turns:
         if self._tasks.any_started and turn.success and waiting_question(turn.text):
             yield self.hand_over()
 
-    def sent_back_to_work(self) -> Iterator[Event]:
-        """A Stop hook keeps the turn from ending. To a user, a question has been asked all the same."""
-        if waiting_question(self.last_words):
-            yield self._closed(events.TurnEnded(success=True, text=self.last_words, model_turns=0))
+    def model_speaks(self, message: messages.Message) -> Iterator[Event]:
+        """A line of the main agent's.
+
+        A message without a call ends the turn, unless a Stop hook or the like sends the model back to work.
+        To a user, a question in that message has been asked all the same.
+        """
+        if message.id != self._message_id and waiting_question(self._last_words):
+            yield self._closed(events.TurnEnded(success=True, text=self._last_words, model_turns=0))
+        self._message_id = message.id
+        self._last_words = contents.last_text(message)
+
+    def words_are_void(self) -> None:
+        """The last message was cut off or taken back, or a call of it has returned."""
+        self._last_words = ""
 
     def state_changed(self, state: object) -> Iterator[Event]:
         self.at_rest, self.waits_for_background = state == "idle", False
@@ -59,5 +71,5 @@ class Turns:
         return events.Idle(self._tasks.background, self._tasks.scheduled)
 
     def _closed(self, turn: events.TurnEnded) -> events.TurnEnded:
-        turn.unprompted, self.unprompted, self.last_words = self.unprompted, True, ""
+        turn.unprompted, self.unprompted, self._last_words = self.unprompted, True, ""
         return turn
