@@ -90,6 +90,12 @@ def test_git_in_the_copy_never_reaches_the_original(shop, tmp_path, kind, ref):
     assert contents(shop, library, tmp_path / "side") == before
 
 
+def test_a_repository_that_signs_its_commits_can_commit_without_a_key(shop):
+    git(shop, "config", "commit.gpgSign", "true")
+    work = workspace_of(shop, setup=["git commit -q --allow-empty -m more"])
+    assert git(work, "log", "-1", "--format=%s by %an") == "more by askgate"
+
+
 def test_a_run_that_a_git_hook_starts_leaves_that_repository_alone(shop, monkeypatch):
     before = contents(shop)
     monkeypatch.setenv("GIT_DIR", str(shop / ".git"))

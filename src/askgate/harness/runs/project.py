@@ -126,7 +126,9 @@ def _keep_to_itself(config: Path, neutral_folder: Path, *, is_own_folder: bool) 
         if "core.worktree" in names:
             edit("--unset-all", "core.worktree")
     for name in names:
-        if name.startswith("remote.") and name.endswith(".url"):
+        if name in ("commit.gpgsign", "tag.gpgsign"):  # The run has no key to sign with.
+            edit("--unset-all", name)
+        elif name.startswith("remote.") and name.endswith(".url"):
             edit("--replace-all", f"{name.removesuffix('url')}pushurl", _NO_PUSH)
 
 

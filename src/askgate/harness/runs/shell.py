@@ -31,6 +31,7 @@ def run_to_end(command: Sequence[str], environment: Mapping[str, str], folder: P
     """Whatever it leaves running is stopped."""
     tree = ProcessTree([*_ONE_STREAM_NO_INPUT, *command], env=environment, cwd=folder)
     deadline, output, is_cut = time.monotonic() + seconds, bytearray(), False
+    code = None
     try:
         while (left := deadline - time.monotonic()) > 0:
             interrupts.raise_if_interrupted()
@@ -41,10 +42,10 @@ def run_to_end(command: Sequence[str], environment: Mapping[str, str], folder: P
                 is_cut |= len(output) > MAX_OUTPUT
                 del output[:-MAX_OUTPUT]
             if exited:  # All that it wrote was in the pipe, and one read empties that.
+                code = tree.process.returncode
                 break
             if ready and not chunk:
                 tree.exited.wait(_EXIT_CHECK_S)
-        code = tree.process.returncode if tree.exited.is_set() else None
     finally:
         tree.stop()
         tree.stdout.close()
