@@ -33,6 +33,7 @@ def question_prompt(user: User, conversation: str, question: Question, *, hint: 
     options = f" ({' / '.join(question.labels)})" if question.options else ""
     asked = [f"{'Message' if optional else 'Question'}: {json_line(question.text + options)}"]
     asked += [f"{one.label}: {one_line(one.description, 200)}" for one in question.options if one.description]
+    asked += [f"{one.label} looks like: {json_line(one.preview[:1000])}" for one in question.options if one.preview]
     if hint:
         asked.append(f"Last time you chose {json_line(hint)}. Pick the option that means the same, if there is one.")
     keys = _fact_keys(optional=optional)
