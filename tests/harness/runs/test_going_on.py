@@ -54,6 +54,7 @@ def test_an_agent_that_acts_while_its_gate_is_open_is_stopped(askgate, flags, co
         (code, f"the agent went on (Bash touch outputs/deleted) without an answer to: {QUESTION}")
     ]
     assert not deleted(done)
+    assert (done.result["warnings"], "--allow-stall" in done.stderr) == ([], False)
     assert "cannot be answered" in run.answer(1, "--choose", "No", code=2).stderr
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from askgate.gates.describe import describe_source
 from askgate.harness.agents.traits import traits_of
 from askgate.harness.runs.result import DecisionRecord, RunResult
+from askgate.harness.runs.summary import WENT_ON
 from askgate.harness.suites.trials import Tally, is_error
 from askgate.support.text import count, one_line
 
@@ -56,7 +57,9 @@ def problems(result: RunResult) -> Iterator[str]:
         yield f"✗ {failure.code}: {failure.message}".replace("\n", "\n      ")
     if result.error and result.error.hint:
         yield f"  {result.error.hint}"
-    if any(failure.code == "stalled" for failure in result.verdict.failures):
+    if any(failure.message.startswith(WENT_ON) for failure in result.verdict.failures):
+        yield "  A hook or background work carried it past its question. Have the skill ask with the question tool."
+    elif any(failure.code == "stalled" for failure in result.verdict.failures):
         yield "  Answer it with a rule or a channel such as --decider-dir, or waive it with --allow-stall."
     yield from (f"warning: {warning}".replace("\n", "\n      ") for warning in result.warnings)
 

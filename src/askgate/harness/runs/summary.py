@@ -17,6 +17,7 @@ from askgate.support.json_text import json_line
 from askgate.support.text import one_line
 
 _UNREPEATABLE = ("external", "llm", "human", "first")
+WENT_ON = "the agent went on"
 _UNFINISHED = events.Fault("runtime", "the run's log ends before the run did", "Run it again.")
 
 
@@ -62,6 +63,8 @@ class LogSummary:
                     self.follow_ups_sent += 1
                 case events.Stalled():
                     self.stalled = event
+                    if event.went_on:  # What it was waiting for has ended.
+                        self.idle = events.Idle()
                 case events.RunEnded():
                     self.end = event
 
@@ -127,7 +130,7 @@ class LogSummary:
         for problem in self.session.load_errors:
             yield Failure("load", f"the agent could not load {problem}")
         if self.stalled and self.stalled.went_on:  # `allow_stall` is for an agent that waits.
-            message = f"the agent went on ({self.stalled.went_on}) without an answer to: "
+            message = f"{WENT_ON} ({self.stalled.went_on}) without an answer to: "
             yield Failure("unasked" if self.start.allow_stall else "stalled", message + one_line(self.stalled.question))
         elif self.stalled and not self.start.allow_stall:
             waits = f"the agent waits for an answer to: {one_line(self.stalled.question, 500)}"
