@@ -79,8 +79,8 @@ def _in_any_workspace(text: str, workspace: str) -> str:
 
 
 def _pattern(text: str) -> str:
-    """A sentence of plain words matches only where it stands. Anything else is spelt exactly."""
-    return text if re.fullmatch(r"[\w ,':-]+ [\w'-]+[?.]?", text) else exactly(text)
+    """Plain words, if there are enough of them, match only where they stand. Anything else is spelt exactly."""
+    return text if re.fullmatch(r"[\w ,':-]{8,}[?.]?", text) else exactly(text)
 
 
 def _chosen(settled: Sequence[Settled]) -> list[Settled]:
