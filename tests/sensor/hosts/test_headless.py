@@ -13,6 +13,9 @@ from tests.kit import CLAUDE
 from tests.kit.hosts import host_environment
 from tests.kit.ledgers import change_path, make_project, write_ledger
 from tests.kit.model import scripted_model
+from tests.kit.transcripts import REJECTED
+
+pytestmark = pytest.mark.agent
 
 ASK = {"ask": {"question": "Which database?", "header": "Store", "options": ["Postgres", "SQLite"]}}
 DONE = {"say": "Done."}
@@ -120,3 +123,23 @@ def test_the_empty_answer_of_codex_is_no_answer(askgate, root):
     run_host("codex", command, root, lambda _: askgate("install", "--host", "codex"))
     (line,) = unresolved_in(root, strict=False)
     assert line.endswith("asked-1: Which database?")
+
+
+def test_going_on_after_a_dismissal_is_named_once(askgate, root):
+    askgate("init", "--minimal", "--host", "claude")
+    settings = json.loads((root / ".claude/settings.json").read_text())
+    (Path.home() / ".claude").mkdir()
+    (Path.home() / ".claude/settings.json").write_text(json.dumps(settings | {"permissions": {"allow": ["Bash"]}}))
+    printed = claude(root, [ASK, {"shell": "touch orders.py"}, DONE], {"behavior": "deny", "message": REJECTED})
+    assert printed.count("askgate: ") == printed.count("askgate: went on after you dismissed: asked-1: Which") == 1
+
+
+def test_a_prompt_given_with_p_is_a_reply(askgate, root):
+    askgate("init", "--minimal", "--host", "claude")
+    write_ledger(change_path(root), "Which database should I use?")
+    with scripted_model({"turns": [{"say": "Which database should I use?"}, DONE]}, root) as model:
+        options = {"env": offline_environment(Path.home(), model.url), "stdin": subprocess.DEVNULL}
+        for arguments in (["Add the storage."], ["SQLite", "--continue"]):
+            subprocess.run([CLAUDE, "-p", *arguments], cwd=root, check=True, capture_output=True, **options)
+    assert unresolved_in(root, strict=True) == []
+    assert "the user replied: SQLite" in askgate("decisions").stdout
