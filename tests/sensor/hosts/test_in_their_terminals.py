@@ -74,7 +74,8 @@ def test_the_user_is_warned_once_and_the_turn_is_not_prolonged(name, converse, t
         assert model.calls == len(turns)
         assert "please go on" in json.dumps(model.requests)
 
-    assert "auth: Which auth model? (claimed, not witnessed)" in first_warning
+    assert "answered by the agent: auth: Which auth" in first_warning
+    assert "model? (claimed, not witnessed)" in first_warning  # A toast wraps the line here.
     assert "tone: Which tone?" in first_warning
     assert first_warning.count("tone: Which tone?") == 1
     assert states(change_path(tmp_path)) == {"db": "witnessed", "store": "witnessed", "auth": "claimed"}

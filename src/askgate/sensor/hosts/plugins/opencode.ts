@@ -57,6 +57,7 @@ export const ClarifyGate = async ({ client, directory, worktree }: any) => {
   const parents = new Map<string, string | undefined>()
   const recalled = new Map<string, string>() // The decisions that each conversation started with.
   const commands = new Set<string>() // The sessions whose next message is the text of a command.
+  const unshown = new Set<string>()
   let latest: string | undefined
 
   // Shows what is for the user, and resolves to what is for the model.
@@ -64,8 +65,14 @@ export const ClarifyGate = async ({ client, directory, worktree }: any) => {
     const done = queue
       .then(async () => run(args, { cwd: directory, ...(await payload()) }))
       .catch((error): Output => ({ systemMessage: `askgate ${args[0]} failed: ${error}` }))
-      .then(async ({ systemMessage: message, hookSpecificOutput }) => {
-        if (message) await client.tui.showToast({ body: { message, variant: "warning", duration: TOAST_MS } })
+      .then(async ({ systemMessage, hookSpecificOutput }) => {
+        if (systemMessage) unshown.add(systemMessage)
+        // A toast that is up while a conversation opens is drawn empty, and hides the next one.
+        if (unshown.size && !args.includes("start") && !args.includes("prompt")) {
+          const message = [...unshown].reverse().join("\n")
+          unshown.clear()
+          await client.tui.showToast({ body: { message, variant: "warning", duration: TOAST_MS } })
+        }
         return hookSpecificOutput?.additionalContext ?? ""
       })
       .catch(() => "")
