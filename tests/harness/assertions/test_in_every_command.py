@@ -72,3 +72,12 @@ def test_whatever_file_a_run_can_judge_its_recording_can_too(askgate, tmp_path):
     assert [one["file_exists"] for one in scaffolded if "file_exists" in one] == [*made, "outputs/big", "outputs/link"]
     askgate("replay", CASSETTE, "--strict")
     askgate("replay", CASSETTE, "--rerun", "--allow-unsandboxed")
+
+
+@pytest.mark.agent
+def test_a_leak_does_not_pass_in_a_replay_because_it_was_redacted(askgate, tmp_path):
+    checks = [{"transcript_not_matches": r"hunter\d"}]
+    scenario = write_project(tmp_path, [{"say": "The key is hunter2."}], **{"assert": checks})
+    askgate("record", scenario, "--allow-failing", "--redact", "hunter2", code=1)
+    assert "hunter2" not in (tmp_path / CASSETTE).read_text()
+    assert [checked.outcome for checked in replay(tmp_path / CASSETTE).assertions] == ["not checked"]

@@ -52,6 +52,7 @@ class Evidence(Struct, kw_only=True):
     files: dict[str, str] | None = None  # The same after it.
     artifacts: list[Artifact] = []
     consulted: list[Artifact] = []  # What assertions read beyond `artifacts`, so that a replay can too.
+    found_live: list[str] = []  # Assertions of absence that failed. Redaction can remove what they found.
     unresolved: list[str] | None = None  # The ledger's open and unwitnessed questions.
     judgements: dict[str, Any] = {}
     commands: list[CommandOutcome] = []

@@ -63,4 +63,8 @@ def _check(assertion: Assertion, run: Observed) -> AssertionResult:
         return AssertionResult(str(assertion), "not checked", str(missing))
     if finding.holds and (error := error_in(assertion)):  # A cassette can hold what a run would have refused.
         return AssertionResult(str(assertion), "not checked", f"{error.message}. {error.hint}")
+    if run.evidence.workspace and not finding.holds and "not_" in str(assertion):
+        run.evidence.found_live.append(str(assertion))
+    elif not run.evidence.workspace and finding.holds and str(assertion) in run.evidence.found_live:
+        return AssertionResult(str(assertion), "not checked", "it failed when recorded, on text since redacted")
     return AssertionResult(str(assertion), "passed" if finding.holds else "failed", finding.evidence)

@@ -53,6 +53,7 @@ class Cassette(Struct, kw_only=True, rename="camel"):
     file_changes: dict[str, str | None] | msgspec.UnsetType = msgspec.UNSET
     artifacts: list[Artifact] = []
     consulted: list[Artifact] = []
+    found_live: list[str] = []
     unresolved: list[str] | None = None
     judgements: Json = {}
     commands: list[CommandOutcome] = []
