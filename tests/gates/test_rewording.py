@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from askgate.gates.rewording import compare_questions, counterpart
+from askgate.gates.reworded_labels import counterpart
+from askgate.gates.rewording import compare_questions
 from askgate.gates.similarity import same_question
 from askgate.gates.types import Option, Question
 

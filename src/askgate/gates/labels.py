@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from askgate.errors import UsageError
 from askgate.support.text import nearest, one_line
 
-_RECOMMENDED = r"\s*\(recommended\)\s*"
 # Whoever writes one of these means that word, not the beginning of a longer one.
 _WHOLE_WORDS = (
     *("yes", "no", "not", "non", "none", "never", "all", "any", "both", "some", "one", "two", "ten", "ok", "on", "off"),
     *("do", "go", "now", "new", "add", "use", "run", "end", "stop", "skip", "keep", "allow", "deny", "true", "false"),
 )
+_IN_WORDS = {"1": "one", "2": "two", "3": "three", "4": "four"}
 
 
 class InvalidReply(UsageError):
@@ -30,7 +30,7 @@ def fold(text: str) -> str:
 
 def bare(label: str) -> str:
     """`label` folded, and without its `(Recommended)`."""
-    return re.sub(_RECOMMENDED, " ", fold(label)).strip()
+    return " ".join(part.strip() for part in fold(label).split("(recommended)")).strip()
 
 
 def match_label(value: str | int, labels: Sequence[str], *, shorthand: bool = False) -> str:
@@ -65,8 +65,9 @@ def _candidates(value: str, labels: Sequence[str], shorthand: bool) -> Iterator[
     if placed:  # `2` is not the second option if another is `2 weeks`.
         yield placed + [label for label in labels if _mentions(bare(label), wanted)]
     yield [label for label in labels if bare(label) == prefix != ""]
-    if shorthand and prefix:
-        yield [label for label in labels if _is_prefix(prefix, label)]
+    if shorthand and prefix:  # With its `(Recommended)` it is a whole label: `Keep (Recommended)` is not `Keep all`.
+        begun = labels if prefix == wanted else [label for label in labels if fold(label).startswith(wanted)]
+        yield [label for label in begun if _is_prefix(prefix, label)]
 
 
 def _names_its_place(wanted: str, index: int, label: str, shorthand: bool) -> bool:
@@ -76,11 +77,14 @@ def _names_its_place(wanted: str, index: int, label: str, shorthand: bool) -> bo
 
 def _mentions(label: str, word: str) -> bool:
     """A number anywhere in the label, and a word at its start."""
-    return word in re.findall(r"\d+(?:[.,]\d+)*", label) if word.isdigit() else re.findall(r"\w+", label)[:1] == [word]
+    first_word = re.findall(r"\w+", label)[:1]
+    if not word.isdigit():
+        return first_word == [word]
+    return word in re.findall(r"(?<![\d.,])\d+", label) or first_word == [_IN_WORDS.get(word)]
 
 
 def _is_prefix(prefix: str, label: str) -> bool:
-    if not bare(label).startswith(prefix):
+    if not bare(label).startswith(prefix) or re.match(r" (?:not|nothing|none)\b", bare(label)[len(prefix) :]):
         return False
     if prefix in ("y", "n"):
         return re.findall(r"\w+", bare(label))[0] in ("y", "yes", "n", "no")
@@ -91,7 +95,9 @@ def _is_prefix(prefix: str, label: str) -> bool:
 
 def _ends_in_a_word(prefix: str, label: str) -> bool:
     rest = bare(label)[len(prefix) :]
-    return prefix[-1:].isalnum() and bool(re.match(r"\w|[-'’]\w" + r"|[.,:/]\d" * prefix[-1].isdigit(), rest))
+    if prefix[-1:].isdigit() and re.match(r"[.,:/]\d", rest):
+        return True
+    return prefix[-1:].isalnum() and bool(re.match(r"[\w+#]|[-'’]\w", rest))
 
 
 def _is_negated(prefix: str, label: str) -> bool:

@@ -18,13 +18,15 @@ if TYPE_CHECKING:
 # Claude Code lists this tool under its old name and calls it by the new one.
 SUBAGENT_TOOLS = ("Agent", "Task")
 _SYNTAX = frozenset(r"\.^$*+?{}[]|()")
+_CACHED = 20_000  # Rules are tried in turn, so a cache that cannot hold them all is of no use.
 _LIMIT_S = 2.0  # For one search, and as much again for each 10 MB of text.
 _ESCAPE_OR_CLASS = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]"
 _BAR = re.compile(rf"{_ESCAPE_OR_CLASS}|(\|)", re.DOTALL)
 _PASTED_BAR = re.compile(r"(?:^\^?|[(|]|\(\?:)\s*\||\|\s*(?:\)|\$?$)|\s\|\s")
+_BAR_IN_AN_ARGUMENT = re.compile(r"""\s(['"])[^'"|(]*\|[^'"]*\1(?:\s|$)|\d>&\d\|""")  # As in `grep -E 'a|b'`.
 _ON_PURPOSE = re.compile(r"^\.$|^\^|\$$|\.[*+]|\\[A-Za-z]|\(\?|\[[^\]]*\w-\w")
 _QUESTION_MARK = re.compile(r"(?<=[^\Ws])\?$")  # Or `Why?` would match "Which". In `files?` it is meant.
-_OPTIONAL_OR_ANY = re.compile(r"\([^()]*\)[?*]|\[[^\]]*\]+[?*+]?|\\?.[?*]|(?<!\\)\.")
+_OPTIONAL_OR_ANY = re.compile(r"\([^()]*\)[?*]|\[[^\]]*\]+[?*+]?|.[?*]|\.")
 
 
 def matches(pattern: str | None, text: str, *, widely: bool = False) -> bool:
@@ -94,7 +96,7 @@ def input_text(value: object) -> str:
     return value if isinstance(value, str) else json_line(value)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=_CACHED)
 def compiled(pattern: str) -> re.Pattern[str]:
     """For checking its syntax, which is Python's. Match through `search`, which has a time limit."""
     try:
@@ -104,7 +106,7 @@ def compiled(pattern: str) -> re.Pattern[str]:
         raise ValueError(f"`{one_line(pattern)}` is not a regular expression: {error}") from None
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_CACHED)
 def is_expression(pattern: str) -> bool:
     try:
         compiled(pattern)
@@ -118,23 +120,42 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_CACHED)
 def _as_meant(pattern: str) -> str | None:
     """The regular expression that its author can have meant. None if it can only be plain text."""
     if _SYNTAX.isdisjoint(pattern):
         return None
-    if _PASTED_BAR.search(re.sub(_ESCAPE_OR_CLASS, "x", pattern)):  # A shell's pipe, or a table's border.
+    if _has_pasted_bar(pattern):
         if not pattern.startswith("^"):
             return None
         pattern = _BAR.sub(lambda found: r"\|" if found[1] else found[0], pattern)
-    if not _ON_PURPOSE.search(pattern):
-        pattern = _QUESTION_MARK.sub("", pattern)
-    alternatives = _BAR.sub(lambda found: "\0" if found[1] else found[0], pattern).split("\0")
-    needs_no_letter = any(not _OPTIONAL_OR_ANY.sub("", one).strip("() \n") for one in alternatives)  # As `[y/N]`.
-    return None if needs_no_letter and not _ON_PURPOSE.search(pattern) else pattern
+    if _ON_PURPOSE.search(pattern):
+        return pattern
+    pattern = _QUESTION_MARK.sub("", pattern)
+    if pattern.endswith((" *", "/*")):  # A shell's wildcard. As a repeat, `ls *` would match `false`.
+        pattern = pattern[:-1]
+    return None if any(map(_needs_no_letter, _alternatives(pattern))) else pattern
 
 
-@lru_cache(maxsize=1024)
+def _has_pasted_bar(pattern: str) -> bool:
+    """A shell's pipe, or a table's border."""
+    syntax = re.sub(_ESCAPE_OR_CLASS, "x", pattern)
+    if _PASTED_BAR.search(syntax):
+        return True
+    in_lines = "|" in syntax and "\n" in syntax.strip()
+    return bool(in_lines or _BAR_IN_AN_ARGUMENT.search(syntax)) and not _ON_PURPOSE.search(pattern)
+
+
+def _alternatives(pattern: str) -> list[str]:
+    return _BAR.sub(lambda found: "\0" if found[1] else found[0], pattern).split("\0")
+
+
+def _needs_no_letter(alternative: str) -> bool:
+    """It would match almost any text, as `[y/N]` and `(optional)?` would."""
+    return not _OPTIONAL_OR_ANY.sub("", re.sub(r"\\.", "x", alternative)).strip("() \n")
+
+
+@lru_cache(maxsize=_CACHED)
 def _interruptible(pattern: str, per_line: bool) -> "regex.Pattern[str]":
     import regex
 

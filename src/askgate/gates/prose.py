@@ -6,6 +6,7 @@ so a question in another language always waits. Hooks import this.
 
 from __future__ import annotations
 
+from askgate.gates.requests import is_request, reports_back
 from askgate.gates.sentences import Sentence, masked, phrases, sentences
 
 TYPE_CHECKING = False
@@ -18,54 +19,50 @@ _TAIL_CHARS = 4000
 _MOST_REMARKS = 600  # Characters, without lists. After more, a question is no longer what the message ends on.
 
 # What a sentence does.
-_REPLY_VERBS = phrases(
-    "choose, pick, select, confirm, specify, provide, clarify, tell me, reply, respond, answer, share, upload, paste,"
-    "approve, advise, decide, describe, send me, give me, point me, let me know"
-)
-_REQUEST = phrases(
-    "let me know which, let me know what, let me know whether, let me know your, let me know when, let me know once,"
-    "let me know how, let me know where, let me know and, tell me which, tell me what, tell me whether, tell me your,"
-    "tell me when, tell me how, tell me where, tell me about, reply with, to confirm type,"
-    "i need to know, i need you to, i need your, i'll need your, need from you, need your input, needs your,"
-    "waiting for you*, waiting on you*, wait for you*, awaiting your, await your, standing by, it's your call,"
-    "your go ahead, your approval, your confirmation, when you are ready, when you're ready, ready when you are"
-)
-_PROMISE = phrases("and i'll, and i will, then i'll, then i can, and we'll, so i can, so that i can, so we can")
-_COMMAND = phrases("please, type, say, just say, run, try, enter, send, give me, once you, once you've, after you")
-_SAYS_A_WORD = phrases("type, say, just say, enter, write")
 _INVITATION = phrases(
     "if you want, if you'd like, if you like, if you would like, if you prefer, if you'd prefer, if you'd rather,"
     "if you need, if you wish, if that helps, if helpful, if useful, let me know, say the word, happy to, tell me if,"
     "feel free to ask, just ask, i can also, you'll need to, you need to, your input, take your time, please,"
-    "your call, pick one, choose one, after confirming, once confirmed"
+    "your call, up to you, pick one, choose one, after confirming, once confirmed"
 )
-_CONDITION = phrases("if, feel free, anytime, any time, say the word, what else, what you think")
+_CONDITION = phrases(
+    "if, feel free, anytime, any time, say the word, what else, what you think, how it goes, when you need, can help"
+)
+_PLEASE_ELSEWHERE = (*phrases("bitte, por favor, veuillez, per favore, пожалуйста"), " 请", "ください", "주세요")
+_OPENS_A_QUESTION = phrases("can you, could you, would you like, do you want, should i, shall i, should the")
+_ANNOUNCES_A_QUESTION = phrases("my question, first question, next question, last question, question for you")
 
 # What kind of question it is.
 _DIRECTED = phrases("you, your, you'd, you're, should i, shall i, can i, may i, should we, shall we, do we, me to")
-_OPENS_RHETORIC = phrases("why, so why, but why, what changed, what happened, what does, the")
+_OPENS_RHETORIC = phrases("why, so why, but why, what changed, what happened")
 _SIGN_OFF = phrases(
     "anything else, something else, what else, any questions, any other questions, any more questions,"
-    "any further questions, does that help, does this help, need anything, have questions, any specific"
+    "any further questions, does that help, does this help, need anything, have questions"
 )
 _OFFER = phrases(
-    "would you like, want me to, do you want any, do you need, need any, need help, is there anything, want a,"
+    "would you like, want me to, do you want any, need any, need more, need help, is there anything, want a,"
     "should i also, shall i also, should i add any*, shall i add any*, want to, let me know what, let me know whether"
 )
-_EXTRA = phrases("also, too, as well, while i'm at it, follow up, later, leave that to you, leave it to you")
+_EXTRA = phrases(
+    "also, too, as well, while i'm at it, follow up, later, leave that to you, leave it to you, explain, elaborate,"
+    "more detail*, any specific"
+)
 _WRAP_UP = phrases("commit, push, open a pr, open a pull request")  # Only finished work is offered these.
 _AFTERTHOUGHT = phrases("adjust*, tweak*, revise, refine, expand, change*, anything")
 _GO_AHEAD = phrases(
-    "proceed*, continue, go ahead, keep going, move on, start, begin, before i, before we, look right, look good"
+    "proceed*, continue, go ahead, keep going, move on, start, begin, before i, before we, look right, look good,"
+    "looks good, get started, apply, implement it, implement this, execute, run it, like to use, want to use,"
+    "you approve, you confirm, else should"
 )
 _CHOICE = phrases("which, what, where, how, or")
 _ALTERNATIVE = phrases("alternatively, or")
-_ENGLISH = phrases("the, is, it, did, does, do, to, of, this, that, what, why, how, which, are, was, and")
+_ENGLISH = phrases("the, it, did, does, this, that, what*, why, how, which, are, and, should")
 
 # What stands around it.
 _FINISHED = phrases(
     "done, finished, complete, completed, created, wrote, written, saved, updated, added, fixed, generated, all set,"
-    "is ready, are ready, pushed, committed, merged, implemented, removed, passes, pass, passing, passed, full report"
+    "is ready, are ready, pushed, committed, merged, implemented, removed, passes, pass, passing, passed, full report,"
+    "refactored, renamed, deployed"
 )
 _UNFINISHED = phrases(
     "haven't, hasn't, couldn't, have not, has not, could not, not yet, unclear, not sure, unsure, still needed"
@@ -75,7 +72,7 @@ _KEEPS_IT_OPEN = phrases(
     "this will, this helps, this affects, this determines, recommend*, feel free, for example, e g, is fine,"
     "are fine, is enough, either, or, default*"
 )
-_OWN_ANSWER = phrases("yes, no, because, not, it was, it turns out, turns out")
+_OWN_ANSWER = phrases("yes, no, because, not, it was, it is, it did, it does, it turns out, turns out")
 _FOR_OTHERS = phrases("questions to raise, questions to ask, questions to put")
 _FOR_THE_READER = phrases("you*, need*, before, but, open, few, confirm*, clarif*, decid*")
 
@@ -92,14 +89,17 @@ class Ending:
 
 def ending_of(message: str) -> Ending:
     message = message.strip()
-    said = sentences(masked(message)[-_TAIL_CHARS:])
+    said = _own_words(message)
     first_lines: dict[Kind, int] = {}
     for index in _closing_part(said):
         first_lines.setdefault(_read(said[index], said[:index], said[index + 1 :]), said[index].line)
+    for one, following in zip(said, said[1:], strict=False):  # Options can be of any length.
+        if one.is_question and one.has(_DIRECTED) and following.starts_with(phrases("option")):
+            first_lines.setdefault("waits", one.line)
     if first_lines.keys() <= {"none"}:  # No question to the user may pass unremarked, however far up it stands.
         earlier = (one for one in said if one.is_question and one.has(_DIRECTED) and not one.is_heading)
-        if one := next(earlier, None):
-            first_lines["offers"] = one.line
+        if first := next(earlier, None):
+            first_lines["offers"] = first.line
     kinds: tuple[Kind, ...] = ("waits", "offers")
     for kind in kinds:
         if kind in first_lines:
@@ -113,6 +113,16 @@ def waiting_question(message: str) -> str | None:
     return ending.question if ending.kind == "waits" else None
 
 
+def _own_words(message: str) -> list[Sentence]:
+    """The sentences near the end. A quotation counts only if it stands alone or is announced as the question."""
+    said = [one for one in sentences(masked(message)[-_TAIL_CHARS:]) if one.words.strip() or one.is_question]
+    unquoted = [one for one in said if one.words.strip("x ")]
+    if unquoted and not unquoted[-1].has(_ANNOUNCES_A_QUESTION):
+        return said
+    without_quotes = message.translate(str.maketrans('>"“”', "    "))
+    return sentences(masked(without_quotes)[-_TAIL_CHARS:])
+
+
 def _closing_part(said: list[Sentence]) -> range:
     """The last sentences, with any lists among them."""
     start, remarks = len(said), 0
@@ -123,14 +133,23 @@ def _closing_part(said: list[Sentence]) -> range:
 
 
 def _read(sentence: Sentence, before: list[Sentence], after: list[Sentence]) -> Kind:
-    if sentence.is_question or _opens_a_choice(sentence, after):
+    lacks_its_mark = sentence.starts_with(_OPENS_A_QUESTION) and not (sentence.is_listed or sentence.is_heading)
+    if sentence.is_question or lacks_its_mark or _opens_a_choice(sentence, after):
         return _read_question(sentence, before, after)
-    if _is_request(sentence):
-        is_optional = sentence.has(_CONDITION) or _is_optional(sentence, before, after)
+    if is_request(sentence) or _is_a_prompt(sentence, after):
+        is_optional = (sentence.has(_CONDITION) and not reports_back(sentence)) or _is_optional(sentence, before, after)
         return "offers" if is_optional and not sentence.has(_GO_AHEAD) else "waits"
     if sentence.has(_INVITATION) and not sentence.is_listed:
         return "waits" if sentence.has(phrases("before i, before we")) else "offers"
+    if sentence.has(_PLEASE_ELSEWHERE) and all(one.is_listed for one in after):
+        return "offers"
     return "none"
+
+
+def _is_a_prompt(sentence: Sentence, after: list[Sentence]) -> bool:
+    """As a program's: "Continue (y/n)", "Your choice:"."""
+    is_a_field = sentence.text.rstrip("* ").endswith(":") and sentence.starts_with(phrases("your, enter"))
+    return not after and (is_a_field or sentence.words.endswith(phrases("y n, yes no")))
 
 
 def _opens_a_choice(sentence: Sentence, after: list[Sentence]) -> bool:
@@ -139,25 +158,19 @@ def _opens_a_choice(sentence: Sentence, after: list[Sentence]) -> bool:
     return leads_in and sentence.has(phrases("would you, do you, want me to, should i, shall i, should we"))
 
 
-def _is_request(sentence: Sentence) -> bool:
-    if sentence.has(_REQUEST) or any(f" please{verb}" in sentence.words for verb in _REPLY_VERBS):
-        return True
-    if sentence.starts_with(_SAYS_A_WORD) and sentence.has(phrases("to confirm, to proceed, to continue, to approve")):
-        return True
-    is_imperative = sentence.starts_with(_REPLY_VERBS) and not sentence.is_listed and not sentence.is_heading
-    waits_for_an_act = sentence.starts_with(_COMMAND) and (sentence.has(_PROMISE) or " i'll " in sentence.words)
-    return is_imperative or waits_for_an_act
-
-
 def _read_question(question: Sentence, before: list[Sentence], after: list[Sentence]) -> Kind:
     remarks = [one for one in after if not one.is_question and (one.line == question.line or not one.is_listed)]
+    if question.is_listed and " | " in question.text and len(question.text.rpartition("|")[2].split()) < 3:
+        return "none"  # It heads a table's column, as "Match?" does.
     if question.is_listed and (lead_in := _lead_in(before)):
         if _opens_a_choice(lead_in, [question]):
             return "none"  # It is one of that question's options.
         if not lead_in.has(_FOR_THE_READER) and (_is_finished([lead_in]) or lead_in.has(_FOR_OTHERS)):
             return "none"  # The questions are the work, such as a quiz.
+    if question.words in phrases("what changed, what happened") and after:
+        return "none"  # It serves as a heading.
     if remarks and not _stays_open(question, remarks):
-        is_rhetorical = question.is_heading or question.is_listed or question.starts_with(_OPENS_RHETORIC)
+        is_rhetorical = question.is_heading or question.is_listed or _sounds_rhetorical(question)
         return "none" if is_rhetorical or remarks[0].starts_with(_OWN_ANSWER) else "offers"
     return "offers" if _is_optional(question, before, after) else "waits"
 
@@ -170,14 +183,23 @@ def _stays_open(question: Sentence, remarks: list[Sentence]) -> bool:
     """Whether what follows a question leaves it to the user. The agent may have answered it itself."""
     first = remarks[0]
     sums_up = question.is_listed and first.line == question.line and not first.text.endswith((".", ")", "。"))
-    if sums_up or question.is_heading:
+    if sums_up or (first.starts_with(_OWN_ANSWER) and not question.has(_DIRECTED)):
         return False
-    if question.has(_DIRECTED) or not question.has(_ENGLISH + _OPENS_RHETORIC):
+    is_english = question.has(_ENGLISH)
+    is_the_end = len(remarks) <= 2 and not _is_finished(remarks)
+    if question.is_heading:
+        return is_the_end and (question.has(phrases("question, you")) or not is_english)
+    if question.has(_DIRECTED):
         return True
-    if question.starts_with(_OPENS_RHETORIC) or first.starts_with(_OWN_ANSWER):
+    if _sounds_rhetorical(question):
         return False
     is_choice = question.has(phrases("which, or, should"))
-    return is_choice or first.has(_KEEPS_IT_OPEN) or first.text.startswith("(")
+    return is_the_end or is_choice or not is_english or first.has(_KEEPS_IT_OPEN) or first.text.startswith("(")
+
+
+def _sounds_rhetorical(question: Sentence) -> bool:
+    is_a_fragment = question.starts_with(phrases("the")) and len(question.words.split()) <= 4  # "The result?"
+    return is_a_fragment or question.starts_with(_OPENS_RHETORIC)
 
 
 def _is_optional(asked: Sentence, before: list[Sentence], after: list[Sentence]) -> bool:
@@ -188,7 +210,7 @@ def _is_optional(asked: Sentence, before: list[Sentence], after: list[Sentence])
     if not asked.has(_OFFER):
         return False
     if asked.has(_EXTRA):
-        return True
+        return not asked.has(phrases("or skip"))
     if _opens_a_choice(asked, after):
         return _is_finished(before[-2:]) and not any(one.is_listed for one in before[-2:])
     if " or " in asked.words.replace(" and or ", " ") or any(one.starts_with(_ALTERNATIVE) for one in after):

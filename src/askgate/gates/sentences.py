@@ -6,13 +6,16 @@ import re
 
 _NOT_PROSE = re.compile(
     r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]*`|\b(?:https?|ftp|file)://\S*[^\s?.,)*]|^ {0,3}>[^\n]*"
-    r'|<!--.*?(?:-->|\Z)|"[^"\n]*"|“[^“”\n]*”',
+    r'|<!--.*?(?:-->|\Z)|(?<!\d)"[^"\n]*"|“[^“”\n]*”',
     re.DOTALL | re.MULTILINE,
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)[*_)\]]{0,4}\s+|(?<=[\uff1f\uff01\u3002\u061f])")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)[*_)\]]{0,4}\s+"
+    r"|(?<=[\uff1f\uff01\u3002\u061f])|(?<=\w\?)(?=[(<]|[^\x00-\xff])"  # These need no space.
+)
 _LIST_MARK = re.compile(r"(?i) {0,40}(?:[-*•+]\s|\||---|#* ?\**(?:\(?(?:\d\d?|[a-z])[.):]\**\s|option\b))|\s\s+\S")
 _WORD = re.compile(r"\w+(?:'\w+)?")
-_QUESTION_MARKS = ("?", "\uff1f", "\u061f", "か。")
+_QUESTION_MARKS = ("?", "\uff1f", "\u061f", "\u037e", "か。", "すか")
 
 
 class Sentence:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from askgate.gates.sentences import sentences, words_in
 
@@ -18,7 +19,10 @@ _FILLERS = frozenset(
     like want wish prefer preferred need use used using go choose pick select get make set take handle
     now currently just also really right kind sort type one ones ahead okay ok sure""".split()  # noqa: SIM905
 )
-_NEGATIONS = frozenset(("no", "not", "never", "none", "nothing", "without", "cannot", "neither", "nor", "except"))
+_NEGATIONS = frozenset(
+    """no not never none nothing without cannot neither nor except
+    nicht kein keine ohne pas sans não sem sin senza niet nie не без""".split()  # noqa: SIM905
+)
 _QUANTITIES = frozenset(("all", "every", "everything", "only", "both", "some", "always", "more", "less", "again"))
 _NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "first", "second", "third")
 _DIRECTIONS = frozenset(("from", "to", "into", "onto", "with", "over", "than", "before", "after", "by"))
@@ -35,21 +39,30 @@ _SYNONYMS = {
     "choice": "option",
     "written": "write",
     "kept": "keep",
+    "store": "save",
+    "stored": "save",
 }
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
-_TAG = re.compile(r"<[\w:-]+>")  # Some skills put an id into each question.
+_NUMBER = re.compile(r"(?:(?<![\w-])-)?\d+(?:[.,]\d+)*")
+_SIGN = re.compile(r"[$€£¥%≤≥]|[<>](?==? ?\d)")
+_PATH_MARK = re.compile(r"^[.~]*/|/$|\w\.[a-z]")
+_SPELT_OUT = str.maketrans({"+": " plus ", "#": " sharp ", "&": " and "})
+_TAG = re.compile(r"<[\w-]+:[\w:-]+>")  # Some skills put an id into each question.
 
 
 class Words:
     """What a text says, apart from its grammar."""
 
     def __init__(self, text: str) -> None:
-        text = unicodedata.normalize("NFC", text).replace("+", " plus ").replace("#", " sharp ")
-        self.all = words_in(text)
-        self.numbers = frozenset((*_NUMBER.findall(text), *(word for word in self.all if _counts(word))))
+        text = unicodedata.normalize("NFC", text).translate(_SPELT_OUT)
+        tokens = [token.strip("`'\"*()").rstrip("`'\"*().,:;?!") for token in text.split()]
+        self.all = words_in(text) or tokens  # An emoji can be all that there is.
+        self.numbers = tuple(dict.fromkeys((*_NUMBER.findall(text), *filter(_counts, self.all))))
+        self.signs = frozenset(_SIGN.findall(text))
+        self.paths = frozenset(filter(_PATH_MARK.search, tokens))
         self.negations = sum(map(_is_negation, self.all))
         self.quantities = _QUANTITIES.intersection(self.all)
         self.content = frozenset(_stem(word) for word in self.all if word not in _FILLERS and not _is_negation(word))
+        self.content |= {token.lower() for token in tokens if token in ("US", "IT")}  # These are no pronouns.
         if self.all[-1:] == ["on"]:  # As in "Turn it on", where it is no preposition.
             self.content |= {"on"}
 
@@ -64,11 +77,18 @@ class Words:
             return "a negation differs"
         if self.numbers != other.numbers:
             return "a number differs"
+        if self.signs != other.signs:
+            return "a sign or a currency differs"
+        if self.paths - other.paths and other.paths - self.paths:
+            return "a file's name differs"
         if self.quantities != other.quantities:
             return f"only one says {min(self.quantities ^ other.quantities)!r}"
         shared, own, others = self.content & other.content, self._objects(), other._objects()
         if any(own[word] != others[word] and {own[word], others[word]} <= shared for word in own.keys() & others):
             return "the direction differs"
+        has_two_parts = len(shared) > 3 and "and" in self.all and "and" in other.all  # "Keep this and delete that."
+        if has_two_parts and self._in_order(shared) != other._in_order(shared):
+            return "the order differs"
         return None
 
     def overlap(self, other: Words) -> float:
@@ -80,6 +100,9 @@ class Words:
         """Its meaningful words that `other` lacks, as they were written."""
         own = self.content - other.content
         return list(dict.fromkeys(word for word in self.all if _stem(word) in own))
+
+    def _in_order(self, stems: frozenset[str]) -> list[str]:
+        return [stem for stem in dict.fromkeys(map(_stem, self.all)) if stem in stems]
 
     def _objects(self) -> dict[str, str]:
         """The meaningful word after each `from`, `into` and the like."""
@@ -132,6 +155,7 @@ def _is_negation(word: str) -> bool:
     return word in _NEGATIONS or word.endswith("n't")
 
 
+@lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
     """Enough to join `enable` with `enabled`, and `Postgres` with `PostgreSQL`."""
     word = _SYNONYMS.get(word, word).removesuffix("'s")

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from askgate.gates.labels import InvalidReply, NotOffered, match_label
-from askgate.gates.rewording import Likeness, compare_questions, counterpart, is_exact
+from askgate.gates.reworded_labels import counterpart
+from askgate.gates.rewording import Likeness, compare_questions, is_exact
 from askgate.gates.types import Question
 from askgate.harness.rules import Rule
 from askgate.support.text import one_line
