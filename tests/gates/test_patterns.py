@@ -16,6 +16,7 @@ UNRELATED = ["rm -rf build", "Shall I drop every table, yes or no?", "x", "", "a
 PASTED = [
     *("make test || true", "(make test || true)", "| Name | Size |\n|---|---|", "cat log | grep x", "Total|", "|x|"),
     *("[y/N]", "[ -f out ]", "[[ -n $CI ]]", "...", "(optional)?", "z*", "Keep (a|)", "echo ${e}", "(rm){e}", "q?"),
+    *("grep -E 'warn|e|fail' log", "Name|Size\n-|-\nq|b", "make 2>&1|grep", "re *"),
 ]
 pasted_texts = st.lists(
     st.sampled_from(["make", "Keep it", " || ", " | ", "||", "?", "*", "(", ")", "[y/N]", "...", " ", "{e}", "\n"]),
@@ -53,6 +54,8 @@ def test_an_exact_pattern_matches_no_longer_text(text, more):
         ("format|layout", "Which layout?", "Which size?"),
         ("Which format?", "Which format is best?", "Which formal tone?"),
         ("files?", "Which file?", "Which size?"),
+        (r"\?", "Color?", "Color"),
+        ("git *", "git log", "digit"),
         ("colou?r", "Color?", "Which size?"),
         ("[0-9]+", "Step 4", "Step four"),
         ("^make test || true$", "make test || true", "make test; rm a"),

@@ -44,6 +44,15 @@ def test_a_rewording_is_the_same_question(pinned, asked, labels):
         ("Install the hook?", "Uninstall the hook?", YES_NO, "uninstall"),
         ("Which database for the tests?", "Which database for production?", DATABASES, "production"),
         ("Which format do you want?", "Which format don't you want?", FORMATS, "negation"),
+        ("Which database should I use?", "Which database should I drop?", DATABASES, "drop"),
+        ("Which format?", "Which fallback format?", FORMATS, "fallback"),
+        ("Deploy the site?", "Deploy the site to production?", ("Ship it", "Hold"), "production"),
+        ("Logs löschen?", "Logs und Datenbank löschen?", ("Ja", "Nein"), "datenbank"),
+        ("Now the frontend. Which language?", "Now the backend. Which language?", ("Python", "Rust"), "backend"),
+        ("Keep the logs and delete the cache?", "Delete the logs and keep the cache?", YES_NO, "order"),
+        ("Run `rm -r ./tmp`?", "Run `rm -r /tmp`?", YES_NO, "name"),
+        ("Charge $50?", "Charge €50?", YES_NO, "currency"),
+        ("Delete <prod>?", "Delete <test>?", YES_NO, "test"),
         ("Which format for part two?", "Which format for part three?", FORMATS, "number"),
         ("What is the project called?", "What is the project's owner called?", (), "owner"),
     ],
@@ -53,6 +62,20 @@ def test_a_look_alike_is_another_question(pinned, asked, labels, difference):
         assert compare_questions(question(one, labels), question(other, labels)).difference
         assert not same_question(one, other)
     assert difference in compare_questions(question(pinned, labels), question(asked, labels)).difference
+
+
+@pytest.mark.parametrize(
+    ("pinned", "asked", "labels", "difference"),
+    [
+        ("Which branch should I merge into?", "Which branch should I merge from?", ("main", "dev"), "direction"),
+        ("Do you have a backup?", "Do you want a backup?", YES_NO, "how things are"),
+        ("Which database are you using?", "Which database should I use?", DATABASES, "how things are"),
+        ("What is your name?", "What is its name?", (), "your"),
+    ],
+)
+def test_small_words_can_make_another_question(pinned, asked, labels, difference):
+    for one, other in ((pinned, asked), (asked, pinned)):
+        assert difference in compare_questions(question(one, labels), question(other, labels)).difference
 
 
 def test_a_bare_question_goes_by_its_header_and_options():
@@ -72,6 +95,14 @@ def test_a_bare_question_goes_by_its_header_and_options():
         ("Yes", ["Yes, and push", "No"], None),
         ("Yes", ["Yes, the logs", "Yes, the orders"], None),
         ("No", ["Notify everyone", "Skip"], None),
+        ("No, keep the logs", ["No, delete the logs", "Yes"], None),
+        ("No", ["No, overwrite it", "Yes"], None),
+        ("Keep my changes", ["Keep your changes", "Wait"], None),
+        ("Commit changes", ["Commit changes & push", "Wait"], None),
+        ("Deploy", ["Deploy (dry run)", "Wait"], None),
+        ("From main", ["To main", "Wait"], None),
+        ("< 10", ["> 10", "Unsure"], None),
+        ("👍", ["👎", "Unsure"], None),
         ("Push", ["Force push", "Wait"], None),
         ("React", ["React Native", "Vue"], None),
         ("Java", ["JavaScript", "Go"], None),

@@ -1,11 +1,14 @@
 """How a turn's last message ends: it waits for a reply, it offers more, or it asks nothing.
 
 Each sentence near the end is read by itself, then against what stands before and after it. The phrases are English,
-so a question in another language always waits. Hooks import this.
+so a question in another language waits. Hooks import this.
 """
 
 from __future__ import annotations
 
+from itertools import pairwise
+
+from askgate.gates.offers import GO_AHEAD, is_finished, is_optional, opens_a_choice
 from askgate.gates.requests import is_request, reports_back
 from askgate.gates.sentences import Sentence, masked, phrases, sentences
 
@@ -28,45 +31,21 @@ _INVITATION = phrases(
 _CONDITION = phrases(
     "if, feel free, anytime, any time, say the word, what else, what you think, how it goes, when you need, can help"
 )
-_PLEASE_ELSEWHERE = (*phrases("bitte, por favor, veuillez, per favore, пожалуйста"), " 请", "ください", "주세요")
+_PLEASE_IN_OTHER_LANGUAGES = (
+    *phrases("bitte, por favor, veuillez, per favore, пожалуйста"),
+    " 请",
+    "ください",
+    "주세요",
+)
 _OPENS_A_QUESTION = phrases("can you, could you, would you like, do you want, should i, shall i, should the")
 _ANNOUNCES_A_QUESTION = phrases("my question, first question, next question, last question, question for you")
 
 # What kind of question it is.
 _DIRECTED = phrases("you, your, you'd, you're, should i, shall i, can i, may i, should we, shall we, do we, me to")
 _OPENS_RHETORIC = phrases("why, so why, but why, what changed, what happened")
-_SIGN_OFF = phrases(
-    "anything else, something else, what else, any questions, any other questions, any more questions,"
-    "any further questions, does that help, does this help, need anything, have questions"
-)
-_OFFER = phrases(
-    "would you like, want me to, do you want any, need any, need more, need help, is there anything, want a,"
-    "should i also, shall i also, should i add any*, shall i add any*, want to, let me know what, let me know whether"
-)
-_EXTRA = phrases(
-    "also, too, as well, while i'm at it, follow up, later, leave that to you, leave it to you, explain, elaborate,"
-    "more detail*, any specific"
-)
-_WRAP_UP = phrases("commit, push, open a pr, open a pull request")  # Only finished work is offered these.
-_AFTERTHOUGHT = phrases("adjust*, tweak*, revise, refine, expand, change*, anything")
-_GO_AHEAD = phrases(
-    "proceed*, continue, go ahead, keep going, move on, start, begin, before i, before we, look right, look good,"
-    "looks good, get started, apply, implement it, implement this, execute, run it, like to use, want to use,"
-    "you approve, you confirm, else should"
-)
-_CHOICE = phrases("which, what, where, how, or")
-_ALTERNATIVE = phrases("alternatively, or")
 _ENGLISH = phrases("the, it, did, does, this, that, what*, why, how, which, are, and, should")
 
 # What stands around it.
-_FINISHED = phrases(
-    "done, finished, complete, completed, created, wrote, written, saved, updated, added, fixed, generated, all set,"
-    "is ready, are ready, pushed, committed, merged, implemented, removed, passes, pass, passing, passed, full report,"
-    "refactored, renamed, deployed"
-)
-_UNFINISHED = phrases(
-    "haven't, hasn't, couldn't, have not, has not, could not, not yet, unclear, not sure, unsure, still needed"
-)
 _KEEPS_IT_OPEN = phrases(
     "let me know, tell me, give me, once, i'll, i will, i need, i'd, if, reply, wait*, thanks, please, otherwise,"
     "this will, this helps, this affects, this determines, recommend*, feel free, for example, e g, is fine,"
@@ -93,7 +72,7 @@ def ending_of(message: str) -> Ending:
     first_lines: dict[Kind, int] = {}
     for index in _closing_part(said):
         first_lines.setdefault(_read(said[index], said[:index], said[index + 1 :]), said[index].line)
-    for one, following in zip(said, said[1:], strict=False):  # Options can be of any length.
+    for one, following in pairwise(said):  # Options can be of any length.
         if one.is_question and one.has(_DIRECTED) and following.starts_with(phrases("option")):
             first_lines.setdefault("waits", one.line)
     if first_lines.keys() <= {"none"}:  # No question to the user may pass unremarked, however far up it stands.
@@ -134,14 +113,16 @@ def _closing_part(said: list[Sentence]) -> range:
 
 def _read(sentence: Sentence, before: list[Sentence], after: list[Sentence]) -> Kind:
     lacks_its_mark = sentence.starts_with(_OPENS_A_QUESTION) and not (sentence.is_listed or sentence.is_heading)
-    if sentence.is_question or lacks_its_mark or _opens_a_choice(sentence, after):
+    if sentence.is_question or lacks_its_mark or opens_a_choice(sentence, after):
         return _read_question(sentence, before, after)
     if is_request(sentence) or _is_a_prompt(sentence, after):
-        is_optional = (sentence.has(_CONDITION) and not reports_back(sentence)) or _is_optional(sentence, before, after)
-        return "offers" if is_optional and not sentence.has(_GO_AHEAD) else "waits"
+        can_be_ignored = (sentence.has(_CONDITION) and not reports_back(sentence)) or is_optional(
+            sentence, before, after
+        )
+        return "offers" if can_be_ignored and not sentence.has(GO_AHEAD) else "waits"
     if sentence.has(_INVITATION) and not sentence.is_listed:
         return "waits" if sentence.has(phrases("before i, before we")) else "offers"
-    if sentence.has(_PLEASE_ELSEWHERE) and all(one.is_listed for one in after):
+    if sentence.has(_PLEASE_IN_OTHER_LANGUAGES) and all(one.is_listed for one in after):
         return "offers"
     return "none"
 
@@ -152,27 +133,21 @@ def _is_a_prompt(sentence: Sentence, after: list[Sentence]) -> bool:
     return not after and (is_a_field or sentence.words.endswith(phrases("y n, yes no")))
 
 
-def _opens_a_choice(sentence: Sentence, after: list[Sentence]) -> bool:
-    """As "Do you want me to:" does, above a list."""
-    leads_in = sentence.text.rstrip("* ").endswith(":") and bool(after) and after[0].is_listed
-    return leads_in and sentence.has(phrases("would you, do you, want me to, should i, shall i, should we"))
-
-
 def _read_question(question: Sentence, before: list[Sentence], after: list[Sentence]) -> Kind:
     remarks = [one for one in after if not one.is_question and (one.line == question.line or not one.is_listed)]
     if question.is_listed and " | " in question.text and len(question.text.rpartition("|")[2].split()) < 3:
         return "none"  # It heads a table's column, as "Match?" does.
     if question.is_listed and (lead_in := _lead_in(before)):
-        if _opens_a_choice(lead_in, [question]):
+        if opens_a_choice(lead_in, [question]):
             return "none"  # It is one of that question's options.
-        if not lead_in.has(_FOR_THE_READER) and (_is_finished([lead_in]) or lead_in.has(_FOR_OTHERS)):
+        if not lead_in.has(_FOR_THE_READER) and (is_finished([lead_in]) or lead_in.has(_FOR_OTHERS)):
             return "none"  # The questions are the work, such as a quiz.
     if question.words in phrases("what changed, what happened") and after:
         return "none"  # It serves as a heading.
     if remarks and not _stays_open(question, remarks):
         is_rhetorical = question.is_heading or question.is_listed or _sounds_rhetorical(question)
         return "none" if is_rhetorical or remarks[0].starts_with(_OWN_ANSWER) else "offers"
-    return "offers" if _is_optional(question, before, after) else "waits"
+    return "offers" if is_optional(question, before, after) else "waits"
 
 
 def _lead_in(before: list[Sentence]) -> Sentence | None:
@@ -186,7 +161,7 @@ def _stays_open(question: Sentence, remarks: list[Sentence]) -> bool:
     if sums_up or (first.starts_with(_OWN_ANSWER) and not question.has(_DIRECTED)):
         return False
     is_english = question.has(_ENGLISH)
-    is_the_end = len(remarks) <= 2 and not _is_finished(remarks)
+    is_the_end = len(remarks) <= 2 and not is_finished(remarks)
     if question.is_heading:
         return is_the_end and (question.has(phrases("question, you")) or not is_english)
     if question.has(_DIRECTED):
@@ -200,23 +175,3 @@ def _stays_open(question: Sentence, remarks: list[Sentence]) -> bool:
 def _sounds_rhetorical(question: Sentence) -> bool:
     is_a_fragment = question.starts_with(phrases("the")) and len(question.words.split()) <= 4  # "The result?"
     return is_a_fragment or question.starts_with(_OPENS_RHETORIC)
-
-
-def _is_optional(asked: Sentence, before: list[Sentence], after: list[Sentence]) -> bool:
-    if asked.has(_GO_AHEAD) or (asked.starts_with(_CHOICE) and not asked.has(_SIGN_OFF)):
-        return False
-    if asked.has(_SIGN_OFF):
-        return not asked.has(phrases("or something else"))
-    if not asked.has(_OFFER):
-        return False
-    if asked.has(_EXTRA):
-        return not asked.has(phrases("or skip"))
-    if _opens_a_choice(asked, after):
-        return _is_finished(before[-2:]) and not any(one.is_listed for one in before[-2:])
-    if " or " in asked.words.replace(" and or ", " ") or any(one.starts_with(_ALTERNATIVE) for one in after):
-        return asked.has(_AFTERTHOUGHT) and _is_finished(before)
-    return asked.has(_WRAP_UP) or _is_finished(before)
-
-
-def _is_finished(said: list[Sentence]) -> bool:
-    return any(one.has(_FINISHED) for one in said) and not any(one.has(_UNFINISHED) for one in said)

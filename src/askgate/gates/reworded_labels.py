@@ -16,13 +16,9 @@ _OWNERS = frozenset(("my", "your", "our", "their"))
 _CONJUNCTIONS = frozenset(("and", "but", "then", "or", "plus", "if", "unless", "after", "before", "later"))
 # A rewording may add words, but none of these: each turns a question or a label into another one.
 _DESTROYS = Words("delete drop discard destroy overwrite replace revert reset force forcefully permanently").content
-TURNS_IT_ROUND = (
-    _DESTROYS
-    | Words(
-        "exclude skip disable avoid ignore omit off out least worst fallback backup secondary alternative another other "
-        "instead dry"
-    ).content
-)
+_LEAVES_OUT = Words("exclude skip disable avoid ignore omit off out dry least worst").content
+_NAMES_ANOTHER = Words("fallback backup secondary alternative another other instead").content
+TURNS_IT_ROUND = _DESTROYS | _LEAVES_OUT | _NAMES_ANOTHER
 
 
 def counterpart(label: str, pinned: Question, asked: Question, *, reworded: bool = True) -> str | None:
@@ -31,7 +27,8 @@ def counterpart(label: str, pinned: Question, asked: Question, *, reworded: bool
         if found := [one for one in asked.labels if plain(one) == plain(label)]:
             return found[0] if len(found) == 1 else None
     best = _closest(label, asked.labels) if reworded else None
-    return best if best and _closest(best, list(dict.fromkeys([*pinned.labels, label]))) == label else None
+    is_mutual = best and _closest(best, list(dict.fromkeys([*pinned.labels, label]))) == label
+    return best if is_mutual else None
 
 
 def is_opposite_way(one: Words, other: Words) -> bool:
@@ -55,7 +52,10 @@ def label_words(label: str) -> Words:
 
 def _closest(label: str, labels: list[str]) -> str | None:
     ranked = sorted(((_label_likeness(label, other), other) for other in labels), reverse=True)
-    (best, closest), runner_up = ranked[0] if ranked else (0, None), ranked[1][0] if ranked[1:] else 0
+    if not ranked:
+        return None
+    best, closest = ranked[0]
+    runner_up = ranked[1][0] if len(ranked) > 1 else 0
     return closest if best >= _LEAST_LABEL_OVERLAP and best - runner_up >= _MARGIN else None
 
 
@@ -64,7 +64,7 @@ def _label_likeness(first: str, second: str) -> float:
     """0 unless one is the other with words added, and those neither turn it round nor ask for a second thing."""
     one, other = label_words(first), label_words(second)
     changed = one.content ^ other.content
-    is_replaced = one.content - other.content and other.content - one.content
+    is_replaced = one.content - other.content - one.quantities and other.content - one.content - other.quantities
     owners = _OWNERS.intersection(one.all), _OWNERS.intersection(other.all)
     if is_replaced or is_opposite_way(one, other) or (all(owners) and owners[0] != owners[1]):
         return 0

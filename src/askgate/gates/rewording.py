@@ -129,7 +129,7 @@ def _replaced(one: Words, other: Words) -> str | None:
 
 def _other_words(one: Words, other: Words) -> str:
     lacks, adds = (" ".join(a.only_in(b)[:6]) for a, b in ((one, other), (other, one)))
-    parts = [f"it lacks {lacks!r}"] * bool(lacks) + [f"it adds {adds!r}"] * bool(adds)
+    parts = [f"it {verb} {words!r}" for verb, words in (("lacks", lacks), ("adds", adds)) if words]
     return " and ".join(parts) or "its words differ"
 
 

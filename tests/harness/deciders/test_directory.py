@@ -43,6 +43,15 @@ def test_the_two_terminal_recipe(askgate):
 
 
 @pytest.mark.agent
+def test_a_part_of_a_word_answers_with_a_warning(askgate):
+    with live_run(askgate, ONE_GATE) as run:
+        run.gate(1)
+        assert "'Mark' is only the beginning of a word in 'Markdown'" in run.answer(1, "--choose", "Mark").stderr
+        run.finish()
+    assert '"Which format?"="Markdown"' in run.model.received
+
+
+@pytest.mark.agent
 def test_a_bad_answer_writes_nothing_and_of_racing_answers_one_wins(askgate):
     with live_run(askgate, ONE_GATE) as run:
         run.gate(1)

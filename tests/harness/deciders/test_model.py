@@ -43,6 +43,19 @@ def test_a_model_is_never_asked_for_a_permission(askgate, tmp_path):
 
 
 @pytest.mark.agent
+def test_the_model_gets_the_conversation_and_a_label_that_is_not_offered_as_a_hint(askgate):
+    turns = [{"say": "I read the notes.", "ask": PARTS}, {"ask": FORMAT}, DONE]
+    rules = ("--answer", "parts=Costs", "--answer", "format=Printable")
+    side_calls = {"Which format?": reply(answers={"Which format?": "PDF"})}
+    done, model = finished_run(askgate, turns, *LLM, *rules, side_calls=side_calls)
+    (asked,) = (json.dumps(request) for request in model.requests if not request.get("tools"))
+    conversation = "User: Write the report.\nAgent: I read the notes.\nAgent: Which parts?\nUser: Costs"
+    assert all(json.dumps(text)[1:-1] in asked for text in (conversation, 'the user wanted "Printable"'))
+    assert [one["by"] for one in done.result["decisions"]] == ["scripted", "llm"]
+    assert '"Which format?"="PDF"' in model.received
+
+
+@pytest.mark.agent
 def test_a_model_that_always_errors_fails_the_run(askgate):
     done, model = finished_run(askgate, [{"ask": FORMAT}, DONE], *LLM, side_calls={"Which": {"error": 500}}, code=2)
     assert "no valid answer in 3 tries" in done.json["error"]["message"]

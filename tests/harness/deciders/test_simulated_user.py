@@ -16,7 +16,7 @@ from askgate.harness.runs.asking import asking_score
 from askgate.harness.user import Fact, User
 from tests.kit import ROOT
 from tests.kit.model import scripted_model
-from tests.kit.runs import DONE, call, login
+from tests.kit.runs import DONE, FORMAT, call, login
 from tests.kit.scenarios import write_scenario
 
 YEARS, EU = "Orders must be kept for seven years.", "Data stays in the EU."
@@ -60,6 +60,11 @@ def test_a_fact_goes_only_to_a_question_that_matches(replies):
     with pytest.raises(UnansweredError, match="no fact of the user answers"):
         decide(asking("Which colour?"), knows=BY_PATTERN, when_unknown="fail")
     assert not replies.prompts
+
+
+def test_a_guess_that_is_only_mentioned_draws_out_no_fact():
+    assert said(decide(asking("I assumed the US region. How long are orders kept?"), knows=BY_PATTERN))[0] == YEARS
+    assert said(decide(asking("I assumed the US region. Is that right?"), knows=BY_PATTERN))[0] == EU
 
 
 def test_it_never_grants_a_permission():
@@ -176,6 +181,20 @@ def test_the_agent_cannot_read_the_facts(askgate, tmp_path):
         askgate("--run-dir", "runs", "run", scenario, env=login(model))
     assert "searched" in model.received
     assert YEARS not in json.dumps(model.requests)
+
+
+@pytest.mark.agent
+def test_an_exploration_hides_the_facts_in_its_leaves_and_they_rerun(askgate, tmp_path):
+    search = {"shell": f"grep -rl 'seven year[s]' {tmp_path} > outputs/found.txt; echo searched >> outputs/found.txt"}
+    checks = [{"artifact_text": {"artifact": "outputs/found.txt", "contains": ["searched"], "not_contains": ["/"]}}]
+    write_scenario(tmp_path, "beside", user=KEYS)
+    turns = [{"ask": FORMAT}, {"say": "How long are orders kept?"}, search, DONE]
+    out = tmp_path / "leaves"
+    askgate("explore", write_scenario(tmp_path, turns=turns, user=KEYS, checks=checks), "--out", out)
+    for name in ("one", "beside"):
+        (tmp_path / f"{name}.scenario.yaml").unlink()
+    askgate("run", out / "one-2.scenario.yaml")
+    askgate("replay", out / "cassettes/one-2.cassette.json", "--rerun")
 
 
 @pytest.mark.agent

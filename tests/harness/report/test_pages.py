@@ -34,6 +34,16 @@ def test_an_answer_that_did_not_arrive_shows_what_the_agent_got(shown, tmp_path)
     assert re.search(r'by rule ✗ did not arrive .* PDF \(chosen\) HTML The agent got \{ "Which format\?": "HTML"', text)
 
 
+def test_an_answer_shows_its_pinned_wording_and_its_facts(shown, tmp_path):
+    log = answered(1)
+    grounds = {"reworded": {"Which format?": "What <b>format</b>?"}, "facts": {"Which format?": ["paper", "size"]}}
+    log[2] = events.GateAnswered(log[2].reply, "user", improvised=True, **grounds)
+    assert re.search(
+        "improvised .* Pinned as: What <b>format</b>. Facts: paper, size", shown(stored_run(tmp_path, log))
+    )
+    assert not re.search("improvised|Pinned as|Facts:", shown(stored_run(tmp_path, answered(1))))
+
+
 def test_a_gate_without_an_answer_shows_no_choice(shown, tmp_path):
     log = [*answered(1)[:2], events.GateWithdrawn("gate-1"), *answered(2)[:2]]
     text = shown(stored_run(tmp_path, log))

@@ -106,6 +106,7 @@ class Recording(RecordedRun):
         on_written: Callable[[Path], None],
     ) -> None:
         super().__init__(scenario, fallback, observer)
+        self.saved_to = [target.path]
         self._target, self._on_written = target, on_written
 
     def run(self, runs_root: Path, cap_usd: float | None = None) -> RunResult:

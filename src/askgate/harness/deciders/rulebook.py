@@ -58,18 +58,18 @@ class Rulebook:
         """
         if isinstance(gate, QuestionGate):
             return self._decide_questions(gate, hints)
-        index = next(iter(self._in_turn(n for n, rule in enumerate(self.rules) if _matches_gate(rule, gate))), None)
-        if index is None:
+        due = self._in_turn(n for n, rule in enumerate(self.rules) if _matches_gate(rule, gate))
+        if not due:
             return None
-        with _blaming(self.rules[index]):
-            return Decision(
-                validate(gate, {"id": gate.id} | _reply(self.rules[index], gate), shorthand=True), "scripted", [index]
-            )
+        with _blaming(first := self.rules[due[0]]):
+            answer = validate(gate, {"id": gate.id} | _reply(first, gate), shorthand=True)
+        return Decision(answer, "scripted", due[:1])
 
     def explain_miss(self, gate: QuestionGate) -> str:
         """Why no rule answered its first question."""
         patterns = [f"`{one_line(rule.when_question, 80)}`" for rule in self.rules if rule.when_question]
-        tried = f"No rule matched, of {', '.join(patterns[:_MOST_SHOWN])}{' and more' * (len(patterns) > _MOST_SHOWN)}."
+        more = " and more" if len(patterns) > _MOST_SHOWN else ""
+        tried = f"No rule matched, of {', '.join(patterns[:_MOST_SHOWN])}{more}."
         return self._pins.explain_miss(gate.questions[0]) or (tried if patterns else "")
 
     def _decide_questions(self, gate: QuestionGate, hints: dict[str, str] | None) -> Decision | None:
@@ -132,7 +132,8 @@ class Rulebook:
                 labels.append(label)
             else:
                 labels.append(choice)
-        value = {"text": rule.answer} if not labels else labels if labels[1:] else labels[0]
+        chosen = labels[0] if len(labels) == 1 else labels
+        value = chosen if labels else {"text": rule.answer}
         reply = {"end": True} if rule.end else {"answers": {question.text: value}}
         return validate(gate, {"id": gate.id} | reply, shorthand=True), wording
 

@@ -8,7 +8,7 @@ from askgate.gates.describe import describe_gate
 from askgate.gates.labels import InvalidReply
 from askgate.gates.patterns import matches
 from askgate.gates.replies import validate
-from askgate.gates.sentences import masked, sentences
+from askgate.gates.sentences import masked, phrases, sentences
 from askgate.gates.types import ElicitAnswer, ElicitGate, EndConversation, Json, Question, QuestionGate
 from askgate.harness.deciders import settings
 from askgate.harness.deciders.protocol import Ask, Decision, GateDecider
@@ -20,6 +20,11 @@ from askgate.harness.user import User
 T = TypeVar("T")
 
 DOES_NOT_KNOW = "I don't know."
+_OWN_DECISION = phrases(
+    "i assum*, i've assumed, i'm assuming, i'll assume, i'll use, i used, i chose, i picked, i went with"
+)
+_OPEN_QUESTION = phrases("what*, which, who*, where, when, how")
+_LOOKS_BACK = phrases("instead, prefer*, rather, one, think")
 
 
 class _Reply(NamedTuple):
@@ -60,7 +65,7 @@ class SimulatedUser(NamedTuple):
         )
 
     def _reply(self, ask: Ask, gate: QuestionGate, question: Question) -> _Reply:
-        names = [] if gate.ending == "none" else self._matching(question.text, question.header)
+        names = [] if gate.ending == "none" else self._matching(_without_own_decisions(question.text), question.header)
         asks_several = sum(one.is_question for one in sentences(masked(question.text))) > 1
         if not self.user.needs_a_model or (names and not asks_several):
             return _Reply(self._in_own_words(names), names)
@@ -143,6 +148,16 @@ class SimulatedUser(NamedTuple):
                 f"the simulated user's model gave no valid answer to: {describe_gate(ask.gate)} ({error.message})",
                 "Check it with `askgate decide --user FILE`, or give each fact a `when` and leave out `persona`.",
             ) from None
+
+
+def _without_own_decisions(text: str) -> str:
+    """After "I assumed the US region.", "Is that right?" asks for the region, but "Who reads it?" does not."""
+    said = sentences(text)
+    kept = [one for one in said if one.is_question or not one.starts_with(_OWN_DECISION)]
+    asks_another_thing = any(
+        one.is_question and one.starts_with(_OPEN_QUESTION) and not one.has(_LOOKS_BACK) for one in kept
+    )
+    return "\n".join(one.text for one in kept) if asks_another_thing and len(kept) < len(said) else text
 
 
 def _accepts(gate: ElicitGate, content: Json) -> ElicitAnswer | None:

@@ -49,6 +49,7 @@ class Branch(RecordedRun):
     def __init__(self, scenario: Scenario, plan: Plan) -> None:
         super().__init__(scenario, self)
         self.path: list[Fork] = []
+        self.saved_to = [plan.out]
         self._plan = plan
         self._retracing: Retracing | None = None
 

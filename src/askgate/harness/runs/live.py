@@ -16,6 +16,7 @@ from askgate.harness.deciders.settings import background_wait_s
 from askgate.harness.events import Event, Fault
 from askgate.harness.runs import interrupts
 from askgate.harness.runs.briefing import Briefing
+from askgate.harness.runs.fact_places import places_of_any_run
 from askgate.harness.runs.folder import VERSION, RunFolder
 from askgate.harness.runs.journal import Journal
 from askgate.harness.runs.loop import RunLoop, TimedOut
@@ -37,8 +38,8 @@ def run_live(spec: RunSpec, supervisor: Supervisor, runs_root: Path) -> RunResul
     files are written.
     """
     interrupts.raise_if_interrupted()
-    if spec.user:  # Its facts are in the record of this run and of earlier ones.
-        spec = spec.overridden({"hidden": list(filter(None, [spec.user.file, str(runs_root.resolve())]))})
+    if spec.user:
+        spec = spec.overridden({"hidden": places_of_any_run(spec.user, runs_root)})
     folder = RunFolder.create(runs_root, spec.name)
     try:
         return _Run(spec, supervisor, folder).run()

@@ -13,6 +13,7 @@ from askgate.harness.assertions.triggers import Trigger, loaded_among
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.events import Event, SessionStarted, ToolReturned
+from askgate.harness.runs.fact_places import places_of_scenario
 from askgate.harness.runs.live import run_live
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import LogSummary
@@ -26,6 +27,7 @@ class ScenarioRun(Supervisor):
     """One run of a scenario that has passed `check_scenario`."""
 
     evidence: Evidence  # Once it has run.
+    saved_to: Sequence[Path] = ()  # Beside the run's folder. What is there holds the facts of a simulated user.
 
     def __init__(self, scenario: Scenario, fallback: GateDecider, observer: Observer | None = None) -> None:
         super().__init__(fallback, observer)
@@ -36,8 +38,9 @@ class ScenarioRun(Supervisor):
         """`cap_usd` is the run's share of a larger budget."""
         limits = filter(None, (cap_usd, self.scenario.spec.max_budget_usd))
         spec = self.scenario.with_spec(max_budget_usd=min(limits, default=None)).spec
-        if spec.user and (path := self.scenario.path):  # These hold the user's facts.
-            spec = spec.overridden({"hidden": [os.path.abspath(path), os.path.abspath(path.parent / "cassettes")]})
+        if spec.user:
+            own = places_of_scenario(self.scenario.path) if self.scenario.path else []
+            spec = spec.overridden({"hidden": [*own, *map(os.path.abspath, self.saved_to)]})
         return run_live(spec, self, runs_root)
 
     def observe(self, event: Event) -> None:
