@@ -27,6 +27,7 @@ from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.unattended import Fail
 from askgate.harness.events import Event
+from askgate.harness.runs.fact_places import places_of_scenario
 from askgate.harness.runs.live import run_live
 from askgate.harness.runs.preflight import check_spec
 from askgate.harness.runs.result import RunResult
@@ -82,12 +83,17 @@ class Rerun(Supervisor):
         self._cassette, self._scenario, self._trust = cassette, scenario, trust
         self._project = _project(cassette, path)
         self._from_file = from_file
+        self._hidden: list[str] = []
+        if scenario.spec.user:  # As in the recording, or a search would find more than it did.
+            own = places_of_scenario(Path(os.path.abspath(path.parent / cassette.source))) if cassette.source else []
+            self._hidden = [os.path.abspath(path), *own]
         patterns = user_patterns((), self._project or path.absolute().parent)
         self._redactor = redactor_like(cassette, patterns, passed_variables(scenario.spec).values())
 
     def run(self, runs_root: Path) -> RunResult:
         restore = Places(self._scenario.spec, self._project).restore
-        result = run_live(with_strings(_spec(self._cassette, self._scenario), RunSpec, restore), self, runs_root)
+        spec = with_strings(_spec(self._cassette, self._scenario), RunSpec, restore)
+        result = run_live(spec.overridden({"hidden": self._hidden}), self, runs_root)
         if not result.passed and any(map(_starts_in_the_background, self._cassette.events)):
             result.warnings.append(_BACKGROUND_HINT)
         return result
