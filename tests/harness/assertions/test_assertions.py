@@ -110,6 +110,13 @@ PASSING = [
     (long_output, r"transcript_matches: '\ALooking'"),
     (long_output, "tool_not_called: {tool: Bash, input: {command: 'make || true', run_in_background: 'true'}}"),
     (workflow, "tool_not_called: Bash"),
+    (messy, "ends_on_question: true"),
+    (tidy, "should_trigger: {skills: [report]}"),
+    (tidy, "output_pattern: {pattern: Total}"),
+    (tidy, "grader_regex: {pattern: 12 rows}"),
+    (tidy, "grader_file_exists: {path: '**/*.md'}"),
+    (tidy, "grader_tool_used: {tool: Bash, max: 1}"),
+    (tidy, "grader_tool_order: {before: Bash, after: Write}"),
 ]
 # With what the failure must show.
 FAILING = [
@@ -217,6 +224,13 @@ FAILING = [
     (long_output, r'artifact_text: {artifact: outputs/dos.txt, not_contains: "\r"}', "TODO"),
     (long_output, "artifact_json: {artifact: outputs/rows.json, path: a.b, exists: false}", "a.b is 1"),
     (workflow, "dispatch_count_max: 0", "1 sub-agent"),
+    (messy, "ends_on_question: false", "Which currency"),
+    (tidy, "should_trigger: {skills: [deploy]}", "office:report"),
+    (tidy, "output_pattern: {pattern: Total, present: false}", "Total"),
+    (tidy, "grader_regex: {pattern: 13 rows}", "not found"),
+    (tidy, "grader_file_exists: {path: '**/*.md', exists: false}", "report.md"),
+    (tidy, "grader_tool_used: {tool: Bash, min: 2}", "1 such call"),
+    (tidy, "grader_tool_order: {before: Write, after: Bash}", "echo 12 rows"),
     (tidy, "no_unexpected_files: outputs/*", "unexpected: outputs/data/totals.json"),
     (messy, "input_unmodified: [uploads/*.csv]", "changed: uploads/costs.csv"),
     (tidy, "input_unmodified: upload/**", "inputs: uploads/costs.csv"),

@@ -32,6 +32,11 @@ OWN_TESTS = {
     ("clarify_clean", "passes"): "test_a_marker_that_was_asked_and_answered_passes_with_its_source",
     ("clarify_clean", "fails"): "test_a_marker_left_open_or_answered_by_the_agent_itself_fails",
     **{("command", case): "test_the_exit_code_and_the_output_decide" for case in ROWS},
+    **{
+        (key, case): "test_a_grader_goes_by_its_judge_and_without_one_passes_nothing"
+        for key in ("grader_llm", "grader_baseline", "expectation")
+        for case in ROWS
+    },
     ("hook_blocked", "lacks evidence"): "test_a_block_that_was_not_reported_is_not_found",
 }
 SOURCE = "".join(file.read_text(encoding="utf-8") for file in Path(__file__).parent.glob("test_*.py"))

@@ -125,3 +125,25 @@ def test_the_judge_is_not_asked_about_a_file_that_it_cannot_read_whole(body):
     evidence.artifacts = [Artifact("outputs/a", 1, "0" * 64, body)]
     checked = judged(evidence, ask_judge=True, files="outputs/*")
     assert checked.outcome == "not checked" and "no verdict" not in checked.evidence
+
+
+@pytest.mark.parametrize(
+    ("check", "cue", "replies"),
+    [
+        ({"grader_llm": {"criteria": "Done"}}, "strict judge", ["PASS", "FAIL"]),
+        ({"grader_baseline": {"criteria": "Done", "trace": "{}"}}, "strict judge", ["PASS", "FAIL"]),
+        ({"expectation": "Done"}, "You grade", [json.dumps({"verdicts": [{"met": met}]}) for met in (True, False)]),
+    ],
+)
+def test_a_grader_goes_by_its_judge_and_without_one_passes_nothing(tmp_path, monkeypatch, check, cue, replies):
+    def outcome(*, ask_judge):
+        evidence, assertions = saying("It is a PDF."), assertions_from_data([check], "test")
+        result = LogSummary(evidence.events).result(None)
+        return check_assertions(assertions, evidence, result, ask_judge=ask_judge).assertions[0].outcome
+
+    assert outcome(ask_judge=False) == "not checked"
+    for reply, expected in zip(replies, ("passed", "failed"), strict=True):
+        with scripted_model({"side_calls": {cue: reply}}, tmp_path) as model:
+            for name, value in login(model).items():
+                monkeypatch.setenv(name, value)
+            assert outcome(ask_judge=True) == expected

@@ -55,6 +55,9 @@ REMOVED = {
         *("dispatch_count_max: 1", "subagent_declared_but_unused: Read", "file_absent: outputs/*.tmp"),
         *("no_unexpected_files: outputs/**", "input_unmodified: uploads/**"),
         "artifact_text: {artifact: outputs/report.md, not_contains: TODO}",
+        *("ends_on_question: false", "should_trigger: {skills: [deploy], expected: false}"),
+        *("output_pattern: {pattern: Oops, present: false}", "grader_regex: {pattern: Oops, match: not_contains}"),
+        *("grader_file_exists: {path: '*.tmp', exists: false}", "grader_tool_used: {tool: Bash, max: 1}"),
     ],
     without(events.AgentSaid): ["transcript_contains: 12 rows", "transcript_matches: rows"],
     without(events.GateOpened | events.GateAnswered): [
@@ -64,6 +67,7 @@ REMOVED = {
     without(events.ToolCalled): [
         *("tool_called: Bash", "skill_triggered: report", "skill_tool_used: {skill: report, tool: Write}"),
         *("subagent_tool_used: Read", "subagent_file_write: {path: outputs/check.md}", "task_count_min: 1"),
+        "grader_tool_order: {before: Bash, after: Write}",
     ],
     without(events.ToolReturned): [
         *("tool_result_contains: 12 rows", "tool_result_matches: rows", "tool_result_not_contains: Oops"),

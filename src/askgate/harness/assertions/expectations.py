@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from askgate.harness import events
+from askgate.harness.assertions.gaps import in_the_run
 from askgate.harness.assertions.graded_text import shortened
 from askgate.harness.assertions.graders import find_all
 from askgate.harness.assertions.judge import judge_claims
@@ -61,7 +62,8 @@ def output_pattern(run: Observed, check: OutputCheck) -> Finding:
     said = "\n".join(one.text for one in run.all(events.AgentSaid) if one.parent is None)
     texts = [said, *filter(None, (_text_if_any(run, artifact.path) for artifact in run.evidence.artifacts))]
     found = next(filter(None, (find_all(check.pattern, check.flags, text) for text in texts)), [])
-    return Finding(bool(found), listing("found", found)).expected(check.present)
+    finding = Finding(bool(found), listing("found", found))
+    return finding if check.present else finding.negated().unless(in_the_run(run))
 
 
 def _text_if_any(run: Observed, path: str) -> str | None:

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from askgate.harness.assertions import graded_text
-from askgate.harness.assertions.gaps import in_calls
+from askgate.harness.assertions.gaps import in_calls, in_the_run
 from askgate.harness.assertions.graded_text import FileTarget, NothingToGrade, Target, text_of
 from askgate.harness.assertions.kept_findings import NOT_JUDGED, keep, kept, key_for
 from askgate.harness.assertions.kinds import Family, Finding, NotChecked, any_of, listing
@@ -80,7 +80,7 @@ def grader_regex(run: Observed, grader: RegexGrader) -> Finding:
         return Finding(holds, listing(f"{len(found)} found", found) if found else f"/{grader.pattern}/ is not found")
 
     if not isinstance(grader.target, FileTarget):
-        return _graded(grader, search)
+        return _graded(grader, search).unless(None if grader.match == "contains" else in_the_run(run))
     return _graded(grader, lambda: _kept_or_made(run, grader, grader.target, search))
 
 
@@ -121,7 +121,7 @@ def grader_file_exists(run: Observed, grader: FileExistsGrader) -> Finding:
         found = any_of("created", graded_text.created_files(run), lambda path: glob.fullmatch(path, timeout=1))
     except TimeoutError:
         raise NotChecked("the glob takes too long; use fewer stars") from None
-    return found.expected(grader.exists)
+    return found if grader.exists else found.negated().unless(in_the_run(run))
 
 
 @family.assertion("{criteria: The reply gives the total.}", spends_tokens=True)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from askgate.harness.assertions.gaps import in_skill_loads
+from askgate.harness.assertions.gaps import in_skill_loads, in_the_run
 from askgate.harness.assertions.kinds import Family, Finding, listing
 from askgate.harness.assertions.observed import Observed
 from askgate.harness.assertions.skills import skill_loads
@@ -38,7 +38,8 @@ def ends_on_question(run: Observed, wanted: bool | Literal["allowed"]) -> Findin
     """The run ends on a question that nobody answers, in prose or by the question tool; with `false` it does not.
     `allowed` takes either."""
     questions = [stall.question for stall in run.all(Stalled)]
-    return Finding(wanted in ("allowed", bool(questions)), listing("left waiting on", questions))
+    finding = Finding(wanted in ("allowed", bool(questions)), listing("left waiting on", questions))
+    return finding.unless(in_the_run(run) if wanted is False else None)
 
 
 def loaded_among(run: Observed, skills: Sequence[str]) -> list[str]:
