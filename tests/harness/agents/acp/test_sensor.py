@@ -44,6 +44,7 @@ def test_an_open_question_fails_the_scenario_whatever_becomes_of_the_hooks(askga
 
     sensor = PRESETS[agent].sensor
     if agent != "opencode":  # It does not wait for the hook, so the run may end first.
-        assert (skill.work(finished) / ".forge/clarify/floor").exists() == (sensor != "skipped")
+        states = skill.work(finished).glob(".forge/clarify/conversations/*.json")
+        assert any("end of turn" in state.read_text() for state in states) == (sensor != "skipped")
     assert any("q2: Which city?" in event["text"] for event in skill.events(finished, "notice")) == (sensor == "heard")
     assert any("clarify_clean" in warning for warning in result["warnings"]) == (sensor != "heard")
