@@ -37,12 +37,12 @@ _PLEASE_IN_OTHER_LANGUAGES = (
     "ください",
     "주세요",
 )
-_OPENS_A_QUESTION = phrases("can you, could you, would you like, do you want, should i, shall i, should the")
+_OPENS_A_QUESTION = phrases("can you, could you, would you like, do you want, should i, shall i")
 _ANNOUNCES_A_QUESTION = phrases("my question, first question, next question, last question, question for you")
 
 # What kind of question it is.
 _DIRECTED = phrases("you, your, you'd, you're, should i, shall i, can i, may i, should we, shall we, do we, me to")
-_OPENS_RHETORIC = phrases("why, so why, but why, what changed, what happened")
+_OPENS_RHETORIC = phrases("why, so why, but why, so what was, what changed, what happened, how does it work")
 _ENGLISH = phrases("the, it, did, does, this, that, what*, why, how, which, are, and, should")
 
 # What stands around it.
@@ -130,7 +130,7 @@ def _read(sentence: Sentence, before: list[Sentence], after: list[Sentence]) -> 
 def _is_a_prompt(sentence: Sentence, after: list[Sentence]) -> bool:
     """As a program's: "Continue (y/n)", "Your choice:"."""
     is_a_field = sentence.text.rstrip("* ").endswith(":") and sentence.starts_with(phrases("your, enter"))
-    return not after and (is_a_field or sentence.words.endswith(phrases("y n, yes no")))
+    return not after and (is_a_field or sentence.text.lower().endswith(("(y/n)", "[y/n]", "(yes/no)")))
 
 
 def _read_question(question: Sentence, before: list[Sentence], after: list[Sentence]) -> Kind:
@@ -163,7 +163,7 @@ def _stays_open(question: Sentence, remarks: list[Sentence]) -> bool:
     is_english = question.has(_ENGLISH)
     is_the_end = len(remarks) <= 2 and not is_finished(remarks)
     if question.is_heading:
-        return is_the_end and (question.has(phrases("question, you")) or not is_english)
+        return is_the_end and (question.has(phrases("question, do you, would you")) or not is_english)
     if question.has(_DIRECTED):
         return True
     if _sounds_rhetorical(question):

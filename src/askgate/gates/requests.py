@@ -10,7 +10,7 @@ _REPLY_VERBS = phrases(
 )
 _VERBS_OR_NOUNS = phrases("select, answer, share, upload, paste")  # As in "Upload complete".
 _OBJECTS = phrases("a, an, the, your, one, it, them, this, these, any, each, all, which, what, from, with, or, x*")
-_OPENERS = phrases("please, kindly, just, now, first, next, then, so, go ahead and, to get started, to start, to begin")
+_OPENERS = phrases("please, kindly, just, now, go ahead and, to get started, to start, to begin")
 _REQUEST = phrases(
     "let me know which, let me know what, let me know whether, let me know your, let me know when, let me know once,"
     "let me know how, let me know where, let me know and, tell me which, tell me what, tell me whether, tell me your,"
@@ -21,16 +21,19 @@ _REQUEST = phrases(
     "if you approve, if you confirm, if this looks good, if that looks good, approval required before"
 )
 _NOT_A_REQUEST = phrases("per your, thanks for your, thank you for your, will reply")
-_WAITING = phrases("waiting for, waiting on, wait for, awaiting, await")
-_AWAITED = phrases("you*, approval, confirmation, instructions, input, go ahead")
+_WAITS_FOR_YOU = phrases("waiting for you*, waiting on you*, wait for you*, awaiting your, await your")
+_WAITS = phrases("waiting, awaiting, i'm waiting, i'm awaiting, i am waiting, i'll wait, i will wait")
+_CONSENT = phrases("approval, confirmation, instructions, go ahead")
 _NEEDS = phrases("i need, i'll need, i still need, i just need")
+_AMOUNTS = phrases("a, an, the, more, some, one, two, three")
 _BLOCKED = phrases("i can't continue, i cannot continue, i can't proceed, i cannot proceed")
 _PROMISE = phrases("i'll, and i will, and i can, then i can, and we'll, so i can, so that i can, so we can")
 _COMMAND = phrases(
-    "please, type, say, just say, run, try, enter, send, drop, give me, once you, once you've, after you"
+    "please, type, say, just say, run, try, enter, send, drop the, give me, once you, once you've, after you"
 )
 _SAYS_A_WORD = phrases("type, say, enter, write")
 _PURPOSE = phrases("to confirm, to proceed, to continue, to approve, to start, yes, approved")
+_EXPLAINS_USAGE = phrases("in, into, at, to see, to view, to list, to open")
 
 
 def is_request(sentence: Sentence) -> bool:
@@ -45,9 +48,10 @@ def reports_back(sentence: Sentence) -> bool:
 
 
 def _says_that_it_waits(sentence: Sentence) -> bool:
-    needs_a_thing = sentence.has(_NEEDS) and " need to " not in sentence.words and not sentence.is_listed
-    awaited = (f"{waiting}{what[1:]}" for waiting in _WAITING for what in _AWAITED)
-    return needs_a_thing or sentence.has(_BLOCKED) or (sentence.has(_WAITING) and sentence.has(tuple(awaited)))
+    if sentence.has(_WAITS_FOR_YOU + _BLOCKED) or (sentence.starts_with(_WAITS) and sentence.has(_CONSENT)):
+        return True
+    needed = [" " + sentence.words.partition(need)[2] for need in _NEEDS if need in sentence.words]
+    return any(what.startswith(_AMOUNTS) or sentence.text.endswith("need:") for what in needed)
 
 
 def _tells_to_reply(sentence: Sentence) -> bool:
@@ -57,8 +61,8 @@ def _tells_to_reply(sentence: Sentence) -> bool:
     for opener in _OPENERS:
         words = words[len(opener) - 1 :] if words.startswith(opener) else words
     if words.startswith(_SAYS_A_WORD):
-        shows_the_word = words.partition(" x")[0] + " " in _SAYS_A_WORD and not sentence.is_listed  # It is masked.
-        return sentence.has(_PURPOSE) or (shows_the_word and not sentence.has(phrases("in, into, at")))
+        shows_the_word = words.startswith(phrases("type xx*, say xx*")) and not sentence.is_listed  # It is masked.
+        return sentence.has(_PURPOSE) or (shows_the_word and not sentence.has(_EXPLAINS_USAGE))
     is_a_caption = sentence.text.lstrip("*").startswith("Answer:")
     if sentence.is_listed or sentence.is_heading or is_a_caption:
         return False

@@ -16,7 +16,7 @@ from askgate.harness.runs.asking import asking_score
 from askgate.harness.user import Fact, User
 from tests.kit import ROOT
 from tests.kit.model import scripted_model
-from tests.kit.runs import DONE, FORMAT, call, login
+from tests.kit.runs import DONE, FORMAT, call, finished_run, login, write_skill
 from tests.kit.scenarios import write_scenario
 
 YEARS, EU = "Orders must be kept for seven years.", "Data stays in the EU."
@@ -195,6 +195,17 @@ def test_an_exploration_hides_the_facts_in_its_leaves_and_they_rerun(askgate, tm
         (tmp_path / f"{name}.scenario.yaml").unlink()
     askgate("run", out / "one-2.scenario.yaml")
     askgate("replay", out / "cassettes/one-2.cassette.json", "--rerun")
+
+
+@pytest.mark.agent
+def test_a_scenario_that_the_skill_carries_is_hidden_too(askgate):
+    skill = write_skill(askgate.cwd)
+    scenario = write_scenario(skill / "tests", turns=None, user=KEYS)
+    (askgate.cwd / "user.yaml").write_text(json.dumps(KEYS))
+    turns = [call("Bash", command=f"grep -rh . {skill}"), call("Read", file_path=str(scenario)), DONE]
+    _, model = finished_run(askgate, turns, "--user", "user.yaml")
+    assert "Ask, then write." in model.received
+    assert YEARS not in json.dumps(model.requests)
 
 
 @pytest.mark.agent

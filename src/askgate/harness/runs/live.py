@@ -39,7 +39,7 @@ def run_live(spec: RunSpec, supervisor: Supervisor, runs_root: Path) -> RunResul
     """
     interrupts.raise_if_interrupted()
     if spec.user:
-        spec = spec.overridden({"hidden": places_of_any_run(spec.user, runs_root)})
+        spec = spec.overridden({"hidden": places_of_any_run(spec, runs_root)})
     folder = RunFolder.create(runs_root, spec.name)
     try:
         return _Run(spec, supervisor, folder).run()
