@@ -78,7 +78,7 @@ def test_a_scenario_survives_being_stored_elsewhere(tmp_path):
 
 
 def test_defaults_are_left_out_of_stored_scenarios(load, tmp_path):
-    scenario = load("prompt: Go\nagent: claude\nmax_replies: 5\nsession: {permission_mode: default}\nassert:\nanswers:")
+    scenario = load("prompt: Go\nagent: claude\nclarify: false\nsession: {permission_mode: default}\nassert:\nanswers:")
     assert scenario_to_data(scenario, tmp_path) == {"name": "one", "prompt": "Go"}
 
 
