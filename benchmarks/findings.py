@@ -15,7 +15,7 @@ from askgate.sensor.transcripts.entries import Action, AgentText
 from askgate.sensor.transcripts.review import Finding, Review
 from benchmarks.kit import Figure
 
-PARTS = ("first", "second", "third")
+PARTS = ("first", "second", "third", "fourth")
 
 
 class Judged(NamedTuple):
