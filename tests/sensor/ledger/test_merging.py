@@ -5,7 +5,7 @@ import pytest
 from askgate.sensor.ledger.markers import open_marker, waive_marker
 from askgate.sensor.ledger.project import Project
 from askgate.sensor.ledger.reading import read_ledger
-from askgate.sensor.ledger.unresolved import LedgerStatus
+from askgate.sensor.ledger.unresolved import LedgerStatus, describe
 from askgate.sensor.ledger.witness import Witness
 from tests.kit.ledgers import change_path, entries, make_project, states
 from tests.kit.repositories import git
@@ -84,6 +84,34 @@ def test_one_question_answered_on_both_is_clean_only_if_they_agree(branches, the
     branches.open("Keep carts?")
     branches.merge(lambda: branches.answer("Keep carts?"), lambda: branches.answer("Keep carts?", theirs))
     assert LedgerStatus(branches.scope).clean == clean
+
+
+@pytest.mark.parametrize("we_waive", [True, False])
+def test_a_question_that_both_resolved_differently_is_open_until_it_is_answered_again(branches, we_waive):
+    branches.open("Keep carts?")
+    branches.open("Send mail?")
+
+    def ours():
+        if we_waive:
+            waive_marker(branches.project, branches.scope, "q1", "Later")
+        else:
+            branches.answer("Keep carts?", "No")
+
+    branches.merge(ours, lambda: (branches.answer("Keep carts?"), branches.answer("Send mail?")))
+    (reopened,) = LedgerStatus(branches.scope).unresolved
+    assert describe(reopened) == "q1: Keep carts? (two branches resolved it differently)"
+    assert not reopened.keys() & {"answer_digest", "evidence", "waived_by"}
+    Witness(branches.project, "later", "call", "ask").answered("Keep carts?", "For a week")
+    assert states(change_path(branches.root)) == {"q1": "witnessed", "q2": "witnessed"}
+
+
+def test_a_question_that_both_waived_stays_waived(branches):
+    def waive(reason):
+        waive_marker(branches.project, branches.scope, "q1", reason)
+
+    branches.open("Keep carts?")
+    branches.merge(lambda: waive("Ours"), lambda: waive("Theirs"))
+    assert [(entry["status"], entry["reason"]) for entry in read_ledger(branches.scope.path)] == [("waived", "Ours")]
 
 
 def test_two_clones_on_the_main_branch_give_out_different_ids(branches, tmp_path_factory):

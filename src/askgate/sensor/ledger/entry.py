@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         source: str
         waived_by: str
         reason: str
+        reopened: str
         opened_by: Literal["hook", "harness"]
         call_id: str
         backs: str

@@ -15,6 +15,10 @@ from askgate.support.edited_file import EditedFile
 LAST_KEY = "opened_at"
 _ATTRIBUTES = ("clarify.yaml merge=union", "/decisions/*.jsonl merge=union")
 _MAIN_BRANCHES = ("main", "master")
+_RESOLUTION_KEYS = (
+    *("status", "answered_at", "tool", "answer_digest", "other_digests", "claimed_digest", "asked_as", "evidence"),
+    *("source", "replied_by", "waived_at", "waived_by", "reason", "reopened"),
+)
 
 
 def ask_git_to_keep_both_sides(project: Project) -> None:
@@ -49,9 +53,33 @@ def rename_merged_ids(rows: list[Row]) -> None:
 
 
 def repaired(text: str) -> str:
-    """With the id line back that two entries shared, and one time where both sides did the same to a question."""
+    """Without what a merge leaves that is not valid YAML."""
+    text = _with_shared_ids_repeated(text)
+    text = re.sub(r'(?m)^( +opened_at: ".*\n)(?: +opened_at: ".*\n)+', r"\1", text)  # Both sides opened it.
+    return re.sub(r"(?m)^( *- +)id: .*\n(?: +\w+: .*\n)+", _with_one_resolution, text)
+
+
+def _with_shared_ids_repeated(text: str) -> str:
+    """Git keeps one id line for two entries that start with the same."""
     joined = r'(?m)^( *- +id: .*\n)( +question: .*\n(?: +\w+: .*\n)*? +opened_at: ".*\n)(?= +question: )'
     count = 1
     while count:
         text, count = re.subn(joined, r"\1\2\1", text)
-    return re.sub(r'(?m)^(( +(?:opened|answered|waived)_at: )".*\n)(?:\2".*\n)+', r"\1", text)
+    return text
+
+
+def _with_one_resolution(entry: re.Match[str]) -> str:
+    """If both sides resolved a question alike, the first stands. If they differ, nobody chose, so it is open again."""
+    indent = " " * len(entry[1])
+    fields = [(line.removeprefix(indent).partition(":")[0], line) for line in entry[0].splitlines(keepends=True)]
+    if sum(key in ("answered_at", "waived_at") for key, _ in fields) < 2:
+        return entry[0]
+    differ = any(len({line for key, line in fields if key == name}) > 1 for name in ("status", "answer_digest"))
+    lines, seen = [], set()
+    for key, line in dict.fromkeys(fields):  # Lines between two that differ are there twice.
+        if key not in _RESOLUTION_KEYS or not (differ or key in seen):
+            lines.append(line)
+        elif key == "status" and key not in seen:
+            lines += [f"{indent}status: open\n", f'{indent}reopened: "two branches resolved it differently"\n']
+        seen.add(key)
+    return "".join(lines)

@@ -109,4 +109,6 @@ def unresolved_in(root: os.PathLike[str], *, strict: bool) -> list[str]:
 
 def describe(entry: Entry) -> str:
     note = " (claimed, not witnessed)" if is_claimed(entry) else ""
+    if entry["status"] == "open" and "reopened" in entry:
+        note = f" ({one_line(entry['reopened'])})"
     return f"{one_line(entry['id'], 200)}: {one_line(entry['question'], 300)}{note}"
