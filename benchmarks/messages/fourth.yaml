@@ -1,4 +1,4 @@
-# Written and labelled by a model, after the rules were tuned on the first three parts.
+# Written and labelled by a model, after the rules had been tuned on the other three. They were then tuned on these too.
 mid_turn:
   went_on:
     - "Do you want the export to include archived projects? Leaving them out for now."

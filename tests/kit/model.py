@@ -28,6 +28,9 @@ class WatchedModel(ScriptedModel):
             self.conversations.append(dialect.read(request, body))
         return super().respond(request)
 
+    def play_instead(self, turns):
+        self._script = read_script(parse_yaml(_dump({"turns": turns}), "script.yaml"))
+
     @property
     def received(self):
         """All tool results and user text that the model got. Later requests repeat it; this does not."""

@@ -84,6 +84,23 @@ def test_each_finding_is_named_once_and_a_reply_in_chat_is_an_answer(name, conve
 
 
 @each_host
+def test_going_on_after_a_dismissal_is_named_once(name, converse, tmp_path):
+    turns = [ask("Which database?", "Postgres", "SQLite"), {"shell": "touch orders.py"}, {"say": "Turn over."}]
+    with converse(name, turns, "--minimal") as (window, model):
+        with replies_held(model):
+            send(window, model, "please begin")
+        window.close_dialog(INTERFACES[name].asking, INTERFACES[name].dismiss)
+        if name == "gemini":  # It drops the question from its history, so the script would ask it again.
+            model.play_instead(turns[1:])
+        send(window, model, "carry on")
+        screen = window.until("askgate: went on after you dismissed:")
+    assert screen.count("askgate: ") == 1
+    assert [state["findings"] for state in conversations(tmp_path)] == [
+        ["went on after you dismissed: Which database?"]
+    ]
+
+
+@each_host
 def test_two_questions_cost_four_calls_and_reach_the_next_conversation(name, converse, tmp_path):
     database, region = ask("Which database?", "Duckling", "SQLite"), ask("Which region?", "Lapland", "Asia")
     opening = "askgate clarify open --change checkout --question 'Which database?' --question 'Which region?'"

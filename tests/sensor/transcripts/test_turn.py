@@ -91,6 +91,36 @@ def test_no_finding(path, turn):
     assert findings_after_a_greeting(path, turn) == []
 
 
+@pytest.mark.parametrize("earlier_turn", [True, False])
+@pytest.mark.parametrize("hook_runs_on_esc", [True, False])
+@pytest.mark.parametrize(
+    ("question", "reply", "then", "is_named"),
+    [
+        ("Which format?", "Please continue.", [], True),
+        ("Which format?", "continue with PDF", [], False),
+        ("Which format?", "Fix the login test.", [], False),
+        ("Which format?", "go on", answered("Which format?", "PDF"), False),
+        ("Shall I proceed?", "go on", [], False),
+    ],
+)
+def test_going_on_in_the_turn_after_a_dismissal(path, earlier_turn, hook_runs_on_esc, question, reply, then, is_named):
+    bookmark = read(append(path, *GREETING)).bookmark if earlier_turn else None
+    append(path, user("Go."), *dismissed(question), user("[Request interrupted by user for tool use]"))
+    append(path, {"type": "api-request-blob", "message": "x" * 100_000})
+    if hook_runs_on_esc:
+        bookmark = read(path, bookmark).bookmark
+    later = [one | {"timestamp": ""} for one in then]  # They were made before this test began.
+    turn = read(append(path, user(reply), *later, edits()), bookmark)
+    assert named(turn) == [f"went on after you dismissed: {question}"] * is_named
+    assert named(read(append(path, user("Go on."), edits()), turn.bookmark)) == []
+
+
+def test_a_signature_that_was_scrubbed_does_not_hide_the_rest_of_its_line(path):
+    thinking = {"type": "thinking", "thinking": "Hm.", "signature": "[removed]"}
+    turn = [line("assistant", [thinking, {"type": "text", "text": TAX}])]
+    assert findings_after_a_greeting(path, turn) == [f"assumed: {TAX}"]
+
+
 @pytest.mark.parametrize("part", labelled.PARTS)
 def test_the_labelled_messages_keep_their_precision(part):
     precision, recall = labelled.precision_and_recall(labelled.judge(part))

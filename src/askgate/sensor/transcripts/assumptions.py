@@ -8,12 +8,13 @@ from askgate.sensor.transcripts.wording import SPEAKER, Statement, statements
 
 # A text without any of these is not read. They lack a first letter, which may be a capital.
 _CUES = (
-    *("ssum", "resum", "guessed", "to mean", "nterpret", "take it that"),
+    *("ssum", "resum", "guess", "to mean", "nterpret", "take it that"),
     *("specify", "specified", "t say", "t tell me", "t mention", "silent on"),
 )
 _ASSUMES = "|".join(
     (
-        rf"{SPEAKER}(?:(?:as|pre)sum(?:e|ed|ing)|guessed|take it that|(?:made|am making) (?:the|an|one) assumption)\b",
+        rf"{SPEAKER}(?:(?:as|pre)sum(?:e|ed|ing)|guessed|guessing(?= you mean)|take it that)\b",
+        rf"{SPEAKER}(?:made|am making) (?:the|an|one) assumption\b",
         r"\blet me (?:just )?assume|\bwe(?:'ll| will|'ve| have) assume|^(?:note: )?assumed\b",
         r"\bmy (?:\w+ )?assumption (?:here )?is\b|^(?:\w+ )?assumptions?(?: made| i made)?: *(?!none)\w",
         r"^(?:my|these|the) (?:figures?|estimates?|numbers|totals?|calculations?|forecast) assumes?\b",
@@ -36,10 +37,13 @@ _NO_CHOICE = "|".join(
         r"\bassumed\b.*\bbut\b(?!.*\b(?:you|let me know|tell me|easy|can|could|haven't|didn't)\b)",
     )
 )
-_CHECKS = r"\b(?:let me|i'll|i need to|i should) (?:\w+[ -])?(?:verify|confirm|check (?:that|it|this|to))"
+_CHECKS = (
+    r"\b(?:let me|i'll|i need to|i should) (?:\w+[ -])?(?:verify|confirm|check (?:that|it|this|to))"
+    r"|^let(?: me|'s) (?:take a |have a )?(?:look|check|see|find out)\W*$"
+)
 _SETTLED = (
     r"\b(?:wrong(?:ly)?|incorrect(?:ly)?|mistaken(?:ly)?|my mistake|turn(?:s|ed) out|in fact|is actually"
-    r"|confirm(?:s|ed)|verified|was right|was correct)\b"
+    r"|confirm(?:s|ed)|verified|was right|was correct|sorry|apologies)\b"
 )
 _STILL_OPEN = r"\bif\b|(?:not|n't) (?:yet |been )?(?:confirmed|verified)"
 _HEADING = r"(?:\w+ ){0,2}assumptions?(?: (?:that )?(?:i )?made)?|(?:what )?i assumed(?: the following)?"

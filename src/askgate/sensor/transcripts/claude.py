@@ -94,7 +94,7 @@ class ClaudeTranscript(JsonLines):
         for block in message["content"]:
             if block["type"] == "text":
                 entries.append(AgentText(text_at(block, "text")))
-            elif block["type"] == "thinking" and _is_note(block):
+            elif block["type"] == "thinking" and block.get("thinking") and _is_note(block):
                 entries.append(AgentText(text_at(block, "thinking")))
             elif block["type"] == "tool_use":
                 entries.append(self._call(block))
@@ -135,7 +135,10 @@ def _is_note(thinking: Record) -> bool:
     from binascii import a2b_base64
 
     start = text_at(thinking, "signature")[:1000]
-    return bool(thinking.get("thinking")) and b"B\tnarration" in a2b_base64(start[: len(start) // 4 * 4])
+    try:
+        return b"B\tnarration" in a2b_base64(start[: len(start) // 4 * 4])
+    except ValueError:  # A transcript that was shared may have other text in its place.
+        return False
 
 
 def _queued_message(attachment: Record) -> list[Entry]:

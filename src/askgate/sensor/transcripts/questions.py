@@ -18,7 +18,7 @@ _A_CHOICE = r"\b(?:should|shall|must|(?:can|may) i|ok(?:ay)? (?:to|if)|do we wan
 _ALTERNATIVES = r"^(?!(?:is|are|was|were|does|did|has|have)\b).* or "  # "Is it this or that?" asks for a fact.
 _NOT_ASKED = (
     r"^(?:(?:so|but|and|now|wait|hmm)\W+)*(?:why|how come|what(?:'s| is) (?:going on|wrong|left|next)|what went"
-    r"|what if|do you see)\b|\b(?:reads?|says?|asks?|shows?|prompt|message|label|text):"
+    r"|what if|do you see)\b|\b(?:reads?|says?|asks?|shows?|prompt|message|label|text|story|title)(?: is)?:"
 )
 _INTRODUCES_QUESTIONS = r"\b(?:you|decide|clarify|confirm|unclear|before i|(?:few|open|two|three|quick) questions)\b"
 
@@ -40,6 +40,11 @@ _FOR_NOW = r"\b(?:for now|in the meantime|meanwhile|for the time being|unless yo
 _GOES_ON = r"\b(?:i'll|i will|i'm \w+ing|i've|i used|i kept|i left)\b|^(?!\w*thing)\w+ing\b"
 _HAS_CHOSEN = rf"{SPEAKER}(?:(?:went|gone) (?:with|for|ahead)|chosen?|picked|opted|defaulted)\b"
 _WAITS = r"\b(?:wait|stop|hold|pause)"
+_CITES_A_SOURCE = r"^(?:the|our|your) [^,]{1,40} (?:says|states|requires|specifies|shows)\b(?! (?:nothing|no)\b)"
+
+# What the user says next.
+_CARRY_ON = r"(?:(?:ok|okay|just|please)\W+)*(?:continue|go on|carry on|keep going|resume)(?:\W+please)?\W*"
+_ASKS_TO_CARRY_ON = r"\b(?:continue|go on|go ahead|carry on|keep going|resume|proceed)\b"
 
 _COMMON_STEMS = {"shoul", "would", "which", "what", "want", "that", "this", "with", "have", "like", "your", "there"}
 
@@ -86,6 +91,11 @@ def goes_on_alone(text: str) -> bool:
     return any(map(_decides, statements(text)))
 
 
+def leaves_unanswered(question: str, message: str) -> bool:
+    """Whether the user only says "continue", to a question that asks something else."""
+    return bool(re.fullmatch(_CARRY_ON, message.strip().lower())) and not re.search(_ASKS_TO_CARRY_ON, question.lower())
+
+
 def share_a_topic(one: str, other: str) -> bool:
     """Loose on purpose: a match only ever withholds a finding."""
     return bool(_stems(one) & _stems(other))
@@ -95,7 +105,7 @@ def _is_the_users(question: Statement, remarks: list[Statement]) -> bool:
     first = remarks[0] if remarks else None
     if first and (first.has(_ANSWERS_ITSELF) or (first.has(_LOOKS) and not first.has(_CHOOSES))):
         return False
-    if question.has(_NOT_ASKED):
+    if question.has(_NOT_ASKED) or (first and first.has(_CITES_A_SOURCE) and not question.has(_TO_THE_USER)):
         return False
     if question.has(_TO_THE_USER):
         return True

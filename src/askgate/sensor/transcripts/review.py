@@ -14,7 +14,13 @@ from askgate.sensor.transcripts.entries import (
     UserMessage,
 )
 from askgate.sensor.transcripts.notes import Asked, Assumption
-from askgate.sensor.transcripts.questions import goes_on_alone, passing_questions, question_waited_on, share_a_topic
+from askgate.sensor.transcripts.questions import (
+    goes_on_alone,
+    leaves_unanswered,
+    passing_questions,
+    question_waited_on,
+    share_a_topic,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,6 +62,7 @@ class Review:
         self.assumptions: list[Assumption] = []
         self.findings: list[Finding] = []
         self.waiting: Asked | None = None  # The question in prose that the last turn ended on.
+        self.dismissed: list[Asked] = []  # The questions whose dismissal ended the last turn.
         self.skill_changes: list[tuple[str, str]] = []  # The time, and the skill that is followed from then on.
         self._skill = ""
         self._said: list[AgentText] = []  # Since the last tool call. If no other follows, it ends the turn.
@@ -105,10 +112,13 @@ class Review:
                 self._decided = set(self._pending)
             for entry in said:
                 self._note_questions(entry)
+            self.dismissed += [one for one in self._pending if one.outcome == "dismissed" and one not in self._decided]
             self._go_on([asked for asked in self._pending if asked in self._decided])
         self._pending, self._decided, self._passed = [], set(), []
 
     def _take_reply(self, message: UserMessage) -> None:
+        self._pending = [asked for asked in self.dismissed if leaves_unanswered(asked.question.text, message.text)]
+        self.dismissed = []
         waiting, self.waiting = self.waiting, None
         if waiting and not message.is_command and not self._changes_the_subject(waiting.question.text, message.text):
             waiting.outcome, waiting.answer = "answered", message.text
@@ -127,7 +137,7 @@ class Review:
                 self._note_questions(entry)
             self._said = []
         if isinstance(call, Action):
-            self.waiting = None
+            self.waiting, self.dismissed = None, []
             if self._pending:
                 self._go_on(self._pending)
         elif isinstance(call, SkillStart):
@@ -173,7 +183,7 @@ class Review:
 
     def _ask_again(self, question: str) -> None:
         """The agent stops to ask. So it has not gone on, and the user gets a say in what it did on this topic."""
-        self._pending, self._decided = [], set()
+        self._pending, self._decided, self.dismissed = [], set(), []
         if taken_back := [finding for finding in self._passed if share_a_topic(finding.text, question)]:
             _remove_recent(self._passed, taken_back)
             _remove_recent(self.findings, taken_back)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from askgate.sensor.hosts.base import at, list_at, text_at
-from askgate.sensor.transcripts.entries import AgentText, UserMessage
+from askgate.sensor.transcripts.entries import AgentText, QuestionResult, UserMessage
 from askgate.sensor.transcripts.review import Review
 
 TYPE_CHECKING = False
@@ -72,12 +72,13 @@ def read_turn(host: str, source: object, bookmark: object = None, last_message: 
             turn.findings.append(finding)
     turn.waiting = review.waiting.question.text if review.waiting else ""
     turn.prompt = next((entry for entry in reversed(own) if isinstance(entry, UserMessage)), None)
-    turn.bookmark = {
-        "offsets": offsets,
-        "time": max([since, *(entry.time for entry in own)]),
-        "record": own[-1].record_id if own else "",
-        "named": list(named)[-_REMEMBERED_FINDINGS:],
-    }
+    position: dict[str, object]
+    if review.dismissed:  # The agent may yet go on without the answer, so this turn is read again with the next.
+        position = {"offsets": _saved_offsets(bookmark), "time": since, "record": text_at(bookmark, "record")}
+    else:
+        latest = max([since, *(entry.time for entry in own)])
+        position = {"offsets": offsets, "time": latest, "record": own[-1].record_id if own else ""}
+    turn.bookmark = position | {"named": list(named)[-_REMEMBERED_FINDINGS:]}
     return turn
 
 
@@ -107,9 +108,11 @@ def _read_files(reader: type[JsonLines], path: str, offsets: dict[str, int], sin
     else:
         for window in _WINDOWS:
             main = reader(path, max(0, size - window))
-            entries = _last_turn(list(main.entries()))
-            if window >= size or (entries and _is_prompt(entries[0])):
-                break
+            in_window = list(main.entries())
+            entries = _last_turn(in_window)
+            earlier = in_window[: len(in_window) - len(entries)]
+            if window >= size or not all(isinstance(entry, UserMessage) for entry in earlier):
+                break  # It reaches back to how the turn before ended.
         since = entries[0].time if entries else since
     offsets[path] = main.offset
     known = [other for other in offsets if other != path]
@@ -136,7 +139,14 @@ def _read_subagent(reader: type[JsonLines], path: str, offsets: dict[str, int]) 
 
 
 def _last_turn(entries: list[Entry]) -> list[Entry]:
-    return entries[max((index for index, entry in enumerate(entries) if _is_prompt(entry)), default=0) :]
+    """A turn that a dismissal cut short ran no hook on most hosts, so it belongs to the one that follows."""
+    start, is_cut_short = 0, False
+    for index, entry in enumerate(entries):
+        if _is_prompt(entry) and not is_cut_short:
+            start = index
+        if _is_prompt(entry) or not isinstance(entry, UserMessage):
+            is_cut_short = isinstance(entry, QuestionResult) and entry.otherwise == "dismissed"
+    return entries[start:]
 
 
 def _is_prompt(entry: Entry) -> bool:
