@@ -1,4 +1,5 @@
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
@@ -7,11 +8,15 @@ from selenium.webdriver.common.by import By
 from askgate.harness import events
 from askgate.harness.explore.tree import LeftOut
 from askgate.harness.report.html import tree_svg, write_exploration, write_report
-from tests.kit import wait_until
+from askgate.harness.report.html.pages import write_page
+from askgate.harness.report.html.rendering import render
+from askgate.sensor.audit.conversations import History
+from askgate.sensor.audit.report import Report
+from tests.kit import transcripts, wait_until
 from tests.kit.reports import answered, chromium, emulate, explored, stored_run
 
 MARKUP = '"></title></pre><img src=x onerror=alert(1)><b id=made>{{7*7}}&amp;'
-KINDS = ("run", "suite", "exploration")
+KINDS = ("run", "suite", "exploration", "audit")
 
 # The lowest contrast ratio, as WCAG defines it, of any text on the page.
 LOWEST_CONTRAST = """
@@ -51,6 +56,15 @@ def write_pages(folder, text):
     exploration.name, exploration.leaves[0].outcome = text, "cut"
     write_exploration(exploration, folder / "exploration.html")
     (folder / "tree.svg").write_text(tree_svg(exploration), encoding="utf-8")
+    write_audit(folder, text)
+
+
+def write_audit(folder, text):
+    lines = [transcripts.user("Go."), transcripts.calls("Skill", skill=text)]
+    lines += [*transcripts.answered(text, text), *transcripts.answered(text, text), *transcripts.timed_out("Tone?")]
+    lines += [transcripts.says("Should I keep it? I'll go with yes. I assumed euros."), transcripts.edits()]
+    history = History([transcripts.append(folder / f"{uuid4()}.jsonl", *lines)])
+    write_page(folder / "audit.html", render("audit.html", report=Report(history)))
 
 
 @pytest.fixture
@@ -150,6 +164,14 @@ def test_the_last_gate_of_a_long_run_can_be_read(browser, tmp_path):
         lambda: browser.execute_script("return arguments[0].checkVisibility({contentVisibilityAuto: true})", last)
     )
     assert (len(others), last.text) == (999, "Question 1000?")
+
+
+def test_an_audit_shows_what_needs_attention_and_unfolds_the_answers_by_keyboard(browser, visit):
+    visit("audit")
+    assert texts(browser, "h1") == ["4 questions and 1 assumption in 1 conversation"]
+    assert sorted(texts(browser, "li .chip")) == ["2 times", "in prose", "timed out", "went on"]
+    press(browser, Keys.TAB * 4, Keys.ENTER)
+    assert texts(browser, "li .chip").count("answered") == 2
 
 
 def test_a_call_unfolds_by_keyboard(browser, visit):
