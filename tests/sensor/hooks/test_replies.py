@@ -59,6 +59,23 @@ def test_two_questions_need_a_reply_of_two_parts(chat, reply, state):
 
 
 @pytest.mark.parametrize(
+    ("ending", "reply", "witnessed"),
+    [
+        ("Which region do you want?\n\nDelete all orders?", "Frankfurt", []),
+        ("Which region do you want?\n\nDelete all orders?", "Frankfurt, and no", ["q2"]),
+        ("Shall I run the tests? Delete all orders?", "Yes", []),
+        ("Delete all orders? Do you want tabs or spaces?", "Tabs", []),
+        (f"{QUESTION} Postgres or SQLite?", "SQLite", ["q1"]),
+        ("Delete all orders? Or keep them?", "Keep them", ["q2"]),
+    ],
+)
+def test_a_question_without_a_marker_needs_its_part_of_the_reply_too(chat, ending, reply, witnessed):
+    chat.ends(ending)
+    chat.prompt(reply)
+    assert [key for key, state in states(change_path(chat.root)).items() if state == "witnessed"] == witnessed
+
+
+@pytest.mark.parametrize(
     "reply",
     [
         *("SQLite", "2", "yes", "Use whatever is already in the compose file, we have a licence for it", "Postgres?"),

@@ -77,7 +77,8 @@ def _relate(conversation: Conversation, sessions: list[str]) -> None:
 def _take_reply(event: HookEvent, ending: str, reply: str) -> None:
     witness, asked = _witness(event, CHAT), replies.questions_in(ending)
     entered = list(filter(witness.is_open, asked)) or list(filter(witness.is_open, [ending]))
-    if len(entered) <= replies.parts_of(reply):  # Otherwise nothing tells which of them it answers.
+    needed = max(len(entered), replies.answers_needed(asked)) if entered else 0
+    if needed <= replies.parts_of(reply):  # Otherwise nothing tells which of them it answers.
         for question in entered or [" ".join(asked)]:
             witness.answered(question, reply)
     DecisionLog(event.projects[0]).add(replies.with_choices(" ".join(asked), ending), reply, event.host.name, CHAT)

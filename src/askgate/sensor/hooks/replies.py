@@ -1,6 +1,7 @@
 """Whether a message typed in chat replies to the question that the agent's turn ended on. The phrases are English."""
 
 import re
+from itertools import pairwise
 
 from askgate.gates.sentences import phrases, sentences
 from askgate.gates.similarity import Words
@@ -26,6 +27,8 @@ _TASKS = phrases(
 _ASKS = phrases("what, what's, why, how, where, when, who, which, can you, could you, would you, is there, do you")
 _NO_CHOICE = phrases("go on, continue, carry on, keep going, thanks, thank you, hi, hello, stop, later, wait, skip")
 _COMMAND = re.compile(r"[/$][A-Za-z][\w:-]*(?:\s|$)|!\S|# ")
+_CONTINUES = re.compile(r"(?i)\W*(?:or|e\.g|for example|for instance|such as|something like|maybe|perhaps)\b")
+_OPEN_QUESTION = re.compile(r"(?i)\b(?:which|what|where|when|who|how)\b")
 _LONGEST_BARE_ANSWER = 6  # In words.
 
 
@@ -40,6 +43,17 @@ def with_choices(question: str, ending: str) -> str:
     choices = {one.line for one in sentences(ending) if one.is_listed and not one.is_question}
     lines = (line for number, line in enumerate(ending.split("\n")) if number in choices and line not in question)
     return "\n".join([question, *lines])
+
+
+def answers_needed(asked: list[str]) -> int:
+    """A question such as "Postgres or SQLite?" after "Which database?" only spells out the one before it."""
+    return len(asked) - sum(_spells_out(before, question) for before, question in pairwise(asked))
+
+
+def _spells_out(before: str, question: str) -> bool:
+    if _CONTINUES.match(question):
+        return True
+    return " or " in question and bool(_OPEN_QUESTION.search(before)) and not _OPEN_QUESTION.match(question)
 
 
 def parts_of(reply: str) -> int:
