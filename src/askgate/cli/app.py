@@ -14,7 +14,7 @@ from askgate.support.text import nearest
 COMMANDS = (
     *("demo", "skill", "gates", "answer", "watch", "status", "decide", "doctor", "prune"),
     *("run", "lint", "assertions", "scaffold", "probe-dispatch", "record", "replay", "explore", "eval", "report"),
-    *("show", "diff"),
+    *("compare", "show", "diff"),
     *("audit", "init", "install", "uninstall", "guide", "clarify", "clarify-gate", "decisions"),
 )
 

@@ -25,6 +25,7 @@ class Batch(NamedTuple):
     shard: str | None
     junit: Path | None
     html: Path | None
+    markdown: Path | None
 
     def write_reports(self, results: "Sequence[RunResult]", replays: "Mapping[str, Evidence] | None" = None) -> None:
         if self.junit:
@@ -35,6 +36,10 @@ class Batch(NamedTuple):
             from askgate.harness.report.html import write_report
 
             write_report(results, self.html, replays=replays)
+        if self.markdown:
+            from askgate.harness.report.markdown import write_markdown
+
+            write_markdown(results, self.markdown)
 
 
 def batch_options(function: F) -> F:
@@ -44,9 +49,17 @@ def batch_options(function: F) -> F:
         Batch,
         click.Option(["--jobs", "-j"], type=click.IntRange(1), default=1, metavar="N", help="Run N at a time."),
         click.Option(["--shard"], metavar="I/N", help="Run only the Ith of N parts, for a CI matrix."),
-        click.Option(["--junit"], type=FILE, callback=report_file, help="Write the results as JUnit XML."),
-        click.Option(["--html"], type=FILE, callback=report_file, help="Write the results as one HTML page."),
+        *report_flags(),
     )(function)
+
+
+def report_flags() -> list[click.Option]:
+    helps = {
+        "--junit": "Write the results as JUnit XML.",
+        "--html": "Write the results as one HTML page.",
+        "--markdown": "Write a summary for a pull request.",
+    }
+    return [click.Option([flag], type=FILE, callback=report_file, help=text) for flag, text in helps.items()]
 
 
 def load_scenarios(paths: Sequence[Path], given: Mapping[str, Any]) -> "list[Scenario]":
@@ -59,7 +72,8 @@ def report_file(_context: click.Context, option: click.Parameter, path: Path | N
     """A flag that is taken for a switch gets the first scenario or cassette as its file."""
     if path is not None:
         flag = option.opts[0]
-        if path.suffix in (".yaml", ".yml", ".json") and os.path.exists(path):
+        is_input = path.suffix in (".yaml", ".yml", ".json") or path.name in ("SKILL.md", "prompt.md")
+        if is_input and os.path.exists(path):
             raise UsageError(f"{flag} would overwrite {path}", f"Put the name of the report after {flag}.")
         check_writable(path, flag)
     return path

@@ -1,32 +1,22 @@
-from collections import defaultdict
 from pathlib import Path
-from statistics import fmean
-from typing import TYPE_CHECKING
 
 import click
 
 from askgate.cli import options as shared
 from askgate.cli.batch_options import Batch, batch_options
 from askgate.cli.eval_options import Selection, check_flags, selection_options, tell_notes, tell_plan, tell_trial
+from askgate.cli.eval_reports import Passing, Reports, finish_eval, passing_options
 from askgate.cli.options import ANY_PATH, FOLDER
 from askgate.cli.run_options import Given, fallback_options, scenario_options
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.support.text import count, tell
-
-if TYPE_CHECKING:
-    from askgate.harness.evals.results import EvalOutcome
 
 
 @click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=ANY_PATH)
 @click.option("--against", metavar="BASELINE", help="without, git:REF, model:NAME, a folder or a saved RESULT.json.")
 @selection_options
-@click.option(
-    "--threshold", type=shared.Number(0, 1), default=1.0, metavar="X", help="The mean score that each case needs (1)."
-)
-@click.option(
-    "--fail-if", type=click.Choice(["worse"]), help="Fail only for this verdict, or a case that did not load."
-)
+@passing_options
 @click.option("--judge-model", metavar="MODEL", help="The model that judges, and plays mocks.")
 @click.option("--judge-url", metavar="URL", help="An OpenAI-compatible endpoint for it.")
 @click.option("--record", type=FOLDER, metavar="DIR", help="Keep each trial as a cassette, for `askgate replay`.")
@@ -43,8 +33,7 @@ def command(
     paths: tuple[Path, ...],
     against: str | None,
     selection: Selection,
-    threshold: float,
-    fail_if: str | None,
+    passing: Passing,
     judge_model: str | None,
     judge_url: str | None,
     record: Path | None,
@@ -86,7 +75,7 @@ def command(
         record=record,
     )
     plan = plan_eval(options)
-    check_flags(plan, fallback, batch.jobs, fail_if)
+    check_flags(plan, fallback, batch.jobs, passing.fail_if)
     tell_notes(plan)
     if dry_run:
         tell_plan(plan)
@@ -100,22 +89,5 @@ def command(
         running.run(fallback, jobs=batch.jobs, budget_usd=max_budget_usd, redact=redact), 1
     ):
         tell_trial(result, number, len(running.pending))
-    _finish(running.outcome(), batch, threshold, fail_if, as_json)
-
-
-def _finish(outcome: "EvalOutcome", batch: Batch, threshold: float, fail_if: str | None, as_json: bool) -> None:
-    from askgate.cli.envelope import print_envelope
-
-    scores: dict[tuple[str, str], list[float]] = defaultdict(list)
-    for result in outcome.results:
-        scores[result.case, result.variant] += [] if result.score is None else [result.score]
-    means = {key: fmean(values) for key, values in scores.items() if values}
-    for (case, variant), mean in means.items():
-        tell(f"{mean:.2f}  {case} ({variant})")
-    batch.write_reports(outcome.results)
-    fault = next((result.error for result in outcome.results if result.is_error), None)
-    below = any(mean < threshold - 1e-9 for (_, variant), mean in means.items() if variant == "candidate")
-    ok = not (fault or outcome.load_errors or (below and not fail_if))
-    if as_json:
-        print_envelope("eval", ok=ok, results=outcome.results, fault=fault, loadErrors=outcome.load_errors)
-    click.get_current_context().exit(0 if ok else 2 if fault else 1)
+    reports = Reports(batch.junit, batch.html, batch.markdown)
+    finish_eval(running.outcome(), passing, reports, as_json, shard=batch.shard)

@@ -23,7 +23,8 @@ _OWN_FILE = re.compile(
     rb'\{\s*"(?:generator|tool)": ?"askgate"'
     rb'|<\?xml[^>]*>\s*<testsuites name="askgate"'
     rb'|\s*<!doctype html>.{0,800}<meta name="generator" content="askgate '
-    rb'|\s*<svg xmlns="[^"]*" class="tree" ',
+    rb'|\s*<svg xmlns="[^"]*" class="(?:tree|comparison)" '
+    rb"|<!-- askgate report ",
     re.DOTALL,
 )
 

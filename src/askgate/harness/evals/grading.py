@@ -12,7 +12,7 @@ from askgate.harness.assertions.observed import Observed
 from askgate.harness.assertions.triggers import loaded_among
 from askgate.harness.cassettes.record import Recording
 from askgate.harness.evals.arms import Arm
-from askgate.harness.evals.results import Check, TrialResult, Variant, score_of
+from askgate.harness.evals.results import NEVER_LOADED, Check, TrialResult, Variant, score_of
 from askgate.harness.events import Fault, TurnEnded
 from askgate.harness.importers.cases import CaseCheck
 from askgate.harness.runs.result import RunResult
@@ -69,7 +69,7 @@ class GradedRun(ScenarioRun):
             yield f"it ended on a question that nobody answered: {one_line(log.stalled.question, 300)}"
         is_tested = _has(self._arm.scored, "should_trigger")
         if result.variant == "candidate" and result.skill_loaded is False and not (is_tested or result.is_error):
-            yield "the skill never loaded, so this run says little about it"
+            yield NEVER_LOADED
 
 
 class GradedRecording(GradedRun, Recording):

@@ -9,6 +9,8 @@ from askgate.harness.runs.result import RunResult
 
 Variant = Literal["candidate", "baseline"]
 
+NEVER_LOADED = "the skill never loaded, so this run says little about it"
+
 
 class Check(Struct, frozen=True):
     """One grader, sentence or assertion. Its name is unique in its case, and the same in every trial and variant."""

@@ -1,9 +1,10 @@
 """Reading the envelope that `askgate eval --output-format json` printed."""
 
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
@@ -14,30 +15,44 @@ _MAX_BYTES = 1024 * MIB
 _SAVE_ONE = "Save one with: askgate eval PATH --output-format json > RESULT.json"
 
 
-class _Envelope(Struct):
+class SavedEval(Struct, rename="camel"):
     results: list[TrialResult]
+    load_errors: list[str] = []
+    against: str | None = None
+    shard: Annotated[str, Meta(pattern="^[0-9]{1,6}/[0-9]{1,6}$")] | None = None
+
+    @property
+    def cases(self) -> list[str]:
+        return list(dict.fromkeys(result.case for result in self.results))
 
 
-def read_results(path: Path) -> list[TrialResult]:
+def read_saved(path: Path) -> SavedEval:
+    """Only a shard may be without trials."""
     try:
-        results = msgspec.json.decode(read_text(path, _MAX_BYTES), type=_Envelope).results
+        saved = msgspec.json.decode(read_text(path, _MAX_BYTES), type=SavedEval)
     except (msgspec.DecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not the result of an eval: {error}", _SAVE_ONE) from None
-    if not results:
+    if not (saved.results or saved.shard):
         raise UsageError(f"{path} holds no trial", _SAVE_ONE)
-    return results
+    if any(not 0 <= (result.score or 0) <= 1 for result in saved.results):
+        raise UsageError(f"{path} has a score that is not from 0 to 1", _SAVE_ONE)
+    return saved
 
 
 def saved_baseline(path: Path) -> dict[str, list[TrialResult]]:
     """What was the candidate then, by case."""
     by_case: dict[str, list[TrialResult]] = {}
-    for result in read_results(path):
+    for result in read_saved(path).results:
         if result.variant == "candidate":
-            by_case.setdefault(result.case, []).append(_with_every_check_scored(replace(result, variant="baseline")))
+            by_case.setdefault(result.case, []).append(as_baseline(result))
     return by_case
 
 
-def _with_every_check_scored(result: TrialResult) -> TrialResult:
+def as_baseline(result: TrialResult) -> TrialResult:
+    return with_every_check_scored(replace(result, variant="baseline"))
+
+
+def with_every_check_scored(result: TrialResult) -> TrialResult:
     """As the new candidate's are. `--against without` leaves some unscored."""
     unscored = [check for check in result.checks if not check.scored]
     if unscored and not result.is_error:

@@ -13,9 +13,9 @@ from askgate.harness.report.html.drawing import draw_tree
 from askgate.harness.report.html.files import MadeFile, files_made, files_recorded
 from askgate.harness.report.html.rendering import render
 from askgate.harness.report.html.timeline import Entry, build_timeline
+from askgate.harness.report.output import write_output
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.result import RunResult
-from askgate.support.files import write_atomic
 
 _MOST_UNFOLDED = 16
 
@@ -32,7 +32,7 @@ class RunView(Struct):
 
 def write_report(results: Sequence[RunResult], path: Path, *, replays: Mapping[str, Evidence] | None = None) -> None:
     """The run page for one result, else the suite page. `replays`, by run id, serves results without a folder."""
-    runs = [_view(result, _outcome(result), replays) for result in results]
+    runs = [view_of(result, _outcome(result), replays) for result in results]
     if len(runs) == 1:
         write_page(path, render("run.html", run=runs[0]))
     else:
@@ -40,7 +40,7 @@ def write_report(results: Sequence[RunResult], path: Path, *, replays: Mapping[s
 
 
 def write_exploration(exploration: Exploration, path: Path, *, replays: Mapping[str, Evidence] | None = None) -> None:
-    runs = [_view(leaf.result, leaf.outcome, replays) for leaf in exploration.leaves]
+    runs = [view_of(leaf.result, leaf.outcome, replays) for leaf in exploration.leaves]
     outcomes = Counter(run.outcome for run in runs)
     whole = draw_tree(exploration)
     tree = draw_tree(exploration, fold=True) if len(runs) > _MOST_UNFOLDED else whole
@@ -61,7 +61,7 @@ def _outcome(result: RunResult) -> str:
     return "passed" if result.passed else "error" if result.error else "failed"
 
 
-def _view(result: RunResult, outcome: str, replays: Mapping[str, Evidence] | None) -> RunView:
+def view_of(result: RunResult, outcome: str, replays: Mapping[str, Evidence] | None) -> RunView:
     view = RunView(result, outcome)
     try:  # A run that was pruned or damaged still has its verdict to show.
         if result.out_dir is not None:
@@ -78,8 +78,4 @@ def _view(result: RunResult, outcome: str, replays: Mapping[str, Evidence] | Non
 
 
 def write_page(path: Path, page: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomic(path, page)
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}", "Name another file for the page.") from None
+    write_output(path, page, "Name another file for the page.")

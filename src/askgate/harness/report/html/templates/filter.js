@@ -1,6 +1,6 @@
 const form = document.querySelector(".filters");
 if (form) {
-  const rows = [...document.querySelectorAll("tbody tr")];
+  const rows = [...document.querySelectorAll("tr[data-outcome]")];
   const apply = () => {
     const words = form.elements.words.value.toLowerCase().split(/\s+/);
     const outcome = form.elements.outcome.value;

@@ -1,0 +1,40 @@
+"""Whether an eval passes. Its exit code and every report come from this."""
+
+from functools import cached_property
+
+from askgate.harness.evals.results import EvalOutcome, TrialResult
+from askgate.harness.evals.summary import CaseSummary, summarize
+from askgate.harness.events import Fault
+
+
+class Conclusion:
+    def __init__(self, outcome: EvalOutcome, threshold: float = 1.0, *, fail_if_worse: bool = False) -> None:
+        self.outcome = outcome
+        self.summary = summarize(outcome)
+        self.threshold = threshold
+        self.fail_if_worse = fail_if_worse
+
+    @cached_property
+    def errors(self) -> list[TrialResult]:
+        return [result for result in self.outcome.results if result.score is None]
+
+    @cached_property
+    def below_threshold(self) -> list[CaseSummary]:
+        return self.summary.below(self.threshold)
+
+    @property
+    def is_worse(self) -> bool:
+        return self.summary.comparison is not None and self.summary.comparison.verdict == "worse"
+
+    @property
+    def fault(self) -> Fault | None:
+        return fault_of(self.errors[0]) if self.errors else None
+
+    @property
+    def ok(self) -> bool:
+        scores_fail = self.is_worse if self.fail_if_worse else self.below_threshold
+        return not (self.errors or self.outcome.load_errors or scores_fail)
+
+
+def fault_of(error: TrialResult) -> Fault:
+    return error.error or Fault("runtime", "the run has no score")

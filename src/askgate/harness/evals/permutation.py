@@ -1,0 +1,115 @@
+"""A permutation test, stratified by case.
+
+If two variants are equal, it is chance which of a case's scores went to which of them. So the test deals each case's
+scores out in every possible way, and sees where the real deal lies among those. It assumes nothing about the scores.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from math import sqrt
+from statistics import NormalDist, fmean, median_low
+from typing import NamedTuple
+
+_TAIL = 0.024  # On each side. The rest of the 5% is room for the normal approximation.
+_Z = NormalDist().inv_cdf(1 - _TAIL)
+_LEVELS = 24  # Scores are rounded to this many levels, so that equal sums can be counted together.
+_NEGLIGIBLE = 1e-8
+
+Distribution = dict[int, float]
+
+
+class Scores(NamedTuple):
+    """Those of one case. Neither side is empty."""
+
+    candidate: Sequence[float]
+    baseline: Sequence[float]
+
+    @property
+    def difference(self) -> float:
+        return fmean(self.candidate) - fmean(self.baseline)
+
+    @property
+    def pooled(self) -> list[float]:
+        return [*self.candidate, *self.baseline]
+
+    @property
+    def weight(self) -> float:
+        """How far the difference moves when a point of score goes from the baseline to the candidate."""
+        return 1 / len(self.candidate) + 1 / len(self.baseline)
+
+    @property
+    def variance(self) -> float:
+        pooled = self.pooled
+        mean = fmean(pooled)
+        return sum((score - mean) ** 2 for score in pooled) / (len(pooled) - 1)
+
+
+class Margins(NamedTuple):
+    """The mean difference, minus the highest and the lowest that chance explains. It does if 0 lies between them."""
+
+    low: float
+    high: float
+
+
+def permutation_margins(cases: Sequence[Scores]) -> Margins:
+    largest_step = max(case.weight * (max(case.pooled) - min(case.pooled)) for case in cases)
+    if largest_step < 1e-9:
+        return Margins(0.0, 0.0)
+    deviation = sqrt(sum(case.weight * case.variance for case in cases))
+    if largest_step < deviation / 4:  # No single run matters much, so the deals are normally distributed.
+        total, reach = sum(case.difference for case in cases), _Z * deviation + largest_step / 2
+        return Margins((total - reach) / len(cases), (total + reach) / len(cases))
+    unit = largest_step / _LEVELS
+    observed, deals = 0, {0: 1.0}
+    for case in cases:
+        middle = median_low(case.pooled)
+        levels = [round((score - middle) * case.weight / unit) for score in case.pooled]
+        if any(levels):
+            observed += sum(levels[: len(case.candidate)])
+            deals = _added(deals, _sums_of_samples(tuple(sorted(levels)), len(case.candidate)))
+    highest, lowest = _tail_edge(deals, upper=True), _tail_edge(deals, upper=False)
+    return Margins((observed - highest) * unit / len(cases), (observed - lowest) * unit / len(cases))
+
+
+@lru_cache(maxsize=1024)
+def _sums_of_samples(levels: tuple[int, ...], size: int) -> Distribution:
+    """The distribution of the sum of `size` levels, drawn without replacement."""
+    by_missing: dict[int, Distribution] = {size: {0: 1.0}}  # By how many are still to be drawn.
+    for seen, level in enumerate(filter(None, levels)):  # The zeros fill the sample up, and add nothing.
+        after: dict[int, Distribution] = defaultdict(lambda: defaultdict(float))
+        for missing, sums in by_missing.items():
+            chance = missing / (len(levels) - seen)
+            drawn, passed_over = after[missing - 1], after[missing]
+            for total, probability in sums.items():
+                if probability > _NEGLIGIBLE:
+                    drawn[total + level] += probability * chance
+                    passed_over[total] += probability * (1 - chance)
+        by_missing = {missing: sums for missing, sums in after.items() if sums}
+    merged: Distribution = defaultdict(float)
+    for sums in by_missing.values():
+        for total, probability in sums.items():
+            merged[total] += probability
+    return _without_negligible(merged)
+
+
+def _added(first: Distribution, second: Distribution) -> Distribution:
+    sums: Distribution = defaultdict(float)
+    for one, chance in second.items():
+        for other, probability in first.items():
+            sums[one + other] += chance * probability
+    return _without_negligible(sums)
+
+
+def _without_negligible(sums: Distribution) -> Distribution:
+    return {total: probability for total, probability in sums.items() if probability > _NEGLIGIBLE}
+
+
+def _tail_edge(sums: Distribution, *, upper: bool) -> int:
+    """The most extreme sum that is not in the tail."""
+    beyond = 0.0
+    for total in sorted(sums, reverse=upper):
+        beyond += sums[total]
+        if beyond > _TAIL:
+            break
+    return total

@@ -1,0 +1,1 @@
+"""The reports of an eval, other than its page."""

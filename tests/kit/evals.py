@@ -1,0 +1,50 @@
+"""Made-up results of an eval."""
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from askgate.harness.evals.results import Check, EvalOutcome, TrialResult
+from askgate.harness.events import Fault
+from askgate.harness.runs.summary import LogSummary
+from askgate.harness.runs.verdict import AssertionResult
+from tests.kit.reports import whole_log
+
+_RUN = LogSummary(whole_log([])).result(None)
+
+
+def trial(case, variant, number, score, *, run=_RUN, check="has a total", **fields):
+    """A score of None is an error. Beside `check`, which passes with a full score, one check always passes."""
+    known = asdict(run) | {"name": case, "assertions": [], "warnings": []} | fields
+    result = TrialResult(**known, case=case, variant=variant, trial=number, score=score, is_error=score is None)
+    if score is None:
+        result.error = Fault("runtime", "the API is overloaded")
+        result.fail("runtime", result.error.message)
+    else:
+        result.checks = [
+            Check("says done", "passed", "seen"),
+            Check(check, "passed" if score == 1 else "failed", check),
+        ]
+        result.add_assertions([AssertionResult(one.name, one.outcome, one.evidence) for one in result.checks])
+    return result
+
+
+def outcome_of(cases, against="git:main", **fields):
+    """`cases` has, by name, the candidate's scores and the baseline's."""
+    results = [
+        trial(name, variant, number, score, **fields)
+        for name, sides in cases.items()
+        for variant, scores in zip(("candidate", "baseline"), sides, strict=True)
+        for number, score in enumerate(scores, 1)
+    ]
+    has_baseline = any(baseline for _, baseline in cases.values())
+    return EvalOutcome(cases=list(cases), results=results, against=against if has_baseline else None)
+
+
+def with_load_error(outcome, message="evals/bad/prompt.md:2: unknown key 'turns'"):
+    return replace(outcome, load_errors=[message])
+
+
+def save(path, outcome, **more):
+    envelope = {"results": outcome.results, "against": outcome.against, "loadErrors": outcome.load_errors}
+    path.write_bytes(msgspec.json.encode(envelope | more))
+    return path
