@@ -73,8 +73,12 @@ def refused(folder):
 
 
 def long_output(folder):
-    """Claude Code keeps the start of a long output, and both ends of a long error."""
-    commands = ["seq 8000; echo Trouble", "seq 4000; echo Trouble; seq 4000; exit 1", "printf 'one\\r\\nlast\\r\\nend'"]
+    """The log has only the start of an output over 1 MiB, and both ends of a long error."""
+    commands = [
+        "seq 200000; echo Trouble",
+        "seq 4000; echo Trouble; seq 4000; exit 1",
+        r"printf 'one\r\nlast\r\nend'",
+    ]
     files = [
         r"printf 'one\r\nTODO\r\n' > outputs/dos.txt",
         r"printf 's\0e\0c\0r\0e\0t\0' > outputs/wide.txt",
