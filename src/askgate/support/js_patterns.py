@@ -5,7 +5,6 @@ It has no time limit of its own, so a search runs in a child process, which runs
 
 import json
 import re
-import subprocess
 import sys
 from itertools import islice
 
@@ -31,6 +30,8 @@ def check_pattern(pattern: str, flags: str = "") -> None:
 
 def find_all(pattern: str, flags: str, text: str) -> list[str]:
     """The start of each match that overlaps no earlier one. Raises `ValueError`, also after `SECONDS`."""
+    import subprocess
+
     check_pattern(pattern, flags)
     if not flags and pattern and re.escape(pattern).replace("\\ ", " ").replace("\\-", "-") == pattern:
         return [pattern] * text.count(pattern)  # Plain text needs no process.
