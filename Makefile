@@ -47,3 +47,4 @@ soak: $(READY)
 
 picture: $(READY)
 	$(OFFLINE) $(BIN)/python scripts/draw_tree.py
+	$(OFFLINE) $(BIN)/python scripts/draw_comparison.py
