@@ -6,6 +6,7 @@ Run as a program, this is a `--decider-cmd` helper.
 import json
 import os
 import re
+import shlex
 import sys
 import time
 
@@ -13,9 +14,12 @@ SLOT = re.compile(r"slot-\d+")  # Every scripted gate has one in its header, com
 TOKEN = re.compile(r"token-\d+-[0-9a-f]{8}")
 
 
+def token_for(slot):
+    return f"token-{slot.removeprefix('slot-')}-{os.urandom(4).hex()}"
+
+
 def new_token(request):
-    number = SLOT.search(json.dumps(request.get("questions") or request["input"]))[0].removeprefix("slot-")
-    return f"token-{number}-{os.urandom(4).hex()}"
+    return token_for(SLOT.search(json.dumps(request.get("questions") or request["input"]))[0])
 
 
 def slot_of(token):
@@ -39,6 +43,10 @@ def flags(request, token):
     if request["kind"] == "permission":
         return ["--deny", token]
     return ["--text", f"{request['questions'][0]['question']}={token}"]
+
+
+def helper_command(notes):
+    return shlex.join(["exec", sys.executable, "-I", __file__, str(notes)])
 
 
 if __name__ == "__main__":

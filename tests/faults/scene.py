@@ -1,8 +1,6 @@
 """The real Claude Code at a few random gates, with a scripted model that keeps what it receives."""
 
 import json
-import shlex
-import sys
 import time
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
@@ -20,14 +18,14 @@ from tests.kit.runs import DONE, login, write_skill
 _EVENTS_A_GATE = 4
 
 
-def random_turns(dice):
+def random_turns(dice, first_slot=1, lengths=(2, 3)):
     """The turns, and how many gates they raise. Questions share one text, so that only ids tell replies apart."""
-    turns, slots = [], iter(range(1, 100))
+    turns, slots = [], iter(range(first_slot, 100))
 
     def question():
         return {"ask": {"question": "Which colour?", "header": f"slot-{next(slots)}", "options": ["Red", "Blue"]}}
 
-    for kind in dice.choices(["question", "parallel", "permission", "prose"], [3, 1, 1, 1], k=dice.randint(2, 3)):
+    for kind in dice.choices(["question", "parallel", "permission", "prose"], [3, 1, 1, 1], k=dice.randint(*lengths)):
         preamble = {"say": "I have a long story to tell. " * dice.choice([1, 1, 700])}
         if kind == "prose":
             turns.append({"say": f"Which name do you want for slot-{next(slots)}?"})
@@ -35,7 +33,7 @@ def random_turns(dice):
             turns.append(preamble | {"shell": f"touch slot-{next(slots)}"})
         else:
             turns.append(preamble | (question() if kind == "question" else {"call": [question(), question()]}))
-    return [*turns, DONE], next(slots) - 1
+    return [*turns, DONE], next(slots) - first_slot
 
 
 class Scene:
@@ -49,16 +47,21 @@ class Scene:
         self._driving = None
         self._timeout_s = 0
 
-    def start(self, *, helper=None, timeout_s=0, under=()):
+    def start(self, *flags, helper=None, timeout_s=0, under=()):
         """With a helper, or else with the directory and a driver that must be started by `drive`."""
         helper = self.dice.random() < 0.3 if helper is None else helper
-        command = shlex.join(["exec", sys.executable, "-I", answers.__file__, str(self.notes)])
         self.has_helper, self._timeout_s = helper, timeout_s
-        self.run = self.trial.start(
-            *("--run-dir", self.runs, "skill", write_skill(self.trial.folder), "Go.", "--permissions", "ask"),
-            *(["--decider-cmd", command] if helper else ["--decider-dir", self.directory]),
+        return self.start_without_channel(
+            *(["--decider-cmd", answers.helper_command(self.notes)] if helper else ["--decider-dir", self.directory]),
             *(["--timeout", round(timeout_s * 1000)] if timeout_s else []),
+            *flags,
             under=under,
+        )
+
+    def start_without_channel(self, *flags, under=()):
+        skill = write_skill(self.trial.folder)
+        self.run = self.trial.start(
+            "--run-dir", self.runs, "skill", skill, "Go.", "--permissions", "ask", *flags, under=under
         )
         return self
 
@@ -99,7 +102,7 @@ class Scene:
     def signal_agent(self, number):
         self.signal_child(CLAUDE, number)
 
-    def check(self, *codes, every_gate=True):
+    def check(self, *codes, every_gate=True, is_exempt=lambda _: False):
         """Wait for the end, and check the invariants. `codes` are the exit codes that this fault may lead to."""
         done = self.trial.finish(self.run, self._timeout_s)
         self._await_driver()
@@ -107,7 +110,7 @@ class Scene:
         given = set(self.notes.read_text().split())
         received = check_model(self.model, given)
         self.trial.answers = len(received)
-        check_record(self.runs, self.directory, received, given)
+        check_record(self.runs, self.directory, received, given, is_exempt)
         require(done.returncode in codes, OUTCOME, f"exit {done.returncode}, not one of {codes}: {done.stderr}")
         if done.returncode == 0 and every_gate:
             require(len(received) == self.gates, OUTCOME, f"passed with {received} for {self.gates} gates")
@@ -151,9 +154,10 @@ class Scene:
 
 
 @contextmanager
-def scene_for(trial):
-    turns, gates = random_turns(trial.dice)
-    with scripted_model({"turns": turns}, trial.folder) as model:
+def scene_for(trial, turns=None, gates=0, **script):
+    if turns is None:
+        turns, gates = random_turns(trial.dice)
+    with scripted_model({"turns": turns, **script}, trial.folder) as model:
         # No sandbox, which would end stray processes by itself.
         trial.env |= login(model) | {"ASKGATE_SANDBOX": "off", "CLAUDE_CODE_MAX_RETRIES": "3"}
         yield Scene(trial, model, gates)

@@ -7,16 +7,19 @@ import signal
 import tempfile
 import time
 import traceback
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from pathlib import Path
+from queue import SimpleQueue
 from typing import NamedTuple
 
 import click
 
-from tests.faults import file_faults, run_faults
+from tests.faults import conversation_faults, decision_faults, eval_faults, file_faults, run_faults
 from tests.faults.trial import Trial, Violation
 
-KINDS = {kind.__name__.replace("_", "-"): kind for kind in (*run_faults.KINDS, *file_faults.KINDS)}
+_FAMILIES = (run_faults, file_faults, conversation_faults, eval_faults, decision_faults)
+KINDS = {kind.__name__.replace("_", "-"): kind for family in _FAMILIES for kind in family.KINDS}
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _COLUMNS = ("trials", "struck", "answers", "violations")
 
 
@@ -29,8 +32,6 @@ class Outcome(NamedTuple):
 
 
 def run_trial(kind, seed, folder):
-    for number in (signal.SIGINT, signal.SIGHUP):  # Children of a background job or of nohup would ignore them.
-        signal.signal(number, signal.SIG_DFL)
     folder.mkdir()
     trial, violation = Trial(seed, folder), None
     try:
@@ -44,8 +45,28 @@ def run_trial(kind, seed, folder):
     return Outcome(kind, seed, trial.struck, trial.answers, violation)
 
 
-def _run_planned(plan):
-    return run_trial(*plan)
+def _prepare_worker():
+    os.setsid()  # Or Ctrl-C would reach the trial, as a fault that it did not choose.
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_DFL)
+
+
+def _outcomes(plans, jobs):
+    """As the trials end. After a signal no more start, and those in progress finish."""
+    waiting, ended, running, signals = deque(plans), SimpleQueue(), 0, []
+    for number in _STOP_SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, lambda received, _: signals.append(received))
+    with multiprocessing.get_context("fork").Pool(jobs, _prepare_worker, maxtasksperchild=1) as pool:
+        while running or (waiting and not signals):
+            if running < jobs and waiting and not signals:
+                pool.apply_async(run_trial, waiting.popleft(), callback=ended.put)
+                running += 1
+            else:
+                yield ended.get()
+                running -= 1
+        pool.close()
+        pool.join()
 
 
 def table(tallies):
@@ -56,31 +77,33 @@ def table(tallies):
 
 
 @click.command(help=__doc__)
-@click.option("--trials", type=click.IntRange(1), default=1000, show_default=True)
+@click.option("--trials", type=click.IntRange(1), default=5000, show_default=True)
 @click.option("--seed", type=int, default=0, show_default=True, help="Of the first trial; the others count on from it.")
 @click.option("--jobs", type=click.IntRange(1), default=os.cpu_count(), help="Trials at once. Default: one a core.")
 @click.option("--only", type=click.Choice(list(KINDS)), multiple=True, help="Try this kind of fault; repeatable.")
 def main(trials, seed, jobs, only):
     kinds, root = only or list(KINDS), Path(tempfile.mkdtemp(prefix="askgate-soak-")).resolve()
     plans = [(kinds[number % len(kinds)], number, root / str(number)) for number in range(seed, seed + trials)]
-    tallies, started = defaultdict(Counter), time.monotonic()
-    with multiprocessing.get_context("fork").Pool(min(jobs, trials), maxtasksperchild=1) as pool:
-        for done, outcome in enumerate(pool.imap_unordered(_run_planned, plans), 1):
-            counts = (1, outcome.struck, outcome.answers, outcome.violation is not None)
-            tallies[outcome.kind].update(dict(zip(_COLUMNS, map(int, counts), strict=True)))
-            if outcome.violation:
-                click.echo(f"✗ {outcome.violation}\n  files: {root / str(outcome.seed)}")
-                click.echo(
-                    f"  repeat: python -m tests.faults.soak --trials 1 --seed {outcome.seed} --only {outcome.kind}"
-                )
-            else:
-                shutil.rmtree(root / str(outcome.seed), ignore_errors=True)
-            if done % 50 == 0:
-                click.echo(f"{done} of {trials} trials, {time.monotonic() - started:.0f} s", err=True)
+    tallies, started, done = defaultdict(Counter), time.monotonic(), 0
+    for done, outcome in enumerate(_outcomes(plans, min(jobs, trials)), 1):
+        counts = (1, outcome.struck, outcome.answers, outcome.violation is not None)
+        tallies[outcome.kind].update(dict(zip(_COLUMNS, map(int, counts), strict=True)))
+        if outcome.violation:
+            click.echo(f"✗ {outcome.violation}\n  files: {root / str(outcome.seed)}")
+            click.echo(f"  repeat: python -m tests.faults.soak --trials 1 --seed {outcome.seed} --only {outcome.kind}")
+        else:
+            shutil.rmtree(root / str(outcome.seed), ignore_errors=True)
+        if done % 50 == 0:
+            click.echo(f"{done} of {trials} trials, {time.monotonic() - started:.0f} s", err=True)
     click.echo(table(tallies))
+    if done < trials:
+        click.echo(
+            f"Interrupted after {done} of {trials} trials. Go on with --seed {seed + done} --trials {trials - done}"
+        )
     if any(tally["violations"] for tally in tallies.values()):
         raise SystemExit(1)
     shutil.rmtree(root, ignore_errors=True)
+    raise SystemExit(130 if done < trials else 0)
 
 
 if __name__ == "__main__":

@@ -65,8 +65,18 @@ class Trial:
 
     def finish(self, process, timeout_s=0):
         """Wait for the process alone: one that it left behind may hold its pipes."""
-        await_true(lambda: process.poll() is not None, f"the end of {process.args}", timeout_s + PATIENCE_S)
-        stdout, stderr = _available(process.stdout), _available(process.stderr)
+        printed = {process.stdout: b"", process.stderr: b""}
+
+        def has_ended():
+            code = process.poll()
+            for pipe in printed:  # A full one would stop the process.
+                os.set_blocking(pipe.fileno(), False)
+                printed[pipe] += pipe.read() or b""
+            return code is not None
+
+        with process.stdout, process.stderr:
+            await_true(has_ended, f"the end of {process.args}", timeout_s + PATIENCE_S)
+        stdout, stderr = (data.decode(errors="replace") for data in printed.values())
         require("Traceback" not in stderr and "a bug in askgate" not in stderr, OUTCOME, stderr)
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
@@ -99,9 +109,3 @@ def _is_alive(process):
     with suppress(psutil.Error):
         return process.status() != psutil.STATUS_ZOMBIE
     return False
-
-
-def _available(pipe):
-    os.set_blocking(pipe.fileno(), False)
-    with pipe:
-        return (pipe.read() or b"").decode(errors="replace")
