@@ -9,7 +9,7 @@ import pytest
 
 from askgate.errors import UsageError
 from askgate.harness.assertions.command_runs import run_commands
-from askgate.harness.assertions.evidence import Evidence
+from askgate.harness.assertions.evidence import Evidence, collect_evidence
 from askgate.harness.assertions.judging import check_assertions
 from askgate.harness.runs.summary import result_without_a_run
 from askgate.harness.scenarios.refusals import check_scenario
@@ -98,3 +98,19 @@ def test_without_a_sandbox_it_must_be_allowed(tmp_path, monkeypatch):
     with pytest.raises(UsageError, match="there is no sandbox"):
         check_scenario(Scenario(spec=RunSpec(name="one", prompt="Go."), assertions=commands({"run": "true"})))
     assert judged(tmp_path, {"run": "true"}, allow_unsandboxed=True)[0].outcome == "passed"
+
+
+def test_a_command_runs_again_after_another_but_not_for_its_neighbour(tmp_path):
+    count = "echo >> lines; wc -l < lines"
+    checks = [(count, "1"), (count, "1"), ("echo >> lines; echo 0", "0"), (count, "3")]
+    found = judged(tmp_path, *({"run": run, "contains": number} for run, number in checks))
+    assert [one.outcome for one in found] == ["passed"] * 4
+
+
+def test_what_a_command_writes_is_not_taken_for_the_agents_work(tmp_path):
+    folder, _ = prepared(tmp_path / "runs")
+    folder.log.touch(), folder.write(folder.spec, RunSpec(name="one", prompt="Go."))
+    write_files(folder.workspace, {"kept": "agent", "formatted": "agent"})
+    run_commands(commands({"run": "echo check | tee formatted > new"}), folder, RunSpec(name="one", prompt="Go."))
+    made = [(one.path, one.bytes, one.body) for one in collect_evidence(folder).artifacts]
+    assert made == [("formatted", 5, None), ("kept", 5, "agent")]

@@ -9,7 +9,7 @@ import pytest
 
 from askgate.errors import UsageError
 from askgate.harness.inputs import Folder, PlacedFile, Project
-from askgate.harness.runs.fingerprints import files_now, fingerprint_files
+from askgate.harness.runs.fingerprints import files_left, fingerprint_files
 from askgate.harness.runs.preflight import check_spec
 from askgate.harness.spec import RunSpec
 from tests.kit.repositories import commit, contents, git, prepared, write_files
@@ -50,7 +50,7 @@ def test_a_change_is_seen_although_size_and_time_are_as_before(tmp_path):
     times = (work / "c").stat()
     (work / "c").write_text("5")
     os.utime(work / "c", ns=(times.st_atime_ns, times.st_mtime_ns))
-    assert [path for path, digest in files_now(folder).items() if digest != before[path]] == ["a/x", "b/x", "c"]
+    assert [path for path, digest in files_left(folder).items() if digest != before[path]] == ["a/x", "b/x", "c"]
 
 
 @pytest.mark.parametrize(("ref", "branch"), [("v1", "main"), ("HEAD~1", "main"), ("old", "old")])

@@ -9,10 +9,11 @@ from askgate.harness.agents.claude.sandbox import sandbox_settings, why_no_sandb
 from askgate.harness.agents.hidden import hidden_from
 from askgate.harness.agents.variables import run_variables
 from askgate.harness.assertions.assertion import Assertion
-from askgate.harness.assertions.commands import CommandCheck
+from askgate.harness.assertions.command_check import CommandCheck, shared_runs
 from askgate.harness.assertions.evidence import CommandOutcome
 from askgate.harness.claude_binary import clean_environment
 from askgate.harness.runs.confinement import confined
+from askgate.harness.runs.fingerprints import keep_files_left
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.shell import run_to_end, shell_command
 from askgate.harness.spec import RunSpec
@@ -36,12 +37,13 @@ def check_commands(assertions: Sequence[Assertion], spec: RunSpec) -> None:
 
 
 def run_commands(assertions: Sequence[Assertion], folder: RunFolder, spec: RunSpec) -> list[CommandOutcome]:
-    """In order. Assertions that name the same command share one run of it, with the shortest of their limits."""
+    """In order. Assertions that share a run of a command give it the shortest of their limits."""
     check_commands(assertions, spec)
-    limits_ms: dict[str, int] = {}
-    for check in commands_in(assertions):
-        limits_ms[check.run] = min(check.timeout_ms, limits_ms.get(check.run, check.timeout_ms))
-    return [_run(text, limit_ms, folder, spec) for text, limit_ms in limits_ms.items()]
+    keep_files_left(folder)
+    return [
+        _run(checks[0].run, min(check.timeout_ms for check in checks), folder, spec)
+        for checks in shared_runs(commands_in(assertions))
+    ]
 
 
 def _run(text: str, limit_ms: int, folder: RunFolder, spec: RunSpec) -> CommandOutcome:

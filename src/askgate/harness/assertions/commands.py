@@ -1,9 +1,7 @@
-from typing import Annotated
-
-from msgspec import Meta, Struct
-
+from askgate.harness.assertions.command_check import CommandCheck, shared_runs
+from askgate.harness.assertions.evidence import CommandOutcome
 from askgate.harness.assertions.kinds import Family, Finding, NotChecked, listing
-from askgate.harness.assertions.matching import Pattern, Text, check_patterns, containing, listed, matching, quoted
+from askgate.harness.assertions.matching import containing, listed, matching, quoted
 from askgate.harness.assertions.observed import Observed
 from askgate.support.text import one_line
 
@@ -12,28 +10,11 @@ family = Family("Commands")
 _SHOWN_CHARS = 600
 
 
-class CommandCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    run: Annotated[str, Meta(min_length=1, description="A shell command.")]
-    exit_code: Annotated[int, Meta(ge=0, le=255)] = 0
-    contains: Text | list[Text] = []
-    not_contains: Text | list[Text] = []
-    matches: Pattern | None = None
-    not_matches: Pattern | None = None
-    timeout_ms: Annotated[int, Meta(ge=1)] = 120_000
-
-    def __post_init__(self) -> None:
-        check_patterns(self.matches, self.not_matches)
-        if not self.run.strip() or "\0" in self.run:
-            raise ValueError("`run` is not a shell command")
-
-
 @family.assertion("{run: git log -1 --format=%s, matches: discount}")
 def command(run: Observed, check: CommandCheck) -> Finding:
     """The command, run in the workspace afterwards with no network, exits with `exit_code` (0) within `timeout_ms`
     (120000), and its output meets those of `contains`, `not_contains`, `matches` and `not_matches` that are given."""
-    outcome = next((one for one in run.evidence.commands if one.run == check.run), None)
-    if outcome is None:
-        raise NotChecked("there is no outcome of this command: only a scenario's whole run or rerun executes it")
+    outcome = _outcome_of(check, run)
     if outcome.not_run:
         raise NotChecked(outcome.not_run)
     output = outcome.output.rstrip("\n")
@@ -53,6 +34,16 @@ def command(run: Observed, check: CommandCheck) -> Finding:
     if missing:
         return Finding(False, f"{listing('missing', missing)}; {ending}")
     return Finding(True, f"it exited with code {outcome.exit_code}; {ending}")
+
+
+def _outcome_of(check: CommandCheck, run: Observed) -> CommandOutcome:
+    """A replay may have fewer runs of the command than the scenario now asks for. Then the last one counts."""
+    outcomes = [one for one in run.evidence.commands if one.run == check.run]
+    if not outcomes:
+        raise NotChecked("there is no outcome of this command: only a scenario's whole run or rerun executes it")
+    runs = (checks for checks in shared_runs(run.commands) if checks[0].run == check.run)
+    paired = zip(runs, outcomes, strict=False)
+    return next((outcome for checks, outcome in paired if any(one is check for one in checks)), outcomes[-1])
 
 
 def _ending(output: str) -> str:

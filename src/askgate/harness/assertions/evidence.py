@@ -60,7 +60,7 @@ class Evidence(Struct, kw_only=True):
 
 
 def collect_evidence(folder: "RunFolder") -> Evidence:
-    from askgate.harness.runs.fingerprints import files_now
+    from askgate.harness.runs.fingerprints import digests_left
 
     evidence = Evidence(events=list(folder.events()))
     if not folder.inputs.exists():  # The run failed before its workspace was ready.
@@ -68,9 +68,10 @@ def collect_evidence(folder: "RunFolder") -> Evidence:
     spec, workspace = folder.read(folder.spec, RunSpec), folder.workspace
     evidence.workspace = workspace
     evidence.inputs = folder.read(folder.inputs, dict[str, str])
-    evidence.files = files_now(folder)
+    left = digests_left(folder)
+    evidence.files = {path: left[path][1] for path in sorted(left)}
     evidence.artifacts = [
-        _artifact(workspace, path, digest)
+        _artifact(workspace, path, digest, size=left[path][0][1])
         for path, digest in evidence.files.items()
         if digest != evidence.inputs.get(path) and not is_bookkeeping(path)
     ]
@@ -100,14 +101,17 @@ def read_inside(workspace: Path, path: str, limit: int) -> bytes | None:
     return None
 
 
-def _artifact(workspace: Path, path: str, digest: str) -> Artifact:
-    file = workspace / path
-    size = file.lstat().st_size if os.path.lexists(file) else 0  # A name that is not UTF-8 was respelt.
-    if file.is_symlink():
+def _artifact(workspace: Path, path: str, digest: str, size: int) -> Artifact:
+    """Without its text if a `command` has since changed it."""
+    from hashlib import sha256
+
+    if (workspace / path).is_symlink():
         return Artifact(path, size, digest, link=True)
     data = read_inside(workspace, path, MAX_BODY)
+    if data is None or b"\0" in data or sha256(data).hexdigest() != digest:
+        return Artifact(path, size, digest)
     try:
-        return Artifact(path, size, digest, None if data is None or b"\0" in data else data.decode())
+        return Artifact(path, size, digest, data.decode())
     except UnicodeDecodeError:
         return Artifact(path, size, digest)
 

@@ -1,7 +1,7 @@
 """Judging assertions on evidence. A live run and a replay share it."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from askgate.harness.assertions.assertion import Assertion
 from askgate.harness.assertions.evidence import CommandOutcome, Evidence
@@ -14,7 +14,6 @@ from askgate.harness.runs.verdict import AssertionResult, FailureCode, Findings
 if TYPE_CHECKING:
     from askgate.harness.models.model_call import Model
 
-T = TypeVar("T")
 Execute = Callable[[], list[CommandOutcome]]
 
 # The failures of a verdict that an assertion declares to be expected.
@@ -39,21 +38,16 @@ def check_assertions(
     """
     run = Observed(evidence, result, ask_judge=ask_judge)
     run.judge, run.expectations = judge, [one.value for one in assertions if one.key == "expectation"]
+    run.commands = [one.value for one in assertions if one.key == "command"]
+    # A command can change the workspace, which the others must see as it was left.
+    early = {index: _check(one, run) for index, one in enumerate(assertions) if one.key != "command"}
+    if execute and run.commands:
+        evidence.commands = execute()
     return Findings(
-        assertions=commands_last(assertions, lambda assertion: _check(assertion, run), evidence, execute),
+        assertions=[early.get(index) or _check(one, run) for index, one in enumerate(assertions)],
         expected=[code for code, assertion in _EXPECTED.items() if assertion in assertions],
         spent=run.spent,
     )
-
-
-def commands_last(
-    assertions: Sequence[Assertion], check: Callable[[Assertion], T], evidence: Evidence, execute: Execute | None
-) -> list[T]:
-    """What `check` gives for each. A command can change the workspace, which the others must see as it was left."""
-    early = {index: check(one) for index, one in enumerate(assertions) if one.key != "command"}
-    if execute and len(early) < len(assertions):
-        evidence.commands = execute()
-    return [early[index] if index in early else check(one) for index, one in enumerate(assertions)]
 
 
 def _check(assertion: Assertion, run: Observed) -> AssertionResult:

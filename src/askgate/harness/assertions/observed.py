@@ -14,6 +14,7 @@ from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.spending import Spending
 
 if TYPE_CHECKING:
+    from askgate.harness.assertions.command_check import CommandCheck
     from askgate.harness.models.model_call import Model
 
 E = TypeVar("E")
@@ -73,6 +74,7 @@ class Observed:
         self.judge: Model | None = None
         self.judge_failure: str | None = None
         self.expectations: list[str] = []  # All of the scenario's, which one call judges.
+        self.commands: list[CommandCheck] = []  # All of the scenario's, in order.
 
     def all(self, kind: type[E]) -> list[E]:
         return [event for event in self.evidence.events if isinstance(event, kind)]

@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from hashlib import sha256
 from typing import NamedTuple
 
-from askgate.harness.assertions.evidence import Artifact
+from askgate.harness.assertions.evidence import Artifact, Evidence, is_housekeeping
 from askgate.harness.cassettes.comparison import changed_lines
 
-_DATE_OR_ID = re.compile(r"[A-Za-z0-9]*\d[A-Za-z0-9]*")
+_UUID_OR_DATE = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+([-_.:]\d+){2,}")
+_WORD_WITH_A_DIGIT = re.compile(r"[A-Za-z0-9]*\d[A-Za-z0-9]*")
+# One digit in a name such as q3, mp4 or chapter2 is its author's choice.
+_CHOSEN_NAME = re.compile(r"(?!tmp)([A-Z]?[a-z]*|[A-Z]*)\d[a-z]?")
 # What mktemp and its like draw can be all letters, but not in the case of a word.
 _DRAWN_LETTERS = re.compile(r"(?=[A-Za-z]{6})[A-Za-z]*[a-z][A-Z][A-Za-z]*")
+_EMPTY = sha256().hexdigest()
 
 
 class FilePair(NamedTuple):
@@ -50,8 +55,8 @@ def lost_files(pairs: Sequence[FilePair], present: Mapping[str, str]) -> Iterato
     for old, new in pairs:
         if old and not new and old.path not in present:
             yield f"a recorded file was not made: {old.path}"
-        elif old and new and old.bytes and not new.bytes:
-            yield f"a recorded file is now empty: {new.path}"
+        elif old and old.bytes and (not new.bytes if new else present[old.path] == _EMPTY):
+            yield f"a recorded file is now empty: {(new or old).path}"
 
 
 def other_differences(pairs: Sequence[FilePair], present: Mapping[str, str]) -> Iterator[str]:
@@ -67,5 +72,16 @@ def other_differences(pairs: Sequence[FilePair], present: Mapping[str, str]) -> 
             yield f"a file has another name: {old.path} is now {new.path}"
 
 
+def other_deletions(recorded: Evidence, now: Evidence) -> Iterator[str]:
+    """Of the files that both runs started with."""
+    if recorded.files is None or now.files is None:
+        return
+    for path in sorted((recorded.inputs or {}).keys() & (now.inputs or {}).keys()):
+        if (path in recorded.files) != (path in now.files) and not is_housekeeping(path):
+            yield f"a file is {'no longer' if path in now.files else 'now'} deleted: {path}"
+
+
 def _shape(path: str) -> str:
-    return _DRAWN_LETTERS.sub("#", _DATE_OR_ID.sub("#", path))
+    path = _UUID_OR_DATE.sub("#", path)
+    path = _WORD_WITH_A_DIGIT.sub(lambda word: word[0] if _CHOSEN_NAME.fullmatch(word[0]) else "#", path)
+    return _DRAWN_LETTERS.sub("#", path)

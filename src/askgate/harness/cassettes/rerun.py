@@ -14,10 +14,10 @@ from askgate.harness.agents.variables import passed_variables
 from askgate.harness.assertions.assertion import Assertion
 from askgate.harness.assertions.command_runs import run_commands
 from askgate.harness.assertions.evidence import Artifact, Evidence, collect_evidence
-from askgate.harness.assertions.judging import check_assertions, commands_last
+from askgate.harness.assertions.judging import check_assertions
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.frozen import rebuilt_log
-from askgate.harness.cassettes.made_files import lost_files, other_differences, pair_files
+from askgate.harness.cassettes.made_files import lost_files, other_deletions, other_differences, pair_files
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.recorded_turn_ends import RecordedTurnEnds
 from askgate.harness.cassettes.rerun_answers import RecordedAnswers, Trust
@@ -32,7 +32,7 @@ from askgate.harness.runs.live import run_live
 from askgate.harness.runs.preflight import check_spec
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.supervisor import FinishedRun, ModelEndpoint, Supervisor
-from askgate.harness.runs.verdict import Failure, Findings
+from askgate.harness.runs.verdict import AssertionResult, Failure, Findings
 from askgate.harness.scenarios.scenario import Scenario
 from askgate.harness.spec import CLAUDE, RunSpec
 from askgate.support.redaction import user_patterns
@@ -129,8 +129,9 @@ class Rerun(Supervisor):
     def _compare_files(self, evidence: Evidence) -> Findings:
         pairs = pair_files(self._cassette.artifacts, self._scrubber.data(evidence.artifacts, list[Artifact]))
         present = evidence.files or {}
+        deletions = map(self._scrubber.text, other_deletions(self._cassette.evidence([]), evidence))
         lost = _first_few(list(lost_files(pairs, present)), "files that are missing or empty")
-        shown = _first_few(list(other_differences(pairs, present)), "changes in files")
+        shown = _first_few([*other_differences(pairs, present), *deletions], "changes in files")
         if self._cassette.seen is None:  # Version 1 never failed for its files.
             return Findings(warnings=lost + shown)
         return Findings(failures=[Failure("diverged", message) for message in lost], warnings=shown)
@@ -150,19 +151,24 @@ class Rerun(Supervisor):
         )
 
         def check(assertion: Assertion) -> Findings:
-            is_redacted = assertion.key != "command" and is_scrubbed(str(assertion))
-            seen = scrubbed if assertion.kind.spends_tokens or is_redacted else evidence
-            found = check_assertions([assertion], seen, run.result, ask_judge=False)
-            shown = [replace(one, evidence=self._scrubber.text(one.evidence)) for one in found.assertions]
-            return replace(found, assertions=shown)
+            seen = scrubbed if assertion.kind.spends_tokens or is_scrubbed(str(assertion)) else evidence
+            return check_assertions([assertion], seen, run.result, ask_judge=False)
 
-        assertions, execute = self._scenario.assertions, None
-        if self._from_file and not run.log.ended_early:
-            pairs = zip(self._from_file, assertions, strict=True)
-            assertions = [written if written.key == "command" else redacted for written, redacted in pairs]
-            spec = replace(self._scenario.spec, allow_unsandboxed=self._trust.allow_unsandboxed)
-            execute = partial(run_commands, assertions, run.folder, spec)
-        return commands_last(assertions, check, evidence, execute)
+        assertions = self._scenario.assertions
+        others = iter([check(one) for one in assertions if one.key != "command"])
+        commands = iter(self._check_commands(evidence, run).assertions)  # Last, since they can change the workspace.
+        found = [Findings(assertions=[next(commands)]) if one.key == "command" else next(others) for one in assertions]
+        return [replace(one, assertions=list(map(self._with_scrubbed_evidence, one.assertions))) for one in found]
+
+    def _check_commands(self, evidence: Evidence, run: FinishedRun) -> Findings:
+        commands = [one for one in self._from_file or self._scenario.assertions if one.key == "command"]
+        spec = replace(self._scenario.spec, allow_unsandboxed=self._trust.allow_unsandboxed)
+        may_run = self._from_file and not run.log.ended_early
+        execute = partial(run_commands, commands, run.folder, spec) if may_run else None
+        return check_assertions(commands, evidence, run.result, ask_judge=False, execute=execute)
+
+    def _with_scrubbed_evidence(self, result: AssertionResult) -> AssertionResult:
+        return replace(result, evidence=self._scrubber.text(result.evidence))
 
 
 def _first_few(messages: list[str], what: str) -> list[str]:

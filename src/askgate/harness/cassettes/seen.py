@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from askgate.errors import UsageError
 from askgate.harness.cassettes.file_tree import FileTree, short_digest
 from askgate.harness.cassettes.plugin_files import ROOT, PluginFiles
 from askgate.harness.events import Event
@@ -175,16 +176,11 @@ def _without_paths(option: RunOption, value: Any) -> dict[str, Any]:
 
 def _committed_files(repository: Path, ref: str) -> dict[str, str]:
     """With the commit itself, since the model can read its history."""
-    import subprocess
-
-    def git(*arguments: str) -> str:
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        command = ["git", "-C", str(repository), *arguments]
-        return os.fsdecode(subprocess.run(command, capture_output=True, check=True, env=environment).stdout)
+    from askgate.harness.runs.git import git
 
     try:
-        commit = git("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").strip()
-        entries = [entry.partition("\t") for entry in git("ls-tree", "-rz", commit).split("\0") if entry]
-    except (OSError, ValueError, subprocess.CalledProcessError):
+        commit = git(repository, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+        entries = [entry.partition("\t") for entry in git(repository, "ls-tree", "-rz", commit).split("\0") if entry]
+    except (UsageError, ValueError):
         return {"its commit": "missing"}
     return {"its commit": commit} | {name: about.split()[2][:16] for about, _, name in entries}

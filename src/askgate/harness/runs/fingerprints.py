@@ -9,12 +9,14 @@ from pathlib import Path
 import msgspec
 
 from askgate.harness.runs.folder import RunFolder
+from askgate.support.files import write_atomic
 
 # A file's inode, size and two times. While they stay the same, so does its content.
 Stamp = tuple[int, int, int, int]
 Digests = dict[str, tuple[Stamp, str]]  # By the path from the workspace.
 
 _CACHE = "digests.msgpack"
+_LEFT = "digests-left.msgpack"
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
@@ -35,12 +37,33 @@ def record_inputs(folder: RunFolder, known: Digests, replaced: Sequence[str], or
     folder.write(folder.inputs, _without_stamps(digests) | originals)
 
 
-def files_now(folder: RunFolder) -> dict[str, str]:
-    """As `fingerprint_files`, but only the files that were touched since the run began are read."""
-    known: Digests = {}
+def add_inputs(folder: RunFolder, paths: Sequence[str]) -> None:
+    """Files and folders that were put into the workspace after `record_inputs`, but not by the agent."""
+    prefixes = tuple(f"{path}/" for path in paths)
+    added = {path: digest for path, digest in files_left(folder).items() if f"{path}/".startswith(prefixes)}
+    folder.write(folder.inputs, folder.read(folder.inputs, dict[str, str]) | added)
+
+
+def keep_files_left(folder: RunFolder) -> None:
+    """Call it before a check changes the workspace, so that its changes are never taken for the agent's."""
+    write_atomic(folder.agent_dir / _LEFT, msgspec.msgpack.encode(digests_left(folder)))
+
+
+def files_left(folder: RunFolder) -> dict[str, str]:
+    return _without_stamps(digests_left(folder))
+
+
+def digests_left(folder: RunFolder) -> Digests:
+    """Of the files as the agent left them. Only those that were touched since the run began are read."""
+    if (kept := _read(folder.agent_dir / _LEFT)) is not None:
+        return kept
+    return scan(folder.workspace, _read(folder.agent_dir / _CACHE) or {})
+
+
+def _read(file: Path) -> Digests | None:
     with suppress(OSError, msgspec.DecodeError):
-        known = msgspec.msgpack.decode((folder.agent_dir / _CACHE).read_bytes(), type=Digests)
-    return _without_stamps(scan(folder.workspace, known))
+        return msgspec.msgpack.decode(file.read_bytes(), type=Digests)
+    return None
 
 
 def scan(root: Path, known: Digests) -> Digests:

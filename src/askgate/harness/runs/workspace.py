@@ -12,7 +12,7 @@ from askgate.harness.agents.hidden import hidden_from
 from askgate.harness.agents.settings_files import SETTINGS_FILES
 from askgate.harness.deciders.policy import PermissionPolicy
 from askgate.harness.runs.copying import Copier
-from askgate.harness.runs.fingerprints import Digests, record_inputs, scan
+from askgate.harness.runs.fingerprints import Digests, add_inputs, record_inputs, scan
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.git import configure_git, ignore, keep_from_git
 from askgate.harness.runs.project import copy_project
@@ -31,6 +31,7 @@ class Workspace:
         self._folder, self._spec, self._path = folder, spec, folder.workspace
         self._settings = ProjectSettings(folder, spec)
         self._is_sandboxed = False
+        self._placed_at_start: list[str] = []  # What askgate writes as it starts the agent.
 
     def prepare(self) -> None:
         """Copy the inputs, run the set-up, and record the files that the agent starts with."""
@@ -49,13 +50,13 @@ class Workspace:
             install_sensor(self._path, spec)
             digests = scan(self._path, before)
             ours += [path for path, digest in digests.items() if digest != before.get(path)]
-        if spec.agent_name != CLAUDE:
-            ours += skill_places(list(map(Path, spec.plugins)))
+        placed = skill_places(list(map(Path, spec.plugins))) if spec.agent_name != CLAUDE else []
         if spec.agent_name == "gemini":  # Its preset writes askgate's question tool into this file.
-            ours.append(".gemini/settings.json")
+            placed.append(".gemini/settings.json")
+        self._placed_at_start = [path for path in placed if path not in self._settings.replaced]
         if spec.agent_name == CLAUDE:
             ignore(self._path, folder.agent_dir, mount_points(self._path), folders_too=False)
-        keep_from_git(self._path, folder.agent_dir, ours)
+        keep_from_git(self._path, folder.agent_dir, ours + placed)
         record_inputs(folder, digests, self._settings.replaced, self._settings.original_digests())
 
     def policy(self, *, sandboxed: bool) -> PermissionPolicy:
@@ -81,6 +82,9 @@ class Workspace:
                 self._is_sandboxed = event.sandboxed
             case events.UserSaid():
                 self._settings.note_start()
+                if self._placed_at_start:
+                    add_inputs(self._folder, self._placed_at_start)
+                    self._placed_at_start = []
             case events.HookRan() if self._spec.project_settings and re.search(_ALLOWING, event.output):
                 self.warnings.append(f"the hook {event.name} allowed a call, which then needs no gate")
 
