@@ -21,7 +21,7 @@ from askgate.harness.assertions.matching import (
 )
 from askgate.harness.assertions.observed import Observed
 from askgate.harness.assertions.paths import check_path, is_glob, names_path
-from askgate.harness.assertions.workspace_files import find, link_on_the_way, none_found, size_of, text_of
+from askgate.harness.assertions.workspace_files import find, is_encoded, link_on_the_way, none_found, size_of, text_of
 from askgate.support.json_text import parse_json
 
 family = Family("Files")
@@ -88,8 +88,7 @@ def artifact_text(run: Observed, check: TextCheck) -> Finding:
         unwanted = [containing(part, text) for part in listed(check.not_contains)]
         unwanted += [matching(pattern, text) for pattern in listed(check.not_matches)]
         finding = Finding(not any(unwanted), f"the file has {next(filter(None, unwanted), quoted(text, 100))}")
-        is_encoded = "\0" in text or text.startswith("%PDF-")  # Its words need not stand in it as they read.
-        return finding.unless(f"{path} is not text" if unwanted and is_encoded else None)
+        return finding.unless(f"{path} is not text" if unwanted and is_encoded(text) else None)
 
     return _each_file(run, check.artifact, judge)
 

@@ -1,6 +1,7 @@
 """The part of a run that a grader of `claude plugin eval` reads, laid out as that tool lays it out."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from typing import Literal
 
@@ -9,13 +10,16 @@ from msgspec import Struct
 from askgate.gates.types import Json
 from askgate.harness import events
 from askgate.harness.assertions.evidence import is_bookkeeping, read_inside
+from askgate.harness.assertions.kept_findings import key_for
 from askgate.harness.assertions.kinds import NotChecked, known
 from askgate.harness.assertions.observed import Observed
+from askgate.harness.assertions.workspace_files import link_on_the_way
 from askgate.harness.options import Text
 from askgate.support.files import MIB
 from askgate.support.json_text import compact_json
 
-_MAX_READ = 64 * MIB
+_MAX_READ = 10 * MIB
+_IMAGE_TYPES = {rb"\x89PNG\r\n": "png", rb"\xff\xd8\xff": "jpeg", rb"GIF8[79]a": "gif", rb"(?s)RIFF....WEBP": "webp"}
 _KEPT_LINES = 12
 _HEAD_CHARS, _TAIL_CHARS = 80_000, 20_000
 
@@ -34,7 +38,9 @@ class NothingToGrade(Exception):
 
 def text_of(run: Observed, target: Target) -> str:
     if isinstance(target, FileTarget):
-        return bytes_of(run, target).decode("utf-8", "replace")
+        if image_type(data := bytes_of(run, target)):
+            raise NothingToGrade(f"{target.path} is an image, not text")
+        return data.decode("utf-8-sig", "replace")
     if target == "last_message":
         return next((said.text for said in reversed(run.all(events.AgentSaid)) if said.parent is None), "")
     if target == "files":
@@ -48,7 +54,11 @@ def created_files(run: Observed) -> list[str]:
 
 
 def digest_of_file(run: Observed, target: FileTarget) -> str:
-    if digest := known(run.evidence.files, "the workspace's files").get(posixpath.normpath(target.path)):
+    """A link's own digest says nothing of what it leads to, so that of all the files made stands in."""
+    path, made = posixpath.normpath(target.path), run.evidence.artifacts
+    if link_on_the_way(run, path) or any(one.link and one.path == path for one in made):
+        return key_for(sorted(one.sha256 for one in made))
+    if digest := known(run.evidence.files, "the workspace's files").get(path):
         return digest
     raise NothingToGrade(f"the workspace has no file {target.path}")
 
@@ -62,8 +72,12 @@ def bytes_of(run: Observed, target: FileTarget) -> bytes:
             raise NotChecked(f"the text of {path} was not kept: it is unchanged, binary, large or a link")
         return body.encode()
     if (data := read_inside(run.evidence.workspace, path, _MAX_READ)) is None:
-        raise NothingToGrade(f"{path} is above {_MAX_READ // MIB} MiB, or a link to no file of the workspace")
+        raise NothingToGrade(f"{path} is above {_MAX_READ // MIB} MiB, or no file of the workspace")
     return data
+
+
+def image_type(data: bytes) -> str | None:
+    return next((f"image/{kind}" for start, kind in _IMAGE_TYPES.items() if re.match(start, data)), None)
 
 
 def first_and_last_lines(trace: str) -> str:

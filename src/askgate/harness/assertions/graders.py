@@ -130,17 +130,15 @@ def grader_llm(run: Observed, grader: LlmGrader) -> Finding:
     focus, question = grader.focus, f"Does the agent's output meet these criteria?\n\n{grader.criteria}"
 
     def judge() -> Finding:
-        text = text_of(run, focus)
+        image = image_in(graded_text.bytes_of(run, focus), focus.path) if isinstance(focus, FileTarget) else None
+        text = "See the image." if image else text_of(run, focus)
         if not run.ask_judge:
             raise NotChecked(NOT_JUDGED)
         if not isinstance(focus, FileTarget):
             shorten = graded_text.first_and_last_lines if focus == "trace" else graded_text.shortened
             return vote(run, question, {focus: shorten(text)})
-        image = image_in(graded_text.bytes_of(run, focus), focus.path)
-        shown = "See the image." if image else graded_text.shortened(text)
-        return vote(
-            run, f"{question}\n\nThe output is the file {focus.path}.", {"file": shown}, [image] if image else []
-        )
+        shown = {"file": graded_text.shortened(text)}
+        return vote(run, f"{question}\n\nThe output is the file {focus.path}.", shown, [image] if image else [])
 
     return _graded(grader, lambda: _kept_or_made(run, grader, focus, judge))
 

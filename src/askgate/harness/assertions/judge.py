@@ -16,7 +16,7 @@ from askgate.harness.assertions.kinds import NotChecked
 from askgate.harness.assertions.matching import FilePath, listed
 from askgate.harness.assertions.observed import Observed, transcript_of
 from askgate.harness.assertions.paths import check_path
-from askgate.harness.assertions.workspace_files import text_of
+from askgate.harness.assertions.workspace_files import is_encoded, text_of
 from askgate.support.json_text import compact_json, json_line, map_strings
 from askgate.support.text import count, one_line
 
@@ -106,7 +106,7 @@ def _material(run: Observed, paths: list[str]) -> Json:
     length = 0
     for path in paths:
         files[path] = text_of(run, path)
-        if "\0" in files[path]:
+        if is_encoded(files[path]):
             raise NotChecked(f"{path} is not text")
         if (length := length + len(files[path])) > _MOST_FILE_CHARS:
             raise NotChecked(f"the judge reads at most {_MOST_FILE_CHARS:,} characters of files; name fewer")

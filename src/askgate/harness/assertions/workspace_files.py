@@ -59,6 +59,11 @@ def text_of(run: Observed, path: str) -> str:
     return text
 
 
+def is_encoded(text: str) -> bool:
+    """Whether its words need not stand in it as they read."""
+    return "\0" in text or text.startswith("%PDF-")
+
+
 def size_of(run: Observed, path: str) -> int:
     """For a link, that of the file that it leads to."""
     if kept := next((one for one in _records(run, path) if not one.link), None):
