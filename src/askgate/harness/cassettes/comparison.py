@@ -11,7 +11,7 @@ from itertools import islice
 
 from askgate.gates.describe import describe_call, describe_gate
 from askgate.gates.patterns import SUBAGENT_TOOLS
-from askgate.gates.types import Gate, PermissionGate
+from askgate.gates.types import Gate, PermissionGate, QuestionGate
 from askgate.harness import events
 from askgate.harness.events import Event
 from askgate.support.text import one_line
@@ -36,6 +36,10 @@ class Comparison:
             if isinstance(event, events.GateAnswered):
                 request = opened[event.reply["id"]]
                 self._answers.setdefault(self._key(request), deque()).append((request.gate, event))
+        answered = {event.reply["id"] for event in recorded if isinstance(event, events.GateAnswered)}
+        last = next(reversed(opened.values()), None)
+        stopped_at_last = last and self.stalled and last.request["id"] not in answered and _by_tool(last.gate)
+        self._left_open = last if stopped_at_last else None
 
     def take(self, event: Event) -> None:
         match event:
@@ -50,8 +54,15 @@ class Comparison:
 
     def claim_answer(self, gate: Gate) -> events.GateAnswered | None:
         """The recorded answer for this gate's place, once."""
-        waiting = self._answers.get(self._key(self._opened.pop(gate.id)))
+        waiting = self._answers.get(self._key(self._opened[gate.id]))
         return waiting.popleft()[1] if waiting else None
+
+    def claim_left_open(self, gate: Gate) -> bool:
+        """Whether this is the question at which the recording stopped."""
+        if self._left_open and self._key(self._left_open) == self._key(self._opened[gate.id]):
+            self._left_open = None
+            return True
+        return False
 
     def missing(self) -> Iterator[str]:
         """What the recording has and the finished rerun has not."""
@@ -61,6 +72,8 @@ class Comparison:
             allowed = isinstance(gate, PermissionGate) and record.reply.get("behavior") == "allow"
             if not allowed:  # An allowed call is the same with or without its request.
                 yield f"a recorded gate did not come up: {describe_gate(gate)}"
+        if self._left_open:
+            yield f"a recorded gate did not come up: {describe_gate(self._left_open.gate)}"
         for hook in self._hooks:
             yield f"a recorded hook did not run: {hook.name}"
 
@@ -98,6 +111,10 @@ class Comparison:
     def _describe(self, call_id: str) -> str:
         call = self._calls.get(call_id)
         return describe_call(call.name, call.input) if call else call_id
+
+
+def _by_tool(gate: Gate) -> bool:
+    return isinstance(gate, QuestionGate) and not gate.prose
 
 
 def changed_lines(old: str, new: str, labels: tuple[str, str] = ("recorded", "now")) -> str:

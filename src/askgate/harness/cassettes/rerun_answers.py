@@ -12,7 +12,7 @@ from askgate.harness.cassettes.comparison import Comparison
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.scrubbing import with_strings
 from askgate.harness.deciders.chain import Chain
-from askgate.harness.deciders.protocol import Ask, Decision, NobodyToAsk
+from askgate.harness.deciders.protocol import Ask, Decision, NobodyToAsk, Unattended
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.events import GateAnswered
 from askgate.harness.rules import Rule
@@ -78,6 +78,8 @@ class RecordedAnswers:
             return Decision(PermissionAnswer(allow=True), "policy")
         if isinstance(gate, QuestionGate) and gate.prose and (self._comparison.stalled or gate.ending != "waits"):
             raise NobodyToAsk
+        if self._comparison.claim_left_open(gate):
+            raise Unattended(f"the recording left this open: {describe_gate(gate)}")
         raise StopRun("diverged", f"a gate that the recording does not have: {describe_gate(gate)}")
 
     def _may_grant(self, gate: PermissionGate) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from askgate.harness.assertions.assertion import Assertion
 from askgate.harness.importers.cases import Case, CaseCheck
 from askgate.harness.importers.plugins import skill_names
 from askgate.harness.scenarios.scenario import Scenario
@@ -20,4 +21,7 @@ class Arm(Struct, frozen=True):
     def of(cls, case: Case, scored: Sequence[CaseCheck], unscored: Sequence[CaseCheck] = ()) -> "Arm":
         assertions = case.scenario.assertions + [check.assertion for check in scored]
         skills = [name for plugin in case.subjects for name in skill_names(Path(plugin))]
-        return cls(case.scenario.asserting(assertions).with_spec(stop_at_question=True), scored, unscored, skills)
+        scenario = case.scenario.asserting(assertions).with_spec(stop_at_question=True)
+        if Assertion("ends_on_question", False) in assertions:  # It has no score of its own, so no waiver may hide it.
+            scenario = scenario.with_spec(allow_stall=False)
+        return cls(scenario, scored, unscored, skills)

@@ -88,7 +88,8 @@ def scenario_to_data(scenario: Scenario, base: Path) -> dict[str, Any]:
             key = "session.skills.local" if option.field == "plugins" and bare_skills else option.key
             *levels, last = key.split(".")
             reduce(lambda parent, level: parent.setdefault(level, {}), levels, data)[last] = option.write(value, base)
-    waivers = [_ALLOW_STALL] if spec.allow_stall and _ALLOW_STALL not in scenario.assertions else []
+    is_waived = any(one.value and "allow_stall" in one.kind.turns_on for one in scenario.assertions)
+    waivers = [_ALLOW_STALL] if spec.allow_stall and not is_waived else []
     assertions = [assertion.as_data() for assertion in scenario.assertions + waivers]
     own = {"on_unanswered": scenario.on_unanswered, "intent": scenario.intent, "assert": assertions}
     plain: dict[str, Any] = msgspec.to_builtins(data | {key: value for key, value in own.items() if value})
