@@ -5,6 +5,9 @@ from pathlib import Path
 
 import yaml
 
+from fuzz.suite_samples import SUITES
+from fuzz.transcript_samples import TRANSCRIPTS
+
 ROOT = Path(__file__).parents[1]
 
 _OPTIONS = [{"label": "Yes, always"}, {"label": "Yes (Recommended)", "description": "Once"}, {"label": "No"}]
@@ -114,4 +117,6 @@ SAMPLES = {
     "cassettes": _cassettes,
     "scenarios": _scenarios,
     "ledgers": lambda: _files("tests/fixtures/formats/ledger-*.yaml"),
+    "suites": lambda: _encoded(*SUITES),
+    "transcripts": lambda: _encoded(*TRANSCRIPTS),
 }

@@ -4,6 +4,7 @@ A reader may refuse in its own way. Any other exception is a finding. Files go t
 """
 
 import json
+import shutil
 from contextlib import redirect_stderr, suppress
 from io import StringIO
 from pathlib import Path
@@ -24,20 +25,30 @@ from askgate.harness.cassettes.api import replay_file
 from askgate.harness.deciders.policy import PermissionPolicy
 from askgate.harness.deciders.protocol import Ask
 from askgate.harness.deciders.unattended import First
+from askgate.harness.importers.cases import Trust
+from askgate.harness.importers.suites import load_suites
 from askgate.harness.report.footer import footer
-from askgate.harness.runs.pins import pin_arguments
+from askgate.harness.report.html.rendering import render
+from askgate.harness.runs.pins import dump_yaml, pin_arguments
 from askgate.harness.runs.summary import LogSummary
+from askgate.harness.scenarios.from_transcript import scenario_from
 from askgate.harness.scenarios.lint import lint
 from askgate.harness.scenarios.loading import load_scenario
 from askgate.harness.scenarios.scenario import scenario_from_data, scenario_to_data
 from askgate.sensor import hosts
+from askgate.sensor.audit.conversations import History
+from askgate.sensor.audit.dialogue import read_dialogue
+from askgate.sensor.audit.report import Report
 from askgate.sensor.ledger import plain_layout
 from askgate.sensor.ledger.project import Project, Scope
 from askgate.sensor.ledger.reading import parse_any_layout, read_ledger
 from askgate.sensor.ledger.witness import Witness
 from askgate.sensor.ledger.writing import save
+from askgate.sensor.transcripts.turn import read_turn
 from askgate.support.files import decode_text
 from askgate.support.json_text import is_cut_short, json_line, parse_json
+from askgate.support.redaction import Redactor
+from fuzz.suite_samples import SUITE_FILES
 
 
 def stream(data):
@@ -124,6 +135,10 @@ def scenarios(data):
         scenario = load_scenario(path)
     except UsageError:
         return
+    _require_storable(scenario)
+
+
+def _require_storable(scenario):
     frozen = parse_json(msgspec.json.encode(scenario_to_data(scenario, Path.cwd())).decode())
     assert scenario_from_data(frozen, Path.cwd(), "a").assertions == scenario.assertions
 
@@ -146,10 +161,61 @@ def ledgers(data):
         assert read_ledger(path) == [*before, {"id": "a new id"} | added]
 
 
+def suites(data):
+    """Each case loads or has an error. Without trust, none starts a program. Each can be kept in a cassette."""
+    try:
+        files = {name: content for name, content in json.loads(data).items() if name in SUITE_FILES}
+    except (ValueError, AttributeError, RecursionError):
+        files = dict.fromkeys(SUITE_FILES, data)
+    shutil.rmtree(plugin := Path("shop").absolute(), ignore_errors=True)
+    plugin.mkdir()
+    for name, content in files.items():
+        _saved(plugin / name, _as_file(name, content))
+    cases, errors = load_suites([plugin], Trust())
+    assert all(error.hint for error in errors)
+    for case in cases:
+        assert not (case.scenario.spec.setup or case.scenario.spec.agent_cmd or case.scenario.spec.mcp_config)
+        checks = [check.assertion for check in case.checks]
+        _require_storable(msgspec.structs.replace(case.scenario, assertions=checks))
+
+
+def _as_file(name, content):
+    match content:
+        case bytes():
+            return content
+        case [front, str(body)] if name.endswith(".md"):
+            return f"---\n{json.dumps(front)}\n---\n{body}".encode(errors="surrogatepass")
+    return json.dumps(content).encode()
+
+
+def transcripts(data):
+    """A JSON list stands for its items, one a line. The hook, `audit` and `scaffold` read it."""
+    records = []
+    with suppress(ValueError, TypeError, RecursionError):
+        records = list(json.loads(data))
+        data = "".join(json.dumps(record) + "\n" for record in records).encode()
+    path = _saved("a.jsonl", data)
+    for host in ("claude", "codex", "gemini", "opencode"):
+        source = records if host == "opencode" else str(path)
+        first = read_turn(host, source)
+        again = read_turn(host, source, json.loads(json.dumps(first.bookmark)))
+        assert not {*map(str, first.findings)} & {*map(str, again.findings)}
+    report = Report(History([path]))
+    assert "\x1b" not in report.text()
+    report.text().encode()
+    render("audit.html", report=report)
+    with suppress(UsageError):
+        scenario = scenario_from(read_dialogue(path), "a", Redactor())
+        written = _saved("a.scenario.yaml", dump_yaml(scenario_to_data(scenario, Path.cwd())).encode())
+        assert load_scenario(written).spec.rules == scenario.spec.rules
+
+
 def _saved(name, data):
     path = Path(name).absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(data)
     return path
 
 
-TARGETS = {target.__name__: target for target in (stream, replies, hooks, cassettes, scenarios, ledgers)}
+_TARGETS = (stream, replies, hooks, cassettes, scenarios, ledgers, suites, transcripts)
+TARGETS = {target.__name__: target for target in _TARGETS}
