@@ -137,6 +137,8 @@ def _run(scenario: Scenario, decider: Decider | None, runs_root: StrPath | None,
     root = default_runs_root() if runs_root is None else Path(runs_root)
     unattended = fallback_choice(scenario, FallbackChoice())
     with open_fallback(unattended) if decider is None else nullcontext(FunctionDecider(decider)) as fallback:
-        result = ScenarioRun(scenario, fallback).run(root)
+        run = ScenarioRun(scenario, fallback)
+        run.returns_passed_values = True  # The caller's own test must see one that leaked.
+        result = run.run(root)
     result.warnings += scenario.notices
     return result

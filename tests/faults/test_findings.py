@@ -24,6 +24,7 @@ from askgate.harness.deciders.unattended import Fail
 from askgate.harness.runs.folder import RunFolder, list_runs
 from askgate.harness.runs.journal import Journal
 from askgate.harness.runs.live import run_live
+from askgate.harness.runs.passed_values import PassedValues
 from askgate.harness.runs.supervisor import Supervisor
 from askgate.harness.spec import RunSpec
 from askgate.support.posix import read_regular, wait_ready
@@ -75,7 +76,7 @@ def test_a_helpers_late_reply_is_not_taken_in_the_next_run_of_a_batch(tmp_path):
 
 def test_an_event_that_a_full_disk_cuts_short_does_not_spoil_the_log(tmp_path):
     folder = RunFolder.create(tmp_path, "run")
-    journal, limits = Journal(folder, "run"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    journal, limits = Journal(folder, "run", PassedValues()), resource.getrlimit(resource.RLIMIT_FSIZE)
     journal.record(events.UserSaid("Go."))
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
     try:

@@ -41,6 +41,14 @@ class Redactor:
         self._patterns = [*map(re.compile, (*literals, *KEY_SHAPES)), *patterns]
         self._bracketed = bracketed
 
+    @classmethod
+    def of_only(cls, secrets: Iterable[str]) -> Redactor:
+        """One that hides these values, and nothing else."""
+        redactor = cls.__new__(cls)
+        redactor._patterns = [re.compile(re.escape(value)) for value in set(_long_parts(secrets, _SHORTEST_DECLARED))]
+        redactor._bracketed = False
+        return redactor
+
     def redact(self, text: str) -> str:
         """Overlapping finds become one, so that no pattern leaves a part of another's secret."""
         merged: list[list[int]] = []

@@ -66,6 +66,16 @@ def test_a_replay_executes_nothing_and_a_rerun_everything(askgate, scenario, tmp
     assert outcomes(askgate("replay", "--rerun", CASSETTE, *JSON, code=1)) == ["failed", "passed"]
 
 
+def test_a_passed_value_is_seen_by_checks_but_stored_nowhere(askgate, scenario, tmp_path):
+    edit(scenario, **{"assert": [{"transcript_not_contains": "made-up-"}, LOG]})
+    done = askgate("--run-dir", "runs", "run", scenario, "--junit", "runs/junit.xml", *JSON, code=1)
+    assert outcomes(done) == ["failed", "passed"]
+    stored = (path for path in (tmp_path / "runs").glob("**/*") if path.is_file())
+    assert [path.name for path in stored if b"made-up-teas" in path.read_bytes()] == ["cart.py"]
+    assert "made-up-teas" not in done.stdout + done.stderr
+    assert "It has redacted-" in askgate("show", "runs").stdout
+
+
 def test_a_cassette_alone_starts_no_command(askgate, scenario, tmp_path):
     askgate("record", scenario)
     path, recorded = tmp_path / CASSETTE, json.loads((tmp_path / CASSETTE).read_text())
@@ -94,6 +104,7 @@ def test_every_branch_of_an_exploration_gets_the_project_and_the_follow_up(askga
 def test_scaffold_writes_the_keys_of_a_run_from_python(askgate, scenario, tmp_path):
     result = package.run_scenario(scenario, runs_root=tmp_path / "runs", project_settings=True)
     assert result.passed, result.verdict
+    assert "made-up-teas" in result.assertions[0].evidence
     written, own = askgate("scaffold", result.out_dir, *JSON).json["scenario"], yaml.safe_load(scenario.read_text())
     assert written["session"] == own["session"] | {"project_settings": True}
     assert written["follow_ups"] == own["follow_ups"]

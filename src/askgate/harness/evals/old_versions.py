@@ -1,15 +1,13 @@
 """A plugin as it was at a commit. The user's repository is only read."""
 
 import os
-import subprocess
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from askgate.errors import UsageError
-from askgate.harness.agents.variables import outside_any_repository
 from askgate.harness.importers.plugins import is_plugin
-from askgate.support.text import one_line
+from askgate.harness.runs.git import GitError, git
 
 
 class OldVersions:
@@ -41,13 +39,8 @@ class OldVersions:
         return copy
 
     def _git(self, folder: Path, *arguments: str, **variables: str) -> str:
-        command = ["git", "-C", str(folder), "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", *arguments]
-        environment = outside_any_repository(os.environ) | variables
         try:
-            done = subprocess.run(command, env=environment, capture_output=True, check=False)
-        except FileNotFoundError:
-            raise UsageError(f"--against git:{self._ref} needs git", "Install it.") from None
-        if done.returncode:
-            message = f"cannot read {self._ref} in {folder}: {one_line(os.fsdecode(done.stderr), 300)}"
-            raise UsageError(message, "Name a commit that is there. In CI, fetch it first, as with `fetch-depth: 0`.")
-        return os.fsdecode(done.stdout).removesuffix("\n")
+            return git(folder, *arguments, GIT_CEILING_DIRECTORIES="", **variables)
+        except GitError as error:
+            hint = "Name a commit that is there. In CI, fetch it first, as with `fetch-depth: 0`."
+            raise UsageError(f"cannot read {self._ref} in {folder}: {error.said}", hint) from None

@@ -6,11 +6,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from askgate.gates.types import QuestionAnswer, QuestionGate
-from askgate.harness.agents.variables import passed_variables
 from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.cassettes.format import SUFFIX, write_cassette
 from askgate.harness.cassettes.record import make_cassette
-from askgate.harness.cassettes.scrubbing import with_strings
 from askgate.harness.cassettes.size_limit import within_limit
 from askgate.harness.explore.branch import Branch, Plan
 from askgate.harness.explore.tree import Leaf, address
@@ -23,7 +21,6 @@ from askgate.harness.runs.summary import LogSummary
 from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
 from askgate.harness.suites.trials import is_error
 from askgate.support.files import write_atomic
-from askgate.support.redaction import Redactor
 from askgate.support.text import one_line
 
 # Each kind of token's price against an input token's, which is alike for Claude's models.
@@ -44,8 +41,6 @@ def run_leaf(scenario: Scenario, plan: Plan, runs_root: Path) -> Leaf:
     elif not is_error(result):
         leaf.outcome = "cut" if "cut" in codes else leaf.outcome
         _save(leaf, scenario, branch.evidence, branch.turns, plan)
-    if passed := passed_variables(scenario.spec):  # The exploration's index stores the result.
-        leaf.result = with_strings(result, RunResult, Redactor(secrets=passed.values()).redact)
     return leaf
 
 

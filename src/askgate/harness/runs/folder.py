@@ -45,6 +45,9 @@ class RunFolder:
         self.gates = path / "gates.jsonl"
         self.result = path / "result.json"
         self.pinned_policy = path / "answers.yaml"
+        # Lines of the log from which passed values were removed, each with its original. Only the run itself has
+        # them, so that its checks see a value that leaked.
+        self.unredacted: dict[bytes, bytes] = {}
 
     @classmethod
     def create(cls, root: Path, name: str) -> "RunFolder":
@@ -79,7 +82,7 @@ class RunFolder:
                 retracted = {at for line in notes for at in msgspec.json.decode(line, type=Retracted).positions}
                 log.seek(0)
                 said = itertools.count()
-                for event in (decoder.decode(line) for line in log if line.endswith(b"\n")):
+                for event in (decoder.decode(self.unredacted.get(line, line)) for line in log if line.endswith(b"\n")):
                     if not (isinstance(event, Retracted) or (isinstance(event, AgentSaid) and next(said) in retracted)):
                         yield event
         except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:

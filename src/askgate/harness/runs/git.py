@@ -1,6 +1,6 @@
-"""Git in a workspace: calling it, and making it work there with no set-up.
+"""Calling git, and making it work in a workspace with no set-up.
 
-Git is called only before the agent starts. After that the repository's config could name any program.
+There it is called only before the agent starts. After that the repository's config could name any program.
 """
 
 import os
@@ -27,25 +27,26 @@ _NO_PROGRAMS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", 
 
 
 class GitError(UsageError):
-    pass
+    def __init__(self, command: str, folder: Path, said: str) -> None:
+        super().__init__(f"`git {command}` failed in {folder}: {said}", "Check the project with `git status`.")
+        self.said = said
 
 
-def git(folder: Path, *arguments: str | Path, input: str = "") -> str:
-    """What it printed. It looks for no repository above `folder`."""
+def git(folder: Path, *arguments: str | Path, input: str = "", **variables: str) -> str:
+    """What it printed. It looks for no repository above `folder`, unless `variables` say so."""
     ceiling = {"GIT_CEILING_DIRECTORIES": os.path.dirname(os.path.realpath(folder))}
     try:
         done = subprocess.run(
             ["git", "-C", folder, "--literal-pathspecs", *_NO_PROGRAMS, *arguments],
-            env=outside_any_repository(os.environ) | ceiling,
+            env=outside_any_repository(os.environ) | ceiling | variables,
             input=os.fsencode(input),
             capture_output=True,
             check=False,
         )
     except OSError as error:
-        raise UsageError(f"the project needs git, which does not start: {error.strerror}", "Install git.") from None
+        raise UsageError(f"this needs git, which does not start: {error.strerror}", "Install git.") from None
     if done.returncode:
-        said = one_line(done.stderr.decode(errors="replace"), 400)
-        raise GitError(f"`git {arguments[0]}` failed in {folder}: {said}", "Check the project with `git status`.")
+        raise GitError(str(arguments[0]), folder, one_line(done.stderr.decode(errors="replace"), 400))
     return os.fsdecode(done.stdout).removesuffix("\n")
 
 

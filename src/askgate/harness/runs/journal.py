@@ -12,13 +12,14 @@ from askgate.gates.types import Json
 from askgate.gates.wire import DecisionRequest, GateJson
 from askgate.harness.events import Event, GateAnswered, GateOpened, GateWithdrawn
 from askgate.harness.runs.folder import VERSION, RunFolder
+from askgate.harness.runs.passed_values import PassedValues
 from askgate.harness.runs.status import State, Status
 from askgate.support.posix import hold
 
 
 class Journal:
-    def __init__(self, folder: RunFolder, name: str) -> None:
-        self._folder = folder
+    def __init__(self, folder: RunFolder, name: str, passed: PassedValues) -> None:
+        self._folder, self._passed = folder, passed
         self._lock = hold(str(folder.lock), b"")
         self._log = FileIO(folder.log, "a")
         self._gates = FileIO(folder.gates, "a")
@@ -30,7 +31,10 @@ class Journal:
     def record(self, event: Event) -> None:
         """Written at once, so that a kill loses nothing that was acted on."""
         event.time = event.time or round(time.time(), 3)
-        _append(self._log, event)
+        stored = self._passed.hidden_in(event)
+        _append(self._log, line := _line(stored))
+        if stored is not event:
+            self._folder.unredacted[line] = _line(event)
         match event:
             case GateOpened():
                 self._requests[event.request["id"]] = event.request
@@ -47,7 +51,7 @@ class Journal:
             self._write_status()
 
     def close(self, state: State, error: str | None) -> None:
-        self._status.state, self._status.error, self._status.pending_gate = state, error, None
+        self._status.state, self._status.error, self._status.pending_gate = state, self._passed.hidden_in(error), None
         with suppress(OSError):  # On a full disk, readers see the lock go and report the run as gone.
             self._write_status()
         with suppress(OSError), self._log, self._gates:
@@ -57,15 +61,19 @@ class Journal:
 
     def _close_gate(self, gate_id: str, outcome: Json) -> None:
         if request := self._requests.pop(gate_id, None):
-            _append(self._gates, {"request": request} | outcome)
+            _append(self._gates, _line(self._passed.hidden_in({"request": request} | outcome)))
 
     def _write_status(self) -> None:
         self._folder.write(self._folder.status, self._status)
 
 
-def _append(file: FileIO, value: object) -> None:
+def _line(value: object) -> bytes:
+    return msgspec.json.encode(value) + b"\n"
+
+
+def _append(file: FileIO, whole_line: bytes) -> None:
     """A whole line or none: what a full disk cut short would spoil the line that follows it."""
-    line, start = memoryview(msgspec.json.encode(value) + b"\n"), file.seek(0, os.SEEK_END)
+    line, start = memoryview(whole_line), file.seek(0, os.SEEK_END)
     try:
         while line:
             line = line[file.write(line) :]

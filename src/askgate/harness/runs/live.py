@@ -10,6 +10,7 @@ from askgate.errors import AskgateError, RunError
 from askgate.harness import events
 from askgate.harness.agents.factory import create_agent
 from askgate.harness.agents.protocol import Launch
+from askgate.harness.agents.variables import passed_variables
 from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.settings import background_wait_s
@@ -21,6 +22,7 @@ from askgate.harness.runs.folder import VERSION, RunFolder
 from askgate.harness.runs.journal import Journal
 from askgate.harness.runs.loop import RunLoop, TimedOut
 from askgate.harness.runs.mocking import Mocking
+from askgate.harness.runs.passed_values import PassedValues
 from askgate.harness.runs.pins import pin_arguments
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.status import State
@@ -50,7 +52,8 @@ def run_live(spec: RunSpec, supervisor: Supervisor, runs_root: Path) -> RunResul
 class _Run:
     def __init__(self, spec: RunSpec, supervisor: Supervisor, folder: RunFolder) -> None:
         self._spec, self._supervisor, self._folder = spec, supervisor, folder
-        self._journal = Journal(folder, spec.name)
+        self._passed = supervisor.passed_values = PassedValues(passed_variables(spec).values(), folder.path)
+        self._journal = Journal(folder, spec.name, self._passed)
         self._workspace = Workspace(folder, spec)
         self._mocking = Mocking()
         self._briefing = Briefing(spec.max_budget_usd)
@@ -130,8 +133,8 @@ class _Run:
             result.pin = pin_arguments(log.delivery.settled, str(folder.workspace), folder.pinned_policy)
         for findings in self._supervisor.examine(FinishedRun(folder, log, result)) if examine else ():
             result.add(findings)
-        folder.write(folder.result, result)
-        return result
+        folder.write(folder.result, stored := self._passed.hidden_in(result))
+        return result if self._supervisor.returns_passed_values else stored
 
     def _start(self, *, sandboxed: bool, model: Literal["live", "scripted", "recorded"]) -> None:
         spec, folder, self._started = self._spec, self._folder, True

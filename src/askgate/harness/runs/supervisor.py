@@ -8,8 +8,9 @@ from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.fallback import with_user
 from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.deciders.rulebook import Rulebook
-from askgate.harness.events import EarlyStop, Event, StopCode
+from askgate.harness.events import EarlyStop, Event, GateAnswered, GateOpened, StopCode
 from askgate.harness.runs.folder import RunFolder
+from askgate.harness.runs.passed_values import PassedValues
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.turn_ends import TurnEnds
@@ -48,6 +49,9 @@ class StopRun(Exception):
 class Supervisor:
     """As it stands, it gives a plain run. Scenarios, recordings, reruns and branches each override a part."""
 
+    passed_values = PassedValues()  # The run sets them as it starts.
+    returns_passed_values = False  # Whether the result that the caller gets may hold them. A report would store them.
+
     def __init__(self, fallback: GateDecider, observer: Observer | None = None) -> None:
         self.fallback = fallback
         self._observer = observer
@@ -73,8 +77,9 @@ class Supervisor:
         return TurnEnds(spec, rulebook)
 
     def observe(self, event: Event) -> None:
-        if self._observer:
-            self._observer(event)
+        if self._observer:  # A gate is shown as it is, as it is to whoever answers it.
+            is_gate = isinstance(event, GateOpened | GateAnswered)
+            self._observer(event if is_gate else self.passed_values.hidden_in(event))
 
     def examine(self, run: FinishedRun) -> list[Findings]:
         """What to add to the result before it is saved."""
