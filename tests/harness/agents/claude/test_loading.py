@@ -130,3 +130,75 @@ def test_a_script_that_runs_out_is_not_the_expected_error(askgate, tmp_path, las
 
 def test_a_later_command_need_not_call_the_model(askgate, tmp_path):
     askgate("run", write_project(tmp_path, [DONE], follow_ups=["/clear", "Again."]))
+
+
+def hook(command, **keys):
+    return [{"hooks": [{"type": "command", "command": command}], **keys}]
+
+
+def in_project(askgate, files, code, **session):
+    project = write_plugin(askgate.cwd, {f".claude/{name}": text for name, text in files.items()}, "shop")
+    scenario = write_project(askgate.cwd / "p", [DONE], prompt="Work.", session={"project": str(project), **session})
+    return askgate("run", scenario, "--output-format", "json", code=code)
+
+
+def test_a_projects_own_skills_and_hooks_are_checked_too(askgate):
+    files = {
+        "skills/quote/SKILL.md": '---\nname: quote\ndescription: "Works.\n---\nWork.',
+        "skills/open/SKILL.md": "---\nname: open\ndescription: Works.\nWork.",
+        "skills/lower/skill.md": skill("lower"),
+        "settings.json": {"hooks": {"PreToolUs": hook("true")}},
+        "skills/loose/SKILL.md": "---\nname: loose\ndescription: Use when: asked\n---\nWork.",
+        "skills/verify/SKILL.md": skill("verify"),
+    }
+    said = load_failures(in_project(askgate, files, 1, project_settings=True))
+    assert [name for name in files if name in said] == list(files)[:4]
+
+
+def test_project_settings_that_the_agent_drops_whole(askgate):
+    settings = {"language": 3, "permissions": {"deny": ["WebFetch"]}}
+    assert "settings.json: language" in load_failures(in_project(askgate, {"settings.json": settings}, 1))
+
+
+def test_every_place_that_declares_a_skill_or_a_hook(askgate, tmp_path):
+    files = {
+        "extra/memo/SKILL.md": '---\nname: memo\ndescription: "Works.\n---\nWork.',
+        "more.json": {"hooks": {"Stopp": hook("true")}},
+        "skills/guard/SKILL.md": skill("guard", "hooks:\n  PreToolUs: []\n"),
+    }
+    matchers = ["bash", "Write|Eidt", "Bash(git:*)", "Agent|MultiEdit|NotebookRead|Grep", "Write(File)?", "*", ""]
+    rest = {
+        ".claude-plugin/plugin.json": {"name": "tools", "skills": "./extra", "hooks": ["./more.json"]},
+        "hooks/hooks.json": {"hooks": {"PreToolUse": [hook("true", matcher=one)[0] for one in matchers]}},
+    }
+    done = run(askgate, write_plugin(tmp_path, files | rest), 1)
+    assert [name for name in files if name not in load_failures(done)] == []
+    assert [warning.split("`")[1] for warning in done.result["warnings"]] == matchers[:3]
+
+
+def test_a_script_that_is_missing_or_broken_is_no_block(askgate, tmp_path):
+    commands = {"Bash": "python3 missing.py", "Write": "sh missing.sh", "Read": "if then"}
+    hooks = {
+        "SessionStart": hook("sh ${CLAUDE_PLUGIN_ROOT}/broken.sh"),
+        "PreToolUse": [hook(command, matcher=tool)[0] for tool, command in commands.items()],
+    }
+    plugin = write_plugin(tmp_path, {"hooks/hooks.json": {"hooks": hooks}, "broken.sh": "if then"})
+    turns = [{"shell": "true"}, call("Write", file_path="a", content="a"), call("Read", file_path="a"), DONE]
+    done = run(askgate, plugin, 1, turns, **{"assert": [{"hook_blocked": "Bash"}]})
+    said = str(failures(done))
+    assert (said.count("could not run"), "hook_blocked: Bash failed" in said) == (4, True)
+
+
+@pytest.mark.parametrize(
+    ("event", "command", "warning"),
+    [
+        ("PreToolUse", """echo '{"permissionDecision": "deny"}'""", "does not obey"),
+        ("PreToolUse", """echo Checking; echo '{"decision": "block"}'""", "does not obey"),
+        ("PreToolUse", """echo '{"hookSpecificOutput": {"permissionDecision": "deny"}}'""", "validation failed"),
+        ("SessionStart", "exit 2", "failed"),
+    ],
+)
+def test_a_denial_that_the_agent_does_not_obey_is_no_block(askgate, tmp_path, event, command, warning):
+    checks = {"assert": [{"file_exists": "a"}, {"no_hook_blocked": True}]}
+    done = run(askgate, write_hooks(tmp_path, **{event: command}), 0, [{"shell": "touch a"}, DONE], **checks)
+    assert warning in done.result["warnings"][0]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.kit.plugins import write_hooks
+from tests.kit.plugins import write_hooks, write_plugin
 from tests.kit.runs import DONE, call, finished_run, live_run
 
 pytestmark = pytest.mark.agent
@@ -42,6 +42,26 @@ def test_a_hooks_ask_is_answered_by_a_rule_and_never_by_the_policy(askgate, tmp_
     rules = policy(tmp_path, {"when_tool": "Write", "decide": "allow"})
     done, _ = finished_run(askgate, [WRITES, TOUCHES, DONE], *asking_hook(tmp_path), *rules)
     assert (made(done), done.result["refusedUnasked"]) == (["a"], ["Bash touch outputs/b"])
+
+
+@pytest.mark.parametrize("denies_later", [False, True])  # Then askgate's own hook asks too.
+def test_an_ask_rule_of_the_project_goes_to_the_channel(askgate, tmp_path, denies_later):
+    settings = {"permissions": {"ask": ["Bash(touch:*)", "Edit(outputs/**)"]}}
+    flags = ["--project", write_plugin(tmp_path, {".claude/settings.json": settings, "outputs/old": ""})]
+    flags += policy(tmp_path, {"when_tool": "Bash|Write", "decide": "deny", "nth": 9}) if denies_later else []
+    with live_run(askgate, [TOUCHES, WRITES, {"shell": "mkdir outputs/c"}, DONE], *flags) as run:
+        for seq, decision in enumerate(("--deny", "--allow"), 1):
+            assert "An `ask` rule" in run.gate(seq)["reason"]
+            run.answer(seq, decision)
+        assert made(run.finish()) == ["a", "c", "old"]
+
+
+def test_a_hook_that_races_with_the_answer_is_warned_of(askgate, tmp_path):
+    output = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "deny"}}}
+    plugin = write_hooks(tmp_path, PermissionRequest=f"echo '{json.dumps(output)}'")
+    with live_run(askgate, [TOUCHES, DONE], "--plugin", plugin, "--permissions", "ask") as run:
+        done = run.finish()
+    assert (made(done), "before askgate's answer" in done.result["warnings"][0]) == ([], True)
 
 
 @pytest.mark.parametrize("has_hook", [False, True])

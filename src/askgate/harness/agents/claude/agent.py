@@ -14,7 +14,7 @@ import msgspec
 from askgate.gates.types import Answer, Gate, Json
 from askgate.harness import events
 from askgate.harness.agents.claude import control
-from askgate.harness.agents.claude.command import command_line, environment
+from askgate.harness.agents.claude.command import command_line, environment, loads_the_project
 from askgate.harness.agents.claude.loading import LoadCheck
 from askgate.harness.agents.claude.sandbox import mount_points, remove_mount_points, why_keys_show, why_no_sandbox
 from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
@@ -35,7 +35,8 @@ class ClaudeAgent:
         self._launch = launch
         self._stderr_path = launch.private_dir / "stderr.log"
         must_refuse = partial(launch.hidden.reached_by, workspace=launch.workspace) if launch.spec.hidden else None
-        self._stream = ClaudeStream(launch.must_ask, must_refuse, LoadCheck(launch.plugins))
+        loading = LoadCheck(launch.plugins, launch.workspace if loads_the_project(launch) else None)
+        self._stream = ClaudeStream(launch.must_ask, must_refuse, loading)
         self._stream.keeps_trace = launch.spec.keep_trace
         self._mount_points = mount_points(launch.workspace) if self.sandboxed else []
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
@@ -58,6 +59,8 @@ class ClaudeAgent:
         Thread(target=self._write, args=(os.dup(self._tree.stdin.fileno()),), daemon=True).start()
         Thread(target=self._read, args=(self._tree, emit), daemon=True).start()
         self._send(control.initialize(watch_tool_calls=bool(self._launch.must_ask or self._launch.spec.hidden)))
+        if loads_the_project(self._launch):
+            self._send(control.settings_request())
 
     def say(self, text: str) -> None:
         self._stream.loading.prompt = text

@@ -20,7 +20,7 @@ _STREAM_FLAGS = (
 
 def command_line(launch: Launch, *, sandboxed: bool) -> list[str]:
     options = {
-        "setting-sources": "project" if _loads_the_project(launch) else "",
+        "setting-sources": "project" if loads_the_project(launch) else "",
         "settings": json.dumps(_settings(launch, sandboxed)),
         "permission-mode": launch.spec.permission_mode,
         "mcp-config": launch.spec.mcp_config,
@@ -75,7 +75,7 @@ def _settings(launch: Launch, sandboxed: bool) -> Json:
         settings["permissions"] = {"deny": [_read_rule(one) for one in hidden.paths if one not in hidden.partly_hidden]}
     if launch.offline:
         settings["skipWebFetchPreflight"] = True  # It asks Anthropic's servers about each domain.
-    if _loads_the_project(launch):  # The workspace's guides, but not those of the folders above it.
+    if loads_the_project(launch):  # The workspace's guides, but not those of the folders above it.
         names = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**")
         settings["claudeMdExcludes"] = [str(up / name) for up in launch.workspace.parents for name in names]
         servers = {name for folder in (launch.workspace, *launch.workspace.parents) for name in servers_in(folder)}
@@ -84,7 +84,7 @@ def _settings(launch: Launch, sandboxed: bool) -> Json:
     return settings
 
 
-def _loads_the_project(launch: Launch) -> bool:
+def loads_the_project(launch: Launch) -> bool:
     return launch.spec.clarify or launch.spec.has_project
 
 

@@ -16,6 +16,7 @@ from askgate.gates.types import (
 
 QUESTION_TOOL = "AskUserQuestion"
 USAGE_REQUEST = "askgate-usage"
+SETTINGS_REQUEST = "askgate-settings"
 OWN_ASK = "A rule of askgate may deny this call."  # It tells our hook's requests from those of other hooks.
 DIALOG_KINDS = ("refusal_fallback_prompt",)
 
@@ -34,6 +35,10 @@ def initialize(*, watch_tool_calls: bool) -> Json:
 def usage_request() -> Json:
     request = {"subtype": "get_usage", "skip_behaviors": True}
     return {"type": "control_request", "request_id": USAGE_REQUEST, "request": request}
+
+
+def settings_request() -> Json:
+    return {"type": "control_request", "request_id": SETTINGS_REQUEST, "request": {"subtype": "get_settings"}}
 
 
 def user_message(text: str, message_id: str) -> Json:

@@ -5,29 +5,29 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from askgate.harness import events
-from askgate.harness.agents.claude import messages, plugin_files
+from askgate.harness.agents.claude import hook_results, messages, plugin_files
 from askgate.harness.events import Event
 from askgate.support.text import nearest, one_line
 
-_BLOCKING_OUTPUT = re.compile(r'"(?:permissionDecision|decision)"\s*:\s*"(?:deny|block)"')
-_CANNOT_START = (126, 127)  # A shell's exit codes for a command that is not executable, or not there.
-
 
 class LoadCheck:
-    def __init__(self, plugins: Sequence[Path] = ()) -> None:
+    def __init__(self, plugins: Sequence[Path] = (), project: Path | None = None) -> None:
+        """`project` is the workspace, if the agent loads its `.claude` folder."""
         self.prompt: str | None = None
         self.commands: list[messages.Command] = []
-        self._plugins = plugins
+        self._plugins, self._project = plugins, project
         self._blocked = False
         self._model_was_called = False
-        self._failed_hooks: set[str] = set()
+        self._reported: set[tuple[str, type]] = set()
 
     def session_started(self, init: messages.Init) -> Iterator[Event]:
         for plugin in self._plugins:
             yield from plugin_files.passed_over(plugin, init)
+        if self._project:
+            yield from plugin_files.passed_over_in_project(self._project, init)
         names = [plugin.name for plugin in init.plugins]
         for name in sorted({name for name in names if names.count(name) > 1}):
-            yield events.Notice(f"two plugins are named {name}, so one can hide the other's skills", is_warning=True)
+            yield _warning(f"two plugins are named {name}, so one can hide the other's skills")
 
     def turn_started(self, init: messages.Init) -> Iterator[Event]:
         prompt, self.prompt = self.prompt, None
@@ -38,20 +38,33 @@ class LoadCheck:
         if hidden := self._hidden_by_builtin(name):
             yield events.LoadFailed(f"the model got Claude Code's own `{name}` in place of {hidden}; rename the skill")
 
+    def settings_read(self, errors: list[messages.SettingsError]) -> Iterator[Event]:
+        """One bad value makes the agent drop a whole file, with its `deny` rules and its hooks."""
+        for file, error in {error.file: error for error in reversed(errors)}.items():
+            if self._project and Path(file).is_relative_to(self._project):
+                yield events.LoadFailed(f"the agent ignored {file}: {error.path}: {one_line(error.message, 300)}")
+
     def hook_ran(self, hook: messages.HookResponse) -> Iterator[Event]:
-        blocked = hook.exit_code == 2 or bool(_BLOCKING_OUTPUT.search(hook.stdout))
+        name, said = hook.hook_name, one_line(hook.stderr or hook.output, 300)
+        broken = hook_results.could_not_run(hook, self._plugins)
+        blocked = not broken and hook_results.blocked(hook)
         failed = hook.outcome == "error" and not blocked
-        yield events.HookRan(hook.hook_name, blocked, failed, hook.output)
-        if failed and hook.hook_name not in self._failed_hooks:
-            self._failed_hooks.add(hook.hook_name)
-            if hook.exit_code in _CANNOT_START:
-                yield events.LoadFailed(f"the hook {hook.hook_name} could not run: {one_line(hook.output, 300)}")
-            else:
-                yield events.Notice(f"the hook {hook.hook_name} failed: {one_line(hook.output, 300)}", is_warning=True)
+        yield events.HookRan(name, blocked, failed, hook.output)
+        if broken:
+            yield from self._once(events.LoadFailed(f"the hook {name} could not run: {said}"), name)
+        elif failed:
+            yield from self._once(_warning(f"the hook {name} failed: {said}"), name)
         elif hook.outcome == "cancelled":
-            yield events.Notice(
-                f"the hook {hook.hook_name} was stopped before its end, as by its timeout", is_warning=True
-            )
+            yield _warning(f"the hook {name} was stopped before its end, as by its timeout")
+        elif not blocked and hook_results.printed_a_denial(hook):
+            races = name.startswith("PermissionRequest")
+            outcome = "counts only if it comes before askgate's answer" if races else "the agent does not obey"
+            yield from self._once(_warning(f"the hook {name} printed a denial that {outcome}: {said}"), name)
+
+    def _once(self, event: Event, hook_name: str) -> Iterator[Event]:
+        if (hook_name, type(event)) not in self._reported:
+            self._reported.add((hook_name, type(event)))
+            yield event
 
     def message_blocked(self) -> None:
         self._blocked = True
@@ -77,11 +90,11 @@ class LoadCheck:
             advice = f"write /{meant}" if meant else "see its `name` and `user-invocable`"
             yield events.LoadFailed(f"the prompt's /{typed} did not load that skill; {advice}")
         elif (names := [name for one in offered for name in (one, one.rpartition(":")[2])]) and typed not in names:
-            text = f"the agent has no skill or command /{typed}; the nearest is /{nearest(typed, names)}"
-            yield events.Notice(text, is_warning=True)
+            yield _warning(f"the agent has no skill or command /{typed}; the nearest is /{nearest(typed, names)}")
 
     def _is_skill_folder(self, name: str) -> bool:
-        files = (file for plugin in self._plugins for file in plugin_files.skill_files(plugin))
+        roots = [*self._plugins, *([self._project / ".claude"] if self._project else [])]
+        files = (file for plugin in roots for file in plugin_files.skill_files(plugin))
         return any(file.parent.name == name.rpartition(":")[2] for file in files)
 
     def _hidden_by_builtin(self, name: str) -> str | None:
@@ -92,3 +105,7 @@ class LoadCheck:
     def _plugin_command(self, short_name: str) -> str | None:
         own = (command.name for command in self.commands if not command.builtin)
         return next((name for name in own if name.endswith(f":{short_name}")), None)
+
+
+def _warning(text: str) -> events.Notice:
+    return events.Notice(text, is_warning=True)

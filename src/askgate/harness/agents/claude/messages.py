@@ -51,6 +51,12 @@ class PluginError(Struct):
     message: str = ""
 
 
+class SettingsError(Struct):
+    file: str = ""
+    path: str = ""
+    message: str = ""
+
+
 class Plugin(Struct):
     name: str = ""
 
@@ -104,6 +110,7 @@ class BackgroundTasks(Struct):
 class HookResponse(Struct):
     hook_name: str = ""
     stdout: str = ""
+    stderr: str = ""
     output: str = ""
     exit_code: int | None = None
     outcome: str = ""

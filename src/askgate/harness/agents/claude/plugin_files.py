@@ -1,53 +1,69 @@
-"""Mistakes in a plugin's files that Claude Code passes over in silence."""
+"""Mistakes in a plugin's or a project's files that Claude Code passes over in silence."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from askgate.errors import UsageError
+from askgate.gates.types import Json
 from askgate.harness import events
 from askgate.harness.agents.claude import messages
+from askgate.harness.agents.claude.hook_files import never_run
 from askgate.harness.events import Event
 from askgate.support.files import read_text
 from askgate.support.front_matter import front_matter_value, split_front_matter
 from askgate.support.json_text import parse_json
-from askgate.support.text import nearest
 from askgate.support.yaml_nodes import parse_yaml
 
-_HOOK_EVENTS = (
-    *("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Notification", "UserPromptSubmit"),
-    *("UserPromptExpansion", "SessionStart", "SessionEnd", "Stop", "StopFailure", "Interrupt", "SubagentStart"),
-    *("SubagentStop", "PreCompact", "PostCompact", "PreModelSwitch", "PostModelSwitch", "PermissionRequest"),
-    *("PermissionDenied", "Setup", "TeammateIdle", "TaskCreated", "TaskCompleted", "Elicitation", "ElicitationResult"),
-    *("ConfigChange", "WorktreeCreate", "WorktreeRemove", "InstructionsLoaded", "CwdChanged", "FileChanged"),
-    *("DirectoryAdded", "MessageDisplay", "PreSkillShellCommand"),
-)
+_MANIFEST = ".claude-plugin/plugin.json"
 _MISPLACED = ("hooks.json", *(f".claude-plugin/{name}" for name in ("skills", "commands", "agents", "hooks")))
 _UNQUOTED_VALUE = re.compile(r"""^([\w-]+:) +([^\s"'|>].*)$""", re.MULTILINE)
 
 
 def skill_files(plugin: Path) -> list[Path]:
-    return [*plugin.glob("SKILL.md"), *sorted(plugin.glob("skills/*/SKILL.md"))]
+    folders = [plugin, plugin / "skills", *_named_in_manifest(plugin, "skills")]
+    nested = (file for folder in folders[1:] for file in folder.glob("*/SKILL.md"))
+    return sorted({*(file for folder in folders for file in folder.glob("SKILL.md")), *nested})
 
 
 def passed_over(plugin: Path, init: messages.Init) -> Iterator[Event]:
     """What surely failed to load fails the run. What may be so on purpose is a warning."""
     commands = {name.rpartition(":")[2] for name in init.slash_commands if ":" in name}
     described = {name.rpartition(":")[2] for name in init.skills or () if ":" in name}
-    for file in skill_files(plugin):
+    yield from _in_markdown(plugin, commands, described, init)
+    manifest = plugin / _MANIFEST
+    for name in _MISPLACED:
+        if (plugin / name).exists() and name not in json.dumps(_json_in(manifest)):
+            place = "hooks/hooks.json" if name == "hooks.json" else f"{Path(name).name}/"
+            yield _warning(f"the agent does not look at {plugin / name}: it belongs in the plugin's {place}")
+    for file in dict.fromkeys([plugin / "hooks/hooks.json", manifest, *_named_in_manifest(plugin, "hooks")]):
+        yield from never_run(file, _json_in(file).get("hooks"), init.tools or ())
+
+
+def passed_over_in_project(workspace: Path, init: messages.Init) -> Iterator[Event]:
+    """Its `.claude` folder is laid out like a plugin, but its skills have no prefix."""
+    folder = workspace / ".claude"
+    yield from _in_markdown(folder, set(init.slash_commands), set(init.skills or ()), init)
+    yield from never_run(folder / "settings.json", _json_in(folder / "settings.json").get("hooks"), init.tools or ())
+
+
+def _in_markdown(root: Path, commands: set[str], described: set[str], init: messages.Init) -> Iterator[Event]:
+    skills, others = skill_files(root), sorted([*root.glob("commands/**/*.md"), *root.glob("agents/**/*.md")])
+    for file in skills:
         # A skill whose front matter gave no description is listed, under its folder's name, as a command only.
         if file.parent.name in commands - described:
             if problem := _front_matter_problem(file, lenient=False):
                 yield events.LoadFailed(f"the agent could not read the front matter of {file}: {problem}")
             else:
                 yield _warning(f"{file} has no `description` in its front matter, so the model may never choose it")
-    for file in sorted([*plugin.glob("commands/**/*.md"), *plugin.glob("agents/**/*.md")]):
+    for file in others:
         if problem := _front_matter_problem(file, lenient=True):
             yield _warning(f"the agent may ignore the front matter of {file}: {problem}")
-    yield from _misplaced(plugin, commands | described)
-    yield from _unknown_hook_events(plugin)
+    for file in (*skills, *others):
+        yield from never_run(file, _declared(file, "hooks"), init.tools or ())
+    yield from _misplaced_skills(root, commands | described)
 
 
 def _front_matter_problem(file: Path, *, lenient: bool) -> str | None:
@@ -67,7 +83,7 @@ def _front_matter_problem(file: Path, *, lenient: bool) -> str | None:
     return None
 
 
-def _misplaced(plugin: Path, loaded: set[str]) -> Iterator[Event]:
+def _misplaced_skills(plugin: Path, loaded: set[str]) -> Iterator[Event]:
     folders = {file.parent for file in skill_files(plugin)}
     for file in sorted(
         [*plugin.glob("skills/*.md"), *plugin.glob("skills/*/*.md"), *plugin.glob("skills/*/*/SKILL.md")]
@@ -76,46 +92,27 @@ def _misplaced(plugin: Path, loaded: set[str]) -> Iterator[Event]:
             continue
         if file.name != "SKILL.md" and file.name.lower() == "skill.md":
             yield events.LoadFailed(f"the agent could not load {file}: name it SKILL.md")
-        elif (name := _declared_name(file)) and name not in loaded:
+        elif (name := _declared(file, "name")) and str(name) not in loaded:
             yield _warning(f"the agent did not load {file}: a skill belongs in skills/NAME/SKILL.md")
-    manifest = json.dumps(_json_in(plugin / ".claude-plugin/plugin.json"))
-    for name in _MISPLACED:
-        if (plugin / name).exists() and name not in manifest:
-            place = "hooks/hooks.json" if name == "hooks.json" else f"{Path(name).name}/"
-            yield _warning(f"the agent does not look at {plugin / name}: it belongs in the plugin's {place}")
 
 
-def _unknown_hook_events(plugin: Path) -> Iterator[Event]:
-    known = {name.lower(): name for name in _HOOK_EVENTS}
-    for file in (plugin / "hooks/hooks.json", plugin / ".claude-plugin/plugin.json"):
-        for name in _hook_events_in(file):
-            if name in _HOOK_EVENTS:
-                continue
-            if meant := nearest(name.lower(), known, cutoff=0.85):
-                yield events.LoadFailed(f"the hook for {name} in {file} never runs: the event is {known[meant]}")
-            else:
-                yield _warning(f"{file} has a hook for {name}, an event that askgate does not know: it may never run")
+def _named_in_manifest(plugin: Path, key: str) -> list[Path]:
+    value = _json_in(plugin / _MANIFEST).get(key)
+    return [plugin / one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)]
 
 
-def _hook_events_in(file: Path) -> Sequence[str]:
-    match _json_in(file):
-        case {"hooks": {"hooks": dict(by_event)}} | {"hooks": dict(by_event)}:
-            return list(by_event)
-    return ()
-
-
-def _declared_name(file: Path) -> str | None:
+def _declared(file: Path, key: str) -> object:
     with suppress(UsageError):
-        if name := front_matter_value(read_text(file), "name"):
-            return str(name)
+        return front_matter_value(read_text(file), key)
     return None
 
 
-def _json_in(file: Path) -> object:
-    """None for a file that is missing or broken. The agent reports the latter itself."""
+def _json_in(file: Path) -> Json:
+    """Empty for a file that is missing or broken. The agent reports the latter itself."""
     with suppress(UsageError, ValueError):
-        return parse_json(read_text(file))
-    return None
+        if isinstance(value := parse_json(read_text(file)), dict):
+            return value
+    return {}
 
 
 def _warning(text: str) -> events.Notice:

@@ -75,6 +75,10 @@ class ClaudeStream:
                 match data.get("response"):
                     case {"request_id": control.USAGE_REQUEST, **reply}:
                         self.meter.take(reply.get("response"))
+                    case {"request_id": control.SETTINGS_REQUEST, "response": {"errors": errors}}:
+                        yield from self.loading.settings_read(msgspec.convert(errors, list[messages.SettingsError]))
+                    case {"request_id": control.SETTINGS_REQUEST}:  # All is well, or an older agent refuses it.
+                        pass
                     case {"response": {"commands": commands}}:
                         self.loading.commands = msgspec.convert(commands, list[messages.Command])
                     case {"subtype": "error", "error": reason}:
