@@ -44,7 +44,7 @@ def convert_any(node: Node, kind: Any) -> Any:
     matched = [member for member in members if member is not NoneType and _has_type(node, member)]
     if not matched:
         wanted = " or ".join(dict.fromkeys(_SHAPE_NAMES[_shape(m)] for m in members if m is not NoneType))
-        raise node.error(f"expected {wanted}, found {_SHAPE_NAMES[type(node.value)]}", "Check the indentation.")
+        raise node.error(f"expected {wanted}, found {_SHAPE_NAMES[type(node.value)]}", _shape_hint(node, members))
     if isinstance(node.value, str) and matched[0] is not Node:
         return _scalar(node, node.value, matched)
     return _collection(node, matched[0])
@@ -59,6 +59,17 @@ def refuse_unknown_keys(node: Node, known: Collection[str]) -> None:
 
 def _listing(known: Collection[str]) -> str:
     return f"The keys here are: {', '.join(known)}."
+
+
+def _shape_hint(node: Node, members: tuple[Any, ...]) -> str:
+    shapes = {_shape(member) for member in members if member is not NoneType}
+    if isinstance(node.value, dict) and str in shapes:
+        return "Put text that holds `: ` or starts with `{` in quotes, or check the indentation."
+    if isinstance(node.value, str) and list in shapes:
+        return "Put it in [brackets], or on its own line after a dash."
+    if struct := next((_bare(member) for member in members if _is_struct(_bare(member))), None):
+        return f"Write it as {{key: value}}. {_listing(_fields(struct))}"
+    return "Write it as {key: value}, or check the indentation." if dict in shapes else "Check the indentation."
 
 
 def _members(kind: Any) -> tuple[Any, ...]:

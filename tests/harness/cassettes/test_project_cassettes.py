@@ -65,6 +65,12 @@ def test_a_replay_executes_nothing_and_a_rerun_everything(askgate, scenario, tmp
     monkeypatch.setenv("SHOP_NAME", "another-name")
     assert outcomes(askgate("replay", "--rerun", CASSETTE, *JSON, code=1)) == ["failed", "passed"]
 
+    edit(scenario, **{"assert": [LOG, {"command": {"run": "cat cart.py", "matches": "."}}]})
+    askgate("replay", CASSETTE, code=1)
+    askgate("replay", "--rerun", "--accept", CASSETTE)
+    askgate("replay", "--strict", CASSETTE)
+    assert "another-name" not in (tmp_path / CASSETTE).read_text()
+
 
 def test_a_passed_value_is_seen_by_checks_but_stored_nowhere(askgate, scenario, tmp_path):
     edit(scenario, **{"assert": [{"transcript_not_contains": "made-up-"}, LOG]})

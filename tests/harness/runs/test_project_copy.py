@@ -114,6 +114,7 @@ def test_links_lead_to_the_copy_or_to_what_they_led_to(shop, tmp_path, ref):
     before, work = contents(outside), workspace_of(shop, ref, clarify=True, setup=["touch outputs/made"])
     assert {(work / name).resolve() for name in ("near", "absolute", "around")} == {work / "cart.py"}
     assert (work / "out").read_text() == "notes"
+    assert git(work, "status", "--short") == ""
     assert contents(outside) == before
 
 
@@ -153,6 +154,12 @@ def test_git_does_not_meet_askgates_own_files(shop, tmp_path, agent):
     work = workspace_of(shop, clarify=True, agent=agent, uploads=[str(write_skill(tmp_path) / "SKILL.md")])
     write_files(work, {"outputs/report.md": "", "docs/outputs/new.md": ""})
     assert git(work, "status", "--short", "-uall") == "?? docs/outputs/new.md"
+
+
+def test_only_path_is_filled_in(tmp_path):
+    env = {"PATH": "bin:$PATH:${PATH}:$PATHS", "OTHER": "$PATH"}
+    folder, _ = prepared(tmp_path / "runs", setup=['echo "$PATH $OTHER" > made'], env=env)
+    assert (folder.workspace / "made").read_text() == "bin:{0}:{0}:$PATHS $PATH\n".format(os.environ["PATH"])
 
 
 def test_the_set_up_runs_in_order_with_only_the_runs_variables(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """The variables that a run gives to its set-up, its agent and its checks alike."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -32,7 +33,10 @@ def git_folder(private_dir: Path) -> Path:
 def run_variables(spec: RunSpec, workspace: Path, private_dir: Path) -> dict[str, str]:
     # A run's folder may lie inside a repository, which git must not find.
     place = {"PWD": str(workspace), "GIT_CEILING_DIRECTORIES": str(workspace.parent)}
-    return {"GIT_CONFIG_GLOBAL": str(git_folder(private_dir) / "config")} | spec.env | passed_variables(spec) | place
+    own = spec.env | passed_variables(spec)
+    if "PATH" in spec.env:  # No scenario could otherwise add to it and still run on another machine.
+        own["PATH"] = re.sub(r"\$PATH\b|\$\{PATH\}", lambda _: os.environ.get("PATH", os.defpath), own["PATH"])
+    return {"GIT_CONFIG_GLOBAL": str(git_folder(private_dir) / "config")} | own | place
 
 
 def outside_any_repository(environment: Mapping[str, str]) -> dict[str, str]:

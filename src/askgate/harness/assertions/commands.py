@@ -40,7 +40,10 @@ def _outcome_of(check: CommandCheck, run: Observed) -> CommandOutcome:
     """A replay may have fewer runs of the command than the scenario now asks for. Then the last one counts."""
     outcomes = [one for one in run.evidence.commands if one.run == check.run]
     if not outcomes:
-        raise NotChecked("there is no outcome of this command: only a scenario's whole run or rerun executes it")
+        raise NotChecked(
+            "there is no outcome of this command: only a scenario's whole run or rerun executes it, "
+            "and `replay --rerun --accept` adds it to a cassette"
+        )
     runs = (checks for checks in shared_runs(run.commands) if checks[0].run == check.run)
     paired = zip(runs, outcomes, strict=False)
     return next((outcome for checks, outcome in paired if any(one is check for one in checks)), outcomes[-1])

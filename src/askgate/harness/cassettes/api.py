@@ -77,12 +77,14 @@ class Replayer:
         def rerun() -> RunResult:
             run = Rerun(cassette, path, scenario, trust, from_file)
             result = run.run(runs_root)
-            if not (accept and changes and result.passed):
+            added = dict.fromkeys(f"the outcome of the new command `{one.run}`" for one in run.new_outcomes)
+            if not (accept and (taken := [*changes, *added]) and result.passed):
                 result.add(self._findings(cassette, path, changes))
                 return result
-            write_cassette(with_accepted(changes, cassette, path, current, run.scrub), path)
+            extended = replace(cassette, commands=[*cassette.commands, *run.new_outcomes])
+            write_cassette(with_accepted(taken, extended, path, current, run.scrub), path)
             self.accepted.append(path)
-            result.warnings += [f"accepted: {change}" for change in changes]
+            result.warnings += [f"accepted: {change}" for change in taken]
             result.add(self._findings(cassette, path, []))
             return result
 

@@ -13,7 +13,7 @@ from askgate.harness.agents.claude.sandbox import why_no_sandbox
 from askgate.harness.agents.variables import passed_variables
 from askgate.harness.assertions.assertion import Assertion
 from askgate.harness.assertions.command_runs import run_commands
-from askgate.harness.assertions.evidence import Artifact, Evidence, collect_evidence
+from askgate.harness.assertions.evidence import Artifact, CommandOutcome, Evidence, collect_evidence
 from askgate.harness.assertions.judging import check_assertions
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.frozen import rebuilt_log
@@ -83,6 +83,7 @@ class Rerun(Supervisor):
         self._cassette, self._scenario, self._trust = cassette, scenario, trust
         self._project = _project(cassette, path)
         self._from_file = from_file
+        self.new_outcomes: list[CommandOutcome] = []  # Scrubbed, of the commands for which the cassette has none.
         self._hidden: list[str] = []
         if scenario.spec.user:  # As in the recording, or a search would find more than it did.
             own = places_of_scenario(Path(os.path.abspath(path.parent / cassette.source))) if cassette.source else []
@@ -165,7 +166,11 @@ class Rerun(Supervisor):
         spec = replace(self._scenario.spec, allow_unsandboxed=self._trust.allow_unsandboxed)
         may_run = self._from_file and not run.log.ended_early
         execute = partial(run_commands, commands, run.folder, spec) if may_run else None
-        return check_assertions(commands, evidence, run.result, ask_judge=False, execute=execute)
+        found = check_assertions(commands, evidence, run.result, ask_judge=False, execute=execute)
+        stored = {outcome.run for outcome in self._cassette.commands}
+        outcomes = self._scrubber.data(evidence.commands, list[CommandOutcome])
+        self.new_outcomes = [outcome for outcome in outcomes if outcome.run not in stored]
+        return found
 
     def _with_scrubbed_evidence(self, result: AssertionResult) -> AssertionResult:
         return replace(result, evidence=self._scrubber.text(result.evidence))

@@ -71,10 +71,20 @@ def ignore(workspace: Path, private_dir: Path, paths: Iterable[str], *, folders_
 def keep_from_git(workspace: Path, private_dir: Path, paths: Collection[str]) -> list[str]:
     """Have git overlook what askgate did to these paths. Returns the files among them that it tracks."""
     ignore(workspace, private_dir, paths)
-    tracked = git(workspace, "ls-files", "-z", "--", *paths) if paths and _is_repository(workspace) else ""
-    if tracked:
-        git(workspace, "update-index", "-z", "--skip-worktree", "--stdin", input=tracked)
-    return tracked.split("\0")[:-1]
+    if tracked := tracked_among(workspace, paths):
+        git(workspace, "update-index", "-z", "--skip-worktree", "--stdin", input="\0".join(tracked))
+    return tracked
+
+
+def tracked_among(workspace: Path, paths: Collection[str]) -> list[str]:
+    """Git's files that are these paths, or lie below them."""
+    if not paths or not _is_repository(workspace):
+        return []
+    # Not as arguments: a project can have more links than a command line holds.
+    named = set(paths)
+    tracked = git(workspace, "ls-files", "-z").split("\0")[:-1]
+    folders = tuple(f"{path}/" for path in named if not (workspace / path).is_symlink())
+    return [path for path in tracked if path in named or path.startswith(folders)]
 
 
 def _is_repository(workspace: Path) -> bool:

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from askgate.errors import UsageError
 from askgate.harness.inputs import Project
@@ -17,6 +18,11 @@ _WRITTEN = (
     *(".agents", ".claude", ".codex", ".gemini", ".kimi-code", ".opencode", ".qwen"),
 )
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
+
+
+class CopiedProject(NamedTuple):
+    warnings: list[str]
+    changed_links: list[str]  # By their paths from the workspace.
 
 
 def commit_of(project: Project) -> str:
@@ -34,8 +40,7 @@ def commit_of(project: Project) -> str:
         raise UsageError(f"the project {source} has no commit {project.ref!r}", hint) from None
 
 
-def copy_project(project: Project, workspace: Path, copier: Copier) -> list[str]:
-    """Returns warnings."""
+def copy_project(project: Project, workspace: Path, copier: Copier) -> CopiedProject:
     source, warnings = Path(os.path.realpath(project.source)), []
     if project.ref:
         warnings = list(_check_out(source, commit_of(project), _branch(source, project.ref), workspace))
@@ -46,10 +51,14 @@ def copy_project(project: Project, workspace: Path, copier: Copier) -> list[str]
         for original, copy in list(copier.git_entries):
             _detach_repository(original, copy, workspace, copier)
         links = copier.links
+    changed = []
     for original, copy in links:  # The list grows where a link gives way to a folder.
         if copy.is_symlink():
+            written = os.readlink(copy)
             _redirect(original, copy, source, workspace, copier)
-    return warnings
+            if not copy.is_symlink() or os.readlink(copy) != written:
+                changed.append(str(copy.relative_to(workspace)))
+    return CopiedProject(warnings, changed)
 
 
 def _branch(source: Path, ref: str) -> str:

@@ -14,7 +14,7 @@ from askgate.harness.deciders.policy import PermissionPolicy
 from askgate.harness.runs.copying import Copier
 from askgate.harness.runs.fingerprints import Digests, add_inputs, record_inputs, scan
 from askgate.harness.runs.folder import RunFolder
-from askgate.harness.runs.git import configure_git, ignore, keep_from_git
+from askgate.harness.runs.git import configure_git, ignore, keep_from_git, tracked_among
 from askgate.harness.runs.project import copy_project
 from askgate.harness.runs.project_settings import ProjectSettings
 from askgate.harness.runs.setup import run_setup
@@ -98,10 +98,11 @@ class Workspace:
         # An input can hold the folder of runs, or be it.
         copier = Copier(workspace, [folder.path.parent, folder.path, *map(Path, spec.hidden)])
         workspace.mkdir()
-        if spec.project:
-            self.warnings += copy_project(spec.project, workspace, copier)
+        warnings, changed_links = copy_project(spec.project, workspace, copier) if spec.project else ([], [])
+        self.warnings += warnings
         omitted = [str(path.relative_to(workspace)) for path in copier.omitted]
         configure_git(folder.agent_dir)
+        keep_from_git(workspace, folder.agent_dir, tracked_among(workspace, changed_links))
         ours = ["outputs", "uploads"] if spec.uploads else ["outputs"]
         ignore(workspace, folder.agent_dir, (name for name in ours if not os.path.lexists(workspace / name)))
         if committed := keep_from_git(workspace, folder.agent_dir, omitted):

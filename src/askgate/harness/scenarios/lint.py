@@ -1,6 +1,7 @@
 """Finding a scenario's mistakes without running it."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
@@ -95,6 +96,10 @@ def _in_the_whole(scenario: Scenario) -> Iterator[tuple[str, Mistake]]:
     if scenario.spec.permission_mode in UNGATED_MODES:
         message = f"the permission mode {scenario.spec.permission_mode} skips gates"
         yield "session", Mistake("warning", message, "It runs only with --allow-ungated.")
+    for name, value in scenario.spec.env.items():
+        if found := re.search(r"\$\{?(?!PATH\b)[A-Z_]+" if name == "PATH" else r"\$\{?[A-Z_]+", value):
+            message = f"{found[0]} in the value of {name} stays as it is written"
+            yield "session", Mistake("warning", message, "To hand over a variable of your own, use `pass_env`.")
 
 
 def _in_rules(rules: Sequence[Rule], names: Names) -> Iterator[tuple[int, Mistake]]:

@@ -141,6 +141,10 @@ def _session(node: Node | None, base: Path, ignored: list[str]) -> tuple[Keys, P
         return SessionKeys(), base
     if isinstance(node.value, dict):
         entries = _own_entries(node, "session", ignored)
+        for key in entries:
+            if key in ScenarioKeys.__struct_encode_fields__:
+                hint = "Move it to the top level of the scenario, beside `prompt`."
+                raise node.error(f"`{key}` is not a key of the session", hint, key=key)
         for key in ("plugins", "skills", "mcp"):
             if key in entries and isinstance(entries[key].value, dict):
                 entries[key] = _with_entries(entries[key], _own_entries(entries[key], key, ignored))
