@@ -99,6 +99,8 @@ def test_doctor_does_not_count_a_login_that_a_run_will_not_load(askgate, tmp_pat
 def test_help_lists_every_command_and_teaches_the_loop(askgate):
     text = askgate("--help").stdout
     assert all(f"\n  {name} " in text for name in COMMANDS)
+    assert "\nSee whether an edit helped:\n  eval " in text
+    assert "...\n" not in text.partition("Options:")[2]
     assert "askgate answer D --gate 1 --choose PDF --next" in text
     assert "nearest is 'gates'" in askgate("gate", code=2).stderr
 

@@ -11,12 +11,39 @@ from askgate.errors import UsageError
 from askgate.harness.runs.interrupts import catch_signals, raise_if_interrupted
 from askgate.support.text import nearest
 
-COMMANDS = (
-    *("demo", "skill", "gates", "answer", "watch", "status", "decide", "doctor", "prune"),
-    *("run", "lint", "assertions", "scaffold", "probe-dispatch", "record", "replay", "explore", "eval", "report"),
-    *("compare", "show", "diff"),
-    *("audit", "init", "install", "uninstall", "guide", "clarify", "clarify-gate", "decisions"),
-)
+COMMANDS_BY_JOB = {
+    "Get started": ("demo", "doctor", "audit"),
+    "Run a skill and answer it": ("skill", "gates", "answer", "watch", "decide", "explore"),
+    "Test a skill": ("scaffold", "lint", "assertions", "run", "record", "replay", "probe-dispatch"),
+    "See whether an edit helped": ("eval", "compare"),
+    "Look at runs": ("status", "show", "diff", "report", "prune"),
+    "Watch your own agent": ("init", "install", "uninstall", "decisions", "clarify", "clarify-gate", "guide"),
+}
+COMMANDS = tuple(name for names in COMMANDS_BY_JOB.values() for name in names)
+_EPILOG = """
+\b
+To drive a run from another shell or agent, with a fresh directory D:
+  askgate skill ./my-skill "PROMPT" --decider-dir D --output-format json > result.json &
+  askgate gates D --next                          prints the first gate as a JSON line
+  askgate answer D --gate 1 --choose PDF --next   answers, then prints the next gate
+Go on until a line is {"done":true}, then read result.json.
+
+\b
+Exit codes: 0 passed; 1 the agent, an assertion or the verdict failed; 2 usage, an unanswered
+gate or a runtime fault; 3 `status` found the run's process gone; 130 Ctrl-C.
+
+Completion: eval "$(_ASKGATE_COMPLETE=bash_source askgate)", or zsh_source or fish_source.
+"""
+
+
+def _load(name: str) -> click.Command:
+    command: click.Command = import_module(f"askgate.cli.{name.replace('-', '_')}").command
+    return command
+
+
+def summaries(names: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Each command with the first sentence of its help."""
+    return [(name, _load(name).get_short_help_str(limit=200)) for name in names]
 
 
 class _LazyGroup(click.Group):
@@ -25,32 +52,28 @@ class _LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in COMMANDS:
-            command: click.Command = import_module(f"askgate.cli.{cmd_name.replace('-', '_')}").command
-            return command
+            return _load(cmd_name)
         if ctx.resilient_parsing:
             return None
         guess = nearest(cmd_name, COMMANDS)
         raise UsageError(f"there is no command {cmd_name!r}; the nearest is {guess!r}", "See `askgate --help`.")
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, COMMANDS))
+        for job, names in COMMANDS_BY_JOB.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), summary) for name, summary in summaries(names)])
 
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+
+@click.group(
+    cls=_LazyGroup, epilog=_EPILOG, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
 @click.option("--run-dir", type=FOLDER, help="Where run folders go. Default: your state folder.")
 @click.version_option(__version__)
 def askgate(run_dir: Path | None) -> None:
-    """Every question a coding agent asks gets a real answer from a named source, on the record.
+    """Test whether a skill asks well, and whether an edit helped.
 
-    \b
-    To drive a run from another shell or agent, with a fresh directory D:
-      askgate skill ./my-skill "PROMPT" --decider-dir D --output-format json > result.json &
-      askgate gates D --next                          prints the first gate as a JSON line
-      askgate answer D --gate 1 --choose PDF --next   answers, then prints the next gate
-    Go on until a line is {"done":true}, then read result.json.
-
-    \b
-    Exit codes: 0 passed; 1 the agent, an assertion or the verdict failed; 2 usage, an unanswered
-    gate or a runtime fault; 3 `status` found the run's process gone; 130 Ctrl-C.
-
-    Completion: eval "$(_ASKGATE_COMPLETE=bash_source askgate)", or zsh_source or fish_source.
+    Every question a coding agent asks gets a real answer from a named source, on the record.
     """
 
 
