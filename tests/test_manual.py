@@ -1,5 +1,6 @@
 """The manual's commands exist, its links lead somewhere, and the examples that can run offline do."""
 
+import os
 import re
 import shlex
 import shutil
@@ -7,8 +8,10 @@ import subprocess
 
 import click
 import pytest
+import yaml
 
 from askgate.cli.app import askgate as group
+from askgate.cli.reference import commands_page
 from askgate.harness.rules import rules_from_yaml
 from askgate.support.yaml_nodes import parse_yaml
 from tests.kit import ROOT
@@ -34,6 +37,39 @@ def test_the_examples_run(page, tmp_path):
         ["bash", "-ec", "".join(runnable(page))], cwd=tmp_path, input="", capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr + done.stdout
+
+
+@pytest.mark.agent
+def test_the_tutorial_prints_what_it_shows(tmp_path):
+    page = ROOT / "docs/tutorial.md"
+    for key, value in {"user.name": "Test", "user.email": "test@example.invalid"}.items():
+        subprocess.run(["git", "config", "--global", key, value], check=True)
+    workflow = yaml.safe_load(*blocks(page, "yaml"))
+    check = f"askgate replay {workflow['jobs']['skills']['steps'][-1]['with']['args']} ."
+    script = "".join(["exec 2>&1\n", *blocks(page, "sh"), f"git clone -q . ../clone && cd ../clone && {check}"])
+    done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, input="", capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    printed = iter(done.stdout.splitlines())
+    for shown in "".join(blocks(page, "text")).splitlines():
+        assert shown in printed, done.stdout  # In this order: the search goes on after the last line found.
+
+
+def test_the_list_of_commands_is_current():
+    assert (ROOT / "docs/commands.md").read_text() == commands_page(), "Run: python scripts/generate_reference.py"
+
+
+def test_the_readme_leads_to_every_page():
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+
+
+def test_make_test_says_what_to_install(tmp_path):
+    for name in ("uname", "git", "bwrap", "socat"):
+        if found := shutil.which(name):
+            (tmp_path / name).symlink_to(found)
+    script = ["/bin/sh", ROOT / "scripts/check-tools.sh"]
+    done = subprocess.run(script, env=os.environ | {"PATH": str(tmp_path)}, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert re.search(r" install tmux\b", done.stderr)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
