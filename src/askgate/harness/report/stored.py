@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from askgate.errors import UsageError
+from askgate.harness.agents.variables import passed_variables
 from askgate.harness.assertions.evidence import Artifact, Evidence, collect_evidence, is_housekeeping
 from askgate.harness.cassettes.api import Replayer
 from askgate.harness.cassettes.format import find_cassettes, read_cassette
@@ -33,8 +34,9 @@ class StoredRun(NamedTuple):
         start = next((event for event in self.evidence.events if isinstance(event, RunStarted)), None)
         if self.folder is None or start is None or not self.folder.spec.exists():
             return self
-        places = Places(self.folder.read(self.folder.spec, RunSpec), None, Path(start.workspace).parent)
-        scrubber, stable = Scrubber(places, Redactor()), stable_names(self.evidence.events)
+        spec, stable = self.folder.read(self.folder.spec, RunSpec), stable_names(self.evidence.events)
+        redactor = Redactor(secrets=passed_variables(spec).values())
+        scrubber = Scrubber(Places(spec, None, Path(start.workspace).parent), redactor)
         evidence = Evidence(
             events=scrubber.data(with_strings(self.evidence.events, list[Event], stable), list[Event]),
             inputs=self.evidence.inputs,
