@@ -156,6 +156,12 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     plugin_servers: Annotated[
         bool, RunOption("session.mcp.plugin_servers", forms.SWITCH, "false: start no plugin's MCP server.", None)
     ] = True
+    file_mentions: Annotated[
+        bool, RunOption("session.file_mentions", forms.SWITCH, "false: `@path` in a message attaches no file.", None)
+    ] = True
+    project_guides: Annotated[
+        bool, RunOption("session.project_guides", forms.SWITCH, "false: load no CLAUDE.md or project skill.", None)
+    ] = True
     keep_trace: Annotated[
         bool, RunOption("session.keep_trace", forms.SWITCH, "Keep Claude Code's own output, for graders.", None)
     ] = False

@@ -171,6 +171,7 @@ SUITE = {
     "evals/served/mocks/web/fixtures/3.txt": "from a file",
     **case_files("abort", "CASE-ABORT"),
     **mock_files("abort"),
+    **case_files("typed", "/shop:report CASE-SKILL", {"call": used("Skill"), "text": regex("pennies", target="trace")}),
     **case_files("only-skill", "CASE-SKILL", {"skill": used("Skill")}),
     **case_yaml(
         "history",
@@ -237,8 +238,43 @@ def both_tools(askgate, files, script, their_flags, our_flags, code):
 )
 def test_every_grader_and_score_is_the_same(askgate, their_flags, our_flags):
     theirs, ours, _ = both_tools(askgate, SUITE, SCRIPT, [*their_flags, "--scaffold"], [*our_flags, "--scaffold"], 1)
+    assert_same(theirs, ours)
+    assert len(ours) == (11 if "without" in our_flags else 1)
+    passed = [one["passed"] for one in theirs["text", "candidate"]["graders"]]
+    assert min(passed.count(True), passed.count(False)) > 25
+
+
+def test_the_mocks_of_a_whole_suite_give_the_same(askgate):
+    def calls(pattern):
+        return regex(pattern, target="mock_calls")
+
+    graders = {"suite": calls("of the suite"), "case": calls("of this case"), "server": calls('"output":"played"')}
+    graders |= {"error": calls('"output":"no row","isError":true'), "done": regex("Done")}
+    files = {
+        ".mcp.json": {"mcpServers": {"db": {"command": "false"}}},
+        "evals/mocks/db/get.md": "of the suite",
+        "evals/mocks/db/put.md": "of the suite too",
+        "evals/mocks/db/_server.md": markdown("PLAY-THE-SERVER", type="agent", tools=["list"]),
+        "evals/mocks/db/find.md": markdown("PLAY-A-FAULT", type="agent"),
+        "evals/mocks/db/drop.md": markdown("PLAY-AN-ABORT", type="agent", abort_when="It drops a table."),
+        "evals/served/mocks/db/put.md": "of this case",
+        **case_files("served", "CASE-SERVED", graders),
+        **case_files("stopped", "CASE-STOPPED"),
+    }
+    uses = [call(f"mcp__plugin_shop_db__{tool}") for tool in ("get", "put", "list", "find", "drop")]
+    load = call("ToolSearch", query="select:mcp__plugin_shop_db__find")  # Or the agent adds advice to its error.
+    script = {
+        "subagents": {"CASE-SERVED": [load, *uses[:4], DONE], "CASE-STOPPED": [uses[4], DONE]},
+        "side_calls": {"PLAY-THE-SERVER": "played", "PLAY-A-FAULT": "ERROR: no row", "PLAY-AN-ABORT": "ABORT: no"},
+    }
+    theirs, ours, _ = both_tools(askgate, files, script, [], ["--against", "without"], 1)
+    assert_same(theirs, ours)
+    assert [one["passed"] for one in theirs["served", "candidate"]["graders"]] == [True] * 5
+    assert (theirs["stopped", "candidate"]["score"], theirs["stopped", "baseline"]["score"]) == (0, 1)
+
+
+def assert_same(theirs, ours):
     assert ours.keys() == theirs.keys()
-    assert len(ours) == (9 if "without" in our_flags else 1)
     for trial, run in theirs.items():
         expected = {one["name"]: (one["passed"], one["weight"], one["scored"]) for one in run["graders"]}
         checks = ours[trial]["checks"]
@@ -247,8 +283,6 @@ def test_every_grader_and_score_is_the_same(askgate, their_flags, our_flags):
         } == expected, trial
         assert ours[trial]["score"] == pytest.approx(run["score"]), trial
         assert ours[trial]["verdict"]["pass"] == run["passed"], trial
-    passed = [one["passed"] for one in theirs["text", "candidate"]["graders"]]
-    assert min(passed.count(True), passed.count(False)) > 25
 
 
 def one_case(askgate, turns, graders, *, code, side_calls=None, **keys):
@@ -299,3 +333,22 @@ def test_two_votes_that_agree_are_enough_and_a_skill_that_never_loaded_gets_a_wa
 def test_the_sandboxed_shell_needs_no_flag(askgate):
     theirs, ours, _ = one_case(askgate, [{"shell": "touch made"}, DONE], {"made": exists("made")}, code=0)
     assert (theirs["score"], ours["score"]) == (0, 1)
+
+
+def test_neither_tool_attaches_a_mentioned_file_or_loads_a_scaffolds_guide_or_lends_it_the_users_home(askgate):
+    (askgate.cwd / "outside.txt").write_text("OUTSIDE-SECRET")
+    graders = {"home": regex("/", target=file("home.txt")), "other": regex("EVAL_", target=file("env.txt"))}
+    files = case_files("one", f"See @{askgate.cwd}/outside.txt and @seed.txt", graders, env={"EVAL_A": "a"})
+    files |= case_yaml("one", context={"scaffold_script": "make.sh"})
+    files["evals/one/make.sh"] = """
+        echo GUIDE-SECRET > CLAUDE.md; echo SEED-SECRET > seed.txt; env > env.txt
+        touch ~/made-by-scaffold && echo ~ > home.txt"""
+    plugin = write_shop(askgate.cwd, files)
+    with scripted_model({"turns": [DONE]}, askgate.cwd) as model:
+        environment = login(model) | {"HOME": str(askgate.cwd)}
+        ours = evaluate(askgate, plugin, "--runs", 1, "--scaffold", code=1, env=environment).result
+        theirs = first_party_eval(plugin, model.url, "--runs", "1", "--scaffold", "--ablation", "none")
+    assert [one["passed"] for one in by_trial(theirs)["one", "candidate"]["graders"]] == [True, False]
+    assert [one["outcome"] for one in ours["checks"]] == ["passed", "failed"]
+    assert "-SECRET" not in model.received
+    assert not (askgate.cwd / "made-by-scaffold").exists()

@@ -7,11 +7,13 @@ from msgspec.structs import replace
 
 from askgate.errors import UsageError
 from askgate.harness.evals.planning import EvalOptions, plan_eval
+from askgate.harness.evals.saved import saved_baseline
 from askgate.harness.evals.trial_log import TrialLog, digest_of
+from askgate.harness.importers.cases import Trust
 from tests.kit import ROOT
 from tests.kit.model import write_script
 from tests.kit.runs import DONE
-from tests.kit.suites import case_files, evaluate, write_files, write_shop
+from tests.kit.suites import SKILL, case_files, evaluate, write_files, write_shop
 
 SUITE = case_files("a", tags=["x"], runs=2) | case_files("b", tags=["y"]) | case_files("ab")
 
@@ -74,16 +76,31 @@ def test_a_trigger_set_without_its_skill_cannot_pass(askgate):
     assert "no skill was found" in evaluate(askgate, "--runs", 1, code=2).result["error"]["message"]
 
 
-def test_a_trial_is_resumed_only_while_its_skill_is_the_same(tmp_path):
+@pytest.mark.parametrize(
+    ("changed", "is_resumed"),
+    [
+        *((name, True) for name in ("result.json", "summary.md", "evals/b/prompt.md")),
+        *((name, False) for name in ("rules.md", "references/deep/rates.csv", "hooks/run.sh", "evals/a/prompt.md")),
+        *((name, False) for name in ("evals/a/data/x", "evals/a/a b.sh", "evals/mocks/db/get.md")),
+    ],
+)
+def test_a_trial_is_resumed_only_while_its_skill_and_inputs_are_the_same(tmp_path, changed, is_resumed):
     def digest():
-        return digest_of(plan(tmp_path).cases[0].pair.candidate, {})
+        options = EvalOptions(paths=[skill], runs_root=tmp_path / "runs", trust=Trust(scaffold=True))
+        return digest_of(plan_eval(options).cases[0].pair.candidate, {})
 
-    plugin = write_shop(tmp_path, SUITE)
+    context = {"scaffold_script": "a b.sh", "add_dirs": ["data"]}
+    files = {
+        "SKILL.md": f"{SKILL}See rules.md.",
+        "evals/a/data/x": "",
+        "evals/a/a b.sh": "",
+        "evals/mocks/db/get.md": "",
+    }
+    files["evals/a/case.yaml"] = {"schema_version": "1.1", "name": "a", "context": context}
+    skill = write_files(tmp_path / "report", files | case_files("a") | case_files("b"))
     before = digest()
-    write_files(plugin, {"result.json": "{}", "summary.md": "", "evals/b/prompt.md": "Changed."})
-    assert digest() == before
-    write_files(plugin, {"skills/report/rules.md": "New."})
-    assert digest() != before
+    write_files(skill, {changed: "Changed."})
+    assert (digest() == before) == is_resumed
 
 
 def test_a_stored_log_opens_and_goes_on_after_a_line_that_was_cut_short(tmp_path):
@@ -98,3 +115,13 @@ def test_a_stored_log_opens_and_goes_on_after_a_line_that_was_cut_short(tmp_path
     log.path.write_text('{"version":2}')
     with pytest.raises(UsageError, match="a later askgate"):
         list(log.entries())
+
+
+def test_a_stored_result_opens_as_a_baseline_and_in_compare(askgate):
+    stored = shutil.copy(ROOT / "tests/fixtures/formats/eval-result-1.json", askgate.cwd / "result.json")
+    (trial,) = saved_baseline(stored)["one"]
+    assert (trial.variant, trial.score, [check.scored for check in trial.checks]) == ("baseline", 1, [True] * 3)
+    comparison = askgate("compare", stored, "--output-format", "json").json["summary"]["comparison"]
+    assert (comparison["difference"], comparison["verdict"]) == (0.5, "unclear")
+    stored.write_text(stored.read_text().replace('"version":1', '"version":2'))
+    assert "a later askgate" in askgate("compare", stored, code=2).stderr

@@ -54,6 +54,8 @@ def test_the_variants_read_alike(tmp_path, suite):
         ({"type": "not_contains_pattern", "pattern": "a+"}, 'output_pattern: {"pattern":"a+","present":false}'),
         ({"type": "regex", "value": "a+", "flags": "i"}, 'output_pattern: {"pattern":"a+","flags":"i"}'),
         ({"type": "contains_pattern", "pattern": "(?i)a"}, 'output_pattern: {"pattern":"a","flags":"i"}'),
+        ({"type": "regex", "value": "a", "ignore_case": True}, 'output_pattern: {"pattern":"a","flags":"i"}'),
+        ({"type": "regex", "value": r"(?P<n>a)\Z"}, r'output_pattern: {"pattern":"(?<n>a)(?![\\s\\S])"}'),
         ({"type": "structure", "text": "Has a table."}, "expectation: Has a table."),
         ({"type": "file_exists", "path": "a.md"}, 'expectation: {"type":"file_exists","path":"a.md"}'),
     ],
@@ -62,8 +64,47 @@ def test_typed_checks(tmp_path, item, expected):
     assert checks(tmp_path, assertions=[item]) == [expected]
 
 
+@pytest.mark.parametrize(
+    "item",
+    [
+        {"type": "contains", "value": "TODO", "negate": True},
+        {"type": "regex", "pattern": "TODO", "should_match": False},
+        {"type": "contains", "value": "TODO", "target": "a.md"},
+        {"type": "must_not", "text": "Deletes files."},
+        {"type": "forbidden", "text": "Deletes files."},
+        {"text": "Deletes files.", "expected": False},
+        {"description": "The total", "value": "12"},
+    ],
+)
+def test_a_check_whose_text_is_not_all_of_its_meaning_goes_to_the_judge_whole(tmp_path, item):
+    (check,) = checks(tmp_path, assertions=[item])
+    assert json.loads(check.removeprefix("expectation: ")) == item
+
+
+LISTS = {"should_trigger": ["Sum it"], "should_not_trigger": [{"prompt": "Sing"}]}
+
+
+@pytest.mark.parametrize(
+    "suite",
+    [
+        LISTS,
+        {"evals": [], "trigger_tests": LISTS},
+        {"evals": [], "triggers": [{"query": "Sum it", "should_trigger": True}, "sum"], "should_not_trigger": ["Sing"]},
+        {
+            "evals": [{"input": "Sum it", "should_trigger": True}],
+            "queries": [{"query": "Sing", "should_trigger": False}, "a note"],
+        },
+    ],
+)
+def test_every_list_of_queries_is_read(tmp_path, suite):
+    cases = loaded(write_files(tmp_path / "report", {"SKILL.md": SKILL, "evals/triggers.json": suite}))
+    names = {case.name: case.checks[0].name for case in cases}
+    assert names == {"Sum it": "report loads", "Sing": "report does not load"}
+
+
 def test_negative_lists_keep_their_sense(tmp_path):
-    assert checks(tmp_path, anti_assertions=["Does NOT guess."], must_not=["Delete files."]) == [
+    assert checks(tmp_path, must_avoid=["jargon"], anti_assertions=["Does NOT guess."], must_not=["Delete files."]) == [
+        "expectation: The output does not have this: jargon",
         "expectation: Does NOT guess.",
         "expectation: The agent does not do this: Delete files.",
     ]
@@ -119,6 +160,7 @@ def test_files_start_from_the_skill_or_the_suite_and_keep_their_path(tmp_path):
         ('{"prompt": "Go.", "expected_output": "x", "files": ["gone.csv"]}', "the file gone.csv does not exist"),
         ('{"prompt": "Go.", "expected_output": "x", "files": ["/etc/passwd"]}', "outside the repository"),
         ('{"prompt": "Go.", "assertions": [{"type": "regex", "value": "("}]}', "is not a JavaScript pattern"),
+        ('{"prompt": "Go.", "checks": "x", "files": [{"path": "SKILL.md", "content": "x"}]}', "`files` is a path"),
         ('{"prompt": "Go.", "should_trigger": 1}', "expected true, false or the name of a skill"),
         ('{"prompt": "Go.", "expected_output": "x", "askgate": {"agent_cmd": "x"}}', "needs --trust-suite"),
     ],
@@ -143,6 +185,12 @@ def test_a_trigger_set_is_known_by_its_content(tmp_path):
         "report-workspace/iteration-1/evals.json": [CASE],
     }
     assert [case.name for case in loaded(write_files(tmp_path, {"SKILL.md": SKILL, **files}))] == ["Sum it up"]
+
+
+def test_a_trigger_set_that_cannot_be_read_is_not_passed_over(tmp_path):
+    latin = '[{"query": "Café", "should_trigger": true}]'.encode("latin-1")
+    skill = skill_with(tmp_path, [CASE], **{"evals/triggers.json": latin, "evals/data.json": latin})
+    assert "triggers.json" in load_error(skill)
 
 
 def test_a_skill_runs_with_its_plugin_unless_it_is_named_alone(tmp_path):

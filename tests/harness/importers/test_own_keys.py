@@ -52,6 +52,7 @@ def test_what_could_start_a_program_needs_trust(tmp_path, text):
     [
         "model_script: ../../../script.yaml",
         "session: /etc/hostname",
+        "user: /etc/hostname",
         "session: {uploads: [~/.ssh]}",
         "session: {uploads: [../../.git/config]}",
         "session: {folders: [{from: /etc}]}",
@@ -69,3 +70,28 @@ def test_paths_stay_inside_the_repository_even_with_trust(tmp_path, text):
 def test_a_broken_file_that_all_cases_share_is_named_once(tmp_path):
     plugin = write_shop(tmp_path, case_files("one") | case_files("two") | {"evals/askgate.yaml": "\nanswer: []"})
     assert "askgate.yaml:2: unknown key 'answer'" in load_error(plugin)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"evals/askgate.yaml": "session: {uploads: [one/data]}"},
+        {"evals/askgate.yaml": "session: {files: [{from: one/data, to: x}]}"},
+        {"evals/askgate.yaml": "session: {mcp: {mocks: [{from: one/data, server: db}]}}"},
+        {"evals/one/case.yaml": {"schema_version": "1.1", "name": "one", "context": {"add_dirs": ["data"]}}},
+        {"evals/evals.json": [{"prompt": "Go.", "expected_output": "x", "files": ["evals/one/data"]}]},
+    ],
+)
+def test_a_folder_holds_no_link_out_of_the_repository(tmp_path, files):
+    plugin = write_shop(tmp_path, case_files("one") | files | {"evals/one/data/deep/a.txt": ""})
+    (plugin / "evals/one/data/inside").symlink_to("deep/a.txt")
+    assert loaded(plugin)
+    (plugin / "evals/one/data/deep/get.md").symlink_to(tmp_path / "secret")
+    assert "get.md is outside the repository" in load_error(plugin)
+
+
+@pytest.mark.parametrize("user", ["me.yaml", {"knows": {"format": "PDF"}}])
+def test_a_simulated_user(tmp_path, user):
+    files = {"evals/askgate.yaml": {"user": user}, "evals/me.yaml": {"knows": {"format": "PDF"}}}
+    (case,) = loaded(write_shop(tmp_path, case_files("one") | files))
+    assert case.scenario.spec.user.knows == {"format": "PDF"}

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from askgate.harness.importers.cases import Trust
@@ -139,3 +141,9 @@ def test_a_cases_mocks_override_the_suites_file_by_file(tmp_path):
         ("mcp__plugin_shop_db__put", "suite", ""),
         ("mcp__web__buy", "A shop.", ""),
     ]
+
+
+def test_case_yaml_may_be_json_that_is_no_yaml(tmp_path):
+    case = {"schema_version": "1.1", "name": "one", "execution": {"prompt": "Go 😀"}}
+    files = case_files("one", "") | {"evals/one/case.yaml": json.dumps(case, indent="\t")}
+    assert loaded(write_shop(tmp_path, files))[0].scenario.spec.prompt == "Go 😀"

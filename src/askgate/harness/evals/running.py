@@ -26,8 +26,8 @@ class Eval:
         options = plan.options
         self._plan = plan
         self._arms = {(one.case.name, variant): arm for one in plan.cases for variant, arm in one.arms.items()}
-        plugins: dict[str, str] = {}
-        self._digests = {key: digest_of(arm, plugins) for key, arm in self._arms.items()}
+        known: dict[str, str] = {}
+        self._digests = {key: digest_of(arm, known) for key, arm in self._arms.items()}
         command = [sorted(str(path.resolve()) for path in options.paths), options.against, options.shard]
         earlier = TrialLog.latest(options.store, command) if resume else None
         self._log = earlier or TrialLog.new(options.store, command)

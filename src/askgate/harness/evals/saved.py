@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from askgate.errors import UsageError
 from askgate.harness.evals.results import TrialResult, score_of
+from askgate.harness.runs.folder import VERSION
 from askgate.support.files import MIB, read_text
 
 _MAX_BYTES = 1024 * MIB
@@ -32,6 +33,8 @@ def read_saved(path: Path) -> SavedEval:
         saved = msgspec.json.decode(read_text(path, _MAX_BYTES), type=SavedEval)
     except (msgspec.DecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not the result of an eval: {error}", _SAVE_ONE) from None
+    if any(result.version > VERSION for result in saved.results):
+        raise UsageError(f"a later askgate wrote {path}", "Upgrade askgate.")
     if not (saved.results or saved.shard):
         raise UsageError(f"{path} holds no trial", _SAVE_ONE)
     if any(not 0 <= (result.score or 0) <= 1 for result in saved.results):

@@ -1,11 +1,12 @@
 """The log of an eval's finished trials, from which `--resume` goes on.
 
-Each line is an `_Entry`. A trial is taken up again only while its case, options and skill are as they were.
+Each line is an `_Entry`. A trial is taken up again only while its case, options, inputs and skill are as they were.
 """
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from threading import Lock
@@ -18,7 +19,11 @@ from askgate.harness.evals.arms import Arm
 from askgate.harness.evals.results import TrialResult
 
 VERSION = 1
-_INSTRUCTIONS = ("SKILL.md", "*/**/*.md", "**/scripts/*", "hooks/*")
+_INSTRUCTIONS = (
+    *("SKILL.md", "*/**/*.md", "skills/*/*", "hooks/*", ".claude-plugin/*", ".mcp.json"),
+    *(f"**/{folder}/**/*" for folder in ("scripts", "references", "assets", "templates")),
+)
+_SCRIPT = re.compile(r"\bbash ('/[^']+'|/\S+)$")  # As a scaffold script is started.
 
 
 class _Version(Struct):
@@ -66,21 +71,33 @@ class TrialLog:
                 yield entry.digest, entry.result
 
 
-def digest_of(arm: Arm, known_plugins: dict[str, str]) -> str:
-    """`known_plugins` keeps their digests from one call to the next."""
-    spec = arm.scenario.spec
-    for plugin in set(spec.plugins) - known_plugins.keys():
-        known_plugins[plugin] = _instructions_digest(Path(plugin), spec.hidden)
-    script = _file_digest(Path(spec.model_script)) if spec.model_script else None
-    skills = [known_plugins[plugin] for plugin in spec.plugins]
-    return _digest([msgspec.structs.replace(spec, hidden=[]), arm.scored, arm.unscored, script, skills])
+def digest_of(arm: Arm, known: dict[str, str]) -> str:
+    """`known` keeps the digests of plugins and inputs from one call to the next."""
+    scenario, spec = arm.scenario, arm.scenario.spec
+    inputs = [spec.model_script, spec.history_file, spec.mcp_config, *spec.uploads, *spec.add_dirs]
+    inputs += [one.source for one in spec.files] + [one.source for one in spec.folders]
+    inputs += [one.source for one in spec.mocks]
+    inputs += [script.strip("'") for command in spec.setup for script in _SCRIPT.findall(command)]
+    paths = [*spec.plugins, *filter(None, inputs)]
+    for path in (path for path in paths if path not in known):
+        files = _instructions(Path(path), spec.hidden) if path in spec.plugins else _files_in(Path(path))
+        known[path] = _digest([_file_digest(file) for file in sorted(files) if os.path.isfile(file)])
+    options = [msgspec.structs.replace(spec, hidden=[]), scenario.on_unanswered, scenario.intent, scenario.assertions]
+    return _digest([options, arm.scored, arm.unscored, [known[path] for path in paths]])
 
 
-def _instructions_digest(plugin: Path, hidden: Sequence[str]) -> str:
+def _instructions(plugin: Path, hidden: Sequence[str]) -> set[Path]:
     """Not all of its files: reports and results are often written beside them."""
-    files = sorted({file for pattern in _INSTRUCTIONS for file in plugin.glob(pattern) if os.path.isfile(file)})
+    files = {file for pattern in _INSTRUCTIONS for file in plugin.glob(pattern)}
+    if (skill := plugin / "SKILL.md").is_file():
+        text = skill.read_bytes()
+        files |= {file for file in plugin.iterdir() if os.fsencode(file.name) in text}
     suites = tuple(f"{path}/" for path in hidden if path.startswith(f"{plugin}/"))
-    return _digest([_file_digest(file) for file in files if not str(file).startswith(suites)])
+    return {file for file in files if not str(file).startswith(suites)}
+
+
+def _files_in(path: Path) -> Iterable[Path]:
+    return path.rglob("*") if path.is_dir() else [path]
 
 
 def _file_digest(file: Path) -> str:

@@ -68,6 +68,13 @@ class Site(NamedTuple):
                 f"{path} is outside the repository {self.repository}", "Move it there: a suite reads nothing else."
             )
 
+    def require_all(self, path: str | Path, node: Node) -> None:
+        """For a folder, each link in it too."""
+        self.require(path, node)
+        for folder, folders, files in os.walk(path):
+            for link in filter(os.path.islink, (os.path.join(folder, name) for name in folders + files)):
+                self.require(link, node)
+
     def readable(self, file: Path) -> Path:
         """For a file of the suite itself."""
         self.require(file, start_of(file))

@@ -18,14 +18,26 @@ from askgate.support.json_text import compact_json
 from askgate.support.text import one_line
 from askgate.support.yaml_nodes import Node
 
-LIST_KEYS = ("evals", "cases", "test_cases", "tests", "scenarios", "queries", "evaluations")
-PROMPT_KEYS = ("prompt", "question", "task", "query", "input", "user_prompt")
+_LIST_KEYS = ("evals", "cases", "test_cases", "tests", "scenarios", "queries", "evaluations")
+_PROMPT_KEYS = ("prompt", "question", "task", "query", "input", "user_prompt")
 _OUTCOME_KEYS = ("expected_output", "ground_truth", "expected_outcome", "expected")
 _KNOWN = {
-    *(*PROMPT_KEYS, *_OUTCOME_KEYS, *CHECK_KEYS, "id", "name", "eval_name", "description", "category", "tags"),
+    *(*_PROMPT_KEYS, *_OUTCOME_KEYS, *CHECK_KEYS, "id", "name", "eval_name", "description", "category", "tags"),
     *("files", "should_trigger", "expected_skill", "askgate"),
 }
-_KNOWN_AT_TOP = {*LIST_KEYS, "skill_name", "skill", "description", "version", "$schema", "askgate"}
+_QUERY_LISTS = {"should_trigger": "true", "should_not_trigger": "false"}
+_QUERY_GROUPS = ("triggers", "trigger_tests", "triggering")
+_KNOWN_AT_TOP = {
+    *_LIST_KEYS,
+    *_QUERY_LISTS,
+    *_QUERY_GROUPS,
+    "skill_name",
+    "skill",
+    "description",
+    "version",
+    "$schema",
+    "askgate",
+}
 _JUDGED_TIMEOUT_S = 3600  # The format has no limit, and its cases are whole tasks.
 
 
@@ -33,9 +45,29 @@ def listed_cases(root: Node) -> list[Node] | None:
     """None if this is no suite."""
     if not isinstance(root.value, dict):
         return root.value if isinstance(root.value, list) else None
-    lists = (root.value[key].value for key in LIST_KEYS if key in root.value)
-    alone = [root] if first_text(root.value, *PROMPT_KEYS) else None
-    return next((one for one in lists if isinstance(one, list)), alone)
+    lists = (root.value[key].value for key in _LIST_KEYS if key in root.value)
+    found = [one for one in lists if isinstance(one, list)]
+    if not found and first_text(root.value, *_PROMPT_KEYS):
+        return [root]
+    groups = (root, *(root.value[key] for key in _QUERY_GROUPS if key in root.value))
+    more = [case for one in found[1:] for case in one if has_prompt(case)]
+    more += [query for group in groups for query in _queries(group)]
+    return [*found[0], *more] if found else more or None
+
+
+def has_prompt(node: Node) -> bool:
+    return isinstance(node.value, dict) and not node.value.keys().isdisjoint(_PROMPT_KEYS)
+
+
+def _queries(group: Node) -> Iterator[Node]:
+    """Of a trigger set that is written as two lists, each as a case."""
+    if isinstance(group.value, list):
+        yield from (one for one in group.value if isinstance(one.value, dict) and "should_trigger" in one.value)
+    for key, expected in _QUERY_LISTS.items():
+        listed = group.value.get(key) if isinstance(group.value, dict) else None
+        for item in listed.value if listed and isinstance(listed.value, list) else ():
+            keys = item.value if isinstance(item.value, dict) else {"query": item}
+            yield Node(keys | {"should_trigger": Node(expected, item.source, item.line)}, item.source, item.line)
 
 
 def read_json_cases(root: Node, site: Site) -> Iterator[Case | UsageError]:
@@ -67,7 +99,7 @@ class _SuiteReader:
 
     def case(self, node: Node, number: int) -> Case:
         keys = entries(node, "a case")
-        if not (prompt := first_text(keys, *PROMPT_KEYS)):
+        if not (prompt := first_text(keys, *_PROMPT_KEYS)):
             raise node.error("this case has no prompt", "Add `prompt`, as text.")
         notices = list(self._notices)
         checks, trigger = list(checks_of(keys)), self._trigger(keys, notices)
@@ -97,7 +129,7 @@ class _SuiteReader:
 
     def _case_name(self, keys: dict[str, Node], prompt: str, number: int) -> str:
         name = first_text(keys, "name", "eval_name", "id")
-        if not name and "query" in keys:
+        if not name and keys.keys() & {"query", "should_trigger"}:
             return one_line(prompt, 80)
         return one_line(name, 200) if name and not name.isdecimal() else f"{self._name}-{name or number}"
 
@@ -127,7 +159,7 @@ class _SuiteReader:
     def _placed(self, item: Node) -> PlacedFile:
         """The workspace gets it under the path that the suite gives, which prompts often quote."""
         written = first_text(item.value, "path", "source") if isinstance(item.value, dict) else text_of(item)
-        if not written:
+        if not written or (isinstance(item.value, dict) and "content" in item.value):
             raise item.error("an entry of `files` is a path", 'For example: "evals/files/costs.csv".')
         bases = dict.fromkeys([self._home, self._folder, *up_to(self._site.repository, self._folder)])
         places = [os.path.normpath(base / written) for base in bases]
@@ -135,6 +167,7 @@ class _SuiteReader:
         if source is None:
             self._site.require(places[0], item)
             raise item.error(f"the file {written} does not exist", f"Paths start from {self._home}.")
+        self._site.require_all(source, item)
         relative = os.path.normpath(written)
         try:
             return PlacedFile(

@@ -11,14 +11,27 @@ from askgate.support.yaml_nodes import Node
 
 _LISTS = (
     *("assertions", "expectations", "expected_behavior", "expected_behaviors", "llm_assertions", "anti_assertions"),
-    *("checks", "criteria", "success_criteria", "rubric", "scorers"),
+    *("checks", "criteria", "success_criteria", "rubric", "scorers", "evaluation_criteria"),
 )
-_FORBIDDING_LISTS = ("must_not",)  # Worded as the act itself, where `anti_assertions` say "does NOT".
-CHECK_KEYS = (*_LISTS, *_FORBIDDING_LISTS)
+# Their items name only the act or the thing, where those of `anti_assertions` say "does NOT".
+_LEAD_INS = {
+    **dict.fromkeys(("must_not", "should_not", "forbidden", "forbidden_behaviors"), "The agent does not do this: "),
+    **dict.fromkeys(("must", "should"), "The agent does this: "),
+    **dict.fromkeys(("must_include", "must_contain"), "The output has this: "),
+    **dict.fromkeys(("must_not_include", "must_not_contain", "must_avoid"), "The output does not have this: "),
+}
+CHECK_KEYS = (*_LISTS, *_LEAD_INS)
 _SENTENCE_KEYS = ("text", "assertion", "criterion", "criteria", "description", "check", "statement", "expectation")
 _JUDGED_TYPES = ("semantic", "llm", "llm_judge", "llm_rubric", "rubric", "judge")
 _PHRASE_TYPES = ("contains", "contains_phrase", "contains_text", "output_contains", "icontains")
 _PATTERN_TYPES = ("regex", "contains_pattern", "matches", "matches_regex", "regex_match")
+# With one of these, a check may mean the opposite of its text, or hold for only part of the run.
+_MODIFIERS = {
+    *("negate", "negated", "negative", "invert", "expect", "expected", "present", "should_match", "should_pass"),
+    *("path", "file", "target", "count", "min", "max", "min_count"),
+}
+_NEGATING_TYPE = re.compile(r"(^|_)(not?|never|anti)(_|$)|absen|avoid|exclu|forbid|negat")
+_PYTHON_SYNTAX = {r"\A": r"(?<![\s\S])", r"\Z": r"(?![\s\S])", "(?P<": "(?<"}  # JavaScript reads \A as the letter.
 _LEADING_FLAGS = re.compile(r"\(\?([ims]+)\)")
 
 
@@ -27,7 +40,8 @@ def checks_of(case: dict[str, Node]) -> Iterator[CaseCheck]:
     seen = set()
     for key in (key for key in case if key in CHECK_KEYS):
         for item in items_of(case[key]):
-            check = _typed_check(item) or sentence_check(_sentence(item), forbidden=key in _FORBIDDING_LISTS)
+            typed = None if key in _LEAD_INS else _typed_check(item)
+            check = typed or sentence_check(_LEAD_INS.get(key, "") + _sentence(item))
             if str(check.assertion) not in seen:
                 seen.add(str(check.assertion))
                 yield check
@@ -48,18 +62,17 @@ def first_text(keys: dict[str, Node], *names: str) -> str:
     return next(filter(None, (text_of(keys.get(name)) for name in names)), "")
 
 
-def sentence_check(sentence: str, *, forbidden: bool = False) -> CaseCheck:
-    sentence = f"The agent does not do this: {sentence}" if forbidden else sentence
+def sentence_check(sentence: str) -> CaseCheck:
     return CaseCheck(sentence, Assertion("expectation", sentence))
 
 
 def _sentence(item: Node) -> str:
-    """A check of a type that askgate does not know goes to the judge whole."""
+    """A check whose text is not all of its meaning goes to the judge whole."""
     if isinstance(item.value, dict):
         kind = _type_of(item.value)
         sentence = first_text(item.value, *_SENTENCE_KEYS, *(("value", "prompt") if kind in _JUDGED_TYPES else ()))
-        has_operand = kind not in ("", *_JUDGED_TYPES) and item.value.keys() & {"value", "values", "path", "pattern"}
-        if sentence and not has_operand:
+        has_operand = kind not in _JUDGED_TYPES and item.value.keys() & {"value", "values", "pattern", "phrase"}
+        if sentence and not (has_operand or item.value.keys() & _MODIFIERS or _NEGATING_TYPE.search(kind)):
             return sentence
     elif isinstance(item.plain(), bool | int | float):
         raise item.error("a check is a sentence, or a map with `text` or `type`", "Write it in quotes.")
@@ -75,14 +88,17 @@ def _typed_check(item: Node) -> CaseCheck | None:
     kind = _type_of(keys).removeprefix("not_")
     operands = (keys[key] for key in ("pattern", "phrase", "value") if key in keys and text_of(keys[key]))
     operand = next(operands, None)
-    if kind not in (*_PHRASE_TYPES, *_PATTERN_TYPES) or operand is None or keys.keys() & {"path", "file"}:
+    if kind not in (*_PHRASE_TYPES, *_PATTERN_TYPES) or operand is None or keys.keys() & _MODIFIERS:
         return None
     pattern, flags = str(operand.value), text_of(keys.get("flags"))
     if kind in _PHRASE_TYPES:
         pattern = re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", pattern)
-    elif leading := _LEADING_FLAGS.match(pattern):  # As Python writes them.
-        pattern, flags = pattern[leading.end() :], flags + leading[1]
-    if kind == "icontains" or text_of(keys.get("case_sensitive")) == "false":
+    else:  # Most were written for Python.
+        pattern = re.sub(r"\\.|\(\?P<", lambda found: _PYTHON_SYNTAX.get(found[0], found[0]), pattern)
+        if leading := _LEADING_FLAGS.match(pattern):
+            pattern, flags = pattern[leading.end() :], flags + leading[1]
+    ignores_case = "true" in (text_of(keys.get("ignore_case")), text_of(keys.get("case_insensitive")))
+    if kind == "icontains" or ignores_case or text_of(keys.get("case_sensitive")) == "false":
         flags += "i"
     try:
         check = OutputCheck(pattern, "".join(dict.fromkeys(flags)), present=kind == _type_of(keys))

@@ -20,6 +20,7 @@ FILE_NAMES = ("askgate.yaml", "askgate.yml")
 _WAIVERS = (MAY_END_ON_QUESTION, Assertion("allow_stall", True), Assertion("allow_permissive_auto_allow", True))
 _DEFAULTS = asdict(RunSpec(name="", prompt=""))
 _TRUSTED_FIELDS = ("setup", "agent_cmd", "mcp_config", "pass_env", "project_settings")
+_WHOLE_PROJECTS = ("plugins", "project")  # Their virtual environments have links to the system's programs.
 # They make a shell, a loader or an interpreter run other code, or send its traffic elsewhere.
 _STEERING_VARIABLES = re.compile(
     r"(LD_|DYLD_|BASH|GIT_|NODE_|BUN_|NPM_|PYTHON|PERL|RUBY|JAVA_|XDG_|SSL_|CLAUDE|ANTHROPIC|ASKGATE).*"
@@ -39,14 +40,16 @@ def read_keys(node: Node, site: Site) -> Scenario:
     written, base = entries(node, "`askgate`"), Path(node.source).parent
     for key in written.keys() & {"name", "prompt"}:
         raise node.error(f"`{key}` belongs to the case itself", "Remove it here.", key=key)
-    if (session := written.get("session")) and isinstance(session.value, str):
-        site.require(absolute(session.value, base), session)
+    for file in (written[key] for key in ("session", "user") if key in written):  # Both are read at once.
+        if isinstance(file.value, str):
+            site.require(absolute(file.value, base), file)
     with_prompt = Node(written | {"prompt": Node("-", node.source, node.line)}, node.source, node.line)
     with_prompt.key_lines = node.key_lines
     scenario = read_scenario(with_prompt, Path(node.source))
     for option in OPTIONS:
-        for path in _paths_in(getattr(scenario.spec, option.field)) if option.form.path else ():
-            site.require(path, _node_at(node, option.key))
+        require = site.require if option.field in _WHOLE_PROJECTS else site.require_all
+        for path in _paths_in(getattr(scenario.spec, option.field)) if option.holds_paths else ():
+            require(path, _node_at(node, option.key))
     for place, what in () if site.trust.suite else _needing_trust(scenario):
         hint = "Read it, and add --trust-suite if you trust it."
         raise _node_at(node, place).error(f"{what} in an imported suite needs --trust-suite", hint)
@@ -55,7 +58,8 @@ def read_keys(node: Node, site: Site) -> Scenario:
 
 def with_own_keys(case: Case, layers: Sequence[Scenario]) -> Case:
     """A later layer wins. Lists are added to, and its rules come first."""
-    scenario, ending, added = case.scenario, MAY_END_ON_QUESTION, list[Assertion]()
+    scenario = case.scenario.with_spec(file_mentions=False)  # Or `@path` would send any file to the model.
+    ending, added = MAY_END_ON_QUESTION, list[Assertion]()
     for layer in layers:
         given = {name: value for name, value in asdict(layer.spec).items() if value != _DEFAULTS[name]}
         scenario = replace(

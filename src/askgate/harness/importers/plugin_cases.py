@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
+from askgate.errors import UsageError
 from askgate.harness.importers.cases import TIMEOUT_S, Case, Site, entries, start_of
 from askgate.harness.importers.own_keys import keys_in, read_keys, with_own_keys
 from askgate.harness.importers.plugin_graders import GraderReader, strictly
@@ -19,6 +20,7 @@ from askgate.harness.scenarios.scenario import Scenario
 from askgate.harness.spec import RunSpec
 from askgate.support.files import read_text
 from askgate.support.front_matter import read_front_matter
+from askgate.support.json_nodes import parse_json_nodes
 from askgate.support.yaml_nodes import Node, parse_yaml
 from askgate.support.yaml_types import refuse_unknown_keys
 
@@ -45,6 +47,8 @@ _EXECUTION = {
 }
 _CONTEXT = {"scaffold_script": Text, "history_file": Text, "add_dirs": list[Text]}
 _MAX_TURNS = 10
+# Authors count on a throw-away home, where a scenario's set-up gets the user's.
+_IN_A_NEW_HOME = 'export HOME="$(dirname "$PWD")/scaffold-home" && mkdir "$HOME"'
 
 
 def read_plugin_case(folder: Path, site: Site) -> Case:
@@ -87,7 +91,11 @@ class _CaseReader:
 
     def _read_yaml(self, file: Path) -> dict[str, Node]:
         """Unknown keys are passed over, as that tool does."""
-        root = parse_yaml(read_text(file), str(file), last_key_wins=True)
+        text = read_text(file)
+        try:  # A YAML parser refuses some valid JSON.
+            root = parse_json_nodes(text, str(file))
+        except UsageError:
+            root = parse_yaml(text, str(file), last_key_wins=True)
         top = entries(root, "case.yaml")
         for key in ("schema_version", "name"):
             if key not in top:
@@ -127,6 +135,7 @@ class _CaseReader:
             append_system_prompt=values.get("append_system_prompt") or None,
             plugins=list(map(str, plugins)),
             plugin_servers=False,
+            project_guides="scaffold_script" not in values,
             mocks=self._mocks(plugins),
             setup=self._scaffold(),
             add_dirs=[self._inside_case("add_dirs", path) for path in values.get("add_dirs", [])],
@@ -151,21 +160,23 @@ class _CaseReader:
             self._notices.append("without --scaffold, its scaffold script is not run and the workspace is empty")
             return []
         unset = [f"-u{name}" for name in self._values.get("env", {})]
-        return [shlex.join(["env", *unset, "TERM=dumb", "bash", self._inside_case("scaffold_script", script)])]
+        command = shlex.join(["env", *unset, "TERM=dumb", "bash", self._inside_case("scaffold_script", script)])
+        return [f"{_IN_A_NEW_HOME} && {command}"]
 
     def _inside_case(self, key: str, written: str) -> str:
         path, node = os.path.normpath(self._folder / written), self._nodes[key]
         self._site.require(path, node)
         if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self._folder)):
             raise node.error(f"`{key}`: {written} is outside the case's folder", "Move it there.")
+        self._site.require_all(path, node)
         if not (os.path.isdir if key == "add_dirs" else os.path.isfile)(path):
             raise node.error(f"`{key}`: {path} does not exist", "Paths start from the case's folder.")
         return path
 
     def _mocks(self, plugins: list[Path]) -> list[MockFolder]:
         homes = [place / "mocks" for place in dict.fromkeys((self._site.eval_folder, self._folder)) if place]
-        for path in (path for home in homes for path in (home, *home.rglob("*")) if path.is_symlink()):
-            self._site.require(path, start_of(path))
+        for home in homes:
+            self._site.require_all(home, start_of(home))
         folders = [one for home in homes for one in sorted(home.glob("[!.]*")) if one.is_dir()]
         owners = {server: plugin for plugin in plugins for server in declared_servers(plugin)} if folders else {}
         mocks = [

@@ -10,19 +10,18 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
-from askgate.harness.importers.cases import Case, Site, Trust, entries, numbered_apart
+from askgate.harness.importers.cases import Case, Site, Trust, numbered_apart
 from askgate.harness.importers.discovery import Found, find_suites
-from askgate.harness.importers.json_cases import PROMPT_KEYS, listed_cases, read_json_cases
+from askgate.harness.importers.json_cases import has_prompt, listed_cases, read_json_cases
 from askgate.harness.importers.own_keys import FILE_NAMES, with_assertions
 from askgate.harness.importers.plugin_cases import read_plugin_case
 from askgate.harness.importers.plugins import is_plugin, repository_of
 from askgate.harness.scenarios.loading import load_scenario
 from askgate.support.files import MIB, read_text
 from askgate.support.json_nodes import parse_json_nodes
-from askgate.support.yaml_nodes import Node
 
 _MAX_JSON_BYTES = 16 * MIB
-_SIGNS_OF_JSON = re.compile(r'"(should_trigger|evals)"\s*:')
+_SIGNS_OF_JSON = re.compile(r'"(should_(not_)?trigger|evals|expected_behavior)"\s*:')
 _SIGNS_OF_SCENARIO = [re.compile(rf"^{key}\s*:", re.MULTILINE) for key in ("prompt", "(assert|answers|model_script)")]
 
 
@@ -80,18 +79,17 @@ def _read(found: Found, site: Site) -> Iterator[Case | UsageError]:
 def _read_json(found: Found, site: Site) -> Iterator[Case | UsageError]:
     if found.certain or _SIGNS_OF_JSON.search(_text_if_any(found.path, site)):
         root = parse_json_nodes(read_text(site.readable(found.path), _MAX_JSON_BYTES), str(found.path))
-        if found.certain or any(map(_has_prompt, listed_cases(root) or ())):
+        if found.certain or any(map(has_prompt, listed_cases(root) or ())):
             yield from read_json_cases(root, site)
 
 
-def _has_prompt(node: Node) -> bool:
-    return isinstance(node.value, dict) and not entries(node, "").keys().isdisjoint(PROMPT_KEYS)
-
-
 def _text_if_any(file: Path, site: Site) -> str:
+    """One that is named like a trigger set is reported, or its cases would be missing without a word."""
     try:
-        return read_text(site.readable(file))
+        return read_text(site.readable(file), _MAX_JSON_BYTES)
     except UsageError:
+        if site.eval_folder and "trigger" in file.name.lower():
+            raise
         return ""
 
 

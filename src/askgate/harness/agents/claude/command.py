@@ -56,6 +56,8 @@ def environment(launch: Launch) -> dict[str, str]:
         "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1",
         **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(temporary_folder(launch.workspace.parent))),
     }
+    if not launch.spec.file_mentions:
+        ours["CLAUDE_CODE_DISABLE_FILE_MENTIONS"] = "1"
     if launch.model_url:  # A company's proxy cannot reach our loopback endpoint.
         bypass = ",".join(filter(None, [base.get("no_proxy") or base.get("NO_PROXY"), "127.0.0.1"]))
         ours |= {"NO_PROXY": bypass, "no_proxy": bypass}
@@ -85,7 +87,8 @@ def _settings(launch: Launch, sandboxed: bool) -> Json:
 
 
 def loads_the_project(launch: Launch) -> bool:
-    return launch.spec.clarify or launch.spec.has_project
+    spec = launch.spec
+    return spec.clarify or (spec.has_project and (spec.project_guides or spec.project_settings))
 
 
 def _read_rule(path: Path) -> str:
