@@ -6,7 +6,7 @@ OFFLINE := sh scripts/loopback-only.sh
 PAGES := tests/harness/report/browser
 export PYTHON VENV
 
-.PHONY: demo lint test test-fast test-hosts test-pages test-package bench soak picture
+.PHONY: demo lint test test-fast test-hosts test-pages test-package test-action bench soak picture
 
 demo: $(READY)
 	$(BIN)/askgate demo
@@ -26,7 +26,7 @@ test: lint
 	$(OFFLINE) $(BIN)/pytest -n 2 --ignore $(PAGES)
 
 test-fast: $(READY)
-	$(OFFLINE) $(BIN)/pytest -n 2 --ignore $(PAGES) -m 'not (agent or slow or hosts or soak)'
+	$(OFFLINE) $(BIN)/pytest -n 2 --ignore $(PAGES) -m 'not (agent or slow or hosts or soak or action)'
 
 test-hosts: $(READY)
 	sh scripts/install-hosts.sh
@@ -37,6 +37,13 @@ test-pages: $(READY)
 
 test-package: $(READY)
 	sh scripts/check-package.sh
+
+# Not offline, since the action installs packages. The test cuts the network off before it starts the agent.
+test-action: $(READY) $(VENV)/linters
+	PATH="$(abspath $(VENV))/linters/bin:$$PATH" $(BIN)/pytest -m action tests/action
+
+$(VENV)/linters: | $(READY)
+	micromamba create --yes --quiet --prefix $(abspath $@) --channel conda-forge actionlint=1.7 shellcheck
 
 bench: $(READY)
 	$(OFFLINE) $(BIN)/python -m benchmarks
