@@ -16,9 +16,9 @@ class Joined(NamedTuple):
 
 
 def join_results(paths: Sequence[Path]) -> Joined:
-    """Files with no case in common are shards of one eval. The first file that repeats a case starts a later eval."""
+    """Files are shards of one eval, until one repeats a case or a shard. That starts a later eval."""
     evals = _by_eval(paths)
-    notes = [note for shards in evals for note in _missing_shards(shards)]
+    notes = _check_shards(evals)
     if len(evals) == 1:
         return Joined(_side_by_side(evals[0]), notes)
     earlier, later = map(_side_by_side, evals)
@@ -40,16 +40,17 @@ def _by_eval(paths: Sequence[Path]) -> list[dict[Path, SavedEval]]:
     seen: set[str] = set()
     for path in {path.resolve(): path for path in paths}.values():  # A file that is named twice counts once.
         saved = read_saved(path)
-        if repeated := seen.intersection(saved.cases):
+        parts = {f"the case {name}" for name in saved.cases} | ({f"the shard {saved.shard}"} if saved.shard else set())
+        if repeated := seen & parts:
             if len(evals) == 2:
                 raise UsageError(
-                    f"{path} would be a third result to compare: it repeats the case {one_line(min(repeated))}",
+                    f"{path} would be a third result to compare: it repeats {one_line(min(repeated))}",
                     "Name the files of the earlier eval, then those of the later one.",
                 )
             evals.append({})
             seen = set()
         evals[-1][path] = saved
-        seen.update(saved.cases)
+        seen |= parts
     return evals
 
 
@@ -69,7 +70,18 @@ def _side_by_side(shards: dict[Path, SavedEval]) -> EvalOutcome:
     )
 
 
-def _missing_shards(shards: dict[Path, SavedEval]) -> list[str]:
-    given = {saved.shard for saved in shards.values() if saved.shard}
-    total = max((int(shard.partition("/")[2]) for shard in given), default=0)
-    return [f"this is only {len(given)} of {total} shards: {', '.join(sorted(given))}"] if len(given) < total else []
+def _check_shards(evals: Sequence[dict[Path, SavedEval]]) -> list[str]:
+    """A lost shard of the candidate could hide a failure. One of the baseline only leaves cases uncompared."""
+    *earlier, later = map(_partial, evals)
+    if later and earlier != [later]:  # The same shards of two evals can be compared.
+        raise UsageError(f"the candidate has {later}", "Name the other shards too.")
+    return [f"the baseline has {partial}" for partial in earlier if partial]
+
+
+def _partial(shards: dict[Path, SavedEval]) -> str | None:
+    given = sorted(saved.shard for saved in shards.values() if saved.shard)
+    totals = {int(shard.partition("/")[2]) for shard in given}
+    if len(totals) > 1:
+        raise UsageError(f"these are not shards of one eval: {', '.join(given)}", "Give each --shard I/N the same N.")
+    total = max(totals, default=0)
+    return f"only {len(given)} of {total} shards: {', '.join(given)}" if len(given) < total else None
