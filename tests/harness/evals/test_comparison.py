@@ -1,5 +1,8 @@
 import random
+from bisect import bisect_left
+from collections import Counter
 from itertools import combinations, product
+from math import comb
 from statistics import fmean
 
 import pytest
@@ -49,6 +52,36 @@ def test_equal_variants_seldom_get_a_verdict_at_any_size():
     sizes = list(product(range(1, 31), range(1, 11))) * 4
     wrong = sum(is_clear(equal_variants(chance, "pass or fail", cases, runs, runs)) for cases, runs in sizes)
     assert 0 < wrong <= 0.05 * len(sizes)
+
+
+def chance_of_better(passes, runs):
+    """Exactly, if the variants are equal. `passes` has each case's passes in both variants together."""
+    fewest = [max(0, passed - runs) for passed in passes]
+    totals = Counter({0: 1.0})
+    for passed, least in zip(passes, fewest, strict=True):
+        before, totals = totals, Counter()
+        for own in range(least, min(passed, runs) + 1):
+            share = comb(runs, own) * comb(runs, passed - own) / comb(2 * runs, passed)
+            totals.update({total + own - least: share * chance for total, chance in before.items()})
+
+    def is_better(total):
+        cases = []
+        for passed, least in zip(passes, fewest, strict=True):
+            more = min(total, min(passed, runs) - least)
+            total -= more
+            cases.append(Scores(*([1] * own + [0] * (runs - own) for own in (least + more, passed - least - more))))
+        return compare(cases).verdict == "better"
+
+    first = bisect_left(range(len(totals)), True, key=is_better)
+    return sum(chance for total, chance in totals.items() if total >= first)
+
+
+@pytest.mark.slow
+def test_no_single_size_gives_false_verdicts_more_than_one_time_in_twenty():
+    chance = random.Random(5)
+    sizes = product(range(1, 31), range(1, 11))
+    rates = [2 * chance_of_better([chance.randint(0, 2 * runs) for _ in range(n)], runs) for n, runs in sizes]
+    assert 0.04 < max(rates) <= 0.05
 
 
 @pytest.mark.parametrize(
