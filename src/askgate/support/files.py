@@ -36,6 +36,10 @@ def decode_text(data: bytes, source: str) -> str:
 
 
 def read_text(path: StrPath, limit: int = 4 * MIB) -> str:
+    return decode_text(read_bytes(path, limit), os.fspath(path))
+
+
+def read_bytes(path: StrPath, limit: int) -> bytes:
     try:
         with open(path, "rb") as file:
             data = file.read(limit + 1)
@@ -43,7 +47,7 @@ def read_text(path: StrPath, limit: int = 4 * MIB) -> str:
         raise UsageError(f"cannot read {path}: {error.strerror}", "Check the path.") from None
     if len(data) > limit:
         raise UsageError(f"{path} is larger than the limit of {limit // MIB} MiB", "Make the file smaller.")
-    return decode_text(data, os.fspath(path))
+    return data
 
 
 def read_tail(path: StrPath, size: int) -> str:

@@ -37,6 +37,12 @@ def test_a_check_that_passes_without_the_skill_is_named(against, named):
     assert summarize(outcome_of({"a": ([1, 1], [1, 0])}, against)).cases[0].pass_without_skill == named
 
 
+def test_a_check_does_not_pass_without_the_skill_in_a_run_that_timed_out():
+    outcome = outcome_of({"a": ([1, 1], [1, 0])}, "without")
+    outcome.results[-1].checks = []
+    assert summarize(outcome).cases[0].pass_without_skill == []
+
+
 @pytest.mark.parametrize(("model", "cost"), [("live", 0.75), ("scripted", 0.15)])
 def test_the_cost_has_errors_and_judges_but_no_scripted_model(model, cost):
     spent = {"cost": Cost(0.2), "other_models": [Spending("judge", usd=0.05)], "model": model}

@@ -58,6 +58,17 @@ def test_what_a_report_says_without_a_clear_verdict(tmp_path, cases, words):
     assert all(words in reports[name] for name in ("text", "page", "markdown"))
 
 
+@pytest.mark.parametrize("model", ["scripted", "live"])
+def test_a_report_says_if_the_model_was_scripted(tmp_path, model):
+    reports = write_all(tmp_path, outcome_of(CASES, model=model))
+    assert {"The model was scripted." in text for text in reports.values()} == {model == "scripted"}
+
+
+def test_the_pages_filter_goes_by_the_threshold(tmp_path):
+    page = write_all(tmp_path, outcome_of({"a": ([1, 0], []), "b": ([0], [])}), threshold=0.5)["page"]
+    assert ("1 of 2 cases passed" in page, "all 2 failed 1 passed 1" in page) == (True, True)
+
+
 def test_a_small_difference_is_not_shown_as_none():
     assert list(map(points, (0, 0.0004, -0.004, 0.316))) == ["0", "+0.04", "-0.4", "+32"]
 

@@ -34,10 +34,6 @@ class Rate(Struct):
     passed: int = 0
     runs: int = 0
 
-    @property
-    def is_full(self) -> bool:
-        return 0 < self.passed == self.runs
-
 
 class CheckSummary(Struct):
     name: str
@@ -108,11 +104,13 @@ def summarize(outcome: EvalOutcome) -> Summary:
 
 def _case(name: str, trials: CaseTrials, k: int, is_against_no_skill: bool) -> CaseSummary:
     candidate, checks, scores = _figures([trials.candidate], k), _checks(trials), trials.scores
-    always_pass = [check.name for check in checks if check.candidate.is_full and check.baseline.is_full]
+    baseline = _figures([trials.baseline], k) if trials.baseline else None
+    runs = (candidate.runs, baseline.runs) if baseline and scores else None  # Also those that timed out, ungraded.
+    always_pass = [check.name for check in checks if (check.candidate.passed, check.baseline.passed) == runs]
     return CaseSummary(
         name=name,
         candidate=candidate,
-        baseline=_figures([trials.baseline], k) if trials.baseline else None,
+        baseline=baseline,
         difference=tidy(scores.difference) if scores else None,
         flaky=candidate.is_flaky,
         checks=checks,

@@ -6,17 +6,20 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
 from askgate.harness import events
+from askgate.harness.evals.conclusion import Conclusion
 from askgate.harness.explore.tree import LeftOut
 from askgate.harness.report.html import tree_svg, write_exploration, write_report
+from askgate.harness.report.html.comparison import comparison_svg, write_eval_page
 from askgate.harness.report.html.pages import write_page
 from askgate.harness.report.html.rendering import render
 from askgate.sensor.audit.conversations import History
 from askgate.sensor.audit.report import Report
 from tests.kit import transcripts, wait_until
+from tests.kit.evals import outcome_of, trial, with_load_error
 from tests.kit.reports import answered, chromium, emulate, explored, stored_run
 
 MARKUP = '"></title></pre><img src=x onerror=alert(1)><b id=made>{{7*7}}&amp;'
-KINDS = ("run", "suite", "exploration", "audit")
+KINDS = ("run", "suite", "exploration", "audit", "eval")
 
 # The lowest contrast ratio, as WCAG defines it, of any text on the page.
 LOWEST_CONTRAST = """
@@ -57,6 +60,9 @@ def write_pages(folder, text):
     write_exploration(exploration, folder / "exploration.html")
     (folder / "tree.svg").write_text(tree_svg(exploration), encoding="utf-8")
     write_audit(folder, text)
+    cases = {text: ([1, 0, None], [0]), "up": ([1] * 5, [0] * 5), "down": ([0], [1]), "alone": ([1], [])}
+    outcome = with_load_error(outcome_of(cases, text, run=run, check=text), text)
+    write_eval_page(Conclusion(outcome), folder / "eval.html")
 
 
 def write_audit(folder, text):
@@ -130,7 +136,7 @@ def test_all_text_is_readable_in_light_and_dark(browser, visit, kind, scheme):
 def test_a_phone_never_scrolls_sideways(browser, visit, kind):
     visit(kind, "W" * 200, width=340)
     unfold(browser)
-    for place in ("", "#run-1"):
+    for place in ("", "#run-1", "#case-3"):
         browser.execute_script("location.hash = arguments[0]", place)
         assert (
             browser.execute_script("const page = document.documentElement; return page.scrollWidth - page.clientWidth")
@@ -152,6 +158,49 @@ def test_a_suite_is_filtered_and_opened_by_keyboard(browser, visit):
     press(browser, Keys.TAB, Keys.ENTER)
     wait_until(lambda: browser.switch_to.active_element.text == "slides", 10)
     assert texts(browser, "h1 > span:first-child") == ["2 of 3 runs passed"]
+
+
+def test_an_eval_shows_its_verdict_at_once_and_the_run_that_shows_why_after_a_click(browser, tmp_path):
+    def asked(variant, number, score):
+        run = stored_run(tmp_path, answered(1, f"{variant} {number}?"))
+        return trial("broke", variant, number, score, run=run)
+
+    outcome = with_load_error(outcome_of({"steady": ([1] * 6, [1] * 5 + [None]), "broke": ([], [])}, "without"))
+    outcome.results += [asked("candidate", n, score) for n, score in enumerate([1, 0, 0, 0, 0, 0, 0], 1)]
+    outcome.results += [asked("baseline", n, score) for n, score in enumerate([0.5, 1, 1, 1, 1, 1, 1], 1)]
+    write_eval_page(Conclusion(outcome), tmp_path / "eval.html")
+    emulate(browser, width=1280, height=720)
+    browser.get((tmp_path / "eval.html").as_uri())
+    row = browser.find_element(By.CSS_SELECTOR, ".cases tbody tr")
+    assert (texts(browser, "h1"), row.text.split()[0]) == (["Worse: -39 points"], "broke")
+    assert row.rect["y"] + row.rect["height"] < 720
+    dot, zero = (row.find_element(By.CSS_SELECTOR, part) for part in ("circle", ".zero"))
+    assert dot.rect["x"] < zero.rect["x"] - 100
+
+    ActionChains(browser).click(dot).perform()
+    wait_until(lambda: texts(browser, ".asks") == ["baseline 2?", "candidate 2?"], 10)
+    left, right = (side.rect for side in browser.find_elements(By.CSS_SELECTOR, "#case-1 .variant"))
+    assert (left["y"], left["x"] + left["width"] < right["x"]) == (right["y"], True)
+    browser.find_element(By.CSS_SELECTOR, "#case-1 .candidate label").click()
+    assert texts(browser, ".asks") == ["baseline 2?", "candidate 1?"]
+    press(browser, Keys.RIGHT, Keys.RIGHT)
+    assert texts(browser, ".asks") == ["baseline 2?", "candidate 3?"]
+    browser.back()
+    wait_until(lambda: texts(browser, ".cases tbody a") == ["broke", "steady"], 10)
+    browser.find_element(By.XPATH, "//label[input[@value='same']]").click()
+    assert texts(browser, ".cases tbody a") == ["steady"]
+
+
+@pytest.mark.parametrize("name", ["<b id=made>&amp;", "a long name of a case in plain words " * 3])
+def test_the_picture_of_a_comparison_keeps_its_text_apart(browser, tmp_path, name):
+    conclusion = Conclusion(outcome_of({name: ([1] * 5, [0] * 5)}, name))
+    (tmp_path / "picture.svg").write_text(comparison_svg(conclusion), encoding="utf-8")
+    browser.get((tmp_path / "picture.svg").as_uri())
+    assert not browser.find_elements(By.CSS_SELECTOR, "#made, parsererror")
+    _, against, case, scores, *_ = browser.find_elements(By.CSS_SELECTOR, "text")
+    assert case.text.startswith(name[:16])
+    assert case.rect["x"] + case.rect["width"] < scores.rect["x"]
+    assert against.rect["x"] + against.rect["width"] < 720
 
 
 def test_the_last_gate_of_a_long_run_can_be_read(browser, tmp_path):

@@ -48,10 +48,15 @@ def headline(conclusion: Conclusion) -> str:
 
 
 def explanation(conclusion: Conclusion) -> str:
+    models = {result.model for result in conclusion.outcome.results if result.score is not None}
+    return _reasoning(conclusion) + (" The model was scripted." if models == {"scripted"} else "")
+
+
+def _reasoning(conclusion: Conclusion) -> str:
     summary = conclusion.summary
     if (comparison := summary.comparison) is None:
         uncompared = " No case has a score in both variants, so nothing is compared."
-        needs = f"A case passes with a mean score of {conclusion.threshold:g}."
+        needs = f"A case passes with a mean score of {conclusion.threshold:g}{' or more' * (conclusion.threshold < 1)}."
         return needs + (uncompared if conclusion.outcome.against and summary.cases else "")
     others = len(summary.cases) - comparison.cases
     sentences = [
@@ -100,16 +105,16 @@ def totals(summary: Summary) -> Iterator[list[str]]:
     shown: dict[str, Callable[[Figures], str]] = {
         "Score": score,
         "Runs passed": rate,
-        "Errors": lambda figures: str(figures.errors) if figures.errors else NONE,
+        "Errors": lambda figures: str(figures.errors),
         f"pass^{summary.k}": lambda figures: _formatted("{:.0%}", figures.pass_k),
         "Asking (F1)": lambda figures: _formatted("{:.2f}", figures.asking),
         "Cost": lambda figures: _formatted("${:.4f}", figures.cost_usd),
-        "Turns a run": lambda figures: _formatted("{:.1f}", figures.turns),
-        "Time a run": lambda figures: _formatted("{:.1f} s", figures.seconds),
+        "Turns per run": lambda figures: _formatted("{:.1f}", figures.turns),
+        "Time per run": lambda figures: _formatted("{:.1f} s", figures.seconds),
     }
     for name, show in shown.items():
         values = [show(figures) for figures in (summary.candidate, summary.baseline) if figures]
-        if set(values) != {NONE}:
+        if set(values) - {NONE, "0"}:
             yield [name, *values]
 
 

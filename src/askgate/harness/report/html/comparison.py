@@ -15,7 +15,7 @@ from askgate.harness.report.evals import wording
 from askgate.harness.report.html.pages import view_of, write_page
 from askgate.harness.report.html.rendering import render
 
-_ROOM_FOR_RUNS = 8_000_000  # In characters. The runs past it are only named, so that the page still opens.
+_ROOM_FOR_RUNS = 5_000_000  # In characters. The runs past it are only named, so that the page still opens.
 _MOST_IN_PICTURE = 8
 
 
@@ -30,13 +30,13 @@ class CaseView(Struct):
     comparison: Comparison | None
     candidate: list[Tab]
     baseline: list[Tab]
+    is_below_threshold: bool
 
     @property
     def group(self) -> str:
         """What the page's filter calls it."""
         if (difference := self.summary.difference) is None:
-            figures = self.summary.candidate
-            return "error" if not figures.runs else "passed" if figures.passed == figures.runs else "failed"
+            return "error" if not self.summary.candidate.runs else "failed" if self.is_below_threshold else "passed"
         return "up" if difference > 0 else "down" if difference < 0 else "same"
 
 
@@ -62,15 +62,16 @@ def comparison_svg(conclusion: Conclusion) -> str:
 
 def _views(conclusion: Conclusion, cases: Sequence[CaseSummary]) -> list[CaseView]:
     by_case = trials_by_case(conclusion.outcome)
-    return [_view(case, by_case[case.name]) for case in cases]
+    below = {case.name for case in conclusion.below_threshold}
+    return [_view(case, by_case[case.name], case.name in below) for case in cases]
 
 
-def _view(case: CaseSummary, trials: CaseTrials) -> CaseView:
+def _view(case: CaseSummary, trials: CaseTrials, is_below_threshold: bool) -> CaseView:
     """The runs that are open at first are those that show the change: one side's best, and the other's worst."""
     comparison = compare([scores]) if (scores := trials.scores) else None
     difference = case.difference or 0
     candidate = _tabs(trials.candidate, open_best=difference > 0)
-    return CaseView(case, comparison, candidate, _tabs(trials.baseline, open_best=difference < 0))
+    return CaseView(case, comparison, candidate, _tabs(trials.baseline, open_best=difference < 0), is_below_threshold)
 
 
 def _tabs(trials: Sequence[TrialResult], *, open_best: bool) -> list[Tab]:
