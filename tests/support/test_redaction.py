@@ -12,6 +12,7 @@ from askgate.support.redaction import MARKER, Redactor, user_patterns
 TOKEN = "ghp_" + "MadeUp0" * 5
 KEY_LINES = [f"MadeUp{number}" * 9 for number in range(3)]
 KEY = "\n".join(["-----BEGIN OPENSSH PRIVATE KEY-----", *KEY_LINES, "-----END OPENSSH PRIVATE KEY-----"])
+MIDDLE = "\n".join(f"MadeUp+{number}" * 8 for number in range(3))
 
 
 def shown(text, redactor=None):
@@ -47,6 +48,10 @@ def with_file(folder, *lines):
         ("Authorization: Basic YWRhOmh1bnRlcjI=", "Authorization: Basic *"),
         (numbered(KEY), "     1\t*"),
         (numbered(KEY.partition("\n")[2]), "     1\t*"),
+        (MIDDLE, "*\n*\n*"),
+        (numbered(f"{MIDDLE}\nMadeUp=="), "     1\t*\n     2\t*\n     3\t*"),
+        (f"id_ed25519:3:{'MadeUp0' * 10}", "id_ed25519:3:*"),
+        (f"key: |\n    {MIDDLE[:64]}\n-{MIDDLE[:64]}", "key: |\n*\n*"),
         (KEY.replace("OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK"), "*"),
     ],
 )
@@ -65,6 +70,11 @@ def test_a_known_shape_is_found_however_it_is_shown(text, left):
         "postgres://db:5432/shop by ada@example.com",
         "a task-management-for-teams-2026 page",
         KEY.replace("OPENSSH PRIVATE KEY", "CERTIFICATE"),
+        f"-----BEGIN CERTIFICATE-----\n{MIDDLE}",
+        numbered(f"-----BEGIN CERTIFICATE-----\n{MIDDLE}"),
+        f"{MIDDLE}\n-----END CERTIFICATE-----",
+        "0123456789abcdef" * 4,
+        f"integrity sha384-{MIDDLE[:64]}",
     ],
 )
 def test_ordinary_text_stays(text):

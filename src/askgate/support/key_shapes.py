@@ -4,6 +4,13 @@ _PRIVATE_KEY = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _WHOLE_KEY = rf"-----BEGIN {_PRIVATE_KEY}(?s:.*?)(?:-----END {_PRIVATE_KEY}|\Z)"
 # As `tail` shows it. The first alternative passes over other base64 in one step, so the search stays linear.
 _KEY_ENDING = rf"(?m:^(?:[A-Za-z0-9+/=]{{1,100}}\n)++)(?:-----END {_PRIVATE_KEY}|(?P<harmless>))"
+# As `sed -n 5,9p` or a `Read` with an offset shows it. PEM lines have 64 characters and OpenSSH's 70. Only a block's
+# first or last line tells a certificate from a key, so lines with neither count as a key's. Hex digests do not.
+_OTHER_BLOCK = (
+    r"-----BEGIN [A-Z0-9 ]{1,40}-----(?:\n[ \t]*+[A-Za-z0-9+/=]++$)++|^(?:[A-Za-z0-9+/=]{1,100}\n){1,60}+-----END "
+)
+_KEY_LINE = r"^[ \t>+-]{0,40}?(?=\S{0,69}[g-z])(?=\S{0,69}[G-Z])(?:[A-Za-z0-9+/]{70}|[A-Za-z0-9+/]{64})$"
+_KEY_MIDDLE = rf"(?m)(?P<harmless>{_OTHER_BLOCK})|{_KEY_LINE}(?:\n[A-Za-z0-9+/]{{1,69}}==?$)?"
 
 # A token starts a word, or follows an escape that ends in a letter: `\n`, `%3D`, `\u003d` or a colour code.
 _TOKEN_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-Fa-f]{2})|(?<=\\u[0-9A-Fa-f]{4})|(?<=[\[0-9][mK]))"
@@ -31,4 +38,4 @@ _LOGIN_IN_A_URL = (
 )
 
 # A match in which the group `harmless` took part is no secret.
-KEY_SHAPES = (f"{_WHOLE_KEY}|{_TOKEN_START}(?:{_TOKEN})|{_AUTHORIZATION}", _KEY_ENDING, *_LOGIN_IN_A_URL)
+KEY_SHAPES = (f"{_WHOLE_KEY}|{_TOKEN_START}(?:{_TOKEN})|{_AUTHORIZATION}", _KEY_ENDING, _KEY_MIDDLE, *_LOGIN_IN_A_URL)

@@ -17,6 +17,7 @@ def test_no_secret_that_a_tool_shows_reaches_the_cassette(record, project):
     key = "MadeUp2-first-line\nMadeUp3-second-line"
     script = rf"""
         printf 'first\nSECRET=MadeUp4\n{key}\n' > outputs/notes.txt
+        echo {"MadeUp7" * 10}  # A line from the middle of a private key.
         printf '\033[31m{TOKEN}\033[0m redis://:MadeUp5@cache postgres://app:a@MadeUp6/x@db ab+MadeUp1\n'
     """
     turns = [{"shell": "sh {{skill_dir}}/total.sh"}, call("Read", file_path="{{workspace}}/outputs/notes.txt"), DONE]
