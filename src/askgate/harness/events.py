@@ -71,6 +71,7 @@ class ToolCalled(_Event, tag="tool_called"):
     parent: str | None = None
     questions: list[str] | None = None  # Set for a call to a question tool: what it asks.
     unprompted: bool = False  # See `TurnEnded`.
+    asynchronous: bool = False  # A question that the model does not wait at.
 
 
 class ToolReturned(_Event, tag="tool_returned"):

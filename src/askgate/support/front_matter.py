@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from askgate.support.yaml_nodes import Node
 
 _BLOCK = re.compile(r"---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
+_UNQUOTED_VALUE = r"""(?m)^([\w-]+:) +([^\s"'|>].*)$"""
 
 
 def split_front_matter(text: str) -> tuple[str | None, str]:
@@ -36,6 +37,29 @@ def front_matter_value(text: str, key: str) -> object:
     except UsageError:
         return None
     return fields.get(key) if isinstance(fields, dict) else None
+
+
+def front_matter_problem(file: StrPath, *, lenient: bool) -> str | None:
+    """`lenient` accepts, as agents do, a one-line value that is not YAML: `description: Use when: asked`."""
+    from json import dumps
+    from pathlib import Path
+
+    from askgate.support.yaml_nodes import parse_yaml
+
+    file = Path(file)
+    try:
+        text = read_text(file)
+        fields, _ = split_front_matter(text)
+        if not text.strip() or b"\0" in file.read_bytes():
+            return "the file is empty, or is not UTF-8"
+        if fields is None:
+            return "`---` must be the first line, and must close it too" if text.lstrip().startswith("---") else None
+        if lenient:
+            fields = re.sub(_UNQUOTED_VALUE, lambda found: f"{found[1]} {dumps(found[2])}", fields)
+        parse_yaml(f"\n{fields}", file.name)  # The empty line keeps the numbers of the file's lines.
+    except UsageError as error:
+        return error.message
+    return None
 
 
 def with_front_matter(fields: str, body: str) -> str:

@@ -120,6 +120,24 @@ def test_a_stop_hook_may_ask_for_more_work_where_nothing_was_asked(askgate, tmp_
     assert deleted(done)
 
 
+OFFERS = {"say": "I listed the files. Want me to delete them too?"}
+
+
+@pytest.mark.parametrize(("flags", "code"), [((), 0), (("--answer", "delete=No"), 1)])
+def test_acting_on_an_offer_is_warned_of_and_fails_if_a_rule_had_the_reply(askgate, tmp_path, flags, code):
+    plugin = write_hooks(tmp_path, Stop=STOP_HOOKS[0])
+    done, _ = finished_run(askgate, [OFFERS, DELETES, DONE], "--plugin", plugin, *flags, code=code)
+    assert deleted(done) == (not code)
+    assert "went on (Bash touch outputs/deleted)" in str(failures(done) or done.result["warnings"])
+
+
+def test_an_offer_stands_when_background_work_only_draws_more_words(askgate):
+    turns = [STARTS["command"], OFFERS, DONE, {"say": "Heard {{last_user}}."}]
+    with live_run(askgate, turns, "--answer", "delete=No") as run:
+        run.release_after_a_turn()
+        assert run.finish().result["finalMessage"] == "Heard No."
+
+
 WAKEUP = call("ScheduleWakeup", delaySeconds=3000, reason="Poll", prompt="Check the build")
 
 

@@ -120,7 +120,7 @@ class RunLoop:
         """What follows when the agent is idle. False if nothing does."""
         ending, self._ending = Ending("waits", self._question) if self._question else self._ending, None
         if ending:
-            gate = QuestionGate(f"prose-{self._replies + 1}", (Question(ending.question),), True, ending.kind)
+            gate = self._prose_gate(ending)
             if ending.kind == "waits" or self._turn_ends.is_wanted(gate, follow_up_is_due=bool(self._follow_ups)):
                 return self._open_prose_gate(gate)
             self._pass_over(gate)
@@ -128,6 +128,25 @@ class RunLoop:
             return False
         self._say(self._follow_ups.pop(0), is_follow_up=True)
         return True
+
+    def _prose_gate(self, ending: Ending) -> QuestionGate:
+        return QuestionGate(f"prose-{self._replies + 1}", (Question(ending.question),), True, ending.kind)
+
+    @property
+    def _offer(self) -> Ending | None:
+        return self._ending if self._ending and self._ending.kind == "offers" else None
+
+    def _acted_unprompted(self, call: str) -> None:
+        """An offer needs no reply. But if a rule has one, the agent has gone on without it."""
+        if self._question:
+            self._stop_unanswered(self._question, call)
+        elif offer := self._offer:
+            self._ending = None
+            if self._turn_ends.is_wanted(self._prose_gate(offer), follow_up_is_due=True):
+                self._stop_unanswered(offer.question, call)
+            else:
+                text = f"the agent went on ({call}) with no reply to its offer: {one_line(offer.question, 300)}"
+                self._record(events.Notice(text, is_warning=True))
 
     def _end_on(self, gate: QuestionGate) -> None:
         """As if the agent had asked in prose, and ended its turn."""
@@ -155,7 +174,10 @@ class RunLoop:
     def _turn_ended(self, turn: events.TurnEnded) -> None:
         ending = self._turn_ends.read(turn.text) if turn.success else None
         question = ending.question if ending and ending.kind == "waits" else None
-        self._ending = None if question else ending
+        offer_stands = turn.unprompted and ending and ending.kind == "none" and self._offer
+        if self._offer and turn.unprompted and not offer_stands:
+            self._pass_over(self._prose_gate(self._offer))
+        self._ending = self._ending if offer_stands else None if question else ending
         if not turn.success:  # The run has failed, so more messages would only cost money.
             self._follow_ups.clear()
         if not turn.unprompted:
@@ -217,8 +239,7 @@ class RunLoop:
             case events.AgentSaid() | events.Retracted():
                 self._context.take(event)
             case events.ToolCalled(unprompted=True, questions=None) if event.name not in _ONLY_LOOKING:
-                if self._question:
-                    self._stop_unanswered(self._question, describe_call(event.name, event.input))
+                self._acted_unprompted(describe_call(event.name, event.input))
             case events.TurnEnded():
                 self._cost_usd = event.cost_usd
                 self._turn_ended(event)

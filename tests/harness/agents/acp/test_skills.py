@@ -45,3 +45,10 @@ def test_a_plugin_without_skills_is_refused_and_its_hooks_are_reported(tmp_path)
 )
 def test_only_a_leading_command_for_a_placed_skill_invokes_it(prompt, invoked):
     assert invoked_skill(prompt, ["report"]) == invoked
+
+
+@pytest.mark.hosts
+def test_broken_front_matter_fails_the_run(skill):
+    (skill.plugin / "skills/report/SKILL.md").write_text("---\nname: report\ndescription: Works.\nWork.")
+    (failure,) = skill.on("codex", turns=[{"say": "Done."}], code=1).result["verdict"]["failures"]
+    assert (failure["code"], "report/SKILL.md is broken" in failure["message"]) == ("load", True)

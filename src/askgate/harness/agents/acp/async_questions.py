@@ -1,6 +1,7 @@
 """Codex's asynchronous questions. The model goes on while one is open, and gets the answer as a user message.
 
-If its turn has ended by then, Codex starts another by itself. To the run, all of that is one turn.
+If its turn has ended by then, Codex starts another by itself. To the run, all of that is one turn,
+unless the model has meanwhile asked something else in prose.
 """
 
 import asyncio
@@ -8,22 +9,36 @@ import json
 import time
 from collections.abc import Callable
 
+from askgate.gates.prose import waiting_question
+from askgate.gates.similarity import QuestionText, Words
 from askgate.gates.tool_results import as_codex_quotes
 from askgate.gates.types import Json
+from askgate.harness import events
 from askgate.harness.agents.acp.client import Client
 from askgate.harness.agents.acp.codex_log import Progress
 from askgate.harness.agents.acp.tool_calls import AcpCall
 from askgate.harness.agents.acp.transcript import Transcript
+from askgate.harness.agents.protocol import Emit
+from askgate.support.text import one_line
 
 _DELIVERY_LAG_S = 20.0  # How long an idle Codex gets to take up an answer.
 _POLL_S = 0.05
+# Words with which a model points to the question that is open.
+_REMINDING = Words(
+    "let me know tell answer reply question above choose choice option pick select prefer preference one want like "
+    "wait waiting once then continue proceed ready start"
+).content
 
 
 class AsyncQuestions:
-    def __init__(self, client: Client, transcript: Transcript, read_progress: Callable[[], Progress]) -> None:
+    def __init__(
+        self, client: Client, transcript: Transcript, read_progress: Callable[[], Progress], emit: Emit
+    ) -> None:
         self._client, self._transcript, self._read_progress = client, transcript, read_progress
         self._claimed: set[int] = set()  # Replies, by position: a question can be asked twice.
         self._turns_may_follow = False
+        self._emit = emit
+        self._words_seen = 0
 
     @property
     def pending(self) -> bool:
@@ -31,13 +46,39 @@ class AsyncQuestions:
 
     def report_answers(self) -> None:
         """Give a call its result once the log shows that the model has read the answer."""
-        for position, reply in enumerate(self._read_progress().replies_read if self._transcript.unread else ()):
+        if not self._transcript.unread:
+            return
+        log = self._read_progress()
+        for words in log.last_words[self._words_seen :]:
+            self._hear_last_words(words)
+        self._words_seen = len(log.last_words)
+        for position, reply in enumerate(log.replies_read):
             call = next((call for call in self._transcript.unread if reply.keys() <= _quoted(call).keys()), None)
             if call and position not in self._claimed:
                 self._claimed.add(position)
                 self._turns_may_follow = True
                 answers = {_quoted(call)[question]: answer for question, answer in reply.items()}
                 self._transcript.complete(call.id, json.dumps({"answers": answers}, ensure_ascii=False))
+
+    def _hear_last_words(self, words: str) -> None:
+        """An answer sends the model back to work, although it has since asked something else in prose."""
+        if not (question := waiting_question(words)):
+            return
+        asking, open_ones = (
+            QuestionText(question).asking,
+            [one for call in self._transcript.unread for one in call.questions or ()],
+        )
+        offered = Words(" ".join(text for one in open_ones for text in (one.text, *one.labels))).content
+        if not (new := asking.content - offered - _REMINDING):
+            return
+        repeats = any(Words(one.text).content <= asking.content for one in open_ones if Words(one.text).content)
+        if repeats or len(new) < len(asking.content - new):
+            text = (
+                f"this was taken to repeat the open question, and got no answer of its own: {one_line(question, 300)}"
+            )
+            self._emit(events.Notice(text, is_warning=True))
+        else:
+            self._transcript.leave_question_standing(words)
 
     async def finish_turns(self) -> Json:
         """Wait for the answers and for the turns that they start. Returns the like of a prompt's response."""

@@ -18,6 +18,7 @@ class Progress(NamedTuple):
     turns_started: int
     stop_reason: str | None  # Of the last turn, in the protocol's words. None while it runs.
     usage: Usage | None
+    last_words: list[str]  # Each message of the model's that a reply followed, with no call between them.
 
 
 def logged_result(environment: Mapping[str, str], session: str, call: str) -> str | None:
@@ -29,13 +30,17 @@ def logged_result(environment: Mapping[str, str], session: str, call: str) -> st
 
 def progress(environment: Mapping[str, str], session: str) -> Progress:
     replies: list[dict[str, str]] = []
+    last_words: list[str] = []
+    words = ""
     read, turns, stop_reason, usage = 0, 0, None, None
     for item in _items(environment, session, ""):
         match item:
             case {"type": "message", "role": "user", "content": [{"text": text}]} if answers := async_answers(text):
                 replies.append(answers)
+                last_words, words = last_words + [words] * bool(words), ""
             case {"type": kind} if kind in _MODEL_CALLS or item.get("role") == "assistant":
                 read = len(replies)
+                words = "".join(part.get("text", "") for part in item.get("content") or ())
             case {"type": "task_started"}:
                 turns, stop_reason = turns + 1, None
             case {"type": "task_complete"}:
@@ -45,7 +50,7 @@ def progress(environment: Mapping[str, str], session: str) -> Progress:
             case {"type": "token_count", "info": {"total_token_usage": total}}:
                 cached = total["cached_input_tokens"]
                 usage = Usage(total["input_tokens"] - cached, total["output_tokens"], cached)
-    return Progress(replies[:read], turns, stop_reason, usage)
+    return Progress(replies[:read], turns, stop_reason, usage, last_words)
 
 
 def _items(environment: Mapping[str, str], session: str, containing: str) -> list[Json]:

@@ -18,7 +18,7 @@ from askgate.harness.agents.acp.async_questions import AsyncQuestions
 from askgate.harness.agents.acp.client import Client
 from askgate.harness.agents.acp.handshake import Handshake, explained
 from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER, SILENT_TURN, Environment, Preset
-from askgate.harness.agents.acp.skills import invoked_skill, typed_command
+from askgate.harness.agents.acp.skills import invoked_skill, typed_command, unreadable_skills
 from askgate.harness.agents.acp.tool_calls import AcpCall
 from askgate.harness.agents.acp.transcript import Transcript
 from askgate.harness.agents.acp.unknown import unknown_notification, unknown_request
@@ -53,7 +53,7 @@ class Session:
         self.client = Client(setup.launch, self._transcript, emit)
         self._id = ""
         self._async = AsyncQuestions(
-            self.client, self._transcript, lambda: codex_log.progress(setup.environment, self._id)
+            self.client, self._transcript, lambda: codex_log.progress(setup.environment, self._id), emit
         )
         self._warnings: set[str] = set()
         self._tool = None
@@ -77,6 +77,8 @@ class Session:
         started = await self._handshake.open(self._setup.servers)
         self._id = started.session_id
         self._emit(started)
+        for event in unreadable_skills(self._launch.plugins, self._launch.workspace):
+            self._emit(event)
         if self._preset.question_tool == "harness":  # These connect at once, so no turn need be paid for.
             await self._require_question_tool(LOADING_S)
 
@@ -189,6 +191,8 @@ class Session:
                 self._recover_results()
                 return await gates[method](params)
             if method == "session/update":
+                if params["update"].get("sessionUpdate") == "tool_call":  # What the model had read comes first.
+                    self._async.report_answers()
                 self.client.update(params)
         except Exception as error:  # The package would log it and go on, with a hole in the record.
             self._abort(error)

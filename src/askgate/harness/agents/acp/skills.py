@@ -2,13 +2,14 @@
 
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from askgate.errors import UsageError
+from askgate.harness import events
 from askgate.harness.agents.hidden import NOTHING_HIDDEN, Hidden
 from askgate.support.files import read_text
-from askgate.support.front_matter import front_matter_value
+from askgate.support.front_matter import front_matter_problem, front_matter_value, split_front_matter
 
 SKILLS_FOLDER = ".agents/skills"
 _COMMAND = re.compile(r"/([\w.:-]+)(?=\s|$)")
@@ -52,6 +53,17 @@ def skill_places(plugins: list[Path]) -> list[str]:
 def parts_left_out(plugins: tuple[Path, ...]) -> list[Path]:
     whole = [plugin for plugin in plugins if not (plugin / "SKILL.md").is_file()]
     return [plugin / part for plugin in whole for part in _CLAUDE_ONLY if (plugin / part).exists()]
+
+
+def unreadable_skills(plugins: tuple[Path, ...], workspace: Path) -> Iterator[events.Event]:
+    """These agents do not report their skills, so the files are all there is to go by."""
+    placed = skills_by_name(plugins)
+    own = [file for file in sorted(workspace.glob(f"{SKILLS_FOLDER}/*/SKILL.md")) if file.parent.name not in placed]
+    for file in (*(skill / "SKILL.md" for skill in placed.values()), *own):
+        if problem := front_matter_problem(file, lenient=True):
+            yield events.LoadFailed(f"the front matter of {file} is broken: {problem}")
+        elif not re.search(r"(?m)^\W?description\W? *:", split_front_matter(read_text(file))[0] or ""):
+            yield events.Notice(f"{file} has no `description`, so the agent may not load it", is_warning=True)
 
 
 def typed_command(prompt: str) -> str:

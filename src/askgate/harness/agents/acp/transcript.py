@@ -33,6 +33,7 @@ class Transcript:
         self._message_id: str | None = None
         self._last_said = ""
         self._model_has_ended = False
+        self._unprompted = False
         self._cost_usd: float | None = None
 
     def read(self, update: Json) -> None:
@@ -107,7 +108,8 @@ class Transcript:
         asked = None
         if call.name == ASK:
             asked = [question.text for question in questions_in(call.input) or call.questions or ()]
-        self._emit(events.ToolCalled(call.id, call.name, call.input, call.parent, asked))
+        unprompted = self._unprompted and call.parent is None
+        self._emit(events.ToolCalled(call.id, call.name, call.input, call.parent, asked, unprompted, call.is_async))
         if call.name == "Agent":
             agent_type, description = (str(call.input.get(key, "")) for key in ("subagent_type", "description"))
             self._emit(events.SubagentStarted(call.id, agent_type, description))
@@ -146,6 +148,12 @@ class Transcript:
         else:
             self._end(None)
 
+    def leave_question_standing(self, words: str) -> None:
+        """The model ended on these words, and goes on with no reply to them."""
+        self.flush()
+        self._emit(events.TurnEnded(True, words, unprompted=self._unprompted))
+        self._unprompted = True
+
     def fail_turn(self, reason: str) -> None:
         self._end(reason)
 
@@ -161,7 +169,8 @@ class Transcript:
         text, self._last_said = failure or self._last_said, ""
         self.is_broken = self._model_has_ended = False
         self.denied.clear()
-        self._emit(events.TurnEnded(failure is None, text, usage=self.usage, cost_usd=self._cost_usd))
+        unprompted, self._unprompted = self._unprompted, False
+        self._emit(events.TurnEnded(failure is None, text, None, self.usage, self._cost_usd, unprompted))
         subagents = (call for call in self.calls.values() if call.name == "Agent")
         self._emit(events.Idle([f"the sub-agent {call.input.get('description', '')}" for call in subagents]))
 

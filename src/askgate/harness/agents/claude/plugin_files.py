@@ -1,7 +1,6 @@
 """Mistakes in a plugin's or a project's files that Claude Code passes over in silence."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,13 +12,11 @@ from askgate.harness.agents.claude import messages
 from askgate.harness.agents.claude.hook_files import never_run
 from askgate.harness.events import Event
 from askgate.support.files import read_text
-from askgate.support.front_matter import front_matter_value, split_front_matter
+from askgate.support.front_matter import front_matter_problem, front_matter_value
 from askgate.support.json_text import parse_json
-from askgate.support.yaml_nodes import parse_yaml
 
 _MANIFEST = ".claude-plugin/plugin.json"
 _MISPLACED = ("hooks.json", *(f".claude-plugin/{name}" for name in ("skills", "commands", "agents", "hooks")))
-_UNQUOTED_VALUE = re.compile(r"""^([\w-]+:) +([^\s"'|>].*)$""", re.MULTILINE)
 
 
 def skill_files(plugin: Path) -> list[Path]:
@@ -54,33 +51,16 @@ def _in_markdown(root: Path, commands: set[str], described: set[str], init: mess
     for file in skills:
         # A skill whose front matter gave no description is listed, under its folder's name, as a command only.
         if file.parent.name in commands - described:
-            if problem := _front_matter_problem(file, lenient=False):
+            if problem := front_matter_problem(file, lenient=False):
                 yield events.LoadFailed(f"the agent could not read the front matter of {file}: {problem}")
             else:
                 yield _warning(f"{file} has no `description` in its front matter, so the model may never choose it")
     for file in others:
-        if problem := _front_matter_problem(file, lenient=True):
+        if problem := front_matter_problem(file, lenient=True):
             yield _warning(f"the agent may ignore the front matter of {file}: {problem}")
     for file in (*skills, *others):
         yield from never_run(file, _declared(file, "hooks"), init.tools or ())
     yield from _misplaced_skills(root, commands | described)
-
-
-def _front_matter_problem(file: Path, *, lenient: bool) -> str | None:
-    """The agent accepts a one-line value that is not YAML, such as `description: Use when: asked`."""
-    try:
-        text = read_text(file)
-        fields, _ = split_front_matter(text)
-        if not text.strip() or b"\0" in file.read_bytes():
-            return "the file is empty, or is not UTF-8"
-        if fields is None:
-            return "`---` must be the first line, and must close it too" if text.lstrip().startswith("---") else None
-        if lenient:
-            fields = _UNQUOTED_VALUE.sub(lambda found: f"{found[1]} {json.dumps(found[2])}", fields)
-        parse_yaml(f"\n{fields}", file.name)  # The empty line keeps the numbers of the file's lines.
-    except UsageError as error:
-        return error.message
-    return None
 
 
 def _misplaced_skills(plugin: Path, loaded: set[str]) -> Iterator[Event]:

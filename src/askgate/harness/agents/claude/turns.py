@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Iterator
 
-from askgate.gates.prose import waiting_question
+from askgate.gates.prose import ending_of, waiting_question
 from askgate.harness import events
 from askgate.harness.agents.claude import contents, messages
 from askgate.harness.agents.claude.tasks import Tasks
@@ -46,7 +46,7 @@ class Turns:
         A message without a call ends the turn, unless a Stop hook or the like sends the model back to work.
         To a user, a question in that message has been asked all the same.
         """
-        if message.id != self._message_id and waiting_question(self._last_words):
+        if message.id != self._message_id and ending_of(self._last_words).question:
             yield self._closed(events.TurnEnded(success=True, text=self._last_words, model_turns=0))
         self._message_id = message.id
         self._last_words = contents.last_text(message)
