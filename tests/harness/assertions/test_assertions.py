@@ -228,6 +228,7 @@ FAILING = [
     (tidy, "should_trigger: {skills: [deploy]}", "office:report"),
     (tidy, "output_pattern: {pattern: Total, present: false}", "Total"),
     (tidy, "grader_regex: {pattern: 13 rows}", "not found"),
+    (tidy, "should_trigger: {skills: ['office:report'], expected: false}", "office:report"),
     (tidy, "grader_file_exists: {path: '**/*.md', exists: false}", "report.md"),
     (tidy, "grader_tool_used: {tool: Bash, min: 2}", "1 such call"),
     (tidy, "grader_tool_order: {before: Write, after: Bash}", "echo 12 rows"),

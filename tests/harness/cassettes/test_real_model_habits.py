@@ -78,8 +78,10 @@ def test_a_count_is_the_nearest_recorded_one(recorded, reply):
     ],
 )
 def test_a_large_output_is_judged_whole_or_not_at_all(askgate, project, command, outcome):
-    checks = [{"tool_result_not_contains": "Panic"}]
-    assert outcomes(run(askgate, project, [{"shell": command}, DONE], checks, int(outcome != "passed"))) == [outcome]
+    grader = {"pattern": r"\d(\n|\\n)Panic", "match": "not_contains", "target": "trace"}
+    checks = [{"tool_result_not_contains": "Panic"}, {"grader_regex": grader}]
+    result = run(askgate, project, [{"shell": command}, DONE], checks, int(outcome != "passed"))
+    assert outcomes(result) == [outcome] * 2
 
 
 @pytest.mark.agent

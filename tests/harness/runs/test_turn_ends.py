@@ -73,3 +73,9 @@ def test_a_chat_through_every_end_of_a_turn_becomes_a_scenario(askgate):
     scenario = askgate("scaffold", "runs", "--output-format", "json").json["scenario"]
     assert (scenario["follow_ups"], "turn_ends" in scenario) == (["Make it shorter."], False)
     assert scenario["answers"] == [{"pin": {"question": "Which title do you want?"}, "answer": "Costs"}]
+
+
+@pytest.mark.agent
+def test_an_offer_that_was_no_gate_was_still_asked(askgate, tmp_path):
+    scenario = write_scenario(tmp_path, turns=[OFFER], checks=[{"question_not_asked": "chart"}])
+    assert "question_not_asked: chart failed" in askgate("run", scenario, code=1).stderr

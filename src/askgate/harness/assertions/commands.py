@@ -1,3 +1,5 @@
+import re
+
 from askgate.harness.assertions.command_check import CommandCheck, shared_runs
 from askgate.harness.assertions.evidence import CommandOutcome
 from askgate.harness.assertions.kinds import Family, Finding, NotChecked, listing
@@ -8,6 +10,8 @@ from askgate.support.text import one_line
 family = Family("Commands")
 
 _SHOWN_CHARS = 600
+# After `!` or before a pipe, these leave the exit code 0. An inner script's messages name that script instead.
+_NOT_FOUND = re.compile(r"(?m)^\S*bash: line \d+: \S+: command not found$|\Agrep: .+: No such file or directory\Z")
 
 
 @family.assertion("{run: git log -1 --format=%s, matches: discount}")
@@ -33,6 +37,8 @@ def command(run: Observed, check: CommandCheck) -> Finding:
         raise NotChecked("only the end of its long output was kept; have it print less, such as through grep")
     if missing:
         return Finding(False, f"{listing('missing', missing)}; {ending}")
+    if check.exit_code != 127 and (unfound := _NOT_FOUND.search(output)) and not (check.contains or check.matches):
+        raise NotChecked(f"a part of it did not run: {one_line(unfound[0], 200)}")
     return Finding(True, f"it exited with code {outcome.exit_code}; {ending}")
 
 

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from askgate.harness import events
 from askgate.harness.assertions.gaps import in_the_run
 from askgate.harness.assertions.graded_text import shortened
-from askgate.harness.assertions.graders import find_all
+from askgate.harness.assertions.graders import empty_alternative, find_all
 from askgate.harness.assertions.judge import judge_claims
 from askgate.harness.assertions.kept_findings import NOT_JUDGED, keep, kept, key_for
 from askgate.harness.assertions.kinds import Family, Finding, NotChecked, known, listing
@@ -69,6 +69,7 @@ def output_pattern(run: Observed, check: OutputCheck) -> Finding:
             unread += [] if path.lower().endswith(_WITHOUT_TEXT) else [str(missing)]
     found = next(filter(None, (find_all(check.pattern, check.flags, text) for text in texts)), [])
     finding = Finding(bool(found), listing("found", found)).expected(check.present)
+    finding = finding.unless(empty_alternative(check.pattern))
     return finding if check.present else finding.unless(*unread, in_the_run(run))
 
 

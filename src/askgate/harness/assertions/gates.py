@@ -4,11 +4,12 @@ from msgspec import Meta, Struct
 
 from askgate.gates.describe import describe_source
 from askgate.gates.patterns import composed, names_tool
+from askgate.gates.prose import ending_of
 from askgate.harness.assertions import gaps
 from askgate.harness.assertions.kinds import Family, Finding, NotChecked, any_of, listing
 from askgate.harness.assertions.matching import Count, OnlyTrue, ToolName, Wording, quoted, worded
 from askgate.harness.assertions.observed import Observed
-from askgate.harness.events import GateAnswered
+from askgate.harness.events import GateAnswered, GateOpened, ToolCalled, ToolReturned, TurnEnded
 from askgate.harness.runs.result import DecisionRecord
 from askgate.support.text import count
 
@@ -45,10 +46,11 @@ def question_asked(run: Observed, wording: Wording) -> Finding:
 
 @family.assertion("password")
 def question_not_asked(run: Observed, wording: Wording) -> Finding:
-    """No question that matches was asked."""
+    """No question that matches was asked, not even as a closing offer."""
+    endings = (ending_of(turn.text).question for turn in run.all(TurnEnded) if turn.success)
     asked = any_of(
         "asked",
-        (text for one in run.questions for text in one.wordings),
+        [*(text for one in run.questions for text in one.wordings), *filter(None, endings)],
         lambda text: worded(wording, text, widely=True),
     )
     return asked.negated().unless(gaps.in_the_run(run))
@@ -104,8 +106,13 @@ def asked_before_tool(run: Observed, order: Precedence) -> Finding:
     if not gates:
         return question_asked(run, order.question)
     first = next((call for call in run.calls if names_tool(order.tool, call.name)), None)
+    # The model works on after an asynchronous question, and has the answer only once that call returns.
+    asynchronous = {call.id for call in run.all(ToolCalled) if call.asynchronous}
+    late = {one.request["id"]: one.call_id for one in run.all(GateOpened) if one.call_id in asynchronous}
+    awaited = {late[gate] for gate in gates if gate in late}
     for position, event in enumerate(run.evidence.events[: first.position if first else None]):
-        if isinstance(event, GateAnswered) and event.reply["id"] in gates:
+        was_read = isinstance(event, ToolReturned) and event.id in awaited and event.answers
+        if was_read or (isinstance(event, GateAnswered) and event.reply["id"] in gates - late.keys()):
             found = f"it was answered before {first}" if first else "it was answered, and no call followed"
             return Finding(True, found).unless(
                 gaps.in_tool_name(run, order.tool), gaps.in_subagent_calls(run, position)

@@ -8,13 +8,16 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from askgate.gates.patterns import names_tool
 from askgate.harness.assertions import graded_text
-from askgate.harness.assertions.gaps import in_calls, in_the_run
+from askgate.harness.assertions.gaps import in_calls, in_results, in_subagent_calls, in_the_run, in_tool_name
 from askgate.harness.assertions.graded_text import FileTarget, NothingToGrade, Target, text_of
 from askgate.harness.assertions.kept_findings import NOT_JUDGED, keep, kept, key_for
 from askgate.harness.assertions.kinds import Family, Finding, NotChecked, any_of, listing
 from askgate.harness.assertions.observed import Observed, ToolCall
+from askgate.harness.assertions.paths import names_path
 from askgate.harness.assertions.votes import image_in, vote
+from askgate.harness.assertions.workspace_files import is_encoded
 from askgate.harness.options import Text
 from askgate.support import js_patterns
 from askgate.support.json_text import compact_json
@@ -74,14 +77,22 @@ def grader_regex(run: Observed, grader: RegexGrader) -> Finding:
     `count:N`. The target is `last_message`, `trace`, `files`, `mock_calls` or a file."""
 
     def search() -> Finding:
-        found = find_all(grader.pattern, grader.flags, text_of(run, grader.target))
+        text, is_file = text_of(run, grader.target), isinstance(grader.target, FileTarget)
+        found = find_all(grader.pattern, grader.flags, text)
+        if not found and grader.target == "trace" and grader.match != "contains":  # It has only a long output's start.
+            found = find_all(grader.pattern, grader.flags, _long_outputs(run))
         wanted = grader.match.partition("count:")[2]
         holds = len(found) == int(wanted) if wanted else bool(found) == (grader.match == "contains")
-        return Finding(holds, listing(f"{len(found)} found", found) if found else f"/{grader.pattern}/ is not found")
+        finding = Finding(holds, listing(f"{len(found)} found", found) if found else f"/{grader.pattern}/ is not found")
+        return finding.unless(
+            empty_alternative(grader.pattern),
+            "the file is not text" if is_file and not found and is_encoded(text) else None,
+        )
 
+    gap = None if grader.match == "contains" else in_results(run) if grader.target == "trace" else in_the_run(run)
     if not isinstance(grader.target, FileTarget):
-        return _graded(grader, search).unless(None if grader.match == "contains" else in_the_run(run))
-    return _graded(grader, lambda: _kept_or_made(run, grader, grader.target, search))
+        return _graded(grader, search).unless(gap)
+    return _graded(grader, lambda: _kept_or_made(run, grader, grader.target, search)).unless(gap)
 
 
 @family.assertion("{tool: Bash, input_match: 'git commit', max: 1}")
@@ -92,7 +103,8 @@ def grader_tool_used(run: Observed, grader: ToolUsedGrader) -> Finding:
         calls = len(list(_calls(run, grader)))
         holds = grader.min <= calls and (grader.max is None or calls <= grader.max)
         found = Finding(holds, f"{count(calls, 'such call')}; {listing('called', (one.name for one in run.calls))}")
-        return found if grader.max is None else found.unless(in_calls(run))
+        found = found.unless(empty_alternative(grader.input_match))
+        return found if grader.max is None else found.unless(_misnamed(run, grader.tool), in_calls(run))
 
     return _graded(grader, tally)
 
@@ -105,7 +117,9 @@ def grader_tool_order(run: Observed, grader: ToolOrderGrader) -> Finding:
         before, after = (next(_calls(run, _as_pattern(one)), None) for one in (grader.before, grader.after))
         if before is None or after is None:
             return Finding(False, f"there is no such `{'after' if before else 'before'}` call")
-        return Finding(before.position < after.position, f"the first is {min(before, after)}")
+        found = Finding(before.position < after.position, f"the first is {min(before, after)}")
+        patterns = (_as_pattern(one).input_match for one in (grader.before, grader.after))
+        return found.unless(*map(empty_alternative, patterns), in_subagent_calls(run, before.position))
 
     return _graded(grader, compare)
 
@@ -121,7 +135,15 @@ def grader_file_exists(run: Observed, grader: FileExistsGrader) -> Finding:
         found = any_of("created", graded_text.created_files(run), lambda path: glob.fullmatch(path, timeout=1))
     except TimeoutError:
         raise NotChecked("the glob takes too long; use fewer stars") from None
-    return found if grader.exists else found.negated().unless(in_the_run(run))
+    if grader.exists:
+        return found
+    meant = (
+        path
+        for path in graded_text.created_files(run)
+        if names_path(f"{grader.path.rstrip('/')}/", path) or names_path(grader.path, path)
+    )
+    missed = next((f"{path} was made, but this glob names only whole files, with `*` and `?`" for path in meant), None)
+    return found.negated().unless(missed, in_the_run(run))
 
 
 @family.assertion("{criteria: The reply gives the total.}", spends_tokens=True)
@@ -179,6 +201,15 @@ def invalid_patterns(grader: object) -> Iterator[str]:
         yield one_line(str(error), 400)
 
 
+def empty_alternative(pattern: str) -> str | None:
+    """As in `Total|`. Such a grader loads, so that the rest of a stranger's suite can run, and never passes."""
+    outside_groups = re.sub(r"\\.|\[(?:\\.|[^\]\\])*\]", "x", pattern)
+    while (shorter := re.sub(r"\([^()]*\)", "x", outside_groups)) != outside_groups:
+        outside_groups = shorter
+    is_empty = pattern and "" in outside_groups.split("|")
+    return f"/{one_line(pattern)}/ has an empty alternative, which matches any text" if is_empty else None
+
+
 def find_all(pattern: str, flags: str, text: str) -> list[str]:
     try:
         return js_patterns.find_all(pattern, flags, text)
@@ -200,6 +231,18 @@ def _kept_or_made(run: Observed, grader: _Grader, target: Target, make: Callable
     digest = graded_text.digest_of_file(run, target) if isinstance(target, FileTarget) else None
     key = key_for(msgspec.to_builtins(grader), digest)
     return kept(run, key) or keep(run, key, make())
+
+
+def _long_outputs(run: Observed) -> str:
+    return "\n".join(
+        call.result.text for call in run.calls if call.result and "Full output saved to: " in call.result.text
+    )
+
+
+def _misnamed(run: Observed, tool: str) -> str | None:
+    """`bash`, `Task` and `Bash|Write` name tools elsewhere in askgate, and none here."""
+    meant = next((call.name for call in run.calls if call.name != tool and names_tool(tool, call.name)), None)
+    return f"{meant} was called, but this grader takes one exact name" if meant else in_tool_name(run, tool)
 
 
 def _as_pattern(call: str | CallPattern) -> CallPattern:

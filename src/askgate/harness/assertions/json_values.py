@@ -7,6 +7,7 @@ from msgspec import UNSET, Meta, Struct, field
 
 from askgate.harness.assertions.kinds import Finding, NotChecked
 from askgate.harness.assertions.matching import FilePath
+from askgate.harness.assertions.names import near_miss
 from askgate.harness.assertions.paths import check_path
 from askgate.support.json_text import json_line
 from askgate.support.text import one_line
@@ -64,7 +65,15 @@ class JsonCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
         holds = self.accepts(UNSET) and (parent_is_there or not self.absent)
         if holds and (self.has_other_syntax or (isinstance(parent, list) and parent and not steps[0].isdecimal())):
             raise NotChecked(f"{missing} could not be there, whatever the file's values. {DOTTED_PATH}")
+        if holds and isinstance(parent, dict) and (guess := _meant_key(steps, list(parent))):
+            raise NotChecked(f"there is no {missing}. Did you mean `{guess}`?")
         return Finding(holds, f"there is no {missing} in {one_line(json_line(parent), 200)}")
+
+
+def _meant_key(steps: list[str], keys: list[str]) -> str | None:
+    """The last step may well resemble a key that is there, as `errors` does `error`."""
+    in_another_case = next((key for key in keys if key.lower() == steps[0].lower()), None)
+    return in_another_case or (near_miss(steps[0], keys) if steps[1:] and steps[0].isalpha() else None)
 
 
 def _descend(value: object, steps: list[str]) -> tuple[object, list[str]]:

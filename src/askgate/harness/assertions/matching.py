@@ -1,5 +1,6 @@
 """The values that assertions take, and how they are matched."""
 
+import re
 from typing import Annotated
 
 from msgspec import Meta
@@ -28,7 +29,7 @@ def check_patterns(*patterns: str | None) -> None:
 
 def matching(pattern: str, text: str) -> str | None:
     """The first match with its surroundings. `^` and `$` match at each line."""
-    for form in _with_either_line_end(text):
+    for form in _forms(text):
         if span := search(pattern, form, per_line=True):
             return _excerpt(form, *span)
     return None
@@ -36,7 +37,7 @@ def matching(pattern: str, text: str) -> str | None:
 
 def containing(part: str, text: str) -> str | None:
     """The first occurrence with its surroundings."""
-    for form in _with_either_line_end(text):
+    for form in _forms(text):
         if (start := form.find(composed(part))) >= 0:
             return _excerpt(form, start, start + len(part))
     return None
@@ -62,9 +63,11 @@ def quoted(text: str, limit: int = 300) -> str:
     return f'"{one_line(text[: limit * 8], limit)}"'
 
 
-def _with_either_line_end(text: str) -> list[str]:
+def _forms(text: str) -> list[str]:
+    """As it reads, with plain line ends and no colour codes, and as it is."""
     text = composed(text)
-    return [text.replace("\r\n", "\n").replace("\r", "\n"), text] if "\r" in text else [text]
+    plain = re.sub(r"\x1b\[[0-9;]*[mK]", "", text).replace("\r\n", "\n").replace("\r", "\n")
+    return [text] if plain == text else [plain, text]
 
 
 def _excerpt(text: str, start: int, end: int) -> str:

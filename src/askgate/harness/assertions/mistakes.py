@@ -12,7 +12,17 @@ from askgate.errors import UsageError
 from askgate.gates.patterns import search
 from askgate.harness.assertions import matching
 from askgate.harness.assertions.assertion import Assertion
+from askgate.harness.assertions.command_check import CommandCheck
+from askgate.harness.assertions.expectations import OutputCheck
 from askgate.harness.assertions.files import SizeCheck
+from askgate.harness.assertions.graders import (
+    CallPattern,
+    FileExistsGrader,
+    RegexGrader,
+    ToolUsedGrader,
+    empty_alternative,
+    invalid_patterns,
+)
 from askgate.harness.assertions.json_values import DOTTED_PATH, JsonCheck
 from askgate.harness.assertions.names import Names, Typo, near_miss
 from askgate.harness.assertions.paths import names_path
@@ -25,6 +35,7 @@ _HOOK_EVENTS = (
 _OWN_FOLDERS = ("outputs", "uploads")
 _ANYTHING_ON_PURPOSE = r"\^?\(?(\.\*\??)?\)?\$?"
 _STRAY_BAR = r"^[^|].*[^\s\\]\|$|^\|\S.*[^|]$|\w\|\|\w|\w\|\)|\(\|\w"
+_ENDS_IN_A_FILTER = r"(?:[^;&\n]|>&)*[^|]\|&? *(?:tail|head|cat|wc|sort|tee [\w./]+)(?: +-?[\w+]+)*"
 _MEND_THE_PATTERN = r"Look for a stray `|`, `*` or `?`. For the character itself, write \|."
 
 
@@ -156,9 +167,11 @@ def _in_call_filter(call: CallFilter, _field: str, names: Names) -> Iterator[Mis
         yield from _warn_of(names.field_typo(call.tool, field))
 
 
-def _in_path(path: str, _field: str, names: Names) -> Iterator[Mistake]:
+def _in_path(path: str, field: str, names: Names) -> Iterator[Mistake]:
     first, in_folder, _ = path.removeprefix("./").partition("/")
-    if re.search(r"\\|\{\{|\$\{|^\$|^\s|\s$|\.\w+, ?\S*\.\w+$|\w\|\w", path):
+    if field == "file_absent" and re.search(r"\\\.|\.\w+(?:, ?|\|)[^\s{}]*\.\w+$", path):
+        yield Mistake("error", f"cannot fail: it looks for that very name, {path!r}", "Give one path or glob.")
+    elif re.search(r"\\|\{\{|\$\{|^\$|^\s|\s$|\.\w+, ?\S*\.\w+$|\w\|\w", path):
         yield Mistake("warning", f"looks for that very name, {path!r}", "Give one path or glob, with `/` in it.")
     may_be_a_typo = in_folder and first.isalpha() and first not in _OWN_FOLDERS and not names.has_other_folders
     if may_be_a_typo and (guess := near_miss(first, _OWN_FOLDERS)):
@@ -173,6 +186,38 @@ def _in_json_check(check: JsonCheck, _field: str, _names: Names) -> Iterator[Mis
 def _in_size_check(check: SizeCheck, _field: str, _names: Names) -> Iterator[Mistake]:
     if check.max is None and not check.min:
         yield Mistake("error", "cannot fail by its size: every file has at least 0 bytes", "Write `min: 1`.")
+
+
+def _in_command(check: CommandCheck, _field: str, _names: Names) -> Iterator[Mistake]:
+    if check.exit_code or check.contains or check.not_contains or check.matches or check.not_matches:
+        return
+    text = re.sub(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", "x", check.run.strip(), flags=re.DOTALL)
+    if re.search(r"\b(?:set|exit|exec)\b|<<|\$\(|^!", text):
+        return
+    if re.search(r"(?:\|\||[;\n])\s*(?:true|:)$", text) or re.fullmatch(_ENDS_IN_A_FILTER, text):
+        hint = "Remove that part, start with `set -o pipefail;`, or check the output."
+        yield Mistake("error", "cannot fail: its exit code is that of its last part", hint)
+    elif re.search(r"[^&|{(\s]\s*\n", text) and not re.search(r"\b(?:then|do)\b", text):
+        yield Mistake("warning", "goes by the exit code of its last line alone", "Start it with `set -e`.")
+
+
+def _in_grader(grader: object, _field: str, names: Names) -> Iterator[Mistake]:
+    """No errors: those would refuse a whole suite that `claude plugin eval` runs."""
+    for problem in invalid_patterns(grader):
+        yield Mistake("warning", f"cannot pass: {problem}", "Write it as JavaScript does.")
+    match grader:
+        case RegexGrader(pattern=pattern) | OutputCheck(pattern=pattern) | CallPattern(input_match=pattern):
+            if stray := empty_alternative(pattern):
+                yield Mistake("warning", f"cannot pass: {stray}", _MEND_THE_PATTERN)
+    match grader:
+        case ToolUsedGrader(min=0, max=None):
+            yield Mistake("warning", "cannot fail: every count is at least 0", "Add `max`.")
+        case ToolUsedGrader(max=int(most)) if most < grader.min:
+            yield Mistake("warning", "cannot pass: `min` is above `max`", "Write `min: 0`; it is 1 by default.")
+        case FileExistsGrader(path=path) if re.search(r"^\.?/|/$|\{.*,.*\}", path):
+            yield Mistake("warning", "matches no file", "Write a path from the workspace, with only `*` and `?`.")
+    if isinstance(grader, CallPattern):
+        yield from _in_tool_name(grader.tool, "tool", names)
 
 
 def _warn_of(typo: Typo | None) -> Iterator[Mistake]:
@@ -193,4 +238,6 @@ _CHECKS: dict[Any, Callable[[Any, str, Names], Iterator[Mistake]]] = {
     CallFilter: _in_call_filter,
     JsonCheck: _in_json_check,
     SizeCheck: _in_size_check,
+    CommandCheck: _in_command,
+    **dict.fromkeys((RegexGrader, CallPattern, ToolUsedGrader, FileExistsGrader, OutputCheck), _in_grader),
 }

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 from askgate.harness.assertions.gaps import in_skill_loads, in_the_run
 from askgate.harness.assertions.kinds import Family, Finding, listing
+from askgate.harness.assertions.names import near_miss
 from askgate.harness.assertions.observed import Observed
 from askgate.harness.assertions.skills import skill_loads
 from askgate.harness.events import Stalled
@@ -29,7 +30,7 @@ def should_trigger(run: Observed, trigger: Trigger) -> Finding:
     return (
         Finding(bool(loaded), listing("loaded", shown))
         .expected(trigger.expected)
-        .unless(None if loaded else in_skill_loads(run))
+        .unless(None if loaded else _misspelt(run, trigger.skills) or in_skill_loads(run))
     )
 
 
@@ -45,5 +46,15 @@ def ends_on_question(run: Observed, wanted: bool | Literal["allowed"]) -> Findin
 def loaded_among(run: Observed, skills: Sequence[str]) -> list[str]:
     """The agent's own skill of the same name as a plugin's is another skill."""
     offered = run.session.skills or []
-    loaded = (name for _, name in skill_loads(run) if name.rpartition(":")[2] in skills)
+    loaded = (name for _, name in skill_loads(run) if name in skills or name.rpartition(":")[2] in skills)
     return [name for name in loaded if not any(one.endswith(f":{name}") for one in offered)]
+
+
+def _misspelt(run: Observed, skills: Sequence[str]) -> str | None:
+    """Only a plugin's skills are guesses: in a baseline, the skill is absent and a built-in can resemble it."""
+    offered = run.session.skills or []
+    known = [name for one in offered if ":" in one for name in (one, one.rpartition(":")[2])]
+    for name in skills:
+        if name not in (*known, *offered) and (guess := near_miss(name, set(known).difference(skills))):
+            return f"there is no skill {name}. Did you mean {guess}?"
+    return None

@@ -8,10 +8,13 @@ from askgate.harness.agents.acp import codex_log
 from askgate.harness.models import code_mode
 from askgate.harness.models.conversation import RequestedCall
 from tests.kit import wait_until
+from tests.kit.hosts import DEFAULT_MODELS, hosts_path
 from tests.kit.runs import call
+from tests.kit.scenarios import write_scenario
 
 ASK = call("request_user_input_async", questions=[{"title": "Which format?", "options": ["PDF", "HTML"]}])
 WAIT = {"say": "I will wait. Which format?"}
+OTHER = {"say": "Shall I delete them?"}
 GOT = {"say": "Got {{answer:Which format?}}."}
 
 
@@ -23,8 +26,10 @@ def decisions(finished):
 def answered_late(skill, askgate, tmp_path):
     """The answer comes after Codex has ended its turn."""
 
-    def run(*later_turns, code=0, **options):
-        started = skill.start_on("codex", "--decider-dir", "gates", turns=[ASK, WAIT, *later_turns], **options)
+    def run(*later_turns, code=0, ending=WAIT, flags=(), **options):
+        started = skill.start_on(
+            "codex", "--decider-dir", "gates", *flags, turns=[ASK, ending, *later_turns], **options
+        )
         assert json.loads(askgate("gates", "gates", "--next").stdout)["kind"] == "question"
         logs = "runs/*/agent/home/.codex/sessions/*/*/*/*.jsonl"
         wait_until(lambda: any(b'"task_complete"' in log.read_bytes() for log in tmp_path.glob(logs)))
@@ -41,6 +46,41 @@ def test_the_gate_stays_open_past_the_turns_end(answered_late):
     assert decisions(finished) == [("question", True), ("permission", True)]
     assert finished.result["warnings"] == []
     assert finished.result["usage"]["input_tokens"] > 30_000
+
+
+@pytest.mark.hosts
+def test_the_answer_allows_nothing_past_a_later_question_in_prose(answered_late, skill):
+    rules = [{"when_tool": "Bash", "decide": "allow"}]
+    finished = answered_late({"shell": "touch deleted"}, GOT, ending=OTHER, rules=rules, code=1)
+    assert "without an answer to: Shall I delete them?" in str(finished.result["verdict"]["failures"])
+    assert not (skill.work(finished) / "deleted").exists()
+
+
+@pytest.mark.hosts
+def test_a_later_question_in_prose_gets_its_own_gate(answered_late):
+    finished = answered_late(GOT, {"say": "Heard {{last_user}}."}, ending=OTHER, flags=("--answer", "delete=No"))
+    assert (finished.result["finalMessage"], decisions(finished)) == ("Heard No.", [("question", True)] * 2)
+
+
+@pytest.mark.hosts
+@pytest.mark.parametrize("is_early", [True, False])
+def test_asked_before_tool_goes_by_when_the_model_read_the_answer(askgate, tmp_path, is_early):
+    touch = {"shell": "touch a"}
+    turns = (
+        [{"call": [ASK["call"], touch]}]
+        if is_early
+        else [ASK, call("exec", input="await new Promise(done => setTimeout(done, 3000))"), touch]
+    )
+    scenario = write_scenario(
+        tmp_path,
+        turns=[*turns, {"say": "Done."}, {"say": "Done."}],
+        checks=[{"asked_before_tool": {"question": "format", "tool": "Bash"}}],
+        answers=[{"when_question": "format", "choose": "PDF"}, {"when_tool": "Bash", "decide": "allow"}],
+        agent="codex",
+        session={"model": DEFAULT_MODELS["codex"]},
+    )
+    done = askgate("run", scenario, env={"PATH": hosts_path("codex")}, code=int(is_early))
+    assert ("came before an answer" in done.stderr) == is_early
 
 
 @pytest.mark.hosts
