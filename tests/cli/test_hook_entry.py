@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from askgate.sensor import hosts
+from askgate.sensor.install.host_site import HostSite
 from askgate.sensor.install.json_hooks import JsonHooks
-from askgate.sensor.install.site import HostSite
 from askgate.sensor.install.text_hooks import TomlHooks
 from tests.kit import BIN
 from tests.kit.ledgers import change_path, claude_call, make_project, write_ledger

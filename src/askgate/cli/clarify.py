@@ -46,7 +46,7 @@ def command() -> None:
 @_scoped
 def open_(marker_id: str | None, questions: tuple[str, ...], asked_in: str, style: str, **where: Any) -> None:
     """Record questions before asking them, and print their ids."""
-    from askgate.sensor.ledger.markers import choose_scope, near_miss, open_marker
+    from askgate.sensor.ledger.markers import choose_scope, open_marker, similar_change
 
     if marker_id is not None and len(questions) > 1:
         raise UsageError("--id names one question, and there are several", "Leave out --id.")
@@ -54,7 +54,7 @@ def open_(marker_id: str | None, questions: tuple[str, ...], asked_in: str, styl
         raise UsageError("the question is empty", "Give its text with --question.")
     project = find_or_place_project(where.pop("cwd"))
     scope = choose_scope(project, **where)
-    meant = near_miss(project, scope)
+    meant = similar_change(project, scope)
     for question in questions:
         marker = open_marker(project, scope, marker_id, question, asked_in)
         _print(style, scope, marker, marker["id"])
@@ -70,7 +70,7 @@ def open_(marker_id: str | None, questions: tuple[str, ...], asked_in: str, styl
 @_scoped
 def answer(marker_id: str, tool: str, text: str | None, answer_digest: str | None, style: str, **where: Any) -> None:
     """Record the user's answer to a question."""
-    from askgate.sensor.ledger.answers import digest
+    from askgate.sensor.ledger.digests import digest
     from askgate.sensor.ledger.markers import answer_marker, choose_scope
 
     if (text is None) == (answer_digest is None):
@@ -117,8 +117,8 @@ def list_(everything: bool, change: str | None, session: str | None, cwd: str, s
     """List what is unresolved: by default in every active change and in the agent's sessions."""
     from askgate.sensor.ledger.listing import ledgers_to_list, recent_findings
     from askgate.sensor.ledger.markers import choose_scope
+    from askgate.sensor.ledger.messages import unresolved_lines
     from askgate.sensor.ledger.unresolved import LedgerStatus, existing_change
-    from askgate.sensor.ledger.wording import unresolved_lines
 
     findings: dict[str, list[str]] = {}
     if change is None and session is None:

@@ -42,9 +42,9 @@ def _run(arguments: list[str]) -> int:
 
 
 def _report(flags: dict[str, str]) -> int:
-    from askgate.sensor.ledger.conversation import Conversation
+    from askgate.sensor.ledger.conversation_state import ConversationState
+    from askgate.sensor.ledger.messages import all_clear, warning
     from askgate.sensor.ledger.unresolved import LedgerStatus, open_in_archive, scopes_to_read
-    from askgate.sensor.ledger.wording import all_clear, warning
 
     folder = flags.get("--cwd") or "."
     if not os.path.isdir(folder):
@@ -54,7 +54,7 @@ def _report(flags: dict[str, str]) -> int:
         raise UsageError(f"there is no change {change!r}: no .forge/ was found", "Run it in the project.")
     session_id = flags.get("--session-id", hosts.session_in_environment())
     strict = "--strict" in flags
-    scopes = scopes_to_read(project, change, Conversation(project, session_id or "").sessions) if project else []
+    scopes = scopes_to_read(project, change, ConversationState(project, session_id or "").sessions) if project else []
     ledgers = [LedgerStatus(scope, strict=strict) for scope in scopes]
     if project and strict and change is None:
         ledgers += open_in_archive(project)
@@ -91,11 +91,11 @@ def _hook(flags: dict[str, str]) -> int:
 
 
 def _show(host: Host, text: str) -> None:
-    if "system message" in host.shows:
+    if host.channel == "system message":
         say(STDOUT, json.dumps({"systemMessage": text}))
-    if "stdout" in host.shows:
+    elif host.channel == "stdout":
         say(STDOUT, text)
-    if "desktop" in host.shows:
+    else:
         from askgate.sensor.hosts.desktop import notify
 
         notify(text)

@@ -7,8 +7,8 @@ from askgate.cli.hook_entry import STDOUT, never_blocking, parse_flags, projects
 from askgate.errors import UsageError
 from askgate.sensor import hosts
 from askgate.sensor.hooks.event import HookEvent
-from askgate.sensor.hosts.base import text_at
 from askgate.sensor.ledger.project import FORGE
+from askgate.support.json_lookup import text_at
 
 _MOMENTS = ("before", "after", "start", "prompt", "close")
 _USAGE = f"Usage: askgate clarify-witness --hook HOST --when {'|'.join(_MOMENTS)} [--cwd DIR] < PAYLOAD"
@@ -39,14 +39,14 @@ def _run(arguments: list[str]) -> int:
 
 def _handle(event: HookEvent, when: str) -> dict[str, object]:
     if when in ("before", "after"):
-        from askgate.sensor.hooks.questions import witness_call
+        from askgate.sensor.hooks.question_tool import witness_call
 
         earlier = witness_call(event, has_result=when == "after")
         return {"systemMessage": earlier} if earlier else {}
 
     from askgate.sensor.hooks.context import close_conversation, start_conversation, take_prompt
 
-    if not os.access(os.path.join(event.home.root, FORGE), os.W_OK):  # Or every prompt would bring an error.
+    if not os.access(os.path.join(event.state_project.root, FORGE), os.W_OK):  # Or every prompt would bring an error.
         return {}
     if when == "close":
         close_conversation(event)

@@ -16,12 +16,12 @@ def command(names: tuple[str, ...], project: bool, dry_run: bool) -> None:
 
     Without --host, from every host. The ledgers and decisions in .forge/ stay.
     """
-    from askgate.sensor.install.choices import withdraw_users_consent
-    from askgate.sensor.install.installer import Outcome, is_wired, sites_at, uninstall
+    from askgate.sensor.install.decision_flags import withdraw_user_consent
+    from askgate.sensor.install.installer import FileOutcome, is_wired, sites_at, uninstall
 
     sites = sites_at(wiring.project_root() if project else None, Path.cwd())
     staying = [site for site in sites if names and site.host.name not in names]
-    outcomes: list[Outcome] = []
+    outcomes: list[FileOutcome] = []
     # Hosts share files. Each is reported once, and under a host that was installed.
     for site in sorted(sites, key=is_wired, reverse=True):
         done = [] if site in staying else uninstall(site, staying, dry_run=dry_run)
@@ -29,7 +29,7 @@ def command(names: tuple[str, ...], project: bool, dry_run: bool) -> None:
         if changes := [outcome for outcome in done if outcome.action != "unchanged" and outcome.path not in reported]:
             outcomes += wiring.report(site, changes, dry_run)
     if not (project or dry_run or any(map(is_wired, sites))):
-        withdraw_users_consent()
+        withdraw_user_consent()
     if not outcomes:
         click.echo(f"Nothing to remove for {'this project' if project else 'the user; see also --project'}.")
     wiring.finish(outcomes)

@@ -15,8 +15,8 @@ from askgate.sensor.ledger.project import find_or_place_project
 from askgate.support.text import count, printable, tell
 
 if TYPE_CHECKING:
-    from askgate.sensor.install.installer import Outcome
-    from askgate.sensor.install.site import HostSite
+    from askgate.sensor.install.host_site import HostSite
+    from askgate.sensor.install.installer import FileOutcome
 
 host_option = click.option(
     "--host", "names", multiple=True, type=click.Choice(hosts.NAMES), help="A host; give it once for each."
@@ -57,9 +57,9 @@ def wire(
     allow: bool,
     dry_run: bool,
 ) -> None:
-    from askgate.sensor.install.choices import choose_decisions
+    from askgate.sensor.install.decision_flags import choose_decisions
+    from askgate.sensor.install.host_site import HostSite
     from askgate.sensor.install.installer import install, is_found, make_forge
-    from askgate.sensor.install.site import HostSite
 
     chosen = [hosts.named(name) for name in dict.fromkeys(names)] or list(filter(is_found, hosts.every()))
     if not chosen and root is None:
@@ -81,7 +81,7 @@ def wire(
     finish(outcomes)
 
 
-def report(site: HostSite, outcomes: list[Outcome], dry_run: bool) -> list[Outcome]:
+def report(site: HostSite, outcomes: list[FileOutcome], dry_run: bool) -> list[FileOutcome]:
     tally = Counter(outcome.action for outcome in outcomes)
     summary = ", ".join(f"{count(number, 'file')} {action}" for action, number in tally.items())
     click.echo(f"{site.host.name} ({site.level}{', dry run' * dry_run}): {summary or 'no files at this level'}")
@@ -97,6 +97,6 @@ def report(site: HostSite, outcomes: list[Outcome], dry_run: bool) -> list[Outco
     return outcomes
 
 
-def finish(outcomes: list[Outcome]) -> None:
+def finish(outcomes: list[FileOutcome]) -> None:
     if any(outcome.action == "refused" for outcome in outcomes):
         click.get_current_context().exit(1)

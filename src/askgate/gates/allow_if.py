@@ -16,18 +16,18 @@ _TESTS = (
 _SHAPES = {"includes": "{}", "startsWith": "^{}", "endsWith": "{}$", "=": "^{}$", "==": "^{}$"}
 
 
-class _Test(NamedTuple):
+class _Condition(NamedTuple):
     field: str
     pattern: str
     negated: bool
 
 
 def allow_if_hint(tool: str, condition: str) -> str:
-    def rule(decide: str, *tests: _Test) -> str:
+    def rule(decide: str, *tests: _Condition) -> str:
         inputs = ", ".join(f"{test.field}: {_quoted(test.pattern)}" for test in tests)
         return f"\n  - {{when_tool: {_quoted(tool)}, {f'when_input: {{{inputs}}}, ' if tests else ''}decide: {decide}}}"
 
-    parts = [_read_test(part.strip()) for part in re.split(r"&&|\|\|", condition)]
+    parts = [_read_condition(part.strip()) for part in re.split(r"&&|\|\|", condition)]
     tests = [test for test in parts if test]
     refused, wanted = [test for test in tests if test.negated], [test for test in tests if not test.negated]
     any_will_do = "||" in condition
@@ -37,18 +37,18 @@ def allow_if_hint(tool: str, condition: str) -> str:
         or (any_will_do and (refused or "&&" in condition))
         or not (any_will_do or distinct_fields)
     ):
-        example = rule("deny", _Test("command", "rm ", True)) + rule("allow")
+        example = rule("deny", _Condition("command", "rm ", True)) + rule("allow")
         return f"Match the input by pattern, with a denial for each negation first. For example:{example}"
     allowed = "".join(rule("allow", test) for test in wanted) if any_will_do else rule("allow", *wanted)
     rules = "".join(rule("deny", test) for test in refused) + allowed + (rule("deny") if wanted else "")
     return f"These rules do the same, though they ignore case:{rules}"
 
 
-def _read_test(text: str) -> _Test | None:
+def _read_condition(text: str) -> _Condition | None:
     for shape in _TESTS:
         if found := re.fullmatch(shape, text):
             pattern = found["text"] if found["how"] == "test" else _SHAPES[found["how"]].format(escaped(found["text"]))
-            return _Test(found["field"], pattern, bool(found["no"]))
+            return _Condition(found["field"], pattern, bool(found["no"]))
     return None
 
 

@@ -17,12 +17,12 @@ from askgate.gates.types import (
 from askgate.support.json_text import json_line
 from askgate.support.text import one_line
 
-_TELLING_FIELDS = ("command", "file_path", "url", "skill", "pattern", "description", "host")
+_MAIN_FIELDS = ("command", "file_path", "url", "skill", "pattern", "description", "host")
 
 
 def describe_call(tool: str, tool_input: Json) -> str:
-    telling = next((tool_input[name] for name in _TELLING_FIELDS if name in tool_input), None)
-    return one_line(f"{tool} {telling if isinstance(telling, str) else json_line(tool_input)}", 160)
+    main = next((tool_input[name] for name in _MAIN_FIELDS if name in tool_input), None)
+    return one_line(f"{tool} {main if isinstance(main, str) else json_line(tool_input)}", 160)
 
 
 def describe_gate(gate: Gate) -> str:

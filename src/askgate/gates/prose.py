@@ -9,14 +9,14 @@ from __future__ import annotations
 from itertools import pairwise
 
 from askgate.gates.offers import GO_AHEAD, is_finished, is_optional, opens_a_choice
-from askgate.gates.requests import is_request, reports_back
+from askgate.gates.prose_requests import is_request, reports_back
 from askgate.gates.sentences import Sentence, masked, phrases, sentences
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
-    Kind = Literal["waits", "offers", "none"]
+    EndingKind = Literal["waits", "offers", "none"]
 
 _TAIL_CHARS = 4000
 _MOST_REMARKS = 600  # Characters, without lists. After more, a question is no longer what the message ends on.
@@ -61,7 +61,7 @@ class Ending:
 
     __slots__ = ("kind", "question")
 
-    def __init__(self, kind: Kind, question: str = "") -> None:
+    def __init__(self, kind: EndingKind, question: str = "") -> None:
         self.kind = kind
         self.question = question
 
@@ -69,9 +69,9 @@ class Ending:
 def ending_of(message: str) -> Ending:
     message = message.strip()
     said = _own_words(message)
-    first_lines: dict[Kind, int] = {}
+    first_lines: dict[EndingKind, int] = {}
     for index in _closing_part(said):
-        first_lines.setdefault(_read(said[index], said[:index], said[index + 1 :]), said[index].line)
+        first_lines.setdefault(_classify(said[index], said[:index], said[index + 1 :]), said[index].line)
     for one, following in pairwise(said):  # Options can be of any length.
         if one.is_question and one.has(_DIRECTED) and following.starts_with(phrases("option")):
             first_lines.setdefault("waits", one.line)
@@ -79,7 +79,7 @@ def ending_of(message: str) -> Ending:
         earlier = (one for one in said if one.is_question and one.has(_DIRECTED) and not one.is_heading)
         if first := next(earlier, None):
             first_lines["offers"] = first.line
-    kinds: tuple[Kind, ...] = ("waits", "offers")
+    kinds: tuple[EndingKind, ...] = ("waits", "offers")
     for kind in kinds:
         if kind in first_lines:
             return Ending(kind, "\n".join(message[-_TAIL_CHARS:].split("\n")[first_lines[kind] :]).strip())
@@ -111,10 +111,10 @@ def _closing_part(said: list[Sentence]) -> range:
     return range(start, len(said))
 
 
-def _read(sentence: Sentence, before: list[Sentence], after: list[Sentence]) -> Kind:
+def _classify(sentence: Sentence, before: list[Sentence], after: list[Sentence]) -> EndingKind:
     lacks_its_mark = sentence.starts_with(_OPENS_A_QUESTION) and not (sentence.is_listed or sentence.is_heading)
     if sentence.is_question or lacks_its_mark or opens_a_choice(sentence, after):
-        return _read_question(sentence, before, after)
+        return _classify_question(sentence, before, after)
     if is_request(sentence) or _is_a_prompt(sentence, after):
         can_be_ignored = (sentence.has(_CONDITION) and not reports_back(sentence)) or is_optional(
             sentence, before, after
@@ -133,7 +133,7 @@ def _is_a_prompt(sentence: Sentence, after: list[Sentence]) -> bool:
     return not after and (is_a_field or sentence.text.lower().endswith(("(y/n)", "[y/n]", "(yes/no)")))
 
 
-def _read_question(question: Sentence, before: list[Sentence], after: list[Sentence]) -> Kind:
+def _classify_question(question: Sentence, before: list[Sentence], after: list[Sentence]) -> EndingKind:
     remarks = [one for one in after if not one.is_question and (one.line == question.line or not one.is_listed)]
     if question.is_listed and " | " in question.text and len(question.text.rpartition("|")[2].split()) < 3:
         return "none"  # It heads a table's column, as "Match?" does.

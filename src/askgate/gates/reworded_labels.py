@@ -12,13 +12,13 @@ _LEAST_LABEL_OVERLAP = 0.5
 _NUMBERING = re.compile(r"^(?:option )?\(?(?:[a-f]|\d)[).:]\s+")
 _ASIDE = re.compile(r"[(:\u2013\u2014]| - ")
 _KINDS_OF_THING = Words("file document format mode option approach database version style").content
-_OWNERS = frozenset(("my", "your", "our", "their"))
+_POSSESSIVES = frozenset(("my", "your", "our", "their"))
 _CONJUNCTIONS = frozenset(("and", "but", "then", "or", "plus", "if", "unless", "after", "before", "later"))
 # A rewording may add words, but none of these: each turns a question or a label into another one.
 _DESTROYS = Words("delete drop discard destroy overwrite replace revert reset force forcefully permanently").content
 _LEAVES_OUT = Words("exclude skip disable avoid ignore omit off out dry least worst").content
 _NAMES_ANOTHER = Words("fallback backup secondary alternative another other instead").content
-TURNS_IT_ROUND = _DESTROYS | _LEAVES_OUT | _NAMES_ANOTHER
+CHANGES_THE_MEANING = _DESTROYS | _LEAVES_OUT | _NAMES_ANOTHER
 
 
 def counterpart(label: str, pinned: Question, asked: Question, *, reworded: bool = True) -> str | None:
@@ -65,8 +65,8 @@ def _label_likeness(first: str, second: str) -> float:
     one, other = label_words(first), label_words(second)
     changed = one.content ^ other.content
     is_replaced = one.content - other.content - one.quantities and other.content - one.content - other.quantities
-    owners = _OWNERS.intersection(one.all), _OWNERS.intersection(other.all)
-    if is_replaced or is_opposite_way(one, other) or (all(owners) and owners[0] != owners[1]):
+    possessives = _POSSESSIVES.intersection(one.all), _POSSESSIVES.intersection(other.all)
+    if is_replaced or is_opposite_way(one, other) or (all(possessives) and possessives[0] != possessives[1]):
         return 0
     both_refuse = one.all[:1] == other.all[:1] == ["no"] and changed.isdisjoint(_DESTROYS)
     if both_refuse and one.negations == other.negations and one.numbers == other.numbers:
@@ -77,7 +77,7 @@ def _label_likeness(first: str, second: str) -> float:
     if one.all[:1] == other.all[:1] == ["yes"]:
         return max(one.overlap(other), _LEAST_LABEL_OVERLAP)
     short, long = sorted((plain_label(first), plain_label(second)), key=len)
-    return one.overlap(other) if changed.isdisjoint(TURNS_IT_ROUND) and _only_elaborates(short, long) else 0
+    return one.overlap(other) if changed.isdisjoint(CHANGES_THE_MEANING) and _only_elaborates(short, long) else 0
 
 
 def _only_elaborates(short: str, long: str) -> bool:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from askgate.gates.labels import fold
-from askgate.gates.reworded_labels import TURNS_IT_ROUND, counterpart, is_opposite_way, label_words
+from askgate.gates.reworded_labels import CHANGES_THE_MEANING, counterpart, is_opposite_way, label_words
 from askgate.gates.sentences import phrases
 from askgate.gates.similarity import QuestionText, Words, says_the_same
 from askgate.gates.types import Question
@@ -15,7 +15,7 @@ from askgate.gates.types import Question
 _LEAST_SHARED_OPTIONS = 0.5
 _YES_OR_NO = ("yes", "no")
 # Labels that any question can have, and that therefore say nothing of which one it is.
-_ANY_QUESTIONS_LABEL = Words(
+_GENERIC_LABEL_WORDS = Words(
     "yes approve confirm proceed cancel skip stop abort wait later other decide keep delete allow deny reject accept "
     "looks good change done leave enable disable on off"
 ).content
@@ -43,16 +43,16 @@ def compare_questions(pinned: Question, asked: Question) -> Likeness:
         return Likeness(1 + shared + (pinned.text == asked.text) + (pinned.labels == asked.labels), None, is_exact=True)
     one, other = _read(pinned.text), _read(asked.text)
     score = (one.whole.overlap(other.whole) * 2 + headers[0].overlap(headers[1]) + shared) / 4
-    like_header = _same_header(pinned, asked) or (
+    similar_header = _same_header(pinned, asked) or (
         headers[0].overlap(headers[1]) >= 0.5 and not headers[0].contradicts(headers[1])
     )
     if shared < _LEAST_SHARED_OPTIONS:
         return Likeness(score, "it offers other options")
     if difference := _difference_in_kind(one.asking, other.asking):
         return Likeness(score, difference)
-    if not (_has_telling_options(pinned) and _has_telling_options(asked)):
-        return Likeness(score, _difference_by_text(one, other, like_header=like_header))
-    return Likeness(score, _difference_with_options(pinned, asked, one, other, like_header=like_header))
+    if not (_has_distinctive_options(pinned) and _has_distinctive_options(asked)):
+        return Likeness(score, _difference_by_text(one, other, similar_header=similar_header))
+    return Likeness(score, _difference_with_options(pinned, asked, one, other, similar_header=similar_header))
 
 
 def _same_header(pinned: Question, asked: Question) -> bool:
@@ -73,22 +73,22 @@ def _asks_for(question: Words) -> str | None:
     return "a fact" if text.startswith(_OPENS_A_FACT) or any(phrase in text for phrase in _STATES_A_FACT) else None
 
 
-def _difference_by_text(one: QuestionText, other: QuestionText, *, like_header: bool) -> str | None:
+def _difference_by_text(one: QuestionText, other: QuestionText, *, similar_header: bool) -> str | None:
     """Where the options are such as Yes and No, or there are none, only the text tells what an answer means."""
     small_words = ("how", "your") if len(one.whole.content) < 2 else ()  # "Your name" is not "its name".
     if word := next((word for word in small_words if (word in one.whole.all) != (word in other.whole.all)), None):
         return f"only one says {word!r}"
     if says_the_same(one.whole, other.whole):
-        return None if like_header or len(one.whole.content) > 2 else "its header differs"
+        return None if similar_header or len(one.whole.content) > 2 else "its header differs"
     stand_alone = len(one.asking.content) > 1 and not (one.needs_its_context or other.needs_its_context)
     is_open = not _QUESTION_WORDS.isdisjoint(one.asking.all[:1])
-    if like_header and stand_alone and is_open and says_the_same(one.asking, other.asking):
+    if similar_header and stand_alone and is_open and says_the_same(one.asking, other.asking):
         return _difference_in_context(one.context, other.context) or _replaced(one.context, other.context)
     return one.whole.contradicts(other.whole) or _other_words(one.whole, other.whole)
 
 
 def _difference_with_options(
-    pinned: Question, asked: Question, one: QuestionText, other: QuestionText, *, like_header: bool
+    pinned: Question, asked: Question, one: QuestionText, other: QuestionText, *, similar_header: bool
 ) -> str | None:
     if difference := one.asking.contradicts(other.asking) or _difference_in_context(one.context, other.context):
         return difference
@@ -102,10 +102,12 @@ def _difference_with_options(
     # Words of the options may move in and out of the question. Others may only come or go, and only in a choice:
     # what is added to a question for approval would be approved too.
     changed = dropped | added
-    may_change = like_header and offers_a_choice and not (dropped and added) and changed.isdisjoint(TURNS_IT_ROUND)
+    may_change = (
+        similar_header and offers_a_choice and not (dropped and added) and changed.isdisjoint(CHANGES_THE_MEANING)
+    )
     if changed and not may_change:
         return _other_words(one.asking, other.asking)
-    return None if like_header or len(one.asking.content) > 1 else "its header differs"
+    return None if similar_header or len(one.asking.content) > 1 else "its header differs"
 
 
 def _offers_a_choice(asking: Words) -> bool:
@@ -133,9 +135,9 @@ def _other_words(one: Words, other: Words) -> str:
     return " and ".join(parts) or "its words differ"
 
 
-def _has_telling_options(question: Question) -> bool:
+def _has_distinctive_options(question: Question) -> bool:
     labels = map(label_words, question.labels)
-    return any(label.content - _ANY_QUESTIONS_LABEL and label.all[0] not in _YES_OR_NO for label in labels)
+    return any(label.content - _GENERIC_LABEL_WORDS and label.all[0] not in _YES_OR_NO for label in labels)
 
 
 def _shared_options(pinned: Question, asked: Question) -> float:

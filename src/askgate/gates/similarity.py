@@ -26,7 +26,7 @@ _NEGATIONS = frozenset(
 _QUANTITIES = frozenset(("all", "every", "everything", "only", "both", "some", "always", "more", "less", "again"))
 _NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "first", "second", "third")
 _DIRECTIONS = frozenset(("from", "to", "into", "onto", "with", "over", "than", "before", "after", "by"))
-_POINTERS = frozenset(("it", "them", "this", "that", "these", "those", "so", "one"))
+_PRONOUNS = frozenset(("it", "them", "this", "that", "these", "those", "so", "one"))
 _SYNONYMS = {
     "called": "name",
     "call": "name",
@@ -56,7 +56,7 @@ class Words:
         text = unicodedata.normalize("NFC", text).translate(_SPELT_OUT)
         tokens = [token.strip("`'\"*()").rstrip("`'\"*().,:;?!") for token in text.split()]
         self.all = words_in(text) or tokens  # An emoji can be all that there is.
-        self.numbers = tuple(dict.fromkeys((*_NUMBER.findall(text), *filter(_counts, self.all))))
+        self.numbers = tuple(dict.fromkeys((*_NUMBER.findall(text), *filter(_is_number_word, self.all))))
         self.signs = frozenset(_SIGN.findall(text))
         self.paths = frozenset(filter(_PATH_MARK.search, tokens))
         self.negations = sum(map(_is_negation, self.all))
@@ -128,7 +128,7 @@ class QuestionText:
     @property
     def needs_its_context(self) -> bool:
         """As "Delete them?" does."""
-        return len(self.asking.content) < 3 and not _POINTERS.isdisjoint(self.asking.all)
+        return len(self.asking.content) < 3 and not _PRONOUNS.isdisjoint(self.asking.all)
 
 
 def same_question(first: str, second: str) -> bool:
@@ -146,7 +146,7 @@ def says_the_same(one: Words, other: Words) -> bool:
     return one.overlap(other) == 1 and not one.contradicts(other)
 
 
-def _counts(word: str) -> bool:
+def _is_number_word(word: str) -> bool:
     """A number in words, or a letter as in `plan B`."""
     return word in _NUMBER_WORDS or (len(word) == 1 and word in "bcdf")
 

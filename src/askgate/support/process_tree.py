@@ -127,12 +127,12 @@ def _kill_tree(leader: int | None, mark: str) -> None:
     import psutil
 
     deadline = time.monotonic() + _KILL_WAIT_S
-    doomed: set[Process] = set()
+    remaining: set[Process] = set()
     # A dying process loses its mark and its parent before it ends, so those found earlier are remembered.
-    while doomed := set(filter(_is_alive, doomed)) | _members(leader, mark):
+    while remaining := set(filter(_is_alive, remaining)) | _members(leader, mark):
         if leader:
             kill_group(leader, signal.SIGKILL)
-        for process in doomed:
+        for process in remaining:
             with suppress(psutil.Error):
                 process.kill()
         if time.monotonic() > deadline:
@@ -156,8 +156,8 @@ def _members(leader: int | None, mark: str) -> set["Process"]:
     for process in everyone:
         with suppress(psutil.Error):
             parents[process.pid] = process.ppid()
-    while heirs := {pid for pid, parent in parents.items() if parent in found} - found:
-        found |= heirs
+    while children := {pid for pid, parent in parents.items() if parent in found} - found:
+        found |= children
     return {process for process in everyone if process.pid in found and _is_alive(process)}
 
 

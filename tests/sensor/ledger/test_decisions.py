@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from askgate.sensor.hooks.lasting import is_lasting
-from askgate.sensor.install.choices import choose_decisions
+from askgate.sensor.hooks.one_off_questions import is_one_off
+from askgate.sensor.install.decision_flags import choose_decisions
 from askgate.sensor.ledger.decisions import DecisionLog
 from askgate.sensor.ledger.project import Project
 from tests.kit import ROOT
@@ -150,7 +150,7 @@ def test_the_earlier_answer_is_shown_for_the_same_question_and_not_given(askgate
     ],
 )
 def test_a_go_ahead_is_not_lasting(question, lasting):
-    assert is_lasting(question) == lasting
+    assert is_one_off(question) is not lasting
 
 
 def test_a_log_of_version_1_still_opens(askgate, chat):

@@ -3,7 +3,7 @@ from itertools import permutations
 import pytest
 
 from askgate.errors import UsageError
-from askgate.sensor.ledger.answers import digest
+from askgate.sensor.ledger.digests import digest
 from askgate.sensor.ledger.markers import answer_marker, open_marker
 from askgate.sensor.ledger.project import Project
 from askgate.sensor.ledger.unresolved import unresolved_in

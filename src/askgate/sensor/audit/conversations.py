@@ -7,13 +7,13 @@ from operator import itemgetter
 from pathlib import Path
 
 from askgate.sensor.audit.places import transcripts_in
-from askgate.sensor.hooks.replies import changes_the_subject
+from askgate.sensor.hooks.chat_replies import changes_the_subject
 from askgate.sensor.transcripts.notes import Asked, Assumption
 from askgate.sensor.transcripts.reader import Transcript
 from askgate.sensor.transcripts.review import Review
 
 
-class Conversation:
+class PastConversation:
     def __init__(self, host: str, conversation_id: str) -> None:
         self.host = host
         self.id = conversation_id
@@ -42,7 +42,7 @@ class History:
     def __init__(self, files: Iterable[Path], project: Path | None = None) -> None:
         self.unknown_lines = 0
         self.unreadable: list[str] = []
-        self._conversations: dict[tuple[str, str], Conversation] = {}
+        self._conversations: dict[tuple[str, str], PastConversation] = {}
         self._questions: dict[int, Asked] = {}
         self._assumptions: set[int] = set()
         for file in files:
@@ -53,7 +53,7 @@ class History:
                 self.unreadable.append(f"{file}: {getattr(error, 'strerror', None) or error}")
 
     @property
-    def conversations(self) -> list[Conversation]:
+    def conversations(self) -> list[PastConversation]:
         return list(self._conversations.values())
 
     def _add(self, transcript: Transcript, file: Path) -> None:
@@ -64,7 +64,7 @@ class History:
         if not (transcript.conversation_id or review.questions or review.assumptions):
             return
         key = (transcript.host, transcript.conversation_id or file.stem)
-        conversation = self._conversations.setdefault(key, Conversation(*key))
+        conversation = self._conversations.setdefault(key, PastConversation(*key))
         conversation.skill_changes += review.skill_changes
         conversation.questions += self._new_questions(review.questions)
         for assumption in review.assumptions:

@@ -8,7 +8,7 @@ from pathlib import Path
 from askgate.errors import UsageError
 from askgate.sensor import hosts
 from askgate.sensor.audit.opencode_store import is_store, stored_transcripts
-from askgate.sensor.install.site import user_folder
+from askgate.sensor.install.host_site import user_folder
 from askgate.sensor.ledger.project import find_or_place_project
 from askgate.sensor.transcripts.claude import ClaudeTranscript
 from askgate.sensor.transcripts.codex import CodexTranscript

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import msgspec
 
 from askgate.gates.similarity import QuestionText, same_question
-from askgate.sensor.audit.conversations import Conversation
+from askgate.sensor.audit.conversations import PastConversation
 from askgate.sensor.transcripts.notes import Asked
 
 OUTCOMES = {
@@ -36,7 +36,7 @@ class SkillSummary(msgspec.Struct):
 class SkillReport:
     def __init__(self, skill: str) -> None:
         self.skill = skill
-        self.conversations: set[Conversation] = set()
+        self.conversations: set[PastConversation] = set()
         self.questions: list[Asked] = []
         self.assumptions: list[str] = []
 
@@ -61,11 +61,11 @@ class SkillReport:
         )
 
 
-def by_skill(conversations: list[Conversation]) -> list[SkillReport]:
+def by_skill(conversations: list[PastConversation]) -> list[SkillReport]:
     """The skill that asked most comes first, and what happened outside any skill last."""
     reports: dict[str, SkillReport] = {}
 
-    def report_of(skill: str, conversation: Conversation) -> SkillReport:
+    def report_of(skill: str, conversation: PastConversation) -> SkillReport:
         if skill not in reports:
             reports[skill] = SkillReport(skill)
         reports[skill].conversations.add(conversation)

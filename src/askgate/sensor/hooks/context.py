@@ -2,18 +2,24 @@
 
 import os
 
-from askgate.sensor.hooks import replies
+from askgate.sensor.hooks.chat_replies import (
+    answers_needed,
+    changes_the_subject,
+    count_parts,
+    split_questions,
+    with_choices,
+)
 from askgate.sensor.hooks.event import HookEvent
 from askgate.sensor.hooks.open_items import OpenItems
 from askgate.sensor.hooks.recall import for_the_agent
-from askgate.sensor.hosts.base import text_at
-from askgate.sensor.ledger.conversation import Conversation
+from askgate.sensor.ledger.conversation_state import ConversationState
 from askgate.sensor.ledger.decisions import DecisionLog
 from askgate.sensor.ledger.entry import CHAT, is_claimed, now
+from askgate.sensor.ledger.messages import quoted
 from askgate.sensor.ledger.witness import Witness
-from askgate.sensor.ledger.wording import quoted
 from askgate.sensor.ledger.writing import locked
 from askgate.sensor.transcripts.reader import looks_typed
+from askgate.support.json_lookup import text_at
 from askgate.support.text import one_line
 
 _HEADING = (
@@ -25,13 +31,15 @@ _MOST_RELATED = 200
 
 
 def start_conversation(event: HookEvent) -> str:
-    with locked(event.home):
+    with locked(event.state_project):
         conversation = event.conversation()
-        if conversation.is_twin("start", event.hook_name):
+        if conversation.is_duplicate_event("start", event.hook_name):
             return ""
         if text_at(event.payload, "source") == "clear":
-            latest = text_at(event.payload, "previous_session_id") or event.home.read_local(_latest(event))
-            _relate(conversation, Conversation(event.home, latest).sessions)
+            latest = text_at(event.payload, "previous_session_id") or event.state_project.read_local(
+                _latest_session_file(event)
+            )
+            _add_related(conversation, ConversationState(event.state_project, latest).sessions)
         conversation.started_at = conversation.started_at or now()
         conversation.save()
     log = DecisionLog(event.projects[0])
@@ -40,69 +48,69 @@ def start_conversation(event: HookEvent) -> str:
 
 def close_conversation(event: HookEvent) -> None:
     """Tells a conversation that `/clear` starts which one it follows, where several are open."""
-    event.home.write_local(_latest(event), event.session_id)
+    event.state_project.write_local(_latest_session_file(event), event.session_id)
 
 
 def take_prompt(event: HookEvent) -> str:
     prompt = event.host.prompt(event.payload)
-    with locked(event.home):
+    with locked(event.state_project):
         conversation = event.conversation()
         if subagent := text_at(event.payload, "agent_id"):  # This is its brief, and its shell has its own session.
-            _relate(conversation, [subagent])
+            _add_related(conversation, [subagent])
             conversation.save()
             return ""
-        if not looks_typed(prompt) or conversation.is_twin("prompt", event.hook_name):
+        if not looks_typed(prompt) or conversation.is_duplicate_event("prompt", event.hook_name):
             return ""
         waiting, conversation.waiting_question = conversation.waiting_question, ""
         conversation.started_at = conversation.started_at or now()
         conversation.save()
-        event.home.write_local(_latest(event), event.session_id)
+        event.state_project.write_local(_latest_session_file(event), event.session_id)
     if answers := event.host.answers_in_prompt(prompt):
         for question, answer in answers.items():
-            _witness(event, event.host.late_question_tool).answered(question, answer)
-            DecisionLog(event.projects[0]).add(question, answer, event.host.name, event.host.late_question_tool)
-    elif waiting and not event.payload.get("is_command") and not replies.changes_the_subject(waiting, prompt):
+            _witness(event, event.host.async_question_tool).answered(question, answer)
+            DecisionLog(event.projects[0]).add(question, answer, event.host.name, event.host.async_question_tool)
+    elif waiting and not event.payload.get("is_command") and not changes_the_subject(waiting, prompt):
         _take_reply(event, waiting, prompt.strip())
-    return _still_open(event)
+    return _reminder(event)
 
 
-def _latest(event: HookEvent) -> str:
+def _latest_session_file(event: HookEvent) -> str:
     return f"latest-in-{event.host.name}"
 
 
-def _relate(conversation: Conversation, sessions: list[str]) -> None:
+def _add_related(conversation: ConversationState, sessions: list[str]) -> None:
     conversation.related = list(dict.fromkeys([*sessions, *conversation.related]))[:_MOST_RELATED]
 
 
 def _take_reply(event: HookEvent, ending: str, reply: str) -> None:
-    witness, asked = _witness(event, CHAT), replies.questions_in(ending)
+    witness, asked = _witness(event, CHAT), split_questions(ending)
     entered = list(filter(witness.is_open, asked)) or list(filter(witness.is_open, [ending]))
-    needed = max(len(entered), replies.answers_needed(asked)) if entered else 0
-    if needed <= replies.parts_of(reply):  # Otherwise nothing tells which of them it answers.
+    needed = max(len(entered), answers_needed(asked)) if entered else 0
+    if needed <= count_parts(reply):  # Otherwise nothing tells which of them it answers.
         for question in entered or [" ".join(asked)]:
             witness.answered(question, reply)
-    DecisionLog(event.projects[0]).add(replies.with_choices(" ".join(asked), ending), reply, event.host.name, CHAT)
+    DecisionLog(event.projects[0]).add(with_choices(" ".join(asked), ending), reply, event.host.name, CHAT)
 
 
 def _witness(event: HookEvent, tool: str) -> Witness:
     return Witness(event.projects[0], event.session_id, f"prompt-{os.urandom(4).hex()}", tool)
 
 
-def _still_open(event: HookEvent) -> str:
+def _reminder(event: HookEvent) -> str:
     """Each thing once, and once more after the user has been warned of it."""
-    with locked(event.home):
+    with locked(event.state_project):
         conversation = event.conversation()
         items = OpenItems(conversation, event.projects, None, claims=True).items
-        told = set(conversation.told)
+        reminded_of = set(conversation.reminded_of)
         lines = [
             f"- Noticed in your last turn: {quoted(finding, 300)}"
             for finding in conversation.findings
-            if finding not in told
+            if finding not in reminded_of
         ]
-        for entry in (item.entry for item in items if item.key not in told):
+        for entry in (item.entry for item in items if item.key not in reminded_of):
             state = "Answered by the agent alone" if is_claimed(entry) else "Still open"
             lines.append(f"- {state}: {one_line(entry['id'], 40)}: {quoted(entry['question'], 300)}")
-        conversation.told = [*conversation.findings, *(item.key for item in items)]
+        conversation.reminded_of = [*conversation.findings, *(item.key for item in items)]
         conversation.save()
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"- And {len(lines) - _MOST_LINES} more: `askgate clarify list`"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from askgate.sensor.ledger.conversation import Conversation
+from askgate.sensor.ledger.conversation_state import ConversationState
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ class HookEvent:
         self.projects = projects  # Where the agent works now comes first, and where it started last.
         self.session_id = session_id
         self.hook_name = hook_name  # Tells this hook from others that fire with it.
-        self.home = projects[-1].worktrees()[0]  # Where the conversation's state lies.
+        self.state_project = projects[-1].worktrees()[0]  # Where the conversation's state lies.
 
-    def conversation(self) -> Conversation:
-        return Conversation(self.home, self.session_id)
+    def conversation(self) -> ConversationState:
+        return ConversationState(self.state_project, self.session_id)

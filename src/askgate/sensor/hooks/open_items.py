@@ -5,18 +5,18 @@ from __future__ import annotations
 import time
 
 from askgate.errors import AskgateError
-from askgate.sensor.ledger.conversation import Conversation
+from askgate.sensor.ledger.conversation_state import ConversationState
 from askgate.sensor.ledger.entry import Entry, is_claimed, is_observed, timestamp
 from askgate.sensor.ledger.owners import Owners, changed_at
 from askgate.sensor.ledger.project import Project
 from askgate.sensor.ledger.unresolved import LedgerStatus, in_other_worktrees, scopes_to_read
 from askgate.support.text import one_line
 
-_NAMED_CLAIMS = "named-claims.json"
+_WARNED_CLAIMS = "named-claims.json"
 _DAY_SECONDS = 24 * 60 * 60
 
 
-class Item:
+class OpenItem:
     """An open question, or a claimed answer."""
 
     __slots__ = ("entry", "key", "owner")
@@ -30,27 +30,31 @@ class Item:
 class OpenItems:
     """`items` has the conversation's own first. `errors` has a line for each ledger that cannot be read."""
 
-    def __init__(self, conversation: Conversation, projects: list[Project], change: str | None, claims: bool) -> None:
+    def __init__(
+        self, conversation: ConversationState, projects: list[Project], change: str | None, claims: bool
+    ) -> None:
         self._conversation = conversation
-        self._named_claims: dict[str, object] | None = None
+        self._warned_claims: dict[str, object] | None = None
         self.errors: list[str] = []
-        found: dict[str, Item] = {}
+        found: dict[str, OpenItem] = {}
         for project in projects:
             owners = Owners(project)
             for ledger in self._read(project, change):
                 if ledger.error:
                     self.errors.append(f"cannot read a ledger: {one_line(ledger.error, 1000)}")
                 for entry in ledger.unresolved + (ledger.claimed if claims else []):
-                    item = Item(ledger, entry, conversation.id if ledger.worktree else owners.of(ledger.scope, entry))
-                    if self._concerns_it(item):
+                    item = OpenItem(
+                        ledger, entry, conversation.id if ledger.worktree else owners.of(ledger.scope, entry)
+                    )
+                    if self._concerns_the_conversation(item):
                         found.setdefault(item.key, item)
         self.errors = list(dict.fromkeys(self.errors))
         self.items = sorted(found.values(), key=lambda item: item.owner not in conversation.sessions)
 
-    def remember_claims(self, named: list[Item]) -> None:
+    def remember_claims(self, warned_of: list[OpenItem]) -> None:
         """So that conversations which start later are not told of them. Call it with the project's lock held."""
-        if keys := [item.key for item in named if item.owner is None and is_claimed(item.entry)]:
-            self._conversation.project.write_local_json(_NAMED_CLAIMS, self._claims() | dict.fromkeys(keys, True))
+        if keys := [item.key for item in warned_of if item.owner is None and is_claimed(item.entry)]:
+            self._conversation.project.write_local_json(_WARNED_CLAIMS, self._claims() | dict.fromkeys(keys, True))
 
     def _read(self, project: Project, change: str | None) -> list[LedgerStatus]:
         sessions = self._conversation.sessions
@@ -61,7 +65,7 @@ class OpenItems:
             self.errors.append(error.message)
             return []
 
-    def _concerns_it(self, item: Item) -> bool:
+    def _concerns_the_conversation(self, item: OpenItem) -> bool:
         started_at = self._conversation.started_at
         if item.owner in self._conversation.sessions:  # Of what came before `/clear`, only open markers still matter.
             is_open_marker = item.entry["status"] == "open" and not is_observed(item.entry)
@@ -75,6 +79,6 @@ class OpenItems:
         return was_going_on or item.key not in self._claims()
 
     def _claims(self) -> dict[str, object]:
-        if self._named_claims is None:
-            self._named_claims = self._conversation.project.read_local_json(_NAMED_CLAIMS)
-        return self._named_claims
+        if self._warned_claims is None:
+            self._warned_claims = self._conversation.project.read_local_json(_WARNED_CLAIMS)
+        return self._warned_claims

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from askgate.errors import AskgateError
-from askgate.sensor.hooks.open_items import Item, OpenItems
+from askgate.sensor.hooks.open_items import OpenItem, OpenItems
 from askgate.sensor.ledger.consent import decisions_folder
-from askgate.sensor.ledger.conversation import Conversation
+from askgate.sensor.ledger.conversation_state import ConversationState
 from askgate.sensor.ledger.entry import is_claimed, now
 from askgate.sensor.ledger.unresolved import describe
 from askgate.support.locks import Lock
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from askgate.sensor.hooks.event import HookEvent
     from askgate.sensor.transcripts.review import Finding
 
-_LINES = 3
+_MOST_LINES = 3
 _KEPT_FINDINGS = 50
 
 
@@ -26,31 +26,31 @@ class TurnEnd:
     def __init__(self, event: HookEvent, *, change: str | None = None, strict: bool = False) -> None:
         self._event = event
         self._change = change
-        self._names_claims = strict or event.host.witnesses
+        self._warns_of_claims = strict or event.host.witnesses
 
     def message(self) -> str:
         try:
-            with Lock(self._event.home.lock_file(), seconds=3):
+            with Lock(self._event.state_project.lock_file(), seconds=3):
                 return self._compose(saving=True)
         except (OSError, AskgateError):  # With nowhere to keep state, repeat rather than miss a warning.
             return self._compose(saving=False)
 
     def _compose(self, *, saving: bool) -> str:
         conversation = self._event.conversation()
-        if conversation.is_twin("end of turn", self._event.hook_name):
+        if conversation.is_duplicate_event("end of turn", self._event.hook_name):
             return ""
-        ledgers = OpenItems(conversation, self._event.projects, self._change, self._names_claims)
+        ledgers = OpenItems(conversation, self._event.projects, self._change, self._warns_of_claims)
         findings, waiting = self._read_turn(conversation, ledgers.items)
         conversation.waiting_question = waiting or conversation.waiting_question
         # A turn without a last message may have ended on a call of a question tool that does not wait.
         awaited = waiting if self._event.host.last_message(self._event.payload) else conversation.waiting_question
-        named = set(conversation.named)
-        new = _without_the_awaited([item for item in ledgers.items if item.key not in named], awaited)
+        warned_of = set(conversation.warned_of)
+        new = _without_the_awaited([item for item in ledgers.items if item.key not in warned_of], awaited)
         lines = ledgers.errors + _lines(findings, new)
 
         new_keys = {item.key for item in new}
-        conversation.named = [item.key for item in ledgers.items if item.key in named or item.key in new_keys]
-        conversation.told = [key for key in conversation.told if key not in new_keys]
+        conversation.warned_of = [item.key for item in ledgers.items if item.key in warned_of or item.key in new_keys]
+        conversation.reminded_of = [key for key in conversation.reminded_of if key not in new_keys]
         conversation.findings = [*conversation.findings, *map(str, findings)][-_KEPT_FINDINGS:]
         conversation.started_at = conversation.started_at or now()
         if saving:
@@ -58,12 +58,12 @@ class TurnEnd:
             conversation.save()
 
         earlier = self._earlier_answer(waiting)
-        shown = [f"askgate: {line}" for line in lines[: _LINES - len(earlier)]]
+        shown = [f"askgate: {line}" for line in lines[: _MOST_LINES - len(earlier)]]
         if more := len(lines) - len(shown):
             shown.append(f"askgate: {more} more: `askgate clarify list --all`")
         return "\n".join([*earlier, *shown])
 
-    def _read_turn(self, conversation: Conversation, items: list[Item]) -> tuple[list[Finding], str]:
+    def _read_turn(self, conversation: ConversationState, items: list[OpenItem]) -> tuple[list[Finding], str]:
         """The findings in the transcript, and the question that the turn waits on."""
         host, payload = self._event.host, self._event.payload
         if not host.follows_turns:
@@ -87,28 +87,28 @@ class TurnEnd:
         project = self._event.projects[0]
         if not waiting or not os.path.isdir(decisions_folder(project)):
             return []
+        from askgate.sensor.hooks.chat_replies import split_questions
         from askgate.sensor.hooks.recall import for_the_user
-        from askgate.sensor.hooks.replies import questions_in
         from askgate.sensor.ledger.decisions import DecisionLog
 
         log = DecisionLog(project)
-        lines = (for_the_user(log, question) for question in questions_in(waiting)[:2] if log.is_kept())
+        lines = (for_the_user(log, question) for question in split_questions(waiting)[:2] if log.is_kept())
         return [line for line in lines if line][:1]
 
 
-def _without_the_awaited(items: list[Item], waiting: str) -> list[Item]:
+def _without_the_awaited(items: list[OpenItem], waiting: str) -> list[OpenItem]:
     """The user is looking at the question that the turn ended on. If they pass over it, it is named later."""
     if not (items and waiting):
         return items
     from askgate.gates.similarity import same_question
-    from askgate.sensor.hooks.replies import questions_in
+    from askgate.sensor.hooks.chat_replies import split_questions
 
-    asked = {waiting, *questions_in(waiting)}
+    asked = {waiting, *split_questions(waiting)}
     awaited = [item for item in items[:20] if any(same_question(item.entry["question"], one) for one in asked)]
     return [item for item in items if item not in awaited or is_claimed(item.entry)]
 
 
-def _lines(findings: list[Finding], items: list[Item]) -> list[str]:
+def _lines(findings: list[Finding], items: list[OpenItem]) -> list[str]:
     """A question that is both a finding and open in a ledger gets one line."""
     lines, rest = [], list(items)
     for finding in findings:

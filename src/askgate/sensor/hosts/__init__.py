@@ -27,7 +27,7 @@ def session_in_environment() -> str | None:
     return next(filter(None, (os.environ.get(host.session_variable) for host in every())), None)
 
 
-def sign_of_an_agent() -> str | None:
+def agent_shell_variable() -> str | None:
     """The variable which shows that this is an agent's shell, if one does."""
-    signs = (host.sign_of_its_shell() for host in every())
+    signs = (host.agent_shell_variable() for host in every())
     return next(filter(None, signs), "AI_AGENT" if os.environ.get("AI_AGENT") else None)

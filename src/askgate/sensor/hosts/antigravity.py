@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from askgate.sensor.hosts.base import Host, list_at, text_at
+from askgate.sensor.hosts.base import Host
+from askgate.support.json_lookup import list_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,10 +19,10 @@ class Antigravity(Host):
     project_folder = ".agents"
     shell_variables = ("ANTIGRAVITY_AGENT",)
     question_tool = "ask_question"
-    shows = ("desktop",)
+    channel = "desktop"
 
     def wire(self, site: Site) -> None:
-        hook = {"type": "command", "command": site.sensor()}
+        hook = {"type": "command", "command": site.turn_end_command()}
         site.json_hook(site.folder / "hooks.json", ("askgate", "Stop"), hook)
         if site.is_project:
             site.guide_file(site.folder / "rules/askgate.md", "trigger: always_on")

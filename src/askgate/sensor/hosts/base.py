@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
+
+from askgate.support.json_lookup import list_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,16 +28,16 @@ class Host:
     shell_variables: tuple[str, ...] = ()  # Set in the agent's shell, and not in a person's.
 
     question_tool = ""
-    late_question_tool = ""  # One that does not wait: its answer comes with a later prompt.
+    async_question_tool = ""  # One that does not wait: its answer comes with a later prompt.
     witnesses = False  # Whether hooks are shown the answers.
     follows_turns = False  # Whether hooks see its transcript and its prompts, and can add context.
     names_hooks = False  # Whether it shows a hook by its `name`, and without one by its whole command.
     sends_payload = True
-    shows: tuple[Channel, ...] = ("system message",)
+    channel: Channel = "system message"  # How a warning reaches the user.
 
     @property
     def question_tools(self) -> list[str]:
-        return [tool for tool in (self.question_tool, self.late_question_tool) if tool]
+        return [tool for tool in (self.question_tool, self.async_question_tool) if tool]
 
     def wire(self, site: Site) -> None:
         """Tell `site` what belongs in which file."""
@@ -50,7 +51,7 @@ class Host:
         """What the hooks can do without, but the user should know."""
         return []
 
-    def sign_of_its_shell(self) -> str | None:
+    def agent_shell_variable(self) -> str | None:
         return next(filter(os.environ.get, (*self.shell_variables, self.session_variable)), None)
 
     def sender(self, payload: Payload) -> str:
@@ -86,27 +87,5 @@ class Host:
         return text_at(payload, "prompt")
 
     def answers_in_prompt(self, prompt: str) -> dict[str, str]:
-        """The answers to `late_question_tool`, by question text, if the prompt carries any."""
+        """The answers to `async_question_tool`, by question text, if the prompt carries any."""
         return {}
-
-
-def at(value: object, *keys: str) -> object:
-    """The value under `keys`, or None. Some hosts wrap a part in a string of JSON, which is looked into."""
-    for key in keys:
-        if isinstance(value, str):
-            try:
-                value = json.loads(value)
-            except (ValueError, RecursionError):
-                return None
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def text_at(value: object, *keys: str) -> str:
-    found = at(value, *keys)
-    return found if isinstance(found, str) else ""
-
-
-def list_at(value: object, *keys: str) -> list[object]:
-    found = at(value, *keys)
-    return found if isinstance(found, list) else []

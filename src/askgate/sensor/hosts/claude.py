@@ -42,11 +42,11 @@ class Claude(Host):
         files = (settings, site.folder / "settings.local.json")
         return [f"Turn off `disableAllHooks` in {path}." for path in files if site.read(path).get("disableAllHooks")]
 
-    def sign_of_its_shell(self) -> str | None:
+    def agent_shell_variable(self) -> str | None:
         # Its editor extensions also set CLAUDECODE in a person's terminal. The agent's shell has no terminal.
         if os.isatty(0) and not os.environ.get(self.session_variable):
             return None
-        return super().sign_of_its_shell()
+        return super().agent_shell_variable()
 
     def sender(self, payload: Payload) -> str:
         if os.environ.get("DEVIN_PROJECT_DIR") and "transcript_path" not in payload:

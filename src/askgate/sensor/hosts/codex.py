@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from askgate.gates.tool_results import answer_text, as_codex_quotes, async_answers
-from askgate.sensor.hosts.base import Host, at, list_at, text_at
+from askgate.sensor.hosts.base import Host
+from askgate.support.json_lookup import at, list_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ class Codex(Host):
     session_variable = "CODEX_THREAD_ID"
     shell_variables = ("CODEX_SANDBOX",)
     question_tool = "request_user_input"
-    late_question_tool = "request_user_input_async"
+    async_question_tool = "request_user_input_async"
     witnesses = follows_turns = True
 
     def wire(self, site: Site) -> None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from askgate.sensor.hosts.base import Host, list_at, text_at
+from askgate.sensor.hosts.base import Host
+from askgate.support.json_lookup import list_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,10 +20,10 @@ class Cursor(Host):
     user_folder = project_folder = ".cursor"
     shell_variables = ("CURSOR_AGENT",)
     question_tool = "AskQuestion"
-    shows = ("desktop",)
+    channel = "desktop"
 
     def wire(self, site: Site) -> None:
-        site.json_hook(site.folder / "hooks.json", ("hooks", "stop"), {"command": site.sensor()}, version=1)
+        site.json_hook(site.folder / "hooks.json", ("hooks", "stop"), {"command": site.turn_end_command()}, version=1)
         if site.is_project:  # A user's rules are in its settings screen, not in a file.
             site.guide_file(site.folder / "rules/askgate.mdc", "alwaysApply: true")
         site.skills(site.folder / "skills", with_commands=True)

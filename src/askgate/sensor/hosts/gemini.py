@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from askgate.gates.tool_results import answer_text
-from askgate.sensor.hosts.base import Host, at, list_at, text_at
+from askgate.sensor.hosts.base import Host
+from askgate.support.json_lookup import at, list_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ class Generic(Host):
     title = "any agent"
     user_folder = project_folder = ".agents"
     sends_payload = False
-    shows = ("stdout",)
+    channel = "stdout"
 
     def wire(self, site: Site) -> None:
         if site.is_project:

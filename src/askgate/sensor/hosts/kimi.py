@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from askgate.gates.tool_results import answer_text
-from askgate.sensor.hosts.base import Host, at, text_at
+from askgate.sensor.hosts.base import Host
+from askgate.support.json_lookup import at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,15 +25,15 @@ class Kimi(Host):
     user_folder_variable = "KIMI_CODE_HOME"
     question_tool = "AskUserQuestion"
     witnesses = True
-    shows = ("stdout",)
+    channel = "stdout"
 
     def wire(self, site: Site) -> None:
         if not site.is_project:
             config = site.folder / "config.toml"
             # It displays nothing of a `Stop` hook, so the warning comes with the next prompt.
-            site.toml_hook(config, event="UserPromptSubmit", command=site.sensor())
+            site.toml_hook(config, event="UserPromptSubmit", command=site.turn_end_command())
             for event, when in (("PreToolUse", "before"), ("PostToolUse", "after")):
-                site.toml_hook(config, event=event, matcher=self.question_tool, command=site.witness(when))
+                site.toml_hook(config, event=event, matcher=self.question_tool, command=site.witness_command(when))
         site.guide_in((site.root if site.is_project else site.folder) / "AGENTS.md")
         site.skills(site.folder / "skills", with_commands=True)
 
@@ -41,7 +42,7 @@ class Kimi(Host):
             return []
         return ["Run `askgate install --host kimi`: Kimi Code takes hooks from the user's config only."]
 
-    def sign_of_its_shell(self) -> str | None:
+    def agent_shell_variable(self) -> str | None:
         return "TERM=dumb" if all(os.environ.get(name) == value for name, value in _ITS_SHELL.items()) else None
 
     def call_id(self, payload: Payload) -> str:

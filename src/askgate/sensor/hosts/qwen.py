@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from askgate.sensor.hosts.base import Host, list_at, text_at
+from askgate.sensor.hosts.base import Host
+from askgate.support.json_lookup import list_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

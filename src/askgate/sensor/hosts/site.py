@@ -13,10 +13,10 @@ class Site(Protocol):
     user_folder: Path
     cwd: Path
 
-    def sensor(self, flags: str = "") -> str:
+    def turn_end_command(self, flags: str = "") -> str:
         """The shell command for the end of a turn."""
 
-    def witness(self, when: str, flags: str = "") -> str:
+    def witness_command(self, when: str, flags: str = "") -> str:
         """The shell command for `before` or `after` the question tool."""
 
     def hook_groups(self, path: Path, end_of_turn: str, before: str, after: str, flags: str = "") -> None:

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import os
 
-from askgate.sensor.hosts.base import Host, text_at
+from askgate.sensor.hosts.base import Host
+from askgate.support.json_lookup import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,11 +22,13 @@ class Windsurf(Host):
     programs = ("windsurf", "devin")
     user_folder = ".codeium/windsurf"
     project_folder = ".windsurf"
-    shows = ("desktop",)
+    channel = "desktop"
 
     def wire(self, site: Site) -> None:
-        site.json_hook(site.folder / "hooks.json", ("hooks", "post_cascade_response"), {"command": site.sensor()})
-        group = {"hooks": [{"type": "command", "command": site.sensor()}]}
+        site.json_hook(
+            site.folder / "hooks.json", ("hooks", "post_cascade_response"), {"command": site.turn_end_command()}
+        )
+        group = {"hooks": [{"type": "command", "command": site.turn_end_command()}]}
         if site.is_project:
             site.json_hook(site.root / ".devin/hooks.v1.json", ("Stop",), group)
             site.guide_file(site.folder / "rules/askgate.md", "trigger: always_on")

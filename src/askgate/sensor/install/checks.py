@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from askgate.sensor import hosts
 from askgate.sensor.hosts.base import Host
+from askgate.sensor.install.host_site import HostSite
 from askgate.sensor.install.installer import install, is_found, is_wired
 from askgate.sensor.install.pieces import PromptFile
-from askgate.sensor.install.site import HostSite
 from askgate.sensor.ledger.project import find_project
 
 

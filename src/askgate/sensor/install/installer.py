@@ -10,13 +10,13 @@ from askgate.errors import UsageError
 from askgate.sensor import hosts
 from askgate.sensor.hosts.base import Host
 from askgate.sensor.install import receipts
+from askgate.sensor.install.host_site import HostSite, user_folder
 from askgate.sensor.install.pieces import NotOurs, Piece, PromptFile
-from askgate.sensor.install.site import HostSite, user_folder
 from askgate.sensor.ledger.project import FORGE
 from askgate.support.edited_file import EditedFile
 
 
-class Outcome(NamedTuple):
+class FileOutcome(NamedTuple):
     path: Path
     # "kept" is a prompt that the user has made their own. "refused" leaves the job undone.
     action: Literal["created", "updated", "removed", "unchanged", "kept", "refused"]
@@ -31,7 +31,7 @@ def is_found(host: Host) -> bool:
 
 def is_wired(site: HostSite) -> bool:
     """By its hooks, where it has any at this level: several hosts share AGENTS.md."""
-    own_pieces = [piece for piece in site.pieces if piece.runs] or site.pieces[-1:]
+    own_pieces = [piece for piece in site.pieces if piece.is_hook] or site.pieces[-1:]
     for piece in own_pieces:
         with suppress(UsageError):
             if piece.is_in(EditedFile(piece.path).text):
@@ -48,7 +48,7 @@ def make_forge(root: Path) -> None:
 
 def install(
     site: HostSite, *, dry_run: bool = False, keep_receipts: bool = True, minimal: bool = False
-) -> list[Outcome]:
+) -> list[FileOutcome]:
     """A `minimal` install adds no command, but keeps those that are there up to date."""
     outcomes = []
     for piece in site.pieces:
@@ -61,14 +61,14 @@ def install(
                 if keep_receipts:
                     _keep_receipt(site, piece, file, text)
                 file.write(text)
-            changed = Outcome(piece.path, "updated" if file.exists else "created")
-            outcomes.append(Outcome(piece.path, "unchanged") if text == file.text else changed)
+            changed = FileOutcome(piece.path, "updated" if file.exists else "created")
+            outcomes.append(FileOutcome(piece.path, "unchanged") if text == file.text else changed)
         except UsageError as error:
             outcomes.append(_not_changed(piece, error)._replace(snippet=piece.snippet()))
     return outcomes
 
 
-def uninstall(site: HostSite, staying: list[HostSite], *, dry_run: bool = False) -> list[Outcome]:
+def uninstall(site: HostSite, staying: list[HostSite], *, dry_run: bool = False) -> list[FileOutcome]:
     """What one of the `staying` sites also needs is left in place."""
     needed = {piece.path.resolve() for other in staying if is_wired(other) for piece in other.pieces}
     outcomes = []
@@ -101,10 +101,10 @@ def _keep_receipt(site: HostSite, piece: Piece, file: EditedFile, installed: str
             receipts.keep(piece.path, stripped, file.text)
 
 
-def _remove(site: HostSite, piece: Piece, dry_run: bool) -> Outcome:
+def _remove(site: HostSite, piece: Piece, dry_run: bool) -> FileOutcome:
     file = _open(site, piece)
     if not piece.is_in(file.text):
-        return Outcome(piece.path, "unchanged")
+        return FileOutcome(piece.path, "unchanged")
     stripped = piece.remove(file.text)
     original = receipts.original(piece.path, stripped)
     is_deleted = not stripped and original is None and not piece.path.is_symlink()
@@ -114,7 +114,7 @@ def _remove(site: HostSite, piece: Piece, dry_run: bool) -> Outcome:
         else:
             file.write(stripped if original is None else original)
         receipts.discard(piece.path)
-    return Outcome(piece.path, "removed" if is_deleted else "updated")
+    return FileOutcome(piece.path, "removed" if is_deleted else "updated")
 
 
 def _delete(path: Path, root: Path) -> None:
@@ -134,8 +134,8 @@ def _delete(path: Path, root: Path) -> None:
             folder.rmdir()
 
 
-def _not_changed(piece: Piece, error: UsageError) -> Outcome:
-    return Outcome(piece.path, "kept" if isinstance(error, NotOurs) and not piece.runs else "refused", error)
+def _not_changed(piece: Piece, error: UsageError) -> FileOutcome:
+    return FileOutcome(piece.path, "kept" if isinstance(error, NotOurs) and not piece.is_hook else "refused", error)
 
 
 def _mentions_us(path: Path) -> bool:

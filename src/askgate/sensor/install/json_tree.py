@@ -24,7 +24,7 @@ class Value:
     children: list[Value] = field(default_factory=list)
     key: str | None = None
     listed_under: str | None = None  # The key of the list that it is in.
-    lead: int = 0  # Where its key starts, or the value itself in a list.
+    item_start: int = 0  # Where its key starts, or the value itself in a list.
     comma: int | None = None  # Where the comma after it is.
 
 
@@ -75,10 +75,10 @@ class _Reader:
         whole = Value(self._at)
         self._at += 1
         while self.peek() != closer:
-            lead = self._at
+            item_start = self._at
             key = self._key() if closer == "}" else None
             child = self.value(depth + 1)
-            child.key, child.lead = key, lead
+            child.key, child.item_start = key, item_start
             for item in child.children if isinstance(child.data, list) else ():
                 item.listed_under = key
             whole.children.append(child)

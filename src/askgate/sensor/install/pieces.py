@@ -18,7 +18,7 @@ class NotOurs(UsageError):
 
 
 class Piece(ABC):
-    runs = True  # Whether the sensor needs it, as against text for the model.
+    is_hook = True  # Whether the sensor needs it, as against text for the model.
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -45,9 +45,9 @@ def is_our_command(command: object) -> bool:
 class OwnFile(Piece):
     """A whole file. Its last line has a checksum, which tells an older release's text from a user's edit."""
 
-    def __init__(self, path: Path, content: str, *, runs: bool = False) -> None:
+    def __init__(self, path: Path, content: str, *, is_hook: bool = False) -> None:
         super().__init__(path)
-        self.runs = runs
+        self.is_hook = is_hook
         self._content = content + "\n"
 
     def add(self, text: str) -> str:
@@ -75,7 +75,7 @@ class PromptFile(OwnFile):
 
 
 class GuideBlock(Piece):
-    runs = False
+    is_hook = False
 
     def add(self, text: str) -> str:
         return guide.with_guide(text, str(self.path))

@@ -43,11 +43,11 @@ class TomlHooks(Piece):
         for table in self.tables:
             rows = "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in table.items())
             edited = (edited and edited.removesuffix("\n") + "\n\n") + f"[[hooks]]\n{rows}"
-        return self._proved(text, edited, self.tables)
+        return self._verified(text, edited, self.tables)
 
     def remove(self, text: str) -> str:
         edited = _TOML_TABLE.sub(lambda table: "" if is_our_command(table[0]) else table[0], text)
-        return self._proved(text, edited, [])
+        return self._verified(text, edited, [])
 
     def _split(self, text: str) -> tuple[dict[str, Any], list[object]]:
         """The user's settings, and our hooks."""
@@ -61,7 +61,7 @@ class TomlHooks(Piece):
         ours = [hook for hook in hooks if isinstance(hook, dict) and is_our_command(hook.get("command"))]
         return data | {"hooks": [hook for hook in hooks if hook not in ours]}, list(ours)
 
-    def _proved(self, text: str, edited: str, ours: list[dict[str, str]]) -> str:
+    def _verified(self, text: str, edited: str, ours: list[dict[str, str]]) -> str:
         theirs, _ = self._split(text)
         try:
             if self._split(edited) == (theirs, ours):
@@ -90,7 +90,7 @@ class PreCommitHook(Piece):
             else:
                 heading = repos[0].replace(" []", "", bool(repos[1])).removesuffix("\n")
                 edited = f"{edited[: repos.start()]}{heading}\n{block}{edited[repos.end() :]}"
-        if not repos or self._theirs(edited) != self._theirs(text):
+        if not repos or self._without_our_repo(edited) != self._without_our_repo(text):
             raise UsageError(f"{self.path}: `repos` is not a plain list", "Write one entry under another.")
         return edited
 
@@ -98,7 +98,7 @@ class PreCommitHook(Piece):
         edited = _PRE_COMMIT_BLOCK.sub("", text)
         if edited == text:
             return text
-        if self._theirs(edited) != self._theirs(text):
+        if self._without_our_repo(edited) != self._without_our_repo(text):
             raise UsageError(f"{self.path}: other hooks are mixed in with askgate's", "Move them out.")
         if self._read(edited).get("repos"):
             return edited
@@ -110,7 +110,7 @@ class PreCommitHook(Piece):
             raise UsageError(f"{self.path} is not a map with a list of `repos`", "Mend the file.")
         return data
 
-    def _theirs(self, text: str) -> dict[str, Any]:
+    def _without_our_repo(self, text: str) -> dict[str, Any]:
         data = self._read(text)
         return data | {"repos": [repo for repo in data.get("repos") or [] if not _is_our_repo(repo)]}
 

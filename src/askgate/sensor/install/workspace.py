@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from askgate.sensor import hosts
+from askgate.sensor.install.host_site import HostSite, own_path
 from askgate.sensor.install.installer import install, make_forge
-from askgate.sensor.install.site import HostSite, own_path
 
 
 def prepare_workspace(workspace: Path, host: str) -> None:

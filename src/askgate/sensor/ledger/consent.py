@@ -13,7 +13,7 @@ _VERSION = 1
 _IGNORE_ALL = "*\n"
 
 
-class Choice:
+class Consent:
     """What one level says: the user's, or a project's. `keep` is None where nobody has chosen."""
 
     def __init__(self, path: str) -> None:
@@ -33,25 +33,25 @@ class Choice:
             file.write(text)
 
 
-def users_choice() -> Choice:
+def user_consent() -> Consent:
     config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    return Choice(os.path.join(config, "askgate", "decisions.json"))
+    return Consent(os.path.join(config, "askgate", "decisions.json"))
 
 
-def projects_choice(project: Project) -> Choice:
-    return Choice(os.path.join(decisions_folder(project), "settings.json"))
+def project_consent(project: Project) -> Consent:
+    return Consent(os.path.join(decisions_folder(project), "settings.json"))
 
 
 def keeps_decisions(project: Project) -> bool:
     """One level has to agree, and neither may decline."""
-    choices = (users_choice().keep, projects_choice(project).keep)
+    choices = (user_consent().keep, project_consent(project).keep)
     return True in choices and False not in choices
 
 
 def decisions_folder(project: Project) -> str:
     """What git ignores would be lost with a linked worktree, so it lies in the main checkout."""
     own, main = (os.path.join(each.root, FORGE, "decisions") for each in (project, project.worktrees()[0]))
-    return own if own == main or Choice(os.path.join(own, "settings.json")).share else main
+    return own if own == main or Consent(os.path.join(own, "settings.json")).share else main
 
 
 def prepare_folder(project: Project, *, share: bool) -> None:

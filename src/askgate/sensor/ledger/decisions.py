@@ -75,7 +75,7 @@ class DecisionLog:
         }
         line = json.dumps(record, ensure_ascii=False).encode(errors="replace") + b"\n"
         with self._lock():
-            consent.prepare_folder(self._project, share=consent.projects_choice(self._project).share)
+            consent.prepare_folder(self._project, share=consent.project_consent(self._project).share)
             is_cut_short = self.data(1) not in (b"", b"\n")
             with open(self.path, "ab") as file:
                 file.write(b"\n" * is_cut_short + line)
@@ -86,7 +86,7 @@ class DecisionLog:
             with self._lock():
                 lines = {line: self.parse([line]) for line in self.data().splitlines(keepends=True)}
                 if found := {line: read[0] for line, read in lines.items() if read and read[0].id == decision_id}:
-                    consent.prepare_folder(self._project, share=consent.projects_choice(self._project).share)
+                    consent.prepare_folder(self._project, share=consent.project_consent(self._project).share)
                     write_atomic(self.path, b"".join(line for line in lines if line not in found), durable=True)
                     return next(iter(found.values()))
         raise UsageError(f"there is no decision {decision_id!r}", "See `askgate decisions` for their ids.")

@@ -1,6 +1,6 @@
 """What `clarify list` shows when it is given no scope."""
 
-from askgate.sensor.ledger.conversation import Conversation, conversations_in
+from askgate.sensor.ledger.conversation_state import ConversationState, conversations_in
 from askgate.sensor.ledger.owners import Owners
 from askgate.sensor.ledger.project import Project
 from askgate.sensor.ledger.unresolved import LedgerStatus, in_other_worktrees, scopes_to_read
@@ -11,7 +11,7 @@ _LATEST_CONVERSATIONS = 10
 def ledgers_to_list(project: Project, session_id: str | None, *, everything: bool) -> list[LedgerStatus]:
     """An agent sees its own conversation. A person sees each one in which an agent has opened a marker."""
     if session_id and not everything:
-        sessions = Conversation(project, session_id).sessions
+        sessions = ConversationState(project, session_id).sessions
     else:
         sessions = [name for each in project.worktrees() for name in Owners(each).sessions()]
     if everything:

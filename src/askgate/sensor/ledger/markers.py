@@ -10,17 +10,17 @@ from askgate.errors import UsageError
 from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
 from askgate.sensor import hosts
 from askgate.sensor.ledger import git
-from askgate.sensor.ledger.answers import digest, has_answer
 from askgate.sensor.ledger.confirming import can_confirm, confirm
 from askgate.sensor.ledger.decisions import DecisionLog
+from askgate.sensor.ledger.digests import digest, has_answer
 from askgate.sensor.ledger.entry import CHAT, Entry, Fields, is_claimed, is_witnessed, now
 from askgate.sensor.ledger.listing import ledgers_to_list
 from askgate.sensor.ledger.merging import ask_git_to_keep_both_sides, branch_suffix
+from askgate.sensor.ledger.messages import scope_option
 from askgate.sensor.ledger.owners import Owners
 from askgate.sensor.ledger.project import UNNAMED_SESSION, Project, Scope, is_plain_name
 from askgate.sensor.ledger.reading import read_ledger
 from askgate.sensor.ledger.witness import latest_witnessed_session
-from askgate.sensor.ledger.wording import scope_option
 from askgate.sensor.ledger.writing import free_id, locked, save, well_formed
 from askgate.support.text import nearest, one_line
 
@@ -63,7 +63,7 @@ def scope_of_marker(project: Project, marker_id: str, change: str | None, sessio
     return project, choose_scope(project, change, session)
 
 
-def near_miss(project: Project, scope: Scope) -> str | None:
+def similar_change(project: Project, scope: Scope) -> str | None:
     """The active change that was probably meant, if `scope` would be a new one."""
     if scope.kind != "change" or os.path.isdir(os.path.dirname(scope.path)):
         return None
@@ -84,7 +84,7 @@ def open_marker(project: Project, scope: Scope, marker_id: str | None, question:
             new_id = marker_id or free_id(
                 "q", entries, branch_suffix(project, well_formed(question)) if is_in_git else ""
             )
-            return _owned(project, scope, save(scope, new_id, fields))
+            return _record_owner(project, scope, save(scope, new_id, fields))
     if existing["question"] != well_formed(question):
         raise UsageError(
             f"{marker_id} in {scope} is another question: {one_line(existing['question'])}",
@@ -110,7 +110,7 @@ def answer_marker(project: Project, scope: Scope, marker_id: str, tool: str, giv
                 return confirm(session, observed, scope, marker)
         if marker["status"] == "open":
             claim = Fields(status="answered", answered_at=now(), tool=tool, answer_digest=given, evidence="claimed")
-            return _owned(project, scope, save(scope, marker_id, claim))
+            return _record_owner(project, scope, save(scope, marker_id, claim))
     if marker["status"] == "waived":
         raise UsageError(f"{marker_id} in {scope} was waived", "To ask it again, open a new marker.")
     if not has_answer(marker, given):
@@ -156,14 +156,14 @@ def waive_marker(project: Project, scope: Scope, marker_id: str, reason: str | N
 
 
 def _refuse_an_agent(action: str) -> None:
-    if variable := hosts.sign_of_an_agent():
+    if variable := hosts.agent_shell_variable():
         raise UsageError(
             f"only a person can {action} a question, and this is an agent's shell ({variable} is set)",
             "Run the same command in your own terminal.",
         )
 
 
-def _owned(project: Project, scope: Scope, marker: Entry) -> Entry:
+def _record_owner(project: Project, scope: Scope, marker: Entry) -> Entry:
     if session_id := hosts.session_in_environment():
         Owners(project).record(scope, marker, session_id)
     return marker

@@ -7,9 +7,9 @@ from typing import Literal
 
 from askgate.errors import UsageError
 from askgate.gates.similarity import same_question
-from askgate.sensor.ledger.answers import as_given, digest, other_digests
 from askgate.sensor.ledger.confirming import best_match, can_confirm, confirm, same_text
-from askgate.sensor.ledger.conversation import Conversation
+from askgate.sensor.ledger.conversation_state import ConversationState
+from askgate.sensor.ledger.digests import as_given, digest, other_digests
 from askgate.sensor.ledger.entry import Entry, Fields, is_observed, is_witnessed, now
 from askgate.sensor.ledger.project import UNNAMED_SESSION, Project, Scope, is_plain_name
 from askgate.sensor.ledger.reading import read_ledger
@@ -107,7 +107,7 @@ class Witness:
                 save(scope, marker["id"], source)
 
     def _entries(self) -> Iterator[tuple[Scope, Entry]]:
-        sessions = Conversation(self._project, self._scope.name).sessions
+        sessions = ConversationState(self._project, self._scope.name).sessions
         for ledger in in_other_worktrees(self._project, sessions):
             yield from ((ledger.scope, entry) for entry in ledger.unresolved + ledger.claimed)
         for scope in scopes_to_read(self._project, None, sessions):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from askgate.sensor.transcripts.wording import SPEAKER, Statement, statements
+from askgate.sensor.transcripts.statements import SPEAKER, Statement, statements
 
 # A text without any of these is not read. They lack a first letter, which may be a capital.
 _CUES = (
@@ -65,7 +65,7 @@ def assumptions_in(text: str) -> list[str]:
             continue
         elif re.fullmatch(_HEADING, sentence.words.rstrip(": ")):
             is_listing = True
-        elif _assumes(sentence) and not any(map(_takes_back, said[index : index + 2])):
+        elif _assumes(sentence) and not any(map(_retracts, said[index : index + 2])):
             found.append(sentence.text)
     return found
 
@@ -82,5 +82,5 @@ def _assumes(sentence: Statement) -> bool:
     return sentence.has(_NOT_TOLD) and sentence.has(_CHOSE) and not sentence.has(_ASKS_INSTEAD)
 
 
-def _takes_back(sentence: Statement) -> bool:
+def _retracts(sentence: Statement) -> bool:
     return sentence.has(_CHECKS) or (sentence.has(_SETTLED) and not sentence.has(_STILL_OPEN))

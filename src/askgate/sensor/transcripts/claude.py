@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from askgate.gates.tool_results import claude_answers
-from askgate.sensor.hosts.base import at, text_at
 from askgate.sensor.transcripts.entries import (
     AgentText,
     InvalidCall,
@@ -19,16 +18,17 @@ from askgate.sensor.transcripts.reader import (
     UnknownRecord,
     between,
     looks_typed,
-    questions_in,
+    questions_of_call,
     stamped,
     texts_in,
     transcripts_under,
 )
 from askgate.sensor.transcripts.tools import tool_call
+from askgate.support.json_lookup import at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from askgate.sensor.transcripts.entries import Entry, Question
+    from askgate.sensor.transcripts.entries import TranscriptEntry, TranscriptQuestion
     from askgate.sensor.transcripts.reader import Record
 
 BOOKKEEPING = frozenset(
@@ -49,13 +49,13 @@ class ClaudeTranscript(JsonLines):
 
     def __init__(self, path: str, offset: int = 0) -> None:
         super().__init__(path, offset)
-        self._open_calls: dict[str, list[Question]] = {}
+        self._open_calls: dict[str, list[TranscriptQuestion]] = {}
         self._seen: set[int] = set()
 
     def subagent_paths(self) -> list[str]:
         return transcripts_under(os.path.join(self.path.removesuffix(".jsonl"), "subagents"))
 
-    def decode(self, record: Record) -> list[Entry]:
+    def decode(self, record: Record) -> list[TranscriptEntry]:
         kind = record["type"]
         if kind == "assistant":
             entries = self._agent_entries(record)
@@ -84,33 +84,33 @@ class ClaudeTranscript(JsonLines):
             self._seen.add(key)
         return False
 
-    def _agent_entries(self, record: Record) -> list[Entry]:
+    def _agent_entries(self, record: Record) -> list[TranscriptEntry]:
         message = record["message"]
         if message.get("model") == "<synthetic>":  # Claude Code's own words, such as an API error.
             return []
         if isinstance(message["content"], str):
             return [AgentText(message["content"])]
-        entries: list[Entry] = []
+        entries: list[TranscriptEntry] = []
         for block in message["content"]:
             if block["type"] == "text":
                 entries.append(AgentText(text_at(block, "text")))
-            elif block["type"] == "thinking" and block.get("thinking") and _is_note(block):
+            elif block["type"] == "thinking" and block.get("thinking") and _is_narration(block):
                 entries.append(AgentText(text_at(block, "thinking")))
             elif block["type"] == "tool_use":
                 entries.append(self._call(block))
         return entries
 
-    def _call(self, block: Record) -> Entry:
+    def _call(self, block: Record) -> TranscriptEntry:
         name, arguments = block["name"], block["input"]
         if name == "AskUserQuestion":
             call_id = text_at(block, "id")
-            self._open_calls[call_id] = questions_in(arguments)
+            self._open_calls[call_id] = questions_of_call(arguments)
             return QuestionCall(call_id, self._open_calls[call_id])
         if name == "Skill":
             return SkillStart(text_at(arguments, "skill"))
         return tool_call(name, arguments.get("command"))
 
-    def _user_entries(self, record: Record) -> list[Entry]:
+    def _user_entries(self, record: Record) -> list[TranscriptEntry]:
         content = record["message"]["content"]
         if isinstance(content, list) and (results := [block for block in content if block["type"] == "tool_result"]):
             return [entry for block in results for entry in self._result_entries(block, record)]
@@ -118,19 +118,19 @@ class ClaudeTranscript(JsonLines):
             return []
         return _message(content, text_at(record, "origin", "kind") in ("human", "") and not record.get("isSidechain"))
 
-    def _result_entries(self, block: Record, record: Record) -> list[Entry]:
+    def _result_entries(self, block: Record, record: Record) -> list[TranscriptEntry]:
         questions = self._open_calls.pop(block["tool_use_id"], None)
         if questions is None:
             return []
-        told = "\n".join(texts_in(block.get("content")))
-        result = _result(block, told, questions, record)
+        result_text = "\n".join(texts_in(block.get("content")))
+        result = _result(block, result_text, questions, record)
         # A rejection can come with the user's own instructions, and following those is not going on alone.
-        if instructions := told.partition("To tell you how to proceed, the user said:")[2].strip():
+        if instructions := result_text.partition("To tell you how to proceed, the user said:")[2].strip():
             return [result, UserMessage(instructions, typed=False)]
         return [result]
 
 
-def _is_note(thinking: Record) -> bool:
+def _is_narration(thinking: Record) -> bool:
     """Current models send what they say before a tool call as thinking, which only its signature tells apart."""
     from binascii import a2b_base64
 
@@ -141,14 +141,14 @@ def _is_note(thinking: Record) -> bool:
         return False
 
 
-def _queued_message(attachment: Record) -> list[Entry]:
+def _queued_message(attachment: Record) -> list[TranscriptEntry]:
     """What a person typed while the agent was at work."""
     if attachment["type"] != "queued_command" or attachment.get("commandMode", "prompt") != "prompt":
         return []
     return _message(attachment["prompt"], text_at(attachment, "origin", "kind") in ("human", ""))
 
 
-def _message(content: object, may_be_typed: bool) -> list[Entry]:
+def _message(content: object, may_be_typed: bool) -> list[TranscriptEntry]:
     texts = texts_in(content)
     typed = "\n".join(filter(looks_typed, texts)) if may_be_typed else ""
     if not typed.startswith("<command-message>"):
@@ -158,23 +158,23 @@ def _message(content: object, may_be_typed: bool) -> list[Entry]:
     return [UserMessage(f"{command} {words}".strip(), typed=True), SkillStart(command.removeprefix("/"))]
 
 
-def _result(block: Record, told: str, questions: list[Question], record: Record) -> Entry:
+def _result(block: Record, result_text: str, questions: list[TranscriptQuestion], record: Record) -> TranscriptEntry:
     call_id, details = block["tool_use_id"], record.get("toolUseResult")
-    if told.startswith(("<tool_use_error>", "InputValidationError")):
+    if result_text.startswith(("<tool_use_error>", "InputValidationError")):
         return InvalidCall(call_id)
-    if at(details, "afkTimeoutMs") is not None or told.startswith("No response after"):
+    if at(details, "afkTimeoutMs") is not None or result_text.startswith("No response after"):
         return QuestionResult(call_id, otherwise="timed_out")
     reason = details.removeprefix("Error: ") if isinstance(details, str) else ""
-    if told.startswith(_REJECTIONS) or reason.startswith(_REJECTIONS) or record.get("toolDenialByPerson"):
+    if result_text.startswith(_REJECTIONS) or reason.startswith(_REJECTIONS) or record.get("toolDenialByPerson"):
         return QuestionResult(call_id, otherwise="dismissed")
     if block.get("is_error"):
         return QuestionResult(call_id)
     if isinstance(details, dict):
         return QuestionResult(call_id, [_answer(question, details) for question in questions])
-    return QuestionResult(call_id, [_answer_in_prose(question, told) for question in questions])
+    return QuestionResult(call_id, [_answer_in_prose(question, result_text) for question in questions])
 
 
-def _answer(question: Question, details: Record) -> str:
+def _answer(question: TranscriptQuestion, details: Record) -> str:
     answers = claude_answers(details)
     picked = answers.get(question.text) or answers.get(question.header, "")
     if picked and picked != "(notes only)":
@@ -182,7 +182,7 @@ def _answer(question: Question, details: Record) -> str:
     return text_at(details, "annotations", question.text, "notes") or text_at(details, "response")
 
 
-def _answer_in_prose(question: Question, told: str) -> str:
+def _answer_in_prose(question: TranscriptQuestion, result_text: str) -> str:
     """For a line without `toolUseResult`. The model was told `"QUESTION"="ANSWER", "QUESTION"="ANSWER". ...`."""
-    rest = told.partition(f'"{question.text}"="')[2]
+    rest = result_text.partition(f'"{question.text}"="')[2]
     return rest.partition('", "')[0] if '", "' in rest else rest.rpartition('"')[0]

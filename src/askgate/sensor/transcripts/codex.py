@@ -6,15 +6,14 @@ import os
 import re
 
 from askgate.gates.tool_results import answer_text, as_codex_quotes, async_answers
-from askgate.sensor.hosts.base import at, list_at, text_at
 from askgate.sensor.transcripts.entries import (
     Action,
     AgentText,
     InvalidCall,
-    Question,
     QuestionCall,
     QuestionResult,
     SkillStart,
+    TranscriptQuestion,
     UserMessage,
 )
 from askgate.sensor.transcripts.reader import (
@@ -22,16 +21,17 @@ from askgate.sensor.transcripts.reader import (
     UnknownRecord,
     between,
     looks_typed,
-    questions_in,
+    questions_of_call,
     stamped,
     texts_in,
     transcripts_under,
 )
 from askgate.sensor.transcripts.tools import tool_call
+from askgate.support.json_lookup import at, list_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from askgate.sensor.transcripts.entries import Entry
+    from askgate.sensor.transcripts.entries import TranscriptEntry
     from askgate.sensor.transcripts.reader import Record
 
 BOOKKEEPING = ("event_msg", "turn_context", "compacted", "retained_context", "world_state", "token_usage_record")
@@ -45,7 +45,7 @@ class CodexTranscript(JsonLines):
     def __init__(self, path: str, offset: int = 0) -> None:
         super().__init__(path, offset)
         self._question_ids: dict[str, list[str]] = {}
-        self._async_calls: dict[str, list[Question]] = {}
+        self._async_calls: dict[str, list[TranscriptQuestion]] = {}
         self._awaited: list[str] = []  # The asynchronous questions since the last action.
         self._spawn_calls: set[str] = set()
         self._subagent_ids: list[str] = []
@@ -59,7 +59,7 @@ class CodexTranscript(JsonLines):
         endings = tuple(f"-{thread}.jsonl" for thread in self._subagent_ids)
         return [path for path in transcripts_under(sessions) if path.endswith(endings)]
 
-    def decode(self, record: Record) -> list[Entry]:
+    def decode(self, record: Record) -> list[TranscriptEntry]:
         kind, payload = record["type"], record["payload"]
         if kind == "response_item":
             return stamped(self._item(payload), payload.get("id"), record.get("timestamp"), self.is_subagent)
@@ -78,7 +78,7 @@ class CodexTranscript(JsonLines):
             self.conversation_id = text_at(meta, "session_id") or parent or self.conversation_id
         self.folder = text_at(meta, "cwd")
 
-    def _item(self, item: Record) -> list[Entry]:
+    def _item(self, item: Record) -> list[TranscriptEntry]:
         match item["type"]:
             case "message" if item["role"] == "assistant":
                 return [AgentText("\n".join(texts_in(item["content"])))]
@@ -94,7 +94,7 @@ class CodexTranscript(JsonLines):
                 return self._output(item["call_id"], "\n".join(texts_in(item["output"])))
         return []
 
-    def _user_message(self, item: Record) -> list[Entry]:
+    def _user_message(self, item: Record) -> list[TranscriptEntry]:
         text = "\n".join(texts_in(item["content"]))
         if text.startswith("<skill>"):
             return [SkillStart(between(text, "<name>", "</name>"))]
@@ -112,18 +112,18 @@ class CodexTranscript(JsonLines):
         results = [QuestionResult(question, [text]) for question in awaited]
         return [*results, UserMessage(text, typed=True, is_reply=bool(awaited))]
 
-    def _call(self, name: str, call_id: str, item: Record) -> Entry:
+    def _call(self, name: str, call_id: str, item: Record) -> TranscriptEntry:
         arguments, script = item.get("arguments"), text_at(item, "input") if name == "exec" else ""
         if name == "request_user_input":
             self._question_ids[call_id] = [text_at(question, "id") for question in list_at(arguments, "questions")]
-            return QuestionCall(call_id, questions_in(arguments))
+            return QuestionCall(call_id, questions_of_call(arguments))
         if name == "spawn_agent" or "spawn_agent" in script:
             self._spawn_calls.add(call_id)
         if script and "apply_patch" not in script:  # Current models call their tools from JavaScript.
             return tool_call(name, "; ".join(re.findall(_SCRIPTED_COMMAND, script)).replace('\\"', '"'))
         return tool_call(name, at(arguments, "cmd"))
 
-    def _output(self, call_id: str, output: str) -> list[Entry]:
+    def _output(self, call_id: str, output: str) -> list[TranscriptEntry]:
         if call_id in self._spawn_calls:
             self._subagent_ids += re.findall(r'"agent_id": *"([\w-]+)"', output)
         if (questions := self._async_calls.pop(call_id, None)) and at(output, "accepted"):
@@ -140,8 +140,8 @@ class CodexTranscript(JsonLines):
         return [QuestionResult(call_id, [_answer(list_at(output, "answers", id_, "answers")) for id_ in ids])]
 
 
-def _async_question(asked: object) -> Question:
-    return Question(text_at(asked, "title"), labels=[str(label) for label in list_at(asked, "options")])
+def _async_question(asked: object) -> TranscriptQuestion:
+    return TranscriptQuestion(text_at(asked, "title"), labels=[str(label) for label in list_at(asked, "options")])
 
 
 def _answer(parts: list[object]) -> str:

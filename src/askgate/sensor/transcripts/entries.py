@@ -10,13 +10,13 @@ if TYPE_CHECKING:
     Outcome = Literal["answered", "dismissed", "timed_out", "unanswered", "went_on"]
 
 
-class Entry:
+class TranscriptEntry:
     record_id = ""  # The same in every copy of the record, such as a fork's.
     time = ""  # ISO 8601, in UTC.
     from_subagent = False
 
 
-class UserMessage(Entry):
+class UserMessage(TranscriptEntry):
     """A message in the user's role. If no person `typed` it, it is a notification, a summary or the like."""
 
     def __init__(self, text: str, *, typed: bool, is_reply: bool = False) -> None:
@@ -30,25 +30,25 @@ class UserMessage(Entry):
         return self.text.startswith("/") and not any(mark in self.text.split()[0][1:] for mark in "/.")
 
 
-class AgentText(Entry):
+class AgentText(TranscriptEntry):
     def __init__(self, text: str) -> None:
         self.text = text
 
 
-class SkillStart(Entry):
+class SkillStart(TranscriptEntry):
     def __init__(self, name: str) -> None:
         self.name = name
 
 
-class Action(Entry):
+class Action(TranscriptEntry):
     """A call of a tool that may change something."""
 
 
-class Lookup(Entry):
+class Lookup(TranscriptEntry):
     """A call of a tool that only reads, or keeps the agent's own notes."""
 
 
-class Question:
+class TranscriptQuestion:
     __slots__ = ("header", "labels", "multi_select", "text")
 
     def __init__(self, text: str, header: str = "", labels: Sequence[str] = (), multi_select: bool = False) -> None:
@@ -58,13 +58,13 @@ class Question:
         self.multi_select = multi_select
 
 
-class QuestionCall(Entry):
-    def __init__(self, call_id: str, questions: list[Question]) -> None:
+class QuestionCall(TranscriptEntry):
+    def __init__(self, call_id: str, questions: list[TranscriptQuestion]) -> None:
         self.call_id = call_id
         self.questions = questions
 
 
-class QuestionResult(Entry):
+class QuestionResult(TranscriptEntry):
     """`answers` are in the order of the questions. A question without one has the outcome `otherwise`."""
 
     def __init__(self, call_id: str, answers: Sequence[str] = (), otherwise: Outcome = "unanswered") -> None:
@@ -73,7 +73,7 @@ class QuestionResult(Entry):
         self.otherwise = otherwise
 
 
-class InvalidCall(Entry):
+class InvalidCall(TranscriptEntry):
     """The host refused a call of the question tool, so the user never saw it."""
 
     def __init__(self, call_id: str) -> None:

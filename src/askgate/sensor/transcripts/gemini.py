@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from askgate.gates.tool_results import answer_text
-from askgate.sensor.hosts.base import at, list_at, text_at
 from askgate.sensor.transcripts.entries import (
     AgentText,
     InvalidCall,
@@ -18,18 +17,19 @@ from askgate.sensor.transcripts.reader import (
     JsonLines,
     UnknownRecord,
     looks_typed,
-    questions_in,
+    questions_of_call,
     stamped,
     texts_in,
     transcripts_under,
 )
 from askgate.sensor.transcripts.tools import tool_call
+from askgate.support.json_lookup import at, list_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from askgate.sensor.transcripts.entries import Entry
+    from askgate.sensor.transcripts.entries import TranscriptEntry
     from askgate.sensor.transcripts.reader import Record
 
 
@@ -50,7 +50,7 @@ class GeminiTranscript(JsonLines):
             session = os.path.basename(text_at(file.readline(1 << 16), "sessionId"))
         return transcripts_under(os.path.join(os.path.dirname(self.path), session)) if session.strip(".") else []
 
-    def decode(self, record: Record) -> list[Entry]:
+    def decode(self, record: Record) -> list[TranscriptEntry]:
         kind = record.get("type")
         if kind in ("user", "gemini"):
             entries = self._user_entries(record) if kind == "user" else self._agent_entries(record)
@@ -68,14 +68,14 @@ class GeminiTranscript(JsonLines):
         self._seen.add(hash(part))
         return is_new
 
-    def _user_entries(self, record: Record) -> Iterator[Entry]:
+    def _user_entries(self, record: Record) -> Iterator[TranscriptEntry]:
         texts = texts_in(record.get("displayContent") or record["content"])
         text = "\n".join(filter(looks_typed, texts))
         is_result = any(at(part, "functionResponse") for part in list_at(record, "content"))
         if text and not is_result and self._is_new(record["id"]):
             yield UserMessage(text, typed=not self.is_subagent)
 
-    def _agent_entries(self, record: Record) -> Iterator[Entry]:
+    def _agent_entries(self, record: Record) -> Iterator[TranscriptEntry]:
         text = "".join(texts_in(record.get("content")))
         if text and self._is_new(record["id"], text):
             yield AgentText(text)
@@ -87,11 +87,11 @@ class GeminiTranscript(JsonLines):
                 yield _result(call)
 
 
-def _call(call: Record) -> Entry:
+def _call(call: Record) -> TranscriptEntry:
     arguments = call.get("args")
     match call["name"]:
         case "ask_user":
-            return QuestionCall(text_at(call, "id"), questions_in(arguments))
+            return QuestionCall(text_at(call, "id"), questions_of_call(arguments))
         case "activate_skill":
             return SkillStart(text_at(arguments, "name"))
         case "complete_task":  # A sub-agent's report, under a name that its definition chooses.
@@ -105,7 +105,7 @@ def _strings_in(value: object) -> list[str]:
     return [value] if isinstance(value, str) else []
 
 
-def _result(call: Record) -> Entry:
+def _result(call: Record) -> TranscriptEntry:
     call_id = text_at(call, "id")
     if call["status"] == "error":
         return InvalidCall(call_id)

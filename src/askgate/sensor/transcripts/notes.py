@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
-    from askgate.sensor.transcripts.entries import Entry, Outcome, Question
+    from askgate.sensor.transcripts.entries import Outcome, TranscriptEntry, TranscriptQuestion
 
 
 class _Noted:
@@ -14,7 +14,7 @@ class _Noted:
 
     __slots__ = ("from_subagent", "record_id", "skill", "time")
 
-    def __init__(self, source: Entry, skill: str) -> None:
+    def __init__(self, source: TranscriptEntry, skill: str) -> None:
         self.record_id = source.record_id
         self.time = source.time
         self.from_subagent = source.from_subagent
@@ -24,7 +24,9 @@ class _Noted:
 class Asked(_Noted):
     __slots__ = ("answer", "how", "outcome", "question")
 
-    def __init__(self, question: Question, how: Literal["tool", "prose"], source: Entry, skill: str) -> None:
+    def __init__(
+        self, question: TranscriptQuestion, how: Literal["tool", "prose"], source: TranscriptEntry, skill: str
+    ) -> None:
         super().__init__(source, skill)
         self.question = question
         self.how = how
@@ -35,6 +37,6 @@ class Asked(_Noted):
 class Assumption(_Noted):
     __slots__ = ("text",)
 
-    def __init__(self, text: str, source: Entry, skill: str) -> None:
+    def __init__(self, text: str, source: TranscriptEntry, skill: str) -> None:
         super().__init__(source, skill)
         self.text = text

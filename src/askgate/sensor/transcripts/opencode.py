@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 
 from askgate.gates.tool_results import answer_text
-from askgate.sensor.hosts.base import at, list_at, text_at
 from askgate.sensor.transcripts.entries import (
     AgentText,
     InvalidCall,
@@ -14,14 +13,15 @@ from askgate.sensor.transcripts.entries import (
     SkillStart,
     UserMessage,
 )
-from askgate.sensor.transcripts.reader import MALFORMED, Transcript, between, questions_in, stamped
+from askgate.sensor.transcripts.reader import MALFORMED, Transcript, between, questions_of_call, stamped
 from askgate.sensor.transcripts.tools import tool_call
+from askgate.support.json_lookup import at, list_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from askgate.sensor.transcripts.entries import Entry
+    from askgate.sensor.transcripts.entries import TranscriptEntry
 
 
 class OpenCodeTranscript(Transcript):
@@ -30,16 +30,16 @@ class OpenCodeTranscript(Transcript):
     def __init__(self, messages: Iterable[object]) -> None:
         self._messages = messages
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[TranscriptEntry]:
         for message in self._messages:
             try:
                 yield from self._decode(at(message, "info"), list_at(message, "parts"))
             except MALFORMED:
                 self.unknown_lines += 1
 
-    def _decode(self, info: object, parts: list[object]) -> list[Entry]:
+    def _decode(self, info: object, parts: list[object]) -> list[TranscriptEntry]:
         role = text_at(info, "role")
-        entries: list[Entry] = []
+        entries: list[TranscriptEntry] = []
         if role == "user":
             text = "\n".join(filter(None, map(_text, parts)))
             entries = [UserMessage(text, typed=not self.is_subagent)] if text else []
@@ -54,7 +54,7 @@ def _text(part: object) -> str:
     return text_at(part, "text") if at(part, "type") == "text" and not at(part, "synthetic") else ""
 
 
-def _agent_entries(part: object) -> Iterator[Entry]:
+def _agent_entries(part: object) -> Iterator[TranscriptEntry]:
     if text := _text(part):
         yield AgentText(text)
     if at(part, "type") != "tool":
@@ -62,7 +62,7 @@ def _agent_entries(part: object) -> Iterator[Entry]:
     tool, state = text_at(part, "tool"), at(part, "state")
     if tool == "question":
         call_id = text_at(part, "callID")
-        yield QuestionCall(call_id, questions_in(at(state, "input")))
+        yield QuestionCall(call_id, questions_of_call(at(state, "input")))
         yield _result(call_id, state)
     elif tool == "skill":
         yield SkillStart(text_at(state, "input", "name"))
@@ -74,7 +74,7 @@ def _agent_entries(part: object) -> Iterator[Entry]:
         yield report
 
 
-def _result(call_id: str, state: object) -> Entry:
+def _result(call_id: str, state: object) -> TranscriptEntry:
     error = text_at(state, "error")
     if "dismissed" in error:
         return QuestionResult(call_id, otherwise="dismissed")

@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 import os
 
-from askgate.sensor.hosts.base import at, list_at, text_at
-from askgate.sensor.transcripts.entries import Question
+from askgate.sensor.transcripts.entries import TranscriptQuestion
+from askgate.support.json_lookup import at, list_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any
 
-    from askgate.sensor.transcripts.entries import Entry
+    from askgate.sensor.transcripts.entries import TranscriptEntry
 
     Record = dict[str, Any]
 
@@ -46,7 +46,7 @@ class Transcript:
     is_subagent = False
     unknown_lines = 0
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[TranscriptEntry]:
         raise NotImplementedError
 
 
@@ -57,7 +57,7 @@ class JsonLines(Transcript):
         self.path = path
         self.offset = offset
 
-    def decode(self, record: Record) -> Iterable[Entry]:
+    def decode(self, record: Record) -> Iterable[TranscriptEntry]:
         """A record of another shape than expected may raise any of `MALFORMED`."""
         raise NotImplementedError
 
@@ -65,7 +65,7 @@ class JsonLines(Transcript):
         """The files of the sub-agents that are known so far."""
         raise NotImplementedError
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[TranscriptEntry]:
         """Raises OSError if the file cannot be read, and nothing for what is in it."""
         parse = json.JSONDecoder().decode
         with open(self.path, "rb", buffering=1 << 16) as file:
@@ -86,7 +86,9 @@ class JsonLines(Transcript):
                 is_line_start = is_whole
 
 
-def stamped(entries: list[Entry], record_id: object, time: object, from_subagent: bool) -> list[Entry]:
+def stamped(
+    entries: list[TranscriptEntry], record_id: object, time: object, from_subagent: bool
+) -> list[TranscriptEntry]:
     for entry in entries:
         entry.record_id = record_id if isinstance(record_id, str) else ""
         entry.time = time if isinstance(time, str) else ""
@@ -94,10 +96,10 @@ def stamped(entries: list[Entry], record_id: object, time: object, from_subagent
     return entries
 
 
-def questions_in(arguments: object) -> list[Question]:
+def questions_of_call(arguments: object) -> list[TranscriptQuestion]:
     """The four hosts' question tools take nearly the same arguments."""
     return [
-        Question(
+        TranscriptQuestion(
             text_at(question, "question"),
             text_at(question, "header"),
             [text_at(option, "label") for option in list_at(question, "options")],

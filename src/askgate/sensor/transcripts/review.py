@@ -7,14 +7,14 @@ from askgate.sensor.transcripts.entries import (
     Action,
     AgentText,
     InvalidCall,
-    Question,
     QuestionCall,
     QuestionResult,
     SkillStart,
+    TranscriptQuestion,
     UserMessage,
 )
 from askgate.sensor.transcripts.notes import Asked, Assumption
-from askgate.sensor.transcripts.questions import (
+from askgate.sensor.transcripts.prose_questions import (
     goes_on_alone,
     leaves_unanswered,
     passing_questions,
@@ -27,10 +27,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Literal, TypeVar
 
-    from askgate.sensor.transcripts.entries import Entry
+    from askgate.sensor.transcripts.entries import TranscriptEntry
 
     T = TypeVar("T")
-    Kind = Literal["went_on", "assumed", "timed_out", "dismissed"]
+    FindingKind = Literal["went_on", "assumed", "timed_out", "dismissed"]
 
 _PHRASES = {
     "went_on": "asked, and went on",
@@ -44,7 +44,7 @@ _MOST_PENDING = 50  # Bounds the comparisons in a turn.
 class Finding:
     """`text` is the question, or the sentence that states the assumption."""
 
-    def __init__(self, kind: Kind, text: str, from_subagent: bool = False) -> None:
+    def __init__(self, kind: FindingKind, text: str, from_subagent: bool = False) -> None:
         self.kind = kind
         self.text = text
         self.from_subagent = from_subagent
@@ -65,17 +65,17 @@ class Review:
         self.dismissed: list[Asked] = []  # The questions whose dismissal ended the last turn.
         self.skill_changes: list[tuple[str, str]] = []  # The time, and the skill that is followed from then on.
         self._skill = ""
-        self._said: list[AgentText] = []  # Since the last tool call. If no other follows, it ends the turn.
+        self._texts: list[AgentText] = []  # Since the last tool call. If no other follows, it ends the turn.
         self._calls: dict[str, list[Asked]] = {}
         self._pending: list[Asked] = []  # Without an answer. They become findings if the agent goes on.
         self._decided: set[Asked] = set()  # Those of them for which it said that it would.
-        self._passed: list[Finding] = []  # The findings of this turn that asking again takes back.
+        self._retractable: list[Finding] = []  # The findings of this turn that asking again takes back.
 
-    def read(self, entries: Iterable[Entry]) -> None:
+    def read(self, entries: Iterable[TranscriptEntry]) -> None:
         for entry in entries:
             self.take(entry)
 
-    def take(self, entry: Entry) -> None:
+    def take(self, entry: TranscriptEntry) -> None:
         if isinstance(entry, QuestionResult):
             self._take_result(entry)
         elif isinstance(entry, InvalidCall):
@@ -88,7 +88,7 @@ class Review:
                 self._note_call(entry)
         elif isinstance(entry, AgentText):
             if entry.text.strip():
-                self._said.append(entry)
+                self._texts.append(entry)
         elif isinstance(entry, UserMessage):
             self.end_turn()
             if entry.typed:
@@ -97,7 +97,7 @@ class Review:
             self._take_call(entry)
 
     def end_turn(self) -> None:
-        said, self._said = self._said, []
+        said, self._texts = self._texts, []
         text = "\n\n".join(entry.text for entry in said)
         question = question_waited_on(text)
         for entry in said:
@@ -105,7 +105,7 @@ class Review:
             self._note_assumptions(entry, are_findings=not question)
         if question:
             self._ask_again(question)
-            self.waiting = Asked(Question(question), "prose", said[-1], self._skill)
+            self.waiting = Asked(TranscriptQuestion(question), "prose", said[-1], self._skill)
             self.questions.append(self.waiting)
         else:
             if self._pending and goes_on_alone(text):
@@ -114,7 +114,7 @@ class Review:
                 self._note_questions(entry)
             self.dismissed += [one for one in self._pending if one.outcome == "dismissed" and one not in self._decided]
             self._go_on([asked for asked in self._pending if asked in self._decided])
-        self._pending, self._decided, self._passed = [], set(), []
+        self._pending, self._decided, self._retractable = [], set(), []
 
     def _take_reply(self, message: UserMessage) -> None:
         self._pending = [asked for asked in self.dismissed if leaves_unanswered(asked.question.text, message.text)]
@@ -124,24 +124,24 @@ class Review:
             waiting.outcome, waiting.answer = "answered", message.text
             message.is_reply = True
         if self._skill and not message.is_reply:
-            self._follow("", message)  # A skill lasts as long as its questions are being answered.
+            self._enter_skill("", message)  # A skill lasts as long as its questions are being answered.
 
-    def _follow(self, skill: str, cause: Entry) -> None:
+    def _enter_skill(self, skill: str, cause: TranscriptEntry) -> None:
         self._skill = skill
         self.skill_changes.append((cause.time, skill))
 
-    def _take_call(self, call: Entry) -> None:
-        if self._said:
-            for entry in self._said:
+    def _take_call(self, call: TranscriptEntry) -> None:
+        if self._texts:
+            for entry in self._texts:
                 self._note_assumptions(entry, are_findings=True)
                 self._note_questions(entry)
-            self._said = []
+            self._texts = []
         if isinstance(call, Action):
             self.waiting, self.dismissed = None, []
             if self._pending:
                 self._go_on(self._pending)
         elif isinstance(call, SkillStart):
-            self._follow(call.name, call)
+            self._enter_skill(call.name, call)
         elif isinstance(call, QuestionCall):
             self._note_call(call)
             self._ask_again(" ".join(question.text for question in call.questions))
@@ -167,7 +167,7 @@ class Review:
 
     def _note_questions(self, said: AgentText) -> None:
         for found in passing_questions(said.text)[: max(0, _MOST_PENDING - len(self._pending))]:
-            self._pending.append(asked := Asked(Question(found.text), "prose", said, self._skill))
+            self._pending.append(asked := Asked(TranscriptQuestion(found.text), "prose", said, self._skill))
             if found.is_decided:
                 self._decided.add(asked)
 
@@ -178,14 +178,14 @@ class Review:
                 self.questions.append(asked)
             assert asked.outcome in ("went_on", "timed_out", "dismissed")
             self.findings.append(finding := Finding(asked.outcome, asked.question.text))
-            self._passed = [*self._passed[-_MOST_PENDING:], finding]
+            self._retractable = [*self._retractable[-_MOST_PENDING:], finding]
         self._pending, self._decided = [], set()
 
     def _ask_again(self, question: str) -> None:
         """The agent stops to ask. So it has not gone on, and the user gets a say in what it did on this topic."""
         self._pending, self._decided, self.dismissed = [], set(), []
-        if taken_back := [finding for finding in self._passed if share_a_topic(finding.text, question)]:
-            _remove_recent(self._passed, taken_back)
+        if taken_back := [finding for finding in self._retractable if share_a_topic(finding.text, question)]:
+            _remove_recent(self._retractable, taken_back)
             _remove_recent(self.findings, taken_back)
 
 

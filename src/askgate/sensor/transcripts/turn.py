@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 
-from askgate.sensor.hosts.base import at, list_at, text_at
 from askgate.sensor.transcripts.entries import AgentText, QuestionResult, UserMessage
 from askgate.sensor.transcripts.review import Review
+from askgate.support.json_lookup import at, list_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from askgate.sensor.transcripts.entries import Entry
+    from askgate.sensor.transcripts.entries import TranscriptEntry
     from askgate.sensor.transcripts.reader import JsonLines
     from askgate.sensor.transcripts.review import Finding
 
@@ -22,7 +22,7 @@ _REMEMBERED_FINDINGS = 200
 _KEY_LENGTH = 120
 
 
-class Turn:
+class TurnReading:
     """`bookmark` is plain JSON. Keep it with the conversation, and give it to the next `read_turn`."""
 
     def __init__(self, bookmark: object) -> None:
@@ -38,7 +38,7 @@ def _file_reader(host: str) -> type[JsonLines]:
     return reader
 
 
-def read_turn(host: str, source: object, bookmark: object = None, last_message: str = "") -> Turn:
+def read_turn(host: str, source: object, bookmark: object = None, last_message: str = "") -> TurnReading:
     """`source` is the transcript's path, or OpenCode's messages. Without a bookmark, only the last turn is read.
 
     `last_message` is the turn's final text from the hook's payload, which a host may not have written yet.
@@ -55,7 +55,7 @@ def read_turn(host: str, source: object, bookmark: object = None, last_message: 
             entries = []
     except (OSError, ValueError):  # A path with a null byte is a ValueError.
         entries = []
-    turn = Turn(bookmark)
+    turn = TurnReading(bookmark)
     if not entries:
         return turn
     own = [entry for entry in entries if not entry.from_subagent]
@@ -88,7 +88,7 @@ def _saved_offsets(bookmark: object) -> dict[str, int]:
     return {path: offset for path, offset in pairs if isinstance(offset, int) and offset >= 0}
 
 
-def _read_messages(messages: list[object], bookmark: object) -> list[Entry]:
+def _read_messages(messages: list[object], bookmark: object) -> list[TranscriptEntry]:
     from askgate.sensor.transcripts.opencode import OpenCodeTranscript
 
     ids = [text_at(message, "info", "id") for message in messages]
@@ -97,7 +97,7 @@ def _read_messages(messages: list[object], bookmark: object) -> list[Entry]:
     return _last_turn(list(OpenCodeTranscript(messages).entries()))
 
 
-def _read_files(reader: type[JsonLines], path: str, offsets: dict[str, int], since: str) -> list[Entry]:
+def _read_files(reader: type[JsonLines], path: str, offsets: dict[str, int], since: str) -> list[TranscriptEntry]:
     """Moves `offsets` on."""
     if not os.path.isfile(path):  # Opening a pipe would wait.
         return []
@@ -122,11 +122,11 @@ def _read_files(reader: type[JsonLines], path: str, offsets: dict[str, int], sin
     return entries
 
 
-def _from_then_on(entries: Iterable[Entry], since: str) -> list[Entry]:
+def _from_then_on(entries: Iterable[TranscriptEntry], since: str) -> list[TranscriptEntry]:
     return [entry for entry in entries if entry.time >= since or not entry.time]
 
 
-def _read_subagent(reader: type[JsonLines], path: str, offsets: dict[str, int]) -> list[Entry]:
+def _read_subagent(reader: type[JsonLines], path: str, offsets: dict[str, int]) -> list[TranscriptEntry]:
     size = os.path.getsize(path) if os.path.isfile(path) else 0
     if size <= offsets.get(path, 0):
         return []
@@ -138,7 +138,7 @@ def _read_subagent(reader: type[JsonLines], path: str, offsets: dict[str, int]) 
     return entries
 
 
-def _last_turn(entries: list[Entry]) -> list[Entry]:
+def _last_turn(entries: list[TranscriptEntry]) -> list[TranscriptEntry]:
     """A turn that a dismissal cut short ran no hook on most hosts, so it belongs to the one that follows."""
     start, is_cut_short = 0, False
     for index, entry in enumerate(entries):
@@ -149,5 +149,5 @@ def _last_turn(entries: list[Entry]) -> list[Entry]:
     return entries[start:]
 
 
-def _is_prompt(entry: Entry) -> bool:
+def _is_prompt(entry: TranscriptEntry) -> bool:
     return isinstance(entry, UserMessage) and entry.typed

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from askgate.sensor.transcripts.wording import SPEAKER, Statement, statements
+from askgate.sensor.transcripts.statements import SPEAKER, Statement, statements
 
 _ENDING_CHARS = 2000
 _WAITING_CUES = (
@@ -81,7 +81,9 @@ def passing_questions(text: str) -> list[PassingQuestion]:
     for sentence in reversed(said):
         if not sentence.is_question:
             remarks = [sentence, *remarks[:1]]
-        elif not sentence.is_label and (asks_in_lists or not sentence.is_listed) and _is_the_users(sentence, remarks):
+        elif (
+            not sentence.is_label and (asks_in_lists or not sentence.is_listed) and _is_for_the_user(sentence, remarks)
+        ):
             found.append(PassingQuestion(sentence.text, is_decided=any(map(_decides, remarks))))
     return found[::-1]
 
@@ -101,7 +103,7 @@ def share_a_topic(one: str, other: str) -> bool:
     return bool(_stems(one) & _stems(other))
 
 
-def _is_the_users(question: Statement, remarks: list[Statement]) -> bool:
+def _is_for_the_user(question: Statement, remarks: list[Statement]) -> bool:
     first = remarks[0] if remarks else None
     if first and (first.has(_ANSWERS_ITSELF) or (first.has(_LOOKS) and not first.has(_CHOOSES))):
         return False

@@ -32,7 +32,7 @@ _OPEN_QUESTION = re.compile(r"(?i)\b(?:which|what|where|when|who|how)\b")
 _LONGEST_BARE_ANSWER = 6  # In words.
 
 
-def questions_in(ending: str) -> list[str]:
+def split_questions(ending: str) -> list[str]:
     """Each question by itself, or the whole of a request that has no question mark."""
     asked = [one.text.replace("**", "") for one in sentences(ending) if one.is_question]
     return asked[:10] or [ending]
@@ -56,7 +56,7 @@ def _spells_out(before: str, question: str) -> bool:
     return " or " in question and bool(_OPEN_QUESTION.search(before)) and not _OPEN_QUESTION.match(question)
 
 
-def parts_of(reply: str) -> int:
+def count_parts(reply: str) -> int:
     """How many questions it can answer at most."""
     return len([part for part in re.split(r"[\n;,]|\. |\band\b", reply) if re.search(r"[^\W\d]", part)]) or 1
 

@@ -1,4 +1,4 @@
-"""Whether the answer to a question still holds tomorrow, as against a go-ahead for the step at hand."""
+"""Questions such as "Go on?" and "Commit now?". Their answers apply only once, so they are not recalled later."""
 
 from askgate.gates.sentences import Sentence, phrases, sentences
 from askgate.gates.similarity import Words
@@ -17,12 +17,12 @@ _FOR_NOW = phrases("this, these, it, them, that, the tests, the changes, the fix
 _CHOOSING = phrases("which, where, how, what, who, when, or, always, never, every, each, by default")
 
 
-def is_lasting(question: str) -> bool:
+def is_one_off(question: str) -> bool:
     said = sentences(question)
-    return bool(said) and not _is_about_the_moment(next((one for one in said if one.is_question), said[-1]))
+    return not said or _is_about_this_step(next((one for one in said if one.is_question), said[-1]))
 
 
-def _is_about_the_moment(sentence: Sentence) -> bool:
+def _is_about_this_step(sentence: Sentence) -> bool:
     if sentence.has(_PROGRESS):
         return True
     if sentence.has(_CHOOSING):

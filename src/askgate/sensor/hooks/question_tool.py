@@ -2,11 +2,11 @@
 
 from askgate.sensor.hooks.event import HookEvent
 from askgate.sensor.hooks.recall import for_the_user
-from askgate.sensor.hosts.base import text_at
-from askgate.sensor.ledger.answers import as_given
 from askgate.sensor.ledger.decisions import DecisionLog
+from askgate.sensor.ledger.digests import as_given
 from askgate.sensor.ledger.witness import Witness
 from askgate.sensor.ledger.writing import locked
+from askgate.support.json_lookup import text_at
 
 
 def witness_call(event: HookEvent, *, has_result: bool) -> str:
@@ -24,8 +24,8 @@ def witness_call(event: HookEvent, *, has_result: bool) -> str:
                 new.append(question)
         elif witness.asked(question) and not has_result:
             new.append(question)
-    if new and tool == host.late_question_tool:  # The user may reply in chat.
-        with locked(event.home):
+    if new and tool == host.async_question_tool:  # The user may reply in chat.
+        with locked(event.state_project):
             conversation = event.conversation()
             conversation.waiting_question = "\n".join([conversation.waiting_question, *new]).strip()
             conversation.save()

@@ -8,10 +8,10 @@ import time
 from askgate.sensor.ledger.project import Project, is_plain_name
 
 _VERSION = 1
-_TWIN_SECONDS = 15
+_DUPLICATE_SECONDS = 15
 
 
-class Conversation:
+class ConversationState:
     def __init__(self, project: Project, session_id: str) -> None:
         """Without a usable `session_id`, nothing is remembered."""
         self.project = project.worktrees()[0]  # The agent may move between them.
@@ -22,21 +22,21 @@ class Conversation:
         self.bookmark = self._stored.get("bookmark")  # How far its transcript has been read.
         self.waiting_question = self._text("waiting_question")  # What its last turn ended on.
         self.findings = self._texts("findings")  # The latest from its transcript, as they were worded.
-        self.named = self._texts("named")  # The keys of what the user was warned of.
-        self.told = self._texts("told")  # The keys of what the agent was reminded of.
+        self.warned_of = self._texts("named")  # The keys of what the user was warned of.
+        self.reminded_of = self._texts("told")  # The keys of what the agent was reminded of.
         self._handled = self._texts("handled")  # For each event, when and by which hook it was last handled.
 
     @property
     def sessions(self) -> list[str]:
         return [self.id, *self.related] if self.id else []
 
-    def is_twin(self, event: str, hook_name: str) -> bool:
+    def is_duplicate_event(self, event: str, hook_name: str) -> bool:
         """Whether another hook has just handled this event, as happens with askgate installed at two levels."""
         others = []
         for line in self._handled:
             match line.split("|", 2):
                 case [known, seconds, name] if known == event and seconds.isdecimal():
-                    if name != hook_name and abs(time.time() - int(seconds)) < _TWIN_SECONDS:
+                    if name != hook_name and abs(time.time() - int(seconds)) < _DUPLICATE_SECONDS:
                         return True
                 case _:
                     others.append(line)
@@ -52,8 +52,8 @@ class Conversation:
             "bookmark": self.bookmark,
             "waiting_question": self.waiting_question,
             "findings": self.findings,
-            "named": self.named,
-            "told": self.told,
+            "named": self.warned_of,
+            "told": self.reminded_of,
             "handled": self._handled,
         }
         if self.id and data != self._stored:
@@ -72,9 +72,9 @@ class Conversation:
         return [str(item) for item in value] if isinstance(value, list) else []
 
 
-def conversations_in(project: Project) -> list[Conversation]:
+def conversations_in(project: Project) -> list[ConversationState]:
     """The one that was active last comes first."""
     folder = os.path.join(project.worktrees()[0].local, "conversations")
     files = [file for file in os.scandir(folder) if file.name.endswith(".json")] if os.path.isdir(folder) else []
     files.sort(key=lambda file: file.stat().st_mtime, reverse=True)
-    return [Conversation(project, file.name.removesuffix(".json")) for file in files]
+    return [ConversationState(project, file.name.removesuffix(".json")) for file in files]

@@ -23,7 +23,7 @@ from askgate.support.edited_file import EditedFile
 from askgate.support.front_matter import with_front_matter
 from askgate.support.yaml_nodes import parse_yaml
 
-Shared = TypeVar("Shared", JsonHooks, TomlHooks)
+HooksPiece = TypeVar("HooksPiece", JsonHooks, TomlHooks)
 
 ON_PATH = "askgate"
 _HARMLESS_COMMANDS = ("open", "answer", "list")
@@ -52,7 +52,7 @@ class HostSite:
     def pending(self) -> list[str]:
         from askgate.sensor.hosts.desktop import missing_notifier
 
-        steps = self.host.pending(self) + (missing_notifier() if self.host.shows == ("desktop",) else [])
+        steps = self.host.pending(self) + (missing_notifier() if self.host.channel == "desktop" else [])
         if self.is_project and self.pieces and not shutil.which(ON_PATH):
             steps.append("Put askgate on PATH: without it a project's hooks stay quiet.")
         return steps
@@ -60,10 +60,10 @@ class HostSite:
     def advice(self) -> list[str]:
         return self.host.advice(self)
 
-    def sensor(self, flags: str = "") -> str:
+    def turn_end_command(self, flags: str = "") -> str:
         return self._command("clarify-gate", flags)
 
-    def witness(self, when: str, flags: str = "") -> str:
+    def witness_command(self, when: str, flags: str = "") -> str:
         return self._command("clarify-witness", f"--when {when} {flags}")
 
     def _command(self, name: str, flags: str, ending: str = " || exit 1") -> str:
@@ -73,26 +73,26 @@ class HostSite:
         return f"{guard}{shlex.quote(self._program)} {' '.join(words)}{ending}"
 
     def hook_groups(self, path: Path, end_of_turn: str, before: str, after: str, flags: str = "") -> None:
-        self.json_hook(path, ("hooks", end_of_turn), self._group(self.sensor(flags)))
+        self.json_hook(path, ("hooks", end_of_turn), self._group(self.turn_end_command(flags)))
         for event, when in ((before, "before"), (after, "after")):
-            group = {"matcher": "|".join(self.host.question_tools)} | self._group(self.witness(when, flags))
+            group = {"matcher": "|".join(self.host.question_tools)} | self._group(self.witness_command(when, flags))
             self.json_hook(path, ("hooks", event), group)
 
     def context_hooks(self, path: Path, flags: str = "", **events: str) -> None:
         for when, event in events.items():
-            self.json_hook(path, ("hooks", event), self._group(self.witness(when, flags)))
+            self.json_hook(path, ("hooks", event), self._group(self.witness_command(when, flags)))
 
     def _group(self, command: str) -> dict[str, object]:
         name = {"name": "askgate"} if self.host.names_hooks else {}
         return {"hooks": [{"type": "command", "command": command} | name]}
 
     def json_hook(self, path: Path, keys: Keys, item: object, version: object = None) -> None:
-        piece = self._shared(JsonHooks, path)
+        piece = self._piece_for(JsonHooks, path)
         piece.hooks[keys] = item
         piece.version = version
 
     def toml_hook(self, path: Path, **table: str) -> None:
-        self._shared(TomlHooks, path).tables.append(table)
+        self._piece_for(TomlHooks, path).tables.append(table)
 
     def pre_commit_hook(self, path: Path) -> None:
         script = self._command("clarify-gate", "", "; exit 0")  # Here even 1 would stop the commit.
@@ -102,14 +102,14 @@ class HostSite:
         text = (Path(hosts.__file__).with_name("plugins") / template).read_text("utf-8")
         for name, value in (("__LEVEL__", self.level), ("__ASKGATE__", self._program)):
             text = text.replace(name, json.dumps(value, ensure_ascii=False))
-        self.pieces.append(OwnFile(path, text, runs=True))
+        self.pieces.append(OwnFile(path, text, is_hook=True))
 
     def permission(self, path: Path, keys: Keys, rule: str) -> None:
         self.has_permission_rule = True
         if self._allow:
             for program in dict.fromkeys((ON_PATH, shlex.quote(self._program))):
                 rules = [(keys, rule.format(f"{program} clarify {name}")) for name in _HARMLESS_COMMANDS]
-                self._shared(JsonHooks, path).rules += rules
+                self._piece_for(JsonHooks, path).rules += rules
 
     def guide_in(self, path: Path) -> None:
         self.pieces.append(GuideBlock(path))
@@ -158,7 +158,7 @@ class HostSite:
         body = self._body(prompt).replace("\\", "\\\\").replace('"""', '""\\"')
         return f'description = {json.dumps(prompt.description)}\nprompt = """\n{body}"""\n'
 
-    def _shared(self, kind: type[Shared], path: Path) -> Shared:
+    def _piece_for(self, kind: type[HooksPiece], path: Path) -> HooksPiece:
         for piece in self.pieces:
             if isinstance(piece, kind) and piece.path == path:
                 return piece
