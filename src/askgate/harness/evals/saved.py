@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from askgate.errors import UsageError
 from askgate.harness.evals.results import TrialResult, score_of
 from askgate.harness.runs.folder import VERSION
-from askgate.support.files import MIB, read_text
+from askgate.support.files import MIB, decode_text, read_bytes
 
 _MAX_BYTES = 1024 * MIB
 _SAVE_ONE = "Save one with: askgate eval PATH --output-format json > RESULT.json"
@@ -29,9 +29,10 @@ class SavedEval(Struct, rename="camel"):
 
 def read_saved(path: Path) -> SavedEval:
     """Only a shard may be without trials."""
-    try:
-        saved = msgspec.json.decode(read_text(path, _MAX_BYTES), type=SavedEval)
-    except (msgspec.DecodeError, RecursionError) as error:
+    data = read_bytes(path, _MAX_BYTES)
+    try:  # UTF-8 is read as it is, since one emoji makes a string four times as large.
+        saved = msgspec.json.decode(data if data[:1] == b"{" else decode_text(data, str(path)), type=SavedEval)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise UsageError(f"{path} is not the result of an eval: {error}", _SAVE_ONE) from None
     if any(result.version > VERSION for result in saved.results):
         raise UsageError(f"a later askgate wrote {path}", "Upgrade askgate.")
