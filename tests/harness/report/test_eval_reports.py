@@ -69,6 +69,12 @@ def test_the_pages_filter_goes_by_the_threshold(tmp_path):
     assert ("1 of 2 cases passed" in page, "all 2 failed 1 passed 1" in page) == (True, True)
 
 
+@pytest.mark.parametrize(("runs", "warns"), [(3, True), (4, False)])
+def test_a_report_says_if_too_few_runs_could_never_fail_as_worse(runs, warns):
+    conclusion = Conclusion(outcome_of({"a": ([1] * runs, [1] * runs), "new": ([1], [])}), fail_if_worse=True)
+    assert ("Raise --runs" in eval_text(conclusion)) == warns
+
+
 def test_a_small_difference_is_not_shown_as_none():
     assert list(map(points, (0, 0.0004, -0.004, 0.316))) == ["0", "+0.04", "-0.4", "+32"]
 

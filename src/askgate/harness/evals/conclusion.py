@@ -2,6 +2,8 @@
 
 from functools import cached_property
 
+from askgate.harness.evals.comparison import compare
+from askgate.harness.evals.permutation import Scores
 from askgate.harness.evals.results import EvalOutcome, TrialResult
 from askgate.harness.evals.summary import CaseSummary, summarize
 from askgate.harness.events import Fault
@@ -25,6 +27,13 @@ class Conclusion:
     @property
     def is_worse(self) -> bool:
         return self.summary.comparison is not None and self.summary.comparison.verdict == "worse"
+
+    @property
+    def could_be_worse(self) -> bool:
+        """False if there are so few runs that the verdict is unclear even when the candidate fails them all."""
+        runs = [(case.candidate.runs, case.baseline.runs) for case in self.summary.cases if case.baseline]
+        worst = [Scores([0] * candidate, [1] * baseline) for candidate, baseline in runs if candidate and baseline]
+        return bool(worst) and compare(worst).verdict == "worse"
 
     @property
     def fault(self) -> Fault | None:

@@ -96,7 +96,8 @@ def ending(conclusion: Conclusion) -> str:
     if not conclusion.summary.cases:
         return "✓ passed: there is no case to run"
     if conclusion.fail_if_worse:
-        return "✓ passed: the candidate was not shown to be worse"
+        too_few = "" if conclusion.could_be_worse else ", but so few runs never could show that. Raise --runs."
+        return f"✓ passed: the candidate was not shown to be worse{too_few}"
     return f"✓ passed: every case reached the threshold of {conclusion.threshold:g}"
 
 
