@@ -23,6 +23,7 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 test: lint
+	sh scripts/check-tools.sh
 	$(OFFLINE) $(BIN)/pytest -n 2 --ignore $(PAGES)
 
 test-fast: $(READY)
