@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import closing
+from textwrap import dedent
 
 import pytest
 from msgspec.structs import replace
@@ -152,3 +153,22 @@ def test_a_request_that_is_renamed_while_a_watcher_opens_it_is_still_read(tmp_pa
     with monkeypatch.context() as patch:
         patch.setattr(os, "open", open_just_in_time)
         assert read_regular(str(request), -1) == b"{}"
+
+
+def test_the_process_does_not_end_while_a_model_call_loads_certificates():
+    program = """
+        import threading, time, httpx
+        from askgate.harness.models.http_client import client_for
+
+        def load_slowly(load=httpx.create_ssl_context):
+            started.set()
+            time.sleep(0.2)
+            print("loaded", flush=True)
+            return load()
+
+        started, httpx.create_ssl_context = threading.Event(), load_slowly
+        threading.Thread(target=client_for, args=(httpx.URL("http://127.0.0.1"), None), daemon=True).start()
+        started.wait()
+    """
+    done = subprocess.run([sys.executable, "-c", dedent(program)], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "loaded\n")

@@ -3,18 +3,26 @@
 httpx reads the proxy variables by other rules, and fails on some values that Claude Code takes.
 """
 
+import atexit
 import os
 import ssl
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
+from threading import Lock
 
 import httpx
+
+# Calls run in threads that nobody waits for, and OpenSSL crashes if the process ends while one loads certificates.
+_LOADING_CERTIFICATES = Lock()
+atexit.register(_LOADING_CERTIFICATES.acquire)
 
 
 def client_for(url: httpx.URL, proxy: str | None) -> httpx.Client:
     proxy = None if _is_exempt(url) else proxy
     address = proxy if proxy is None or "://" in proxy else f"http://{proxy}"
-    return httpx.Client(transport=httpx.HTTPTransport(proxy=address, verify=_certificates()))
+    with _LOADING_CERTIFICATES:
+        certificates = _certificates()
+    return httpx.Client(transport=httpx.HTTPTransport(proxy=address, verify=certificates))
 
 
 def agents_proxy(url: httpx.URL) -> str | None:
