@@ -22,7 +22,8 @@ class Hidden(NamedTuple):
     @property
     def partly_hidden(self) -> list[Path]:
         """The hidden folders that hold a readable one."""
-        return [path for path in self.paths if any(path in folder.parents for folder in self.readable)]
+        above = {up for folder in self.readable for up in folder.parents}
+        return [path for path in self.paths if path in above]
 
     def covers(self, path: Path) -> bool:
         """The nearest folder that is listed decides."""

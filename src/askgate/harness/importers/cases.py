@@ -58,8 +58,9 @@ class Site(NamedTuple):
     trust: Trust
 
     def holds(self, path: str | Path) -> bool:
-        real = Path(os.path.realpath(path)) if "\0" not in str(path) else Path("/")
-        return real.is_relative_to(self.repository) and ".git" not in real.relative_to(self.repository).parts
+        real = os.path.realpath(path) if "\0" not in str(path) else ""
+        top = os.path.join(self.repository, "")
+        return f"{real}/".startswith(top) and ".git" not in real[len(top) :].split("/")
 
     def require(self, path: str | Path, node: Node) -> None:
         """Links are followed."""

@@ -53,7 +53,7 @@ def repository_of(folder: Path) -> Path | None:
 
 
 def up_to(top: Path, folder: Path) -> list[Path]:
-    return [up for up in (folder, *folder.parents) if up.is_relative_to(top)]
+    return [folder, *folder.parents[: len(folder.parts) - len(top.parts)]] if folder.is_relative_to(top) else []
 
 
 def nearest_plugin(folder: Path, top: Path) -> Path | None:

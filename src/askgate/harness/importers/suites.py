@@ -42,11 +42,13 @@ def load_suites(paths: Sequence[Path], trust: Trust) -> Loaded:
     errors: dict[str, UsageError] = {}  # A broken file that many cases share is named once.
     graded_by: set[Path] = set()
     for found, site in sites.items():
-        for outcome in _read(found, site):
-            places = _places_of(found)
-            graded_by.update(places)
+        if not (outcomes := list(_read(found, site))):
+            continue
+        graded_by.update(places := _places_of(found))
+        hidden = [str(place) for place in (*places, site.repository / ".git") if os.path.exists(place)]
+        for outcome in outcomes:
             if isinstance(outcome, Case):
-                cases.append(_hiding(outcome, [*places, site.repository / ".git"]))
+                cases.append(_hiding(outcome, hidden))
             else:
                 errors.setdefault(outcome.message, outcome)
     return Loaded(_named_apart(_hiding_neighbours(cases, graded_by)), list(errors.values()))
@@ -102,17 +104,17 @@ def _places_of(found: Found) -> list[Path]:
     return [found.path, *(found.path.parent / name for name in FILE_NAMES)]
 
 
-def _hiding(case: Case, places: Sequence[Path]) -> Case:
-    hidden = dict.fromkeys([*case.scenario.spec.hidden, *map(str, filter(os.path.exists, places))])
+def _hiding(case: Case, places: Sequence[str]) -> Case:
+    hidden = dict.fromkeys([*case.scenario.spec.hidden, *places])
     return replace(case, scenario=case.scenario.with_spec(hidden=list(hidden)))
 
 
 def _hiding_neighbours(cases: list[Case], graded_by: set[Path]) -> list[Case]:
     """The other suites in a case's plugin may give its answers away."""
-    inside: dict[str, list[Path]] = {subject: [] for case in cases for subject in case.subjects}
+    inside: dict[str, list[str]] = {subject: [] for case in cases for subject in case.subjects}
     for place in sorted(place for place in graded_by if place.is_dir()):
         for up in map(str, place.parents):
-            inside.get(up, []).append(place)
+            inside.get(up, []).append(str(place))
     return [_hiding(case, [place for one in case.subjects for place in inside[one]]) for case in cases]
 
 
