@@ -67,6 +67,8 @@ def test_unicode_form_does_not_matter(labels, form):
         ("Do", ["Do not delete", "Delete"]),
         ("Keep (Recommended)", ["Keep all", "Drop"]),
         ("2", ["Two weeks", "One week"]),
+        ("Six", ["Sixteen", "Later"]),
+        ("5", ["Five days", "b", "c", "d", "e"]),
         ("3", ["Python 3.12", "Python 2.7", "Go"]),
         ("all", ["Allow", "Deny"]),
         ("Do", ["Don't", "Later"]),

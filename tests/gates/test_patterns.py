@@ -16,7 +16,15 @@ UNRELATED = ["rm -rf build", "Shall I drop every table, yes or no?", "x", "", "a
 PASTED = [
     *("make test || true", "(make test || true)", "| Name | Size |\n|---|---|", "cat log | grep x", "Total|", "|x|"),
     *("[y/N]", "[ -f out ]", "[[ -n $CI ]]", "...", "(optional)?", "z*", "Keep (a|)", "echo ${e}", "(rm){e}", "q?"),
-    *("grep -E 'warn|e|fail' log", "Name|Size\n-|-\nq|b", "make 2>&1|grep", "re *"),
+    *(
+        "grep -E 'warn|e|fail' log",
+        "Name|Size\n-|-\nq|b",
+        "make 2>&1|grep",
+        "re *",
+        "ps aux|grep x",
+        "cat a |sh",
+        "echo >|x",
+    ),
 ]
 pasted_texts = st.lists(
     st.sampled_from(["make", "Keep it", " || ", " | ", "||", "?", "*", "(", ")", "[y/N]", "...", " ", "{e}", "\n"]),

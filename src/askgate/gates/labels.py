@@ -8,11 +8,13 @@ from askgate.errors import UsageError
 from askgate.support.text import nearest, one_line
 
 # Whoever writes one of these means that word, not the beginning of a longer one.
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _WHOLE_WORDS = (
-    *("yes", "no", "not", "non", "none", "never", "all", "any", "both", "some", "one", "two", "ten", "ok", "on", "off"),
+    *_NUMBERS,
+    *("yes", "no", "not", "non", "none", "never", "all", "any", "both", "some", "ok", "on", "off"),
     *("do", "go", "now", "new", "add", "use", "run", "end", "stop", "skip", "keep", "allow", "deny", "true", "false"),
 )
-_IN_WORDS = {"1": "one", "2": "two", "3": "three", "4": "four"}
+_IN_WORDS = {str(number): word for number, word in enumerate(_NUMBERS, 1)}
 
 
 class InvalidReply(UsageError):

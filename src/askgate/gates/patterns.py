@@ -24,6 +24,9 @@ _ESCAPE_OR_CLASS = r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]"
 _BAR = re.compile(rf"{_ESCAPE_OR_CLASS}|(\|)", re.DOTALL)
 _PASTED_BAR = re.compile(r"(?:^\^?|[(|]|\(\?:)\s*\||\|\s*(?:\)|\$?$)|\s\|\s")
 _BAR_IN_AN_ARGUMENT = re.compile(r"""\s(['"])[^'"|(]*\|[^'"]*\1(?:\s|$)|\d>&\d\|""")  # As in `grep -E 'a|b'`.
+_INTO_A_FILTER = re.compile(  # As in `curl URL|sh`, whose second alternative is in half of all commands.
+    r"\A[^|(]+ [^|(]*(?:\|&? ?(?:(?:ba)?sh|head|tail|wc|sort|uniq|tee|xargs|grep|sed|awk|jq|less|tr|cut)\b[^|]*)+\Z|>\|"
+)
 _ON_PURPOSE = re.compile(r"^\.$|^\^|\$$|\.[*+]|\\[A-Za-z]|\(\?|\[[^\]]*\w-\w")
 _QUESTION_MARK = re.compile(r"(?<=[^\Ws])\?$")  # Or `Why?` would match "Which". In `files?` it is meant.
 _OPTIONAL_OR_ANY = re.compile(r"\([^()]*\)[?*]|\[[^\]]*\]+[?*+]?|.[?*]|\.")
@@ -143,7 +146,8 @@ def _has_pasted_bar(pattern: str) -> bool:
     if _PASTED_BAR.search(syntax):
         return True
     in_lines = "|" in syntax and "\n" in syntax.strip()
-    return bool(in_lines or _BAR_IN_AN_ARGUMENT.search(syntax)) and not _ON_PURPOSE.search(pattern)
+    in_a_command = _BAR_IN_AN_ARGUMENT.search(syntax) or _INTO_A_FILTER.search(syntax)
+    return bool(in_lines or in_a_command) and not _ON_PURPOSE.search(pattern)
 
 
 def _alternatives(pattern: str) -> list[str]:
