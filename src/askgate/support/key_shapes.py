@@ -23,6 +23,14 @@ _TOKEN = (
 _AUTHORIZATION = (
     r"(?<=(?i:bearer) )(?=[\w.~+/-]{0,80}\d)[\w.~+/-]{16,}=*|(?<=(?i:authorization: basic) )[A-Za-z0-9+/]{8,}=*"
 )
+# After a name that says what it is. A digit sets such a value apart from a placeholder or a variable in code.
+_LABELS = (
+    *("[?&;]password=", "[?&;]pwd=", "[?&]api_key=", "[?&]apikey=", "[?&]access_token=", "[?&]client_secret="),
+    *(";accountkey=", "x-api-key: ", "authorization: token ", "aws_secret_access_key=", "aws_secret_access_key = "),
+    r"hooks\.slack\.com/services/",
+)
+_AFTER_A_LABEL = "|".join(f"(?<={label})" for label in _LABELS)
+_LABELLED = rf"""(?i)(?<=[= /])(?:{_AFTER_A_LABEL})(?![$%{{<])(?=[^\s&;"']{{0,80}}\d)[^\s&;"'\\()]{{8,200}}"""
 
 _WEB = r"(?:(?<=http://)|(?<=https://))"
 _USER = r"""[^\s/:\["'<>]{0,100}:"""
@@ -38,4 +46,10 @@ _LOGIN_IN_A_URL = (
 )
 
 # A match in which the group `harmless` took part is no secret.
-KEY_SHAPES = (f"{_WHOLE_KEY}|{_TOKEN_START}(?:{_TOKEN})|{_AUTHORIZATION}", _KEY_ENDING, _KEY_MIDDLE, *_LOGIN_IN_A_URL)
+KEY_SHAPES = (
+    f"{_WHOLE_KEY}|{_TOKEN_START}(?:{_TOKEN})|{_AUTHORIZATION}",
+    _KEY_ENDING,
+    _KEY_MIDDLE,
+    _LABELLED,
+    *_LOGIN_IN_A_URL,
+)

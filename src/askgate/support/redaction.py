@@ -25,8 +25,10 @@ _SHORTEST_DECLARED = 6  # Where the user has said that it is one.
 _REGEX_SYNTAX = r"\\[dwsb]|\.[*+]|\[\w-\w|\(\?"
 _DECORATION = (
     r"(?m)(?P<line_end>\\n)|\r(?=\n)|\\r(?=\\n)"  # Line ends, also as JSON writes them.
-    r"|(?:\x1b|\\(?:e|033|x1[bB]|u001[bB]))\[[0-9;]*[A-Za-z]"  # Colour codes, also spelt out.
-    r"|^ *\d+[\t→]|^(?:[^\s:]{1,300}:)?\d+:"  # Line numbers, as from `Read` and `grep -n`.
+    r"|(?:\x1b|\\(?:e|033|x1[bB]|u001[bB]))(?:\[[0-9;:]*[A-Za-z]|\(B)"  # Colour codes, also spelt out.
+    r"|^ *\d+[\t→]|^(?:[^\s:]{1,300}:)?\d+:"  # Line numbers, as from `Read` and `grep -n`,
+    r"|^(?:\S{1,300}?-)?\d+-(?=[A-Za-z0-9+/]{64})"  # and from `grep -A` in a key.
+    r"|\\(?=/)"  # JSON may escape a slash.
 )
 
 
