@@ -9,8 +9,8 @@ turns:
       input:
         subagent_type: contracts:clause-reader
         description: Read the contract
+        run_in_background: false  # So that every recording has its events in one order.
         prompt: "List the risks in uploads/contract.md for this side: {{answer:Which side are you on?}}."
-  - say: A sub-agent is reading the contract.
   - say: The review is done. The risks are listed in outputs/risks.md.
 subagents:
   "this side: Customer":

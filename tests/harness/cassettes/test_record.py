@@ -1,8 +1,10 @@
 import json
 import os
+import shutil
 
 import pytest
 
+from tests.kit import ROOT
 from tests.kit.model import scripted_model
 from tests.kit.projects import failures, write_project
 from tests.kit.runs import DONE, FORMAT, login
@@ -102,3 +104,12 @@ def test_refusals_come_before_the_agent_starts(askgate, project, tmp_path, flags
     )
     assert not (tmp_path / "runs").exists()
     assert not (tmp_path / "D").exists()
+
+
+def test_the_example_with_a_subagent_records_the_same_bytes_again(askgate, tmp_path):
+    example = shutil.copytree(ROOT / "examples/contract-review", tmp_path / "example")
+    recordings = set()
+    for _ in range(2):
+        askgate("record", example)
+        recordings.add((example / "cassettes/customer.cassette.json").read_bytes())
+    assert len(recordings) == 1

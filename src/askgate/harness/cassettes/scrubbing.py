@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 _UUID = re.compile(r"[0-9a-f-]{36}")
 _TASK_ID = re.compile(r"(?<=\bagentId: )a[0-9a-f]{6,}|(?<=/tasks/)b[0-9a-z]{8}(?=\.output)")
+_SUBAGENT_TIME = re.compile(r"(?<=\nduration_ms: )\d+(?=</usage>)")
 
 
 class Scrubber(NamedTuple):
@@ -65,7 +66,10 @@ def with_strings(value: T, kind: Any, change: Callable[[str], str]) -> T:
 
 
 def stable_names(log: list[Event]) -> Callable[[str], str]:
-    """Replaces the ids of the session, its sub-agents and its background commands. They keep their shape."""
+    """Replaces the ids of the session, its sub-agents and its background commands. They keep their shape.
+
+    A sub-agent's running time becomes 0.
+    """
     names = {}
     for event in log:
         if isinstance(event, events.SessionStarted) and _UUID.fullmatch(event.session_id):
@@ -74,7 +78,7 @@ def stable_names(log: list[Event]) -> Callable[[str], str]:
             for task_id in _TASK_ID.findall(event.text):
                 names.setdefault(task_id, f"{task_id[0]}{len(names):0{len(task_id) - 1}}")
     known = re.compile("|".join(names) or "(?!)")
-    return lambda text: known.sub(lambda found: names[found[0]], text)
+    return lambda text: _SUBAGENT_TIME.sub("0", known.sub(lambda found: names[found[0]], text))
 
 
 def with_stable_ids(log: list[Event]) -> list[Event]:
