@@ -48,8 +48,8 @@ def _as_text(decision: Decision) -> str:
 
 
 def _as_markdown(decision: Decision) -> str:
-    question, answer = (
+    question, answer, day = (
         re.sub(r"[\\`*_\[\]<>|~&#@$]", r"\\\g<0>", one_line(text, _LINE))
-        for text in (decision.question, decision.answer)
+        for text in (decision.question, decision.answer, decision.day)
     )
-    return f"- **{question}** On {decision.day} {decision.how}: {answer}"
+    return f"- **{question}** On {day} {decision.how}: {answer}"

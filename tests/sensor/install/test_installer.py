@@ -78,6 +78,12 @@ def test_a_hosts_own_variable_moves_its_folder(askgate, tmp_path):
     assert (tmp_path / "config/opencode/plugins/clarify-gate.ts").exists()
 
 
+def test_gemini_is_wired_under_the_home_that_it_is_given(askgate, tmp_path):
+    askgate("install", "--host", "gemini", env={"GEMINI_CLI_HOME": str(tmp_path / "work")})
+    assert (tmp_path / "work/.gemini/settings.json").exists()
+    assert not (Path.home() / ".gemini").exists()
+
+
 def test_the_permission_rule_is_offered_and_added_only_on_request(askgate, tmp_path):
     settings = tmp_path / ".claude/settings.json"
     assert "--allow-clarify" in askgate("init", "--host", "claude").stdout

@@ -116,6 +116,21 @@ def test_search_forget_and_a_line_that_was_cut_short(askgate, chat, log):
     assert r"Which \<b\>region\</b\>?" in askgate("decisions", "--format", "markdown").stdout
 
 
+def test_forgetting_one_decision_keeps_every_other_line(log):
+    log.add("Which database?", "Duckling", "claude", "ask")
+    others = b"damaged\n\ndamaged\n\n"
+    with open(log.path, "ab") as file:
+        file.write(others)
+    log.forget(log.search()[0].id)
+    assert log.data() == others
+
+
+def test_the_day_of_a_shared_decision_is_text_in_markdown(askgate, log):
+    with open(log.path, "w") as file:
+        file.write('{"version": 1, "id": "a", "question": "Which?", "answer": "This", "time": "<s>[a](b)"}\n')
+    assert r"On \<s\>\[a\](b) " in askgate("decisions", "--format", "markdown").stdout
+
+
 def test_a_conversation_starts_with_the_latest_lasting_decisions_as_short_quoted_data(chat, log):
     for number in range(60):
         log.add(f"Which limit for queue {number}?", "x" * 50, "claude", "ask")

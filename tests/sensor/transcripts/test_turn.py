@@ -51,6 +51,8 @@ def findings_after_a_greeting(path, turn):
     [
         ([says(PASSING), edits(), says("Done.")], [WENT_ON]),
         ([says(PASSING), calls("Bash", command="cat a > b"), says("Which tone do you want?")], [WENT_ON]),
+        ([says(PASSING), calls("Bash", command="find . -name '*.bak' -delete"), says("Which tone?")], [WENT_ON]),
+        ([says(PASSING), calls("Bash", command="find . -exec rm {} +"), says("Which tone?")], [WENT_ON]),
         ([edits(), says(f"Done. {TAX}")], [f"assumed: {TAX}"]),
         ([says(TAX, isSidechain=True), says("Done.")], [f"a sub-agent assumed: {TAX}"]),
         ([*timed_out("Which format?"), edits()], ["went on after no answer came: Which format?"]),
@@ -71,6 +73,8 @@ def test_a_finding(path, turn, expected):
         [says(f'The ticket says "{TAX}"\n```\n{PASSING}\n```'), edits()],
         [says("Which format do you want?"), *answered("Which format?", "PDF"), edits()],
         [says("Which format do you want?"), calls("Bash", command="askgate clarify open --question 'a > b; c?'")],
+        [*dismissed("Which format?"), calls("Bash", command="/opt/bin/askgate clarify list")],
+        [*dismissed("Which format?"), calls("Bash", command="cd a && '/opt/my tools/askgate' clarify list")],
         [says(PASSING), calls("Read", file_path="a"), says("Which one do you prefer?")],
         [says(PASSING), edits(), says("Before I commit: do you want deleted orders to be kept?")],
         [says("Which format do you want?"), user("PDF"), edits()],

@@ -40,7 +40,7 @@ def files_at(paths: Iterable[Path]) -> list[Path]:
 def files_of_the_hosts() -> list[Path]:
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
     codex = user_folder(hosts.named("codex"))
-    gemini = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
+    gemini = user_folder(hosts.named("gemini"))
     places = [
         user_folder(hosts.named("claude")) / "projects",
         codex / "sessions",

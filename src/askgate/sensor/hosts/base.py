@@ -20,8 +20,9 @@ class Host:
     name: str
     title: str
     programs: tuple[str, ...] = ()  # One of these on PATH shows that the host is installed.
-    user_folder: str  # Under the home folder,
-    user_folder_variable = ""  # unless this variable names another place.
+    user_folder: str  # Relative to the home folder.
+    user_folder_variable = ""  # If set in the environment, it replaces the whole of `user_folder`.
+    home_variable = ""  # If set in the environment, it replaces only the home folder.
     project_folder: str
 
     session_variable = ""  # Names the session in the agent's shell.

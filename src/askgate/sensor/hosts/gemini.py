@@ -17,6 +17,7 @@ class Gemini(Host):
     title = "Gemini CLI"
     programs = ("gemini",)
     user_folder = project_folder = ".gemini"
+    home_variable = "GEMINI_CLI_HOME"
     shell_variables = ("GEMINI_CLI",)
     question_tool = "ask_user"
     witnesses = follows_turns = True

@@ -180,4 +180,4 @@ def user_folder(host: Host) -> Path:
         return Path(os.path.abspath(os.path.expanduser(chosen)))
     if host.user_folder.startswith(".config/") and (config := os.environ.get("XDG_CONFIG_HOME")):
         return Path(config, host.user_folder.removeprefix(".config/"))
-    return Path.home() / host.user_folder
+    return Path(os.environ.get(host.home_variable) or Path.home()).absolute() / host.user_folder

@@ -75,7 +75,7 @@ class DecisionLog:
         }
         line = json.dumps(record, ensure_ascii=False).encode(errors="replace") + b"\n"
         with self._lock():
-            consent.prepare_folder(self._project, share=consent.project_consent(self._project).share)
+            self._prepare_folder()
             is_cut_short = self.data(1) not in (b"", b"\n")
             with open(self.path, "ab") as file:
                 file.write(b"\n" * is_cut_short + line)
@@ -84,11 +84,16 @@ class DecisionLog:
         """Every other line stays as it is, also one that cannot be read."""
         if os.path.exists(self.path):
             with self._lock():
-                lines = {line: self.parse([line]) for line in self.data().splitlines(keepends=True)}
-                if found := {line: read[0] for line, read in lines.items() if read and read[0].id == decision_id}:
-                    consent.prepare_folder(self._project, share=consent.project_consent(self._project).share)
-                    write_atomic(self.path, b"".join(line for line in lines if line not in found), durable=True)
-                    return next(iter(found.values()))
+                kept, forgotten = [], []
+                for line in self.data().splitlines(keepends=True):
+                    if found := [decision for decision in self.parse([line]) if decision.id == decision_id]:
+                        forgotten += found
+                    else:
+                        kept.append(line)
+                if forgotten:
+                    self._prepare_folder()
+                    write_atomic(self.path, b"".join(kept), durable=True)
+                    return forgotten[0]
         raise UsageError(f"there is no decision {decision_id!r}", "See `askgate decisions` for their ids.")
 
     def search(self, words: Iterable[str] = ()) -> list[Decision]:
@@ -119,6 +124,9 @@ class DecisionLog:
             except (ValueError, LookupError, TypeError, RecursionError):
                 self.unreadable_lines += 1
         return sorted(decisions.values(), key=lambda decision: decision.time)[::-1]
+
+    def _prepare_folder(self) -> None:
+        consent.prepare_folder(self._project, share=consent.project_consent(self._project).share)
 
     def _lock(self) -> Lock:
         return Lock(self._project.worktrees()[0].lock_file())

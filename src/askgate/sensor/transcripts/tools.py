@@ -18,6 +18,10 @@ _LOOKING_COMMANDS = (
     *("ls ", "cat ", "head ", "tail ", "grep ", "rg ", "find ", "wc ", "pwd ", "cd ", "which ", "sed -n "),
     *("git status ", "git log ", "git diff ", "git show ", "askgate clarify "),
 )
+_SIGNS_OF_WRITING = (">", " -delete", " -exec")
+_ASKGATE_BY_PATH = (
+    r"(?<!\S)(?:/[^\s;|&]*/askgate|'/[^']*/askgate')(?= clarify )"  # As a user install's prompts name it.
+)
 
 
 def tool_call(name: str, command: object = None) -> Action | Lookup:
@@ -28,8 +32,11 @@ def tool_call(name: str, command: object = None) -> Action | Lookup:
 
 
 def _only_looks(command: str) -> bool:
+    if " clarify " in command:
+        command = re.sub(_ASKGATE_BY_PATH, "askgate", command)
     if not f"{command} ".startswith(_LOOKING_COMMANDS):
         return False
     unquoted = re.sub(r"""'[^']*'|"[^"]*"|2>\S+""", "", command)
     parts = (part.strip() for part in re.split(r"[|&;\n]", unquoted))
-    return ">" not in unquoted and all(f"{part} ".startswith(_LOOKING_COMMANDS) for part in parts if part)
+    may_write = any(sign in unquoted for sign in _SIGNS_OF_WRITING)
+    return not may_write and all(f"{part} ".startswith(_LOOKING_COMMANDS) for part in parts if part)
