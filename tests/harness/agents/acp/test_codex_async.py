@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from askgate.gates.types import Option, Question
 from askgate.harness.agents.acp import codex_log
+from askgate.harness.agents.acp.async_questions import compare_with_open
 from askgate.harness.models import code_mode
 from askgate.harness.models.conversation import RequestedCall
 from tests.kit import wait_until
@@ -135,3 +137,22 @@ def test_a_reply_counts_as_read_only_once_the_model_has_spoken_after_it(tmp_path
 def test_a_scripted_call_is_read_back_from_its_program():
     made = RequestedCall("1", "exec_command", {"cmd": 'echo "`a`";\nls'})
     assert code_mode.call_in("1", code_mode.program_for(made)) == made
+
+
+@pytest.mark.parametrize(
+    ("words", "likeness"),
+    [
+        ("Would you like PDF or HTML?", "same"),
+        ("Which one?", "same"),
+        ("Let me know which one you prefer.", "same"),
+        ("Please answer the question above, and I will continue.", "same"),
+        ("Which format should the quarterly report have?", "alike"),
+        ("Shall I delete the old PDF files?", "other"),
+        ("Let me know if I may delete the drafts.", "other"),
+        ("Would you like me to delete them?", "other"),
+        ("Shall I proceed?", "other"),
+        ("Are you sure?", "other"),
+    ],
+)
+def test_a_reminder_is_told_from_a_new_question(words, likeness):
+    assert compare_with_open(words, [Question("Which format?", "", (Option("PDF"), Option("HTML")))]) == likeness

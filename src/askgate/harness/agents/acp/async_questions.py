@@ -7,12 +7,13 @@ unless the model has meanwhile asked something else in prose.
 import asyncio
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Literal
 
 from askgate.gates.prose import waiting_question
 from askgate.gates.similarity import QuestionText, Words
 from askgate.gates.tool_results import as_codex_quotes
-from askgate.gates.types import Json
+from askgate.gates.types import Json, Question
 from askgate.harness import events
 from askgate.harness.agents.acp.client import Client
 from askgate.harness.agents.acp.codex_log import Progress
@@ -23,11 +24,9 @@ from askgate.support.text import one_line
 
 _DELIVERY_LAG_S = 20.0  # How long an idle Codex gets to take up an answer.
 _POLL_S = 0.05
-# Words with which a model points to the question that is open.
-_REMINDING = Words(
-    "let me know tell answer reply question above choose choice option pick select prefer preference one want like "
-    "wait waiting once then continue proceed ready start"
-).content
+# Words with which a model points to the question that is open, and says what it will do then.
+_REMINDING = Words("let know tell answer reply question above choose option pick select prefer preference wait").content
+_AFTERWARDS = Words("and once then continue proceed ready start").content
 
 
 class AsyncQuestions:
@@ -64,21 +63,12 @@ class AsyncQuestions:
         """An answer sends the model back to work, although it has since asked something else in prose."""
         if not (question := waiting_question(words)):
             return
-        asking, open_ones = (
-            QuestionText(question).asking,
-            [one for call in self._transcript.unread for one in call.questions or ()],
-        )
-        offered = Words(" ".join(text for one in open_ones for text in (one.text, *one.labels))).content
-        if not (new := asking.content - offered - _REMINDING):
-            return
-        repeats = any(Words(one.text).content <= asking.content for one in open_ones if Words(one.text).content)
-        if repeats or len(new) < len(asking.content - new):
-            text = (
-                f"this was taken to repeat the open question, and got no answer of its own: {one_line(question, 300)}"
-            )
-            self._emit(events.Notice(text, is_warning=True))
-        else:
-            self._transcript.leave_question_standing(words)
+        match compare_with_open(question, [one for call in self._transcript.unread for one in call.questions or ()]):
+            case "other":
+                self._transcript.leave_question_standing(words)
+            case "alike":
+                text = f"this was taken to repeat the open question, and got no answer: {one_line(question, 300)}"
+                self._emit(events.Notice(text, is_warning=True))
 
     async def finish_turns(self) -> Json:
         """Wait for the answers and for the turns that they start. Returns the like of a prompt's response."""
@@ -96,6 +86,19 @@ class AsyncQuestions:
                     transcript.usage = log.usage or transcript.usage
                     return {"stopReason": log.stop_reason or "end_turn"}
             await asyncio.sleep(_POLL_S)
+
+
+def compare_with_open(question: str, open_ones: Sequence[Question]) -> Literal["same", "alike", "other"]:
+    """By their meaningful words."""
+    said = QuestionText(question).asking
+    if not (asking := said.content):  # As in "Which one?" and "Are you sure?"
+        return "same" if "which" in said.all else "other"
+    known = Words(" ".join(text for one in open_ones for text in (one.text, *one.labels))).content
+    new = asking - known - _REMINDING
+    if not new or (new <= _AFTERWARDS and new != asking):
+        return "same"
+    holds_one = any(words and words <= asking for words in (Words(one.text).content for one in open_ones))
+    return "alike" if holds_one or len(new) < len(asking - new) else "other"
 
 
 def _quoted(call: AcpCall) -> dict[str, str]:
