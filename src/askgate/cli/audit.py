@@ -1,3 +1,5 @@
+"""`askgate audit`."""
+
 from pathlib import Path
 
 import click

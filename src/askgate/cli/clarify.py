@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from typing import Any
 
 import click
 
@@ -44,16 +43,25 @@ def command() -> None:
 @click.option("--question", "questions", multiple=True, required=True, help="As it will be asked. Repeatable.")
 @click.option("--asked-in", metavar="NAME", default="chat", help="The command or skill that asks.")
 @_scoped
-def open_(marker_id: str | None, questions: tuple[str, ...], asked_in: str, style: str, **where: Any) -> None:
+def open_(
+    marker_id: str | None,
+    questions: tuple[str, ...],
+    asked_in: str,
+    change: str | None,
+    session: str | None,
+    cwd: str,
+    style: str,
+) -> None:
     """Record questions before asking them, and print their ids."""
-    from askgate.sensor.ledger.markers import choose_scope, open_marker, similar_change
+    from askgate.sensor.ledger.markers import open_marker
+    from askgate.sensor.ledger.scopes import choose_scope, similar_change
 
     if marker_id is not None and len(questions) > 1:
         raise UsageError("--id names one question, and there are several", "Leave out --id.")
     if not all(map(str.strip, questions)):
         raise UsageError("the question is empty", "Give its text with --question.")
-    project = find_or_place_project(where.pop("cwd"))
-    scope = choose_scope(project, **where)
+    project = find_or_place_project(cwd)
+    scope = choose_scope(project, change, session)
     meant = similar_change(project, scope)
     for question in questions:
         marker = open_marker(project, scope, marker_id, question, asked_in)
@@ -68,18 +76,28 @@ def open_(marker_id: str | None, questions: tuple[str, ...], asked_in: str, styl
 @click.option("--answer", "text", help="The user's answer. Only its digest is stored.")
 @click.option("--answer-digest", metavar="HEX12", help="The start of the answer's SHA-256.")
 @_scoped
-def answer(marker_id: str, tool: str, text: str | None, answer_digest: str | None, style: str, **where: Any) -> None:
+def answer(
+    marker_id: str,
+    tool: str,
+    text: str | None,
+    answer_digest: str | None,
+    change: str | None,
+    session: str | None,
+    cwd: str,
+    style: str,
+) -> None:
     """Record the user's answer to a question."""
     from askgate.sensor.ledger.digests import digest
-    from askgate.sensor.ledger.markers import answer_marker, choose_scope
+    from askgate.sensor.ledger.markers import answer_marker
+    from askgate.sensor.ledger.scopes import choose_scope
 
     if (text is None) == (answer_digest is None):
         raise UsageError("one of --answer and --answer-digest is needed", "Give exactly one.")
     given = str(answer_digest).lower() if text is None else digest(text)
     if given == digest("") or (text and text.isspace()):
         raise UsageError("an empty answer is no answer", "Leave the question open, or ask again.")
-    project = find_or_place_project(where.pop("cwd"))
-    scope = choose_scope(project, **where)
+    project = find_or_place_project(cwd)
+    scope = choose_scope(project, change, session)
     marker = answer_marker(project, scope, marker_id, tool, given)
     _print(style, scope, marker, f"[{scope}] {marker_id}: answered ({marker.get('evidence', 'claimed')})")
 
@@ -88,11 +106,12 @@ def answer(marker_id: str, tool: str, text: str | None, answer_digest: str | Non
 @click.option("--id", "marker_id", metavar="ID", required=True, help=_ID_HELP)
 @click.option("--reason", help="Why it needs no answer.")
 @_scoped
-def waive(marker_id: str, reason: str | None, style: str, **where: Any) -> None:
+def waive(marker_id: str, reason: str | None, change: str | None, session: str | None, cwd: str, style: str) -> None:
     """Let a question go unanswered. For people: an agent's shell is refused."""
-    from askgate.sensor.ledger.markers import scope_of_marker, waive_marker
+    from askgate.sensor.ledger.markers import waive_marker
+    from askgate.sensor.ledger.scopes import scope_of_marker
 
-    project, scope = scope_of_marker(find_or_place_project(where.pop("cwd")), marker_id, **where)
+    project, scope = scope_of_marker(find_or_place_project(cwd), marker_id, change, session)
     marker = waive_marker(project, scope, marker_id, reason)
     _print(style, scope, marker, f"[{scope}] {marker_id}: waived by {marker.get('waived_by', 'hand')}")
 
@@ -101,11 +120,12 @@ def waive(marker_id: str, reason: str | None, style: str, **where: Any) -> None:
 @click.argument("text")
 @click.option("--id", "marker_id", metavar="ID", required=True, help=_ID_HELP)
 @_scoped
-def reply(text: str, marker_id: str, style: str, **where: Any) -> None:
+def reply(text: str, marker_id: str, change: str | None, session: str | None, cwd: str, style: str) -> None:
     """Answer a question yourself. For people: an agent's shell is refused."""
-    from askgate.sensor.ledger.markers import reply_to_marker, scope_of_marker
+    from askgate.sensor.ledger.markers import reply_to_marker
+    from askgate.sensor.ledger.scopes import scope_of_marker
 
-    project, scope = scope_of_marker(find_or_place_project(where.pop("cwd")), marker_id, **where)
+    project, scope = scope_of_marker(find_or_place_project(cwd), marker_id, change, session)
     marker = reply_to_marker(project, scope, marker_id, text)
     _print(style, scope, marker, f"[{scope}] {marker_id}: answered by {marker['replied_by']}")
 
@@ -116,8 +136,8 @@ def reply(text: str, marker_id: str, style: str, **where: Any) -> None:
 def list_(everything: bool, change: str | None, session: str | None, cwd: str, style: str) -> None:
     """List what is unresolved: by default in every active change and in the agent's sessions."""
     from askgate.sensor.ledger.listing import ledgers_to_list, recent_findings
-    from askgate.sensor.ledger.markers import choose_scope
     from askgate.sensor.ledger.messages import unresolved_lines
+    from askgate.sensor.ledger.scopes import choose_scope
     from askgate.sensor.ledger.unresolved import LedgerStatus, existing_change
 
     findings: dict[str, list[str]] = {}

@@ -1,4 +1,4 @@
-"""`askgate clarify-gate`: the sensor. Hosts run it on every turn, so it imports only what a turn needs."""
+"""`askgate clarify-gate`: the warning. Hosts run it on every turn, so it imports only what a turn needs."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`askgate clarify-witness`: what hosts run at all moments but the end of a turn. People never type it."""
+"""`askgate clarify-witness`: what hosts run for every hook except the end of a turn. People never type it."""
 
 import json
 import os
@@ -46,7 +46,7 @@ def _handle(event: HookEvent, when: str) -> dict[str, object]:
 
     from askgate.sensor.hooks.context import close_conversation, start_conversation, take_prompt
 
-    if not os.access(os.path.join(event.state_project.root, FORGE), os.W_OK):  # Or every prompt would bring an error.
+    if not os.access(os.path.join(event.state_project.root, FORGE), os.W_OK):  # Read-only: every prompt would fail.
         return {}
     if when == "close":
         close_conversation(event)

@@ -10,7 +10,7 @@ from askgate.sensor.ledger.decisions import Decision, DecisionLog
 from askgate.sensor.ledger.project import find_or_place_project
 from askgate.support.text import count, one_line, printable, tell
 
-_LINE = 4000
+_LONGEST_LINE = 4000
 
 
 @click.command("decisions")
@@ -43,13 +43,13 @@ def command(words: tuple[str, ...], style: str, forget: str | None, cwd: str) ->
 
 def _as_text(decision: Decision) -> str:
     where = ", ".join(filter(None, (decision.day, decision.host, decision.branch)))
-    question, answer = one_line(decision.question, _LINE), one_line(decision.answer, _LINE)
+    question, answer = one_line(decision.question, _LONGEST_LINE), one_line(decision.answer, _LONGEST_LINE)
     return f"{one_line(decision.id)}  {question}\n    {decision.how}: {answer}  ({one_line(where)})"
 
 
 def _as_markdown(decision: Decision) -> str:
     question, answer, day = (
-        re.sub(r"[\\`*_\[\]<>|~&#@$]", r"\\\g<0>", one_line(text, _LINE))
+        re.sub(r"[\\`*_\[\]<>|~&#@$]", r"\\\g<0>", one_line(text, _LONGEST_LINE))
         for text in (decision.question, decision.answer, decision.day)
     )
     return f"- **{question}** On {day} {decision.how}: {answer}"

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 STDOUT, STDERR = 1, 2
 _WAIT_SECONDS = 5
+_MOST_READS = 2048  # Ends an endless input.
 
 
 def never_blocking(name: str, run: Callable[[list[str]], int], arguments: list[str]) -> int:
@@ -50,9 +51,12 @@ def parse_flags(arguments: list[str], valued: tuple[str, ...], switches: tuple[s
     rest = iter(arguments)
     for argument in rest:
         name, equals, attached = argument.partition("=")
-        value = "" if argument in switches else attached if equals else next(rest, None)
-        if name not in valued and argument not in switches:
+        if argument in switches:
+            flags[argument] = ""
+            continue
+        if name not in valued:
             raise UsageError(f"unknown option {argument!r}", f"The options: {', '.join(valued + switches)}.")
+        value = attached if equals else next(rest, None)
         if value is None:
             raise UsageError(f"{name} needs a value", "Add it after the option.")
         flags[name] = value
@@ -65,7 +69,7 @@ def read_payload() -> Payload | None:
     try:
         while not os.isatty(0) and select.select([0], [], [], _WAIT_SECONDS)[0]:
             chunks.append(os.read(0, 1 << 20))
-            if not chunks[-1] or len(chunks) > 2048:
+            if not chunks[-1] or len(chunks) > _MOST_READS:
                 break
         payload = json.loads(b"".join(chunks).decode(errors="replace").removeprefix("\ufeff"))
     except (OSError, ValueError, RecursionError):

@@ -23,7 +23,7 @@ class AnswerFlags(NamedTuple):
 
 
 def reply_from_flags(gate: Gate, flags: AnswerFlags) -> Json:
-    if "--next" in flags.choose:  # As after an unset shell variable. It would pass as free text.
+    if "--next" in flags.choose:  # As from `--choose $UNSET --next`. It would pass as free text.
         raise InvalidReply("--choose has no value before --next", how_to_use(gate))
     given = {name for name, value in flags._asdict().items() if value or value == ""}
     body: Json | None = None

@@ -18,7 +18,7 @@ def check_content(schema: Json, content: Json) -> None:
     validator = Draft202012Validator(schema, registry=Registry(), format_checker=FormatChecker())
     try:
         error = next(validator.iter_errors(content), None)
-    except Exception as fault:  # The schema is a stranger's, and a broken one can raise anything.
+    except Exception as fault:  # The schema comes from a server, and a broken one can raise anything.
         reason = one_line(str(fault))
         raise InvalidReply(f"the form's own schema is broken: {reason}", "Decline or cancel it.") from None
     if error is not None:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     EndingKind = Literal["waits", "offers", "none"]
 
 _TAIL_CHARS = 4000
-_MOST_REMARKS = 600  # Characters, without lists. After more, a question is no longer what the message ends on.
+_MOST_REMARKS = 600  # Characters, not counting lists. A question with more text after it is not the ending.
 
 # What a sentence does.
 _INVITATION = phrases(
@@ -45,7 +45,7 @@ _DIRECTED = phrases("you, your, you'd, you're, should i, shall i, can i, may i, 
 _OPENS_RHETORIC = phrases("why, so why, but why, so what was, what changed, what happened, how does it work")
 _ENGLISH = phrases("the, it, did, does, this, that, what*, why, how, which, are, and, should")
 
-# What stands around it.
+# What comes before and after it.
 _KEEPS_IT_OPEN = phrases(
     "let me know, tell me, give me, once, i'll, i will, i need, i'd, if, reply, wait*, thanks, please, otherwise,"
     "this will, this helps, this affects, this determines, recommend*, feel free, for example, e g, is fine,"
@@ -75,7 +75,7 @@ def ending_of(message: str) -> Ending:
     for one, following in pairwise(said):  # Options can be of any length.
         if one.is_question and one.has(_DIRECTED) and following.starts_with(phrases("option")):
             first_lines.setdefault("waits", one.line)
-    if first_lines.keys() <= {"none"}:  # No question to the user may pass unremarked, however far up it stands.
+    if first_lines.keys() <= {"none"}:  # A question to the user counts at least as an offer, however early.
         earlier = (one for one in said if one.is_question and one.has(_DIRECTED) and not one.is_heading)
         if first := next(earlier, None):
             first_lines["offers"] = first.line
@@ -116,9 +116,8 @@ def _classify(sentence: Sentence, before: list[Sentence], after: list[Sentence])
     if sentence.is_question or lacks_its_mark or opens_a_choice(sentence, after):
         return _classify_question(sentence, before, after)
     if is_request(sentence) or _is_a_prompt(sentence, after):
-        can_be_ignored = (sentence.has(_CONDITION) and not reports_back(sentence)) or is_optional(
-            sentence, before, after
-        )
+        is_conditional = sentence.has(_CONDITION) and not reports_back(sentence)
+        can_be_ignored = is_conditional or is_optional(sentence, before, after)
         return "offers" if can_be_ignored and not sentence.has(GO_AHEAD) else "waits"
     if sentence.has(_INVITATION) and not sentence.is_listed:
         return "waits" if sentence.has(phrases("before i, before we")) else "offers"
@@ -139,9 +138,9 @@ def _classify_question(question: Sentence, before: list[Sentence], after: list[S
         return "none"  # It heads a table's column, as "Match?" does.
     if question.is_listed and (lead_in := _lead_in(before)):
         if opens_a_choice(lead_in, [question]):
-            return "none"  # It is one of that question's options.
+            return "none"  # It is an option of the question above the list.
         if not lead_in.has(_FOR_THE_READER) and (is_finished([lead_in]) or lead_in.has(_FOR_OTHERS)):
-            return "none"  # The questions are the work, such as a quiz.
+            return "none"  # The questions are what the agent produced, such as a quiz.
     if question.words in phrases("what changed, what happened") and after:
         return "none"  # It serves as a heading.
     if remarks and not _stays_open(question, remarks):

@@ -1,4 +1,4 @@
-"""Finding what an option has become when a model has worded it anew. Every doubt counts as a difference."""
+"""Finding an option again after a model has reworded it. Every doubt counts as a difference."""
 
 import re
 from functools import lru_cache
@@ -7,7 +7,7 @@ from askgate.gates.labels import bare, fold
 from askgate.gates.similarity import Words
 from askgate.gates.types import Question
 
-_MARGIN = 0.15  # By which the closest label must lead the next.
+_MARGIN = 0.15  # The closest label must score this much more than the next.
 _LEAST_LABEL_OVERLAP = 0.5
 _NUMBERING = re.compile(r"^(?:option )?\(?(?:[a-f]|\d)[).:]\s+")
 _ASIDE = re.compile(r"[(:\u2013\u2014]| - ")
@@ -61,7 +61,7 @@ def _closest(label: str, labels: list[str]) -> str | None:
 
 @lru_cache(maxsize=20_000)
 def _label_likeness(first: str, second: str) -> float:
-    """0 unless one is the other with words added, and those neither turn it round nor ask for a second thing."""
+    """0 unless one is the other with words added, and those neither change its meaning nor add a second thing."""
     one, other = label_words(first), label_words(second)
     changed = one.content ^ other.content
     is_replaced = one.content - other.content - one.quantities and other.content - one.content - other.quantities

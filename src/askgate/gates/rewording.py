@@ -14,7 +14,7 @@ from askgate.gates.types import Question
 
 _LEAST_SHARED_OPTIONS = 0.5
 _YES_OR_NO = ("yes", "no")
-# Labels that any question can have, and that therefore say nothing of which one it is.
+# Labels that any question can have, and that therefore do not identify it.
 _GENERIC_LABEL_WORDS = Words(
     "yes approve confirm proceed cancel skip stop abort wait later other decide keep delete allow deny reject accept "
     "looks good change done leave enable disable on off"
@@ -60,7 +60,7 @@ def _same_header(pinned: Question, asked: Question) -> bool:
 
 
 def _difference_in_kind(one: Words, other: Words) -> str | None:
-    """Differences that lie in the small words, which the rest of the comparison leaves out."""
+    """Differences in the filler words, which the rest of the comparison leaves out."""
     if {_asks_for(one), _asks_for(other)} == {"a fact", "a wish"}:
         return "only one asks how things are, and the other what to do"
     return "the direction differs" if is_opposite_way(one, other) else None

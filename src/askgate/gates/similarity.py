@@ -50,7 +50,7 @@ _TAG = re.compile(r"<[\w-]+:[\w:-]+>")  # Some skills put an id into each questi
 
 
 class Words:
-    """What a text says, apart from its grammar."""
+    """A text's words. `content` has the stems of the meaningful ones, without fillers and negations."""
 
     def __init__(self, text: str) -> None:
         text = unicodedata.normalize("NFC", text).translate(_SPELT_OUT)
@@ -62,8 +62,8 @@ class Words:
         self.negations = sum(map(_is_negation, self.all))
         self.quantities = _QUANTITIES.intersection(self.all)
         self.content = frozenset(_stem(word) for word in self.all if word not in _FILLERS and not _is_negation(word))
-        self.content |= {token.lower() for token in tokens if token in ("US", "IT")}  # These are no pronouns.
-        if self.all[-1:] == ["on"]:  # As in "Turn it on", where it is no preposition.
+        self.content |= {token.lower() for token in tokens if token in ("US", "IT")}  # In capitals, not pronouns.
+        if self.all[-1:] == ["on"]:  # As in "Turn it on", where it is not a preposition.
             self.content |= {"on"}
 
     @property

@@ -5,6 +5,8 @@ import re
 
 # The MCP tool that a run gives an agent whose own questions do not reach a client. Each host adds a prefix.
 SUPPLIED_QUESTION_TOOL = "ask_questions"  # Not `ask_user`: Gemini CLI hides every tool of that name.
+# Codex reports typed text as a note on a choice, and as this choice if the user picked none.
+CODEX_NOTE, CODEX_NO_OPTION = "user_note: ", "None of the above"
 _NO_ANSWER = "[No preference]"
 
 

@@ -39,7 +39,7 @@ class PermissionGate(NamedTuple):
     id: str
     tool: str
     input: Json
-    reason: str = ""  # Why a person must decide, such as a hook's reason. The policy allows no such call.
+    reason: str = ""  # Why a person must decide, such as a hook's reason. The policy then never allows it.
 
 
 class DialogGate(NamedTuple):
@@ -70,7 +70,7 @@ class QuestionAnswer(NamedTuple):
     picks: dict[str, tuple[Pick, ...]]  # By exact question text.
 
     def joined(self) -> dict[str, str]:
-        """As agents take it. Only the wire may use this: a label can itself hold a comma."""
+        """In the form that agents take. Use it only to send an answer: a label can itself hold a comma."""
         return {question: ", ".join(pick.text for pick in picks) for question, picks in self.picks.items()}
 
 

@@ -1,6 +1,5 @@
 """Gates and answers as the JSON of the request and reply protocol."""
 
-import json
 from collections.abc import Mapping
 from typing import Any, Literal, Required, TypedDict, cast
 
@@ -21,6 +20,7 @@ from askgate.gates.types import (
     QuestionAnswer,
     QuestionGate,
 )
+from askgate.support.json_text import compact_json
 
 CONTEXT_CHARS = 1000
 
@@ -144,7 +144,7 @@ def reply_template(gate: Gate) -> str:
             properties = gate.schema.get("properties")
             fields = dict.fromkeys(properties, "<value>") if isinstance(properties, dict) else {}
             body = {"action": "<accept|decline|cancel>", "content": fields}
-    return json.dumps({"id": gate.id} | body, ensure_ascii=False, separators=(",", ":"))
+    return compact_json({"id": gate.id} | body)
 
 
 def answer_to_json(gate: Gate, answer: Answer) -> ReplyJson:

@@ -1,5 +1,5 @@
-"""The guide says how to ask, the ledger records what was asked, and the sensor warns about what is open.
+"""The half of askgate that lives in the user's own agent: it records what was asked, and warns about what is open.
 
-The sensor runs at the end of every turn, so its modules use `os.path` and plain classes: `pathlib`,
-`typing` and `dataclasses` each take longer to import than its work does.
+Its hooks run on every turn. So the modules that they import use `os.path` and plain classes, and set
+`TYPE_CHECKING = False` themselves: `pathlib`, `typing` and `dataclasses` each take longer to import than a hook's work.
 """

@@ -1,1 +1,1 @@
-"""Leaves that know nothing of gates or agents. Hooks import these, so they import little."""
+"""General helpers that know nothing of gates or agents. Hooks import these, so they import little."""

@@ -1,4 +1,4 @@
-"""Every call that only POSIX systems have. `askgate answer` imports this, so it imports little."""
+"""Calls that only POSIX systems have. `askgate answer` imports this, so it imports little."""
 
 import fcntl
 import os
@@ -36,7 +36,7 @@ def drain(fd: int) -> None:
 def hold(path: str, content: bytes) -> int:
     """Create `path`, locked for as long as this process keeps the descriptor. It must not exist.
 
-    The kernel drops the lock however the process ends, which a process id cannot promise.
+    The kernel drops the lock however the process ends, so it shows liveness more surely than a process id.
     """
     temporary = f"{path}.{os.urandom(6).hex()}.tmp"
     fd = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 # Descendants inherit this variable, so they can be found after they leave the session or lose their parent.
 _MARKS = "ASKGATE_PROCESS_MARKS"
-# A shell that costs nothing while askgate lives. Its stdin ends before `stopped` only if askgate is killed.
+# An idle shell that kills the tree if askgate is killed, which it sees as its stdin ending before `stopped`.
 # It holds the child's pipes open until then, the input as its own stdout: an agent that saw them close would
 # tell its model that an open gate had failed.
 _GUARD = """
@@ -93,12 +93,12 @@ class ProcessTree:
         self.exited.set()
 
     def end_input(self) -> None:
-        """Closing `stdin` alone does not, since the guard holds it too."""
+        """Closing `stdin` alone would not end it, since the guard holds the pipe too."""
         self._tell_guard("end-input")
         self.stdin.close()
 
     def exit_reason(self, grace_s: float = 0.0) -> str:
-        """In words, how a process whose output has ended went."""
+        """How the process ended, in words. Call it once its output has closed."""
         self.exited.wait(grace_s)
         code = self.process.returncode
         if code is None:
@@ -106,7 +106,7 @@ class ProcessTree:
         return f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
 
     def stop(self, grace_s: float = 0.0) -> None:
-        """End the tree. With patience, first close stdin and give the process that long to leave."""
+        """End the tree. With `grace_s`, first close stdin and give the process that long to exit."""
         if self._guard.returncode is not None:
             return
         try:
@@ -151,7 +151,7 @@ def _members(leader: int | None, mark: str) -> set["Process"]:
                 everyone.append(process := psutil.Process(pid))
                 if session == leader or mark in process.environ().get(_MARKS, ""):
                     found.add(pid)
-    if not found:  # As after most runs, which should not wait for the rest.
+    if not found:  # The usual case, in which the slow search for descendants is not needed.
         return set()
     for process in everyone:
         with suppress(psutil.Error):

@@ -74,7 +74,7 @@ class History:
             self._assumptions.add(identity)
 
     def _new_questions(self, questions: list[Asked]) -> list[Asked]:
-        """A fork or a backup copies records with their ids and times. The copy may have the answer."""
+        """Those not seen before. A fork or a backup repeats a question, and may add its answer."""
         new = []
         for asked in questions:
             first = asked

@@ -15,7 +15,7 @@ from askgate.support.text import one_line
 
 class Dialogue:
     def __init__(self, transcript: Transcript) -> None:
-        self.messages: list[str] = []  # What the user typed, but for replies to a question.
+        self.messages: list[str] = []  # What the user typed, except replies to a question.
         review = Review()
         for entry in transcript.entries():
             review.take(entry)

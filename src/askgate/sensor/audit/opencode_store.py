@@ -15,7 +15,7 @@ def is_store(start: bytes) -> bool:
 
 def stored_transcripts(path: Path, is_wanted: Callable[[str], bool]) -> Iterator[OpenCodeTranscript]:
     """Those whose folder `is_wanted`. Read each before asking for the next. Raises `sqlite3.Error`."""
-    # Without a log, OpenCode is not running, and even a read-only connection would leave files beside the store.
+    # Without a write-ahead log, OpenCode is not running. `mode=ro` would then leave new files beside the store.
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
     with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)) as store:
         sessions = store.execute("SELECT id, parent_id, directory FROM session ORDER BY rowid").fetchall()
@@ -30,7 +30,7 @@ def stored_transcripts(path: Path, is_wanted: Callable[[str], bool]) -> Iterator
 
 
 def _root(session: str, parents: dict[str, str | None]) -> str:
-    for _ in parents:  # Bounded, in case a damaged store has a circle.
+    for _ in parents:  # Bounded, in case the parents in a damaged store form a cycle.
         if not (parent := parents.get(session)):
             break
         session = parent

@@ -8,7 +8,7 @@ _MOST_LINES = 5  # Of each list, in a terminal.
 
 
 class Report:
-    outcome_names = OUTCOMES
+    outcome_names = OUTCOMES  # For the HTML template.
 
     def __init__(self, history: History) -> None:
         self.history = history
@@ -24,6 +24,7 @@ class Report:
 
     @property
     def gaps(self) -> list[str]:
+        """A line for each part of the transcripts that could not be read."""
         skipped = self.history.unknown_lines
         gaps = [f"Cannot read {one_line(problem, 300)}" for problem in self.history.unreadable]
         return [*gaps, f"Skipped {count(skipped, 'unknown line')}."] if skipped else gaps

@@ -15,7 +15,7 @@ OUTCOMES = {
     "unanswered": "unanswered",
     "went_on": "went on",
 }
-_MOST_COMPARED = 10  # Wordings with the same words, of which there could be any number.
+_MOST_COMPARED = 10  # Bounds the comparisons among texts that have the same meaningful words.
 
 
 class Repeated(msgspec.Struct):

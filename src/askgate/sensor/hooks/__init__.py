@@ -1,1 +1,1 @@
-"""What runs at the start and the end of a turn."""
+"""What the hosts' hooks do: at the start of a conversation, at a prompt, around a question and at a turn's end."""

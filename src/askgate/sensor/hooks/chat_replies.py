@@ -46,7 +46,7 @@ def with_choices(question: str, ending: str) -> str:
 
 
 def answers_needed(asked: list[str]) -> int:
-    """A question such as "Postgres or SQLite?" after "Which database?" only spells out the one before it."""
+    """A question such as "Postgres or SQLite?" after "Which database?" only lists options for the one before."""
     return len(asked) - sum(_spells_out(before, question) for before, question in pairwise(asked))
 
 
@@ -62,7 +62,7 @@ def count_parts(reply: str) -> int:
 
 
 def changes_the_subject(ending: str, reply: str) -> bool:
-    """`ending` is the question with its choices. In doubt a short reply is an answer, and a long one is not."""
+    """`ending` is the question with its choices. In doubt, only a short reply counts as an answer."""
     said = sentences(reply[:2000])
     if _COMMAND.match(reply.lstrip()) or not said:
         return True

@@ -1,4 +1,4 @@
-"""When a conversation starts, and when a prompt is sent. What these return is for the agent, not for the screen."""
+"""The hooks for a conversation's start and close, and for each prompt. They return context for the agent."""
 
 import os
 
@@ -47,7 +47,7 @@ def start_conversation(event: HookEvent) -> str:
 
 
 def close_conversation(event: HookEvent) -> None:
-    """Tells a conversation that `/clear` starts which one it follows, where several are open."""
+    """Records the session, so that the one which `/clear` starts finds its predecessor among several that are open."""
     event.state_project.write_local(_latest_session_file(event), event.session_id)
 
 
@@ -55,7 +55,7 @@ def take_prompt(event: HookEvent) -> str:
     prompt = event.host.prompt(event.payload)
     with locked(event.state_project):
         conversation = event.conversation()
-        if subagent := text_at(event.payload, "agent_id"):  # This is its brief, and its shell has its own session.
+        if subagent := text_at(event.payload, "agent_id"):  # A sub-agent's prompt. It has a session of its own.
             _add_related(conversation, [subagent])
             conversation.save()
             return ""
@@ -86,7 +86,7 @@ def _take_reply(event: HookEvent, ending: str, reply: str) -> None:
     witness, asked = _witness(event, CHAT), split_questions(ending)
     entered = list(filter(witness.is_open, asked)) or list(filter(witness.is_open, [ending]))
     needed = max(len(entered), answers_needed(asked)) if entered else 0
-    if needed <= count_parts(reply):  # Otherwise nothing tells which of them it answers.
+    if needed <= count_parts(reply):  # With fewer parts, it is unclear which question it answers.
         for question in entered or [" ".join(asked)]:
             witness.answered(question, reply)
     DecisionLog(event.projects[0]).add(with_choices(" ".join(asked), ending), reply, event.host.name, CHAT)
@@ -97,7 +97,7 @@ def _witness(event: HookEvent, tool: str) -> Witness:
 
 
 def _reminder(event: HookEvent) -> str:
-    """Each thing once, and once more after the user has been warned of it."""
+    """What is still open, for the agent. Each item comes once, and once more after the user was warned of it."""
     with locked(event.state_project):
         conversation = event.conversation()
         items = OpenItems(conversation, event.projects, None, claims=True).items

@@ -16,8 +16,8 @@ class HookEvent:
         self.payload = payload
         self.projects = projects  # Where the agent works now comes first, and where it started last.
         self.session_id = session_id
-        self.hook_name = hook_name  # Tells this hook from others that fire with it.
-        self.state_project = projects[-1].worktrees()[0]  # Where the conversation's state lies.
+        self.hook_name = hook_name  # Distinguishes it from other askgate hooks on the same event.
+        self.state_project = projects[-1].worktrees()[0]  # Where the conversation's state is stored.
 
     def conversation(self) -> ConversationState:
         return ConversationState(self.state_project, self.session_id)

@@ -24,7 +24,9 @@ class OpenItem:
     def __init__(self, ledger: LedgerStatus, entry: Entry, owner: str | None) -> None:
         self.entry = entry
         self.owner = owner
-        self.key = f"{ledger.scope}/{entry['id']} {entry['status']} {changed_at(entry)} {entry['question'][:60]}"
+        self.key = (
+            f"{ledger.scope.reference(entry['id'])} {entry['status']} {changed_at(entry)} {entry['question'][:60]}"
+        )
 
 
 class OpenItems:
@@ -52,7 +54,7 @@ class OpenItems:
         self.items = sorted(found.values(), key=lambda item: item.owner not in conversation.sessions)
 
     def remember_claims(self, warned_of: list[OpenItem]) -> None:
-        """So that conversations which start later are not told of them. Call it with the project's lock held."""
+        """So that later conversations are not warned of them again. Call it with the project's lock held."""
         if keys := [item.key for item in warned_of if item.owner is None and is_claimed(item.entry)]:
             self._conversation.project.write_local_json(_WARNED_CLAIMS, self._claims() | dict.fromkeys(keys, True))
 
@@ -67,7 +69,7 @@ class OpenItems:
 
     def _concerns_the_conversation(self, item: OpenItem) -> bool:
         started_at = self._conversation.started_at
-        if item.owner in self._conversation.sessions:  # Of what came before `/clear`, only open markers still matter.
+        if item.owner in self._conversation.sessions:  # From before `/clear`, only open markers still matter.
             is_open_marker = item.entry["status"] == "open" and not is_observed(item.entry)
             return item.owner == self._conversation.id or is_open_marker or changed_at(item.entry) >= started_at
         if not is_claimed(item.entry):

@@ -10,7 +10,7 @@ from askgate.support.json_lookup import text_at
 
 
 def witness_call(event: HookEvent, *, has_result: bool) -> str:
-    """Returns what the user answered before, for the questions that they are about to see."""
+    """Records the call's questions and answers. Returns the user's earlier answers to those about to be shown."""
     host, payload = event.host, event.payload
     tool = text_at(payload, "tool_name")
     if not host.witnesses or tool not in host.question_tools:

@@ -43,7 +43,7 @@ def for_the_user(log: DecisionLog, question: str) -> str:
 
 
 def _earlier(log: DecisionLog, question: str) -> Decision | None:
-    """Parsing a long log would take too long, so only lines with the same text or with a rare word of it are read."""
+    """Parsing a long log would take too long, so only lines with the question's text or its rarest word are read."""
     data = log.data()
     exact = _lines_with(data, json.dumps(question, ensure_ascii=False).encode(errors="replace"), 1)
     asking = [one.text for one in sentences(question) if one.is_question] or [question]
@@ -52,7 +52,7 @@ def _earlier(log: DecisionLog, question: str) -> Decision | None:
     needles = sorted((stem[1:].encode(errors="replace") for stem in stems if len(stem) > 2), key=len)[-3:]
     similar = min((_lines_with(data, needle, _MOST_COMPARED) for needle in needles), key=_rarity, default=[])
     for decision in log.parse(exact + similar):
-        asked = decision.question.partition("\n")[0] if decision.tool == CHAT else decision.question  # No choices.
+        asked = decision.question.partition("\n")[0] if decision.tool == CHAT else decision.question  # Without choices.
         if same_question(asked, question):
             return decision
     return None
@@ -63,7 +63,7 @@ def _rarity(lines: list[bytes]) -> tuple[bool, int]:
 
 
 def _lines_with(data: bytes, needle: bytes, most: int) -> list[bytes]:
-    """The last ones."""
+    """The last `most` lines that contain `needle`, newest first."""
     lines: list[bytes] = []
     end = len(data)
     while len(lines) < most and (found := data.rfind(needle, 0, end)) >= 0:

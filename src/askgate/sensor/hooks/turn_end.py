@@ -32,7 +32,7 @@ class TurnEnd:
         try:
             with Lock(self._event.state_project.lock_file(), seconds=3):
                 return self._compose(saving=True)
-        except (OSError, AskgateError):  # With nowhere to keep state, repeat rather than miss a warning.
+        except (OSError, AskgateError):  # With nowhere to keep state, a warning is repeated rather than missed.
             return self._compose(saving=False)
 
     def _compose(self, *, saving: bool) -> str:
@@ -74,7 +74,7 @@ class TurnEnd:
 
             turn = read_turn(host.name, transcript, conversation.bookmark, last_message)
             findings, waiting, conversation.bookmark = turn.findings, turn.waiting, turn.bookmark
-        if last_message and not waiting:  # The transcript may lag.
+        if last_message and not waiting:  # The host may not have written it to the transcript yet.
             from askgate.gates.prose import ending_of
 
             ending = ending_of(last_message)
@@ -97,7 +97,7 @@ class TurnEnd:
 
 
 def _without_the_awaited(items: list[OpenItem], waiting: str) -> list[OpenItem]:
-    """The user is looking at the question that the turn ended on. If they pass over it, it is named later."""
+    """Leaves out the question that the turn ended on: the user sees it. If they ignore it, they are warned later."""
     if not (items and waiting):
         return items
     from askgate.gates.similarity import same_question
@@ -118,5 +118,7 @@ def _lines(findings: list[Finding], items: list[OpenItem]) -> list[str]:
             rest.remove(same)
             line = line.removesuffix(finding.text) + describe(same.entry)
         lines.append(one_line(line, 300))
-    labels = ("still open", "answered by the agent")
-    return lines + [f"{labels[is_claimed(item.entry)]}: {describe(item.entry)}" for item in rest]
+    for item in rest:
+        state = "answered by the agent" if is_claimed(item.entry) else "still open"
+        lines.append(f"{state}: {describe(item.entry)}")
+    return lines

@@ -1,4 +1,4 @@
-"""Antigravity, by its docs. It reads a hook's stdout as a decision, so nothing is printed there."""
+"""Antigravity, as its docs describe it. It reads a hook's stdout as a decision, so nothing is printed there."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a host's module says of it. The defaults are those that most hosts took over from Claude Code."""
+"""The description of a host, which each host's module fills in. The defaults are Claude Code's, which most copied."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class Host:
     shell_variables: tuple[str, ...] = ()  # Set in the agent's shell, and not in a person's.
 
     question_tool = ""
-    async_question_tool = ""  # One that does not wait: its answer comes with a later prompt.
+    async_question_tool = ""  # A tool that does not wait: its answer comes with a later prompt.
     witnesses = False  # Whether hooks are shown the answers.
     follows_turns = False  # Whether hooks see its transcript and its prompts, and can add context.
     names_hooks = False  # Whether it shows a hook by its `name`, and without one by its whole command.
@@ -49,14 +49,15 @@ class Host:
         return []
 
     def advice(self, site: Site) -> list[str]:
-        """What the hooks can do without, but the user should know."""
+        """Optional steps that the user should know of."""
         return []
 
     def agent_shell_variable(self) -> str | None:
+        """The environment variable which shows that this process runs in its agent's shell, if one does."""
         return next(filter(os.environ.get, (*self.shell_variables, self.session_variable)), None)
 
     def sender(self, payload: Payload) -> str:
-        """The host that is really running this hook."""
+        """The host that is really running this hook. Some also run the hooks of Claude Code."""
         return self.name
 
     def session_id(self, payload: Payload) -> str:

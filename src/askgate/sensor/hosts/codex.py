@@ -29,7 +29,7 @@ class Codex(Host):
     def wire(self, site: Site) -> None:
         site.hook_groups(site.folder / "hooks.json", "Stop", "PreToolUse", "PostToolUse")
         site.context_hooks(site.folder / "hooks.json", start="SessionStart", prompt="UserPromptSubmit")
-        site.guide_in((site.root if site.is_project else site.folder) / "AGENTS.md")
+        site.guide_in(site.instructions_folder / "AGENTS.md")
         site.skills(site.folder / "skills", with_commands=True)
 
     def pending(self, site: Site) -> list[str]:
@@ -48,10 +48,11 @@ class Codex(Host):
         return [f"To let Codex ask outside plan mode, set `{_ASKS_IN_ANY_MODE} = true` under `[features]` in {config}."]
 
     def questions(self, payload: Payload) -> list[str]:
+        if texts := super().questions(payload):
+            return texts
+        # The asynchronous tool calls them titles.
         titles = (text_at(question, "title") for question in list_at(payload, "tool_input", "questions"))
-        return super().questions(payload) or list(
-            dict.fromkeys(as_codex_quotes(title) for title in titles if title.strip())
-        )
+        return list(dict.fromkeys(as_codex_quotes(title) for title in titles if title.strip()))
 
     def answers_in_prompt(self, prompt: str) -> dict[str, str]:
         given = {str(question): answer_text(answer) for question, answer in async_answers(prompt).items()}

@@ -1,4 +1,4 @@
-"""Cursor, by its docs. All that a `stop` hook can print is a follow-up, which would prolong the turn."""
+"""Cursor, as its docs describe it. All that a `stop` hook can print is a follow-up, which would prolong the turn."""
 
 from __future__ import annotations
 

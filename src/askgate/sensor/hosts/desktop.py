@@ -1,4 +1,4 @@
-"""Desktop notifications, for hosts that display nothing of a hook's."""
+"""Desktop notifications, for hosts that do not display a hook's output."""
 
 import shutil
 import subprocess

@@ -29,7 +29,7 @@ class Gemini(Host):
         site.context_hooks(
             site.folder / "settings.json", start="SessionStart", prompt="BeforeAgent", close="SessionEnd"
         )
-        site.guide_in((site.root if site.is_project else site.folder) / "GEMINI.md")
+        site.guide_in(site.instructions_folder / "GEMINI.md")
         site.commands(site.folder / "commands", "askgate/{}.toml")
         site.skills(site.folder / "skills")
 

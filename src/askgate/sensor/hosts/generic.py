@@ -19,7 +19,7 @@ class Generic(Host):
     def wire(self, site: Site) -> None:
         if site.is_project:
             site.pre_commit_hook(site.root / ".pre-commit-config.yaml")
-        site.guide_in((site.root if site.is_project else site.folder) / "AGENTS.md")
+        site.guide_in(site.instructions_folder / "AGENTS.md")
         site.skills(site.folder / "skills", with_commands=True)
 
     def pending(self, site: Site) -> list[str]:

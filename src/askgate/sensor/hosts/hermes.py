@@ -1,4 +1,4 @@
-"""Hermes. It displays nothing of a shell hook, so the payloads are those of plugins/hermes.py.in."""
+"""Hermes. It does not show a shell hook's output, so a plugin sends the payloads: plugins/hermes.py.in."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from askgate.sensor.hosts.base import Payload
     from askgate.sensor.hosts.site import Site
 
-# How the answers start that Hermes gives in the user's place.
+# The beginnings of the answers that Hermes gives when the user gave none.
 _CANNED = (
     *("The user did not provide a response", "The user cancelled.", "[oneshot mode:"),
     *("[user did not respond", "[clarify prompt could not be delivered"),

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from askgate.sensor.hosts.base import Payload
     from askgate.sensor.hosts.site import Site
 
-# It sets no variable of its own in the agent's shell, but a person's terminal hardly has all of these.
+# It sets no variable of its own in the agent's shell, but a person's terminal is unlikely to have all of these.
 _ITS_SHELL = {"TERM": "dumb", "NO_COLOR": "1", "GIT_TERMINAL_PROMPT": "0"}
 
 
@@ -30,11 +30,11 @@ class Kimi(Host):
     def wire(self, site: Site) -> None:
         if not site.is_project:
             config = site.folder / "config.toml"
-            # It displays nothing of a `Stop` hook, so the warning comes with the next prompt.
+            # It does not show a `Stop` hook's output, so the warning comes with the next prompt.
             site.toml_hook(config, event="UserPromptSubmit", command=site.turn_end_command())
             for event, when in (("PreToolUse", "before"), ("PostToolUse", "after")):
                 site.toml_hook(config, event=event, matcher=self.question_tool, command=site.witness_command(when))
-        site.guide_in((site.root if site.is_project else site.folder) / "AGENTS.md")
+        site.guide_in(site.instructions_folder / "AGENTS.md")
         site.skills(site.folder / "skills", with_commands=True)
 
     def pending(self, site: Site) -> list[str]:

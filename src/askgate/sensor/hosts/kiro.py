@@ -1,4 +1,4 @@
-"""Kiro (CLI 3 and IDE 1), by its docs."""
+"""Kiro (CLI 3 and IDE 1), as its docs describe it."""
 
 from __future__ import annotations
 

@@ -27,7 +27,7 @@ class Qwen(Host):
         # `PreToolUse` comes only once the user has answered, so it would miss a dismissed question.
         site.hook_groups(settings, "Stop", "PermissionRequest", "PostToolUse")
         site.permission(settings, ("permissions", "allow"), "Bash({} *)")
-        site.guide_in((site.root if site.is_project else site.folder) / "QWEN.md")
+        site.guide_in(site.instructions_folder / "QWEN.md")
         site.commands(site.folder / "commands", "askgate/{}.md")
         site.skills(site.folder / "skills")
 

@@ -10,6 +10,7 @@ class Site(Protocol):
     is_project: bool
     root: Path  # The project, or the home folder.
     folder: Path  # The host's own folder at this level.
+    instructions_folder: Path  # Where a file such as AGENTS.md goes: the project's root, or the user's host folder.
     user_folder: Path
     cwd: Path
 
@@ -20,10 +21,10 @@ class Site(Protocol):
         """The shell command for `before` or `after` the question tool."""
 
     def hook_groups(self, path: Path, end_of_turn: str, before: str, after: str, flags: str = "") -> None:
-        """The sensor and the witness under these events, nested as in Claude Code's settings."""
+        """The end-of-turn and question-tool hooks under these events, nested as in Claude Code's settings."""
 
     def context_hooks(self, path: Path, flags: str = "", **events: str) -> None:
-        """The witness for a conversation's `start`, each `prompt` and its `close`, under the events given."""
+        """The hooks for a conversation's `start`, each `prompt` and its `close`, under the events given."""
 
     def json_hook(self, path: Path, keys: tuple[str, ...], item: object, version: object = None) -> None:
         """`item` in the list under `keys`. A file without a `version` gets the given one."""
@@ -37,7 +38,7 @@ class Site(Protocol):
         """A file from `plugins/`, with its placeholders filled."""
 
     def permission(self, path: Path, keys: tuple[str, ...], rule: str) -> None:
-        """On request, `rule` with each of the ledger's harmless commands in place of `{}`."""
+        """Under `--allow-clarify`: `rule` for each of the agent's `clarify` commands, which replaces `{}`."""
 
     def guide_in(self, path: Path) -> None:
         """The guide, as a block in a file that is the user's."""

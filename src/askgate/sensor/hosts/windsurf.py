@@ -1,5 +1,6 @@
-"""Windsurf, now Devin Desktop, by its docs. Devin's agent has replaced Cascade, whose hook stays for older installs.
+"""Windsurf, now Devin Desktop, as its docs describe it.
 
+Devin's agent has replaced Cascade, whose hook stays for older installs.
 Devin also reads Windsurf's skills and a project's rules. Neither agent is known to show a hook's output.
 """
 

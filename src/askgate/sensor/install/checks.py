@@ -19,7 +19,7 @@ class HostCheck(NamedTuple):
 
 
 def host_checks(cwd: Path) -> list[HostCheck]:
-    """One for each host that is found or wired. The sensor is optional, so a host without it is in order."""
+    """One for each host that is found or wired. The sensor is optional, so a host without it passes."""
     project = find_project(str(cwd))
     levels = [None, Path(project.root)] if project else [None]
     checks = []
@@ -40,7 +40,9 @@ def _check(host: Host, wired: list[HostSite]) -> HostCheck:
                 return HostCheck(host.name, False, f"{detail}, but {outcome.problem.message}", outcome.problem.hint)
             if outcome.action in ("created", "updated"):
                 state = "missing" if outcome.action == "created" else "out of date, or names another askgate"
-                again = f"askgate install --host {host.name}" + " --project" * site.is_project + " --minimal" * minimal
+                again = f"askgate install --host {host.name}"
+                again += " --project" if site.is_project else ""
+                again += " --minimal" if minimal else ""
                 return HostCheck(host.name, False, f"{detail}, but {outcome.path} is {state}", again)
     pending = [site.pending() for site in wired]
     advice = wired[-1].advice()

@@ -1,4 +1,4 @@
-"""What `init` and `install` settle about the decision log."""
+"""The flags `--decisions` and `--share-decisions` of `init` and `install`."""
 
 import os
 from contextlib import suppress
@@ -19,7 +19,9 @@ def choose_decisions(root: Path | None, keep: bool | None, share: bool | None, *
     project = Project(root) if root else None
     setting = consent.project_consent(project) if project else consent.user_consent()
     was_shared = setting.share
-    setting.keep = bool(share) or (setting.keep is not False if keep is None else keep)
+    if keep is None:
+        keep = setting.keep is not False  # The default is yes, unless it was declined before.
+    setting.keep = keep or bool(share)
     setting.share = was_shared if share is None else share
     if not dry_run:
         if project:
@@ -42,7 +44,7 @@ def withdraw_user_consent() -> None:
     """A refusal stays, since it also holds for the projects that are still wired."""
     setting = consent.user_consent()
     if setting.keep:
-        with suppress(OSError):  # At the first folder that is not empty.
+        with suppress(OSError):  # `rmdir` fails at the first folder that is not empty.
             os.unlink(setting.path)
             for folder in Path(setting.path).parents[:2]:
                 folder.rmdir()

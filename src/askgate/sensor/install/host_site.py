@@ -30,7 +30,7 @@ _HARMLESS_COMMANDS = ("open", "answer", "list")
 
 
 class HostSite:
-    """See `hosts.site.Site`. Without `project` it is the user's level."""
+    """Implements `hosts.site.Site`, by collecting `pieces`. Without `project` it is the user's level."""
 
     def __init__(
         self, host: Host, project: Path | None, cwd: Path, *, program: str | None = None, allow: bool = False
@@ -42,6 +42,7 @@ class HostSite:
         self.cwd = cwd.resolve()
         self.user_folder = user_folder(host)
         self.folder = project / host.project_folder if project else self.user_folder
+        self.instructions_folder = project or self.user_folder
         self.pieces: list[Piece] = []
         self.has_permission_rule = False
         # A project's files are committed, so they hold no path of this machine.

@@ -18,7 +18,7 @@ from askgate.support.edited_file import EditedFile
 
 class FileOutcome(NamedTuple):
     path: Path
-    # "kept" is a prompt that the user has made their own. "refused" leaves the job undone.
+    # "kept": a prompt that the user wrote or edited, which is no error. "refused": the file cannot be edited safely.
     action: Literal["created", "updated", "removed", "unchanged", "kept", "refused"]
     problem: UsageError | None = None
     snippet: str = ""
@@ -30,7 +30,7 @@ def is_found(host: Host) -> bool:
 
 
 def is_wired(site: HostSite) -> bool:
-    """By its hooks, where it has any at this level: several hosts share AGENTS.md."""
+    """Judged by its hooks, if it has any at this level. The guide proves nothing: several hosts share AGENTS.md."""
     own_pieces = [piece for piece in site.pieces if piece.is_hook] or site.pieces[-1:]
     for piece in own_pieces:
         with suppress(UsageError):
@@ -61,8 +61,10 @@ def install(
                 if keep_receipts:
                     _keep_receipt(site, piece, file, text)
                 file.write(text)
-            changed = FileOutcome(piece.path, "updated" if file.exists else "created")
-            outcomes.append(FileOutcome(piece.path, "unchanged") if text == file.text else changed)
+            if text == file.text:
+                outcomes.append(FileOutcome(piece.path, "unchanged"))
+            else:
+                outcomes.append(FileOutcome(piece.path, "updated" if file.exists else "created"))
         except UsageError as error:
             outcomes.append(_not_changed(piece, error)._replace(snippet=piece.snippet()))
     return outcomes
@@ -124,7 +126,7 @@ def _delete(path: Path, root: Path) -> None:
         raise UsageError(f"cannot remove {path}: {error.strerror}", "Remove it yourself.") from None
     if path.suffix == ".py":
         shutil.rmtree(path.with_name("__pycache__"), ignore_errors=True)
-    with suppress(OSError):  # At the first folder that is not empty.
+    with suppress(OSError):  # Empty parents go too, unless a receipt says that they were there before.
         for folder in path.parents:
             if folder == root or any(folder.iterdir()):
                 break

@@ -18,7 +18,7 @@ _HOOK_SETTINGS = ("matcher", "version", "name", "trigger")  # They mean nothing 
 class JsonHooks(Piece):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self.hooks: dict[Keys, object] = {}  # One in each list.
+        self.hooks: dict[Keys, object] = {}  # The keys of a list, and askgate's one hook in it.
         self.rules: list[tuple[Keys, str]] = []
         self.version: object = None
 

@@ -14,11 +14,11 @@ _COMMENTS = {".md": "<!-- {} -->", ".mdc": "<!-- {} -->", ".ts": "// {}"}
 
 
 class NotOurs(UsageError):
-    """The file is in askgate's place, but the user wrote it or changed it."""
+    """The file has a name that askgate uses, but the user wrote it or changed it."""
 
 
 class Piece(ABC):
-    is_hook = True  # Whether the sensor needs it, as against text for the model.
+    is_hook = True  # False for text that only the model reads, without which the sensor still works.
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -53,21 +53,24 @@ class OwnFile(Piece):
     def add(self, text: str) -> str:
         if text and not self.is_in(text):
             raise NotOurs(f"{self.path} was not written by askgate", "Move it away to get askgate's.")
-        self.remove(text)
+        self._refuse_if_edited(text)
         stamp = f"Written by askgate (format 1, sum {_checksum(self._content)}). Once edited, it is left alone."
         return self._content + _COMMENTS.get(self.path.suffix, "# {}").format(stamp) + "\n"
 
     def remove(self, text: str) -> str:
-        stamp = _STAMP.search(text)
-        if stamp and stamp[1] != _checksum(_STAMP.sub("", text)):
-            raise NotOurs(f"{self.path} has your edits", "Delete it if you do not want them.")
-        return "" if stamp else text
+        self._refuse_if_edited(text)
+        return "" if self.is_in(text) else text
 
     def is_in(self, text: str) -> bool:
         return bool(_STAMP.search(text))
 
     def snippet(self) -> str:
         return ""
+
+    def _refuse_if_edited(self, text: str) -> None:
+        stamp = _STAMP.search(text)
+        if stamp and stamp[1] != _checksum(_STAMP.sub("", text)):
+            raise NotOurs(f"{self.path} has your edits", "Delete it if you do not want them.")
 
 
 class PromptFile(OwnFile):

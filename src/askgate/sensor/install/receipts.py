@@ -1,7 +1,7 @@
-"""The little that uninstalling cannot tell from a file: that `"hooks": {}` or an empty folder was there before.
+"""Receipts: notes that let uninstalling restore what the file no longer shows, such as an earlier `"hooks": {}`.
 
-A receipt holds only the stretches that would otherwise differ, not a copy of the file. Without one,
-uninstalling still works, and leaves settings that mean the same.
+A receipt holds only the differences, not a copy of the file. An empty one marks a folder that was already there.
+Without a receipt, uninstalling still works, and leaves settings that mean the same.
 """
 
 import json

@@ -88,7 +88,9 @@ class PreCommitHook(Piece):
             if old:
                 edited = text[: old.start()] + block + text[old.end() :]
             else:
-                heading = repos[0].replace(" []", "", bool(repos[1])).removesuffix("\n")
+                heading = repos[0].removesuffix("\n")
+                if repos[1]:  # It was `repos: []`.
+                    heading = heading.replace(" []", "", 1)
                 edited = f"{edited[: repos.start()]}{heading}\n{block}{edited[repos.end() :]}"
         if not repos or self._without_our_repo(edited) != self._without_our_repo(text):
             raise UsageError(f"{self.path}: `repos` is not a plain list", "Write one entry under another.")

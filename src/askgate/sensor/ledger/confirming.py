@@ -21,7 +21,7 @@ def can_confirm(observed: Entry, marker: Entry) -> bool:
 
 
 def best_match(observed: Entry, candidates: list[tuple[Scope, Entry]]) -> tuple[Scope, Entry] | None:
-    """The same words before a rewording, an open marker before a claimed one, and then the newest."""
+    """Prefers the same words to a rewording, then an open marker to a claimed one, and then the newest."""
 
     def rank(candidate: tuple[Scope, Entry]) -> tuple[bool, bool, str]:
         marker = candidate[1]
@@ -32,13 +32,13 @@ def best_match(observed: Entry, candidates: list[tuple[Scope, Entry]]) -> tuple[
 
 def confirm(session: Scope, observed: Entry, scope: Scope, marker: Entry) -> Entry:
     # Mark the answer as used first: a writer that dies in between must leave a marker open, not an answer to reuse.
-    save(session, observed["id"], {"backs": f"{scope}/{marker['id']}"})
+    save(session, observed["id"], {"backs": scope.reference(marker["id"])})
     fields = Fields(status="answered")
     if not same_text(marker, observed["question"]):
         fields["asked_as"] = observed["question"]
     if "answer_digest" in marker and not has_answer(observed, marker["answer_digest"]):
         fields["claimed_digest"] = marker["answer_digest"]
-    # The time stands in the middle: a merge would join four lines in a row that two entries have in common.
+    # `answered_at` goes in the middle, since it differs between entries: a merge would join four equal lines in a row.
     for key in ("source", "other_digests", "answered_at", "tool", "answer_digest"):
         if key in observed:
             fields[key] = observed[key]

@@ -14,7 +14,7 @@ _IGNORE_ALL = "*\n"
 
 
 class Consent:
-    """What one level says: the user's, or a project's. `keep` is None where nobody has chosen."""
+    """The stored setting of the user, or of a project. `keep` is None where nobody has chosen."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -25,7 +25,7 @@ class Consent:
                 stored = json.loads(text)
                 self.keep, self.share = stored["keep"] is True, stored.get("share") is True
         except (UsageError, ValueError, LookupError, TypeError, RecursionError):
-            self.keep = False  # It may have said no.
+            self.keep = False  # An unreadable file may hold a refusal.
 
     def save(self) -> None:
         text = json.dumps({"version": _VERSION, "keep": self.keep, "share": self.share}) + "\n"
@@ -49,7 +49,7 @@ def keeps_decisions(project: Project) -> bool:
 
 
 def decisions_folder(project: Project) -> str:
-    """What git ignores would be lost with a linked worktree, so it lies in the main checkout."""
+    """Unless they are shared, it is in the main checkout: removing a worktree deletes the files that git ignores."""
     own, main = (os.path.join(each.root, FORGE, "decisions") for each in (project, project.worktrees()[0]))
     return own if own == main or Consent(os.path.join(own, "settings.json")).share else main
 

@@ -21,7 +21,7 @@ class ConversationState:
         self.related = self._texts("related")  # The sessions of its sub-agents, and of itself before `/clear`.
         self.bookmark = self._stored.get("bookmark")  # How far its transcript has been read.
         self.waiting_question = self._text("waiting_question")  # What its last turn ended on.
-        self.findings = self._texts("findings")  # The latest from its transcript, as they were worded.
+        self.findings = self._texts("findings")  # The latest from its transcript, as text.
         self.warned_of = self._texts("named")  # The keys of what the user was warned of.
         self.reminded_of = self._texts("told")  # The keys of what the agent was reminded of.
         self._handled = self._texts("handled")  # For each event, when and by which hook it was last handled.
@@ -31,7 +31,10 @@ class ConversationState:
         return [self.id, *self.related] if self.id else []
 
     def is_duplicate_event(self, event: str, hook_name: str) -> bool:
-        """Whether another hook has just handled this event, as happens with askgate installed at two levels."""
+        """Whether another hook has just handled this event, as happens with askgate installed at two levels.
+
+        If none has, this hook is recorded as the one that handles it.
+        """
         others = []
         for line in self._handled:
             match line.split("|", 2):

@@ -35,7 +35,7 @@ class Decision:
 
     @property
     def how(self) -> str:
-        """A reply in chat is only what the user said next, and may settle less than a pick does."""
+        """A reply in chat is only what the user said next, so it is weaker evidence than an option that they picked."""
         return "the user replied" if self.tool == CHAT else "the user answered"
 
     @property
@@ -43,8 +43,8 @@ class Decision:
         return one_line(self.time[:10])
 
     def as_json(self) -> dict[str, str]:
-        told = {"id": self.id, "question": self.question, "answer": self.answer, "how": self.how}
-        return told | {"time": self.time, "host": self.host, "branch": self.branch, "tool": self.tool}
+        content = {"id": self.id, "question": self.question, "answer": self.answer, "how": self.how}
+        return content | {"time": self.time, "host": self.host, "branch": self.branch, "tool": self.tool}
 
 
 class DecisionLog:

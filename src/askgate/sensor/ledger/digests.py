@@ -1,12 +1,13 @@
-"""An answer as the ledger keeps it: a digest, and those of the other ways in which an agent may spell it."""
+"""A ledger stores no answer, only digests: of the answer, and of the other ways in which an agent may quote it."""
 
 import re
 from hashlib import sha256
 
+from askgate.gates.tool_results import CODEX_NO_OPTION, CODEX_NOTE
 from askgate.sensor.ledger.entry import Entry
 from askgate.sensor.ledger.writing import well_formed
 
-_NO_OPTION, _NOTE = "None of the above, ", "user_note: "  # How Codex reports what the user typed.
+_NO_OPTION = f"{CODEX_NO_OPTION}, "
 
 
 def digest(answer: str) -> str:
@@ -15,14 +16,14 @@ def digest(answer: str) -> str:
 
 def as_given(reported: str) -> str:
     """What the user picked or typed, without the words that the host put around it."""
-    return reported.removeprefix(_NO_OPTION).replace(_NOTE, "", 1) if _NOTE in reported else reported
+    return reported.removeprefix(_NO_OPTION).replace(CODEX_NOTE, "", 1) if CODEX_NOTE in reported else reported
 
 
 def other_digests(reported: str) -> list[str]:
-    picked, has_note, note = reported.partition(_NOTE)
+    picked, has_note, note = reported.partition(CODEX_NOTE)
     spellings = [reported, as_given(reported)]
     if has_note:
-        spellings += [note, _NOTE + note, picked.removeprefix(_NO_OPTION).removesuffix(", ")]
+        spellings += [note, CODEX_NOTE + note, picked.removeprefix(_NO_OPTION).removesuffix(", ")]
     spellings += [re.sub(r"(?i) ?\(recommended\)", "", text).strip() for text in spellings]
     return list(dict.fromkeys(digest(text) for text in spellings if text and text != as_given(reported)))
 

@@ -1,10 +1,10 @@
-"""The little that the sensor needs to know of a repository, read from `.git`: starting `git` would double a hook."""
+"""Facts about a repository, read from `.git` directly: starting `git` would double a hook's time."""
 
 import os
 
 
 def git_folder(root: str) -> str | None:
-    """That of the checkout which `root` is in. A linked worktree has its own."""
+    """The git folder of the checkout that `root` is in. A linked worktree has its own."""
     path = os.path.join(root, ".git")
     if os.path.lexists(os.path.join(path, "HEAD")):
         return path
@@ -12,6 +12,12 @@ def git_folder(root: str) -> str | None:
         return os.path.join(root, pointer)
     parent = os.path.dirname(root)
     return git_folder(parent) if parent != root else None
+
+
+def is_root(folder: str) -> bool:
+    """`.git` is a file in a worktree. Claude Code's sandbox leaves `.git` folders that are not repositories."""
+    path = os.path.join(folder, ".git")
+    return os.path.isfile(path) or os.path.lexists(os.path.join(path, "HEAD"))
 
 
 def branch(root: str) -> str:

@@ -1,7 +1,6 @@
 """Opening, answering, replying to and waiving a marker."""
 
 import getpass
-import os
 import re
 import subprocess
 from contextlib import suppress
@@ -14,7 +13,6 @@ from askgate.sensor.ledger.confirming import can_confirm, confirm
 from askgate.sensor.ledger.decisions import DecisionLog
 from askgate.sensor.ledger.digests import digest, has_answer
 from askgate.sensor.ledger.entry import CHAT, Entry, Fields, is_claimed, is_witnessed, now
-from askgate.sensor.ledger.listing import ledgers_to_list
 from askgate.sensor.ledger.merging import ask_git_to_keep_both_sides, branch_suffix
 from askgate.sensor.ledger.messages import scope_option
 from askgate.sensor.ledger.owners import Owners
@@ -23,51 +21,6 @@ from askgate.sensor.ledger.reading import read_ledger
 from askgate.sensor.ledger.witness import latest_witnessed_session
 from askgate.sensor.ledger.writing import free_id, locked, save, well_formed
 from askgate.support.text import nearest, one_line
-
-CURRENT_SESSION = "current"
-
-
-def choose_scope(project: Project, change: str | None, session: str | None) -> Scope:
-    if change is not None and session is not None:
-        raise UsageError("--change and --session name two ledgers", "Give one of them.")
-    if change is not None:
-        return project.change(change)
-    if session == CURRENT_SESSION:
-        return project.session(hosts.session_in_environment() or UNNAMED_SESSION)
-    if session is not None:
-        return project.session(session)
-    changes = project.active_changes()
-    if len(changes) == 1:
-        return changes[0]
-    if session := hosts.session_in_environment():
-        return project.session(session)
-    choices = [f"--change {scope.name}" for scope in changes] or ["--change NAME"]
-    raise UsageError(
-        f"{'several changes are' if changes else 'no change is'} active, and no host names a session",
-        f"Add one of: {', '.join(choices)}, --session ID, --session {CURRENT_SESSION}.",
-    )
-
-
-def scope_of_marker(project: Project, marker_id: str, change: str | None, session: str | None) -> tuple[Project, Scope]:
-    """A warning gives only the id, so without a scope it is looked for among all that is unresolved."""
-    if change is None and session is None:
-        ledgers = ledgers_to_list(project, None, everything=True)
-        found = [ledger for ledger in ledgers if any(entry["id"] == marker_id for entry in ledger.unresolved)]
-        changes = project.active_changes()
-        in_the_only_change = len(changes) == 1 and any(ledger.scope.path == changes[0].path for ledger in found)
-        if len(found) == 1:
-            return Project(found[0].worktree or project.root), found[0].scope
-        if found and not in_the_only_change:
-            choices = ", ".join(scope_option(ledger.scope) for ledger in found[:10])
-            raise UsageError(f"several ledgers have an unresolved {marker_id!r}", f"Add one of: {choices}.")
-    return project, choose_scope(project, change, session)
-
-
-def similar_change(project: Project, scope: Scope) -> str | None:
-    """The active change that was probably meant, if `scope` would be a new one."""
-    if scope.kind != "change" or os.path.isdir(os.path.dirname(scope.path)):
-        return None
-    return nearest(scope.name, [change.name for change in project.active_changes()], cutoff=0.75)
 
 
 def open_marker(project: Project, scope: Scope, marker_id: str | None, question: str, asked_in: str) -> Entry:
@@ -81,9 +34,8 @@ def open_marker(project: Project, scope: Scope, marker_id: str | None, question:
             is_in_git = scope.kind == "change" and git.tracks_files(project.root)
             if is_in_git:
                 ask_git_to_keep_both_sides(project)
-            new_id = marker_id or free_id(
-                "q", entries, branch_suffix(project, well_formed(question)) if is_in_git else ""
-            )
+            suffix = branch_suffix(project, well_formed(question)) if is_in_git else ""
+            new_id = marker_id or free_id("q", entries, suffix)
             return _record_owner(project, scope, save(scope, new_id, fields))
     if existing["question"] != well_formed(question):
         raise UsageError(
@@ -94,6 +46,7 @@ def open_marker(project: Project, scope: Scope, marker_id: str | None, question:
 
 
 def answer_marker(project: Project, scope: Scope, marker_id: str, tool: str, given: str) -> Entry:
+    """`given` is the answer's digest. Unless a hook has witnessed that answer, it is stored as claimed."""
     tools = list(dict.fromkeys(tool for host in hosts.every() for tool in host.question_tools))
     if tool not in tools and not tool.endswith(SUPPLIED_QUESTION_TOOL):
         raise UsageError(
@@ -122,7 +75,7 @@ def answer_marker(project: Project, scope: Scope, marker_id: str, tool: str, giv
 
 
 def reply_to_marker(project: Project, scope: Scope, marker_id: str, text: str) -> Entry:
-    """A person's answer from their own terminal. It replaces a claim, and no witnessed answer."""
+    """A person's answer from their own terminal. It can replace a claimed answer, but not a witnessed one."""
     _refuse_an_agent("reply to")
     if not text.strip():
         raise UsageError("an empty reply is no answer", "Give its text, or waive the question.")
@@ -180,8 +133,8 @@ def _find(scope: Scope, marker_id: str) -> Entry:
 
 
 def _observed(project: Project, scope: Scope) -> list[tuple[Scope, Entry]]:
-    """The entries of the session that this command speaks for, newest first."""
-    if scope.kind == "session" and scope.name != UNNAMED_SESSION:
+    """The entries of the session in which this command runs, newest first."""
+    if scope.is_named_session:
         session = scope
     else:
         name = hosts.session_in_environment() or latest_witnessed_session(project)

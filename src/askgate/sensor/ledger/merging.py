@@ -1,4 +1,4 @@
-"""What lets two branches add to one ledger, and a plain `git merge` keep both.
+"""Letting two branches add to one ledger, so that a plain `git merge` keeps both.
 
 Git's built-in `union` driver keeps both sides' lines. It joins lines that both sides share at the start or the end
 of what they added, so an entry starts with its id and ends with `opened_at`, which differ.
@@ -30,7 +30,7 @@ def ask_git_to_keep_both_sides(project: Project) -> None:
 
 
 def branch_suffix(project: Project, question: str) -> str:
-    """What keeps the ids that are given out here apart from those of other branches and clones, alike in every run."""
+    """A suffix that keeps a new id apart from those of other branches and clones. It is the same in every run."""
     from hashlib import sha256
 
     branch, folder = git.branch(project.root), git.git_folder(project.root)
@@ -53,7 +53,7 @@ def rename_merged_ids(rows: list[Row]) -> None:
 
 
 def repaired(text: str) -> str:
-    """Without what a merge leaves that is not valid YAML."""
+    """`text` without the repeated keys that a union merge can leave, which are not valid YAML."""
     text = _with_shared_ids_repeated(text)
     text = re.sub(r'(?m)^( +opened_at: ".*\n)(?: +opened_at: ".*\n)+', r"\1", text)  # Both sides opened it.
     return re.sub(r"(?m)^( *- +)id: .*\n(?: +\w+: .*\n)+", _with_one_resolution, text)
@@ -69,7 +69,7 @@ def _with_shared_ids_repeated(text: str) -> str:
 
 
 def _with_one_resolution(entry: re.Match[str]) -> str:
-    """If both sides resolved a question alike, the first stands. If they differ, nobody chose, so it is open again."""
+    """If both sides resolved a question alike, the first is kept. If they differ, nobody chose, so it is open again."""
     indent = " " * len(entry[1])
     fields = [(line.removeprefix(indent).partition(":")[0], line) for line in entry[0].splitlines(keepends=True)]
     if sum(key in ("answered_at", "waived_at") for key, _ in fields) < 2:

@@ -1,10 +1,10 @@
 """Which conversation opened a marker, or claimed its answer. It is kept out of the ledger, which git may hold."""
 
 from askgate.sensor.ledger.entry import Entry
-from askgate.sensor.ledger.project import UNNAMED_SESSION, Project, Scope
+from askgate.sensor.ledger.project import Project, Scope
 
 _FILE = "owners.json"
-_KEPT = 2000  # A marker that is forgotten here has no owner, and so is still named.
+_KEPT = 2000  # An older marker loses its owner, so every conversation is warned of it.
 
 
 class Owners:
@@ -13,7 +13,7 @@ class Owners:
         self._sessions = {key: str(session) for key, session in project.read_local_json(_FILE).items()}
 
     def of(self, scope: Scope, entry: Entry) -> str | None:
-        if scope.kind == "session" and scope.name != UNNAMED_SESSION:
+        if scope.is_named_session:
             return scope.name
         return self._sessions.get(_key(scope, entry))
 
@@ -32,4 +32,4 @@ def changed_at(entry: Entry) -> str:
 
 
 def _key(scope: Scope, entry: Entry) -> str:
-    return f"{scope}/{entry['id']} {changed_at(entry)}"
+    return f"{scope.reference(entry['id'])} {changed_at(entry)}"

@@ -1,7 +1,7 @@
 """The small part of YAML that askgate writes ledgers in, read without a YAML parser.
 
-Importing a parser would double the time of a hook. Whatever strays from this layout is declined, never
-guessed at, and goes to the real parser.
+Importing a parser would double the time of a hook. A file in any other layout is not guessed at:
+it goes to the real parser.
 """
 
 import json
@@ -58,7 +58,7 @@ def _read_quoted(spelling: str) -> str | None:
 
 
 def spell(value: str) -> str:
-    """`value` as every YAML parser reads it back as text."""
+    """`value` in a form that every YAML parser reads back as the same text."""
     is_word = value.isascii() and value[:1].isalpha() and value.replace("-", "_").isidentifier()
     if is_word and value.lower() not in _NOT_TEXT:
         return value

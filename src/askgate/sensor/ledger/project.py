@@ -27,6 +27,14 @@ class Scope:
     def __str__(self) -> str:
         return f"{self.kind}:{self.name}"
 
+    @property
+    def is_named_session(self) -> bool:
+        return self.kind == "session" and self.name != UNNAMED_SESSION
+
+    def reference(self, entry_id: str) -> str:
+        """Names one of its entries among those of all ledgers."""
+        return f"{self}/{entry_id}"
+
 
 class Project:
     def __init__(self, root: str | os.PathLike[str]) -> None:
@@ -60,7 +68,7 @@ class Project:
         return [
             Scope("change", name, os.path.join(self._changes, name, _LEDGER))
             for name in names
-            if not os.path.isfile(os.path.join(self._changes, name))  # A folder that we may not enter counts.
+            if not os.path.isfile(os.path.join(self._changes, name))  # Not `isdir`: an unreadable change counts.
         ]
 
     def all_sessions(self) -> list[Scope]:
@@ -71,7 +79,7 @@ class Project:
         ]
 
     def sessions_seen_from(self, session_ids: list[str]) -> list[Scope]:
-        """A conversation's own scope, which comes first, those related to it, and that of no known session."""
+        """A conversation's own scope, which comes first, those of its related sessions, and the unnamed session's."""
         scopes = [self.session(name) for name in dict.fromkeys([*session_ids, UNNAMED_SESSION]) if is_plain_name(name)]
         return [scope for scope in scopes if scope.name in session_ids[:1] or os.path.lexists(scope.path)]
 
@@ -115,7 +123,7 @@ class Project:
     def _write(self, name: str, text: str) -> None:
         path = os.path.join(self.local, name)
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        if os.path.islink(path):  # A cloned project must not aim a hook at a file elsewhere.
+        if os.path.islink(path):  # A link in a cloned project must not make a hook write elsewhere.
             os.unlink(path)
         write_atomic(path, text)
 
@@ -139,7 +147,7 @@ def find_or_place_project(start: str) -> Project:
     folders = _candidates(start)
     if not folders:
         raise UsageError("the home folder cannot be a project", "Go to the project's folder first.")
-    return Project(folders[-1] if _is_git_root(folders[-1]) else folders[0])
+    return Project(folders[-1] if git.is_root(folders[-1]) else folders[0])
 
 
 def _candidates(start: str) -> list[str]:
@@ -148,16 +156,10 @@ def _candidates(start: str) -> list[str]:
     folders: list[str] = []
     while folder != home and folder not in folders:
         folders.append(folder)
-        if _is_git_root(folder):
+        if git.is_root(folder):
             break
         folder = os.path.dirname(folder)
     return folders
-
-
-def _is_git_root(folder: str) -> bool:
-    """`.git` is a file in a worktree. Claude Code's sandbox leaves `.git` folders that are no repository."""
-    git = os.path.join(folder, ".git")
-    return os.path.isfile(git) or os.path.lexists(os.path.join(git, "HEAD"))
 
 
 def _names_in(folder: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""What the ledgers say is still open. No model and no heuristics."""
+"""Which questions the ledgers list as unresolved."""
 
 import os
 
@@ -11,7 +11,10 @@ from askgate.support.text import one_line
 
 
 class LedgerStatus:
-    """One scope's questions by their state, or the `error` that kept them from being read."""
+    """One scope's questions by their state, or the `error` that kept them from being read.
+
+    With `strict`, a claimed answer counts as unresolved.
+    """
 
     def __init__(self, scope: Scope, *, strict: bool = False, cache_in: Project | None = None) -> None:
         self.scope = scope
@@ -21,8 +24,8 @@ class LedgerStatus:
             entries = read_ledger_cached(cache_in, scope) if cache_in else read_ledger(scope.path)
         except UsageError as error:
             entries, self.error = [], error.message
-        # An observed question and the marker that it backs are one question.
-        here = f"{scope}/"
+        # A hook's entry and the marker that its answer confirms are one question, so only the marker counts.
+        here = scope.reference("")
         entries = [e for e in entries if not (is_witnessed(e) and e.get("backs", "").startswith(here))]
         self.unresolved = [e for e in entries if e["status"] == "open" or (strict and is_claimed(e))]
         self.claimed = [entry for entry in entries if is_claimed(entry)]
@@ -77,12 +80,12 @@ def in_other_worktrees(project: Project, session_ids: list[str], *, cached: bool
 
 
 def open_in_archive(project: Project) -> list[LedgerStatus]:
-    """Moving a change to the archive answers none of its questions."""
+    """The archived changes that still have open questions: archiving does not resolve them."""
     return [ledger for ledger in map(LedgerStatus, project.archived_changes()) if not ledger.clean]
 
 
 def existing_change(project: Project, name: str) -> Scope:
-    """A mistyped name must not pass for a change without questions."""
+    """Raises if there is none, so that a mistyped name is not taken for a change without questions."""
     scope = project.change(name)
     if not os.path.isdir(os.path.dirname(scope.path)):
         active = ", ".join(other.name for other in project.active_changes()) or "none"
@@ -97,10 +100,11 @@ def unresolved_in(root: os.PathLike[str], *, strict: bool) -> list[str]:
         scopes = project.active_changes() + project.all_sessions()
     except UsageError as error:
         return [error.message]
+    ledgers = [LedgerStatus(scope, strict=strict) for scope in scopes]
+    if strict:
+        ledgers += open_in_archive(project)
     lines = []
-    for ledger in [LedgerStatus(scope, strict=strict) for scope in scopes] + (
-        open_in_archive(project) if strict else []
-    ):
+    for ledger in ledgers:
         scope = ledger.scope
         lines += [f"[{scope}] unreadable: {ledger.error}"] if ledger.error else []
         lines += [f"[{scope}] {describe(entry)}" for entry in ledger.unresolved]

@@ -1,4 +1,4 @@
-"""What a host or the harness saw of a question, as against what the agent says of it."""
+"""Recording the questions and answers that a hook or the harness saw, so that none rests on the agent's word."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,7 +20,7 @@ _LATEST = "latest-session"
 
 
 class Witness:
-    """Records one call of a question tool. Reports of the same call, in any order, make one entry a question.
+    """Records one call of a question tool. Reports of the same call, in any order, make one entry per question.
 
     `call_id` is empty on hosts that give none.
     """
@@ -32,7 +32,7 @@ class Witness:
         self._tool = tool
 
     def asked(self, question: str) -> bool:
-        """Whether this is the first report of it."""
+        """Records that a hook saw the question. Returns whether this is the first report of it."""
         with locked(self._project):
             observed = self._of_this_call(question)
             if observed and (self._call_id or observed["status"] == "open"):
@@ -42,7 +42,7 @@ class Witness:
             return True
 
     def answered(self, question: str, answer: str) -> bool:
-        """Whether this is the first report of it."""
+        """Records that a hook saw the answer. Returns whether this is the first report of it."""
         with locked(self._project):
             observed = self._of_this_call(question)
             if not observed or not (self._call_id or _agrees(observed, answer)):
@@ -51,6 +51,7 @@ class Witness:
             return not is_witnessed(observed)
 
     def delivered(self, question: str, answer: str, source: str) -> None:
+        """Records that the harness saw the answer arrive. `source` is who gave it."""
         with locked(self._project):
             from_hooks_alone = (e for e in self._observed(question) if "source" not in e and _agrees(e, answer))
             observed = self._of_this_call(question) or next(from_hooks_alone, None)
@@ -96,14 +97,14 @@ class Witness:
         entries = list(self._entries())
         for scope, entry in entries:
             if _is_earlier_asking(entry, observed):  # With `backs`, the two count as one question.
-                save(scope, entry["id"], evidence | Fields(backs=f"{self._scope}/{observed['id']}"))
+                save(scope, entry["id"], evidence | Fields(backs=self._scope.reference(observed["id"])))
         if found := best_match(observed, [(scope, entry) for scope, entry in entries if can_confirm(observed, entry)]):
             confirm(self._scope, observed, *found)
 
     def _add_source(self, observed: Entry, source: Fields) -> None:
         save(self._scope, observed["id"], source)
         for scope, marker in self._entries():
-            if observed.get("backs") == f"{scope}/{marker['id']}":
+            if observed.get("backs") == scope.reference(marker["id"]):
                 save(scope, marker["id"], source)
 
     def _entries(self) -> Iterator[tuple[Scope, Entry]]:
@@ -111,7 +112,7 @@ class Witness:
         for ledger in in_other_worktrees(self._project, sessions):
             yield from ((ledger.scope, entry) for entry in ledger.unresolved + ledger.claimed)
         for scope in scopes_to_read(self._project, None, sessions):
-            with suppress(UsageError):  # The sensor reports it. It must not cost us this answer.
+            with suppress(UsageError):  # The turn's end reports an unreadable ledger. The answer is still kept.
                 yield from ((scope, entry) for entry in read_ledger(scope.path))
 
 

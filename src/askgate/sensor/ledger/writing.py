@@ -1,4 +1,4 @@
-"""Changing a ledger, under a lock and only if nothing else in it changes."""
+"""Changing a ledger under a lock. Each edit is read back, and refused if it would alter anything else."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

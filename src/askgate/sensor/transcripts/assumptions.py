@@ -6,7 +6,7 @@ import re
 
 from askgate.sensor.transcripts.statements import SPEAKER, Statement, statements
 
-# A text without any of these is not read. They lack a first letter, which may be a capital.
+# For speed, a text without any of these is skipped. Some lack their first letter, to match a capital too.
 _CUES = (
     *("ssum", "resum", "guess", "to mean", "nterpret", "take it that"),
     *("specify", "specified", "t say", "t tell me", "t mention", "silent on"),

@@ -124,7 +124,7 @@ class ClaudeTranscript(JsonLines):
             return []
         result_text = "\n".join(texts_in(block.get("content")))
         result = _result(block, result_text, questions, record)
-        # A rejection can come with the user's own instructions, and following those is not going on alone.
+        # A rejection can come with the user's own instructions, and an agent that follows them is not guessing.
         if instructions := result_text.partition("To tell you how to proceed, the user said:")[2].strip():
             return [result, UserMessage(instructions, typed=False)]
         return [result]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from askgate.gates.tool_results import answer_text, as_codex_quotes, async_answers
+from askgate.gates.tool_results import CODEX_NO_OPTION, CODEX_NOTE, answer_text, as_codex_quotes, async_answers
 from askgate.sensor.transcripts.entries import (
     Action,
     AgentText,
@@ -35,7 +35,6 @@ if TYPE_CHECKING:
     from askgate.sensor.transcripts.reader import Record
 
 BOOKKEEPING = ("event_msg", "turn_context", "compacted", "retained_context", "world_state", "token_usage_record")
-_NOTE = "user_note: "
 _SCRIPTED_COMMAND = r'''\bcmd"?: *"((?:[^"\\]|\\.)*)"'''
 
 
@@ -145,6 +144,5 @@ def _async_question(asked: object) -> TranscriptQuestion:
 
 
 def _answer(parts: list[object]) -> str:
-    """Typed text comes as a note on the choice "None of the above"."""
-    texts = [part.removeprefix(_NOTE) for part in parts if isinstance(part, str)]
-    return answer_text(texts[1:] if texts[1:] and texts[0] == "None of the above" else texts)
+    texts = [part.removeprefix(CODEX_NOTE) for part in parts if isinstance(part, str)]
+    return answer_text(texts[1:] if texts[1:] and texts[0] == CODEX_NO_OPTION else texts)

@@ -26,7 +26,7 @@ class UserMessage(TranscriptEntry):
 
     @property
     def is_command(self) -> bool:
-        """Such as `/review 12`. A path is none."""
+        """Such as `/review 12`, but not a path."""
         return self.text.startswith("/") and not any(mark in self.text.split()[0][1:] for mark in "/.")
 
 

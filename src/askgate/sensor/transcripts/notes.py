@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class _Noted:
-    """It says where it came from without holding on to the message, since an audit keeps many."""
+    """Copies its source's id and time, and not the message itself: an audit keeps many of these in memory."""
 
     __slots__ = ("from_subagent", "record_id", "skill", "time")
 

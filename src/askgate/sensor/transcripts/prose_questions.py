@@ -77,7 +77,7 @@ def passing_questions(text: str) -> list[PassingQuestion]:
     asks_in_lists = any(one.is_listed for one in said) and any(
         one.has(_INTRODUCES_QUESTIONS) for one in said if not one.is_listed
     )
-    remarks: list[Statement] = []  # The next two sentences that are no questions.
+    remarks: list[Statement] = []  # The next two sentences that are not questions.
     for sentence in reversed(said):
         if not sentence.is_question:
             remarks = [sentence, *remarks[:1]]
@@ -99,7 +99,7 @@ def leaves_unanswered(question: str, message: str) -> bool:
 
 
 def share_a_topic(one: str, other: str) -> bool:
-    """Loose on purpose: a match only ever withholds a finding."""
+    """Loose on purpose: a match can only remove a finding, never make one."""
     return bool(_stems(one) & _stems(other))
 
 

@@ -29,7 +29,7 @@ _INJECTED = (
 
 
 def looks_typed(text: str) -> bool:
-    """Whether a message in the user's role is none of those that hosts write themselves."""
+    """Whether a message in the user's role was typed, and not written by the host."""
     return bool(text.strip()) and not text.lstrip().startswith(_INJECTED)
 
 
@@ -66,7 +66,7 @@ class JsonLines(Transcript):
         raise NotImplementedError
 
     def entries(self) -> Iterator[TranscriptEntry]:
-        """Raises OSError if the file cannot be read, and nothing for what is in it."""
+        """Raises OSError if the file cannot be read. A malformed line is only counted."""
         parse = json.JSONDecoder().decode
         with open(self.path, "rb", buffering=1 << 16) as file:
             is_line_start = True

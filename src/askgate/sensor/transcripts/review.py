@@ -65,11 +65,11 @@ class Review:
         self.dismissed: list[Asked] = []  # The questions whose dismissal ended the last turn.
         self.skill_changes: list[tuple[str, str]] = []  # The time, and the skill that is followed from then on.
         self._skill = ""
-        self._texts: list[AgentText] = []  # Since the last tool call. If no other follows, it ends the turn.
+        self._texts: list[AgentText] = []  # What the agent has said since its last tool call.
         self._calls: dict[str, list[Asked]] = {}
         self._pending: list[Asked] = []  # Without an answer. They become findings if the agent goes on.
-        self._decided: set[Asked] = set()  # Those of them for which it said that it would.
-        self._retractable: list[Finding] = []  # The findings of this turn that asking again takes back.
+        self._decided: set[Asked] = set()  # The pending ones that the agent said it decides by itself.
+        self._retractable: list[Finding] = []  # This turn's findings that are dropped if the agent asks again.
 
     def read(self, entries: Iterable[TranscriptEntry]) -> None:
         for entry in entries:
@@ -182,7 +182,7 @@ class Review:
         self._pending, self._decided = [], set()
 
     def _ask_again(self, question: str) -> None:
-        """The agent stops to ask. So it has not gone on, and the user gets a say in what it did on this topic."""
+        """The agent stops to ask, so nothing is pending, and this turn's findings on the same topic are dropped."""
         self._pending, self._decided, self.dismissed = [], set(), []
         if taken_back := [finding for finding in self._retractable if share_a_topic(finding.text, question)]:
             _remove_recent(self._retractable, taken_back)

@@ -1,4 +1,4 @@
-"""An agent's message, sentence by sentence, for the patterns in `assumptions` and `questions`.
+"""An agent's message, sentence by sentence, for the patterns in `assumptions` and `prose_questions`.
 
 The patterns are English and in lower case. They are kept as text, so `re` compiles only those that a message needs.
 """
@@ -32,7 +32,7 @@ class Statement:
 
 def statements(text: str) -> list[Statement]:
     """Patterns see each sentence without its code and quotations. Its `text` has them."""
-    from askgate.gates.sentences import masked, sentences  # Most turns need none of its patterns.
+    from askgate.gates.sentences import masked, sentences  # Imported late: most turns need none of it.
 
     prose = masked(text)
     lines = prose.split("\n")

@@ -16,8 +16,7 @@ if TYPE_CHECKING:
     from askgate.sensor.transcripts.reader import JsonLines
     from askgate.sensor.transcripts.review import Finding
 
-_FILE_READERS = {"claude": "ClaudeTranscript", "codex": "CodexTranscript", "gemini": "GeminiTranscript"}
-_WINDOWS = (1 << 16, 1 << 20, 16 << 20)  # How far from the end a turn's start is looked for.
+_WINDOWS = (1 << 16, 1 << 20, 16 << 20)  # Bytes before the file's end, tried in turn to find a turn's start.
 _REMEMBERED_FINDINGS = 200
 _KEY_LENGTH = 120
 
@@ -32,10 +31,21 @@ class TurnReading:
         self.prompt: UserMessage | None = None  # The message that started the turn.
 
 
-def _file_reader(host: str) -> type[JsonLines]:
-    name = _FILE_READERS[host]
-    reader: type[JsonLines] = getattr(__import__(f"{__package__}.{host}", fromlist=[name]), name)
-    return reader
+def _file_reader(host: str) -> type[JsonLines] | None:
+    """Imports only the reader that this hook needs."""
+    if host == "claude":
+        from askgate.sensor.transcripts.claude import ClaudeTranscript
+
+        return ClaudeTranscript
+    if host == "codex":
+        from askgate.sensor.transcripts.codex import CodexTranscript
+
+        return CodexTranscript
+    if host == "gemini":
+        from askgate.sensor.transcripts.gemini import GeminiTranscript
+
+        return GeminiTranscript
+    return None
 
 
 def read_turn(host: str, source: object, bookmark: object = None, last_message: str = "") -> TurnReading:
@@ -49,8 +59,8 @@ def read_turn(host: str, source: object, bookmark: object = None, last_message: 
     try:
         if host == "opencode" and isinstance(source, list):
             entries = _read_messages(source, bookmark)
-        elif host in _FILE_READERS and isinstance(source, str):
-            entries = _read_files(_file_reader(host), source, offsets, since)
+        elif isinstance(source, str) and (reader := _file_reader(host)):
+            entries = _read_files(reader, source, offsets, since)
         else:
             entries = []
     except (OSError, ValueError):  # A path with a null byte is a ValueError.
@@ -65,10 +75,10 @@ def read_turn(host: str, source: object, bookmark: object = None, last_message: 
         review.take(AgentText(last_message))
     review.end_turn()
 
-    named = dict.fromkeys(key for key in list_at(bookmark, "named") if isinstance(key, str))
+    reported_keys = dict.fromkeys(key for key in list_at(bookmark, "named") if isinstance(key, str))
     for finding in review.findings:
-        if (key := finding.text[:_KEY_LENGTH]) not in named:
-            named[key] = None
+        if (key := finding.text[:_KEY_LENGTH]) not in reported_keys:
+            reported_keys[key] = None
             turn.findings.append(finding)
     turn.waiting = review.waiting.question.text if review.waiting else ""
     turn.prompt = next((entry for entry in reversed(own) if isinstance(entry, UserMessage)), None)
@@ -78,7 +88,7 @@ def read_turn(host: str, source: object, bookmark: object = None, last_message: 
     else:
         latest = max([since, *(entry.time for entry in own)])
         position = {"offsets": offsets, "time": latest, "record": own[-1].record_id if own else ""}
-    turn.bookmark = position | {"named": list(named)[-_REMEMBERED_FINDINGS:]}
+    turn.bookmark = position | {"named": list(reported_keys)[-_REMEMBERED_FINDINGS:]}
     return turn
 
 
@@ -98,13 +108,13 @@ def _read_messages(messages: list[object], bookmark: object) -> list[TranscriptE
 
 
 def _read_files(reader: type[JsonLines], path: str, offsets: dict[str, int], since: str) -> list[TranscriptEntry]:
-    """Moves `offsets` on."""
+    """The new entries of a transcript and of its sub-agents. Updates `offsets` to the end of what was read."""
     if not os.path.isfile(path):  # Opening a pipe would wait.
         return []
     size = os.path.getsize(path)
     if path in offsets and 0 <= size - offsets[path] <= _WINDOWS[-1]:
         main = reader(path, offsets[path])
-        entries = _from_then_on(main.entries(), since)  # A compaction can write the history again.
+        entries = _since(main.entries(), since)  # A compaction can write the history again.
     else:
         for window in _WINDOWS:
             main = reader(path, max(0, size - window))
@@ -112,17 +122,17 @@ def _read_files(reader: type[JsonLines], path: str, offsets: dict[str, int], sin
             entries = _last_turn(in_window)
             earlier = in_window[: len(in_window) - len(entries)]
             if window >= size or not all(isinstance(entry, UserMessage) for entry in earlier):
-                break  # It reaches back to how the turn before ended.
+                break  # The window holds the whole turn, and the end of the one before.
         since = entries[0].time if entries else since
     offsets[path] = main.offset
     known = [other for other in offsets if other != path]
     for other in dict.fromkeys(known + main.subagent_paths()):
         reported = _read_subagent(reader, other, offsets)
-        entries += reported if other in known else _from_then_on(reported, since)
+        entries += reported if other in known else _since(reported, since)
     return entries
 
 
-def _from_then_on(entries: Iterable[TranscriptEntry], since: str) -> list[TranscriptEntry]:
+def _since(entries: Iterable[TranscriptEntry], since: str) -> list[TranscriptEntry]:
     return [entry for entry in entries if entry.time >= since or not entry.time]
 
 
