@@ -42,7 +42,8 @@ def is_clear(cases):
 @pytest.mark.parametrize(("baseline_runs", "errors"), [(None, 0), (None, 0.3), (1, 0), (10, 0)])
 def test_equal_variants_get_a_verdict_at_most_one_time_in_twenty(kind, baseline_runs, errors):
     chance = random.Random(1)
-    sizes = list(product((1, 2, 5, 10, 30), (1, 2, 3, 5, 10))) * 40
+    repeats = 10 if kind == "any fraction" else 40  # Its many distinct sums take seven times as long.
+    sizes = list(product((1, 2, 5, 10, 30), (1, 2, 3, 5, 10))) * repeats
     wrong = sum(is_clear(equal_variants(chance, kind, n, runs, baseline_runs or runs, errors)) for n, runs in sizes)
     assert wrong <= 0.05 * len(sizes)
 
