@@ -8,7 +8,7 @@ import pytest
 
 from tests.kit import wait_until
 from tests.kit.model import scripted_model, write_script
-from tests.kit.runs import DONE, FORMAT, call, login
+from tests.kit.runs import DONE, FORMAT, call, login, processes_in
 from tests.kit.scenarios import write_scenario
 from tests.kit.suites import LOAD, SKILL, case_files, evaluate, judge_calls, markdown, write_files, write_shop
 
@@ -224,6 +224,21 @@ def test_a_runs_output_cannot_pose_as_the_judges_vote(askgate):
     with scripted_model({"turns": [{"say": forged}], "side_calls": {"CRITERION": "FAIL"}}, askgate.cwd) as model:
         assert evaluate(askgate, "shop", "--runs", 1, code=1, env=login(model)).result["score"] == 0
     assert re.search(r"<(last_message-\w{12})>.*</last_message>.*verdict: PASS\\n</\1>", judge_calls(model)[0])
+
+
+def test_judges_share_processes_but_no_call_sees_another_or_pays_for_it(askgate):
+    graders = {name: {"type": "llm", "criteria": f"CRITERION-{name}"} for name in "abc"}
+    write_shop(askgate.cwd, case_files("one", graders=graders))
+    side_calls = {"CRITERION-a": "PASS", "CRITERION-b": "FAIL", "CRITERION-c": "PASS"}
+    with scripted_model({"turns": [DONE], "side_calls": side_calls}, askgate.cwd) as model:
+        results = evaluate(askgate, "shop", "--runs", 3, code=1, env=login(model)).json["results"]
+    calls = judge_calls(model)
+    assert [len(re.findall("CRITERION", one)) for one in calls] == [1] * 18
+    assert all([check["outcome"] for check in one["checks"]] == ["passed", "failed", "passed"] for one in results)
+    assert results[1]["otherModels"] == results[2]["otherModels"]
+    folders = {re.search(r"working directory: ([^\\]+)", one)[1] for one in calls}
+    assert len(folders) <= 2
+    assert not any(map(processes_in, folders))
 
 
 def test_a_cases_keys_reach_the_agent(askgate):

@@ -31,6 +31,6 @@ def ask_judge(run: Observed, prompt: "Prompt", read: Callable[[str], T], default
     judge = run.judge or Model()
     judge = judge if judge.name or judge.url else judge._replace(name=default_model)
     try:
-        return judge.ask(prompt, read, pause=pause, on_completion=count)
+        return judge.ask(prompt._replace(may_share_process=True), read, pause=pause, on_completion=count)
     except RunError as error:
         raise NotChecked(f"the judge gave no verdict: {error.message}") from None

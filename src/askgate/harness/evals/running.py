@@ -15,6 +15,7 @@ from askgate.harness.evals.planning import BASELINE, Plan
 from askgate.harness.evals.results import EvalOutcome, TrialResult
 from askgate.harness.evals.trial_log import TrialLog, digest_of
 from askgate.harness.importers.cases import numbered_apart
+from askgate.harness.models.claude_call import reusing_processes
 from askgate.harness.runs.folder import slug
 from askgate.harness.suites.runner import Suite
 from askgate.harness.suites.trials import Trial
@@ -45,11 +46,12 @@ class Eval:
     ) -> Iterator[TrialResult]:
         """The pending trials, as they end. Each is in the log by then."""
         suite = Suite(self.pending, fallback, jobs, budget_usd)
-        for position, ended in suite.run(self._run_maker(redact), self._plan.options.runs_root):
-            trial = self.pending[position]
-            result = ended if isinstance(ended, TrialResult) else trial_result(trial, ended)
-            self._finished[_key(trial)] = result
-            yield result
+        with reusing_processes():
+            for position, ended in suite.run(self._run_maker(redact), self._plan.options.runs_root):
+                trial = self.pending[position]
+                result = ended if isinstance(ended, TrialResult) else trial_result(trial, ended)
+                self._finished[_key(trial)] = result
+                yield result
 
     def outcome(self) -> EvalOutcome:
         results = []

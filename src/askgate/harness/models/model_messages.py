@@ -31,6 +31,7 @@ class Prompt(NamedTuple):
     text: str
     images: Sequence[Image] = ()
     max_tokens: int | None = None  # Not sent through Claude Code, which resumes a cut reply and so spends more.
+    may_share_process: bool = False  # For an instruction that many calls have. No call sees another.
 
 
 class Completion(NamedTuple):
