@@ -39,21 +39,23 @@ def match_label(value: str | int, labels: Sequence[str], *, shorthand: bool = Fa
     """The one label that `value` names. With `shorthand`, `first` and a prefix count too."""
     if isinstance(value, int):
         if not 1 <= value <= len(labels):
-            raise InvalidReply(f"there is no option {value}", _offer(labels))
+            raise InvalidReply(f"there is no option {value}", _options_hint(labels))
         return labels[value - 1]
     for candidates in _candidates(value, labels, shorthand):
         found = list(dict.fromkeys(candidates))
         if len(found) == 1:
             return found[0]
         if found:
-            raise InvalidReply(f"{value!r} is ambiguous: it can mean {' or '.join(map(repr, found))}", _offer(labels))
+            raise InvalidReply(
+                f"{value!r} is ambiguous: it can mean {' or '.join(map(repr, found))}", _options_hint(labels)
+            )
     shown = one_line(value, 80)
-    raise NotOffered(f"{shown!r} is not offered; the nearest is {nearest(value, labels)!r}", _offer(labels))
+    raise NotOffered(f"{shown!r} is not offered; the nearest is {nearest(value, labels)!r}", _options_hint(labels))
 
 
 def prefix_warning(value: object, label: str) -> str | None:
-    """If `value` chose `label` by a part of a word, which another wording could also begin with."""
-    if isinstance(value, str) and bare(label).startswith(prefix := bare(value)) and _ends_in_a_word(prefix, label):
+    """A warning if `value` chose `label` by part of a word: a reworded label could begin the same way."""
+    if isinstance(value, str) and bare(label).startswith(prefix := bare(value)) and _ends_mid_word(prefix, label):
         return f"{value!r} is only the beginning of a word in {label!r}; write the whole word"
     return None
 
@@ -63,7 +65,7 @@ def _candidates(value: str, labels: Sequence[str], shorthand: bool) -> Iterator[
     wanted, prefix = fold(value), bare(value)
     yield [label for label in labels if label == value]
     yield [label for label in labels if fold(label) == wanted]
-    placed = [label for index, label in enumerate(labels, 1) if _names_its_place(wanted, index, label, shorthand)]
+    placed = [label for index, label in enumerate(labels, 1) if _names_its_position(wanted, index, label, shorthand)]
     if placed:  # `2` is not the second option if another is `2 weeks`.
         yield placed + [label for label in labels if _mentions(bare(label), wanted)]
     yield [label for label in labels if bare(label) == prefix != ""]
@@ -72,13 +74,13 @@ def _candidates(value: str, labels: Sequence[str], shorthand: bool) -> Iterator[
         yield [label for label in begun if _is_prefix(prefix, label)]
 
 
-def _names_its_place(wanted: str, index: int, label: str, shorthand: bool) -> bool:
+def _names_its_position(wanted: str, index: int, label: str, shorthand: bool) -> bool:
     is_first = shorthand and (wanted, index) == ("first", 1)
     return wanted == str(index) or is_first or (wanted == "recommended" and "(recommended)" in fold(label))
 
 
 def _mentions(label: str, word: str) -> bool:
-    """A number anywhere in the label, and a word at its start."""
+    """Whether the label has this number anywhere, or this word at its start."""
     first_word = re.findall(r"\w+", label)[:1]
     if not word.isdigit():
         return first_word == [word]
@@ -92,10 +94,10 @@ def _is_prefix(prefix: str, label: str) -> bool:
         return re.findall(r"\w+", bare(label))[0] in ("y", "yes", "n", "no")
     last_word = re.split(r"\W", prefix)[-1]
     is_whole = last_word[-1:].isdigit() or last_word in _WHOLE_WORDS or _is_negated(prefix, label)
-    return not (is_whole and _ends_in_a_word(prefix, label))
+    return not (is_whole and _ends_mid_word(prefix, label))
 
 
-def _ends_in_a_word(prefix: str, label: str) -> bool:
+def _ends_mid_word(prefix: str, label: str) -> bool:
     rest = bare(label)[len(prefix) :]
     if prefix[-1:].isdigit() and re.match(r"[.,:/]\d", rest):
         return True
@@ -107,5 +109,5 @@ def _is_negated(prefix: str, label: str) -> bool:
     return bool(re.match(r"n?['’]t\b|not\b|less\b", bare(label)[len(prefix) :]))
 
 
-def _offer(labels: Sequence[str]) -> str:
+def _options_hint(labels: Sequence[str]) -> str:
     return "The options are " + ", ".join(f"{index}. {label}" for index, label in enumerate(labels, 1))

@@ -35,8 +35,8 @@ _OPTIONAL_OR_ANY = re.compile(r"\([^()]*\)[?*]|\[[^\]]*\]+[?*+]?|.[?*]|\.")
 def matches(pattern: str | None, text: str, *, widely: bool = False) -> bool:
     """As plain text or as a regular expression, so that a pasted question or command always matches itself.
 
-    Pasted text is no catch-all, even where it happens to be a regular expression that matches anything.
-    `widely` drops that care, for where a match is the safe outcome: a denial, or a check that something is absent.
+    Pasted text that happens to be a regular expression which matches anything, such as `[y/N]`, is read as plain text.
+    `widely` turns that off, for where a match is the safe outcome: a denial, or a check that something is absent.
     """
     if pattern is None:
         return False

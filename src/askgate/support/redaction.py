@@ -21,7 +21,7 @@ PATTERN_FILE = ".askgate-redact"
 MARKER = r"redacted-[0-9a-f]{4}"  # It means nothing to a shell, a regular expression or a URL.
 _SECRET_NAME = r"(?i)KEY|TOKEN(?!S)|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|CUSTOM_HEADERS|_(?:PASS|PWD|AUTH)$"
 _SHORTEST_SECRET = 8  # Shorter values, such as `dummy` or `1`, would take ordinary words with them.
-_SHORTEST_DECLARED = 6  # Where the user has said that it is one.
+_SHORTEST_DECLARED = 6  # For a value that the user has declared a secret.
 _REGEX_SYNTAX = r"\\[dwsb]|\.[*+]|\[\w-\w|\(\?"
 _DECORATION = (
     r"(?m)(?P<line_end>\\n)|\r(?=\n)|\\r(?=\\n)"  # Line ends, also as JSON writes them.
@@ -52,7 +52,7 @@ class Redactor:
         return redactor
 
     def redact(self, text: str) -> str:
-        """Overlapping finds become one, so that no pattern leaves a part of another's secret."""
+        """Overlapping matches are merged, so that no pattern leaves a part of another's secret."""
         merged: list[list[int]] = []
         for start, end in sorted(self._finds(text)):
             if merged and start < merged[-1][1]:
