@@ -60,7 +60,7 @@ class GradedRun(ScenarioRun):
         named = [replace(one, assertion=check.name) for one, check in zip(outcomes, checks, strict=True)]
         self._checks = [
             Check(check.name, one.outcome, one.evidence, check.weight, scored=position < len(arm.scored))
-            for position, (one, check) in enumerate(zip(named, checks, strict=True))
+            for position, (one, check) in enumerate(zip(map(self.passed_values.hidden_in, named), checks, strict=True))
         ]
         return [replace(found, assertions=named[: len(arm.scored)])]
 

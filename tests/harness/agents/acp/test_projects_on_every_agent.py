@@ -25,6 +25,7 @@ CHECKS = [
     {"command": {"run": "git show HEAD:cart.py", "contains": "eu teas eu"}},
     {"command": {"run": "git show --name-only --format=", "matches": r"^cart.py\nprepared$"}},
     {"no_unexpected_files": []},
+    {"file_absent": "**/SKILL.md"},  # askgate's copy of the skill is not the agent's work.
     {"input_unmodified": ["opencode.json", ".mcp.json", ".env"]},
 ]
 
