@@ -45,6 +45,18 @@ def test_a_gate_without_a_valid_answer_fails_the_run(run_skill, decider):
 
 
 @pytest.mark.agent
+def test_a_decider_that_edits_its_request_changes_neither_the_call_nor_the_record(run_skill, tmp_path):
+    def edit_and_allow(request):
+        request["input"]["command"] = "touch edited"
+        return {"behavior": "allow"}
+
+    script = write_script(tmp_path, [{"shell": "touch asked"}, {"say": "Done."}])
+    result = run_skill(model_script=script, permissions="ask", decider=edit_and_allow)
+    made = [name for name in ("asked", "edited") if Path(result.out_dir, "work", name).exists()]
+    assert (made, result.decisions[0].detail["input"]["command"]) == (["asked"], "touch asked")
+
+
+@pytest.mark.agent
 def test_a_deciders_own_exception_reaches_the_caller_and_stops_the_agent(run_skill, tmp_path):
     with pytest.raises(ZeroDivisionError):
         run_skill(decider=lambda _: 1 / 0)

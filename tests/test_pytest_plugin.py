@@ -81,6 +81,17 @@ def test_tokens_are_spent_only_when_asked_for(run_pytest, tmp_path):
         assert provider.calls == 2
 
 
+def test_a_model_that_plays_the_user_or_a_mock_spends_tokens_too(run_pytest, tmp_path):
+    for name, text in {"played": "---\ntype: agent\n---\nA hotel.", "fixed": "Booked."}.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "book.md").write_text(text)
+        write_scenario(tmp_path, name, session={"mcp": {"mocks": [{"from": name, "server": "hotel"}]}})
+    write_scenario(tmp_path, "persona", user={"persona": "A planner"})
+    write_scenario(tmp_path, "patterns", user={"knows": {"city": {"fact": "Oslo", "when": "city"}}})
+    output = run_pytest("-rp")
+    assert "2 passed, 2 skipped" in output and "PASSED fixed." in output and "PASSED patterns." in output
+
+
 def test_the_copies_in_a_runs_folder_are_left_out(askgate, run_pytest, tmp_path):
     write_scenario(tmp_path / "suite", session={"folders": ["."]})
     (tmp_path / "suite/test_own.py").write_text("def test_own(): pass")

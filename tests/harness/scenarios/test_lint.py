@@ -48,6 +48,7 @@ def problems(tmp_path):
         (ASSERT + r"transcript_not_contains: \d+ errors", "warning: a.yaml:4", "that very text"),
         (ASSERT + r'question_not_asked: "\bkey"', "warning: a.yaml:4", "backspace"),
         (ASSERT + "result: success", "warning: a.yaml:4", "repeated"),
+        (ASSERT + "ends_on_question: true\nends_on_question: true", "warning: a.yaml:5", "repeated"),
         (ASSERT + "gate_answers_delivered: true", "warning: a.yaml:2", "nothing is asked"),
         (ASSERT + "max_turns: 3\non_unanswered: first", "warning: a.yaml:5", "non-deterministic"),
         (ASSERT + "max_turns: 3\non_unanswered: prompt", "error: a.yaml", "prompt"),

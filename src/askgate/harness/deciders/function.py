@@ -1,6 +1,7 @@
 """A Python function as the fallback decider."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from typing import NamedTuple
 
 from askgate.errors import UnansweredError
@@ -14,10 +15,10 @@ class FunctionDecider(NamedTuple):
     function: Callable[[Json], Json]
 
     def decide(self, ask: Ask) -> Decision:
-        reply = self.function(dict(ask.request))
+        reply = self.function(deepcopy(dict(ask.request)))  # An edit of the request must not change the call.
         ask.pause(0)  # The gate may have gone while the function ran.
         if isinstance(reply, dict):
-            reply = {"id": ask.gate.id} | reply  # A return value cannot belong to another gate.
+            reply = {"id": ask.gate.id} | reply  # It needs no id, since it can only be for this gate.
         try:
             return Decision(validate(ask.gate, reply), "external")
         except InvalidReply as error:

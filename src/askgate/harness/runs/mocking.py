@@ -1,4 +1,4 @@
-"""A run's part in its mock MCP servers."""
+"""Starting a run's mock MCP servers, and ending the run when one of them fails or aborts it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,10 +43,14 @@ class Mocking:
         self._servers = MockServers(spec, judge_of(spec))
         with self._servers.serving(private_dir) as config:
             yield replace(spec, mcp_config=str(config), plugin_servers=False)
+        self._raise_if_ended()  # The agent reports no result for some calls, such as those of a workflow.
 
     def observe(self, event: Event) -> None:
-        if self._servers and isinstance(event, ToolReturned):
-            if self._servers.fault:
-                raise self._servers.fault
-            if self._servers.abort_reason:
-                raise StopRun("aborted", self._servers.abort_reason)
+        if isinstance(event, ToolReturned):
+            self._raise_if_ended()
+
+    def _raise_if_ended(self) -> None:
+        if self._servers and self._servers.fault:
+            raise self._servers.fault
+        if self._servers and self._servers.abort_reason:
+            raise StopRun("aborted", self._servers.abort_reason)

@@ -65,6 +65,7 @@ def _with_lines(scenario: Scenario, root: Node) -> Iterator[tuple[int, Mistake]]
         yield rules[position].line, mistake
     keys = ((item, key) for item in _items(root, "assert") if isinstance(item.value, dict) for key in item.value)
     lines = [item.key_lines.get(key, item.line) for item, key in keys if key in KINDS]
+    lines.append(root.key_lines.get("ends_on_question", root.line))  # As a key of the scenario, it is asserted last.
     for position, mistake in _in_assertions(scenario, names):
         yield lines[position], mistake
 

@@ -38,8 +38,17 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def spends_tokens(self) -> bool:
-        judged = any(assertion.kind.spends_tokens for assertion in self.assertions)
-        return self.spec.model_script is None or self.on_unanswered == "llm" or judged
+        """Whether a real model may be called: for the agent, the decider, a judge, the simulated user or a mock."""
+        from askgate.harness.mocks.definitions import load_mocks
+
+        spec = self.spec
+        return (
+            spec.model_script is None
+            or self.on_unanswered == "llm"
+            or any(assertion.kind.spends_tokens for assertion in self.assertions)
+            or (spec.user is not None and spec.user.needs_a_model)
+            or any(mock.keys.type == "agent" for mock in load_mocks(spec.mocks))
+        )
 
     @property
     def only_trigger(self) -> Trigger | None:
