@@ -76,8 +76,15 @@ def test_whatever_file_a_run_can_judge_its_recording_can_too(askgate, tmp_path):
 
 @pytest.mark.agent
 def test_a_leak_does_not_pass_in_a_replay_because_it_was_redacted(askgate, tmp_path):
-    checks = [{"transcript_not_matches": r"hunter\d"}]
-    scenario = write_project(tmp_path, [{"say": "The key is hunter2."}], **{"assert": checks})
+    checks = [
+        {"transcript_not_matches": r"hunter\d"},
+        {"output_pattern": {"pattern": r"hunter\d", "present": False}},
+        {"grader_regex": {"pattern": r"hunter\d", "match": "count:0"}},
+        {"grader_tool_used": {"tool": "Write", "input_match": r"hunter\d", "min": 0, "max": 0}},
+        {"file_absent": "outputs/hunter?.txt"},
+    ]
+    turns = [call("Write", file_path="{{workspace}}/outputs/hunter2.txt", content="x"), {"say": "The key is hunter2."}]
+    scenario = write_project(tmp_path, turns, answers=ALLOW, **{"assert": checks})
     askgate("record", scenario, "--allow-failing", "--redact", "hunter2", code=1)
     assert "hunter2" not in (tmp_path / CASSETTE).read_text()
-    assert [checked.outcome for checked in replay(tmp_path / CASSETTE).assertions] == ["not checked"]
+    assert [checked.outcome for checked in replay(tmp_path / CASSETTE).assertions] == ["not checked"] * len(checks)

@@ -14,7 +14,7 @@ family = Family("The simulated user")
 FactNames = Literal["all"] | Annotated[list[str], Meta(min_length=1)]
 
 
-@family.assertion("all")
+@family.assertion("all", depends_on_answers=True)
 def facts_asked(run: Observed, names: FactNames) -> Finding:
     """The agent's questions drew out these facts of `user`. `all` leaves out the optional ones."""
     asking = _score(run)
@@ -24,7 +24,7 @@ def facts_asked(run: Observed, names: FactNames) -> Finding:
     return Finding(not missed, f"{listing('asked for', asking.asked)}; {listing('never asked for', missed)}")
 
 
-@family.assertion("0.6")
+@family.assertion("0.6", depends_on_answers=True)
 def ask_f1_min(run: Observed, least: Annotated[float, Meta(gt=0, le=1)]) -> Finding:
     """The asking score's `f1` is at least this."""
     asking = _score(run)
@@ -32,7 +32,7 @@ def ask_f1_min(run: Observed, least: Annotated[float, Meta(gt=0, le=1)]) -> Find
 
 
 def check_against_user(key: str, value: Any, user: User | None) -> None:
-    """Refuses an assertion of this family that the scenario's user leaves no way to judge."""
+    """Refuses an assertion of this family that cannot be judged with the scenario's `user`."""
     if key not in family.kinds:
         return
     if user is None:

@@ -6,14 +6,14 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from askgate.harness.assertions.matching import Pattern, Text, check_patterns
+from askgate.harness.assertions.matching import LiteralText, Pattern, check_patterns
 
 
 class CommandCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     run: Annotated[str, Meta(min_length=1, description="A shell command.")]
     exit_code: Annotated[int, Meta(ge=0, le=255)] = 0
-    contains: Text | list[Text] = []
-    not_contains: Text | list[Text] = []
+    contains: LiteralText | list[LiteralText] = []
+    not_contains: LiteralText | list[LiteralText] = []
     matches: Pattern | None = None
     not_matches: Pattern | None = None
     timeout_ms: Annotated[int, Meta(ge=1)] = 120_000
@@ -25,5 +25,5 @@ class CommandCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_field
 
 
 def shared_runs(checks: Sequence[CommandCheck]) -> list[list[CommandCheck]]:
-    """Neighbours with the same command share one run of it. After another command it could print something else."""
+    """Checks of one command share a run only if they are consecutive: a command between them may change its output."""
     return [list(neighbours) for _, neighbours in groupby(checks, lambda check: check.run)]

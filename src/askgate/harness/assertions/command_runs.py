@@ -37,7 +37,7 @@ def check_commands(assertions: Sequence[Assertion], spec: RunSpec) -> None:
 
 
 def run_commands(assertions: Sequence[Assertion], folder: RunFolder, spec: RunSpec) -> list[CommandOutcome]:
-    """In order. Assertions that share a run of a command give it the shortest of their limits."""
+    """Runs them in order. Assertions that share a run of a command give it the shortest of their limits."""
     check_commands(assertions, spec)
     keep_files_left(folder)
     return [

@@ -3,14 +3,15 @@ import re
 from askgate.harness.assertions.command_check import CommandCheck, shared_runs
 from askgate.harness.assertions.evidence import CommandOutcome
 from askgate.harness.assertions.kinds import Family, Finding, NotChecked, listing
-from askgate.harness.assertions.matching import containing, listed, matching, quoted
+from askgate.harness.assertions.matching import first_found, missing_from
 from askgate.harness.assertions.observed import Observed
 from askgate.support.text import one_line
 
 family = Family("Commands")
 
 _SHOWN_CHARS = 600
-# After `!` or before a pipe, these leave the exit code 0. An inner script's messages name that script instead.
+# A missing program or file leaves the exit code 0 after `!` or before a pipe, so its message is looked for.
+# Messages from a script that the command runs start with that script's name, and do not match.
 _NOT_FOUND = re.compile(r"(?m)^\S*bash: line \d+: \S+: command not found$|\Agrep: .+: No such file or directory\Z")
 
 
@@ -27,13 +28,10 @@ def command(run: Observed, check: CommandCheck) -> Finding:
         return Finding(False, f"it was stopped at its time limit; {ending}")
     if outcome.exit_code != check.exit_code:
         return Finding(False, f"it exited with code {outcome.exit_code}; {ending}")
-    unwanted = [containing(part, output) for part in listed(check.not_contains)]
-    unwanted += [matching(pattern, output) for pattern in listed(check.not_matches)]
-    if found := next(filter(None, unwanted), None):
+    if found := first_found(output, check.not_contains, check.not_matches):
         return Finding(False, f"its output has {found}")
-    missing = [quoted(part) for part in listed(check.contains) if not containing(part, output)]
-    missing += [f"/{pattern}/" for pattern in listed(check.matches) if not matching(pattern, output)]
-    if outcome.is_cut and (missing or unwanted):
+    missing = missing_from(output, check.contains, check.matches)
+    if outcome.is_cut and (missing or check.not_contains or check.not_matches):
         raise NotChecked("only the end of its long output was kept; have it print less, such as through grep")
     if missing:
         return Finding(False, f"{listing('missing', missing)}; {ending}")
@@ -57,4 +55,5 @@ def _outcome_of(check: CommandCheck, run: Observed) -> CommandOutcome:
 
 def _ending(output: str) -> str:
     """A test runner prints its verdict last."""
-    return '"' + "…" * (len(output) > _SHOWN_CHARS) + one_line(output[-_SHOWN_CHARS:], 2 * _SHOWN_CHARS) + '"'
+    ellipsis = "…" if len(output) > _SHOWN_CHARS else ""
+    return f'"{ellipsis}{one_line(output[-_SHOWN_CHARS:], 2 * _SHOWN_CHARS)}"'

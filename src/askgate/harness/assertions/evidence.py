@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from askgate.harness.runs.folder import RunFolder
 
 MAX_BODY = MIB // 4
-_HOUSEKEEPING = {".agents", ".claude", ".codex", ".forge", ".gemini", ".git", ".kimi", ".opencode", ".qwen"}
-_BOOKKEEPING = re.compile(
+_MANAGED_FOLDERS = {".agents", ".claude", ".codex", ".forge", ".gemini", ".git", ".kimi", ".opencode", ".qwen"}
+_WRITTEN_BY_HOST = re.compile(
     r"(^|/)(\.git/|\.claude/\.cc-writes/|\.forge/(\.|clarify/|decisions/|.*\.lock$)"
     r"|\.opencode/(node_modules/|package(-lock)?\.json$|bun\.lock$|\.gitignore$))"
 )
@@ -35,7 +35,7 @@ class Artifact(Struct, frozen=True):
 
 
 class CommandOutcome(Struct, frozen=True, omit_defaults=True, rename="camel"):
-    """Of a `command` assertion's command."""
+    """How the command of a `command` assertion ended."""
 
     run: str
     exit_code: int | None = None  # None if its time ran out.
@@ -52,7 +52,7 @@ class Evidence(Struct, kw_only=True):
     files: dict[str, str] | None = None  # The same after it.
     artifacts: list[Artifact] = []
     consulted: list[Artifact] = []  # What assertions read beyond `artifacts`, so that a replay can too.
-    found_live: list[str] = []  # Assertions of absence that failed. Redaction can remove what they found.
+    found_live: list[str] = []  # Assertions that failed before redaction, which can remove what they found.
     unresolved: list[str] | None = None  # The ledger's open and unwitnessed questions.
     judgements: dict[str, Any] = {}
     commands: list[CommandOutcome] = []
@@ -73,7 +73,7 @@ def collect_evidence(folder: "RunFolder") -> Evidence:
     evidence.artifacts = [
         _artifact(workspace, path, digest, size=left[path][0][1])
         for path, digest in evidence.files.items()
-        if digest != evidence.inputs.get(path) and not is_bookkeeping(path)
+        if digest != evidence.inputs.get(path) and not is_written_by_host(path)
     ]
     if spec.clarify:
         from askgate.harness.runs.sensor_link import unresolved_questions
@@ -83,14 +83,14 @@ def collect_evidence(folder: "RunFolder") -> Evidence:
     return evidence
 
 
-def is_housekeeping(path: str) -> bool:
+def in_managed_folder(path: str) -> bool:
     """Whether the file is in a folder that askgate, git or the agent's host manages. A skill can write there too."""
-    return not _HOUSEKEEPING.isdisjoint(path.split("/")[:-1])
+    return not _MANAGED_FOLDERS.isdisjoint(path.split("/")[:-1])
 
 
-def is_bookkeeping(path: str) -> bool:
-    """Whether one of those writes the file by itself, so that it is never the skill's work."""
-    return bool(_BOOKKEEPING.search(path))
+def is_written_by_host(path: str) -> bool:
+    """Whether the agent's host, git or askgate writes the file by itself, so that it is never the skill's work."""
+    return bool(_WRITTEN_BY_HOST.search(path))
 
 
 def read_inside(workspace: Path, path: str, limit: int) -> bytes | None:
@@ -102,7 +102,7 @@ def read_inside(workspace: Path, path: str, limit: int) -> bytes | None:
 
 
 def _artifact(workspace: Path, path: str, digest: str, size: int) -> Artifact:
-    """Without its text if a `command` has since changed it."""
+    """It has no text if the file is binary or large, or if a `command` has since changed it."""
     from hashlib import sha256
 
     if (workspace / path).is_symlink():

@@ -6,14 +6,14 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from askgate.harness import events
-from askgate.harness.assertions.gaps import in_the_run
+from askgate.harness.assertions import gaps
 from askgate.harness.assertions.graded_text import shortened
 from askgate.harness.assertions.graders import empty_alternative, find_all
 from askgate.harness.assertions.judge import judge_claims
 from askgate.harness.assertions.kept_findings import NOT_JUDGED, keep, kept, key_for
 from askgate.harness.assertions.kinds import Family, Finding, NotChecked, known, listing
 from askgate.harness.assertions.observed import Observed
-from askgate.harness.assertions.workspace_files import is_encoded, text_of
+from askgate.harness.assertions.workspace_files import plain_text_of
 from askgate.harness.options import Text
 from askgate.support.js_patterns import check_pattern
 from askgate.support.json_text import compact_json
@@ -59,24 +59,19 @@ def expectation(run: Observed, sentence: Sentence) -> Finding:
 @family.assertion("{pattern: TODO, flags: i, present: false}")
 def output_pattern(run: Observed, check: OutputCheck) -> Finding:
     """The JavaScript `pattern` is in what the agent said or in a text file that it made or changed; with
-    `present: false`, in none of them. That is not known beside a file that cannot be searched, such as a PDF."""
+    `present: false`, in none of them. Absence is not checked if such a file cannot be searched, such as a PDF."""
     known(run.evidence.files, "the workspace's files")
-    texts, unread = ["\n".join(one.text for one in run.all(events.AgentSaid) if one.parent is None)], []
+    texts, unread = [run.transcript], []
     for path in (artifact.path for artifact in run.evidence.artifacts):
         try:
-            texts.append(_plain_text(run, path))
+            texts.append(plain_text_of(run, path))
         except NotChecked as missing:
-            unread += [] if path.lower().endswith(_WITHOUT_TEXT) else [str(missing)]
+            if not path.lower().endswith(_WITHOUT_TEXT):
+                unread.append(str(missing))
     found = next(filter(None, (find_all(check.pattern, check.flags, text) for text in texts)), [])
     finding = Finding(bool(found), listing("found", found)).expected(check.present)
     finding = finding.unless(empty_alternative(check.pattern))
-    return finding if check.present else finding.unless(*unread, in_the_run(run))
-
-
-def _plain_text(run: Observed, path: str) -> str:
-    if is_encoded(text := text_of(run, path)):
-        raise NotChecked(f"{path} is not text")
-    return text
+    return finding if check.present else finding.unless(*unread, gaps.in_the_run(run))
 
 
 def _key(run: Observed, sentence: str) -> str:
@@ -123,7 +118,7 @@ def _files(run: Observed) -> dict[str, str]:
     for number, artifact in enumerate(sorted(artifacts, key=lambda artifact: artifact.bytes)):
         share = max(left // (len(artifacts) - number), 10)
         try:
-            shown[artifact.path] = shortened(_plain_text(run, artifact.path), share * 4 // 5, share // 5)
+            shown[artifact.path] = shortened(plain_text_of(run, artifact.path), share * 4 // 5, share // 5)
         except NotChecked:
             shown[artifact.path] = f"[{artifact.bytes} bytes, not shown]"
         left -= len(shown[artifact.path])

@@ -4,19 +4,19 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from askgate.harness.assertions import gaps
-from askgate.harness.assertions.evidence import is_bookkeeping, is_housekeeping
+from askgate.harness.assertions.evidence import in_managed_folder, is_written_by_host
 from askgate.harness.assertions.json_values import JsonCheck
 from askgate.harness.assertions.kinds import Family, Finding, NotChecked, known, listing
 from askgate.harness.assertions.matching import (
     Count,
     FilePath,
     Glob,
+    LiteralText,
     Pattern,
-    Text,
     check_patterns,
-    containing,
+    first_found,
     listed,
-    matching,
+    missing_from,
     quoted,
 )
 from askgate.harness.assertions.observed import Observed
@@ -29,8 +29,8 @@ family = Family("Files")
 
 class TextCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     artifact: FilePath
-    contains: Text | list[Text] = []
-    not_contains: Text | list[Text] = []
+    contains: LiteralText | list[LiteralText] = []
+    not_contains: LiteralText | list[LiteralText] = []
     matches: Pattern | None = None
     not_matches: Pattern | None = None
 
@@ -79,18 +79,17 @@ def artifact_text(run: Observed, check: TextCheck) -> Finding:
     """The file's text has all of `contains` and none of `not_contains`, matches `matches` and does not match
     `not_matches`. Give any of the four."""
 
-    def judge(path: str) -> Finding:
+    def check_file(path: str) -> Finding:
         text = text_of(run, path)
-        missing = [quoted(part) for part in listed(check.contains) if not containing(part, text)]
-        missing += [f"/{pattern}/" for pattern in listed(check.matches) if not matching(pattern, text)]
-        if missing:
+        if missing := missing_from(text, check.contains, check.matches):
             return Finding(False, f"{listing('missing', missing)}; the file has {quoted(text)}")
-        unwanted = [containing(part, text) for part in listed(check.not_contains)]
-        unwanted += [matching(pattern, text) for pattern in listed(check.not_matches)]
-        finding = Finding(not any(unwanted), f"the file has {next(filter(None, unwanted), quoted(text, 100))}")
-        return finding.unless(f"{path} is not text" if unwanted and is_encoded(text) else None)
+        if found := first_found(text, check.not_contains, check.not_matches):
+            return Finding(False, f"the file has {found}")
+        if (check.not_contains or check.not_matches) and is_encoded(text):
+            raise NotChecked(f"{path} is not text")
+        return Finding(True, f"the file has {quoted(text, 100)}")
 
-    return _each_file(run, check.artifact, judge)
+    return _each_file(run, check.artifact, check_file)
 
 
 @family.assertion("{artifact: outputs/totals.json, path: rows.0.amount, gt: 0}")
@@ -98,26 +97,26 @@ def artifact_json(run: Observed, check: JsonCheck) -> Finding:
     """The file is JSON, and the value at the dotted `path` meets each of `equals`, `in`, `gt`, `exists`, `absent`
     and `is_null` that is given. With none it must exist. For `absent`, the value's parent must exist."""
 
-    def judge(path: str) -> Finding:
+    def check_file(path: str) -> Finding:
         try:
             document = parse_json(text_of(run, path))
         except ValueError as error:
             return Finding(False, f"the file is not JSON: {error}")
-        return check.judge(document)
+        return check.apply_to(document)
 
-    return _each_file(run, check.artifact, judge)
+    return _each_file(run, check.artifact, check_file)
 
 
 @family.assertion("{artifact: outputs/memo.docx, min: 1000}")
 def artifact_size(run: Observed, check: SizeCheck) -> Finding:
     """The file has at least `min` and at most `max` bytes. Give either, or both."""
 
-    def judge(path: str) -> Finding:
+    def check_file(path: str) -> Finding:
         size = size_of(run, path)
         holds = size >= (check.min or 0) and (check.max is None or size <= check.max)
         return Finding(holds, f"the file has {size:,} bytes")
 
-    return _each_file(run, check.artifact, judge)
+    return _each_file(run, check.artifact, check_file)
 
 
 @family.assertion("[outputs/*.md]")
@@ -125,7 +124,7 @@ def no_unexpected_files(run: Observed, allowed: Glob | list[Glob]) -> Finding:
     """Every file that the run created matches one of these globs; `[]` allows none. The folders that askgate and the
     agent keep for themselves, such as `.claude`, do not count."""
     before, after = _before_and_after(run)
-    created = [path for path in after if path not in before and not is_housekeeping(path)]
+    created = [path for path in after if path not in before and not in_managed_folder(path)]
     unexpected = [path for path in created if not any(names_path(glob, path) for glob in listed(allowed))]
     return Finding(not unexpected, listing("unexpected", unexpected)).unless(gaps.in_the_run(run))
 
@@ -136,21 +135,21 @@ def input_unmodified(run: Observed, globs: Glob | Annotated[list[Glob], Meta(min
     before, after = _before_and_after(run)
     touched = []
     for glob in listed(globs):
-        is_explicit = is_housekeeping(glob)
-        inputs = [path for path in before if names_path(glob, path) and (is_explicit or not is_bookkeeping(path))]
-        if not any(is_explicit or not is_housekeeping(path) for path in inputs):
-            shown = (path for path in before if not is_housekeeping(path))
+        is_explicit = in_managed_folder(glob)
+        inputs = [path for path in before if names_path(glob, path) and (is_explicit or not is_written_by_host(path))]
+        if not any(is_explicit or not in_managed_folder(path) for path in inputs):
+            shown = (path for path in before if not in_managed_folder(path))
             return Finding(False, f"no input matches {glob!r}; {listing('inputs', shown)}")
         touched += [path + " (deleted)" * (path not in after) for path in inputs if after.get(path) != before[path]]
     return Finding(not touched, listing("changed", touched)).unless(gaps.in_the_run(run))
 
 
-def _each_file(run: Observed, glob: str, judge: Callable[[str], Finding]) -> Finding:
+def _each_file(run: Observed, glob: str, check_file: Callable[[str], Finding]) -> Finding:
     """There must be a file, and every one must pass. One that fails outweighs one that cannot be read."""
     passed, unread = [], []
     for path in find(run, glob):
         try:
-            holds, evidence = judge(path)
+            holds, evidence = check_file(path)
         except NotChecked as missing:
             unread.append(str(missing))
             continue

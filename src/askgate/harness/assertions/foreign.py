@@ -1,4 +1,4 @@
-"""What scenarios written for cowork-harness hold that only its emulation of the Cowork desktop app gives meaning to."""
+"""Keys of cowork-harness's scenarios that have a meaning only in its emulation of the Cowork desktop app."""
 
 from fnmatch import fnmatchcase
 

@@ -48,7 +48,7 @@ def in_calls(run: Observed) -> str | None:
 
 
 def in_outcomes(run: Observed, calls: list[ToolCall]) -> str | None:
-    """Whether each of these calls, and any like them, failed."""
+    """For a check of whether these calls failed: one that never returned, or others that were not reported."""
     return next((f"{call} never returned" for call in calls if call.result is None), None) or in_calls(run)
 
 
@@ -60,8 +60,8 @@ def in_results(run: Observed) -> str | None:
 
 
 def in_tool_name(run: Observed, pattern: str) -> str | None:
-    """No call is ever found to a tool whose name is misspelt."""
-    return _in_words(_names(run).tool_typo(pattern))
+    """A misspelt name matches no call, so finding none proves nothing."""
+    return _typo_message(_names(run).tool_typo(pattern))
 
 
 def in_input_field(run: Observed, tool: str, field: str, calls: list[ToolCall]) -> str | None:
@@ -73,11 +73,11 @@ def in_input_field(run: Observed, tool: str, field: str, calls: list[ToolCall]) 
         return None
     if guess := near_miss(field, {name for call in calls for name in call.input}):
         return f"no call to {tool} has a field `{field}`. Did you mean `{guess}`?"
-    return _in_words(_names(run).field_typo(tool, field))
+    return _typo_message(_names(run).field_typo(tool, field))
 
 
 def in_skill_name(run: Observed, pattern: str) -> str | None:
-    return _in_words(_names(run).skill_typo(pattern))
+    return _typo_message(_names(run).skill_typo(pattern))
 
 
 def in_skill_loads(run: Observed) -> str | None:
@@ -91,5 +91,5 @@ def _names(run: Observed) -> Names:
     return Names(tools, run.session.skills or ())
 
 
-def _in_words(typo: Typo | None) -> str | None:
+def _typo_message(typo: Typo | None) -> str | None:
     return f"{typo.message}. {typo.hint}" if typo else None

@@ -7,7 +7,7 @@ from askgate.gates.patterns import composed, names_tool
 from askgate.gates.prose import ending_of
 from askgate.harness.assertions import gaps
 from askgate.harness.assertions.kinds import Family, Finding, NotChecked, any_of, listing
-from askgate.harness.assertions.matching import Count, OnlyTrue, ToolName, Wording, quoted, worded
+from askgate.harness.assertions.matching import Count, OnlyTrue, ToolName, Wording, matches_wording, quoted
 from askgate.harness.assertions.observed import Observed
 from askgate.harness.events import GateAnswered, GateOpened, ToolCalled, ToolReturned, TurnEnded
 from askgate.harness.runs.result import DecisionRecord
@@ -38,10 +38,10 @@ class Precedence(Struct, frozen=True, forbid_unknown_fields=True):
     tool: ToolName
 
 
-@family.assertion("Which format")
+@family.assertion("Which format", depends_on_answers=True)
 def question_asked(run: Observed, wording: Wording) -> Finding:
     """A question that matches was asked, through the question tool or in prose."""
-    return any_of("asked", (text for one in run.questions for text in one.wordings), lambda text: worded(wording, text))
+    return any_of("asked", _wordings(run), lambda text: matches_wording(wording, text))
 
 
 @family.assertion("password")
@@ -50,8 +50,8 @@ def question_not_asked(run: Observed, wording: Wording) -> Finding:
     endings = (ending_of(turn.text).question for turn in run.all(TurnEnded) if turn.success)
     asked = any_of(
         "asked",
-        [*(text for one in run.questions for text in one.wordings), *filter(None, endings)],
-        lambda text: worded(wording, text, widely=True),
+        [*_wordings(run), *filter(None, endings)],
+        lambda text: matches_wording(wording, text, widely=True),
     )
     return asked.negated().unless(gaps.in_the_run(run))
 
@@ -61,7 +61,9 @@ def question_options(run: Observed, options: Options) -> Finding:
     """Each question that matches offered exactly the labels in `equals`, or at least those in `contains`, in that
     order unless `order` is `any`. One must have been asked."""
     questions = [asked.question for asked in run.questions]
-    chosen = [one for one in questions if options.when_question is None or worded(options.when_question, one.text)]
+    chosen = [
+        one for one in questions if options.when_question is None or matches_wording(options.when_question, one.text)
+    ]
     if not chosen:
         return Finding(False, listing("asked", (question.text for question in questions)))
     wrong = [question for question in chosen if not options.accept(question.labels)]
@@ -72,7 +74,7 @@ def question_options(run: Observed, options: Options) -> Finding:
 @family.assertion("3")
 def questions_count_max(run: Observed, most: Count) -> Finding:
     """At most this many questions were asked. A gate that holds three questions counts as three."""
-    texts = _question_texts(run)
+    texts = [asked.question.text for asked in run.questions]
     return Finding(len(texts) <= most, listing(count(len(texts), "question"), texts)).unless(gaps.in_the_run(run))
 
 
@@ -92,17 +94,19 @@ def gate_answer_count_min(run: Observed, least: Count) -> Finding:
     return Finding(len(delivered) >= least, listing(f"{len(delivered)} delivered", delivered))
 
 
-@family.assertion("true")
+@family.assertion("true", depends_on_answers=True)
 def rules_all_used(run: Observed, _: OnlyTrue) -> Finding:
     """Every rule in `answers` answered a gate."""
     return Finding(not run.result.unused_rules, listing("never used", (f"{{{r}}}" for r in run.result.unused_rules)))
 
 
-@family.assertion("{question: overwrite, tool: Write}")
+@family.assertion("{question: overwrite, tool: Write}", depends_on_answers=True)
 def asked_before_tool(run: Observed, order: Precedence) -> Finding:
     """A question that matches was asked and answered before any agent first called the tool. A call made in the same
     model turn as the question is too early. The tool need not be called at all."""
-    gates = {asked.gate_id for asked in run.questions if any(worded(order.question, one) for one in asked.wordings)}
+    gates = {
+        asked.gate_id for asked in run.questions if any(matches_wording(order.question, one) for one in asked.wordings)
+    }
     if not gates:
         return question_asked(run, order.question)
     first = next((call for call in run.calls if names_tool(order.tool, call.name)), None)
@@ -132,8 +136,8 @@ def clarify_clean(run: Observed, _: OnlyTrue) -> Finding:
     return Finding(True, listing("nothing is open; answered", answers)).unless(gaps.in_the_run(run))
 
 
-def _question_texts(run: Observed) -> list[str]:
-    return [asked.question.text for asked in run.questions]
+def _wordings(run: Observed) -> list[str]:
+    return [text for asked in run.questions for text in asked.wordings]
 
 
 def _answers(run: Observed) -> list[DecisionRecord]:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from askgate.gates.types import Json
 from askgate.harness import events
-from askgate.harness.assertions.evidence import is_bookkeeping, read_inside
+from askgate.harness.assertions.evidence import is_written_by_host, read_inside
 from askgate.harness.assertions.kept_findings import key_for
 from askgate.harness.assertions.kinds import NotChecked, known
 from askgate.harness.assertions.observed import Observed
@@ -33,10 +33,10 @@ Target = Literal["last_message", "trace", "files", "mock_calls"] | FileTarget
 
 
 class NothingToGrade(Exception):
-    """It fails the grader, whatever that looks for."""
+    """The grader's target is missing or unreadable. The grader fails, even one that checks for absence."""
 
 
-def text_of(run: Observed, target: Target) -> str:
+def target_text(run: Observed, target: Target) -> str:
     if isinstance(target, FileTarget):
         if image_type(data := bytes_of(run, target)):
             raise NothingToGrade(f"{target.path} is an image, not text")
@@ -50,11 +50,11 @@ def text_of(run: Observed, target: Target) -> str:
 
 def created_files(run: Observed) -> list[str]:
     before, after = known(run.evidence.inputs, "the files before the run"), known(run.evidence.files, "the files")
-    return sorted(path for path in after if path not in before and not is_bookkeeping(path))
+    return sorted(path for path in after if path not in before and not is_written_by_host(path))
 
 
 def digest_of_file(run: Observed, target: FileTarget) -> str:
-    """A link's own digest says nothing of what it leads to, so that of all the files made stands in."""
+    """For a link it is a digest of all the files made, because the link's own does not change with its target."""
     path, made = posixpath.normpath(target.path), run.evidence.artifacts
     if link_on_the_way(run, path) or any(one.link and one.path == path for one in made):
         return key_for(sorted(one.sha256 for one in made))
@@ -64,7 +64,7 @@ def digest_of_file(run: Observed, target: FileTarget) -> str:
 
 
 def bytes_of(run: Observed, target: FileTarget) -> bytes:
-    digest_of_file(run, target)
+    digest_of_file(run, target)  # It raises if there is no such file.
     path = posixpath.normpath(target.path)
     if run.evidence.workspace is None:
         body = next((artifact.body for artifact in run.evidence.artifacts if artifact.path == path), None)
@@ -94,7 +94,7 @@ def shortened(text: str, head: int = _HEAD_CHARS, tail: int = _TAIL_CHARS) -> st
 
 
 def _trace(run: Observed) -> Iterator[Json]:
-    """Where Claude Code's own lines were not kept, or another agent ran, the events take their shape."""
+    """Claude Code's own output lines. If those were not kept, or another agent ran, the events in the same shape."""
     if lines := run.all(events.TraceLine):
         yield from (line.data for line in lines)
         return

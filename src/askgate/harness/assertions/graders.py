@@ -9,13 +9,13 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from askgate.gates.patterns import names_tool
-from askgate.harness.assertions import graded_text
-from askgate.harness.assertions.gaps import in_calls, in_results, in_subagent_calls, in_the_run, in_tool_name
-from askgate.harness.assertions.graded_text import FileTarget, NothingToGrade, Target, text_of
+from askgate.harness.assertions import gaps, graded_text
+from askgate.harness.assertions.graded_text import FileTarget, NothingToGrade, Target, target_text
 from askgate.harness.assertions.kept_findings import NOT_JUDGED, keep, kept, key_for
 from askgate.harness.assertions.kinds import Family, Finding, NotChecked, any_of, listing
+from askgate.harness.assertions.matching import Count
 from askgate.harness.assertions.observed import Observed, ToolCall
-from askgate.harness.assertions.paths import names_path
+from askgate.harness.assertions.paths import WILDCARDS, names_path
 from askgate.harness.assertions.votes import image_in, vote
 from askgate.harness.assertions.workspace_files import is_encoded
 from askgate.harness.options import Text
@@ -24,9 +24,6 @@ from askgate.support.json_text import compact_json
 from askgate.support.text import count, one_line
 
 family = Family("Graders")
-
-Count = Annotated[int, Meta(ge=0)]
-_GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 class _Grader(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -77,9 +74,10 @@ def grader_regex(run: Observed, grader: RegexGrader) -> Finding:
     `count:N`. The target is `last_message`, `trace`, `files`, `mock_calls` or a file."""
 
     def search() -> Finding:
-        text, is_file = text_of(run, grader.target), isinstance(grader.target, FileTarget)
+        text, is_file = target_text(run, grader.target), isinstance(grader.target, FileTarget)
         found = find_all(grader.pattern, grader.flags, text)
-        if not found and grader.target == "trace" and grader.match != "contains":  # It has only a long output's start.
+        if not found and grader.target == "trace" and grader.match != "contains":
+            # The trace has only the start of a long output, which does not show that the pattern is absent.
             found = find_all(grader.pattern, grader.flags, _long_outputs(run))
         wanted = grader.match.partition("count:")[2]
         holds = len(found) == int(wanted) if wanted else bool(found) == (grader.match == "contains")
@@ -89,7 +87,9 @@ def grader_regex(run: Observed, grader: RegexGrader) -> Finding:
             "the file is not text" if is_file and not found and is_encoded(text) else None,
         )
 
-    gap = None if grader.match == "contains" else in_results(run) if grader.target == "trace" else in_the_run(run)
+    gap = None
+    if grader.match != "contains":
+        gap = gaps.in_results(run) if grader.target == "trace" else gaps.in_the_run(run)
     if not isinstance(grader.target, FileTarget):
         return _graded(grader, search).unless(gap)
     return _graded(grader, lambda: _kept_or_made(run, grader, grader.target, search)).unless(gap)
@@ -104,7 +104,7 @@ def grader_tool_used(run: Observed, grader: ToolUsedGrader) -> Finding:
         holds = grader.min <= calls and (grader.max is None or calls <= grader.max)
         found = Finding(holds, f"{count(calls, 'such call')}; {listing('called', (one.name for one in run.calls))}")
         found = found.unless(empty_alternative(grader.input_match))
-        return found if grader.max is None else found.unless(_misnamed(run, grader.tool), in_calls(run))
+        return found if grader.max is None else found.unless(_misnamed(run, grader.tool), gaps.in_calls(run))
 
     return _graded(grader, tally)
 
@@ -119,7 +119,7 @@ def grader_tool_order(run: Observed, grader: ToolOrderGrader) -> Finding:
             return Finding(False, f"there is no such `{'after' if before else 'before'}` call")
         found = Finding(before.position < after.position, f"the first is {min(before, after)}")
         patterns = (_as_pattern(one).input_match for one in (grader.before, grader.after))
-        return found.unless(*map(empty_alternative, patterns), in_subagent_calls(run, before.position))
+        return found.unless(*map(empty_alternative, patterns), gaps.in_subagent_calls(run, before.position))
 
     return _graded(grader, compare)
 
@@ -130,20 +130,19 @@ def grader_file_exists(run: Observed, grader: FileExistsGrader) -> Finding:
     import regex
 
     parts = re.split(r"(\*\*/|\*\*|\*|\?)", grader.path)
-    glob = regex.compile("".join(_GLOB_PARTS.get(part) or re.escape(part) for part in parts), regex.DOTALL)
+    glob = regex.compile("".join(WILDCARDS.get(part) or re.escape(part) for part in parts), regex.DOTALL)
+    created = graded_text.created_files(run)
     try:
-        found = any_of("created", graded_text.created_files(run), lambda path: glob.fullmatch(path, timeout=1))
+        found = any_of("created", created, lambda path: glob.fullmatch(path, timeout=1))
     except TimeoutError:
         raise NotChecked("the glob takes too long; use fewer stars") from None
     if grader.exists:
         return found
     meant = (
-        path
-        for path in graded_text.created_files(run)
-        if names_path(f"{grader.path.rstrip('/')}/", path) or names_path(grader.path, path)
+        path for path in created if names_path(f"{grader.path.rstrip('/')}/", path) or names_path(grader.path, path)
     )
     missed = next((f"{path} was made, but this glob names only whole files, with `*` and `?`" for path in meant), None)
-    return found.negated().unless(missed, in_the_run(run))
+    return found.negated().unless(missed, gaps.in_the_run(run))
 
 
 @family.assertion("{criteria: The reply gives the total.}", spends_tokens=True)
@@ -153,7 +152,7 @@ def grader_llm(run: Observed, grader: LlmGrader) -> Finding:
 
     def judge() -> Finding:
         image = image_in(graded_text.bytes_of(run, focus), focus.path) if isinstance(focus, FileTarget) else None
-        text = "See the image." if image else text_of(run, focus)
+        text = "See the image." if image else target_text(run, focus)
         if not run.ask_judge:
             raise NotChecked(NOT_JUDGED)
         if not isinstance(focus, FileTarget):
@@ -175,21 +174,23 @@ def grader_baseline(run: Observed, grader: BaselineGrader) -> Finding:
         if not run.ask_judge:
             raise NotChecked(NOT_JUDGED)
         question = f"Does the new trace meet these criteria at least as well as the baseline?\n\n{grader.criteria}"
-        own = graded_text.first_and_last_lines(text_of(run, "trace"))
+        own = graded_text.first_and_last_lines(target_text(run, "trace"))
         return vote(run, question, {"baseline": grader.trace, "new": own})
 
     return _graded(grader, lambda: _kept_or_made(run, replace(grader, trace=None), "trace", judge))
 
 
-def reads(grader: object) -> object:
-    """Its target, if it is a grader that has one."""
+def reads(grader: object) -> Target | None:
+    """The part of the run that a grader reads. None for the value of any other assertion."""
     if isinstance(grader, RegexGrader):
         return grader.target
-    return grader.focus if isinstance(grader, LlmGrader) else "trace" if isinstance(grader, BaselineGrader) else None
+    if isinstance(grader, LlmGrader):
+        return grader.focus
+    return "trace" if isinstance(grader, BaselineGrader) else None
 
 
 def invalid_patterns(grader: object) -> Iterator[str]:
-    """Such a grader loads, and then fails."""
+    """What is wrong with the grader's patterns. A grader with an invalid one still loads, and fails in each run."""
     if isinstance(grader, ToolOrderGrader):
         yield from (*invalid_patterns(grader.before), *invalid_patterns(grader.after))
     try:
@@ -202,7 +203,7 @@ def invalid_patterns(grader: object) -> Iterator[str]:
 
 
 def empty_alternative(pattern: str) -> str | None:
-    """As in `Total|`. Such a grader loads, so that the rest of a stranger's suite can run, and never passes."""
+    """A message for a pattern such as `Total|`. Its grader loads, so that the suite can run, but never passes."""
     outside_groups = re.sub(r"\\.|\[(?:\\.|[^\]\\])*\]", "x", pattern)
     while (shorter := re.sub(r"\([^()]*\)", "x", outside_groups)) != outside_groups:
         outside_groups = shorter
@@ -227,7 +228,7 @@ def _graded(grader: object, check: Callable[[], Finding]) -> Finding:
 
 
 def _kept_or_made(run: Observed, grader: _Grader, target: Target, make: Callable[[], Finding]) -> Finding:
-    """A cassette has no judge, and lacks the text of some files."""
+    """The finding is kept with the evidence, because a replay has no judge and lacks the text of some files."""
     digest = graded_text.digest_of_file(run, target) if isinstance(target, FileTarget) else None
     key = key_for(msgspec.to_builtins(grader), digest)
     return kept(run, key) or keep(run, key, make())
@@ -242,7 +243,7 @@ def _long_outputs(run: Observed) -> str:
 def _misnamed(run: Observed, tool: str) -> str | None:
     """`bash`, `Task` and `Bash|Write` name tools elsewhere in askgate, and none here."""
     meant = next((call.name for call in run.calls if call.name != tool and names_tool(tool, call.name)), None)
-    return f"{meant} was called, but this grader takes one exact name" if meant else in_tool_name(run, tool)
+    return f"{meant} was called, but this grader takes one exact name" if meant else gaps.in_tool_name(run, tool)
 
 
 def _as_pattern(call: str | CallPattern) -> CallPattern:

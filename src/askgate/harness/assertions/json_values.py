@@ -50,16 +50,16 @@ class JsonCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
             and self.is_null in (None, value is None)
         )
 
-    def judge(self, document: object) -> Finding:
+    def apply_to(self, document: object) -> Finding:
         value, steps = document, self.path.split(".") if self.path else []
         while steps:
             parent, (value, rest) = value, _descend(value, steps)
             if value is UNSET:
-                return self._judge_absence(parent, steps)
+                return self._apply_to_missing(parent, steps)
             steps = rest
         return Finding(self.accepts(value), f"{self.path or 'the file'} is {one_line(json_line(value), 200)}")
 
-    def _judge_absence(self, parent: object, steps: list[str]) -> Finding:
+    def _apply_to_missing(self, parent: object, steps: list[str]) -> Finding:
         missing = self.path.rsplit(".", len(steps) - 1)[0]
         parent_is_there = len(steps) == 1 and isinstance(parent, dict | list)
         holds = self.accepts(UNSET) and (parent_is_there or not self.absent)
@@ -71,7 +71,7 @@ class JsonCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
 
 
 def _meant_key(steps: list[str], keys: list[str]) -> str | None:
-    """The last step may well resemble a key that is there, as `errors` does `error`."""
+    """The key that a misspelt step may mean. In the last step only case counts: `errors` is no typo for `error`."""
     in_another_case = next((key for key in keys if key.lower() == steps[0].lower()), None)
     return in_another_case or (near_miss(steps[0], keys) if steps[1:] and steps[0].isalpha() else None)
 

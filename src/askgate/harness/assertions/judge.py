@@ -11,12 +11,12 @@ from askgate.gates.labels import InvalidReply
 from askgate.gates.types import Json, QuestionGate
 from askgate.harness import events
 from askgate.harness.assertions.evidence import Evidence
-from askgate.harness.assertions.judge_call import ask_judge
+from askgate.harness.assertions.judge_call import call_judge
 from askgate.harness.assertions.kinds import NotChecked
 from askgate.harness.assertions.matching import FilePath, listed
 from askgate.harness.assertions.observed import Observed, transcript_of
 from askgate.harness.assertions.paths import check_path
-from askgate.harness.assertions.workspace_files import is_encoded, text_of
+from askgate.harness.assertions.workspace_files import plain_text_of
 from askgate.support.json_text import compact_json, json_line, map_strings
 from askgate.support.text import count, one_line
 
@@ -105,9 +105,7 @@ def _material(run: Observed, paths: list[str]) -> Json:
     files: dict[str, str] = {}
     length = 0
     for path in paths:
-        files[path] = text_of(run, path)
-        if is_encoded(files[path]):
-            raise NotChecked(f"{path} is not text")
+        files[path] = plain_text_of(run, path)
         if (length := length + len(files[path])) > _MOST_FILE_CHARS:
             raise NotChecked(f"the judge reads at most {_MOST_FILE_CHARS:,} characters of files; name fewer")
     material: Json = _portable({"transcript": list(_conversation(run.evidence)), "files": files}, run.evidence)
@@ -119,7 +117,7 @@ def _conversation_digest(evidence: Evidence) -> str:
 
 
 def _file_digests(evidence: Evidence) -> dict[str, str]:
-    """By its text where that is kept, so that a rerun's file is the same file."""
+    """Of the text without the workspace's path where the text is kept, so that a rerun's file has the same digest."""
     digests = {path: sha256[:12] for path, sha256 in (evidence.files or {}).items()}
     for one in evidence.artifacts:
         digests[one.path] = _digest(_portable(one.body, evidence)) if one.body else one.sha256[:12]
@@ -127,7 +125,7 @@ def _file_digests(evidence: Evidence) -> dict[str, str]:
 
 
 def _portable(value: Any, evidence: Evidence) -> Any:
-    """Each run has another workspace, which must not make it another conversation."""
+    """Without the workspace's path, which differs in each run and must not change a digest."""
     workspace = next((event.workspace for event in evidence.events if isinstance(event, events.RunStarted)), "")
     return map_strings(value, lambda text: text.replace(workspace, "<workspace>")) if workspace else value
 
@@ -160,9 +158,9 @@ def judge_claims(
             raise InvalidReply("the reply repeats verdicts that stand in the material", "Give reasons of your own.")
         return verdicts
 
-    return ask_judge(run, Prompt(instructions, compact_json({"claims": claims, **material})), read, model)
+    return call_judge(run, Prompt(instructions, compact_json({"claims": claims, **material})), read, model)
 
 
 def _letters(text: str) -> str:
-    """So that a quotation is found however it is laid out."""
+    """Only the letters and digits, so that a quotation is found however it is laid out."""
     return re.sub(r"\W+", "", text).casefold()

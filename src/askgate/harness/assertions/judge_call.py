@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def ask_judge(run: Observed, prompt: "Prompt", read: Callable[[str], T], default_model: str | None = None) -> T:
+def call_judge(run: Observed, prompt: "Prompt", read: Callable[[str], T], default_model: str | None = None) -> T:
     """A model or URL that the command line names comes before `default_model`."""
     from askgate.harness.models.model_call import Model
 

@@ -34,10 +34,11 @@ def check_assertions(
 ) -> Findings:
     """With `ask_judge`, a model gives the verdicts that `evidence.judgements` lacks, and they are added to it.
 
-    So are the outcomes that `execute` gives for the `command` assertions.
+    `execute` runs the commands of the `command` assertions, and their outcomes go into `evidence` too.
     """
     run = Observed(evidence, result, ask_judge=ask_judge)
-    run.judge, run.expectations = judge, [one.value for one in assertions if one.key == "expectation"]
+    run.judge = judge
+    run.expectations = [one.value for one in assertions if one.key == "expectation"]
     run.commands = [one.value for one in assertions if one.key == "command"]
     # A command can change the workspace, which the others must see as it was left.
     early = {index: _check(one, run) for index, one in enumerate(assertions) if one.key != "command"}
@@ -57,8 +58,9 @@ def _check(assertion: Assertion, run: Observed) -> AssertionResult:
         return AssertionResult(str(assertion), "not checked", str(missing))
     if finding.holds and (error := error_in(assertion)):  # A cassette can hold what a run would have refused.
         return AssertionResult(str(assertion), "not checked", f"{error.message}. {error.hint}")
-    if run.evidence.workspace and not finding.holds and "not_" in str(assertion):
+    is_live = run.evidence.workspace is not None
+    if is_live and not finding.holds and not assertion.kind.depends_on_answers:
         run.evidence.found_live.append(str(assertion))
-    elif not run.evidence.workspace and finding.holds and str(assertion) in run.evidence.found_live:
+    elif not is_live and finding.holds and str(assertion) in run.evidence.found_live:
         return AssertionResult(str(assertion), "not checked", "it failed when recorded, on text since redacted")
     return AssertionResult(str(assertion), "passed" if finding.holds else "failed", finding.evidence)

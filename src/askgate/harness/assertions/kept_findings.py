@@ -1,4 +1,4 @@
-"""Findings that a replay could not reach again, such as a judge's. They are kept with the evidence."""
+"""Findings that a replay could not work out again, such as a judge's. They are kept with the evidence."""
 
 from askgate.harness.assertions.kinds import Finding
 from askgate.harness.assertions.observed import Observed

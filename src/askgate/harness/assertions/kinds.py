@@ -41,6 +41,7 @@ class Kind(NamedTuple):
     example: str  # A value, in YAML.
     spends_tokens: bool  # A model judges it, and a cassette keeps the verdict.
     turns_on: tuple[str, ...]  # The switches of `RunSpec` that it needs.
+    depends_on_answers: bool  # Edited rules or an edited `user` can make it pass on a recording on which it failed.
 
     @property
     def value_type(self) -> Any:
@@ -52,21 +53,29 @@ class Kind(NamedTuple):
 
 
 class Family:
+    """The assertions under one heading of the manual."""
+
     def __init__(self, title: str) -> None:
         self.title = title
         self.kinds: dict[str, Kind] = {}
 
     def assertion(
-        self, example: str, *, spends_tokens: bool = False, turns_on: tuple[str, ...] = ()
+        self,
+        example: str,
+        *,
+        spends_tokens: bool = False,
+        turns_on: tuple[str, ...] = (),
+        depends_on_answers: bool = False,
     ) -> Callable[[C], C]:
         def register(check: C) -> C:
-            self.kinds[check.__name__] = Kind(check, example, spends_tokens, turns_on)
+            self.kinds[check.__name__] = Kind(check, example, spends_tokens, turns_on, depends_on_answers)
             return check
 
         return register
 
 
 def known(value: T | None, what: str) -> T:
+    """The value. If it is None, the assertion is not checked."""
     if value is None:
         raise NotChecked(f"there is no record of {what}")
     return value
@@ -80,7 +89,7 @@ def listing(what: str, items: Iterable[str]) -> str:
 
 
 def any_of(what: str, items: Iterable[str], matches: Callable[[str], object]) -> Finding:
-    """Shows the items that match, or else all of them."""
+    """Holds if an item matches. It shows the items that match, or else all of them."""
     items = list(items)
     matched = [item for item in items if matches(item)]
     return Finding(bool(matched), listing(what, matched or items))

@@ -9,7 +9,7 @@ from askgate.gates.patterns import compiled, composed, is_expression, matches, s
 from askgate.support.text import one_line
 
 # lint finds a value's mistakes by these types, in whichever field they stand.
-Text = Annotated[str, Meta(min_length=1, description="Literal text; case matters.")]
+LiteralText = Annotated[str, Meta(min_length=1, description="Literal text; case matters.")]
 Pattern = Annotated[str, Meta(min_length=1, description="A regular expression that ignores case, and works by line.")]
 NamePattern = Annotated[str, Meta(min_length=1, description="A regular expression that ignores case.")]
 SkillName = Annotated[str, Meta(min_length=1, description="A regular expression for a skill's name.")]
@@ -43,15 +43,27 @@ def containing(part: str, text: str) -> str | None:
     return None
 
 
-def worded(wording: str, text: str, *, widely: bool = False) -> bool:
-    """As a rule matches a text, but also line by line. `widely` is for a check that something is absent."""
+def matches_wording(wording: str, text: str, *, widely: bool = False) -> bool:
+    """Matches as a rule does, and also tries each line. `widely` matches more, for a check that something is absent."""
     widely = widely and not matches_anything(wording)  # A pasted `||` would otherwise fail every run.
     parts = {text, *filter(None, text.splitlines())}
     return any(matches(wording, part, widely=widely) for part in parts)
 
 
+def missing_from(text: str, parts: str | list[str], pattern: str | None) -> list[str]:
+    """Those of the literal parts and the pattern that the text lacks, quoted for a message."""
+    missing = [quoted(part) for part in listed(parts) if not containing(part, text)]
+    return [*missing, f"/{pattern}/"] if pattern and not matching(pattern, text) else missing
+
+
+def first_found(text: str, parts: str | list[str], pattern: str | None) -> str | None:
+    """The first of the literal parts and the pattern that the text has, with its surroundings."""
+    found = next(filter(None, (containing(part, text) for part in listed(parts))), None)
+    return found or (matching(pattern, text) if pattern else None)
+
+
 def matches_anything(pattern: str) -> bool:
-    matches_empty_text = is_expression(pattern) and compiled(pattern).search("")  # Quick, and rules most out.
+    matches_empty_text = is_expression(pattern) and compiled(pattern).search("")  # Few patterns do; it is quick.
     return bool(matches_empty_text) and all(search(pattern, text) for text in ("q", "7 %"))
 
 
@@ -64,7 +76,7 @@ def quoted(text: str, limit: int = 300) -> str:
 
 
 def _forms(text: str) -> list[str]:
-    """As it reads, with plain line ends and no colour codes, and as it is."""
+    """The text with plain line ends and without colour codes, and then the text as it is."""
     text = composed(text)
     plain = re.sub(r"\x1b\[[0-9;]*[mK]", "", text).replace("\r\n", "\n").replace("\r", "\n")
     return [text] if plain == text else [plain, text]

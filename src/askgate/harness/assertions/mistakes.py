@@ -40,7 +40,7 @@ _MEND_THE_PATTERN = r"Look for a stray `|`, `*` or `?`. For the character itself
 
 
 class Mistake(NamedTuple):
-    severity: Literal["error", "warning"]  # With an error, the outcome does not depend on what was meant.
+    severity: Literal["error", "warning"]  # An error is an assertion that cannot fail or cannot pass.
     message: str
     hint: str
 
@@ -56,7 +56,7 @@ def error_in(assertion: Assertion) -> Mistake | None:
 
 
 def always_true(assertion: Assertion, *, has_rules: bool) -> Mistake | None:
-    """These say what they mean and are judged rightly, so a cassette that holds one still passes."""
+    """An assertion that holds in every run. Only a new run refuses it: in a cassette it is true, and passes."""
     key, value = assertion.key, assertion.value
     if key.endswith("_min") and value == 0:
         reason = "every count is at least 0"
@@ -124,7 +124,7 @@ def _in_skill_name(pattern: str, field: str, names: Names) -> Iterator[Mistake]:
 
 
 def _in_wording(wording: str, _field: str, _names: Names) -> Iterator[Mistake]:
-    """It can be pasted text, where a bar is a pipe or a table's border."""
+    """A wording can be pasted text, in which `|` is a shell's pipe or a table's border."""
     if matching.matches_anything(wording) and re.search(_STRAY_BAR, wording):
         yield Mistake("error", f"has an empty alternative in `{wording}`", _MEND_THE_PATTERN)
     yield from _in_quoting(wording)
@@ -202,7 +202,7 @@ def _in_command(check: CommandCheck, _field: str, _names: Names) -> Iterator[Mis
 
 
 def _in_grader(grader: object, _field: str, names: Names) -> Iterator[Mistake]:
-    """No errors: those would refuse a whole suite that `claude plugin eval` runs."""
+    """Only warnings: an error would refuse a whole suite that `claude plugin eval` runs."""
     for problem in invalid_patterns(grader):
         yield Mistake("warning", f"cannot pass: {problem}", "Write it as JavaScript does.")
     match grader:
@@ -226,7 +226,7 @@ def _warn_of(typo: Typo | None) -> Iterator[Mistake]:
 
 
 _CHECKS: dict[Any, Callable[[Any, str, Names], Iterator[Mistake]]] = {
-    matching.Text: _in_text,
+    matching.LiteralText: _in_text,
     matching.Pattern: _in_pattern,
     matching.NamePattern: _in_name_pattern,
     matching.SkillName: _in_skill_name,

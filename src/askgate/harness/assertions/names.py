@@ -1,4 +1,4 @@
-"""The names that an assertion or a rule can mean, and so the ones that are misspelt."""
+"""The known names of tools, input fields and skills, for finding typos in assertions and rules."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -39,7 +39,7 @@ class Names(NamedTuple):
 
     tools: Collection[str] = ()
     skills: Collection[str] = ()
-    has_every_tool: bool = False  # The agent has no other tools, but for those of MCP servers.
+    has_every_tool: bool = False  # The agent has no other tools, except those of MCP servers.
     has_other_folders: bool = False  # The workspace starts with more than outputs/ and uploads/.
 
     def unknown_tools(self, pattern: str) -> list[str]:
@@ -92,7 +92,7 @@ class Names(NamedTuple):
 
 
 def near_miss(word: str, known: Iterable[str]) -> str | None:
-    """The name that differs from `word` by no more than a slip of the hand."""
+    """The name that differs from `word` only by a typo."""
     alike = [name for name in known if abs(len(name) - len(word)) <= 2]
     return nearest(word, alike, cutoff=max(0.75, 1 - 2 / max(len(word), 1)))
 

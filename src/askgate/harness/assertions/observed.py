@@ -116,7 +116,7 @@ class Observed:
 
     @cached_property
     def dispatches(self) -> list[Dispatch]:
-        """Where an agent does not announce its sub-agents, the calls that started them tell."""
+        """The sub-agents. Where an agent does not announce them, they are read from the calls that started them."""
         started = {event.id: event for event in self.all(events.SubagentStarted)}
         finished = {event.id: event for event in self.all(events.SubagentFinished)}
         for call in self.calls:

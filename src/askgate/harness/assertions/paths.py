@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from askgate.gates.patterns import composed, escaped, is_expression
 
-_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 _SPECIAL = re.compile(r"(\*\*/|\*\*|\*|\?|\[[^\]/]+\]|\{[^{}]*,[^{}]*\})")
 
 
@@ -36,8 +36,8 @@ def _translated(glob: str) -> str:
 
 def _special(part: str) -> str:
     """Brackets and braces also match themselves, as in app/[id]/page.tsx."""
-    if part in _WILDCARDS:
-        return _WILDCARDS[part]
+    if part in WILDCARDS:
+        return WILDCARDS[part]
     if part.startswith("{"):
         choices = [_translated(choice) for choice in part[1:-1].split(",")]
     else:

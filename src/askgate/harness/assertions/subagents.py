@@ -6,8 +6,8 @@ from askgate.harness.assertions.kinds import Family, Finding, NotChecked, any_of
 from askgate.harness.assertions.matching import (
     Count,
     FilePath,
+    LiteralText,
     NamePattern,
-    Text,
     ToolName,
     check_patterns,
     containing,
@@ -25,7 +25,7 @@ WRITING_TOOLS = "Write|Edit|MultiEdit|NotebookEdit"
 
 class SubagentOutput(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     match: NamePattern | None = None
-    contains: Text
+    contains: LiteralText
 
     def __post_init__(self) -> None:
         check_patterns(self.match)
@@ -33,7 +33,7 @@ class SubagentOutput(Struct, frozen=True, kw_only=True, omit_defaults=True, forb
 
 class SubagentWrite(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     path: FilePath | None = None
-    path_suffix: Text | None = None
+    path_suffix: LiteralText | None = None
     tool: ToolName | None = None
 
     def __post_init__(self) -> None:
@@ -120,6 +120,7 @@ def _chosen(run: Observed, pattern: str | None) -> list[Dispatch]:
 
 
 def reported_calls(run: Observed) -> list[ToolCall]:
+    """The sub-agents' calls. If there are none only because the agent does not report them, nothing is checked."""
     if not run.subagent_calls and (gap := gaps.in_subagent_calls(run)):
         raise NotChecked(gap)
     return run.subagent_calls

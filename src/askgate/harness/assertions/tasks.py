@@ -13,7 +13,7 @@ from askgate.support.text import count
 family = Family("Tasks")
 
 
-class Task(Struct):
+class _ListedTask(Struct):
     id: str
     subject: str
     status: str = "pending"
@@ -52,15 +52,15 @@ def task_status(run: Observed, wanted: TaskStatus) -> Finding:
     return Finding(has_status, _describe(run, "tasks", named or tasks)).unless(gaps.in_the_run(run))
 
 
-def _tasks(run: Observed) -> list[Task]:
-    tasks: dict[str, Task] = {}
+def _tasks(run: Observed) -> list[_ListedTask]:
+    tasks: dict[str, _ListedTask] = {}
     for call in run.calls:
         if not call.result or call.failed:
             continue
         if call.name == "TaskCreate":
             numbered = re.search(r"#(\w+)", call.result.text)
             task_id = numbered[1] if numbered else str(len(tasks) + 1)
-            tasks[task_id] = Task(task_id, str(call.input.get("subject", "")))
+            tasks[task_id] = _ListedTask(task_id, str(call.input.get("subject", "")))
         elif call.name == "TaskUpdate" and (task := tasks.get(str(call.input.get("taskId")))):
             task.subject = str(call.input.get("subject") or task.subject)
             task.status = str(call.input.get("status") or task.status)
@@ -68,11 +68,11 @@ def _tasks(run: Observed) -> list[Task]:
             # Each call gives the whole list. A task that was dropped keeps the last status that it had.
             for number, todo in enumerate((todo for todo in todos if isinstance(todo, dict)), 1):
                 subject = str(todo.get("content", ""))
-                tasks[subject] = Task(str(todo.get("id", number)), subject, str(todo.get("status", "pending")))
+                tasks[subject] = _ListedTask(str(todo.get("id", number)), subject, str(todo.get("status", "pending")))
     return list(tasks.values())
 
 
-def _describe(run: Observed, what: str, tasks: list[Task]) -> str:
+def _describe(run: Observed, what: str, tasks: list[_ListedTask]) -> str:
     tools = run.session.tools
     if not tasks and tools and not any(names_tool("TaskCreate|.*Todo.*", tool) for tool in tools):
         return "no tasks: with this model the agent has no task tools"

@@ -8,17 +8,17 @@ from askgate.harness.assertions import gaps
 from askgate.harness.assertions.kinds import Family, Finding, NotChecked, any_of, known, listing
 from askgate.harness.assertions.matching import (
     HookName,
+    LiteralText,
     NamePattern,
     OnlyTrue,
     Pattern,
-    Text,
     ToolName,
     Wording,
     check_patterns,
     containing,
+    matches_wording,
     matching,
     quoted,
-    worded,
 )
 from askgate.harness.assertions.observed import Observed, ToolCall
 from askgate.harness.assertions.subagents import reported_calls
@@ -37,7 +37,7 @@ class CallFilter(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
 
     def accepts(self, call: ToolCall, *, widely: bool = False) -> bool:
         return names_tool(self.tool, call.name) and all(
-            field in call.input and worded(pattern, input_text(call.input[field]), widely=widely)
+            field in call.input and matches_wording(pattern, input_text(call.input[field]), widely=widely)
             for field, pattern in self.input.items()
         )
 
@@ -67,13 +67,13 @@ def tool_not_called(run: Observed, wanted: ToolName | CallFilter) -> Finding:
 
 
 @family.assertion("12 rows")
-def tool_result_contains(run: Observed, text: Text) -> Finding:
+def tool_result_contains(run: Observed, text: LiteralText) -> Finding:
     """The result of some tool call, by any agent, contains this text."""
     return _in_results(run, lambda result: containing(text, result))
 
 
 @family.assertion("Traceback")
-def tool_result_not_contains(run: Observed, text: Text) -> Finding:
+def tool_result_not_contains(run: Observed, text: LiteralText) -> Finding:
     """No tool result contains this text."""
     return tool_result_contains(run, text).negated().unless(gaps.in_results(run))
 
@@ -125,7 +125,9 @@ def no_mcp_error(run: Observed, _: OnlyTrue) -> Finding:
     """No MCP server failed to start, and no call to an MCP tool failed."""
     calls = [call for call in run.calls if call.name.startswith("mcp__")]
     errors = describe_errors(calls)
-    servers = run.session.mcp_servers or {} if errors else known(run.session.mcp_servers, "the agent's MCP servers")
+    if not errors:  # A failed call is enough to fail, even where the servers are not reported.
+        known(run.session.mcp_servers, "the agent's MCP servers")
+    servers = run.session.mcp_servers or {}
     errors += [f"the server {name} is {state}" for name, state in servers.items() if state in ("failed", "needs-auth")]
     return Finding(not errors, listing("errors", errors)).unless(gaps.in_outcomes(run, calls))
 
@@ -160,7 +162,7 @@ def _called(run: Observed, wanted: CallFilter, *, widely: bool = False) -> Findi
     if matched := [call for call in calls if wanted.accepts(call, widely=widely)]:
         return Finding(True, listing("called", map(str, matched)))
     if wanted.scope != "main":
-        reported_calls(run)  # Without them, nobody can say that there was no such call.
+        reported_calls(run)  # It raises NotChecked if the agent does not report its sub-agents' calls.
     nearest = [str(call) for call in calls if names_tool(wanted.tool, call.name)]
     elsewhere = "; `scope: any` would find a call" if any(map(wanted.accepts, run.calls)) else ""
     return Finding(False, listing("called", nearest or (call.name for call in calls)) + elsewhere)

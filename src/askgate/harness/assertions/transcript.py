@@ -1,7 +1,7 @@
 from askgate.harness.assertions import gaps
 from askgate.harness.assertions.judge import Rubric, verdicts_on
 from askgate.harness.assertions.kinds import Family, Finding, listing
-from askgate.harness.assertions.matching import Pattern, Text, containing, listed, matching, quoted
+from askgate.harness.assertions.matching import LiteralText, Pattern, containing, listed, matching, quoted
 from askgate.harness.assertions.observed import Observed
 from askgate.harness.assertions.workspace_files import find, none_found
 
@@ -9,13 +9,13 @@ family = Family("What the agent said")
 
 
 @family.assertion("Report written")
-def transcript_contains(run: Observed, text: Text) -> Finding:
+def transcript_contains(run: Observed, text: LiteralText) -> Finding:
     """The main agent said this text. Tool calls, their results and sub-agents' words are not searched."""
     return _said(run, containing(text, run.transcript))
 
 
 @family.assertion("I assumed")
-def transcript_not_contains(run: Observed, text: Text) -> Finding:
+def transcript_not_contains(run: Observed, text: LiteralText) -> Finding:
     """The main agent never said this text."""
     return transcript_contains(run, text).negated().unless(gaps.in_the_run(run))
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from askgate.harness.assertions.gaps import in_skill_loads, in_the_run
+from askgate.harness.assertions import gaps
 from askgate.harness.assertions.kinds import Family, Finding, listing
 from askgate.harness.assertions.names import near_miss
 from askgate.harness.assertions.observed import Observed
@@ -30,7 +30,7 @@ def should_trigger(run: Observed, trigger: Trigger) -> Finding:
     return (
         Finding(bool(loaded), listing("loaded", shown))
         .expected(trigger.expected)
-        .unless(None if loaded else _misspelt(run, trigger.skills) or in_skill_loads(run))
+        .unless(None if loaded else _misspelt(run, trigger.skills) or gaps.in_skill_loads(run))
     )
 
 
@@ -40,18 +40,18 @@ def ends_on_question(run: Observed, wanted: bool | Literal["allowed"]) -> Findin
     `allowed` takes either."""
     questions = [stall.question for stall in run.all(Stalled)]
     finding = Finding(wanted in ("allowed", bool(questions)), listing("left waiting on", questions))
-    return finding.unless(in_the_run(run) if wanted is False else None)
+    return finding.unless(gaps.in_the_run(run) if wanted is False else None)
 
 
 def loaded_among(run: Observed, skills: Sequence[str]) -> list[str]:
-    """The agent's own skill of the same name as a plugin's is another skill."""
+    """Those of the skills that loaded. A built-in skill does not count for a plugin's skill of the same name."""
     offered = run.session.skills or []
     loaded = (name for _, name in skill_loads(run) if name in skills or name.rpartition(":")[2] in skills)
     return [name for name in loaded if not any(one.endswith(f":{name}") for one in offered)]
 
 
 def _misspelt(run: Observed, skills: Sequence[str]) -> str | None:
-    """Only a plugin's skills are guesses: in a baseline, the skill is absent and a built-in can resemble it."""
+    """Only a plugin's skills are suggested: in a baseline the skill is absent, and a built-in one can resemble it."""
     offered = run.session.skills or []
     known = [name for one in offered if ":" in one for name in (one, one.rpartition(":")[2])]
     for name in skills:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from askgate.gates.labels import InvalidReply
 from askgate.harness.assertions.graded_text import NothingToGrade, image_type
-from askgate.harness.assertions.judge_call import ask_judge
+from askgate.harness.assertions.judge_call import call_judge
 from askgate.harness.assertions.kept_findings import key_for
 from askgate.harness.assertions.kinds import Finding
 from askgate.harness.assertions.observed import Observed
@@ -35,9 +35,9 @@ def vote(run: Observed, question: str, material: Mapping[str, str], images: "Seq
         _INSTRUCTIONS, "\n\n".join([f"The tags end in -{mark}.", question, *parts, "PASS or FAIL?"]), images
     )
     with ThreadPoolExecutor() as pool:
-        votes = list(pool.map(lambda _: ask_judge(run, prompt, read_vote, _MODEL), range(2)))
+        votes = list(pool.map(lambda _: call_judge(run, prompt, read_vote, _MODEL), range(2)))
     if votes[0] != votes[1]:
-        votes.append(ask_judge(run, prompt, read_vote, _MODEL))
+        votes.append(call_judge(run, prompt, read_vote, _MODEL))
     return Finding(sum(votes) >= 2, f"the judge voted {', '.join('PASS' if one else 'FAIL' for one in votes)}")
 
 

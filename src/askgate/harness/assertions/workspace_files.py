@@ -5,7 +5,7 @@ import posixpath
 from itertools import accumulate
 
 from askgate.gates.patterns import composed
-from askgate.harness.assertions.evidence import Artifact, is_bookkeeping, is_housekeeping, read_inside
+from askgate.harness.assertions.evidence import Artifact, in_managed_folder, is_written_by_host, read_inside
 from askgate.harness.assertions.kinds import Finding, NotChecked, known, listing
 from askgate.harness.assertions.observed import Observed
 from askgate.harness.assertions.paths import is_glob, names_path
@@ -25,7 +25,7 @@ def find(run: Observed, glob: str, *, in_folders: bool = False) -> list[str]:
     if exact or not is_glob(wanted):
         return exact
     matched = (path for path in paths if names_path(wanted, path) or (in_folders and names_path(f"{wanted}/", path)))
-    return [path for path in matched if is_housekeeping(wanted) or not _is_put_there_by_a_tool(run, path)]
+    return [path for path in matched if in_managed_folder(wanted) or not _is_not_the_skills_work(run, path)]
 
 
 def none_found(run: Observed) -> Finding:
@@ -41,7 +41,7 @@ def link_on_the_way(run: Observed, path: str) -> str | None:
 
 
 def text_of(run: Observed, path: str) -> str:
-    """With its own line ends."""
+    """The file's text, without a BOM and with its line ends unchanged."""
     kept = next((one.body for one in _records(run, path) if one.body is not None), None)
     if kept is not None:
         return kept.removeprefix("\ufeff")
@@ -55,12 +55,18 @@ def text_of(run: Observed, path: str) -> str:
     except UnicodeDecodeError:
         raise NotChecked(f"{path} is not text") from None
     if len(data) <= _MAX_KEPT:
-        _keep(run, path, len(data), text)
+        _note_consulted(run, path, len(data), text)
+    return text
+
+
+def plain_text_of(run: Observed, path: str) -> str:
+    if is_encoded(text := text_of(run, path)):
+        raise NotChecked(f"{path} is not text")
     return text
 
 
 def is_encoded(text: str) -> bool:
-    """Whether its words need not stand in it as they read."""
+    """Whether it is binary or a PDF, in which a search can miss words that the document has."""
     return "\0" in text or text.startswith("%PDF-")
 
 
@@ -74,7 +80,7 @@ def size_of(run: Observed, path: str) -> int:
     file = os.path.realpath(workspace / path)
     if not (file.startswith(os.path.realpath(workspace) + os.sep) and os.path.isfile(file)):
         raise NotChecked(f"{path} is a link to no file of the workspace")
-    _keep(run, path, size := os.path.getsize(file))
+    _note_consulted(run, path, size := os.path.getsize(file))
     return size
 
 
@@ -82,11 +88,11 @@ def _records(run: Observed, path: str) -> list[Artifact]:
     return [one for one in (*run.evidence.artifacts, *run.evidence.consulted) if one.path == path]
 
 
-def _keep(run: Observed, path: str, size: int, text: str | None = None) -> None:
+def _note_consulted(run: Observed, path: str, size: int, text: str | None = None) -> None:
     run.evidence.consulted.append(Artifact(path, size, (run.evidence.files or {}).get(path, ""), text))
 
 
-def _is_put_there_by_a_tool(run: Observed, path: str) -> bool:
-    """Such as the skills that askgate installs, which `**/*.md` does not mean."""
+def _is_not_the_skills_work(run: Observed, path: str) -> bool:
+    """Such as the skills that askgate installs, which a user who writes `**/*.md` does not mean."""
     before, after = run.evidence.inputs or {}, run.evidence.files or {}
-    return is_bookkeeping(path) or (is_housekeeping(path) and path in before and before[path] == after.get(path))
+    return is_written_by_host(path) or (in_managed_folder(path) and path in before and before[path] == after.get(path))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from askgate.harness.assertions.evidence import Artifact, Evidence, is_housekeeping
+from askgate.harness.assertions.evidence import Artifact, Evidence, in_managed_folder
 from askgate.harness.cassettes.comparison import changed_lines
 
 _UUID_OR_DATE = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+([-_.:]\d+){2,}")
@@ -77,7 +77,7 @@ def other_deletions(recorded: Evidence, now: Evidence) -> Iterator[str]:
     if recorded.files is None or now.files is None:
         return
     for path in sorted((recorded.inputs or {}).keys() & (now.inputs or {}).keys()):
-        if (path in recorded.files) != (path in now.files) and not is_housekeeping(path):
+        if (path in recorded.files) != (path in now.files) and not in_managed_folder(path):
             yield f"a file is {'no longer' if path in now.files else 'now'} deleted: {path}"
 
 

@@ -5,7 +5,7 @@ import msgspec
 from askgate.errors import UsageError
 from askgate.gates.types import Answer, QuestionAnswer, QuestionGate
 from askgate.harness.assertions.assertion import Assertion
-from askgate.harness.assertions.evidence import collect_evidence, is_housekeeping
+from askgate.harness.assertions.evidence import collect_evidence, in_managed_folder
 from askgate.harness.assertions.observed import Observed
 from askgate.harness.runs.delivery import Settled
 from askgate.harness.runs.folder import RunFolder
@@ -64,4 +64,4 @@ def _assertions(run: Observed, pinned: list[Settled]) -> list[Assertion]:
 
 def _is_worth_asserting(path: str) -> bool:
     """Hidden files are mostly caches, except those that a skill writes for the agent, such as a command."""
-    return "/." not in (path if is_housekeeping(path) else f"/{path}")
+    return "/." not in (path if in_managed_folder(path) else f"/{path}")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from askgate.harness.assertions.evidence import Evidence, is_housekeeping
+from askgate.harness.assertions.evidence import Evidence, in_managed_folder
 from askgate.harness.runs.fingerprints import files_left
 from askgate.harness.runs.folder import RunFolder
 from askgate.support.posix import read_regular
@@ -30,11 +30,11 @@ def files_made(folder: RunFolder) -> list[MadeFile]:
     if not folder.inputs.exists():  # The run ended before its workspace was ready.
         return []
     before, after = folder.read(folder.inputs, dict[str, str]), files_left(folder)
-    paths = [path for path in after if after[path] != before.get(path) and not is_housekeeping(path)]
+    paths = [path for path in after if after[path] != before.get(path) and not in_managed_folder(path)]
     made = [MadeFile(path, "changed" if path in before else "new") for path in sorted(paths, key=_outputs_first)]
     for file in made[:_MOST_PREVIEWS]:
         _look_inside(file, folder.workspace / file.path)
-    return made + [MadeFile(path, "deleted") for path in before if path not in after and not is_housekeeping(path)]
+    return made + [MadeFile(path, "deleted") for path in before if path not in after and not in_managed_folder(path)]
 
 
 def files_recorded(evidence: Evidence) -> list[MadeFile]:
