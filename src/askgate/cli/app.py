@@ -55,6 +55,8 @@ class _LazyGroup(click.Group):
             return _load(cmd_name)
         if ctx.resilient_parsing:
             return None
+        if cmd_name in ("help", "version"):
+            raise UsageError(f"{cmd_name} is a flag, not a command", f"Run `askgate --{cmd_name}`.")
         guess = nearest(cmd_name, COMMANDS)
         raise UsageError(f"there is no command {cmd_name!r}; the nearest is {guess!r}", "See `askgate --help`.")
 

@@ -40,7 +40,8 @@ def command(paths: tuple[Path, ...], all_projects: bool, html: Path | None, as_j
     history = History(files_at(paths) if paths else files_of_the_hosts(), project)
     report = Report(history)
     if not history.conversations:
-        tell(f"Found no conversation in {project}. Try --all." if project else "Found no conversation.")
+        elsewhere = "" if paths else " If your agent keeps them in an unusual place, name that folder."
+        tell(f"Found no conversation in {project}. Try --all." if project else f"Found no conversation.{elsewhere}")
     if html:
         from askgate.harness.report.html.pages import write_page
         from askgate.harness.report.html.rendering import render

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +15,9 @@ from askgate.harness.evals.results import TrialResult
 from askgate.harness.evals.saved import saved_baseline
 from askgate.harness.importers.cases import Case
 from askgate.harness.importers.plugins import is_plugin
+from askgate.harness.runs.fingerprints import fingerprint_files
 
-_KINDS = "It takes without, git:REF, model:NAME, a folder or a saved RESULT.json."
+_KINDS = "It takes without, git:REF (as in git:main or git:HEAD), model:NAME, a folder or a saved RESULT.json."
 
 
 class Pair(NamedTuple):
@@ -23,6 +25,7 @@ class Pair(NamedTuple):
     baseline: Arm | None = None
     saved: Sequence[TrialResult] = ()  # A baseline that is not run again.
     note: str | None = None  # Why there is no baseline.
+    is_unchanged: bool = False  # The baseline is a copy with the same files.
 
 
 Pairing = Callable[[Case], Pair]
@@ -31,6 +34,7 @@ Pairing = Callable[[Case], Pair]
 def pairing_for(against: str | None, paths: Sequence[Path], store: Path) -> Pairing:
     """`store` is where earlier versions are checked out."""
     kind, _, name = (against or "").partition(":")
+    are_alike = cache(_have_same_files)
     if against is None:
         return lambda case: Pair(_whole(case))
     if against == "without":
@@ -39,9 +43,10 @@ def pairing_for(against: str | None, paths: Sequence[Path], store: Path) -> Pair
         return lambda case: Pair(_whole(case), _whole(replace(case, scenario=case.scenario.with_spec(model=name))))
     if kind == "git" and name:
         versions = OldVersions(name, store)
-        return lambda case: _with_copy(case, versions.counterpart)
+        return lambda case: _with_copy(case, versions.counterpart, are_alike)
     if os.path.isdir(against):
-        return lambda case: _with_copy(case, lambda plugin: _counterpart_in(Path(against).resolve(), plugin, paths))
+        folder = Path(against).resolve()
+        return lambda case: _with_copy(case, lambda plugin: _counterpart_in(folder, plugin, paths), are_alike)
     if os.path.isfile(against):
         saved = saved_baseline(Path(against))
         missing = "the saved result has no trial of it"
@@ -73,7 +78,7 @@ def _without(case: Case) -> Pair:
     return Pair(candidate, Arm.of(replace(case, scenario=bare, subjects=[]), scored))
 
 
-def _with_copy(case: Case, counterpart: Callable[[Path], Path]) -> Pair:
+def _with_copy(case: Case, counterpart: Callable[[Path], Path], are_alike: Callable[[Path, Path], bool]) -> Pair:
     """The copy's own suite is hidden too, and so is the candidate."""
     if not case.subjects:
         return Pair(_whole(case), note="no plugin or skill was found for it")
@@ -88,7 +93,20 @@ def _with_copy(case: Case, counterpart: Callable[[Path], Path]) -> Pair:
         plugins=[str(copies.get(plugin, plugin)) for plugin in spec.plugins],
         hidden=spec.hidden + also_hidden + case.subjects,
     )
-    return Pair(_whole(case), _whole(replace(case, scenario=scenario, subjects=list(map(str, copies.values())))))
+    baseline = _whole(replace(case, scenario=scenario, subjects=list(map(str, copies.values()))))
+    return Pair(_whole(case), baseline, is_unchanged=all(are_alike(Path(one), copy) for one, copy in copies.items()))
+
+
+def _have_same_files(plugin: Path, copy: Path) -> bool:
+    """False where it cannot tell: what a link leads to may differ."""
+    try:
+        new, old = (
+            {name: digest for name, digest in fingerprint_files(folder).items() if name.split("/")[0] != ".git"}
+            for folder in (plugin, copy)
+        )
+    except OSError:
+        return False
+    return new == old and not any((plugin / name).is_symlink() for name in new)
 
 
 def _counterpart_in(folder: Path, plugin: Path, paths: Sequence[Path]) -> Path:

@@ -66,7 +66,7 @@ class GradedRun(ScenarioRun):
 
     def _warnings(self, result: TrialResult, log: LogSummary) -> Iterator[str]:
         if log.stalled and result.ended_on_question and not _has(self._arm.scored, "ends_on_question"):
-            yield f"it ended on a question that nobody answered: {one_line(log.stalled.question, 300)}"
+            yield f"it ended on a question that nobody answered (see --answer): {one_line(log.stalled.question, 300)}"
         is_tested = _has(self._arm.scored, "should_trigger")
         if result.variant == "candidate" and result.skill_loaded is False and not (is_tested or result.is_error):
             yield NEVER_LOADED

@@ -21,6 +21,14 @@ from askgate.harness.suites.trials import CANDIDATE, Trial, shard
 BASELINE = "baseline"
 STORE = ".askgate-evals"  # In the folder of runs.
 _RUNS = 3
+_UNCHANGED = (
+    "the baseline has the same files, so only chance can differ. If the edit is committed, name an earlier commit"
+)
+_REAL_JUDGE = "the model script does not play the judge, which spends tokens on your Claude login, or needs --judge-url"
+_NO_CASE = (
+    "It looks for evals/evals.json, cases of `claude plugin eval`, trigger sets and *.scenario.yaml.\n"
+    '  To make a first case: askgate skill FOLDER "PROMPT", then askgate scaffold --out NAME.scenario.yaml'
+)
 
 
 class EvalOptions(Struct, frozen=True, kw_only=True):
@@ -52,8 +60,17 @@ class PlannedCase(NamedTuple):
 
     @property
     def notes(self) -> list[str]:
-        lone = [] if self.case.scenario.spec.plugins else ["no plugin or skill was found for it"]
-        return self.case.scenario.notices + ([f"it has no baseline: {self.pair.note}"] if self.pair.note else lone)
+        spec, notes = self.case.scenario.spec, list(self.case.scenario.notices)
+        if self.pair.note:
+            notes.append(f"it has no baseline: {self.pair.note}")
+        elif not spec.plugins:
+            notes.append("no plugin or skill was found for it")
+        if self.pair.is_unchanged:
+            notes.append(_UNCHANGED)
+        is_judged = any(one.kind.spends_tokens for one in self.pair.candidate.scenario.assertions)
+        if is_judged and spec.model_script and not spec.judge_url:
+            notes.append(_REAL_JUDGE)
+        return notes
 
 
 class Plan(NamedTuple):
@@ -76,8 +93,7 @@ def plan_eval(options: EvalOptions) -> Plan:
     pair_up = pairing_for(options.against, options.paths, options.store)
     cases, errors = load_suites(options.paths, options.trust)
     if not cases and not errors:
-        hint = "It looks for evals/evals.json, cases of `claude plugin eval`, trigger sets and *.scenario.yaml."
-        raise UsageError(f"there is no case in {', '.join(map(str, options.paths))}", hint)
+        raise UsageError(f"there is no case in {', '.join(map(str, options.paths))}", _NO_CASE)
     selected = [case for case in cases if _is_selected(case, options)]
     if not selected and not errors:
         raise UsageError("no case matches --case and --tag", "List the cases with --dry-run alone.")

@@ -25,13 +25,13 @@ def headline(result: RunResult) -> str:
         facts.append(f"{passed} of {count(len(result.assertions), 'assertion')}")
     if result.model in _MODELS:
         facts.append(_MODELS[result.model])
-    else:
+    elif result.out_dir or result.usage or result.cost or not result.error:  # Else nothing ran.
         facts.append(f"{result.usage.total:,} tokens" if result.usage else "tokens not available")
         facts.append(f"${result.cost.usd:.4f}" if result.cost else "cost not available")
     for other in result.other_models:
         price = "" if other.usd is None else f" for ${other.usd:.4f}"
         facts.append(f"{other.role}: {other.usage.total:,} tokens{price}")
-    return f"{'✓ passed' if result.passed else '✗ failed'}: {result.name} ({', '.join(facts)})"
+    return f"{'✓ passed' if result.passed else '✗ failed'}: {result.name}" + (f" ({', '.join(facts)})" if facts else "")
 
 
 def batch_entry(result: RunResult) -> str:
@@ -60,7 +60,7 @@ def problems(result: RunResult) -> Iterator[str]:
     if any(failure.message.startswith(WENT_ON) for failure in result.verdict.failures):
         yield "  A hook or background work carried it past its question. Have the skill ask with the question tool."
     elif any(failure.code == "stalled" for failure in result.verdict.failures):
-        yield "  Answer it with a rule or a channel such as --decider-dir, or waive it with --allow-stall."
+        yield "  Answer it with a rule (--answer 'WORD=REPLY') or with --decider-dir, or waive it with --allow-stall."
     yield from (f"warning: {warning}".replace("\n", "\n      ") for warning in result.warnings)
 
 

@@ -17,6 +17,7 @@ from askgate.support.files import write_atomic
 T = TypeVar("T")
 
 VERSION = 1  # Of every file in the folder. `status.json` and the log's first event carry it.
+FIRST_RUN = 'Make one with `askgate skill FOLDER "PROMPT"`, or name one that is elsewhere.'
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__", "site-packages")
 
 
@@ -106,7 +107,8 @@ def find_run(reference: str, root: Path) -> RunFolder | None:
 def require_run(reference: str, root: Path) -> RunFolder:
     if folder := find_run(reference, root):
         return folder
-    raise UsageError(f"no run found at {reference}", f"Give a run's id or folder, or a --run-dir path such as {root}.")
+    hint = f"Give a run's id or folder, or a --run-dir path such as {root}."
+    raise UsageError(f"no run found at {reference}", FIRST_RUN if Path(reference) == root else hint)
 
 
 def own_files(root: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.harness.agents.claude.sandbox import model_key_names
@@ -83,10 +84,16 @@ def _check_plugin(path: str) -> None:
         raise UsageError(f"the skill folder {path} {problem}", "Name the folder that holds SKILL.md.")
     signs = ("SKILL.md", ".claude-plugin/plugin.json", "skills", "commands", "agents", "hooks")
     if not any(os.path.exists(os.path.join(path, sign)) for sign in signs):
-        raise UsageError(
-            f"{path} is neither a skill nor a plugin",
-            "Name the folder that holds SKILL.md or .claude-plugin/plugin.json.",
-        )
+        raise UsageError(f"{path} is neither a skill nor a plugin", _where_the_skill_is(Path(path)))
+
+
+def _where_the_skill_is(folder: Path) -> str:
+    for misspelt in folder.glob("[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"):
+        return f"Rename {misspelt.name} to SKILL.md."
+    patterns = ("*/SKILL.md", "*/.claude-plugin", ".claude/skills/*/SKILL.md")
+    below = sorted({str(file.parent) for pattern in patterns for file in folder.glob(pattern)})
+    example = f", such as {below[0]}" if below else "."
+    return f"Name the folder that holds SKILL.md or .claude-plugin/plugin.json{example}"
 
 
 def _check_inputs(what: str, paths: list[str]) -> None:

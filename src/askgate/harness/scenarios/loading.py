@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -23,11 +24,31 @@ from askgate.support.yaml_types import convert, convert_any, refuse_unknown_keys
 
 SUFFIXES = (".scenario.yaml", ".scenario.yml")
 _TOP_LEVEL_PROMPT = re.compile(r"""^["']?prompt["']?\s*:""", re.MULTILINE)
+_OTHER_KINDS = {
+    "*.cassette.json": ("a cassette", "askgate replay"),
+    "*evals.json": ("an eval suite", "askgate eval"),
+    "prompt.md": ("an eval case", "askgate eval"),
+    "SKILL.md": ("a skill", 'askgate skill FOLDER "PROMPT"'),
+}
 
 
 def load_scenario(path: StrPath) -> Scenario:
     """It does not check that the paths in the file exist."""
-    return read_scenario(read_yaml(Path(path)), Path(path))
+    try:
+        return read_scenario(read_yaml(Path(path)), Path(path))
+    except UsageError as error:
+        raise _other_kind(Path(path)) or error from None
+
+
+def _other_kind(file: Path) -> UsageError | None:
+    """For a file that belongs to another command, where an error about its keys would mislead."""
+    for pattern, (kind, use) in _OTHER_KINDS.items():
+        if file.match(pattern) and file.is_file():
+            return UsageError(f"{file} is {kind}, not a scenario", f"It is for `{use}`.")
+    with suppress(UsageError):
+        if isinstance(keys := read_yaml(file).value, dict) and "turns" in keys and "prompt" not in keys:
+            return UsageError(f"{file} is a model script, not a scenario", "It is for --model-script.")
+    return None
 
 
 def read_scenario(root: Node, path: Path) -> Scenario:
@@ -75,7 +96,9 @@ def find_scenarios(paths: Iterable[StrPath]) -> list[Path]:
             raise UsageError(f"{path} does not exist", "Name a scenario file, or a folder of them.")
         files = sorted(_scenarios_below(path)) if path.is_dir() else [path]
         if not files:
-            raise UsageError(f"there is no scenario in {path}", "Name scenario files NAME.scenario.yaml.")
+            hint = "Name scenario files NAME.scenario.yaml. `askgate scaffold` writes one from a run."
+            suite = " Its evals/ folder is for `askgate eval`." if (path / "evals").is_dir() else ""
+            raise UsageError(f"there is no scenario in {path}", hint + suite)
         for file in files:
             found.setdefault(os.path.abspath(file), file)
     return list(found.values())

@@ -116,7 +116,7 @@ class _Menu:
             if here:
                 yield "[SetCursorPosition]", ""  # Keeps the row in view in a long menu.
             yield "class:accent" if here else "", lead + new_line.join(self._screen.wrap(option.label, len(lead)))
-            if option.description:
+            if option.description and option.description != option.label:
                 yield "class:aside", new_line + new_line.join(self._screen.wrap(option.description, len(lead)))
             for line in self._screen.wrap(option.preview, len(lead) + 2) if option.preview else ():
                 yield "class:aside", f"{new_line}│ {line}"
