@@ -66,9 +66,9 @@ def command(
     cassettes = shard(found, batch.shard)
     replayer = Replayer(strict=strict, folders=folders, assert_from=assert_from, keep_evidence=bool(batch.html))
     if rerun:
-        from askgate.harness.cassettes.rerun_answers import Trust
+        from askgate.harness.cassettes.rerun_answers import RerunTrust
 
-        trust = Trust(allow_unsandboxed, allow_ungated, load_policy(answer_policy) if answer_policy else ())
+        trust = RerunTrust(allow_unsandboxed, allow_ungated, load_policy(answer_policy) if answer_policy else ())
         runs_root = shared.runs_root()
         reruns = {path: replayer.prepare_rerun(path, trust, runs_root, accept=accept) for path in cassettes}
         ended = run_batch(cassettes, lambda path, _cap: reruns.pop(path)(), jobs=batch.jobs)

@@ -1,4 +1,4 @@
-"""Replaying cassette files, in either way."""
+"""Replaying and rerunning cassette files."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.cassettes.format import Cassette, read_cassette, write_cassette
-from askgate.harness.cassettes.frozen import frozen_scenario, replay_cassette
 from askgate.harness.cassettes.late_verdicts import add_verdicts
+from askgate.harness.cassettes.plain_replay import replay_cassette, stored_scenario
 from askgate.harness.cassettes.source import Current, as_redacted, current_scenario, with_accepted
 from askgate.harness.cassettes.staleness import Staleness, edited_scenario_of_version_1, missing_scenario
 from askgate.harness.runs.result import RunResult
@@ -18,7 +18,7 @@ from askgate.harness.runs.verdict import Failure, Findings
 from askgate.harness.scenarios.scenario import Scenario
 
 if TYPE_CHECKING:
-    from askgate.harness.cassettes.rerun_answers import Trust
+    from askgate.harness.cassettes.rerun_answers import RerunTrust
 
 
 class Replayer:
@@ -37,16 +37,16 @@ class Replayer:
         self._strict, self._keep_evidence = strict, keep_evidence
         self._folders = [os.path.abspath(folder) for folder in folders]
         self._staleness = Staleness()
-        self._fresh = None
+        self._other_checks = None  # The assertions and rules of `assert_from`.
         if assert_from:
             from askgate.harness.scenarios.loading import load_assertions
 
-            self._fresh = load_assertions(assert_from)
+            self._other_checks = load_assertions(assert_from)
 
     def replay(self, path: Path, *, ask_judge: bool = False) -> RunResult:
         cassette = read_cassette(path)
-        current = current_scenario(cassette, path) if cassette.seen else Current(frozen_scenario(cassette, path))
-        scenario = self._to_judge_by(cassette, path, current)
+        current = current_scenario(cassette, path) if cassette.seen else Current(stored_scenario(cassette, path))
+        scenario = self._scenario_to_check(cassette, path, current)
         judging = add_verdicts(cassette, path, scenario) if ask_judge else None
         result, evidence = replay_cassette(cassette, path, scenario)
         if judging:
@@ -57,7 +57,7 @@ class Replayer:
         return result
 
     def prepare_rerun(
-        self, path: Path, trust: "Trust", runs_root: Path, *, accept: bool = False
+        self, path: Path, trust: "RerunTrust", runs_root: Path, *, accept: bool = False
     ) -> Callable[[], RunResult]:
         """Refuses what cannot be rerun. Nothing starts until the function is called."""
         from askgate.harness.cassettes.rerun import Rerun, check_rerun
@@ -67,18 +67,21 @@ class Replayer:
         if cassette.seen or accept:
             current = current_scenario(cassette, path, must_read=True)
         else:
-            current = Current(frozen_scenario(cassette, path))
-        scenario = self._to_judge_by(cassette, path, current)
+            current = Current(stored_scenario(cassette, path))
+        scenario = self._scenario_to_check(cassette, path, current)
         check_origin(scenario.spec, current.written, path)
         check_rerun(cassette, path, scenario, trust)
-        from_file = self._fresh[0] if self._fresh else current.scenario.assertions if current.written else None
+        from_file = current.scenario.assertions if current.written else None
+        if self._other_checks:
+            from_file, _ = self._other_checks
         changes = self._changes(cassette, path, current)
 
         def rerun() -> RunResult:
             run = Rerun(cassette, path, scenario, trust, from_file)
             result = run.run(runs_root)
             added = dict.fromkeys(f"the outcome of the new command `{one.run}`" for one in run.new_outcomes)
-            if not (accept and (taken := [*changes, *added]) and result.passed):
+            taken = [*changes, *added]
+            if not (accept and taken and result.passed):
                 result.add(self._findings(cassette, path, changes))
                 return result
             extended = replace(cassette, commands=[*cassette.commands, *run.new_outcomes])
@@ -90,26 +93,26 @@ class Replayer:
 
         return rerun
 
-    def _to_judge_by(self, cassette: Cassette, path: Path, current: Current) -> Scenario:
+    def _scenario_to_check(self, cassette: Cassette, path: Path, current: Current) -> Scenario:
         scenario = as_redacted(current.scenario, cassette, path) if current.written else current.scenario
-        if not self._fresh:
+        if not self._other_checks:
             return scenario
-        assertions, rules = self._fresh
+        assertions, rules = self._other_checks
         # A stall is waived by an assertion, so the cassette's waiver goes with the others.
         spec = replace(scenario.spec, rules=scenario.spec.rules if rules is None else rules, allow_stall=False)
         return replace(scenario, assertions=assertions, spec=spec)
 
     def _changes(self, cassette: Cassette, path: Path, current: Current) -> list[str]:
         changes = list(self._staleness.changes(cassette, path, current))
-        if not self._fresh and (edited := edited_scenario_of_version_1(cassette, path)):
+        if not self._other_checks and (edited := edited_scenario_of_version_1(cassette, path)):
             changes.append(edited)
         return changes
 
     def _findings(self, cassette: Cassette, path: Path, changes: list[str]) -> Findings:
-        way_out = "record it again"
+        next_step = "record it again"
         if cassette.responses is not None:
-            way_out += ", or use --rerun --accept if that is harmless"
-        stale, warnings = [f"{change}; {way_out}" for change in changes], []
+            next_step += ", or use --rerun --accept if that is harmless"
+        stale, warnings = [f"{change}; {next_step}" for change in changes], []
         if gone := missing_scenario(cassette, path):
             if self._strict and any(map(Path(os.path.abspath(path)).is_relative_to, self._folders)):
                 stale.append(f"its scenario {gone} is gone; record that under its new name, or delete {path}")
@@ -132,7 +135,7 @@ def replay_file(
     if not rerun:
         return replayer.replay(path)
 
-    from askgate.harness.cassettes.rerun_answers import Trust
+    from askgate.harness.cassettes.rerun_answers import RerunTrust
     from askgate.harness.runs.folder import default_runs_root
 
-    return replayer.prepare_rerun(path, Trust(allow_unsandboxed), runs_root or default_runs_root())()
+    return replayer.prepare_rerun(path, RerunTrust(allow_unsandboxed), runs_root or default_runs_root())()

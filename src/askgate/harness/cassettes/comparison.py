@@ -19,10 +19,10 @@ from askgate.support.text import one_line
 _DIFF_LINES = 24
 
 
-class Comparison:
+class RerunComparison:
     def __init__(self, recorded: Sequence[Event], scrub: Callable[[str], str]) -> None:
-        self.breaks: list[str] = []  # In the order in which they happened.
-        self.changes: list[str] = []  # Only to be shown.
+        self.breaks: list[str] = []  # Differences that fail the rerun, in the order in which they happened.
+        self.changes: list[str] = []  # Differences that are only shown.
         self.stalled = any(isinstance(event, events.Stalled) for event in recorded)
         self._scrub = scrub
         self._calls = {event.id: event for event in recorded if isinstance(event, events.ToolCalled)}
@@ -32,13 +32,16 @@ class Comparison:
         self._opened: dict[str, events.GateOpened] = {}
         self._answers: dict[tuple[str | None, str], deque[tuple[Gate, events.GateAnswered]]] = {}
         opened = {event.request["id"]: event for event in recorded if isinstance(event, events.GateOpened)}
+        answered = set()
         for event in recorded:
             if isinstance(event, events.GateAnswered):
                 request = opened[event.reply["id"]]
                 self._answers.setdefault(self._key(request), deque()).append((request.gate, event))
-        answered = {event.reply["id"] for event in recorded if isinstance(event, events.GateAnswered)}
+                answered.add(event.reply["id"])
         last = next(reversed(opened.values()), None)
-        stopped_at_last = last and self.stalled and last.request["id"] not in answered and _by_tool(last.gate)
+        stopped_at_last = (
+            last and self.stalled and last.request["id"] not in answered and _is_from_question_tool(last.gate)
+        )
         self._left_open = last if stopped_at_last else None
 
     def take(self, event: Event) -> None:
@@ -53,7 +56,7 @@ class Comparison:
                 self._compare_hook(event)
 
     def claim_answer(self, gate: Gate) -> events.GateAnswered | None:
-        """The recorded answer for this gate's place, once."""
+        """The recorded answer to this gate. Each answer is given out once."""
         waiting = self._answers.get(self._key(self._opened[gate.id]))
         return waiting.popleft()[1] if waiting else None
 
@@ -78,7 +81,10 @@ class Comparison:
             yield f"a recorded hook did not run: {hook.name}"
 
     def _key(self, opened: events.GateOpened) -> tuple[str | None, str]:
-        """Only a known call has a lasting id; and a form cannot always name its call."""
+        """What identifies a gate in both runs: a recorded call's id, or else its tool, prompt or kind.
+
+        Other ids differ in each run, and a form cannot always name its call.
+        """
         kind = opened.request["kind"]
         if kind in ("question", "permission") and opened.call_id in self._calls:
             return opened.call_id, f"{kind} {opened.request.get('tool')}"
@@ -113,7 +119,7 @@ class Comparison:
         return describe_call(call.name, call.input) if call else call_id
 
 
-def _by_tool(gate: Gate) -> bool:
+def _is_from_question_tool(gate: Gate) -> bool:
     return isinstance(gate, QuestionGate) and not gate.prose
 
 

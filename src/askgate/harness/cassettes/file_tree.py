@@ -84,8 +84,8 @@ class FileTree:
             self._rules[folder] = None if above is None or is_ignored else above.inside(self.root / folder)
         return self._rules[folder]
 
-    def _walk(self, prefix: str, passed: list[str]) -> Iterator[str]:
-        """`passed` has the real path of each folder on the way here, so that no link leads in a circle."""
+    def _walk(self, prefix: str, parents: list[str]) -> Iterator[str]:
+        """`parents` has the real path of each folder on the way here, so that no link leads in a circle."""
         try:
             entries = {entry.name: entry for entry in os.scandir(self.root / prefix)}
         except OSError:
@@ -95,12 +95,13 @@ class FileTree:
         for last, entry in entries.items():
             name, is_link = prefix + last, entry.is_symlink()
             if is_link and not (self._follow_links and os.path.exists(entry.path)):
-                yield from [] if self.ignores(name) else [name]
+                if not self.ignores(name):
+                    yield name
             elif entry.is_dir():
-                real = os.path.realpath(entry.path) if is_link else os.path.join(passed[-1], last)
-                leads_back = is_link and any(Path(step).is_relative_to(real) for step in passed)
+                real = os.path.realpath(entry.path) if is_link else os.path.join(parents[-1], last)
+                leads_back = is_link and any(Path(step).is_relative_to(real) for step in parents)
                 if not leads_back and not self.ignores(f"{name}/"):
-                    yield from self._walk(f"{name}/", [*passed, real])
+                    yield from self._walk(f"{name}/", [*parents, real])
             elif entry.is_file() and not self.ignores(name):
                 yield name
 

@@ -20,7 +20,7 @@ class _RuleFile(NamedTuple):
     folder: Path  # Its patterns start here.
     patterns: "GitIgnoreSpec"
 
-    def verdict(self, path: str) -> bool | None:
+    def ignores(self, path: str) -> bool | None:
         """None if no pattern matches."""
         name = path[len(str(self.folder)) :].lstrip("/")
         if not name.endswith("/"):
@@ -31,7 +31,7 @@ class _RuleFile(NamedTuple):
 
 
 class IgnoreRules(NamedTuple):
-    """The rules in force in one folder. The first file that has a verdict decides."""
+    """The rules in force in one folder. The first file with a matching pattern decides."""
 
     own: tuple[_RuleFile, ...] = ()
     git: tuple[_RuleFile, ...] = ()
@@ -47,9 +47,9 @@ class IgnoreRules(NamedTuple):
         if repository:
             settings = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"))
             git += [(repository, repository / ".git/info/exclude"), (repository, settings / "git/ignore")]
-        # What a scenario names counts although git ignores it, such as a plugin that is built into dist/.
+        # What a scenario names counts even if git ignores it, such as a plugin that is built into dist/.
         named = f"{root}/" if root.is_dir() else str(root)
-        return cls(_read(own), tuple(file for file in _read(git) if not file.verdict(named)))
+        return cls(_read(own), tuple(file for file in _read(git) if not file.ignores(named)))
 
     def inside(self, folder: Path) -> "IgnoreRules":
         own, git = (_read([(folder, folder / name)]) for name in (OWN_FILE, GIT_FILE))
@@ -57,8 +57,8 @@ class IgnoreRules(NamedTuple):
 
     def ignores(self, path: str) -> bool:
         """`path` is absolute, and ends in a slash for a folder."""
-        verdicts = (file.verdict(path) for file in (*self.own, *self.git))
-        return next((verdict for verdict in verdicts if verdict is not None), False)
+        answers = (file.ignores(path) for file in (*self.own, *self.git))
+        return next((ignored for ignored in answers if ignored is not None), False)
 
 
 def _read(files: list[tuple[Path, Path]]) -> tuple[_RuleFile, ...]:

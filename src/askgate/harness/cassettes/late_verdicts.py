@@ -5,7 +5,7 @@ from pathlib import Path
 from askgate.errors import UsageError
 from askgate.harness.assertions.judging import check_assertions
 from askgate.harness.cassettes.format import SUFFIX, Cassette, write_cassette
-from askgate.harness.cassettes.frozen import replay_cassette
+from askgate.harness.cassettes.plain_replay import replay_cassette
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.verdict import Findings
 from askgate.harness.scenarios.scenario import Scenario

@@ -12,8 +12,8 @@ _UUID_OR_DATE = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+([
 _WORD_WITH_A_DIGIT = re.compile(r"[A-Za-z0-9]*\d[A-Za-z0-9]*")
 # One digit in a name such as q3, mp4 or chapter2 is its author's choice.
 _CHOSEN_NAME = re.compile(r"(?!tmp)([A-Z]?[a-z]*|[A-Z]*)\d[a-z]?")
-# What mktemp and its like draw can be all letters, but not in the case of a word.
-_DRAWN_LETTERS = re.compile(r"(?=[A-Za-z]{6})[A-Za-z]*[a-z][A-Z][A-Za-z]*")
+# A random name, as from mktemp, can be all letters. Its mix of upper and lower case tells it from a word.
+_RANDOM_LETTERS = re.compile(r"(?=[A-Za-z]{6})[A-Za-z]*[a-z][A-Z][A-Za-z]*")
 _EMPTY = sha256().hexdigest()
 
 
@@ -37,15 +37,15 @@ class FilePair(NamedTuple):
 
 
 def pair_files(old: Sequence[Artifact], new: Sequence[Artifact]) -> list[FilePair]:
-    """By their paths; and the rest by their paths without dates and ids, which change by themselves."""
+    """Pairs files with the same path, then those whose paths differ only in dates and ids, which change in each run."""
     before, after = ({one.path: one for one in files if "__pycache__/" not in one.path} for files in (old, new))
     unpaired: dict[str, list[Artifact]] = {}
     for file in after.values():
         if file.path not in before:
-            unpaired.setdefault(_shape(file.path), []).append(file)
+            unpaired.setdefault(_without_ids(file.path), []).append(file)
     pairs = []
     for path, file in before.items():
-        alike = unpaired.get(_shape(path))
+        alike = unpaired.get(_without_ids(path))
         pairs.append(FilePair(file, after[path] if path in after else alike.pop(0) if alike else None))
     return pairs + [FilePair(None, file) for files in unpaired.values() for file in files]
 
@@ -81,7 +81,7 @@ def other_deletions(recorded: Evidence, now: Evidence) -> Iterator[str]:
             yield f"a file is {'no longer' if path in now.files else 'now'} deleted: {path}"
 
 
-def _shape(path: str) -> str:
+def _without_ids(path: str) -> str:
     path = _UUID_OR_DATE.sub("#", path)
     path = _WORD_WITH_A_DIGIT.sub(lambda word: word[0] if _CHOSEN_NAME.fullmatch(word[0]) else "#", path)
-    return _DRAWN_LETTERS.sub("#", path)
+    return _RANDOM_LETTERS.sub("#", path)

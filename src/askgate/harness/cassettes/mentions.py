@@ -14,7 +14,7 @@ _PACKAGE_FILES = ("__init__", "__main__", "index")
 
 class Mentions:
     def __init__(self, names: Sequence[str]) -> None:
-        # Each is by the last segment of the path.
+        # The keys are the last segments of the paths.
         self._files: dict[str, set[str]] = defaultdict(set)
         self._modules: dict[str, set[str]] = defaultdict(set)
         self._folders: dict[str, set[str]] = defaultdict(set)
@@ -27,7 +27,7 @@ class Mentions:
         self._several_words = [last for last in self._files if not _WORD.fullmatch(last)]
 
     def files_in(self, text: str) -> Iterator[str]:
-        """Of several files with one name, those whose path the text spells out furthest or whole."""
+        """The files that the text names. Of several with one name, those with the most of their path in the text."""
         words = {*_WORD.findall(text), *(last for last in self._several_words if last in text)}
         for last in words & self._files.keys():
             depths = {name: _segments_in(name, text) for name in self._files[last]}
@@ -35,7 +35,7 @@ class Mentions:
             yield from (name for name, depth in depths.items() if depth == deepest or name in text)
 
     def parts_in(self, script: str) -> set[str]:
-        """Also the modules that it may import, and the folders and modules that it quotes or ends a path with."""
+        """Those files, the modules that the script may import, and the folders and modules that end a path in it."""
         found = set(self.files_in(script))
         for line in filter(_IMPORT.search, script.split("\n")):
             for word in re.findall(r"[\w-]+", line):

@@ -24,7 +24,7 @@ _LISTED_ENTRY = re.compile(
     r"^(?:name|description|when_to_use|disable-model-invocation|paths|tools|disallowedTools):.*(?:\n(?:[ \t-].*)?$)*",
     re.MULTILINE,
 )
-_FOR_PEOPLE = re.compile(
+_NOTES_AND_GIT_FILES = re.compile(
     r"(?:changelog|changes|history|news|release[-_ ]?notes)(?:\.md|\.rst|\.txt)?|\.git\w+(?:/.*)?", re.IGNORECASE
 )
 
@@ -67,9 +67,13 @@ class PluginFiles:
             yield from [part] if part in self.tree.names else []
             return
         prefix = part.removeprefix(ROOT)
-        apart = () if prefix or "SKILL.md" in self.definitions else tuple(map(self.part_of, self.definitions))
+        other_parts = () if prefix or "SKILL.md" in self.definitions else tuple(map(self.part_of, self.definitions))
         for name in self.tree.names:
-            if name.startswith(prefix) and not name.startswith(apart) and not _FOR_PEOPLE.fullmatch(name, len(prefix)):
+            if (
+                name.startswith(prefix)
+                and not name.startswith(other_parts)
+                and not _NOTES_AND_GIT_FILES.fullmatch(name, len(prefix))
+            ):
                 yield name
 
     def part_of(self, definition: str) -> str:

@@ -38,10 +38,10 @@ def used_parts(plugin: PluginFiles, place: str, log: Sequence[Event]) -> list[st
         named |= mentions.parts_in("\n".join([hooks, *_EXPANDED.findall(body)]))
         if plugin.definitions[definition] == "skills":  # Release notes count where the skill points to them.
             folder = definition.removesuffix("SKILL.md")
-            passed_over = set(plugin.tree.names) - set(plugin.files_in(folder or ROOT))
-            named |= {name for name in passed_over if name.startswith(folder) and name[len(folder) :] in text}
+            release_notes = set(plugin.tree.names) - set(plugin.files_in(folder or ROOT))
+            named |= {name for name in release_notes if name.startswith(folder) and name[len(folder) :] in text}
     named |= mentions.parts_in(plugin.inline_config())
-    reached = _with_their_helpers(plugin, mentions, named | set(plugin.config) - {MANIFEST})
+    reached = _with_files_they_name(plugin, mentions, named | set(plugin.config) - {MANIFEST})
     return sorted((reached | set(map(plugin.part_of, loaded))) - set(plugin.config))
 
 
@@ -113,11 +113,11 @@ def _parts_at(plugin: PluginFiles, rest: str) -> list[str]:
         return [path]
     if any(name.startswith(f"{path}/") for name in plugin.tree.names):
         return [f"{path}/"]
-    # Its name has a space; or it is missing, and would be a change if it came.
+    # Either the file's name has a space, or the file is missing and adding it would be a change.
     return [name for name in plugin.tree.names if name.startswith(f"{path} ")] or [path]
 
 
-def _with_their_helpers(plugin: PluginFiles, mentions: Mentions, parts: set[str]) -> set[str]:
+def _with_files_they_name(plugin: PluginFiles, mentions: Mentions, parts: set[str]) -> set[str]:
     """With the files that scripts and config name in turn. A document's links count only once they are followed."""
     waiting, read = list(parts), set[str]()
     while waiting:

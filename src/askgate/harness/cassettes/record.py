@@ -15,9 +15,9 @@ from askgate.harness.agents.variables import passed_variables
 from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.assertions.judge import carry_judgements
 from askgate.harness.cassettes.format import SUFFIX, Cassette, recorded_source, write_cassette
-from askgate.harness.cassettes.frozen import frozen_scenario, replay_cassette
 from askgate.harness.cassettes.late_verdicts import lacks_only_verdicts, place_for_unjudged
 from askgate.harness.cassettes.places import Places
+from askgate.harness.cassettes.plain_replay import failures_in_replay
 from askgate.harness.cassettes.scrubbing import Scrubber, redacted_commands, stable_names, with_stable_ids, with_strings
 from askgate.harness.cassettes.size_limit import within_limit
 from askgate.harness.cassettes.source import source_file, with_source
@@ -83,7 +83,7 @@ class RecordedRun(ScenarioRun):
         return endpoint._replace(backend=self._recorder)
 
     def backend(self, live: Backend, workspace: Path) -> Backend:
-        """What is recorded."""
+        """The backend whose responses are recorded. A subclass can put another in front of the live one."""
         return live
 
 
@@ -136,9 +136,8 @@ class Recording(RecordedRun):
 
 
 def _broken_by_redaction(cassette: Cassette, out: Path) -> Findings:
-    replayed, _ = replay_cassette(cassette, out, frozen_scenario(cassette, out))
     messages = (
-        f"without its secrets and paths the recording fails: {one.message}" for one in replayed.verdict.failures
+        f"without its secrets and paths the recording fails: {one.message}" for one in failures_in_replay(cassette, out)
     )
     return Findings(failures=[Failure("redaction", message) for message in messages])
 

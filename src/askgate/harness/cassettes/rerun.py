@@ -16,13 +16,14 @@ from askgate.harness.assertions.command_runs import run_commands
 from askgate.harness.assertions.evidence import Artifact, CommandOutcome, Evidence, collect_evidence
 from askgate.harness.assertions.judging import check_assertions
 from askgate.harness.cassettes.format import Cassette
-from askgate.harness.cassettes.frozen import rebuilt_log
 from askgate.harness.cassettes.made_files import lost_files, other_deletions, other_differences, pair_files
 from askgate.harness.cassettes.places import Places
+from askgate.harness.cassettes.plain_replay import rebuilt_log
 from askgate.harness.cassettes.recorded_turn_ends import RecordedTurnEnds
-from askgate.harness.cassettes.rerun_answers import RecordedAnswers, Trust
+from askgate.harness.cassettes.rerun_answers import RecordedAnswers, RerunTrust
 from askgate.harness.cassettes.retracing import Retracing
 from askgate.harness.cassettes.scrubbing import Scrubber, is_scrubbed, redactor_like, with_strings
+from askgate.harness.cassettes.source import source_file
 from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.unattended import Fail
@@ -44,7 +45,7 @@ _BACKGROUND_HINT = (
 )
 
 
-def check_rerun(cassette: Cassette, path: Path, scenario: Scenario, trust: Trust) -> None:
+def check_rerun(cassette: Cassette, path: Path, scenario: Scenario, trust: RerunTrust) -> None:
     """Refuse what cannot be rerun, before anything starts."""
     if not cassette.responses:
         reason = cassette.no_rerun or "it holds no model responses"
@@ -69,14 +70,20 @@ def _spec(cassette: Cassette, scenario: Scenario) -> RunSpec:
 
 
 def _project(cassette: Cassette, path: Path) -> Path | None:
-    return Path(os.path.abspath(path.parent / cassette.source)).parent if cassette.source else None
+    source = source_file(cassette.source, path)
+    return source.parent if source else None
 
 
 class Rerun(Supervisor):
-    """Of a cassette that has passed `check_rerun`."""
+    """The rerun of a cassette that has passed `check_rerun`."""
 
     def __init__(
-        self, cassette: Cassette, path: Path, scenario: Scenario, trust: Trust, from_file: Sequence[Assertion] | None
+        self,
+        cassette: Cassette,
+        path: Path,
+        scenario: Scenario,
+        trust: RerunTrust,
+        from_file: Sequence[Assertion] | None,
     ) -> None:
         """`from_file` are the scenario's assertions as a file has them, unredacted. Only their commands are run."""
         super().__init__(Fail())
@@ -85,9 +92,9 @@ class Rerun(Supervisor):
         self._from_file = from_file
         self.new_outcomes: list[CommandOutcome] = []  # Scrubbed, of the commands for which the cassette has none.
         self._hidden: list[str] = []
-        if scenario.spec.user:  # As in the recording, or a search would find more than it did.
-            own = places_of_scenario(Path(os.path.abspath(path.parent / cassette.source))) if cassette.source else []
-            self._hidden = [os.path.abspath(path), *own]
+        if scenario.spec.user:  # The user's facts are hidden, as they were in the recording.
+            source = source_file(cassette.source, path)
+            self._hidden = [os.path.abspath(path), *(places_of_scenario(source) if source else [])]
         patterns = user_patterns((), self._project or path.absolute().parent)
         self._redactor = redactor_like(cassette, patterns, passed_variables(scenario.spec).values())
 
@@ -138,7 +145,10 @@ class Rerun(Supervisor):
         return Findings(failures=[Failure("diverged", message) for message in lost], warnings=shown)
 
     def _judge(self, evidence: Evidence, run: FinishedRun) -> list[Findings]:
-        """What was scrubbed with the cassette needs scrubbed evidence. The rest must see a secret that now leaks."""
+        """An assertion that holds a redaction marker, or has a recorded verdict, is checked on scrubbed evidence.
+
+        The others get the evidence as it is, so that they see a secret that now leaks.
+        """
         scrub = self._scrubber.data
         log = with_strings(evidence.events, list[Event], self._scrubber.places.without_added_quotes)
         evidence = replace(evidence, events=log)

@@ -8,7 +8,7 @@ from askgate.gates.labels import InvalidReply
 from askgate.gates.replies import validate
 from askgate.gates.types import Gate, PermissionAnswer, PermissionGate, QuestionGate
 from askgate.harness.cassettes.answers import answer_again
-from askgate.harness.cassettes.comparison import Comparison
+from askgate.harness.cassettes.comparison import RerunComparison
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.scrubbing import with_strings
 from askgate.harness.deciders.chain import Chain
@@ -22,7 +22,7 @@ from askgate.support.json_text import map_strings
 _STAYS_INSIDE = ("EnterPlanMode", "ExitPlanMode")
 
 
-class Trust(NamedTuple):
+class RerunTrust(NamedTuple):
     """What the user allows a rerun, beyond what any cassette may do."""
 
     allow_unsandboxed: bool = False
@@ -32,7 +32,7 @@ class Trust(NamedTuple):
 
 class RecordedAnswers:
     def __init__(
-        self, comparison: Comparison, places: Places, chain: Chain, trust: Trust, rules: Sequence[Rule]
+        self, comparison: RerunComparison, places: Places, chain: Chain, trust: RerunTrust, rules: Sequence[Rule]
     ) -> None:
         """`rules` are the scenario's, with a cassette's names for places."""
         self._rules_for_calls = Rulebook(rules)

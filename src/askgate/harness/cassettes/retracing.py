@@ -1,8 +1,8 @@
-"""Leading a live agent along a recording, and noticing where it leaves."""
+"""Serving a recorded model to a live agent, and noticing where the run differs from the recording."""
 
 from typing import NamedTuple
 
-from askgate.harness.cassettes.comparison import Comparison
+from askgate.harness.cassettes.comparison import RerunComparison
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.scrubbing import Scrubber, with_strings
 from askgate.harness.events import ToolReturned
@@ -14,7 +14,7 @@ class Retracing(NamedTuple):
     """Serve the agent `model`, and give `comparison` the run's events."""
 
     model: RecordedModel
-    comparison: Comparison
+    comparison: RerunComparison
 
     @classmethod
     def of(cls, cassette: Cassette, scrubber: Scrubber) -> "Retracing":
@@ -26,7 +26,7 @@ class Retracing(NamedTuple):
                     case {"type": "tool_use", "input": {"command": str(command)}}:
                         block["input"]["command"] = scrubber.places.restore_command(command)
         results = {event.id: event.text for event in cassette.events if isinstance(event, ToolReturned)}
-        return cls(RecordedModel(turns, results, restore), Comparison(cassette.events, scrubber.text))
+        return cls(RecordedModel(turns, results, restore), RerunComparison(cassette.events, scrubber.text))
 
     @property
     def first_break(self) -> str | None:

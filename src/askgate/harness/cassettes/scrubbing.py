@@ -1,4 +1,4 @@
-"""Making a run's data fit to commit: no secret, no path of this machine, no id that changes by itself."""
+"""Making a run's data safe to commit: no secret, no path of this machine, no id that changes by itself."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -44,7 +44,7 @@ def is_scrubbed(text: str) -> bool:
 
 
 def redactor_like(recorded: object, patterns: Sequence[re.Pattern[str]], secrets: Iterable[str] = ()) -> Redactor:
-    """One whose markers equal those in a recording. Older ones have them all in angle brackets."""
+    """A redactor whose markers equal those in a recording. Older recordings have them all in angle brackets."""
     openings = set(re.findall(f"(<?){MARKER}", msgspec.json.encode(recorded).decode()))
     return Redactor(patterns, secrets, bracketed=openings == {"<"})
 
@@ -60,6 +60,7 @@ def redacted_commands(log: Sequence[Event]) -> Iterator[str]:
 
 
 def with_strings(value: T, kind: Any, change: Callable[[str], str]) -> T:
+    """A copy of the value, whose type is `kind`, with `change` applied to every string."""
     # Cached, since a cassette names each of a project's files several times.
     changed: T = msgspec.convert(map_strings(msgspec.to_builtins(value), cache(change)), kind)
     return changed

@@ -1,4 +1,4 @@
-"""Digests of all that a model saw in a run, and what has changed in that since."""
+"""Digests of everything that the model saw in a run, and what has changed since."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -31,7 +31,7 @@ class _Input(NamedTuple):
     """A file or folder that an option names."""
 
     option: RunOption
-    label: str  # It outlasts a move, and another name of the checkout.
+    label: str  # It stays the same if the input moves or the checkout is renamed.
     path: Path
     ref: str | None
 
@@ -40,7 +40,7 @@ class _Input(NamedTuple):
         return self.option.field == "plugins"
 
 
-class Inputs:
+class InputReader:
     """Reads what scenarios name. Whatever several of them share is read once."""
 
     def __init__(self) -> None:
@@ -68,8 +68,8 @@ class Inputs:
             old = seen.files.get(one.label)
             if old is None or old == (new := self._digests(one, seen.used.get(one.label, []), scenario, folder)):
                 continue
-            in_plain = {digest_of(name): name for name in new.keys() - old.keys()}
-            old = {in_plain.get(name, name): sha for name, sha in old.items()}
+            by_digest = {digest_of(name): name for name in new.keys() - old.keys()}
+            old = {by_digest.get(name, name): sha for name, sha in old.items()}
             counted = (old.keys() | new.keys()) - _test_files(one, scenario)
             differing = sorted(name for name in counted if old.get(name) != new.get(name))
             tree = self._tree(one, folder)
@@ -166,7 +166,7 @@ def _folder_without_secrets(part: str, scrub: Callable[[str], str]) -> str:
 
 
 def _without_paths(option: RunOption, value: Any) -> dict[str, Any]:
-    """Where an input lies is not seen, and its commit is compared with its files."""
+    """The model does not see an input's path, and its commit is compared along with its files."""
     by_label: dict[str, Any] = {}
     for label, one in _labelled(option, value).items():
         blanks = {name: "" for name in ("source", "ref") if getattr(one, name, None)}

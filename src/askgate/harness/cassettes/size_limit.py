@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from askgate.harness.cassettes import format
 from askgate.harness.cassettes.format import Cassette
-from askgate.harness.cassettes.frozen import frozen_scenario, replay_cassette
+from askgate.harness.cassettes.plain_replay import failures_in_replay
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.verdict import Failure, Findings
 from askgate.support.files import MIB
@@ -30,8 +30,8 @@ def within_limit(cassette: Cassette, path: Path, result: RunResult) -> tuple[Cas
     reason = f"to stay within {format.MAX_BYTES // MIB} MiB, it holds no text of {count(len(left_out), 'file')}"
     if excess > 0:
         return cassette, Findings(failures=[Failure("too large", f"the cassette is too large, although {reason}")])
-    unmet = (
-        replay_cassette(cassette, path, frozen_scenario(cassette, path))[0].verdict.failures if result.passed else []
-    )
-    failures = [Failure("too large", f"the cassette fails because, {reason}: {one.message}") for one in unmet]
+    failures = []
+    if result.passed:
+        unmet = failures_in_replay(cassette, path)
+        failures = [Failure("too large", f"the cassette fails because, {reason}: {one.message}") for one in unmet]
     return cassette, Findings(failures=failures, warnings=[f"the cassette is incomplete: {reason}"])

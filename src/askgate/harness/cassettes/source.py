@@ -12,8 +12,8 @@ from askgate.errors import UsageError
 from askgate.gates.types import Json
 from askgate.harness.cassettes.fingerprint import digest
 from askgate.harness.cassettes.format import RECORD_AGAIN, VERSION, Acceptance, Cassette
-from askgate.harness.cassettes.frozen import frozen_scenario
-from askgate.harness.cassettes.seen import Inputs, Seen, digest_of, settings_of
+from askgate.harness.cassettes.plain_replay import stored_scenario
+from askgate.harness.cassettes.seen import InputReader, Seen, digest_of, settings_of
 from askgate.harness.rules import Rule
 from askgate.harness.scenarios.scenario import Scenario, assertions_from_data, scenario_to_data
 from askgate.harness.spec import OPTIONS, RunSpec
@@ -21,6 +21,8 @@ from askgate.support.json_text import map_strings
 
 
 class Current(NamedTuple):
+    """A cassette's scenario as it is now."""
+
     scenario: Scenario  # With the flags that `record` was given.
     written: RunSpec | None = None  # Without them. None where the file was not read.
 
@@ -37,9 +39,9 @@ def current_scenario(cassette: Cassette, path: Path, *, must_read: bool = False)
     """From the file, or else as it was stored. An unchanged file is not read, since YAML is slow to start."""
     file = source_file(cassette.source, path)
     if file is None or not os.path.isfile(file):
-        return Current(frozen_scenario(cassette, path))
+        return Current(stored_scenario(cassette, path))
     if not must_read and cassette.source_digest and digest(file) == cassette.source_digest:
-        return Current(replace(frozen_scenario(cassette, path), path=file))
+        return Current(replace(stored_scenario(cassette, path), path=file))
 
     from askgate.harness.scenarios.loading import load_scenario
 
@@ -89,7 +91,7 @@ def with_source(
         redacted=redacted,
         seen=Seen(
             settings_of(written.spec) if file else {},
-            *Inputs().seen_in(cassette.events, scenario, file.parent if file else folder, scrub),
+            *InputReader().seen_in(cassette.events, scenario, file.parent if file else folder, scrub),
         ),
     )
 
@@ -101,7 +103,7 @@ def with_accepted(
     old_settings = cassette.seen.settings if cassette.seen else {}
     seen = Seen(
         settings_of(current.written) if current.written else old_settings,
-        *Inputs().seen_in(cassette.events, current.scenario, scenario_folder(cassette, path), scrub),
+        *InputReader().seen_in(cassette.events, current.scenario, scenario_folder(cassette, path), scrub),
     )
     accepted = [*cassette.accepted, Acceptance(list(map(scrub, changes)))]
     return replace(cassette, version=VERSION, source_digest=None, fingerprint=None, seen=seen, accepted=accepted)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from askgate.harness.cassettes.fingerprint import changed_files, digest, skill_fingerprint
 from askgate.harness.cassettes.format import Cassette, recorded_source
-from askgate.harness.cassettes.seen import Inputs, changed, changed_settings
+from askgate.harness.cassettes.seen import InputReader, changed, changed_settings
 from askgate.harness.cassettes.source import Current, scenario_folder, source_file
 from askgate.harness.runs.folder import own_files
 
@@ -16,11 +16,11 @@ class Staleness:
     """For one batch of cassettes, which reads each file once."""
 
     def __init__(self) -> None:
-        self._inputs = Inputs()
+        self._inputs = InputReader()
         self._fingerprint: Callable[[tuple[str, ...]], dict[str, str]] = cache(skill_fingerprint)
 
     def changes(self, cassette: Cassette, path: Path, current: Current) -> Iterator[str]:
-        """In what the model would see. A sentence for each."""
+        """A sentence for each change in what the model would see."""
         scenario, written = current
         if cassette.seen is None:
             yield from self._changes_of_version_1(cassette, scenario.spec.plugins)

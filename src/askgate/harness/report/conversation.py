@@ -6,8 +6,8 @@ from askgate.gates.describe import describe_answer, describe_gate, describe_sour
 from askgate.gates.patterns import SUBAGENT_TOOLS
 from askgate.gates.types import QuestionGate
 from askgate.harness.report.footer import headline, problems
-from askgate.harness.report.html.timeline import CallRow, Entry, QuestionRow, Said, build_timeline
 from askgate.harness.report.stored import StoredRun
+from askgate.harness.report.timeline import CallRow, Entry, GateRow, MessageRow, build_timeline
 from askgate.support.text import count, one_line, printable
 
 _MARGIN = 7
@@ -27,7 +27,7 @@ def conversation_text(run: StoredRun) -> str:
     return printable("\n\n".join("\n".join(part) for part in (lines, list(_files(run)), ending) if part))
 
 
-def answer_text(row: QuestionRow) -> str:
+def _answer(row: GateRow) -> str:
     """The answer and who gave it."""
     if row.settled is None:
         return "withdrawn by the agent" if row.withdrawn else "not answered"
@@ -39,10 +39,10 @@ def answer_text(row: QuestionRow) -> str:
 
 def _entry(entry: Entry) -> Iterator[str]:
     match entry:
-        case Said():
+        case MessageRow():
             yield from _labelled(_SPEAKERS.get(entry.kind, entry.kind), entry.text.strip().split("\n"))
-        case QuestionRow():
-            yield from _labelled("gate", [*_asked(entry), f"→ {answer_text(entry)}"])
+        case GateRow():
+            yield from _labelled("gate", [*_asked(entry), f"→ {_answer(entry)}"])
         case CallRow():
             label = "sub" if entry.called.parent else "call"
             yield from _labelled(label, [f"{entry.called.name} {entry.summary.strip()}", *_output(entry)])
@@ -53,7 +53,7 @@ def _labelled(label: str, lines: list[str]) -> Iterator[str]:
         yield f"{'' if number else label:<{_MARGIN}}{line}".rstrip()
 
 
-def _asked(row: QuestionRow) -> Iterator[str]:
+def _asked(row: GateRow) -> Iterator[str]:
     if not isinstance(row.gate, QuestionGate):
         yield f"{row.gate_kind}: {describe_gate(row.gate)}"
         return

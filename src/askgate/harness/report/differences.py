@@ -12,8 +12,8 @@ from askgate.gates.describe import describe_answer, describe_gate
 from askgate.gates.types import PermissionAnswer, QuestionGate
 from askgate.harness.cassettes.comparison import changed_lines
 from askgate.harness.cassettes.made_files import pair_files
-from askgate.harness.report.html.timeline import CallRow, Entry, QuestionRow, Said, build_timeline
 from askgate.harness.report.stored import StoredRun
+from askgate.harness.report.timeline import CallRow, Entry, GateRow, MessageRow, build_timeline
 from askgate.support.text import count, one_line, printable
 
 Kind = Literal["verdict", "messages", "questions", "answers", "calls", "files", "cost"]
@@ -62,7 +62,9 @@ def differences_text(found: Sequence[Difference], a: str, b: str) -> str:
 def _compare(kind: Kind, old: Sequence[_Item], new: Sequence[_Item]) -> Iterator[Difference]:
     matcher = SequenceMatcher(None, [item.whole for item in old], [item.whole for item in new])
     for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        for a, b in zip_longest(old[old_start:old_end], new[new_start:new_end]) if change != "equal" else ():
+        if change == "equal":
+            continue
+        for a, b in zip_longest(old[old_start:old_end], new[new_start:new_end]):
             if a and b and a.shown == b.shown and a.whole != b.whole:
                 yield Difference(kind, a.shown, b.shown, _without_heading(changed_lines(a.whole, b.whole, _LABELS)))
             elif a != b:
@@ -77,7 +79,7 @@ def _verdict(run: StoredRun) -> _Item:
 
 def _messages(timeline: list[Entry]) -> Iterator[_Item]:
     """The user's, and the agent's last."""
-    said = [entry for entry in timeline if isinstance(entry, Said)]
+    said = [entry for entry in timeline if isinstance(entry, MessageRow)]
     users, agents = ([entry for entry in said if entry.kind == kind] for kind in ("user", "agent"))
     for entry in (*users, *agents[-1:]):
         yield _Item(f"{entry.kind}: {one_line(entry.text, 200)}", f"{entry.kind}: {entry.text}")
@@ -85,16 +87,16 @@ def _messages(timeline: list[Entry]) -> Iterator[_Item]:
 
 def _questions(timeline: list[Entry]) -> Iterator[_Item]:
     for row in timeline:
-        for question in (
-            row.gate.questions if isinstance(row, QuestionRow) and isinstance(row.gate, QuestionGate) else ()
-        ):
+        if not (isinstance(row, GateRow) and isinstance(row.gate, QuestionGate)):
+            continue
+        for question in row.gate.questions:
             offered = f"  [{' | '.join(question.labels)}]" if question.labels else ""
             yield _Item(one_line(question.text + offered, 300), "\n".join([question.text, *question.labels]))
 
 
 def _answers(timeline: list[Entry]) -> Iterator[_Item]:
-    """Whoever gave them. An allowed call is the same with or without its request, so it shows among the calls."""
-    for row in (entry for entry in timeline if isinstance(entry, QuestionRow)):
+    """Who gave an answer is not compared. An allowed call is left out: it shows among the calls."""
+    for row in (entry for entry in timeline if isinstance(entry, GateRow)):
         answer = row.settled.answer if row.settled else None
         if isinstance(row.gate, QuestionGate) and all(map(row.picks, row.gate.questions)):
             for question in row.gate.questions:
@@ -107,7 +109,7 @@ def _answers(timeline: list[Entry]) -> Iterator[_Item]:
 
 
 def _calls(timeline: list[Entry]) -> list[_Item]:
-    """Each sub-agent's stay together, since they interleave differently in each run."""
+    """Each sub-agent's calls are kept together, since sub-agents interleave differently in each run."""
     calls = [entry for entry in timeline if isinstance(entry, CallRow) and entry.called.questions is None]
     order = {call.called.id: position for position, call in enumerate(calls)}
     items = []

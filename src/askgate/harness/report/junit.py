@@ -13,7 +13,7 @@ from askgate.harness.runs.result import RunResult
 from askgate.support.text import one_line, printable
 
 
-class Problem(NamedTuple):
+class JunitProblem(NamedTuple):
     tag: Literal["failure", "error"]
     kind: str
     message: str
@@ -39,7 +39,7 @@ def write_cases(cases: Sequence[Element], path: Path) -> None:
     write_output(path, tostring(root, "utf-8", xml_declaration=True) + b"\n", "Give --junit another path.")
 
 
-def junit_case(name: str, output: str, problem: Problem | None, duration_ms: int | None = None) -> Element:
+def junit_case(name: str, output: str, problem: JunitProblem | None, duration_ms: int | None = None) -> Element:
     case = Element("testcase", classname="askgate", name=_legal(name))
     if duration_ms is not None:
         case.set("time", f"{duration_ms / 1000:.3f}")
@@ -50,12 +50,12 @@ def junit_case(name: str, output: str, problem: Problem | None, duration_ms: int
     return case
 
 
-def _problem(result: RunResult) -> Problem | None:
+def _problem(result: RunResult) -> JunitProblem | None:
     """A run that could not finish is an error, and any other failed verdict a failure."""
     if result.passed:
         return None
     first = result.verdict.failures[0]
-    return Problem("error" if result.error else "failure", first.code, first.message, "\n".join(problems(result)))
+    return JunitProblem("error" if result.error else "failure", first.code, first.message, "\n".join(problems(result)))
 
 
 def _legal(text: str) -> str:

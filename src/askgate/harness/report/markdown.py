@@ -43,6 +43,7 @@ def table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def fitted(lines: Sequence[str], room: int) -> str:
+    """As many of the lines as `room` characters hold."""
     for shown, line in enumerate(lines):
         room -= len(line) + 1
         if room < 0:

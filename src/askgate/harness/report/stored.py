@@ -12,9 +12,11 @@ from askgate.harness.cassettes.format import find_cassettes, read_cassette
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.scrubbing import Scrubber, stable_names, with_strings
 from askgate.harness.events import Event, RunStarted
-from askgate.harness.report.html.sources import stored_result
 from askgate.harness.runs.folder import RunFolder, find_run, list_runs
 from askgate.harness.runs.result import RunResult
+from askgate.harness.runs.status import LIVE_STATES, read_status
+from askgate.harness.runs.summary import LogSummary
+from askgate.harness.runs.verdict import Failure, Findings
 from askgate.harness.spec import RunSpec
 from askgate.support.redaction import Redactor
 
@@ -47,7 +49,10 @@ class StoredRun(NamedTuple):
 
 
 def open_run(reference: str | None, runs_root: Path) -> StoredRun:
-    """A cassette, a folder with one, a run's id or folder, or the newest of a folder of runs. None is the newest."""
+    """`reference` is a cassette, a folder with one, a run's id or folder, or a folder of runs, which means its newest.
+
+    None means the newest run in `runs_root`.
+    """
     if reference is None:
         if not (runs := list_runs(runs_root)):
             raise UsageError(f"there is no run in {runs_root} yet", "Name a run or a cassette.")
@@ -62,6 +67,20 @@ def open_run(reference: str | None, runs_root: Path) -> StoredRun:
     if others:
         raise UsageError(f"{reference} holds {len(others) + 1} cassettes", f"Name one of them, such as {first}.")
     return _from_cassette(first)
+
+
+def stored_result(folder: RunFolder) -> RunResult:
+    status = read_status(folder)
+    if folder.result.exists():
+        result = folder.read(folder.result, RunResult)
+        result.out_dir = str(folder.path)  # It may have moved, for one as a CI artifact.
+        return result
+    result = LogSummary(folder.events()).result(str(folder.path))
+    if status.state in LIVE_STATES:
+        result.error = None
+        unfinished = Failure("unfinished", f"the run was still {status.state} when this was written")
+        result.add(Findings(failures=[unfinished], expected=[failure.code for failure in result.verdict.failures]))
+    return result
 
 
 def _from_folder(folder: RunFolder) -> StoredRun:

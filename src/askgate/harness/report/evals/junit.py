@@ -10,7 +10,7 @@ from askgate.harness.evals.summary import trials_by_case
 from askgate.harness.report.evals import wording
 from askgate.harness.report.evals.text import eval_text
 from askgate.harness.report.footer import footer, problems
-from askgate.harness.report.junit import Problem, junit_case, write_cases
+from askgate.harness.report.junit import JunitProblem, junit_case, write_cases
 
 
 def write_eval_junit(conclusion: Conclusion, path: Path) -> None:
@@ -20,11 +20,11 @@ def write_eval_junit(conclusion: Conclusion, path: Path) -> None:
 
 def _cases(conclusion: Conclusion) -> Iterator[Element]:
     if conclusion.summary.comparison:
-        worse = Problem("failure", "worse", wording.headline(conclusion), wording.explanation(conclusion))
+        worse = JunitProblem("failure", "worse", wording.headline(conclusion), wording.explanation(conclusion))
         fails = conclusion.fail_if_worse and conclusion.is_worse
         yield junit_case("comparison with the baseline", eval_text(conclusion), worse if fails else None)
     for error in conclusion.outcome.load_errors:
-        yield junit_case(f"not loaded: {error.partition(': ')[0]}", "", Problem("failure", "load", error, error))
+        yield junit_case(f"not loaded: {error.partition(': ')[0]}", "", JunitProblem("failure", "load", error, error))
     failing = set() if conclusion.fail_if_worse else {case.name for case in conclusion.below_threshold}
     by_case = trials_by_case(conclusion.outcome)
     for case in wording.cases_in_order(conclusion.summary):
@@ -35,10 +35,10 @@ def _cases(conclusion: Conclusion) -> Iterator[Element]:
             yield junit_case(f"{trial.case} ({trial.variant} {trial.trial})", output, problem, trial.duration_ms)
 
 
-def _problem(trial: TrialResult, case_fails: bool) -> Problem | None:
+def _problem(trial: TrialResult, case_fails: bool) -> JunitProblem | None:
     if trial.score is None:
-        return Problem("error", fault_of(trial).category, fault_of(trial).message, "\n".join(problems(trial)))
+        return JunitProblem("error", fault_of(trial).category, fault_of(trial).message, "\n".join(problems(trial)))
     if case_fails and trial.score < 1:
         reasons = [f"scored {trial.score:.2f}", *(failure.message for failure in trial.verdict.failures[:1])]
-        return Problem("failure", "threshold", ": ".join(reasons), "\n".join(problems(trial)))
+        return JunitProblem("failure", "threshold", ": ".join(reasons), "\n".join(problems(trial)))
     return None

@@ -1,4 +1,4 @@
-"""The files that a run made or changed, with a look inside each."""
+"""The files that a run made or changed, with a preview of each."""
 
 import base64
 import codecs
@@ -22,7 +22,7 @@ class MadeFile(Struct):
     change: str  # new, changed or deleted
     size: int | None = None
     text: str | None = None
-    image: str | None = None  # As a data address.
+    image: str | None = None  # As a `data:` URL.
     remark: str = ""
 
 
@@ -33,7 +33,7 @@ def files_made(folder: RunFolder) -> list[MadeFile]:
     paths = [path for path in after if after[path] != before.get(path) and not in_managed_folder(path)]
     made = [MadeFile(path, "changed" if path in before else "new") for path in sorted(paths, key=_outputs_first)]
     for file in made[:_MOST_PREVIEWS]:
-        _look_inside(file, folder.workspace / file.path)
+        _add_preview(file, folder.workspace / file.path)
     return made + [MadeFile(path, "deleted") for path in before if path not in after and not in_managed_folder(path)]
 
 
@@ -56,7 +56,7 @@ def _outputs_first(path: str) -> tuple[bool, str]:
     return not path.startswith("outputs/"), path
 
 
-def _look_inside(file: MadeFile, path: Path) -> None:
+def _add_preview(file: MadeFile, path: Path) -> None:
     try:
         if path.is_symlink():  # It could lead to anything on this machine, and pages get passed around.
             file.remark = f"link to {path.readlink()}"

@@ -12,8 +12,8 @@ from askgate.harness.explore.tree import Exploration
 from askgate.harness.report.html.drawing import draw_tree
 from askgate.harness.report.html.files import MadeFile, files_made, files_recorded
 from askgate.harness.report.html.rendering import render
-from askgate.harness.report.html.timeline import Entry, build_timeline
 from askgate.harness.report.output import write_output
+from askgate.harness.report.timeline import Entry, build_timeline
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.result import RunResult
 
@@ -31,7 +31,7 @@ class RunView(Struct):
 
 
 def write_report(results: Sequence[RunResult], path: Path, *, replays: Mapping[str, Evidence] | None = None) -> None:
-    """The run page for one result, else the suite page. `replays`, by run id, serves results without a folder."""
+    """The run page for one result, else the suite page. `replays` has the evidence of replays, by run id."""
     runs = [view_of(result, _outcome(result), replays) for result in results]
     if len(runs) == 1:
         write_page(path, render("run.html", run=runs[0]))

@@ -8,11 +8,9 @@ from askgate.errors import UsageError
 from askgate.harness.cassettes.api import Replayer
 from askgate.harness.cassettes.format import SUFFIX, find_cassettes
 from askgate.harness.explore.tree import INDEX_FILE, Exploration, read_exploration
+from askgate.harness.report.stored import stored_result
 from askgate.harness.runs.folder import RunFolder, find_run, list_runs
 from askgate.harness.runs.result import RunResult
-from askgate.harness.runs.status import LIVE_STATES, read_status
-from askgate.harness.runs.summary import LogSummary
-from askgate.harness.runs.verdict import Failure, Findings
 
 
 def load(references: Sequence[str], runs_root: Path, replayer: Replayer) -> Exploration | list[RunResult]:
@@ -46,22 +44,8 @@ def _places(reference: str, runs_root: Path) -> Iterator[Path]:
         )
 
 
-def stored_result(folder: RunFolder) -> RunResult:
-    status = read_status(folder)
-    if folder.result.exists():
-        result = folder.read(folder.result, RunResult)
-        result.out_dir = str(folder.path)  # It may have moved, for one as a CI artifact.
-        return result
-    result = LogSummary(folder.events()).result(str(folder.path))
-    if status.state in LIVE_STATES:
-        result.error = None
-        unfinished = Failure("unfinished", f"the run was still {status.state} when this was written")
-        result.add(Findings(failures=[unfinished], expected=[failure.code for failure in result.verdict.failures]))
-    return result
-
-
 def _exploration(folder: Path, replayer: Replayer) -> Exploration:
-    """Where a leaf's run folder is gone, its cassette tells the story."""
+    """Where a leaf's run folder is gone, its cassette is shown instead."""
     exploration = read_exploration(folder)
     for leaf in exploration.leaves:
         if leaf.cassette and not os.path.isdir(leaf.result.out_dir or "") and (folder / leaf.cassette).is_file():

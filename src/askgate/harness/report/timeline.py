@@ -11,14 +11,14 @@ from askgate.harness import events
 from askgate.harness.events import Event
 from askgate.harness.runs.delivery import DeliveryCheck, Settled
 
-_WAYS = {
+_REPLY_LABELS = {
     "permission": {"allow": "Allow", "deny": "Deny"},
     "dialog": {"ok": "OK", "cancelled": "Cancel"},
     "elicit": {"accept": "Accept", "decline": "Decline", "cancel": "Cancel"},
 }
 
 
-class Said(Struct):
+class MessageRow(Struct):
     kind: Literal["user", "agent", "subagent", "note", "problem"]
     text: str
 
@@ -27,11 +27,11 @@ class CallRow(Struct):
     called: events.ToolCalled
     summary: str
     returned: events.ToolReturned | None = None
-    permission: "QuestionRow | None" = None  # One that the policy gave, which needs no entry of its own.
+    permission: "GateRow | None" = None  # One that the policy gave, which needs no entry of its own.
     kind: Literal["call"] = "call"
 
 
-class QuestionRow(Struct):
+class GateRow(Struct):
     gate: Gate
     gate_kind: str
     settled: Settled | None = None
@@ -49,14 +49,14 @@ class QuestionRow(Struct):
         if self.reply.get("end"):
             return [("End the run", True)]
         taken = self.reply.get("behavior") or self.reply.get("action")
-        return [(label, value == taken) for value, label in _WAYS.get(self.gate_kind, {}).items()]
+        return [(label, value == taken) for value, label in _REPLY_LABELS.get(self.gate_kind, {}).items()]
 
     def picks(self, question: Question) -> tuple[Pick, ...]:
         answer = self.settled.answer if self.settled else None
         return answer.picks[question.text] if isinstance(answer, QuestionAnswer) else ()
 
 
-Entry = Said | CallRow | QuestionRow
+Entry = MessageRow | CallRow | GateRow
 
 
 def build_timeline(log: Iterable[Event]) -> list[Entry]:
@@ -73,8 +73,8 @@ class _Builder:
         self._rules: list[str] = []
         self._workspace = ""
         self._calls: dict[str, CallRow] = {}
-        self._open: dict[str, QuestionRow] = {}
-        self._gates_of_calls: list[tuple[QuestionRow, str | None]] = []
+        self._open: dict[str, GateRow] = {}
+        self._gates_of_calls: list[tuple[GateRow, str | None]] = []
 
     def take(self, event: Event) -> None:
         self._delivery.take(event)
@@ -87,7 +87,7 @@ class _Builder:
             case events.ToolReturned() if event.id in self._calls:
                 self._calls[event.id].returned = event
             case events.GateOpened():
-                self._entries.append(asked := QuestionRow(event.gate, event.request["kind"]))
+                self._entries.append(asked := GateRow(event.gate, event.request["kind"]))
                 self._open[asked.gate.id] = asked
                 self._gates_of_calls.append((asked, event.call_id))
             case events.GateWithdrawn() if event.id in self._open:
@@ -96,7 +96,7 @@ class _Builder:
                 asked = self._open.pop(event.reply["id"])
                 asked.settled = self._delivery.settled[-1]
                 asked.rules = [rule for position, rule in enumerate(self._rules) if position in event.rules]
-            case _ if said := _in_words(event):
+            case _ if said := _as_message(event):
                 self._entries.append(said)
 
     def _summary(self, tool_input: Json) -> str:
@@ -107,7 +107,7 @@ class _Builder:
         return describe_call("", short) if short else ""
 
     def finish(self) -> list[Entry]:
-        """A question's gate stands for its call, and a call for its routine permission."""
+        """A call to the question tool shows only as its gate, and a routine permission only as a tag on its call."""
         merged: set[int] = set()
         for asked, call_id in self._gates_of_calls:
             call = self._calls.get(call_id or "")
@@ -125,28 +125,30 @@ def _is_routine(settled: Settled | None) -> bool:
     return settled.answer.allow and settled.record.by == "policy" and settled.delivered
 
 
-def _in_words(event: Event) -> Said | None:
+def _as_message(event: Event) -> MessageRow | None:
     match event:
         case events.UserSaid():
-            return Said("user", event.text)
+            return MessageRow("user", event.text)
         case events.AgentSaid():
-            return Said("subagent" if event.parent else "agent", event.text)
+            return MessageRow("subagent" if event.parent else "agent", event.text)
         case events.SubagentStarted():
-            return Said("note", f"Sub-agent {event.agent_type} started: {event.description}")
+            return MessageRow("note", f"Sub-agent {event.agent_type} started: {event.description}")
         case events.SubagentFinished():
-            return Said("note" if event.status == "completed" else "problem", f"Sub-agent {event.status}")
+            return MessageRow("note" if event.status == "completed" else "problem", f"Sub-agent {event.status}")
         case events.HookRan() if event.blocked or event.failed:
-            return Said("problem", f"Hook {event.name} {'blocked' if event.blocked else 'failed'}: {event.output}")
+            return MessageRow(
+                "problem", f"Hook {event.name} {'blocked' if event.blocked else 'failed'}: {event.output}"
+            )
         case events.Compacted():
-            return Said("note", "The agent compacted the conversation.")
+            return MessageRow("note", "The agent compacted the conversation.")
         case events.Notice():
-            return Said("note", event.text)
+            return MessageRow("note", event.text)
         case events.TurnEnded(success=False):
-            return Said("problem", f"The agent failed: {event.text}")
+            return MessageRow("problem", f"The agent failed: {event.text}")
         case events.Stalled(went_on=str(action)):
-            return Said("problem", f"Went on ({action}) without an answer to: {event.question}")
+            return MessageRow("problem", f"Went on ({action}) without an answer to: {event.question}")
         case events.Stalled():
-            return Said("problem", f"Stalled, with nobody to answer: {event.question}")
+            return MessageRow("problem", f"Stalled, with nobody to answer: {event.question}")
         case events.RunEnded(fault=events.Fault() as fault):
-            return Said("problem", f"The run stopped: {fault.message}")
+            return MessageRow("problem", f"The run stopped: {fault.message}")
     return None

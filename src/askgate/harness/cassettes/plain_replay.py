@@ -20,7 +20,7 @@ from askgate.harness.runs.verdict import Failure, Findings
 from askgate.harness.scenarios.scenario import Scenario, scenario_from_data
 
 
-def frozen_scenario(cassette: Cassette, path: Path) -> Scenario:
+def stored_scenario(cassette: Cassette, path: Path) -> Scenario:
     return scenario_from_data(cassette.scenario, path.absolute().parent, str(path))
 
 
@@ -34,6 +34,12 @@ def replay_cassette(cassette: Cassette, path: Path, scenario: Scenario) -> tuple
     return result, evidence
 
 
+def failures_in_replay(cassette: Cassette, path: Path) -> list[Failure]:
+    """By the cassette's own assertions and rules."""
+    result, _ = replay_cassette(cassette, path, stored_scenario(cassette, path))
+    return list(result.verdict.failures)
+
+
 def rebuilt_log(cassette: Cassette, path: Path, scenario: Scenario) -> tuple[list[Event], list[str]]:
     """The events with their answers given again, and where the rules now differ from those."""
     spec = scenario.spec
@@ -45,11 +51,12 @@ def rebuilt_log(cassette: Cassette, path: Path, scenario: Scenario) -> tuple[lis
         for event in cassette.events:
             match event:
                 case events.RunStarted():
-                    rules = [str(rule) for rule in spec.rules]
-                    event = replace(event, run_id=str(path), name=spec.name, model="recorded")
                     event = replace(
                         event,
-                        rules=rules,
+                        run_id=str(path),
+                        name=spec.name,
+                        model="recorded",
+                        rules=[str(rule) for rule in spec.rules],
                         allow_stall=spec.allow_stall,
                         facts=spec.user.is_required if spec.user else None,
                     )
