@@ -1,10 +1,19 @@
 import textwrap
+from itertools import groupby
 
 import click
+from msgspec import Struct
 
 from askgate.cli import options as shared
 from askgate.errors import UsageError
 from askgate.support.text import nearest
+
+
+class _Entry(Struct):
+    key: str
+    family: str
+    example: str
+    description: str
 
 
 @click.command()
@@ -23,7 +32,7 @@ def command(word: str, schema: bool, as_json: bool) -> None:
         click.echo(json_schema(), nl=False)
         return
     entries = [
-        {"key": key, "family": family.title, "example": kind.example, "description": kind.meaning}
+        _Entry(key, family.title, kind.example, kind.meaning)
         for family in FAMILIES
         for key, kind in family.kinds.items()
         if word.lower() in f"{key} {family.title}".lower()
@@ -37,10 +46,11 @@ def command(word: str, schema: bool, as_json: bool) -> None:
     shared.finish([], as_json, assertions=entries)
 
 
-def _listing(entries: list[dict[str, str]]) -> str:
-    families: dict[str, str] = {}
-    for entry in entries:
-        meaning = textwrap.indent(textwrap.fill(entry["description"], 94), " " * 6)
-        families.setdefault(entry["family"], entry["family"])
-        families[entry["family"]] += f"\n  - {entry['key']}: {entry['example']}\n{meaning}"
-    return "\n\n".join(families.values())
+def _listing(entries: list[_Entry]) -> str:
+    families = groupby(entries, lambda entry: entry.family)
+    return "\n\n".join("\n".join([family, *map(_describe, members)]) for family, members in families)
+
+
+def _describe(entry: _Entry) -> str:
+    meaning = textwrap.indent(textwrap.fill(entry.description, 94), " " * 6)
+    return f"  - {entry.key}: {entry.example}\n{meaning}"

@@ -69,7 +69,7 @@ def load_scenarios(paths: Sequence[Path], given: Mapping[str, Any]) -> "list[Sce
 
 
 def report_file(_context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    """A flag that is taken for a switch gets the first scenario or cassette as its file."""
+    """Refuses to overwrite an input, as `--junit a.scenario.yaml` would if the user took the flag for a switch."""
     if path is not None:
         flag = option.opts[0]
         is_input = path.suffix in (".yaml", ".yml", ".json") or path.name in ("SKILL.md", "prompt.md")
@@ -80,7 +80,7 @@ def report_file(_context: click.Context, option: click.Parameter, path: Path | N
 
 
 def check_writable(path: Path, flag: str) -> None:
-    """To learn it after the runs would waste them."""
+    """It is checked before the runs, which would otherwise be wasted."""
     if os.path.exists(path) and not os.path.isfile(path):
         raise UsageError(f"{path} is not a regular file", f"Give {flag} the name of a file.")
     existing = next(folder for folder in path.absolute().parents if os.path.exists(folder))
@@ -89,13 +89,16 @@ def check_writable(path: Path, flag: str) -> None:
 
 
 def tell_notices(scenarios: "Sequence[Scenario]") -> None:
-    """Each notice once, however many scenarios have it."""
+    tell_each_once((scenario.source, notice) for scenario in scenarios for notice in scenario.notices)
+
+
+def tell_each_once(notes: Iterable[tuple[str, str]]) -> None:
+    """Takes pairs of a source and its note, and prints each note once, however many sources have it."""
     sources: dict[str, list[str]] = {}
-    for scenario in scenarios:
-        for notice in scenario.notices:
-            sources.setdefault(notice, []).append(scenario.source)
-    for notice, (first, *others) in sources.items():
-        tell(f"note: {first}{f' and {len(others)} more' if others else ''}: {notice}")
+    for source, note in notes:
+        sources.setdefault(note, []).append(source)
+    for note, (first, *others) in sources.items():
+        tell(f"note: {first}{f' and {len(others)} more' if others else ''}: {note}")
 
 
 def observer_for(trial: "Trial", total: int) -> "Observer | None":

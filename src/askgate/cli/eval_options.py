@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from askgate.cli.batch_options import check_writable
+from askgate.cli.batch_options import check_writable, tell_each_once
 from askgate.cli.options import F, gathered
 from askgate.errors import UsageError
 from askgate.harness.deciders.fallback import FallbackChoice
@@ -57,13 +57,7 @@ def check_flags(plan: "Plan", fallback: FallbackChoice, jobs: int, fail_if: str 
 
 
 def tell_notes(plan: "Plan") -> None:
-    """Each note once, however many cases have it."""
-    names: dict[str, list[str]] = {}
-    for one in plan.cases:
-        for note in one.notes:
-            names.setdefault(note, []).append(one.case.name)
-    for note, (first, *others) in names.items():
-        tell(f"note: {one_line(first)}{f' and {len(others)} more' if others else ''}: {note}")
+    tell_each_once((one_line(one.case.name), note) for one in plan.cases for note in one.notes)
     for error in plan.load_errors:
         tell(f"✗ not loaded: {error.message}" + (f"\n  {error.hint}" if error.hint else ""))
 

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import click
+from msgspec import Struct
 
 from askgate.cli import options as shared
 from askgate.cli.batch_options import Batch, batch_options, collect, load_scenarios, observer_for, tell_notices
@@ -10,6 +11,14 @@ from askgate.errors import UsageError
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.suites.trials import CANDIDATE, Tally, interleave, shard
 from askgate.support.text import count, tell
+
+
+class _PassRate(Struct, omit_defaults=True):
+    name: str
+    runs: int
+    passed: int
+    ok: bool
+    errors: int = 0
 
 
 @click.command()
@@ -83,20 +92,18 @@ def command(
         lambda trial, decider: ScenarioRun(trial.scenario, decider, observer_for(trial, len(trials))),
         shared.runs_root(),
     )
-    in_turn = collect(ended, len(trials))
-    by_scenario = [in_turn[first :: len(scenarios)] for first in range(len(scenarios))]
+    interleaved = collect(ended, len(trials))
+    by_scenario = [interleaved[first :: len(scenarios)] for first in range(len(scenarios))]
     results = [result for some in by_scenario for result in some]
     batch.write_reports(results)
     if repeat == 1:
         shared.finish(results, as_json)
-    rates = [_pass_rate(some[0].name, Tally.of(some), min_pass_rate or 1) for some in by_scenario]
-    shared.finish(results, as_json, ok=all(rate["ok"] for rate in rates), passRates=rates)
+    rates = [_tell_pass_rate(some[0].name, Tally.of(some), min_pass_rate or 1) for some in by_scenario]
+    shared.finish(results, as_json, ok=all(rate.ok for rate in rates), passRates=rates)
 
 
-def _pass_rate(name: str, tally: Tally, needed: float) -> dict[str, object]:
+def _tell_pass_rate(name: str, tally: Tally, needed: float) -> _PassRate:
     ok = tally.passed / (tally.runs + tally.errors) >= needed  # It must hold however the errors would have ended.
     errors = f"; {count(tally.errors, 'more run')} ended in an error or did not start" if tally.errors else ""
     tell(f"{'✓' if ok else '✗'} {name}: {tally.passed} of {tally.runs} passed, and {needed:.0%} must{errors}")
-    return {"name": name, "runs": tally.runs, "passed": tally.passed, "ok": ok} | (
-        {"errors": tally.errors} if errors else {}
-    )
+    return _PassRate(name, tally.runs, tally.passed, ok, tally.errors)

@@ -7,10 +7,12 @@ from msgspec.structs import replace
 
 from askgate.errors import UsageError
 from askgate.harness.evals.planning import EvalOptions, plan_eval
+from askgate.harness.evals.results import Check
 from askgate.harness.evals.saved import saved_baseline
 from askgate.harness.evals.trial_log import TrialLog, digest_of
 from askgate.harness.importers.cases import Trust
 from tests.kit import ROOT
+from tests.kit.evals import outcome_of, save
 from tests.kit.model import write_script
 from tests.kit.runs import DONE
 from tests.kit.suites import SKILL, case_files, evaluate, write_files, write_shop
@@ -101,6 +103,26 @@ def test_a_trial_is_resumed_only_while_its_skill_and_inputs_are_the_same(tmp_pat
     before = digest()
     write_files(skill, {changed: "Changed."})
     assert (digest() == before) == is_resumed
+
+
+@pytest.mark.parametrize(("changed", "is_resumed"), [("src/app.py", False), ("build/app", True), ("runs/log", True)])
+def test_a_trial_is_resumed_only_while_its_project_is_the_same(tmp_path, changed, is_resumed):
+    def digest():
+        options = EvalOptions(paths=[tmp_path / "shop"], runs_root=tmp_path / "app/runs")
+        return digest_of(plan_eval(options).cases[0].pair.candidate, {})
+
+    scenario = {"prompt": "Go.", "session": {"project": "../app"}, "assert": [{"file_exists": "a"}]}
+    write_files(tmp_path, {"shop/a.scenario.yaml": scenario, "app/src/app.py": "", "app/.gitignore": "build/"})
+    before = digest()
+    write_files(tmp_path / "app", {changed: "Changed."})
+    assert (digest() == before) == is_resumed
+
+
+def test_a_saved_check_without_evidence_is_an_error_and_does_not_lower_the_baseline(tmp_path):
+    outcome = outcome_of({"one": ([1], [])})
+    outcome.results[0].checks.append(Check("loads", "not checked", "the run was cut short", scored=False))
+    (trial,) = saved_baseline(save(tmp_path / "result.json", outcome))["one"]
+    assert (trial.score, trial.is_error, trial.error.message) == (None, True, "loads: the run was cut short")
 
 
 def test_a_stored_log_opens_and_goes_on_after_a_line_that_was_cut_short(tmp_path):

@@ -79,7 +79,7 @@ class InputReader:
     def _digests(self, one: _Input, used: list[str], scenario: Scenario, folder: Path) -> dict[str, str]:
         found: Mapping[str, str | None]
         if one.ref:
-            found = _committed_files(one.path, one.ref)
+            found = committed_files(one.path, one.ref)
         elif one.is_plugin:
             found = self._plugin(one, folder).digests(used)
         else:
@@ -174,8 +174,8 @@ def _without_paths(option: RunOption, value: Any) -> dict[str, Any]:
     return by_label
 
 
-def _committed_files(repository: Path, ref: str) -> dict[str, str]:
-    """With the commit itself, since the model can read its history."""
+def committed_files(repository: Path, ref: str) -> dict[str, str]:
+    """The digests of a commit's files, and the commit itself, since the model can read its history."""
     from askgate.harness.runs.git import git
 
     try:

@@ -36,11 +36,13 @@ def pairing_for(against: str | None, paths: Sequence[Path], store: Path) -> Pair
     kind, _, name = (against or "").partition(":")
     are_alike = cache(_have_same_files)
     if against is None:
-        return lambda case: Pair(_whole(case))
+        return lambda case: Pair(_all_scored(case))
     if against == "without":
         return _without
     if kind == "model" and name:
-        return lambda case: Pair(_whole(case), _whole(replace(case, scenario=case.scenario.with_spec(model=name))))
+        return lambda case: Pair(
+            _all_scored(case), _all_scored(replace(case, scenario=case.scenario.with_spec(model=name)))
+        )
     if kind == "git" and name:
         versions = OldVersions(name, store)
         return lambda case: _with_copy(case, versions.counterpart, are_alike)
@@ -50,24 +52,26 @@ def pairing_for(against: str | None, paths: Sequence[Path], store: Path) -> Pair
     if os.path.isfile(against):
         saved = saved_baseline(Path(against))
         missing = "the saved result has no trial of it"
-        return lambda case: Pair(_whole(case), None, saved.get(case.name, ()), None if case.name in saved else missing)
+        return lambda case: Pair(
+            _all_scored(case), None, saved.get(case.name, ()), None if case.name in saved else missing
+        )
     raise UsageError(f"--against {against!r} is no kind of baseline, and no file or folder", _KINDS)
 
 
-def _whole(case: Case) -> Arm:
+def _all_scored(case: Case) -> Arm:
     return Arm.of(case, case.checks)
 
 
 def _without(case: Case) -> Pair:
     """A check that only the skill can pass would make any skill look helpful, so it is not scored."""
-    whole, spec = _whole(case), case.scenario.spec
+    all_scored, spec = _all_scored(case), case.scenario.spec
     reasons = {
         "no plugin or skill was found for it": not case.subjects,
-        "a skill that is not there cannot load": whole.scenario.only_trigger,
+        "a skill that is not there cannot load": all_scored.scenario.only_trigger,
         "its history may hold the skill's text": spec.history_file,
     }
     if reason := next(filter(reasons.get, reasons), None):
-        return Pair(whole, note=reason)
+        return Pair(all_scored, note=reason)
     scored = [check for check in case.checks if check.arm == "both"] or case.checks
     bare = case.scenario.with_spec(
         plugins=[plugin for plugin in spec.plugins if plugin not in case.subjects],
@@ -81,7 +85,7 @@ def _without(case: Case) -> Pair:
 def _with_copy(case: Case, counterpart: Callable[[Path], Path], are_alike: Callable[[Path, Path], bool]) -> Pair:
     """The copy's own suite is hidden too, and so is the candidate."""
     if not case.subjects:
-        return Pair(_whole(case), note="no plugin or skill was found for it")
+        return Pair(_all_scored(case), note="no plugin or skill was found for it")
     spec, copies = case.scenario.spec, {one: counterpart(Path(one)) for one in case.subjects}
     also_hidden = [
         str(copy / os.path.relpath(path, plugin))
@@ -93,8 +97,10 @@ def _with_copy(case: Case, counterpart: Callable[[Path], Path], are_alike: Calla
         plugins=[str(copies.get(plugin, plugin)) for plugin in spec.plugins],
         hidden=spec.hidden + also_hidden + case.subjects,
     )
-    baseline = _whole(replace(case, scenario=scenario, subjects=list(map(str, copies.values()))))
-    return Pair(_whole(case), baseline, is_unchanged=all(are_alike(Path(one), copy) for one, copy in copies.items()))
+    baseline = _all_scored(replace(case, scenario=scenario, subjects=list(map(str, copies.values()))))
+    return Pair(
+        _all_scored(case), baseline, is_unchanged=all(are_alike(Path(one), copy) for one, copy in copies.items())
+    )
 
 
 def _have_same_files(plugin: Path, copy: Path) -> bool:

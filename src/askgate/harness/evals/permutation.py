@@ -1,7 +1,8 @@
 """A permutation test, stratified by case.
 
-If two variants are equal, it is chance which of a case's scores went to which of them. So the test deals each case's
-scores out in every possible way, and sees where the real deal lies among those. It assumes nothing about the scores.
+If two variants are equal, it is chance which of a case's scores went to which of them. So the test splits each case's
+scores between the two in every possible way, and sees how extreme the real split is. It assumes no
+distribution of the scores.
 """
 
 from collections import defaultdict
@@ -20,7 +21,7 @@ Distribution = dict[int, float]
 
 
 class Scores(NamedTuple):
-    """Those of one case. Neither side is empty."""
+    """The scores of one case. Neither side is empty."""
 
     candidate: Sequence[float]
     baseline: Sequence[float]
@@ -46,7 +47,10 @@ class Scores(NamedTuple):
 
 
 class Margins(NamedTuple):
-    """The mean difference, minus the highest and the lowest that chance explains. It does if 0 lies between them."""
+    """The mean difference minus the highest, and minus the lowest, difference that chance explains.
+
+    Chance explains the observed difference if 0 lies between the two.
+    """
 
     low: float
     high: float
@@ -57,18 +61,18 @@ def permutation_margins(cases: Sequence[Scores]) -> Margins:
     if largest_step < 1e-9:
         return Margins(0.0, 0.0)
     deviation = sqrt(sum(case.weight * case.variance for case in cases))
-    if largest_step < deviation / 4:  # No single run matters much, so the deals are normally distributed.
+    if largest_step < deviation / 4:  # No single run matters much, so the splits are normally distributed.
         total, reach = sum(case.difference for case in cases), _Z * deviation + largest_step / 2
         return Margins((total - reach) / len(cases), (total + reach) / len(cases))
     unit = largest_step / _LEVELS
-    observed, deals = 0, {0: 1.0}
+    observed, splits = 0, {0: 1.0}
     for case in cases:
         middle = median_low(case.pooled)
         levels = [round((score - middle) * case.weight / unit) for score in case.pooled]
         if any(levels):
             observed += sum(levels[: len(case.candidate)])
-            deals = _added(deals, _sums_of_samples(tuple(sorted(levels)), len(case.candidate)))
-    highest, lowest = _tail_edge(deals, upper=True), _tail_edge(deals, upper=False)
+            splits = _added(splits, _sums_of_samples(tuple(sorted(levels)), len(case.candidate)))
+    highest, lowest = _tail_edge(splits, upper=True), _tail_edge(splits, upper=False)
     return Margins((observed - highest) * unit / len(cases), (observed - lowest) * unit / len(cases))
 
 

@@ -79,7 +79,7 @@ class Plan(NamedTuple):
     load_errors: list[UsageError]
 
     def trials(self) -> list[Trial]:
-        """Each case gets a trial before any gets another, so a budget starves none."""
+        """Each case gets a trial before any gets another, so a budget leaves no case without one."""
         return [
             Trial(arm.scenario, variant, number)
             for number in range(1, max((one.runs for one in self.cases), default=0) + 1)

@@ -14,7 +14,7 @@ from askgate.harness.evals.grading import GradedRecording, GradedRun, trial_resu
 from askgate.harness.evals.planning import BASELINE, Plan
 from askgate.harness.evals.results import EvalOutcome, TrialResult
 from askgate.harness.evals.trial_log import TrialLog, digest_of
-from askgate.harness.importers.cases import numbered_apart
+from askgate.harness.importers.cases import made_unique
 from askgate.harness.models.claude_call import reusing_processes
 from askgate.harness.runs.folder import slug
 from askgate.harness.suites.runner import Suite
@@ -98,4 +98,4 @@ def _refuse_without_its_skill(arm: Arm, variant: str) -> None:
 
 def _file_stems(names: Sequence[str]) -> dict[str, str]:
     """Distinct also on a file system that ignores case."""
-    return dict(zip(names, map(slug, numbered_apart(slug(name).lower()[:50] for name in names)), strict=True))
+    return dict(zip(names, map(slug, made_unique(slug(name).lower()[:50] for name in names)), strict=True))

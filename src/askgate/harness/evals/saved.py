@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from askgate.errors import UsageError
 from askgate.harness.evals.results import TrialResult, score_of
+from askgate.harness.events import Fault
 from askgate.harness.runs.folder import VERSION
 from askgate.support.files import MIB, decode_text, read_bytes
 
@@ -57,11 +58,16 @@ def as_baseline(result: TrialResult) -> TrialResult:
 
 
 def with_every_check_scored(result: TrialResult) -> TrialResult:
-    """As the new candidate's are. `--against without` leaves some unscored."""
+    """`--against without` leaves some checks unscored, and the trial that this one is compared with scores them all."""
     unscored = [check for check in result.checks if not check.scored]
-    if unscored and not result.is_error:
-        result.checks = [replace(check, scored=True) for check in result.checks]
-        result.score = score_of(result.checks)
-        for check in (check for check in unscored if check.outcome != "passed"):
+    if not unscored or result.is_error:
+        return result
+    result.checks = [replace(check, scored=True) for check in result.checks]
+    result.score = score_of(result.checks)
+    for check in unscored:
+        if check.outcome != "passed":
             result.fail("assertion", f"{check.name} {check.outcome}: {check.evidence}")
+        if check.outcome == "not checked":  # An error, as in a live trial. A lower score would skew the comparison.
+            result.score, result.is_error = None, True
+            result.error = result.error or Fault("runtime", f"{check.name}: {check.evidence}")
     return result

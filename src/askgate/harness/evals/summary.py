@@ -6,7 +6,7 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from askgate.harness.evals.comparison import Comparison, Interval, compare, tidy, wilson_interval
+from askgate.harness.evals.comparison import Comparison, Interval, compare, rounded, wilson_interval
 from askgate.harness.evals.permutation import Scores
 from askgate.harness.evals.results import EvalOutcome, TrialResult
 
@@ -111,7 +111,7 @@ def _case(name: str, trials: CaseTrials, k: int, is_against_no_skill: bool) -> C
         name=name,
         candidate=candidate,
         baseline=baseline,
-        difference=tidy(scores.difference) if scores else None,
+        difference=rounded(scores.difference) if scores else None,
         flaky=candidate.is_flaky,
         checks=checks,
         pass_without_skill=always_pass if is_against_no_skill else [],
@@ -135,7 +135,7 @@ def _figures(cases: Sequence[Sequence[TrialResult]], k: int) -> Figures:
         asking=_mean(trial.asking.f1 for trial in counted if trial.asking),
         turns=_mean(trial.turns for trial in counted if trial.turns is not None),
         seconds=_mean(trial.duration_ms / 1000 for trial in counted if trial.duration_ms is not None),
-        cost_usd=tidy(sum(costs)) if costs else None,
+        cost_usd=rounded(sum(costs)) if costs else None,
     )
 
 
@@ -158,4 +158,4 @@ def _scores(trials: Iterable[TrialResult]) -> list[float]:
 
 def _mean(numbers: Iterable[float]) -> float | None:
     listed = list(numbers)
-    return tidy(fmean(listed)) if listed else None
+    return rounded(fmean(listed)) if listed else None

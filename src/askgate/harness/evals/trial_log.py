@@ -1,6 +1,6 @@
 """The log of an eval's finished trials, from which `--resume` goes on.
 
-Each line is an `_Entry`. A trial is taken up again only while its case, options, inputs and skill are as they were.
+Each line is an `_Entry`. A trial is reused only while its case, options, inputs and skill are as they were.
 """
 
 import hashlib
@@ -15,8 +15,11 @@ import msgspec
 from msgspec import Struct
 
 from askgate.errors import RunError, UsageError
+from askgate.harness.cassettes.file_tree import FileTree
+from askgate.harness.cassettes.seen import committed_files
 from askgate.harness.evals.arms import Arm
 from askgate.harness.evals.results import TrialResult
+from askgate.harness.inputs import Project
 
 VERSION = 1
 _INSTRUCTIONS = (
@@ -50,7 +53,7 @@ class TrialLog:
         return next(map(cls, sorted(store.glob(f"{_digest(command)}-*.jsonl"), reverse=True)), None)
 
     def add(self, digest: str, result: TrialResult) -> None:
-        # The line starts with its break, so that one which a kill cut short cannot spoil it.
+        # The newline comes first, so that an earlier line which a kill cut short cannot spoil this one.
         line = b"\n" + msgspec.json.encode(_Entry(VERSION, digest, result))
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -83,11 +86,27 @@ def digest_of(arm: Arm, known: dict[str, str]) -> str:
         files = _instructions(Path(path), spec.hidden) if path in spec.plugins else _files_in(Path(path))
         known[path] = _digest([_file_digest(file) for file in sorted(files) if os.path.isfile(file)])
     options = [msgspec.structs.replace(spec, hidden=[]), scenario.on_unanswered, scenario.intent, scenario.assertions]
-    return _digest([options, arm.scored, arm.unscored, [known[path] for path in paths]])
+    digests = [known[path] for path in paths]
+    if spec.project:
+        if (key := repr((spec.project, spec.hidden))) not in known:
+            known[key] = _project_digest(spec.project, spec.hidden)
+        digests.append(known[key])
+    return _digest([options, arm.scored, arm.unscored, digests])
+
+
+def _project_digest(project: Project, hidden: Sequence[str]) -> str:
+    """Without the files that git ignores, that askgate wrote, or that are hidden from the agent, such as this log."""
+    folder = Path(project.source)
+    if project.ref:
+        return _digest(committed_files(folder, project.ref))
+    tree = FileTree(folder, folder, follow_links=False)
+    hidden_folders = tuple(f"{path}/" for path in hidden if path.startswith(f"{folder}/"))
+    names = (name for name in tree.names if not f"{folder}/{name}/".startswith(hidden_folders))
+    return _digest([(os.fsencode(name), digest) for name in names if (digest := tree.digest(name))])
 
 
 def _instructions(plugin: Path, hidden: Sequence[str]) -> set[Path]:
-    """Not all of its files: reports and results are often written beside them."""
+    """The files of a plugin that count. Not all do: reports and results are often written beside them."""
     files = {file for pattern in _INSTRUCTIONS for file in plugin.glob(pattern)}
     if (skill := plugin / "SKILL.md").is_file():
         text = skill.read_bytes()

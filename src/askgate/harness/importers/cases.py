@@ -22,7 +22,7 @@ class CaseCheck(Struct, frozen=True):
     name: str
     assertion: Assertion
     weight: float = 1.0
-    arm: Literal["with-only", "both"] = "both"
+    arm: Literal["with-only", "both"] = "both"  # `with-only` is a check that only a run with the skill can pass.
 
     @classmethod
     def of(cls, assertion: Assertion) -> "CaseCheck":
@@ -49,7 +49,7 @@ class Trust(NamedTuple):
     scaffold: bool = False  # --scaffold
 
 
-class Site(NamedTuple):
+class SuiteLocation(NamedTuple):
     """Where a suite lies. Paths are absolute."""
 
     given: Path  # What the user named.
@@ -63,21 +63,21 @@ class Site(NamedTuple):
         return f"{real}/".startswith(top) and ".git" not in real[len(top) :].split("/")
 
     def require(self, path: str | Path, node: Node) -> None:
-        """Links are followed."""
+        """Refuses a path that leads out of the repository, links included."""
         if not self.holds(path):
             raise node.error(
                 f"{path} is outside the repository {self.repository}", "Move it there: a suite reads nothing else."
             )
 
     def require_all(self, path: str | Path, node: Node) -> None:
-        """For a folder, each link in it too."""
+        """As `require`, and also for each link in a folder."""
         self.require(path, node)
         for folder, folders, files in os.walk(path):
             for link in filter(os.path.islink, (os.path.join(folder, name) for name in folders + files)):
                 self.require(link, node)
 
     def readable(self, file: Path) -> Path:
-        """For a file of the suite itself."""
+        """A file of the suite itself, which must be a regular file in the repository."""
         self.require(file, start_of(file))
         if not file.is_file():
             raise start_of(file).error("this is not a regular file", "Replace it with one.")
@@ -97,19 +97,19 @@ def entries(node: Node, what: str) -> dict[str, Node]:
     raise node.error(f"{what} is a map of keys and values", "See docs/evals.md for an example.")
 
 
-def numbered_apart(names: Iterable[str]) -> list[str]:
-    """The second of two like names gets ` (2)`."""
+def made_unique(names: Iterable[str]) -> list[str]:
+    """The second of two equal names gets ` (2)`."""
     taken: Counter[str] = Counter()
-    apart = []
+    unique = []
     for name in names:
         while taken[name]:
             taken[name] += 1
             name = f"{name} ({taken[name]})"
         taken[name] = 1
-        apart.append(name)
-    return apart
+        unique.append(name)
+    return unique
 
 
-def with_distinct_names(checks: Sequence[CaseCheck]) -> list[CaseCheck]:
-    names = numbered_apart(check.name for check in checks)
+def with_unique_names(checks: Sequence[CaseCheck]) -> list[CaseCheck]:
+    names = made_unique(check.name for check in checks)
     return [replace(check, name=name) for check, name in zip(checks, names, strict=True)]

@@ -20,26 +20,26 @@ _MAYBE_JSON = re.compile(r".*(eval|trigger).*\.json", re.IGNORECASE)
 _SCENARIO = re.compile(r".*\.scenario\.ya?ml")
 
 
-class Found(NamedTuple):
+class FoundSuite(NamedTuple):
     kind: Literal["case", "json", "yaml"]
     path: Path  # A case's folder, or else a file.
     eval_folder: Path | None
     certain: bool = True  # False where only the content can tell whether it is a suite.
 
 
-def find_suites(path: Path) -> Iterator[Found]:
+def find_suites(path: Path) -> Iterator[FoundSuite]:
     """`path` is absolute. They come in the order of their paths."""
     folder = path if path.is_dir() else path.parent
     eval_folder = _eval_folder_around(folder)
     if path.is_dir():
         yield from _below(path, eval_folder, in_plugin=False)
     elif path.name in CASE_FILES or (path.name in FILE_NAMES and _has_case_file(folder)):
-        yield Found("case", folder, eval_folder or folder.parent)
+        yield FoundSuite("case", folder, eval_folder or folder.parent)
     else:
-        yield Found("json" if path.suffix == ".json" else "yaml", path, eval_folder)
+        yield FoundSuite("json" if path.suffix == ".json" else "yaml", path, eval_folder)
 
 
-def _below(folder: Path, eval_folder: Path | None, *, in_plugin: bool) -> Iterator[Found]:
+def _below(folder: Path, eval_folder: Path | None, *, in_plugin: bool) -> Iterator[FoundSuite]:
     _, folders, files = next(os.walk(folder), ("", [], []))
     if {"status.json", "events.jsonl"} <= set(files):  # A run, with copies of its inputs.
         return
@@ -47,13 +47,13 @@ def _below(folder: Path, eval_folder: Path | None, *, in_plugin: bool) -> Iterat
         has_graders = "graders" in folders or "case.yaml" in files
         is_fixture = eval_folder and not set(folder.relative_to(eval_folder).parts).isdisjoint(_FIXTURES)
         if (has_graders or not is_fixture) if eval_folder else (has_graders and not in_plugin):
-            yield Found("case", folder, eval_folder or folder.parent)
+            yield FoundSuite("case", folder, eval_folder or folder.parent)
             return
     for name in sorted(files):
         if name.endswith(".json") and (eval_folder or _MAYBE_JSON.fullmatch(name)):
-            yield Found("json", folder / name, eval_folder, bool(_EVALS_JSON.fullmatch(name)))
+            yield FoundSuite("json", folder / name, eval_folder, bool(_EVALS_JSON.fullmatch(name)))
         elif name.endswith((".yaml", ".yml")) and name not in FILE_NAMES and not name.startswith("."):
-            yield Found("yaml", folder / name, eval_folder, bool(_SCENARIO.fullmatch(name)))
+            yield FoundSuite("yaml", folder / name, eval_folder, bool(_SCENARIO.fullmatch(name)))
     in_plugin = in_plugin or is_plugin(folder)
     for child in (folder / name for name in sorted(folders)):
         skipped = _SKIPPED.fullmatch(child.name) or (eval_folder and child.name in _SKIPPED_IN_EVALS)

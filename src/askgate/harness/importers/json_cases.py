@@ -7,8 +7,15 @@ from pathlib import Path
 from askgate.errors import UsageError
 from askgate.harness.assertions.assertion import Assertion
 from askgate.harness.assertions.triggers import Trigger
-from askgate.harness.importers.cases import TIMEOUT_S, Case, CaseCheck, Site, entries
-from askgate.harness.importers.json_checks import CHECK_KEYS, checks_of, first_text, items_of, sentence_check, text_of
+from askgate.harness.importers.cases import TIMEOUT_S, Case, CaseCheck, SuiteLocation, entries
+from askgate.harness.importers.json_checks import (
+    CHECK_KEYS,
+    checks_of,
+    first_text,
+    items_of,
+    scalar_text,
+    sentence_check,
+)
 from askgate.harness.importers.own_keys import keys_in, read_keys, with_own_keys
 from askgate.harness.importers.plugins import has_manifest, is_skill, skill_names, skill_of_suite, up_to
 from askgate.harness.inputs import PlacedFile
@@ -60,7 +67,7 @@ def has_prompt(node: Node) -> bool:
 
 
 def _queries(group: Node) -> Iterator[Node]:
-    """Of a trigger set that is written as two lists, each as a case."""
+    """The queries of a trigger set that is written as two lists, each as a case."""
     if isinstance(group.value, list):
         yield from (one for one in group.value if isinstance(one.value, dict) and "should_trigger" in one.value)
     for key, expected in _QUERY_LISTS.items():
@@ -70,11 +77,11 @@ def _queries(group: Node) -> Iterator[Node]:
             yield Node(keys | {"should_trigger": Node(expected, item.source, item.line)}, item.source, item.line)
 
 
-def read_json_cases(root: Node, site: Site) -> Iterator[Case | UsageError]:
+def read_json_cases(root: Node, location: SuiteLocation) -> Iterator[Case | UsageError]:
     listed = listed_cases(root)
     if listed is None:
         raise root.error("there is no list of cases here", 'The form is {"evals": [{"prompt": "..."}]}.')
-    reader = _SuiteReader(root, listed, site)
+    reader = _SuiteReader(root, listed, location)
     for number, node in enumerate(listed, 1):
         try:
             yield reader.case(node, number)
@@ -83,16 +90,16 @@ def read_json_cases(root: Node, site: Site) -> Iterator[Case | UsageError]:
 
 
 class _SuiteReader:
-    def __init__(self, root: Node, listed: list[Node], site: Site) -> None:
+    def __init__(self, root: Node, listed: list[Node], location: SuiteLocation) -> None:
         top = root.value if isinstance(root.value, dict) and listed != [root] else {}
-        self._site, self._folder = site, Path(root.source).parent
+        self._location, self._folder = location, Path(root.source).parent
         written_name = first_text(top, "skill_name", "skill") or None
-        self._skill = skill_of_suite(self._folder, site.repository, written_name)
-        self._plugin = self._skill and _plugin_around(self._skill, site)
-        self._home = self._skill or (site.eval_folder.parent if site.eval_folder else self._folder)
+        self._skill = skill_of_suite(self._folder, location.repository, written_name)
+        self._plugin = self._skill and _plugin_around(self._skill, location)
+        self._home = self._skill or (location.eval_folder.parent if location.eval_folder else self._folder)
         self._name = written_name or self._home.name
-        self._layers = keys_in([site.eval_folder, self._folder], site)
-        self._layers += [read_keys(top["askgate"], site)] if "askgate" in top else []
+        self._layers = keys_in([location.eval_folder, self._folder], location)
+        self._layers += [read_keys(top["askgate"], location)] if "askgate" in top else []
         unknown = [key for key in top if key not in _KNOWN_AT_TOP]
         unknown += [key for one in listed if isinstance(one.value, dict) for key in one.value if key not in _KNOWN]
         self._notices = [f"the key `{one_line(key, 60)}` is ignored" for key in dict.fromkeys(unknown)]
@@ -109,7 +116,7 @@ class _SuiteReader:
         plugins = [str(self._plugin)] if self._plugin else []
         spec = RunSpec(
             name=self._case_name(keys, prompt, number),
-            prompt=prompt + _about([file.to for file in files if file.to not in prompt]),
+            prompt=prompt + _input_files_line([file.to for file in files if file.to not in prompt]),
             plugins=plugins,
             files=files,
             timeout_ms=(_JUDGED_TIMEOUT_S if checks else TIMEOUT_S) * 1000,
@@ -119,9 +126,9 @@ class _SuiteReader:
             checks=[trigger, *checks] if trigger else checks,
             origin=f"{node.source}:{node.line}",
             subjects=plugins,
-            tags=[text_of(tag) for key in ("tags", "category") if key in keys for tag in items_of(keys[key])],
+            tags=[scalar_text(tag) for key in ("tags", "category") if key in keys for tag in items_of(keys[key])],
         )
-        inline = [read_keys(keys["askgate"], self._site)] if "askgate" in keys else []
+        inline = [read_keys(keys["askgate"], self._location)] if "askgate" in keys else []
         case = with_own_keys(case, self._layers + inline)
         if not case.checks:
             raise node.error("this case has nothing to check", "Add `expectations` or `expected_output`.")
@@ -139,11 +146,11 @@ class _SuiteReader:
         node = keys.get("expected_skill") if node is None or node.is_null else node
         if node is None:
             return None
-        if not isinstance(node.value, str) or isinstance(node.plain(), float) or text_of(node).isdecimal():
+        if not isinstance(node.value, str) or isinstance(node.plain(), float) or scalar_text(node).isdecimal():
             raise node.error("expected true, false or the name of a skill", "Correct the value.")
-        word = text_of(node).lower()
+        word = scalar_text(node).lower()
         is_switch = word in ("true", "yes", "false", "no", "none", "")
-        names = self._own_names() if is_switch else [text_of(node).rpartition(":")[2]]
+        names = self._own_names() if is_switch else [scalar_text(node).rpartition(":")[2]]
         if self._plugin and not is_switch and names[0] not in skill_names(self._plugin):
             notices.append(f"it is not checked that {one_line(names[0])} loads, as that is no skill under test")
             return None
@@ -158,16 +165,16 @@ class _SuiteReader:
 
     def _placed(self, item: Node) -> PlacedFile:
         """The workspace gets it under the path that the suite gives, which prompts often quote."""
-        written = first_text(item.value, "path", "source") if isinstance(item.value, dict) else text_of(item)
+        written = first_text(item.value, "path", "source") if isinstance(item.value, dict) else scalar_text(item)
         if not written or (isinstance(item.value, dict) and "content" in item.value):
             raise item.error("an entry of `files` is a path", 'For example: "evals/files/costs.csv".')
-        bases = dict.fromkeys([self._home, self._folder, *up_to(self._site.repository, self._folder)])
+        bases = dict.fromkeys([self._home, self._folder, *up_to(self._location.repository, self._folder)])
         places = [os.path.normpath(base / written) for base in bases]
-        source = next((one for one in places if self._site.holds(one) and os.path.exists(one)), None)
+        source = next((one for one in places if self._location.holds(one) and os.path.exists(one)), None)
         if source is None:
-            self._site.require(places[0], item)
+            self._location.require(places[0], item)
             raise item.error(f"the file {written} does not exist", f"Paths start from {self._home}.")
-        self._site.require_all(source, item)
+        self._location.require_all(source, item)
         relative = os.path.normpath(written)
         try:
             return PlacedFile(
@@ -177,19 +184,19 @@ class _SuiteReader:
             raise item.error(str(error), "Name another file.") from None
 
 
-def _plugin_around(skill: Path, site: Site) -> Path:
-    """A skill runs with the rest of its plugin, unless the user named less than that."""
+def _plugin_around(skill: Path, location: SuiteLocation) -> Path:
+    """A skill runs with the rest of its plugin, unless the user named only the skill."""
     plugin = skill.parent.parent
     is_part = is_skill(skill) and skill.parent.name == "skills" and has_manifest(plugin)
-    return plugin if is_part and plugin.is_relative_to(site.given) else skill
+    return plugin if is_part and plugin.is_relative_to(location.given) else skill
 
 
 def _outcome(keys: dict[str, Node]) -> list[CaseCheck]:
     for node in (keys[key] for key in _OUTCOME_KEYS if key in keys and items_of(keys[key])):
-        sentence = sentence_check(f"The outcome is as expected: {text_of(node) or compact_json(node.plain())}")
+        sentence = sentence_check(f"The outcome is as expected: {scalar_text(node) or compact_json(node.plain())}")
         return [CaseCheck("expected output", sentence.assertion)]
     return []
 
 
-def _about(files: list[str]) -> str:
+def _input_files_line(files: list[str]) -> str:
     return f"\n\nInput files: {', '.join(files)}" if files else ""

@@ -50,16 +50,16 @@ def checks_of(case: dict[str, Node]) -> Iterator[CaseCheck]:
 def items_of(node: Node) -> list[Node]:
     """A single item may stand for a list. Empty ones are left out."""
     items = node.value if isinstance(node.value, list) else [node]
-    return [item for item in items if (text_of(item) if isinstance(item.value, str) else item.value)]
+    return [item for item in items if (scalar_text(item) if isinstance(item.value, str) else item.value)]
 
 
-def text_of(node: Node | None) -> str:
-    """Empty for what is missing, null or no single value."""
+def scalar_text(node: Node | None) -> str:
+    """Empty for a missing value, null, a list or a map."""
     return node.value.strip() if node and isinstance(node.value, str) and not node.is_null else ""
 
 
 def first_text(keys: dict[str, Node], *names: str) -> str:
-    return next(filter(None, (text_of(keys.get(name)) for name in names)), "")
+    return next(filter(None, (scalar_text(keys.get(name)) for name in names)), "")
 
 
 def sentence_check(sentence: str) -> CaseCheck:
@@ -76,29 +76,29 @@ def _sentence(item: Node) -> str:
             return sentence
     elif isinstance(item.plain(), bool | int | float):
         raise item.error("a check is a sentence, or a map with `text` or `type`", "Write it in quotes.")
-    return text_of(item) or compact_json(item.plain())
+    return scalar_text(item) or compact_json(item.plain())
 
 
 def _type_of(keys: dict[str, Node]) -> str:
-    return text_of(keys.get("type")).lower().replace("-", "_")
+    return scalar_text(keys.get("type")).lower().replace("-", "_")
 
 
 def _typed_check(item: Node) -> CaseCheck | None:
     keys = item.value if isinstance(item.value, dict) else {}
     kind = _type_of(keys).removeprefix("not_")
-    operands = (keys[key] for key in ("pattern", "phrase", "value") if key in keys and text_of(keys[key]))
+    operands = (keys[key] for key in ("pattern", "phrase", "value") if key in keys and scalar_text(keys[key]))
     operand = next(operands, None)
     if kind not in (*_PHRASE_TYPES, *_PATTERN_TYPES) or operand is None or keys.keys() & _MODIFIERS:
         return None
-    pattern, flags = str(operand.value), text_of(keys.get("flags"))
+    pattern, flags = str(operand.value), scalar_text(keys.get("flags"))
     if kind in _PHRASE_TYPES:
         pattern = re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", pattern)
     else:  # Most were written for Python.
         pattern = re.sub(r"\\.|\(\?P<", lambda found: _PYTHON_SYNTAX.get(found[0], found[0]), pattern)
         if leading := _LEADING_FLAGS.match(pattern):
             pattern, flags = pattern[leading.end() :], flags + leading[1]
-    ignores_case = "true" in (text_of(keys.get("ignore_case")), text_of(keys.get("case_insensitive")))
-    if kind == "icontains" or ignores_case or text_of(keys.get("case_sensitive")) == "false":
+    ignores_case = "true" in (scalar_text(keys.get("ignore_case")), scalar_text(keys.get("case_insensitive")))
+    if kind == "icontains" or ignores_case or scalar_text(keys.get("case_sensitive")) == "false":
         flags += "i"
     try:
         check = OutputCheck(pattern, "".join(dict.fromkeys(flags)), present=kind == _type_of(keys))

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from askgate.harness.assertions.assertion import Assertion
-from askgate.harness.importers.cases import Case, CaseCheck, Site, entries, with_distinct_names
+from askgate.harness.importers.cases import Case, CaseCheck, SuiteLocation, entries, with_unique_names
 from askgate.harness.options import absolute
 from askgate.harness.scenarios.loading import read_scenario
 from askgate.harness.scenarios.scenario import MAY_END_ON_QUESTION, Scenario
@@ -22,35 +22,38 @@ _DEFAULTS = asdict(RunSpec(name="", prompt=""))
 _TRUSTED_FIELDS = ("setup", "agent_cmd", "mcp_config", "pass_env", "project_settings")
 _WHOLE_PROJECTS = ("plugins", "project")  # Their virtual environments have links to the system's programs.
 # They make a shell, a loader or an interpreter run other code, or send its traffic elsewhere.
-_STEERING_VARIABLES = re.compile(
+_DANGEROUS_VARIABLES = re.compile(
     r"(LD_|DYLD_|BASH|GIT_|NODE_|BUN_|NPM_|PYTHON|PERL|RUBY|JAVA_|XDG_|SSL_|CLAUDE|ANTHROPIC|ASKGATE).*"
     r"|PATH|HOME|SHELL.*|ENV|IFS|PS4|ZDOTDIR|TMPDIR|.*_PROXY",
     re.IGNORECASE,
 )
 
 
-def keys_in(folders: Sequence[Path | None], site: Site) -> list[Scenario]:
+def keys_in(folders: Sequence[Path | None], location: SuiteLocation) -> list[Scenario]:
     """From the files in these folders, in order."""
     files = [folder / name for folder in dict.fromkeys(folders) if folder for name in FILE_NAMES]
-    return [read_keys(read_yaml(site.readable(file)), site) for file in files if os.path.lexists(file)]
+    return [read_keys(read_yaml(location.readable(file)), location) for file in files if os.path.lexists(file)]
 
 
-def read_keys(node: Node, site: Site) -> Scenario:
-    """As a scenario whose name and prompt mean nothing."""
+def read_keys(node: Node, location: SuiteLocation) -> Scenario:
+    """The keys as a scenario, whose name and prompt are only placeholders."""
     written, base = entries(node, "`askgate`"), Path(node.source).parent
     for key in written.keys() & {"name", "prompt"}:
         raise node.error(f"`{key}` belongs to the case itself", "Remove it here.", key=key)
-    for file in (written[key] for key in ("session", "user") if key in written):  # Both are read at once.
+    for file in (written[key] for key in ("session", "user") if key in written):  # Reading the scenario opens these.
         if isinstance(file.value, str):
-            site.require(absolute(file.value, base), file)
+            location.require(absolute(file.value, base), file)
     with_prompt = Node(written | {"prompt": Node("-", node.source, node.line)}, node.source, node.line)
     with_prompt.key_lines = node.key_lines
     scenario = read_scenario(with_prompt, Path(node.source))
     for option in OPTIONS:
-        require = site.require if option.field in _WHOLE_PROJECTS else site.require_all
-        for path in _paths_in(getattr(scenario.spec, option.field)) if option.holds_paths else ():
+        if not option.holds_paths:
+            continue
+        require = location.require if option.field in _WHOLE_PROJECTS else location.require_all
+        for path in _paths_in(getattr(scenario.spec, option.field)):
             require(path, _node_at(node, option.key))
-    for place, what in () if site.trust.suite else _needing_trust(scenario):
+    if not location.trust.suite and (needing := next(_needing_trust(scenario), None)):
+        place, what = needing
         hint = "Read it, and add --trust-suite if you trust it."
         raise _node_at(node, place).error(f"{what} in an imported suite needs --trust-suite", hint)
     return scenario
@@ -77,7 +80,7 @@ def with_assertions(case: Case, assertions: Sequence[Assertion]) -> Case:
     """Each becomes a check, unless it cannot fail or its failure fails the whole run."""
     unscored = [one for one in assertions if one in _WAIVERS or one == Assertion("ends_on_question", False)]
     checks = case.checks + [CaseCheck.of(one) for one in assertions if one not in unscored]
-    return replace(case, scenario=replace(case.scenario, assertions=unscored), checks=with_distinct_names(checks))
+    return replace(case, scenario=replace(case.scenario, assertions=unscored), checks=with_unique_names(checks))
 
 
 def _needing_trust(scenario: Scenario) -> Iterator[tuple[str | None, str]]:
@@ -87,7 +90,7 @@ def _needing_trust(scenario: Scenario) -> Iterator[tuple[str | None, str]]:
             yield option.key, f"`{option.key}`"
     if spec.permission_mode not in ("default", "plan"):
         yield "session.permission_mode", f"the permission mode {spec.permission_mode}"
-    for name in filter(_STEERING_VARIABLES.fullmatch, spec.env):
+    for name in filter(_DANGEROUS_VARIABLES.fullmatch, spec.env):
         yield "session.env", f"the variable {name}"
     if any(rule.decide == "allow" for rule in spec.rules):
         yield "answers", "a rule that allows a tool"

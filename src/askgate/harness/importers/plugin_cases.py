@@ -9,9 +9,9 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from askgate.errors import UsageError
-from askgate.harness.importers.cases import TIMEOUT_S, Case, Site, entries, start_of
+from askgate.harness.importers.cases import TIMEOUT_S, Case, SuiteLocation, entries, start_of
 from askgate.harness.importers.own_keys import keys_in, read_keys, with_own_keys
-from askgate.harness.importers.plugin_graders import GraderReader, strictly
+from askgate.harness.importers.plugin_graders import GraderReader, strict_value
 from askgate.harness.importers.plugins import declared_servers, is_plugin, nearest_plugin, plugin_name
 from askgate.harness.inputs import MockFolder
 from askgate.harness.mocks.definitions import load_mocks
@@ -47,24 +47,24 @@ _EXECUTION = {
 }
 _CONTEXT = {"scaffold_script": Text, "history_file": Text, "add_dirs": list[Text]}
 _MAX_TURNS = 10
-# Authors count on a throw-away home, where a scenario's set-up gets the user's.
+# Scaffold scripts expect a throw-away home, but a scenario's set-up gets the user's own.
 _IN_A_NEW_HOME = 'export HOME="$(dirname "$PWD")/scaffold-home" && mkdir "$HOME"'
 
 
-def read_plugin_case(folder: Path, site: Site) -> Case:
-    return _CaseReader(folder, site).read()
+def read_plugin_case(folder: Path, location: SuiteLocation) -> Case:
+    return _CaseReader(folder, location).read()
 
 
 class _CaseReader:
-    def __init__(self, folder: Path, site: Site) -> None:
-        self._folder, self._site = folder, site
+    def __init__(self, folder: Path, location: SuiteLocation) -> None:
+        self._folder, self._location = folder, location
         self._values: dict[str, Any] = {"name": folder.name}
         self._nodes: dict[str, Node] = {}  # Where each value was written.
         self._notices: list[str] = []
 
     def read(self) -> Case:
-        folder, site, values = self._folder, self._site, self._values
-        files = [site.readable(folder / name) for name in CASE_FILES if os.path.lexists(folder / name)]
+        folder, location, values = self._folder, self._location, self._values
+        files = [location.readable(folder / name) for name in CASE_FILES if os.path.lexists(folder / name)]
         from_yaml = self._read_yaml(files[-1]) if files[-1].name == "case.yaml" else {}
         if files[0].name == "prompt.md":
             self._read_prompt(files[0])
@@ -74,7 +74,7 @@ class _CaseReader:
         plugins = self._plugins()
         spec = self._spec(plugins)
         only_plugin_mocks = bool(spec.mocks) and all(mock.of_plugin for mock in spec.mocks)
-        graders = GraderReader(folder, site, only_plugin_mocks=only_plugin_mocks)
+        graders = GraderReader(folder, location, only_plugin_mocks=only_plugin_mocks)
         case = Case(
             checks=graders.read(from_yaml.get("graders")),
             scenario=Scenario(spec=spec, notices=self._notices + graders.notices),
@@ -83,14 +83,14 @@ class _CaseReader:
             runs=values.get("runs"),
             tags=values.get("tags", []),
         )
-        inline = [read_keys(from_yaml["askgate"], site)] if "askgate" in from_yaml else []
-        case = with_own_keys(case, keys_in([site.eval_folder, folder], site) + inline)
+        inline = [read_keys(from_yaml["askgate"], location)] if "askgate" in from_yaml else []
+        case = with_own_keys(case, keys_in([location.eval_folder, folder], location) + inline)
         if not case.checks:
             raise start.error("this case has no grader", "Add one as graders/NAME.md, with `type` in its front matter.")
         return case
 
     def _read_yaml(self, file: Path) -> dict[str, Node]:
-        """Unknown keys are passed over, as that tool does."""
+        """Unknown keys are ignored, as `claude plugin eval` ignores them."""
         text = read_text(file)
         try:  # A YAML parser refuses some valid JSON.
             root = parse_json_nodes(text, str(file))
@@ -117,7 +117,7 @@ class _CaseReader:
     def _take(self, node: Node, kinds: dict[str, Any]) -> None:
         for key, child in entries(node, "this").items():
             if key in kinds:
-                self._values[key], self._nodes[key] = strictly(node, key, kinds[key]), child
+                self._values[key], self._nodes[key] = strict_value(node, key, kinds[key]), child
 
     def _spec(self, plugins: list[Path]) -> RunSpec:
         values = self._values
@@ -144,11 +144,11 @@ class _CaseReader:
 
     def _plugins(self) -> list[Path]:
         if "plugins" not in self._values:
-            nearest = nearest_plugin(self._folder.parent, self._site.repository)
+            nearest = nearest_plugin(self._folder.parent, self._location.repository)
             return [nearest] if nearest else []
         plugins = [Path(os.path.normpath(self._folder / path)) for path in self._values["plugins"]]
         for plugin in plugins:
-            self._site.require(plugin, self._nodes["plugins"])
+            self._location.require(plugin, self._nodes["plugins"])
             if not is_plugin(plugin):
                 raise self._nodes["plugins"].error(f"there is no plugin or skill at {plugin}", "Check the path.")
         return plugins
@@ -156,7 +156,7 @@ class _CaseReader:
     def _scaffold(self) -> list[str]:
         if not (script := self._values.get("scaffold_script")):
             return []
-        if not self._site.trust.scaffold:
+        if not self._location.trust.scaffold:
             self._notices.append("without --scaffold, its scaffold script is not run and the workspace is empty")
             return []
         unset = [f"-u{name}" for name in self._values.get("env", {})]
@@ -165,18 +165,18 @@ class _CaseReader:
 
     def _inside_case(self, key: str, written: str) -> str:
         path, node = os.path.normpath(self._folder / written), self._nodes[key]
-        self._site.require(path, node)
+        self._location.require(path, node)
         if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self._folder)):
             raise node.error(f"`{key}`: {written} is outside the case's folder", "Move it there.")
-        self._site.require_all(path, node)
+        self._location.require_all(path, node)
         if not (os.path.isdir if key == "add_dirs" else os.path.isfile)(path):
             raise node.error(f"`{key}`: {path} does not exist", "Paths start from the case's folder.")
         return path
 
     def _mocks(self, plugins: list[Path]) -> list[MockFolder]:
-        homes = [place / "mocks" for place in dict.fromkeys((self._site.eval_folder, self._folder)) if place]
+        homes = [place / "mocks" for place in dict.fromkeys((self._location.eval_folder, self._folder)) if place]
         for home in homes:
-            self._site.require_all(home, start_of(home))
+            self._location.require_all(home, start_of(home))
         folders = [one for home in homes for one in sorted(home.glob("[!.]*")) if one.is_dir()]
         owners = {server: plugin for plugin in plugins for server in declared_servers(plugin)} if folders else {}
         mocks = [

@@ -11,7 +11,7 @@ from askgate.harness.assertions import KINDS
 from askgate.harness.assertions.assertion import Assertion
 from askgate.harness.assertions.graded_text import first_and_last_lines
 from askgate.harness.assertions.graders import BaselineGrader, invalid_patterns, reads
-from askgate.harness.importers.cases import CaseCheck, Site, entries
+from askgate.harness.importers.cases import CaseCheck, SuiteLocation, entries
 from askgate.harness.options import Text
 from askgate.support.files import MIB, read_text
 from askgate.support.front_matter import read_front_matter
@@ -23,8 +23,8 @@ _BODY_KEYS = {"regex": "pattern", "llm": "criteria", "baseline": "criteria"}
 _COMMON = {"type": Text, "name": Text, "weight": Annotated[float, Meta(gt=0)], "arm": Literal["with-only", "both"]}
 
 
-def strictly(node: Node, key: str, kind: Any) -> Any:
-    """As that tool reads it: `"5"` is no number, and `5` no text."""
+def strict_value(node: Node, key: str, kind: Any) -> Any:
+    """As `claude plugin eval` reads it: `"5"` is no number, and `5` no text."""
     try:
         return msgspec.convert(entries(node, key)[key].plain(), kind)
     except msgspec.ValidationError as error:
@@ -32,9 +32,9 @@ def strictly(node: Node, key: str, kind: Any) -> Any:
 
 
 class GraderReader:
-    def __init__(self, folder: Path, site: Site, *, only_plugin_mocks: bool) -> None:
+    def __init__(self, folder: Path, location: SuiteLocation, *, only_plugin_mocks: bool) -> None:
         self.notices: list[str] = []
-        self._folder, self._site, self._only_plugin_mocks = folder, site, only_plugin_mocks
+        self._folder, self._location, self._only_plugin_mocks = folder, location, only_plugin_mocks
 
     def read(self, listed: Node | None) -> list[CaseCheck]:
         """Those of `case.yaml`, then those of the folder `graders`."""
@@ -51,13 +51,13 @@ class GraderReader:
                 raise listed.error("`graders` is a list", "Start each grader with a dash.")
             yield from ((node, None, "") for node in listed.value)
         for file in sorted((self._folder / "graders").glob("*.md"), key=lambda file: file.name):
-            front, body = (None, "") if file.is_dir() else read_front_matter(self._site.readable(file))
+            front, body = (None, "") if file.is_dir() else read_front_matter(self._location.readable(file))
             if front and not front.is_null:
                 yield front, file.stem, body
 
     def _grader(self, node: Node, name: str | None, body: str) -> CaseCheck:
         written = entries(node, "a grader")
-        common = {key: strictly(node, key, kind) for key, kind in _COMMON.items() if key in written}
+        common = {key: strict_value(node, key, kind) for key, kind in _COMMON.items() if key in written}
         if (kind := common.get("type")) not in _TYPES:
             raise node.error(f"a grader's `type` is one of {', '.join(_TYPES)}", "Set one of them.", key="type")
         if not (name := common.get("name", name)):
@@ -72,7 +72,7 @@ class GraderReader:
         struct = KINDS[f"grader_{kind}"].value_type
         fields = {field.encode_name: field.type for field in msgspec.structs.fields(struct)}
         refuse_unknown_keys(node, [*_COMMON, *fields])
-        values = {key: strictly(node, key, fields[key]) for key in entries(node, kind) if key in fields}
+        values = {key: strict_value(node, key, fields[key]) for key in entries(node, kind) if key in fields}
         try:
             return msgspec.convert(from_body | msgspec.to_builtins(values), struct)
         except msgspec.ValidationError as error:
@@ -80,11 +80,11 @@ class GraderReader:
 
     def _baseline(self, node: Node, from_body: dict[str, str]) -> BaselineGrader:
         refuse_unknown_keys(node, [*_COMMON, "baseline_file", "criteria"])
-        values = from_body | {key: strictly(node, key, Text) for key in entries(node, "") if key not in _COMMON}
+        values = from_body | {key: strict_value(node, key, Text) for key in entries(node, "") if key not in _COMMON}
         if values.keys() != {"baseline_file", "criteria"}:
             raise node.error("a baseline grader needs `baseline_file` and `criteria`", "Add the missing one.")
         file = self._folder / values["baseline_file"]
-        self._site.require(file, entries(node, "")["baseline_file"])
+        self._location.require(file, entries(node, "")["baseline_file"])
         if not file.is_file():
             self.notices.append(f"a baseline grader will fail: {file} does not exist")
             return BaselineGrader(values["criteria"], None, values["baseline_file"])

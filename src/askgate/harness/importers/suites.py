@@ -10,8 +10,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
-from askgate.harness.importers.cases import Case, Site, Trust, numbered_apart
-from askgate.harness.importers.discovery import Found, find_suites
+from askgate.harness.importers.cases import Case, SuiteLocation, Trust, made_unique
+from askgate.harness.importers.discovery import FoundSuite, find_suites
 from askgate.harness.importers.json_cases import has_prompt, listed_cases, read_json_cases
 from askgate.harness.importers.own_keys import FILE_NAMES, with_assertions
 from askgate.harness.importers.plugin_cases import read_plugin_case
@@ -25,37 +25,37 @@ _SIGNS_OF_JSON = re.compile(r'"(should_(not_)?trigger|evals|expected_behavior)"\
 _SIGNS_OF_SCENARIO = [re.compile(rf"^{key}\s*:", re.MULTILINE) for key in ("prompt", "(assert|answers|model_script)")]
 
 
-class Loaded(NamedTuple):
+class LoadedSuites(NamedTuple):
     cases: list[Case]  # With distinct names.
     errors: list[UsageError]
 
 
-def load_suites(paths: Sequence[Path], trust: Trust) -> Loaded:
-    sites: dict[Found, Site] = {}
+def load_suites(paths: Sequence[Path], trust: Trust) -> LoadedSuites:
+    sites: dict[FoundSuite, SuiteLocation] = {}
     for path in paths:
         if not path.exists():
             raise UsageError(f"{path} does not exist", "Name a plugin, a skill, a folder of them or a suite's file.")
         given = path.resolve() if path.is_dir() else path.absolute().parent.resolve() / path.name
         for found in find_suites(given):
-            sites.setdefault(found, Site(given, _repository(found, given), found.eval_folder, trust))
+            sites.setdefault(found, SuiteLocation(given, _repository(found, given), found.eval_folder, trust))
     cases: list[Case] = []
     errors: dict[str, UsageError] = {}  # A broken file that many cases share is named once.
     graded_by: set[Path] = set()
-    for found, site in sites.items():
-        if not (outcomes := list(_read(found, site))):
+    for found, location in sites.items():
+        if not (outcomes := list(_read(found, location))):
             continue
         graded_by.update(places := _places_of(found))
-        hidden = [str(place) for place in (*places, site.repository / ".git") if os.path.exists(place)]
+        hidden = [str(place) for place in (*places, location.repository / ".git") if os.path.exists(place)]
         for outcome in outcomes:
             if isinstance(outcome, Case):
                 cases.append(_hiding(outcome, hidden))
             else:
                 errors.setdefault(outcome.message, outcome)
-    return Loaded(_named_apart(_hiding_neighbours(cases, graded_by)), list(errors.values()))
+    return LoadedSuites(_with_unique_case_names(_hiding_neighbours(cases, graded_by)), list(errors.values()))
 
 
-def _repository(found: Found, given: Path) -> Path:
-    """Without git, what the user named or the plugin around it."""
+def _repository(found: FoundSuite, given: Path) -> Path:
+    """The git repository. Outside one, the folder that the user named, or else the plugin around it."""
     folder = found.path if found.kind == "case" else found.path.parent
     if repository := repository_of(folder):
         return repository
@@ -64,13 +64,13 @@ def _repository(found: Found, given: Path) -> Path:
     return given if plugin.is_relative_to(given) else plugin
 
 
-def _read(found: Found, site: Site) -> Iterator[Case | UsageError]:
+def _read(found: FoundSuite, location: SuiteLocation) -> Iterator[Case | UsageError]:
     try:
         if found.kind == "case":
-            yield read_plugin_case(found.path, site)
+            yield read_plugin_case(found.path, location)
         elif found.kind == "json":
-            yield from _read_json(found, site)
-        elif found.certain or all(sign.search(_text_if_any(found.path, site)) for sign in _SIGNS_OF_SCENARIO):
+            yield from _read_json(found, location)
+        elif found.certain or all(sign.search(_text_if_any(found.path, location)) for sign in _SIGNS_OF_SCENARIO):
             scenario = load_scenario(found.path)
             case = Case(scenario=scenario, checks=[], origin=f"{found.path}:1", subjects=scenario.spec.plugins)
             yield with_assertions(case, scenario.assertions)
@@ -78,25 +78,25 @@ def _read(found: Found, site: Site) -> Iterator[Case | UsageError]:
         yield error
 
 
-def _read_json(found: Found, site: Site) -> Iterator[Case | UsageError]:
-    if found.certain or _SIGNS_OF_JSON.search(_text_if_any(found.path, site)):
-        root = parse_json_nodes(read_text(site.readable(found.path), _MAX_JSON_BYTES), str(found.path))
+def _read_json(found: FoundSuite, location: SuiteLocation) -> Iterator[Case | UsageError]:
+    if found.certain or _SIGNS_OF_JSON.search(_text_if_any(found.path, location)):
+        root = parse_json_nodes(read_text(location.readable(found.path), _MAX_JSON_BYTES), str(found.path))
         if found.certain or any(map(has_prompt, listed_cases(root) or ())):
-            yield from read_json_cases(root, site)
+            yield from read_json_cases(root, location)
 
 
-def _text_if_any(file: Path, site: Site) -> str:
-    """One that is named like a trigger set is reported, or its cases would be missing without a word."""
+def _text_if_any(file: Path, location: SuiteLocation) -> str:
+    """Empty for an unreadable file, unless it is named like a trigger set: its cases must not go missing silently."""
     try:
-        return read_text(site.readable(file), _MAX_JSON_BYTES)
+        return read_text(location.readable(file), _MAX_JSON_BYTES)
     except UsageError:
-        if site.eval_folder and "trigger" in file.name.lower():
+        if location.eval_folder and "trigger" in file.name.lower():
             raise
         return ""
 
 
-def _places_of(found: Found) -> list[Path]:
-    """What tells how a case is graded or answered."""
+def _places_of(found: FoundSuite) -> list[Path]:
+    """The files and folders that show how a case is graded or answered. The agent must not read them."""
     if found.kind == "yaml":
         return [found.path]
     if found.eval_folder and not is_plugin(found.eval_folder):
@@ -118,7 +118,7 @@ def _hiding_neighbours(cases: list[Case], graded_by: set[Path]) -> list[Case]:
     return [_hiding(case, [place for one in case.subjects for place in inside[one]]) for case in cases]
 
 
-def _named_apart(cases: list[Case]) -> list[Case]:
+def _with_unique_case_names(cases: list[Case]) -> list[Case]:
     """Cases of one name get their plugin's folder before it, and then a number after it."""
     counts = Counter(case.name for case in cases)
     owners = Counter((case.name, _owner(case)) for case in cases)
@@ -128,7 +128,7 @@ def _named_apart(cases: list[Case]) -> list[Case]:
     )
     return [
         case if name == case.name else _renamed(case, name)
-        for case, name in zip(cases, numbered_apart(qualified), strict=True)
+        for case, name in zip(cases, made_unique(qualified), strict=True)
     ]
 
 

@@ -31,7 +31,7 @@ def _blocks(conclusion: Conclusion) -> Iterator[str]:
         yield table(["In all", *variants], list(wording.totals(summary)))
     if checks := list(_check_rows(cases, len(variants))):
         yield _folded(f"Checks ({len(checks)})", table(["Case", "Check", *variants], checks))
-    for title, items in wording.findings(conclusion):
+    for title, items in wording.remarks(conclusion):
         yield f"**{title}**"
         yield fitted([f"- {literal(item, 300)}" for item in items], _MOST_LIST_CHARS)
 

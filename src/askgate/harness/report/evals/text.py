@@ -23,7 +23,7 @@ def eval_text(conclusion: Conclusion) -> str:
         rows = [row for case in cases[:_MOST_CASES] for row in _case_rows(case, paired=bool(summary.baseline))]
         blocks.append(_aligned([heading, *rows]) + _more(len(cases) - _MOST_CASES, "case"))
         blocks.append(_aligned([["", *variants], *wording.totals(summary)]))
-    for title, items in wording.findings(conclusion):
+    for title, items in wording.remarks(conclusion):
         lines = [f"  {one_line(item, 300)}" for item in items[:_MOST_ITEMS]]
         blocks.append([f"{title}:", *lines, *_more(len(items) - _MOST_ITEMS, "other")])
     return "\n\n".join(map("\n".join, [*blocks, [wording.ending(conclusion)]]))

@@ -12,8 +12,8 @@ from askgate.support.text import count, one_line
 NONE = "-"
 
 
-class Finding(NamedTuple):
-    """A list that deserves a look. Its items hold other people's text."""
+class Remarks(NamedTuple):
+    """A titled list, such as the flaky cases. Its items hold other people's text."""
 
     title: str
     items: list[str]
@@ -130,7 +130,7 @@ def cases_in_order(summary: Summary) -> list[CaseSummary]:
 
 
 def checks_in_order(case: CaseSummary) -> list[CheckSummary]:
-    """Likewise."""
+    """Those whose pass rate changed most, then the others from the lowest rate up."""
 
     def share(counted: Rate) -> float:
         return counted.passed / counted.runs if counted.runs else 0
@@ -141,18 +141,18 @@ def checks_in_order(case: CaseSummary) -> list[CheckSummary]:
     return sorted(case.checks, key=lambda check: (-change(check), share(check.candidate)))
 
 
-def findings(conclusion: Conclusion) -> list[Finding]:
+def remarks(conclusion: Conclusion) -> list[Remarks]:
     cases, results = conclusion.summary.cases, conclusion.outcome.results
     errors = [f"{one.case} ({one.variant} {one.trial}): {fault_of(one).message}" for one in conclusion.errors]
     unloaded = [one.case for one in results if one.variant == "candidate" and NEVER_LOADED in one.warnings]
     found = [
-        Finding("Cases that did not load", conclusion.outcome.load_errors),
-        Finding("Errors, which are left out of the scores", errors),
-        Finding("Flaky cases", [f"{case.name} ({rate(case.candidate)} passed)" for case in cases if case.flaky]),
-        Finding(
+        Remarks("Cases that did not load", conclusion.outcome.load_errors),
+        Remarks("Errors, which are left out of the scores", errors),
+        Remarks("Flaky cases", [f"{case.name} ({rate(case.candidate)} passed)" for case in cases if case.flaky]),
+        Remarks(
             "Checks that pass with and without the skill, and so test nothing",
             [f"{case.name}: {check}" for case in cases for check in case.pass_without_skill],
         ),
-        Finding("Cases with a run in which the skill never loaded", list(dict.fromkeys(unloaded))),
+        Remarks("Cases with a run in which the skill never loaded", list(dict.fromkeys(unloaded))),
     ]
-    return [finding for finding in found if finding.items]
+    return [one for one in found if one.items]
