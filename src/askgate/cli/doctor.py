@@ -15,11 +15,11 @@ def command(context: click.Context, as_json: bool) -> None:
     The exit code is 1 if the agent or its login is missing. The rest is advice.
     """
     from askgate.cli.envelope import print_envelope
-    from askgate.harness.agents.claude.checks import Check, check_agent, check_login, check_sandbox
+    from askgate.harness.agents.claude.checks import Diagnosis, check_agent, check_login, check_sandbox
     from askgate.sensor.install.checks import host_checks
 
     needed = [agent := check_agent(), check_login()]
-    hosts = [Check(f"sensor in {host}", ok, detail, mend) for host, ok, detail, mend in host_checks(Path.cwd())]
+    hosts = [Diagnosis(f"sensor in {host}", ok, detail, mend) for host, ok, detail, mend in host_checks(Path.cwd())]
     checks = [*needed, check_sandbox(agent), *hosts]
     for check in checks:
         mark = "✓" if check.ok else "✗" if check in needed else "!"

@@ -37,10 +37,10 @@ def command(
     follow-ups and pins, redacted.
     """
     from askgate.harness.runs.folder import require_run
-    from askgate.harness.runs.pins import dump_yaml
     from askgate.harness.scenarios.layout import VERSION
     from askgate.harness.scenarios.scaffold import scaffold
     from askgate.harness.scenarios.scenario import scenario_to_data
+    from askgate.support.yaml_writing import dump_yaml
 
     if out and out.exists() and not force:
         raise UsageError(f"{out} already exists", "Give another --out, or add --force to replace it.")

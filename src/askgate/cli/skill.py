@@ -14,7 +14,6 @@ from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.report.footer import footer
 from askgate.harness.report.progress import Progress
 from askgate.harness.runs.live import run_live
-from askgate.harness.runs.pins import dump_yaml
 from askgate.harness.runs.preflight import check_spec
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.supervisor import Observer, Supervisor
@@ -42,6 +41,7 @@ class SkillRun(NamedTuple):
         check_spec(spec, allow_ungated=self.allow_ungated)
         if self.dry_run:
             from askgate.harness.runs.dry_run import check_start
+            from askgate.support.yaml_writing import dump_yaml
 
             for warning in check_start([spec], fallback, shared.runs_root()):
                 tell(warning)

@@ -166,6 +166,10 @@ class Notice(_Event, tag="notice"):
     is_warning: bool = False  # The result keeps it.
 
 
+def warning(text: str) -> Notice:
+    return Notice(text, is_warning=True)
+
+
 class TraceLine(_Event, tag="trace_line"):
     """A message of Claude Code's own output. It is logged only under `keep_trace`."""
 

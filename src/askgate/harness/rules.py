@@ -10,12 +10,12 @@ from msgspec import Meta
 
 from askgate.errors import UsageError
 from askgate.gates.types import Option, Question
+from askgate.harness.options import Positive, Text
 from askgate.support.json_text import json_line
 
 if TYPE_CHECKING:
     from askgate.support.yaml_nodes import Node
 
-Text = Annotated[str, Meta(min_length=1)]
 
 # For each kind of rule: the keys of which it needs exactly one, and the keys that it may have.
 _SHAPES = {
@@ -76,7 +76,7 @@ class Rule(_Keys, frozen=True):
     when_input: dict[str, str] | None = None
     when_elicit: Text | None = None
     when_dialog: Text | None = None
-    nth: Annotated[int, Meta(ge=1)] | None = None
+    nth: Positive | None = None
     choose: str | LabelPattern | Annotated[list[str | LabelPattern], Meta(min_length=1)] | None = None
     answer: Text | None = None
     end: bool | None = None
@@ -102,7 +102,9 @@ class Rule(_Keys, frozen=True):
 
     @property
     def choices(self) -> list[str | LabelPattern]:
-        return self.choose if isinstance(self.choose, list) else [] if self.choose is None else [self.choose]
+        if self.choose is None:
+            return []
+        return self.choose if isinstance(self.choose, list) else [self.choose]
 
     @property
     def condition(self) -> str:

@@ -3,38 +3,43 @@
 A key that is not listed here never loads: it could allow calls, loosen the sandbox or name another endpoint.
 """
 
+import os
+from pathlib import Path
 from typing import NamedTuple
 
+from askgate.errors import UsageError
 from askgate.gates.types import Json
 from askgate.harness.agents.variables import belongs_to_the_agent
 from askgate.harness.spec import CLAUDE
+from askgate.support.files import read_text
+from askgate.support.json_text import parse_json
 
 
-class Keys(NamedTuple):
-    """Of a JSON file, with dots between their levels."""
+class AllowedKeys(NamedTuple):
+    """The keys of a JSON file that may load, with dots between their levels."""
 
     always: tuple[str, ...] = ()
     on_request: tuple[str, ...] = ()  # With `project_settings`.
     schema: str | None = None  # The agent would add it to a file that names none, which would look like a change.
 
 
-class Whole(NamedTuple):
+class WholeFile(NamedTuple):
     """A file or folder that loads as it is, or not at all."""
 
     on_request: bool
 
 
-_ON_REQUEST, _NEVER = Whole(on_request=True), Whole(on_request=False)
-_CLAUDE = Keys(
+_ON_REQUEST, _NEVER = WholeFile(on_request=True), WholeFile(on_request=False)
+_CLAUDE = AllowedKeys(
     ("$schema", "permissions.deny", "permissions.ask", "outputStyle", "language", "attribution", "includeCoAuthoredBy"),
     ("hooks", "env", "enableAllProjectMcpServers", "enabledMcpjsonServers", "disabledMcpjsonServers"),
 )
-_GEMINI = Keys(("$schema", "context.fileName"), ("hooks", "mcpServers"))
-_OPENCODE = Keys(
+_GEMINI = AllowedKeys(("$schema", "context.fileName"), ("hooks", "mcpServers"))
+_OPENCODE = AllowedKeys(
     ("$schema", "instructions", "command"), ("mcp", "plugin", "formatter", "lsp"), "https://opencode.ai/config.json"
 )
 
-SETTINGS_FILES: dict[str, dict[str, Keys | Whole]] = {
+SETTINGS_FILES: dict[str, dict[str, AllowedKeys | WholeFile]] = {
     CLAUDE: {".claude/settings.json": _CLAUDE},
     "codex": {".codex/hooks.json": _ON_REQUEST, ".codex/config.toml": _NEVER, ".codex/rules": _NEVER},
     "gemini": {".gemini/settings.json": _GEMINI, ".gemini/policies": _NEVER, ".gemini/.env": _NEVER},
@@ -48,13 +53,22 @@ SETTINGS_FILES: dict[str, dict[str, Keys | Whole]] = {
 # These agents take their endpoint from the project's own `.env`, unless they find this file first.
 FIRST_ENV_FILE = {"gemini": ".gemini/.env", "qwen": ".qwen/.env"}
 # In a project's `env`, these would reach the agent's own process: its connection, or how it starts the sandbox.
-_STEERING = (
+_AGENT_PROCESS_VARIABLES = (
     *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "NODE_TLS_REJECT_UNAUTHORIZED"),
     *("PATH", "SHELL", "TMPDIR", "BASH_ENV", "LD_PRELOAD", "GIT_DIR", "GIT_WORK_TREE"),
 )
 
 
-def split_settings(settings: Json, keys: Keys, *, requested: bool) -> tuple[Json, list[str]]:
+def read_json_object(path: Path) -> Json | None:
+    """None for a file that is missing, unreadable or holds anything else."""
+    try:
+        data = parse_json(read_text(path)) if os.path.isfile(path) else None
+    except (UsageError, ValueError):
+        return None
+    return data if isinstance(data, dict) else None
+
+
+def split_settings(settings: Json, keys: AllowedKeys, *, requested: bool) -> tuple[Json, list[str]]:
     """What may load, and the names of the rest."""
     allowed = keys.always + (keys.on_request if requested else ())
     kept: Json = {"$schema": keys.schema} if keys.schema else {}
@@ -72,5 +86,5 @@ def split_settings(settings: Json, keys: Keys, *, requested: bool) -> tuple[Json
 
 def _may_load(key: str, name: str, allowed: tuple[str, ...]) -> bool:
     if key == "env":
-        return not belongs_to_the_agent(name) and name.upper() not in _STEERING
+        return not belongs_to_the_agent(name) and name.upper() not in _AGENT_PROCESS_VARIABLES
     return f"{key}.{name}" in allowed

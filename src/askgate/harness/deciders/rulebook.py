@@ -58,10 +58,10 @@ class Rulebook:
         """
         if isinstance(gate, QuestionGate):
             return self._decide_questions(gate, hints)
-        due = self._in_turn(n for n, rule in enumerate(self.rules) if _matches_gate(rule, gate))
+        due = self._count_and_keep_due(n for n, rule in enumerate(self.rules) if _matches_gate(rule, gate))
         if not due:
             return None
-        with _blaming(first := self.rules[due[0]]):
+        with _naming_rule_in_errors(first := self.rules[due[0]]):
             answer = validate(gate, {"id": gate.id} | _reply(first, gate), shorthand=True)
         return Decision(answer, "scripted", due[:1])
 
@@ -81,7 +81,7 @@ class Rulebook:
             if found is None:
                 continue
             index, pin = found
-            with _blaming(rule := self.rules[index]):
+            with _naming_rule_in_errors(rule := self.rules[index]):
                 try:
                     answer, pinned_wording = self._answer(rule, pin, gate._replace(questions=(question,)))
                 except NotOffered:
@@ -107,13 +107,13 @@ class Rulebook:
     def _rule_for(self, question: Question, beside: Sequence[Question]) -> tuple[int, PinMatch | None] | None:
         """The first rule that matches. Of the pins, only the closest takes part."""
         close = {one.position: one for one in self._pins.matching(question, beside)}
-        pin = self._pins.closest([close[index] for index in self._in_turn(close)])
-        plain = self._in_turn(n for n, rule in enumerate(self.rules) if _matches_question(rule, question))
+        pin = self._pins.closest([close[index] for index in self._count_and_keep_due(close)])
+        plain = self._count_and_keep_due(n for n, rule in enumerate(self.rules) if _matches_question(rule, question))
         if pin and not (plain and plain[0] < pin.position):
             return pin.position, pin
         return (plain[0], None) if plain else None
 
-    def _in_turn(self, matching: Iterable[int]) -> list[int]:
+    def _count_and_keep_due(self, matching: Iterable[int]) -> list[int]:
         """Counts a match for these rules, and keeps those whose `nth` it is."""
         self._matched.update(found := list(matching))
         return [index for index in found if self.rules[index].nth in (None, self._matched[index])]
@@ -139,7 +139,7 @@ class Rulebook:
 
 
 @contextmanager
-def _blaming(rule: Rule) -> Iterator[None]:
+def _naming_rule_in_errors(rule: Rule) -> Iterator[None]:
     try:
         yield
     except InvalidReply as error:

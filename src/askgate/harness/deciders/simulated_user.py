@@ -12,7 +12,7 @@ from askgate.gates.sentences import masked, phrases, sentences
 from askgate.gates.types import ElicitAnswer, ElicitGate, EndConversation, Json, Question, QuestionGate
 from askgate.harness.deciders import settings
 from askgate.harness.deciders.protocol import Ask, Decision, GateDecider
-from askgate.harness.deciders.user_model import Choice, form_prompt, question_prompt, read_choice
+from askgate.harness.deciders.user_model import UserChoice, form_prompt, question_prompt, read_choice
 from askgate.harness.models.model_call import Model, NoUsableReply
 from askgate.harness.models.model_messages import Prompt
 from askgate.harness.user import User
@@ -27,7 +27,7 @@ _OPEN_QUESTION = phrases("what*, which, who*, where, when, how")
 _LOOKS_BACK = phrases("instead, prefer*, rather, one, think")
 
 
-class _Reply(NamedTuple):
+class _UserReply(NamedTuple):
     value: object  # As in a reply's `answers`. None where the user has nothing to say.
     facts: list[str]
     improvised: bool = False
@@ -64,15 +64,15 @@ class SimulatedUser(NamedTuple):
             by_model=self.user.needs_a_model,
         )
 
-    def _reply(self, ask: Ask, gate: QuestionGate, question: Question) -> _Reply:
+    def _reply(self, ask: Ask, gate: QuestionGate, question: Question) -> _UserReply:
         names = [] if gate.ending == "none" else self._matching(_without_own_decisions(question.text), question.header)
         asks_several = sum(one.is_question for one in sentences(masked(question.text))) > 1
         if not self.user.needs_a_model or (names and not asks_several):
-            return _Reply(self._in_own_words(names), names)
+            return _UserReply(self._in_own_words(names), names)
         hint, optional = ask.hints.get(question.text), gate.ending != "waits"
         may_improvise = self.user.when_unknown == "improvise"
 
-        def read(text: str) -> Choice:
+        def read(text: str) -> UserChoice:
             choice = read_choice(text, self.user, question)
             if may_improvise and not (optional or choice.facts or choice.labels or choice.words):
                 raise InvalidReply("no fact answers it, so you must pick an option or say something")
@@ -82,17 +82,17 @@ class SimulatedUser(NamedTuple):
         choice = self._ask_model(ask, prompt, read)
         facts = list(dict.fromkeys(names + choice.facts))
         if choice.labels and not names and (facts or hint or may_improvise):
-            return _Reply(choice.labels if question.multi_select else choice.labels[0], facts, not (facts or hint))
+            return _UserReply(choice.labels if question.multi_select else choice.labels[0], facts, not (facts or hint))
         if not facts and may_improvise and choice.words:
-            return _Reply({"text": choice.words}, [], improvised=True)
-        return _Reply(self._in_own_words(facts), facts)
+            return _UserReply({"text": choice.words}, [], improvised=True)
+        return _UserReply(self._in_own_words(facts), facts)
 
     def _fill_in(self, ask: Ask, gate: ElicitGate) -> Decision:
         names, content = self._fields_by_pattern(gate)
         improvised = False
         if not _accepts(gate, content) and self.user.needs_a_model:
 
-            def read(text: str) -> Choice:
+            def read(text: str) -> UserChoice:
                 choice = read_choice(text, self.user, None)
                 if choice.content:
                     validate(gate, {"id": gate.id, "action": "accept", "content": choice.content})

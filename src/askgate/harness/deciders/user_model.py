@@ -22,7 +22,7 @@ _NO_FACT = ("none", "null", "")
 _MOST_TOKENS = 300
 
 
-class Choice(NamedTuple):
+class UserChoice(NamedTuple):
     facts: list[str]
     labels: list[str]
     words: str | None = None  # The model's own, where it may improvise.
@@ -55,7 +55,7 @@ def form_prompt(user: User, conversation: str, gate: ElicitGate) -> Prompt:
     )
 
 
-def read_choice(text: str, user: User, question: Question | None) -> Choice:
+def read_choice(text: str, user: User, question: Question | None) -> UserChoice:
     """Raises `InvalidReply`, so that the model is asked again."""
     reply = json_object_in(text)
     applies = reply and reply.get("same_subject", reply.get("asks_for_it"))
@@ -72,7 +72,7 @@ def read_choice(text: str, user: User, question: Question | None) -> Choice:
     if question and len(set(labels)) > 1 and not question.multi_select:
         raise InvalidReply("it takes one option, not several")
     words, content = reply.get("say"), reply.get("content")
-    return Choice(
+    return UserChoice(
         facts=list(dict.fromkeys(known[fold(name)] for name in named)),
         labels=list(dict.fromkeys(labels)),
         words=words if isinstance(words, str) and words.strip() else None,

@@ -31,7 +31,7 @@ from askgate.support.text import count, one_line
 _DIVERGED = "the shared beginning did not rerun the same way"
 
 
-class Plan(NamedTuple):
+class BranchPlan(NamedTuple):
     """`prefix` leads to the new way; `parent` is the recording of a leaf that shares all but its last step."""
 
     prefix: list[Fork]
@@ -46,7 +46,7 @@ class Plan(NamedTuple):
 class Branch(RecordedRun):
     """It is its own fallback decider: each question that no rule covers is a fork."""
 
-    def __init__(self, scenario: Scenario, plan: Plan) -> None:
+    def __init__(self, scenario: Scenario, plan: BranchPlan) -> None:
         super().__init__(scenario, self)
         self.path: list[Fork] = []
         self.saved_to = [plan.out]
@@ -77,7 +77,7 @@ class Branch(RecordedRun):
             findings.append(Findings(failures=[Failure("cut", "cut off by the exploration's budget")]))
         return findings
 
-    def last_decider(self, spec: RunSpec) -> "Branch":
+    def fallback_decider(self, spec: RunSpec) -> "Branch":
         return self
 
     def observe(self, event: Event) -> None:

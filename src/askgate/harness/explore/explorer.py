@@ -12,7 +12,7 @@ import msgspec
 from askgate.errors import RunError, UsageError
 from askgate.harness.cassettes.format import read_cassette
 from askgate.harness.explore import tree
-from askgate.harness.explore.branch import Plan
+from askgate.harness.explore.branch import BranchPlan
 from askgate.harness.explore.leaves import run_leaf
 from askgate.harness.explore.resuming import resumed
 from askgate.harness.explore.tree import Exploration, Fork, Leaf, LeftOut, Selection, Strategy, address, coverage_key
@@ -34,7 +34,7 @@ class Limits(NamedTuple):
     jobs: int = 1
 
 
-class _Way(NamedTuple):
+class _Candidate(NamedTuple):
     prefix: list[Fork]
     parent: Leaf | None
     cap_usd: float | None = None
@@ -55,17 +55,17 @@ def explore(
     patterns: Sequence[re.Pattern[str]] = (),
     on_leaf: Callable[[Leaf, int], None] = lambda leaf, number: None,
 ) -> Exploration:
-    with _claimed(out):
+    with _locked(out):
         exploration = resumed(scenario, strategy, limits.max_depth, out)
         tree.write_exploration_index(exploration, out)
         frontier = _Frontier(exploration, limits)
 
-        def run(way: _Way) -> Leaf:
+        def run(way: _Candidate) -> Leaf:
             parent = read_cassette(out / way.parent.cassette) if way.parent and way.parent.cassette else None
-            plan = Plan(way.prefix, parent, frontier.choose, limits.max_depth, out, patterns, way.cap_usd)
+            plan = BranchPlan(way.prefix, parent, frontier.choose, limits.max_depth, out, patterns, way.cap_usd)
             return run_leaf(scenario, plan, runs_root)
 
-        for _, leaf in run_pool(frontier.next_way, run, limits.jobs):
+        for _, leaf in run_pool(frontier.next_branch, run, limits.jobs):
             exploration.leaves.append(leaf)
             tree.write_exploration_index(exploration, out)
             on_leaf(leaf, len(exploration.leaves))
@@ -81,7 +81,7 @@ class _Frontier:
         self._lock = threading.Lock()
         self._claimed: set[object] = set()  # By the branches in progress.
 
-    def next_way(self, running: list[_Way]) -> _Way | None:
+    def next_branch(self, running: list[_Candidate]) -> _Candidate | None:
         with self._lock:
             if not running:
                 self._claimed.clear()
@@ -110,22 +110,22 @@ class _Frontier:
         covered = self._exploration.covered
         return [LeftOut(way.prefix, self._reason_to_leave(way, [], covered) or "") for way in self._untried([])]
 
-    def _untried(self, running: list[_Way]) -> list[_Way]:
+    def _untried(self, running: list[_Candidate]) -> list[_Candidate]:
         """Nearest the root first."""
         leaves = self._exploration.leaves
         if not leaves:
-            return [] if running else [_Way([], None)]
+            return [] if running else [_Candidate([], None)]
         ends = [address(path) for path in (*(leaf.path for leaf in leaves), *(way.prefix for way in running))]
         tried = {end[:depth] for end in ends for depth in range(len(end) + 1)}
         ways = {
-            address(prefix): _Way(prefix, leaf)
+            address(prefix): _Candidate(prefix, leaf)
             for leaf in leaves
             if leaf.cassette
             for prefix in tree.ways_along(leaf.path)
         }
         return [ways[place] for place in sorted(ways.keys() - tried, key=lambda place: (len(place), place))]
 
-    def _reason_to_leave(self, way: _Way, running: list[_Way], covered: set[object]) -> str | None:
+    def _reason_to_leave(self, way: _Candidate, running: list[_Candidate], covered: set[object]) -> str | None:
         limits = self._limits
         if way.prefix and self._exploration.strategy == "each" and coverage_key(way.prefix) in covered:
             return tree.COVERED_ELSEWHERE
@@ -141,7 +141,7 @@ class _Frontier:
 
 
 @contextmanager
-def _claimed(out: Path) -> Iterator[None]:
+def _locked(out: Path) -> Iterator[None]:
     out.mkdir(parents=True, exist_ok=True)
     if not (out / tree.INDEX_FILE).exists() and any(not path.name.startswith(".") for path in out.iterdir()):
         raise UsageError(f"{out} holds other files", "Name a fresh folder with --out.")

@@ -10,24 +10,25 @@ from askgate.harness.assertions.evidence import Evidence
 from askgate.harness.cassettes.format import SUFFIX, write_cassette
 from askgate.harness.cassettes.record import make_cassette
 from askgate.harness.cassettes.size_limit import within_limit
-from askgate.harness.explore.branch import Branch, Plan
+from askgate.harness.explore.branch import Branch, BranchPlan
 from askgate.harness.explore.tree import Leaf, address
 from askgate.harness.models.recorded import RecordedTurn
 from askgate.harness.rules import Rule
 from askgate.harness.runs.folder import slug
-from askgate.harness.runs.pins import dump_yaml, pinned_rules
+from askgate.harness.runs.pins import pinned_rules
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
 from askgate.harness.suites.trials import is_error
 from askgate.support.files import write_atomic
 from askgate.support.text import one_line
+from askgate.support.yaml_writing import dump_yaml
 
 # Each kind of token's price against an input token's, which is alike for Claude's models.
 _WEIGHTS = {"input_tokens": 1, "output_tokens": 5, "cache_creation_input_tokens": 1.25, "cache_read_input_tokens": 0.1}
 
 
-def run_leaf(scenario: Scenario, plan: Plan, runs_root: Path) -> Leaf:
+def run_leaf(scenario: Scenario, plan: BranchPlan, runs_root: Path) -> Leaf:
     branch = Branch(scenario, plan)
     result = branch.run(runs_root, plan.cap_usd)
     path = plan.prefix if len(branch.path) < len(plan.prefix) else branch.path
@@ -44,7 +45,9 @@ def run_leaf(scenario: Scenario, plan: Plan, runs_root: Path) -> Leaf:
     return leaf
 
 
-def _save(leaf: Leaf, scenario: Scenario, evidence: Evidence, turns: list[RecordedTurn] | None, plan: Plan) -> None:
+def _save(
+    leaf: Leaf, scenario: Scenario, evidence: Evidence, turns: list[RecordedTurn] | None, plan: BranchPlan
+) -> None:
     leaf.scenario, leaf.cassette = f"{leaf.name}.scenario.yaml", f"cassettes/{leaf.name}{SUFFIX}"
     pinned = scenario.with_spec(name=leaf.name, rules=scenario.spec.rules + _pins(evidence))
     pinned = replace(pinned, path=plan.out / leaf.scenario, on_unanswered=None, intent=None)

@@ -77,11 +77,11 @@ class Exploration(Struct, rename="camel"):
         return {coverage_key(path[:depth]) for path in paths for depth in range(1, len(path) + 1)}
 
 
-class Node(Struct):
+class TreeNode(Struct):
     """A place in the tree. `fork` is the question and choice that lead here; the root has none."""
 
     fork: Fork | None = None
-    children: list["Node"] = []
+    children: list["TreeNode"] = []
     leaf: Leaf | None = None
     left_out: str | None = None  # The reason, for a way that was not taken.
 
@@ -109,8 +109,8 @@ def coverage_key(path: list[Fork]) -> object:
     return labels, sum(frozenset(fork.labels) == labels for fork in path), frozenset(path[-1].chosen)
 
 
-def build_tree(exploration: Exploration) -> Node:
-    root = Node()
+def build_tree(exploration: Exploration) -> TreeNode:
+    root = TreeNode()
     for leaf in exploration.leaves:
         _descend(root, leaf.path).leaf = leaf
     for skipped in exploration.left_out:
@@ -118,17 +118,17 @@ def build_tree(exploration: Exploration) -> Node:
     return root
 
 
-def _descend(node: Node, path: list[Fork]) -> Node:
+def _descend(node: TreeNode, path: list[Fork]) -> TreeNode:
     for fork in path:
         child = next((child for child in node.children if child.fork and child.fork.chosen == fork.chosen), None)
         if child is None:
-            node.children.append(child := Node(fork))
+            node.children.append(child := TreeNode(fork))
             node.children.sort(key=_offered_order)
         node = child
     return node
 
 
-def _offered_order(node: Node) -> int:
+def _offered_order(node: TreeNode) -> int:
     selections = node.fork.selections if node.fork else []
     return selections.index(node.fork.chosen) if node.fork and node.fork.chosen in selections else len(selections)
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.gates.types import Json
+from askgate.harness.agents.settings_files import read_json_object
 from askgate.support.files import read_text
 from askgate.support.front_matter import front_matter_value
-from askgate.support.json_text import parse_json
 
 _MANIFESTS = (".claude-plugin/plugin.json", "plugin.json")
 _SKILL_HOMES = (".", "skills", ".claude/skills", ".agents/skills")
@@ -94,8 +94,4 @@ def _names(plugin: Path) -> Iterator[str]:
 
 
 def _json_object(file: Path) -> Json:
-    try:
-        data = parse_json(read_text(file)) if os.path.isfile(file) else None
-    except (UsageError, ValueError):  # The agent will say what is wrong with it.
-        return {}
-    return data if isinstance(data, dict) else {}
+    return read_json_object(file) or {}  # The agent will say what is wrong with it.

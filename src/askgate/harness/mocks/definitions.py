@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from askgate.errors import UsageError
 from askgate.gates.types import Json
+from askgate.harness.agents.claude.mcp_servers import tool_prefix
 from askgate.harness.inputs import MockFolder
 from askgate.support.files import read_text
 from askgate.support.front_matter import read_front_matter
@@ -56,7 +57,7 @@ class Mock(Struct, frozen=True):
     @property
     def full_name(self) -> str:
         """As the agent calls it."""
-        return f"mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', self.server)}__{self.tool.name}"
+        return tool_prefix(self.server) + self.tool.name
 
 
 def load_mocks(folders: Sequence[MockFolder]) -> list[Mock]:

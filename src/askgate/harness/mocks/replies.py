@@ -29,7 +29,7 @@ _INSTRUCTIONS = (
 _ABORTING = "Only if the call meets this condition, write one line that starts with `ABORT: ` and says why: "
 
 
-class Reply(NamedTuple):
+class MockReply(NamedTuple):
     text: str
     kind: Literal["ok", "error", "abort"] = "ok"
 
@@ -42,24 +42,24 @@ class Responder:
         self._model, self._most_calls = model, most_calls
         self._earlier: list[Json] = []
 
-    def reply(self, mock: Mock, arguments: Json) -> Reply:
+    def reply(self, mock: Mock, arguments: Json) -> MockReply:
         """Raises `RunError` if the model fails."""
         if breach := next(_breaches(mock.keys.expect, arguments), None):
-            return Reply(breach, "abort")
+            return MockReply(breach, "abort")
         try:
             body = _PLACEHOLDER.sub(lambda found: _filled(found, mock.folder, arguments), mock.body)
         except FileNotFoundError as missing:
-            return Reply(f"{{{{file:{missing}}}}}: no such fixture", "error")
+            return MockReply(f"{{{{file:{missing}}}}}: no such fixture", "error")
         if mock.keys.type == "fixed":
-            return Reply(body, "error" if mock.keys.error else "ok")
+            return MockReply(body, "error" if mock.keys.error else "ok")
         if len(self._earlier) == self._most_calls:
-            return Reply(f"the mocks have had their {self._most_calls} calls", "abort")
+            return MockReply(f"the mocks have had their {self._most_calls} calls", "abort")
         call = {"server": mock.server, "tool": mock.tool.name, "input": arguments}
         reply = _saved_reply(mock, arguments) or self._play(mock, body, call)
         self._earlier.append(call | {"reply": reply.text})
         return reply
 
-    def _play(self, mock: Mock, description: str, call: Json) -> Reply:
+    def _play(self, mock: Mock, description: str, call: Json) -> MockReply:
         conditions = mock.keys.abort_when
         aborting = [_ABORTING + (conditions if isinstance(conditions, str) else "; or ".join(conditions))]
         parts = [_INSTRUCTIONS.format(server=mock.server), *(aborting if conditions else []), description]
@@ -67,17 +67,19 @@ class Responder:
         prompt = Prompt("\n\n".join(parts), compact_json({"earlier": earlier, "current": call}))
         text = self._model.ask(prompt, str.strip, on_completion=self.completions.append)
         if text.startswith("ABORT: ") and conditions:
-            return Reply(text.removeprefix("ABORT: "), "abort")
-        return Reply(text.removeprefix("ERROR: "), "error" if text.startswith("ERROR: ") else "ok")
+            return MockReply(text.removeprefix("ABORT: "), "abort")
+        return MockReply(text.removeprefix("ERROR: "), "error" if text.startswith("ERROR: ") else "ok")
 
 
-def _saved_reply(mock: Mock, arguments: Json) -> Reply | None:
+def _saved_reply(mock: Mock, arguments: Json) -> MockReply | None:
     for file in sorted((mock.folder.parent / ".replay" / mock.folder.name).glob("*.json")):
         if file.stem.rpartition("-")[0] == mock.tool.name:
             with suppress(ValueError, UsageError):  # The model then answers.
                 match parse_json(read_text(file)):
                     case {"input": saved, "output": str(output), "verdict": verdict} if saved == arguments:
-                        return Reply(output, "ok" if verdict == "ok" else "abort" if verdict == "abort" else "error")
+                        return MockReply(
+                            output, "ok" if verdict == "ok" else "abort" if verdict == "abort" else "error"
+                        )
     return None
 
 

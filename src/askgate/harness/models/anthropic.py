@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from askgate.gates.types import Json
-from askgate.harness.models.conversation import Conversation, Reply, RequestedCall, Tool, text_of
+from askgate.harness.models.conversation import Conversation, ModelReply, RequestedCall, Tool, text_of
 from askgate.harness.models.server import Request, Response, event_stream, json_response
 
 NOTE_SIGNATURE = "Eg0KC0IJbmFycmF0aW9u"  # The shortest that marks a thinking block as a note to the user.
@@ -34,7 +34,7 @@ def read(request: Request, body: Json) -> Conversation:
     return conversation
 
 
-def write(conversation: Conversation, reply: Reply) -> Response:
+def write(conversation: Conversation, reply: ModelReply) -> Response:
     signed = ((reply.thinking, _THINKING_SIGNATURE), (reply.note, NOTE_SIGNATURE))
     content: list[Json] = [{"type": "thinking", "thinking": text, "signature": mark} for text, mark in signed if text]
     if reply.text or not (reply.calls or reply.refusal):

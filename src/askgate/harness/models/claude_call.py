@@ -41,7 +41,7 @@ class _Notice(msgspec.Struct, tag="system"):
     retry_delay_ms: float = 0
 
 
-class _Caller:
+class _ClaudeProcess:
     """One Claude Code process. `stop` must be called."""
 
     def __init__(self, model: str, system: str, *, is_reused: bool) -> None:
@@ -73,7 +73,7 @@ class _Caller:
                 cost = completion.cost_usd and completion.cost_usd - self._earlier_usd
                 self.is_clear = self._is_reused and self._clear()
                 if self._is_reused and not self.is_clear:  # This version cannot, so later calls need not try.
-                    _waiting.is_open = False
+                    _idle.is_open = False
                 return completion._replace(cost_usd=cost)
         self._stderr.seek(0)
         raise call_failed(None, (self._stderr.read() or line).decode("utf-8", "replace") or "no output")
@@ -100,15 +100,15 @@ class _Caller:
             stdin.write(line)  # If the pipe is broken, its stderr says why.
 
 
-class _Waiting:
+class _IdleProcesses:
     """The processes that wait for another call. A start costs five times what a call does."""
 
     def __init__(self) -> None:
         self.is_open = False
-        self._callers: list[_Caller] = []
+        self._callers: list[_ClaudeProcess] = []
         self._lock = Lock()
 
-    def take(self, key: tuple[str, str]) -> _Caller | None:
+    def take(self, key: tuple[str, str]) -> _ClaudeProcess | None:
         with self._lock:
             found = next((one for one in self._callers if one.key == key and not one.tree.exited.is_set()), None)
             if found:
@@ -116,7 +116,7 @@ class _Waiting:
                 self._callers.remove(found)
             return found
 
-    def keep(self, caller: _Caller) -> bool:
+    def keep(self, caller: _ClaudeProcess) -> bool:
         with self._lock:
             if is_kept := self.is_open and caller.is_clear and caller.calls < _MOST_CALLS:
                 self._callers.append(caller)
@@ -129,29 +129,29 @@ class _Waiting:
             caller.stop()
 
 
-_waiting = _Waiting()
+_idle = _IdleProcesses()
 
 
 @contextmanager
 def reusing_processes() -> Iterator[None]:
     """Inside the block, the prompts that allow it share processes."""
-    _waiting.is_open = True
+    _idle.is_open = True
     try:
         yield
     finally:
-        _waiting.close()
+        _idle.close()
 
 
 @contextmanager
 def claude_call(model: str, prompt: Prompt) -> Iterator[Callable[[], Completion]]:
     """Yields a function that blocks until the reply is there. Leaving the block ends the call."""
-    is_reused = _waiting.is_open and prompt.may_share_process and not prompt.text.lstrip().startswith("/")
-    caller = is_reused and _waiting.take((model, prompt.system))
-    caller = caller or _Caller(model, prompt.system, is_reused=is_reused)
+    is_reused = _idle.is_open and prompt.may_share_process and not prompt.text.lstrip().startswith("/")
+    caller = is_reused and _idle.take((model, prompt.system))
+    caller = caller or _ClaudeProcess(model, prompt.system, is_reused=is_reused)
     try:
         yield partial(caller.ask, prompt)
     finally:
-        if not _waiting.keep(caller):
+        if not _idle.keep(caller):
             caller.stop()
 
 

@@ -41,7 +41,7 @@ class Conversation:
         self.tools = {tool.name: tool for tool in tools}
         self.system: list[str] = []
         self.exchanges = [Exchange()]
-        self.plainest_reply: str | None = None  # Where the request demands JSON of some shape.
+        self.minimal_json_reply: str | None = None  # Where the request demands JSON of some shape.
 
     def model_said(self, text: str = "", call: RequestedCall | None = None) -> None:
         last = self.exchanges[-1]
@@ -62,7 +62,7 @@ class Conversation:
         return [text for each in self.exchanges for text in (*each.results.values(), *each.heard)]
 
 
-class Reply(NamedTuple):
+class ModelReply(NamedTuple):
     id: str
     text: str
     calls: list[RequestedCall]
@@ -78,7 +78,7 @@ class Dialect(Protocol):
 
     def read(self, request: Request, body: Json) -> Conversation: ...
 
-    def write(self, conversation: Conversation, reply: Reply) -> Response: ...
+    def write(self, conversation: Conversation, reply: ModelReply) -> Response: ...
 
     def error_response(self, status: int, message: str) -> Response: ...
 

@@ -3,7 +3,7 @@
 import json
 
 from askgate.gates.types import Json
-from askgate.harness.models.conversation import Conversation, Reply, RequestedCall, Tool, text_of
+from askgate.harness.models.conversation import Conversation, ModelReply, RequestedCall, Tool, text_of
 from askgate.harness.models.server import Request, Response, event_stream, json_response
 
 
@@ -17,7 +17,9 @@ def read(request: Request, body: Json) -> Conversation:
     conversation = Conversation(model, method.startswith("stream"), tools)
     conversation.system.append(text_of(body.get("systemInstruction", {}).get("parts")))
     if schema := body.get("generationConfig", {}).get("responseJsonSchema"):
-        conversation.plainest_reply = json.dumps(_plainest(schema))  # Its router would retry for a minute on text.
+        conversation.minimal_json_reply = json.dumps(
+            _minimal_instance(schema)
+        )  # Its router would retry for a minute on text.
     for content in body["contents"]:
         for part in content["parts"]:
             if call := part.get("functionCall"):
@@ -31,7 +33,7 @@ def read(request: Request, body: Json) -> Conversation:
     return conversation
 
 
-def write(conversation: Conversation, reply: Reply) -> Response:
+def write(conversation: Conversation, reply: ModelReply) -> Response:
     parts: list[Json] = [{"text": reply.thinking, "thought": True}] if reply.thinking else []
     parts += [{"text": reply.text}] if reply.text or not reply.calls else []
     parts += [{"functionCall": {"id": call.id, "name": call.name, "args": call.input}} for call in reply.calls]
@@ -53,11 +55,11 @@ def error_response(status: int, message: str) -> Response:
     return json_response({"error": {"code": status, "status": kind, "message": message}}, status)
 
 
-def _plainest(schema: Json) -> object:
+def _minimal_instance(schema: Json) -> object:
     if "enum" in schema:
         return schema["enum"][0]
     if "properties" in schema:
-        return {name: _plainest(field) for name, field in schema["properties"].items()}
+        return {name: _minimal_instance(field) for name, field in schema["properties"].items()}
     return {"integer": 1, "number": 0, "boolean": False, "array": []}.get(str(schema.get("type")).lower(), "scripted")
 
 

@@ -6,7 +6,7 @@ from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL, async_answers
 from askgate.gates.types import Json
 from askgate.harness.models.conversation import Conversation, Tool
 from askgate.harness.models.placeholders import NoTurn
-from askgate.harness.models.script import Choice, ScriptedQuestion
+from askgate.harness.models.script import ScriptedOption, ScriptedQuestion
 
 ASYNC_QUESTION_TOOL = "request_user_input_async"
 AWAITED = "_awaited"  # Ends the id of such a call from an `ask` turn: the script goes on once it is answered.
@@ -58,7 +58,7 @@ def _question(ask: ScriptedQuestion, number: int, total: int) -> Json:
     }
 
 
-def _option(choice: Choice) -> Json:
+def _option(choice: ScriptedOption) -> Json:
     preview = {"preview": choice.preview} if choice.preview else {}
     return {"label": choice.label, "description": choice.description or choice.label} | preview
 

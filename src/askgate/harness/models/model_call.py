@@ -14,7 +14,7 @@ from askgate.harness.models.model_messages import TIMEOUT_S, Completion, Prompt,
 from askgate.support.json_text import parse_json
 
 T = TypeVar("T")
-Pause = Callable[[float], object]
+Sleep = Callable[[float], object]
 
 DEFAULT_MODEL = "sonnet"
 TRIES = 3
@@ -36,7 +36,7 @@ class Model(NamedTuple):
         prompt: Prompt,
         read: Callable[[str], T],
         *,
-        pause: Pause = time.sleep,
+        pause: Sleep = time.sleep,
         on_completion: Callable[[Completion], object] = lambda _: None,
     ) -> T:
         """What `read` makes of the model's text. If it raises `InvalidReply`, the model is told why and asked again.
@@ -66,7 +66,7 @@ class Model(NamedTuple):
                 )
         raise NoUsableReply(cause)
 
-    def _complete(self, prompt: Prompt, pause: Pause) -> Completion:
+    def _complete(self, prompt: Prompt, pause: Sleep) -> Completion:
         if url := self.url:
             from askgate.harness.models.chat_call import chat_call
 
@@ -86,13 +86,13 @@ def json_object_in(text: str) -> dict[str, Any] | None:
     return data if isinstance(data, dict) and "{" not in text[end:] else None
 
 
-def _wait(seconds: float, pause: Pause) -> None:
+def _wait(seconds: float, pause: Sleep) -> None:
     until = time.monotonic() + seconds
     while (left := until - time.monotonic()) > 0:
         pause(left)
 
 
-def _while_pausing(work: Callable[[], T], pause: Pause) -> T:
+def _while_pausing(work: Callable[[], T], pause: Sleep) -> T:
     outcome: Future[T] = Future()
 
     def finish() -> None:

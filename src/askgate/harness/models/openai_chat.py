@@ -3,7 +3,7 @@
 import json
 
 from askgate.gates.types import Json
-from askgate.harness.models.conversation import Conversation, Reply, RequestedCall, Tool, text_of
+from askgate.harness.models.conversation import Conversation, ModelReply, RequestedCall, Tool, text_of
 from askgate.harness.models.server import Request, Response, event_stream, json_response
 
 
@@ -28,7 +28,7 @@ def read(request: Request, body: Json) -> Conversation:
     return conversation
 
 
-def write(conversation: Conversation, reply: Reply) -> Response:
+def write(conversation: Conversation, reply: ModelReply) -> Response:
     message: Json = {"role": "assistant", "content": reply.text}
     if reply.thinking:
         message["reasoning_content"] = reply.thinking

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from askgate.gates.types import Json
 from askgate.harness.models import code_mode
-from askgate.harness.models.conversation import Conversation, Reply, RequestedCall, Tool, text_of
+from askgate.harness.models.conversation import Conversation, ModelReply, RequestedCall, Tool, text_of
 from askgate.harness.models.host_tools import awaits_an_answer
 from askgate.harness.models.openai_chat import error_response as error_response
 from askgate.harness.models.server import Request, Response, event_stream, json_response
@@ -41,7 +41,7 @@ def read(request: Request, body: Json) -> Conversation:
     return conversation
 
 
-def write(conversation: Conversation, reply: Reply) -> Response:
+def write(conversation: Conversation, reply: ModelReply) -> Response:
     output = [_reasoning(reply)] if reply.thinking else []
     output += [_message(reply)] if reply.text or not reply.calls else []
     output += (_call(call, conversation) for call in reply.calls)
@@ -78,11 +78,11 @@ def _tools(declared: list[Json] | None, namespace: str | None = None) -> Iterato
             yield Tool(tool["name"], tool.get("parameters") or {}, namespace)
 
 
-def _reasoning(reply: Reply) -> Json:
+def _reasoning(reply: ModelReply) -> Json:
     return {"type": "reasoning", "id": f"rs_{reply.id}", "summary": [{"type": "summary_text", "text": reply.thinking}]}
 
 
-def _message(reply: Reply) -> Json:
+def _message(reply: ModelReply) -> Json:
     content = [{"type": "output_text", "text": reply.text, "annotations": []}]
     return {"type": "message", "id": f"msg_{reply.id}", "role": "assistant", "content": content}
 

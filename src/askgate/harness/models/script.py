@@ -13,7 +13,7 @@ T = TypeVar("T")
 _FILLED = msgspec.Meta(min_length=1)
 
 
-class Choice(msgspec.Struct, frozen=True):
+class ScriptedOption(msgspec.Struct, frozen=True):
     label: str
     description: str = ""
     preview: str = ""
@@ -22,12 +22,12 @@ class Choice(msgspec.Struct, frozen=True):
 class ScriptedQuestion(msgspec.Struct, frozen=True):
     question: str
     header: str = ""
-    options: list[str | Choice] = []
+    options: list[str | ScriptedOption] = []
     multi_select: bool = msgspec.field(default=False, name="multiSelect")
 
     @property
-    def choices(self) -> list[Choice]:
-        return [Choice(option) if isinstance(option, str) else option for option in self.options]
+    def choices(self) -> list[ScriptedOption]:
+        return [ScriptedOption(option) if isinstance(option, str) else option for option in self.options]
 
 
 class ScriptedCall(msgspec.Struct, frozen=True):
@@ -77,14 +77,14 @@ class Step(msgspec.Struct, frozen=True):
     line: int
 
 
-class Branch(msgspec.Struct, frozen=True):
+class ScriptedBranch(msgspec.Struct, frozen=True):
     question: str
     cases: dict[str, "Steps"]
     otherwise: "Steps | None"
     line: int
 
 
-Steps = list[Step | Branch]
+Steps = list[Step | ScriptedBranch]
 
 
 class Script(msgspec.Struct, frozen=True):
@@ -136,10 +136,10 @@ def _step(node: Node) -> Step:
     return Step(convert(node, Turn), node.line)
 
 
-def _branch(node: Node) -> Branch:
+def _branch(node: Node) -> ScriptedBranch:
     text = convert(node, _BranchText)
     cases = {label: _steps(nodes) for label, nodes in text.cases.items()}
-    return Branch(text.branch, cases, None if text.otherwise is None else _steps(text.otherwise), node.line)
+    return ScriptedBranch(text.branch, cases, None if text.otherwise is None else _steps(text.otherwise), node.line)
 
 
 def _side_reply(node: Node) -> Step:

@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from askgate.harness.models import anthropic, code_mode, history
-from askgate.harness.models.conversation import Conversation, Dialect, Exchange, Reply, RequestedCall, Tool
+from askgate.harness.models.conversation import Conversation, Dialect, Exchange, ModelReply, RequestedCall, Tool
 from askgate.harness.models.dialects import dialect_for
 from askgate.harness.models.host_tools import ASYNC_QUESTION_TOOL, AWAITED, awaits_an_answer, question_call, shell_call
 from askgate.harness.models.placeholders import NoTurn, Placeholders
 from askgate.harness.models.resent_history import HistoryReader
-from askgate.harness.models.script import Branch, Script, ScriptedCall, Step, Steps, Turn, listed
+from askgate.harness.models.script import Script, ScriptedBranch, ScriptedCall, Step, Steps, Turn, listed
 from askgate.harness.models.server import Request, Response, json_response
 from askgate.support.text import count, one_line
 
@@ -32,9 +32,11 @@ class ScriptedModel:
         self.calls = 0  # Turns served, without side calls.
         self._script = script
         self._workspace = workspace
-        self._twins: dict[str, dict[str | None, int]] = {}  # Sub-agents with one prompt, kept apart by number.
+        self._subagent_numbers: dict[
+            str, dict[str | None, int]
+        ] = {}  # Sub-agents with one prompt, kept apart by number.
         self._still_to_play: dict[str, Steps] = {}  # By conversation, after its latest request.
-        self._refusals: dict[tuple[str, int], Reply] = {}  # By conversation and step.
+        self._refusals: dict[tuple[str, int], ModelReply] = {}  # By conversation and step.
         self._reader = HistoryReader()
         self._lock = threading.Lock()
 
@@ -64,7 +66,7 @@ class ScriptedModel:
 
     def _reply(self, request: Request, dialect: Dialect, conversation: Conversation) -> Response:
         if (waits := code_mode.wait_calls(conversation, len(request.body))) or awaits_an_answer(conversation):
-            return dialect.write(conversation, Reply(f"waiting_{len(request.body)}", "", waits, 0, 0))
+            return dialect.write(conversation, ModelReply(f"waiting_{len(request.body)}", "", waits, 0, 0))
         if conversation.tools:
             thread, steps = self._thread(conversation, request.headers.get("x-claude-code-agent-id"))
             step = self._due(conversation, thread, steps)
@@ -93,14 +95,14 @@ class ScriptedModel:
         tokens_out = _tokens(len(text) + sum(len(str(call.input)) for call in calls))
         if dialect is not anthropic:
             note, text = "", "\n".join(filter(None, (note, text)))
-        reply = Reply(reply_id, text, calls, tokens_in, tokens_out, thinking, note, step.turn.refuse)
+        reply = ModelReply(reply_id, text, calls, tokens_in, tokens_out, thinking, note, step.turn.refuse)
         if reply.refusal:
             self._refusals[thread, id(step)] = reply
         return dialect.write(conversation, reply)
 
     def _side_call(self, conversation: Conversation) -> Step:
         text = "\n".join([*conversation.system, *conversation.received()])
-        default = Step(Turn(say=conversation.plainest_reply or _SIDE_REPLY), 0)
+        default = Step(Turn(say=conversation.minimal_json_reply or _SIDE_REPLY), 0)
         return next((step for key, step in self._script.side_calls.items() if key in text), default)
 
     def _thread(self, conversation: Conversation, subagent: str | None) -> tuple[str, Steps]:
@@ -113,19 +115,19 @@ class ScriptedModel:
             return "main", self._script.turns
         name = f"{zlib.crc32(ascii(opening.replace(str(self._workspace), '')).encode()):08x}"
         with self._lock:
-            twins = self._twins.setdefault(name, {})
-            number = twins.setdefault(subagent, len(twins))
+            numbers = self._subagent_numbers.setdefault(name, {})
+            number = numbers.setdefault(subagent, len(numbers))
         return f"{name}{number or ''}", self._script.subagents[key]
 
     def _due(self, conversation: Conversation, thread: str, steps: Steps) -> Step:
         exchanges = conversation.exchanges
-        pending: list[Iterator[Step | Branch]] = [iter(steps)]
+        pending: list[Iterator[Step | ScriptedBranch]] = [iter(steps)]
         taken = 0
         while pending:
             step = next(pending[-1], None)
             if step is None:
                 pending.pop()
-            elif isinstance(step, Branch):
+            elif isinstance(step, ScriptedBranch):
                 pending.append(iter(self._case(step, exchanges[: taken + 1])))
             elif (refusal := self._refusals.get((thread, id(step)))) and not _is_kept(refusal, exchanges[taken + 1 :]):
                 continue
@@ -139,7 +141,7 @@ class ScriptedModel:
             f"it ends after {count(taken, 'turn')}, and the model was then told {last!r}"
         )
 
-    def _case(self, branch: Branch, earlier: list[Exchange]) -> Steps:
+    def _case(self, branch: ScriptedBranch, earlier: list[Exchange]) -> Steps:
         answer = history.answer_to(branch.question, earlier)
         if answer in branch.cases:
             return branch.cases[answer]
@@ -156,7 +158,7 @@ class ScriptedModel:
         return branch.otherwise
 
 
-def _is_kept(refusal: Reply, exchanges: list[Exchange]) -> bool:
+def _is_kept(refusal: ModelReply, exchanges: list[Exchange]) -> bool:
     """Whether `exchanges` start with this reply. An agent that turns to another model drops it, and asks again."""
     call_ids = [call.id for call in refusal.calls]
     return any(one.said == refusal.text and [call.id for call in one.calls] == call_ids for one in exchanges[:1])

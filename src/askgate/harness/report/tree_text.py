@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from askgate.harness.explore.tree import Exploration, Leaf, Node, build_tree
+from askgate.harness.explore.tree import Exploration, Leaf, TreeNode, build_tree
 from askgate.support.text import count, one_line
 
 _MARKS = {"passed": "✓", "failed": "✗", "cut": "✂", "diverged": "≠"}
@@ -19,7 +19,7 @@ def tree_text(exploration: Exploration) -> str:
     return "\n".join([exploration.name + _ending(root), *_branches(root, ""), "", *_summary(exploration)])
 
 
-def _branches(node: Node, indent: str) -> Iterator[str]:
+def _branches(node: TreeNode, indent: str) -> Iterator[str]:
     for number, child in enumerate(node.children, 1):
         assert child.fork
         if number == 1:
@@ -29,7 +29,7 @@ def _branches(node: Node, indent: str) -> Iterator[str]:
         yield from _branches(child, indent + ("   " if is_last else "│  "))
 
 
-def _ending(node: Node) -> str:
+def _ending(node: TreeNode) -> str:
     if node.leaf is None:
         return "  (left out)" if node.left_out else ""
     failures = node.leaf.result.verdict.failures

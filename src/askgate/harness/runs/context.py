@@ -6,7 +6,7 @@ from askgate.gates.wire import CONTEXT_CHARS
 from askgate.harness import events
 
 
-class Context:
+class RecentMessages:
     def __init__(self) -> None:
         self._messages: deque[tuple[int, str]] = deque(maxlen=CONTEXT_CHARS)  # With positions, as in `Retracted`.
         self._count = 0

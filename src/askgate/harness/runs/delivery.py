@@ -52,7 +52,7 @@ class DeliveryCheck:
     def undelivered(self) -> Iterator[Settled]:
         return (settled for settled in self.settled if not settled.delivered)
 
-    def settled_without_us(self) -> Iterator[str]:
+    def settled_by_host(self) -> Iterator[str]:
         """The questions whose calls came back although askgate gave no answer."""
         for call_id, questions in self._unanswered_calls.items():
             if call_id not in self._running_calls and call_id not in self._withdrawn_calls:

@@ -108,7 +108,7 @@ class _Run:
             agent = create_agent(launch)
             self._start(sandboxed=agent.sandboxed, model=endpoint.kind if endpoint else "live")
             policy = self._workspace.policy(sandboxed=agent.sandboxed)._replace(mocked_tools=self._mocking.tools)
-            chain = Chain(rulebook, None if spec.ask_permissions else policy, supervisor.last_decider(spec))
+            chain = Chain(rulebook, None if spec.ask_permissions else policy, supervisor.fallback_decider(spec))
             self._briefing.decider = supervisor.decider(chain)
             turn_ends = supervisor.turn_ends(spec, rulebook)
             RunLoop(
@@ -118,13 +118,13 @@ class _Run:
             self._record(events.TurnEnded(success=False, text=failure, script_failed=True))
         elif endpoint:
             for warning in endpoint.warnings():
-                self._record(events.Notice(warning, is_warning=True))
+                self._record(events.warning(warning))
 
     def _finish(self, end: events.RunEnded, *, examine: bool) -> RunResult:
         if not self._started:
             self._start(sandboxed=False, model="scripted" if self._spec.model_script else "live")
         for warning in self._workspace.close():
-            self._record(events.Notice(warning, is_warning=True))
+            self._record(events.warning(warning))
         self._record(end)
         folder, log = self._folder, LogSummary(self._folder.events())
         result = log.result(str(folder.path))

@@ -14,14 +14,20 @@ from askgate.harness.agents.protocol import Agent, as_plain_text
 from askgate.harness.deciders.protocol import Ask, Decision, GateDecider, NobodyToAsk, Unattended, Withdrawn
 from askgate.harness.events import Event
 from askgate.harness.runs import interrupts
-from askgate.harness.runs.context import Context
+from askgate.harness.runs.context import RecentMessages
 from askgate.harness.runs.inbox import Inbox
 from askgate.harness.runs.turn_ends import TurnEnds
 from askgate.harness.spec import RunSpec
 from askgate.support.posix import wait_ready
 from askgate.support.text import one_line
 
-_ONLY_LOOKING = ("Read", "Glob", "Grep", "ToolSearch", "ListAgents")  # An agent that calls these can still be waiting.
+_READ_ONLY_TOOLS = (
+    "Read",
+    "Glob",
+    "Grep",
+    "ToolSearch",
+    "ListAgents",
+)  # An agent that calls these can still be waiting.
 
 
 class TimedOut(RunError):
@@ -45,7 +51,7 @@ class RunLoop:
         self._inbox = Inbox()
         self._open: dict[str, Gate] = {}  # In the order of arrival.
         self._asking: Ask | None = None
-        self._context = Context()
+        self._context = RecentMessages()
         self._question: str | None = None  # Asked in prose. It stands until a turn that has read the reply ends.
         self._ending: Ending | None = None  # Of the last turn, if that does not wait and has not been dealt with.
         self._reply_due = False  # A user message has been sent, and no such turn has ended.
@@ -93,12 +99,12 @@ class RunLoop:
                 self._record(events.Stalled(gate.questions[0].text, hint=str(nobody) or None))
                 return False
             self._withdraw_prose_gate()
-            self._pass_over(gate)
+            self._warn_of_ignored_offer(gate)
             return True
         except Unattended:
             if not (self._spec.stop_at_question and isinstance(gate, QuestionGate)):
                 raise
-            self._end_on(gate)
+            self._stall_at(gate)
             return False
         finally:
             self._asking = None
@@ -108,7 +114,7 @@ class RunLoop:
         if decision.acknowledge:  # First, or a kill could leave a driver told that an answer which arrived was refused.
             decision.acknowledge()
         for warning in decision.warnings:
-            self._record(events.Notice(warning, is_warning=True))
+            self._record(events.warning(warning))
         is_prose = isinstance(gate, QuestionGate) and gate.prose
         if not is_prose:
             self._agent.answer(gate, answer)
@@ -123,7 +129,7 @@ class RunLoop:
             gate = self._prose_gate(ending)
             if ending.kind == "waits" or self._turn_ends.is_wanted(gate, follow_up_is_due=bool(self._follow_ups)):
                 return self._open_prose_gate(gate)
-            self._pass_over(gate)
+            self._warn_of_ignored_offer(gate)
         if not self._follow_ups:
             return False
         self._say(self._follow_ups.pop(0), is_follow_up=True)
@@ -146,9 +152,9 @@ class RunLoop:
                 self._stop_unanswered(offer.question, call)
             else:
                 text = f"the agent went on ({call}) with no reply to its offer: {one_line(offer.question, 300)}"
-                self._record(events.Notice(text, is_warning=True))
+                self._record(events.warning(text))
 
-    def _end_on(self, gate: QuestionGate) -> None:
+    def _stall_at(self, gate: QuestionGate) -> None:
         """As if the agent had asked in prose, and ended its turn."""
         self._record(events.AgentSaid(as_message(gate)))
         self._record(events.TurnEnded(success=True, text=as_message(gate)))
@@ -165,18 +171,18 @@ class RunLoop:
         self._take(events.GateOpened(gate_to_json(gate)))
         return True
 
-    def _pass_over(self, gate: QuestionGate) -> None:
+    def _warn_of_ignored_offer(self, gate: QuestionGate) -> None:
         """No question passes unremarked."""
         if gate.ending == "offers":
             offer = one_line(gate.questions[0].text, 300)
-            self._record(events.Notice(f"the agent made an offer, and nobody replied: {offer}", is_warning=True))
+            self._record(events.warning(f"the agent made an offer, and nobody replied: {offer}"))
 
     def _turn_ended(self, turn: events.TurnEnded) -> None:
         ending = self._turn_ends.read(turn.text) if turn.success else None
         question = ending.question if ending and ending.kind == "waits" else None
         offer_stands = turn.unprompted and ending and ending.kind == "none" and self._offer
         if self._offer and turn.unprompted and not offer_stands:
-            self._pass_over(self._prose_gate(self._offer))
+            self._warn_of_ignored_offer(self._prose_gate(self._offer))
         self._ending = self._ending if offer_stands else None if question else ending
         if not turn.success:  # The run has failed, so more messages would only cost money.
             self._follow_ups.clear()
@@ -238,7 +244,7 @@ class RunLoop:
                 self._open[event.request["id"]] = event.gate
             case events.AgentSaid() | events.Retracted():
                 self._context.take(event)
-            case events.ToolCalled(unprompted=True, questions=None) if event.name not in _ONLY_LOOKING:
+            case events.ToolCalled(unprompted=True, questions=None) if event.name not in _READ_ONLY_TOOLS:
                 self._acted_unprompted(describe_call(event.name, event.input))
             case events.TurnEnded():
                 self._cost_usd = event.cost_usd

@@ -26,7 +26,7 @@ def pinned_rules(settled: Sequence[Settled], workspace: str) -> list[Rule]:
     """Rules that repeat every answer which the permission policy did not give. Questions get pins."""
     rules = _without_repeats([rule for one in _chosen(settled) for rule in _rules(one, workspace)])
     # Skipped for many rules: the check is quadratic, and only saves some of them an `nth`.
-    return rules if len(rules) <= 100 and _repeats(rules, settled) else _counted(settled, workspace)
+    return rules if len(rules) <= 100 and _give_same_answers(rules, settled) else _counted(settled, workspace)
 
 
 def pin_rule(question: types.Question, picks: Sequence[types.Pick]) -> Rule:
@@ -49,37 +49,25 @@ def pin_arguments(settled: Sequence[Settled], workspace: str, policy_file: Path)
     ]
     try:
         plain = len(flags) <= _MOST_FLAGS and all(flag.isprintable() for flag in flags)
-        if plain and _repeats(rules_from_flags(flags), settled):
+        if plain and _give_same_answers(rules_from_flags(flags), settled):
             return [part for flag in flags for part in ("--answer", flag)]
     except AskgateError:
         pass
+    from askgate.support.yaml_writing import dump_yaml
+
     write_atomic(policy_file, dump_yaml({"version": 1, "answers": rules}))
     return ["--answer-policy", str(policy_file)]
 
 
-def dump_yaml(data: object) -> str:
-    """YAML in which every string reads back as that string."""
-    import yaml
-
-    class Dumper(yaml.SafeDumper):
-        def represent_str(self, data: str) -> yaml.ScalarNode:
-            plain = re.fullmatch(r"(?!(?i:null|true|false)$)[^\W\d][\w ./-]*", data)
-            style = None if plain else "'" if data.isprintable() else '"'
-            return self.represent_scalar("tag:yaml.org,2002:str", data, style)
-
-    Dumper.add_representer(str, Dumper.represent_str)
-    return yaml.dump(msgspec.to_builtins(data), Dumper=Dumper, sort_keys=False, allow_unicode=True, width=1 << 20)
-
-
 def _in_any_workspace(text: str, workspace: str) -> str:
-    """A pattern for just this text, but for the workspace's path, which each run has anew."""
+    """A pattern for exactly this text, except that it takes any run's workspace in place of this one."""
     root = str(Path(workspace).parent.parent)
     any_root = r"[\w./@-]*" if re.fullmatch(r"[\w./@-]*", root) else escaped(root)
     return exactly(text).replace(escaped(workspace), rf"{any_root}/[\w.@-]+/work")
 
 
 def _pattern(text: str) -> str:
-    """Plain words, if there are enough of them, match only where they stand. Anything else is spelt exactly."""
+    """Plain words of some length serve as a pattern unchanged. Other text is escaped and anchored."""
     return text if re.fullmatch(r"[\w ,':-]{8,}[?.]?", text) else exactly(text)
 
 
@@ -146,12 +134,13 @@ def _matched_by(rule: Rule) -> list[object]:
     return [_counted_in(rule)[1], (" ".join(fold(rule.pin.question).split()), "")]
 
 
-def _repeats(rules: Sequence[Rule], settled: Sequence[Settled]) -> bool:
+def _give_same_answers(rules: Sequence[Rule], settled: Sequence[Settled]) -> bool:
     rulebook = Rulebook(rules)
     try:
         for one in settled:
             decision = rulebook.decide(one.gate)
-            if decision.answer != one.answer if decision else one.record.by != "policy":
+            is_same = decision.answer == one.answer if decision else one.record.by == "policy"
+            if not is_same:
                 return False
     except AskgateError:
         return False

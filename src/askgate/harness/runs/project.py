@@ -104,7 +104,7 @@ def _detach_repository(original: Path, copy: Path, workspace: Path, copier: Copi
         config.unlink()
         copier.copy(_git_dir(original) / "config", config)
     shutil.rmtree(git_dir / "worktrees", ignore_errors=True)  # They name the user's other working folders.
-    _keep_to_itself(config, workspace.parent, is_own_folder=git_dir == copy)
+    _isolate_config(config, workspace.parent, is_own_folder=git_dir == copy)
 
 
 def _git_dir(dot_git: Path) -> Path:
@@ -124,7 +124,7 @@ def _copy_repository(own: Path, target: Path, copier: Copier) -> None:
             copier.copy(path, target / path.name)
 
 
-def _keep_to_itself(config: Path, neutral_folder: Path, *, is_own_folder: bool) -> None:
+def _isolate_config(config: Path, neutral_folder: Path, *, is_own_folder: bool) -> None:
     def edit(*arguments: str) -> str:
         # Inside the repository, git would first look for the working folder that the config still names.
         return git(neutral_folder, "config", "--file", config, *arguments)

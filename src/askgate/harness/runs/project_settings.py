@@ -10,14 +10,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from askgate.errors import UsageError
-from askgate.gates.types import Json
-from askgate.harness.agents.settings_files import FIRST_ENV_FILE, SETTINGS_FILES, Keys, Whole, split_settings
+from askgate.harness.agents.settings_files import (
+    FIRST_ENV_FILE,
+    SETTINGS_FILES,
+    AllowedKeys,
+    WholeFile,
+    read_json_object,
+    split_settings,
+)
 from askgate.harness.runs.fingerprints import fingerprint_files
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.spec import CLAUDE, RunSpec
 from askgate.support.files import read_text
 from askgate.support.front_matter import split_front_matter
-from askgate.support.json_text import json_line, parse_json
+from askgate.support.json_text import json_line
 
 _WITH_FRONT_MATTER = (".claude/skills/*/SKILL.md", ".claude/commands/**/*.md", ".claude/agents/**/*.md")
 _HOOKS_ENTRY = r"""(?m)^["']?hooks["']?[ \t]*:.*\n(?:(?:[ \t#-].*)?\n)*"""
@@ -70,13 +76,13 @@ class ProjectSettings:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 original.rename(path)
 
-    def _limit(self, name: str, rule: Keys | Whole) -> None:
+    def _limit(self, name: str, rule: AllowedKeys | WholeFile) -> None:
         requested = self._spec.project_settings
-        if isinstance(rule, Whole) and rule.on_request and requested:
+        if isinstance(rule, WholeFile) and rule.on_request and requested:
             return
-        if isinstance(rule, Whole) or (settings := _read_object(self._workspace / name)) is None:
+        if isinstance(rule, WholeFile) or (settings := read_json_object(self._workspace / name)) is None:
             self._replace(name, None)
-            left_out = name if isinstance(rule, Whole) else f"{name}, which is not a plain JSON object"
+            left_out = name if isinstance(rule, WholeFile) else f"{name}, which is not a plain JSON object"
         else:
             kept, dropped = split_settings(settings, rule, requested=requested)
             if not dropped:
@@ -117,11 +123,3 @@ class ProjectSettings:
         if path.is_symlink():
             return path.readlink()
         return path.read_bytes() if path.is_file() else fingerprint_files(path)
-
-
-def _read_object(path: Path) -> Json | None:
-    try:
-        settings = parse_json(read_text(path))
-    except (UsageError, ValueError):
-        return None
-    return settings if isinstance(settings, dict) else None

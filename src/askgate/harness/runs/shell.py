@@ -17,7 +17,7 @@ _ONE_STREAM_NO_INPUT = ("/bin/sh", "-c", 'exec "$@" 2>&1 </dev/null', "sh")
 _EXIT_CHECK_S = 0.05
 
 
-class Ended(NamedTuple):
+class CommandResult(NamedTuple):
     exit_code: int | None  # None if its time ran out.
     output: str  # Both streams together.
     is_cut: bool  # Only the last `MAX_OUTPUT` bytes are kept.
@@ -27,7 +27,7 @@ def shell_command(text: str) -> list[str]:
     return [shutil.which("bash") or "/bin/sh", "-c", text]
 
 
-def run_to_end(command: Sequence[str], environment: Mapping[str, str], folder: Path, seconds: float) -> Ended:
+def run_to_end(command: Sequence[str], environment: Mapping[str, str], folder: Path, seconds: float) -> CommandResult:
     """Whatever it leaves running is stopped."""
     tree = ProcessTree([*_ONE_STREAM_NO_INPUT, *command], env=environment, cwd=folder)
     deadline, output, is_cut = time.monotonic() + seconds, bytearray(), False
@@ -49,4 +49,4 @@ def run_to_end(command: Sequence[str], environment: Mapping[str, str], folder: P
     finally:
         tree.stop()
         tree.stdout.close()
-    return Ended(128 - code if code and code < 0 else code, output.decode(errors="replace"), is_cut)
+    return CommandResult(128 - code if code and code < 0 else code, output.decode(errors="replace"), is_cut)

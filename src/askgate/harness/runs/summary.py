@@ -137,7 +137,7 @@ class LogSummary:
             yield Failure("stalled", "\n".join(filter(None, [waits, self.stalled.hint])))
         for text in [] if self.ended_early else self.start.follow_ups[self.follow_ups_sent :]:
             yield Failure("unsent", f"the follow-up was never sent: {one_line(text)}")
-        for question in self.delivery.settled_without_us():
+        for question in self.delivery.settled_by_host():
             yield Failure("unasked", f"the agent's host settled a question without askgate: {question}")
         for lost in self.delivery.undelivered():
             if not self.ended_early or lost.received is not None:  # After an early end, no result is to be expected.

@@ -66,7 +66,7 @@ class Supervisor:
         model = ScriptedModel(load_script(spec.model_script), workspace)
         return ModelEndpoint(model, "scripted", lambda: model.failure, model.warnings)
 
-    def last_decider(self, spec: RunSpec) -> GateDecider:
+    def fallback_decider(self, spec: RunSpec) -> GateDecider:
         """Who gets what rules and the permission policy leave."""
         return with_user(spec.user, self.fallback)
 

@@ -17,7 +17,7 @@ from askgate.support.redaction import Redactor
 from askgate.support.text import one_line
 
 
-class Dialogue(Protocol):
+class UserSide(Protocol):
     host: str
     folder: str
     skills: list[str]
@@ -25,7 +25,7 @@ class Dialogue(Protocol):
     answers: list[tuple[Question, str]]
 
 
-def scenario_from(dialogue: Dialogue, name: str, redactor: Redactor) -> Scenario:
+def scenario_from(dialogue: UserSide, name: str, redactor: Redactor) -> Scenario:
     def clean(text: str) -> str:
         """Without secrets, and without paths that would lead a run to the real project."""
         text = redactor.redact(text.encode(errors="replace").decode())

@@ -36,29 +36,29 @@ _OPPOSITES = {
 _NEEDING_A_QUESTION = ("question_asked", "question_options", "asked_before_tool", "gate_answer_count_min")
 
 
-class Problem(Struct, frozen=True):
+class LintProblem(Struct, frozen=True):
     severity: Literal["error", "warning", "note"]
     message: str  # It starts with the file and, where there is one, the line.
     hint: str | None
 
 
-def lint(path: Path) -> list[Problem]:
+def lint(path: Path) -> list[LintProblem]:
     try:
         scenario = load_scenario(path)
     except UsageError as error:
-        return [Problem("error", error.message, error.hint)]
-    problems = [Problem("note", f"{path}: {notice}", None) for notice in scenario.notices]
+        return [LintProblem("error", error.message, error.hint)]
+    problems = [LintProblem("note", f"{path}: {notice}", None) for notice in scenario.notices]
     try:
         check_run_of(scenario.with_spec(allow_unsandboxed=True), allow_ungated=True)  # Flags can allow both.
     except UsageError as error:
-        problems.append(Problem("error", error.message, error.hint))
+        problems.append(LintProblem("error", error.message, error.hint))
     found = sorted(_with_lines(scenario, read_yaml(path)), key=lambda pair: pair[0])
-    return problems + [Problem(one.severity, f"{path}:{line}: {one.message}", one.hint) for line, one in found]
+    return problems + [LintProblem(one.severity, f"{path}:{line}: {one.message}", one.hint) for line, one in found]
 
 
 def _with_lines(scenario: Scenario, root: Node) -> Iterator[tuple[int, Mistake]]:
     names = _names(scenario.spec)
-    for key, mistake in _in_the_whole(scenario):
+    for key, mistake in _in_top_level_keys(scenario):
         yield root.key_lines.get(key, root.line), mistake
     rules = _items(root, "answers")
     for position, mistake in _in_rules(scenario.spec.rules, names):
@@ -84,7 +84,7 @@ def _names(spec: RunSpec) -> Names:
     )
 
 
-def _in_the_whole(scenario: Scenario) -> Iterator[tuple[str, Mistake]]:
+def _in_top_level_keys(scenario: Scenario) -> Iterator[tuple[str, Mistake]]:
     keys = {assertion.key for assertion in scenario.assertions}
     if all(key.startswith("allow_") for key in keys):
         yield "assert", Mistake("warning", "nothing is asserted", "Add `assert`; `askgate assertions` lists the keys.")

@@ -62,7 +62,7 @@ class AcpAgent:
             return
         self._skills = skills.place_skills(launch.plugins, launch.workspace, launch.hidden)
         for text in self._left_out():
-            emit(events.Notice(text, is_warning=True))
+            emit(events.warning(text))
         self._environment = self._prepare()
         with self._stderr_path.open("wb") as stderr:
             command = [os.path.abspath(program), *preset.command[1:]]

@@ -16,9 +16,9 @@ from askgate.gates.tool_results import as_codex_quotes
 from askgate.gates.types import Json, Question
 from askgate.harness import events
 from askgate.harness.agents.acp.client import Client
-from askgate.harness.agents.acp.codex_log import Progress
+from askgate.harness.agents.acp.codex_log import CodexProgress
 from askgate.harness.agents.acp.tool_calls import AcpCall
-from askgate.harness.agents.acp.transcript import Transcript
+from askgate.harness.agents.acp.updates import UpdateReader
 from askgate.harness.agents.protocol import Emit
 from askgate.support.text import one_line
 
@@ -31,9 +31,9 @@ _AFTERWARDS = Words("and once then continue proceed ready start").content
 
 class AsyncQuestions:
     def __init__(
-        self, client: Client, transcript: Transcript, read_progress: Callable[[], Progress], emit: Emit
+        self, client: Client, updates: UpdateReader, read_progress: Callable[[], CodexProgress], emit: Emit
     ) -> None:
-        self._client, self._transcript, self._read_progress = client, transcript, read_progress
+        self._client, self._updates, self._read_progress = client, updates, read_progress
         self._claimed: set[int] = set()  # Replies, by position: a question can be asked twice.
         self._turns_may_follow = False
         self._emit = emit
@@ -41,49 +41,49 @@ class AsyncQuestions:
 
     @property
     def pending(self) -> bool:
-        return self._turns_may_follow or bool(self._transcript.unread)
+        return self._turns_may_follow or bool(self._updates.unread)
 
     def report_answers(self) -> None:
         """Give a call its result once the log shows that the model has read the answer."""
-        if not self._transcript.unread:
+        if not self._updates.unread:
             return
         log = self._read_progress()
         for words in log.last_words[self._words_seen :]:
             self._hear_last_words(words)
         self._words_seen = len(log.last_words)
         for position, reply in enumerate(log.replies_read):
-            call = next((call for call in self._transcript.unread if reply.keys() <= _quoted(call).keys()), None)
+            call = next((call for call in self._updates.unread if reply.keys() <= _quoted(call).keys()), None)
             if call and position not in self._claimed:
                 self._claimed.add(position)
                 self._turns_may_follow = True
                 answers = {_quoted(call)[question]: answer for question, answer in reply.items()}
-                self._transcript.complete(call.id, json.dumps({"answers": answers}, ensure_ascii=False))
+                self._updates.complete(call.id, json.dumps({"answers": answers}, ensure_ascii=False))
 
     def _hear_last_words(self, words: str) -> None:
         """An answer sends the model back to work, although it has since asked something else in prose."""
         if not (question := waiting_question(words)):
             return
-        match compare_with_open(question, [one for call in self._transcript.unread for one in call.questions or ()]):
+        match compare_with_open(question, [one for call in self._updates.unread for one in call.questions or ()]):
             case "other":
-                self._transcript.leave_question_standing(words)
+                self._updates.leave_question_standing(words)
             case "alike":
                 text = f"this was taken to repeat the open question, and got no answer: {one_line(question, 300)}"
-                self._emit(events.Notice(text, is_warning=True))
+                self._emit(events.warning(text))
 
     async def finish_turns(self) -> Json:
         """Wait for the answers and for the turns that they start. Returns the like of a prompt's response."""
-        transcript, deadline = self._transcript, time.monotonic() + _DELIVERY_LAG_S
+        updates, deadline = self._updates, time.monotonic() + _DELIVERY_LAG_S
         while True:
-            if transcript.is_working or self._client.has_open_gates:
+            if updates.is_working or self._client.has_open_gates:
                 deadline = time.monotonic() + _DELIVERY_LAG_S
             else:
                 self.report_answers()
                 log = self._read_progress()
-                caught_up = log.stop_reason and transcript.turns_started >= log.turns_started
-                cut_short = log.stop_reason == "cancelled" or transcript.is_broken
-                if (caught_up and (cut_short or not transcript.unread)) or time.monotonic() > deadline:
+                caught_up = log.stop_reason and updates.turns_started >= log.turns_started
+                cut_short = log.stop_reason == "cancelled" or updates.is_broken
+                if (caught_up and (cut_short or not updates.unread)) or time.monotonic() > deadline:
                     self._turns_may_follow = False
-                    transcript.usage = log.usage or transcript.usage
+                    updates.usage = log.usage or updates.usage
                     return {"stopReason": log.stop_reason or "end_turn"}
             await asyncio.sleep(_POLL_S)
 

@@ -26,7 +26,7 @@ from askgate.harness.agents.acp import questions
 from askgate.harness.agents.acp.codex_subagents import CodexSubagents
 from askgate.harness.agents.acp.questions import CANCELLED, QuestionRequest, questions_in, selected
 from askgate.harness.agents.acp.tool_calls import FINISHED, AcpCall
-from askgate.harness.agents.acp.transcript import Transcript
+from askgate.harness.agents.acp.updates import UpdateReader
 from askgate.harness.agents.protocol import Emit, Launch
 from askgate.support.text import one_line
 
@@ -38,9 +38,9 @@ _INPUT_LAG_S = 2.0  # Shorter, because a call with no input at all has to sit it
 class Client:
     """Everything here runs on one event loop. A request whose gate is withdrawn is cancelled."""
 
-    def __init__(self, launch: Launch, transcript: Transcript, emit: Emit) -> None:
+    def __init__(self, launch: Launch, updates: UpdateReader, emit: Emit) -> None:
         self._launch = launch
-        self._transcript = transcript
+        self._updates = updates
         self._emit = emit
         self._open: dict[str, tuple[asyncio.Future[Answer], AcpCall | None]] = {}
         self._gate_ids = (f"gate-{number}" for number in count(1))
@@ -56,7 +56,7 @@ class Client:
             # The agent gave up waiting. That comes before the result, which may show that the model went on.
             if call and update.get("toolCallId") == call.id and update.get("status") in FINISHED:
                 self._withdraw(gate_id)
-        self._transcript.read(update)
+        self._updates.read(update)
         self._updated.set()
 
     def answer(self, gate_id: str, answer: Answer) -> None:
@@ -75,7 +75,7 @@ class Client:
     async def request_permission(self, params: Json) -> Json:
         if not params["toolCall"].keys() & {"kind", "rawInput"}:
             await self._until_reported(params["toolCall"]["toolCallId"])
-        call, options = self._transcript.requested_call(params["toolCall"]), params["options"]
+        call, options = self._updates.requested_call(params["toolCall"]), params["options"]
         call.gated = True
         if call.is_ours:
             return self._decide(options, allow=True)
@@ -87,9 +87,9 @@ class Client:
         if host in self._granted_hosts and not (must_ask and must_ask(call.name, call.input)):
             return self._decide(options, allow=True)
         gate = PermissionGate(next(self._gate_ids), call.name, call.input)
-        for question in (each for other in self._transcript.unread for each in other.questions or ()):
+        for question in (each for other in self._updates.unread for each in other.questions or ()):
             early = f"the model called {call.name} before it had read the answer to: {one_line(question.text)}"
-            self._emit(events.Notice(early, is_warning=True))
+            self._emit(events.warning(early))
         answer = await self._wait_at(gate, call)
         assert isinstance(answer, PermissionAnswer)
         if answer.allow and answer.updated_input not in (None, gate.input):
@@ -101,7 +101,7 @@ class Client:
             self._granted_hosts.add(host)
         if not answer.allow:
             call.denial_message = answer.message
-            self._transcript.denied.append(call)
+            self._updates.denied.append(call)
         return self._decide(options, allow=answer.allow)
 
     async def elicit(self, params: Json) -> Json:
@@ -110,7 +110,7 @@ class Client:
         call_id = params.get("toolCallId")
         if call_id and "codex" not in (params.get("_meta") or ()):  # Codex never reports its own questions.
             await self._until_reported(call_id)
-        call = self._transcript.call({"toolCallId": call_id}) if call_id else None
+        call = self._updates.call({"toolCallId": call_id}) if call_id else None
         if call and (asked := questions.asked_in_form(call, params)):
             return await self._ask(asked, call)
         server = call.mcp_tool[0] if call and call.mcp_tool else "agent"
@@ -124,7 +124,7 @@ class Client:
         """A call to askgate's MCP tool. It carries no id, so the agent's report of it has to be found."""
 
         def unclaimed() -> list[AcpCall]:
-            return [call for call in self._transcript.calls.values() if call.is_ours and not call.questions]
+            return [call for call in self._updates.calls.values() if call.is_ours and not call.questions]
 
         def matching() -> list[AcpCall]:
             same = [call for call in unclaimed() if questions_in(call.input) == asked]
@@ -137,7 +137,7 @@ class Client:
     async def _ask_async(self, params: Json) -> Json:
         if not (asked := questions.asked_in_form(None, params)):
             raise RunError("the agent asked the same question twice in one call, so its answers cannot be told apart")
-        return await self._ask(asked, self._transcript.async_call(next(self._async_ids), asked.questions[0].text))
+        return await self._ask(asked, self._updates.async_call(next(self._async_ids), asked.questions[0].text))
 
     async def _ask(self, asked: QuestionRequest, call: AcpCall | None) -> Json:
         if call:
@@ -151,9 +151,9 @@ class Client:
         return asked.reply(answer)
 
     async def _wait_at(self, gate: Gate, call: AcpCall | None) -> Answer:
-        self._transcript.flush()
+        self._updates.flush()
         if call:
-            self._transcript.announce(call)
+            self._updates.announce(call)
         future: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
         self._open[gate.id] = (future, call)
         shows_answer = call and (call.parent is None or call.questions)  # A sub-agent's results go unreported.
@@ -180,7 +180,7 @@ class Client:
         return selected(by_kind["allow_once"])
 
     async def _until_reported(self, call_id: str) -> None:
-        await self.until(lambda: call_id in self._transcript.calls or self._transcript.subagent)
+        await self.until(lambda: call_id in self._updates.calls or self._updates.subagent)
 
     async def until(self, condition: Callable[[], object], seconds: float = _UPDATE_LAG_S) -> bool:
         """Wait for an update that makes `condition` true, and tell whether one did."""

@@ -13,7 +13,7 @@ from askgate.harness.events import Usage
 _MODEL_CALLS = ("function_call", "custom_tool_call")
 
 
-class Progress(NamedTuple):
+class CodexProgress(NamedTuple):
     replies_read: list[dict[str, str]]  # Replies to asynchronous questions, after which the model has spoken.
     turns_started: int
     stop_reason: str | None  # Of the last turn, in the protocol's words. None while it runs.
@@ -28,7 +28,7 @@ def logged_result(environment: Mapping[str, str], session: str, call: str) -> st
     return None
 
 
-def progress(environment: Mapping[str, str], session: str) -> Progress:
+def progress(environment: Mapping[str, str], session: str) -> CodexProgress:
     replies: list[dict[str, str]] = []
     last_words: list[str] = []
     words = ""
@@ -50,7 +50,7 @@ def progress(environment: Mapping[str, str], session: str) -> Progress:
             case {"type": "token_count", "info": {"total_token_usage": total}}:
                 cached = total["cached_input_tokens"]
                 usage = Usage(total["input_tokens"] - cached, total["output_tokens"], cached)
-    return Progress(replies[:read], turns, stop_reason, usage, last_words)
+    return CodexProgress(replies[:read], turns, stop_reason, usage, last_words)
 
 
 def _items(environment: Mapping[str, str], session: str, containing: str) -> list[Json]:

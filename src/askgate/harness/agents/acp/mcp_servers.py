@@ -10,7 +10,7 @@ from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER
 from askgate.support.files import read_text
 
 
-class _Server(msgspec.Struct):
+class _ServerConfig(msgspec.Struct):
     type: str = "http"
     command: str = ""
     args: list[str] = []
@@ -24,7 +24,7 @@ class _Server(msgspec.Struct):
 
 
 class _Config(msgspec.Struct, rename="camel"):
-    mcp_servers: dict[str, _Server]
+    mcp_servers: dict[str, _ServerConfig]
 
 
 def read_servers(path: str | None) -> list[Json]:

@@ -18,7 +18,7 @@ from askgate.gates.wire import questions_from_json
 from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER
 from askgate.harness.agents.acp.relay_server import serve_to_relay, text_result
 
-Ask = Callable[[tuple[Question, ...]], Awaitable[Json]]
+AskQuestions = Callable[[tuple[Question, ...]], Awaitable[Json]]
 
 
 def _object(required: str, **properties: Json) -> Json:
@@ -44,7 +44,7 @@ _TOOL = types.Tool(
 
 
 class QuestionTool:
-    def __init__(self, ask: Ask, listener: socket.socket, secret: bytes) -> None:
+    def __init__(self, ask: AskQuestions, listener: socket.socket, secret: bytes) -> None:
         self.listed = asyncio.Event()  # The agent has seen the tool.
         self._ask = ask
         self._listener = listener

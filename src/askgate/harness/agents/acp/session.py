@@ -20,8 +20,8 @@ from askgate.harness.agents.acp.handshake import Handshake, explained
 from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER, SILENT_TURN, Environment, Preset
 from askgate.harness.agents.acp.skills import invoked_skill, typed_command, unreadable_skills
 from askgate.harness.agents.acp.tool_calls import AcpCall
-from askgate.harness.agents.acp.transcript import Transcript
 from askgate.harness.agents.acp.unknown import unknown_notification, unknown_request
+from askgate.harness.agents.acp.updates import UpdateReader
 from askgate.harness.agents.acp.wire import Wire
 from askgate.harness.agents.protocol import Emit, Launch, as_plain_text
 from askgate.support.text import nearest
@@ -49,11 +49,11 @@ class Session:
         self._emit = emit
         self._abort = abort
         servers = [QUESTION_SERVER, *(server["name"] for server in setup.servers)]
-        self._transcript = Transcript(setup.launch, setup.preset, servers, emit)
-        self.client = Client(setup.launch, self._transcript, emit)
+        self._updates = UpdateReader(setup.launch, setup.preset, servers, emit)
+        self.client = Client(setup.launch, self._updates, emit)
         self._id = ""
         self._async = AsyncQuestions(
-            self.client, self._transcript, lambda: codex_log.progress(setup.environment, self._id), emit
+            self.client, self._updates, lambda: codex_log.progress(setup.environment, self._id), emit
         )
         self._warnings: set[str] = set()
         self._tool = None
@@ -90,7 +90,7 @@ class Session:
         opening = self._preset.skill_prompt.format(skill=skill)
         # Sent too early, a command gets a polite "unknown command" and a turn that looks like a success.
         if opening.startswith("/") and not await self.client.until(
-            lambda: opening[1:] in self._transcript.commands, LOADING_S
+            lambda: opening[1:] in self._updates.commands, LOADING_S
         ):
             hint = "Check `name` and `description` in its SKILL.md."
             raise RunError(f"{self._preset.name} did not load the skill {skill!r}", hint)
@@ -99,32 +99,32 @@ class Session:
     async def _is_own_command(self, prompt: str) -> bool:
         if not (typed := typed_command(prompt)):
             return False
-        await self.client.until(lambda: self._transcript.commands, LOADING_S)
-        if typed in self._transcript.commands:
+        await self.client.until(lambda: self._updates.commands, LOADING_S)
+        if typed in self._updates.commands:
             return True
         text = f"{self._preset.name} has no skill or command /{typed}"
-        if guess := nearest(typed.rpartition(":")[2], [*self._transcript.commands, *self._setup.skills]):
+        if guess := nearest(typed.rpartition(":")[2], [*self._updates.commands, *self._setup.skills]):
             text += f"; the nearest is /{guess}"
-        self._emit(events.Notice(text, is_warning=True))
+        self._emit(events.warning(text))
         return False
 
     async def _take_turn(self, text: str) -> None:
         try:
             response = await self._until_the_model_waits(text)
         except RequestError as error:
-            self._transcript.fail_turn(explained(error))
+            self._updates.fail_turn(explained(error))
         else:
             await self._require_question_tool(1)
             if failure := await self._hidden_failure(response):
-                self._transcript.fail_turn(failure)
+                self._updates.fail_turn(failure)
             else:
-                self._transcript.end_turn(response.get("stopReason"))
+                self._updates.end_turn(response.get("stopReason"))
 
     async def _until_the_model_waits(self, text: str) -> Json:
         try:
             response = await self._prompt(text)
-            while not self._transcript.is_broken:
-                if denied := self._transcript.stopped_by_denial(response):
+            while not self._updates.is_broken:
+                if denied := self._updates.stopped_by_denial(response):
                     self._emit(events.Notice(f"{self._preset.name} stopped at the denial; it is told to go on."))
                     response = await self._prompt("\n".join(map(_refusal, denied)))
                 elif self._async.pending and response.get("stopReason") == "end_turn":
@@ -138,7 +138,7 @@ class Session:
             self.client.withdraw_all()
 
     async def _hidden_failure(self, response: Json) -> str | None:
-        if response.get("stopReason") != "end_turn" or not self._transcript.is_silent:
+        if response.get("stopReason") != "end_turn" or not self._updates.is_silent:
             return None
         deadline = time.monotonic() + _LOG_LAG_S  # The agent may log the real cause a moment later.
         while True:
@@ -154,7 +154,7 @@ class Session:
         finally:
             self.client.withdraw_all(keep_async=True)
             self._recover_results()
-        self._transcript.count(response.get("usage"))
+        self._updates.count(response.get("usage"))
         return response
 
     async def _require_question_tool(self, grace_s: float) -> None:
@@ -172,9 +172,9 @@ class Session:
     def _recover_results(self) -> None:
         """Codex reports no result for its own question tool, but writes one in its log."""
         self._async.report_answers()
-        for call in [call for call in self._transcript.calls.values() if call.questions and not call.is_ours]:
+        for call in [call for call in self._updates.calls.values() if call.questions and not call.is_ours]:
             if logged := self._preset.logged_result(self._setup.environment, self._id, call.id):
-                self._transcript.complete(call.id, logged)
+                self._updates.complete(call.id, logged)
 
     async def _handle(self, method: str, params: Any, is_notification: bool) -> Json | None:
         gates = {
@@ -202,7 +202,7 @@ class Session:
     def _warn(self, text: str | None) -> None:
         if text and text not in self._warnings:
             self._warnings.add(text)
-            self._emit(events.Notice(f"{self._preset.name} {text}", is_warning=True))
+            self._emit(events.warning(f"{self._preset.name} {text}"))
 
 
 def _refusal(call: AcpCall) -> str:

@@ -63,7 +63,7 @@ def unreadable_skills(plugins: tuple[Path, ...], workspace: Path) -> Iterator[ev
         if problem := front_matter_problem(file, lenient=True):
             yield events.LoadFailed(f"the front matter of {file} is broken: {problem}")
         elif not re.search(r"(?m)^\W?description\W? *:", split_front_matter(read_text(file))[0] or ""):
-            yield events.Notice(f"{file} has no `description`, so the agent may not load it", is_warning=True)
+            yield events.warning(f"{file} has no `description`, so the agent may not load it")
 
 
 def typed_command(prompt: str) -> str:

@@ -16,7 +16,12 @@ from askgate.harness import events
 from askgate.harness.agents.claude import control
 from askgate.harness.agents.claude.command import command_line, environment, loads_the_project
 from askgate.harness.agents.claude.loading import LoadCheck
-from askgate.harness.agents.claude.sandbox import mount_points, remove_mount_points, why_keys_show, why_no_sandbox
+from askgate.harness.agents.claude.sandbox import (
+    mount_points,
+    remove_mount_points,
+    why_keys_are_visible,
+    why_no_sandbox,
+)
 from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
 from askgate.harness.agents.claude.temporary import temporary_folder
 from askgate.harness.agents.protocol import MAX_LINE_BYTES, Emit, Launch
@@ -130,14 +135,14 @@ class ClaudeAgent:
                 return
 
     def _warn_of_visible_keys(self, version: str, emit: Emit) -> None:
-        if self.sandboxed and not self._launch.offline and (problem := why_keys_show(version)):
-            emit(events.Notice(problem, is_warning=True))
+        if self.sandboxed and not self._launch.offline and (problem := why_keys_are_visible(version)):
+            emit(events.warning(problem))
 
     def _pass_on_warnings(self, emit: Emit) -> None:
         """Such as for an option's value that it does not know, and so ignores."""
         for line in read_tail(self._stderr_path, 4000).splitlines():
             if line.startswith("Warning: "):
-                emit(events.Notice(one_line(line.removeprefix("Warning: "), 400), is_warning=True))
+                emit(events.warning(one_line(line.removeprefix("Warning: "), 400)))
 
     def _limit_background_wait(self, emit: Emit) -> None:
         """A server that the agent has started never ends."""

@@ -4,7 +4,7 @@ import subprocess
 from typing import NamedTuple
 
 from askgate.errors import RunError
-from askgate.harness.agents.claude.sandbox import why_keys_show, why_no_sandbox
+from askgate.harness.agents.claude.sandbox import why_keys_are_visible, why_no_sandbox
 from askgate.harness.claude_binary import find_claude, logged_in_environment
 from askgate.support.json_text import parse_json
 from askgate.support.text import one_line
@@ -16,36 +16,36 @@ _LOGIN = (
 _SANDBOX = "Install bubblewrap and socat, and allow user namespaces. Until then each shell command needs permission."
 
 
-class Check(NamedTuple):
+class Diagnosis(NamedTuple):
     name: str
     ok: bool
     detail: str
-    mend: str | None = None
+    mend: str | None = None  # What to do about it.
 
 
-def check_agent() -> Check:
+def check_agent() -> Diagnosis:
     try:
-        return Check("agent", True, f"{one_line(_ask_claude('--version'))} at {find_claude()}")
+        return Diagnosis("agent", True, f"{one_line(_ask_claude('--version'))} at {find_claude()}")
     except RunError as error:
-        return Check("agent", False, error.message, error.hint)
+        return Diagnosis("agent", False, error.message, error.hint)
 
 
-def check_login() -> Check:
+def check_login() -> Diagnosis:
     try:
         status = parse_json(_ask_claude("--setting-sources=", "auth", "status", "--json"))
     except (RunError, ValueError):
-        return Check("login", False, "the agent could not be asked", "Mend the agent first.")
+        return Diagnosis("login", False, "the agent could not be asked", "Mend the agent first.")
     if isinstance(status, dict) and status.get("loggedIn"):
-        return Check("login", True, f"by {status.get('authMethod')} (not tried against the model)")
-    return Check("login", False, "not logged in", _LOGIN)
+        return Diagnosis("login", True, f"by {status.get('authMethod')} (not tried against the model)")
+    return Diagnosis("login", False, "not logged in", _LOGIN)
 
 
-def check_sandbox(agent: Check) -> Check:
+def check_sandbox(agent: Diagnosis) -> Diagnosis:
     if problem := why_no_sandbox():
-        return Check("sandbox", False, problem, _SANDBOX)
-    if agent.ok and (problem := why_keys_show(agent.detail)):
-        return Check("sandbox", False, problem, "Upgrade Claude Code.")
-    return Check("sandbox", True, "available")
+        return Diagnosis("sandbox", False, problem, _SANDBOX)
+    if agent.ok and (problem := why_keys_are_visible(agent.detail)):
+        return Diagnosis("sandbox", False, problem, "Upgrade Claude Code.")
+    return Diagnosis("sandbox", True, "available")
 
 
 def _ask_claude(*arguments: str) -> str:

@@ -12,7 +12,7 @@ from askgate.harness.agents.claude import messages
 from askgate.support.json_text import parse_json
 
 
-def blocks(said: messages.Said) -> list[messages.Block]:
+def blocks(said: messages.MessageLine) -> list[messages.Block]:
     content = said.message.content
     return [messages.Block("text", content)] if isinstance(content, str) else content
 

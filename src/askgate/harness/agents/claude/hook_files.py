@@ -19,7 +19,7 @@ _EVENTS = (
 )
 
 
-def never_run(file: Path, hooks: object, tools: Sequence[str]) -> Iterator[Event]:
+def hook_mistakes(file: Path, hooks: object, tools: Sequence[str]) -> Iterator[Event]:
     """`hooks` is the value of the key `hooks` in `file`."""
     if isinstance(hooks, dict) and "hooks" in hooks:
         hooks = hooks["hooks"]
@@ -29,14 +29,14 @@ def never_run(file: Path, hooks: object, tools: Sequence[str]) -> Iterator[Event
             matchers = (group.get("matcher") for group in groups if isinstance(group, dict))
             for matcher in (one for one in matchers if isinstance(one, str)):
                 if problem := _matcher_problem(matcher, tools):
-                    yield events.Notice(f"the matcher `{matcher}` in {file} {problem}", is_warning=True)
+                    yield events.warning(f"the matcher `{matcher}` in {file} {problem}")
         elif name in _EVENTS:
             continue
         elif meant := nearest(name.lower(), known, cutoff=0.85):
             yield events.LoadFailed(f"the hook for {name} in {file} never runs: the event is {known[meant]}")
         else:
             text = f"{file} has a hook for {name}, an event that askgate does not know: it may never run"
-            yield events.Notice(text, is_warning=True)
+            yield events.warning(text)
 
 
 def _matcher_problem(matcher: str, tools: Sequence[str]) -> str | None:

@@ -22,12 +22,12 @@ class LoadCheck:
 
     def session_started(self, init: messages.Init) -> Iterator[Event]:
         for plugin in self._plugins:
-            yield from plugin_files.passed_over(plugin, init)
+            yield from plugin_files.mistakes_in_plugin(plugin, init)
         if self._project:
-            yield from plugin_files.passed_over_in_project(self._project, init)
+            yield from plugin_files.mistakes_in_project(self._project, init)
         names = [plugin.name for plugin in init.plugins]
         for name in sorted({name for name in names if names.count(name) > 1}):
-            yield _warning(f"two plugins are named {name}, so one can hide the other's skills")
+            yield events.warning(f"two plugins are named {name}, so one can hide the other's skills")
 
     def turn_started(self, init: messages.Init) -> Iterator[Event]:
         prompt, self.prompt = self.prompt, None
@@ -53,13 +53,13 @@ class LoadCheck:
         if broken:
             yield from self._once(events.LoadFailed(f"the hook {name} could not run: {said}"), name)
         elif failed:
-            yield from self._once(_warning(f"the hook {name} failed: {said}"), name)
+            yield from self._once(events.warning(f"the hook {name} failed: {said}"), name)
         elif hook.outcome == "cancelled":
-            yield _warning(f"the hook {name} was stopped before its end, as by its timeout")
+            yield events.warning(f"the hook {name} was stopped before its end, as by its timeout")
         elif not blocked and hook_results.printed_a_denial(hook):
             races = name.startswith("PermissionRequest")
             outcome = "counts only if it comes before askgate's answer" if races else "the agent does not obey"
-            yield from self._once(_warning(f"the hook {name} printed a denial that {outcome}: {said}"), name)
+            yield from self._once(events.warning(f"the hook {name} printed a denial that {outcome}: {said}"), name)
 
     def _once(self, event: Event, hook_name: str) -> Iterator[Event]:
         if (hook_name, type(event)) not in self._reported:
@@ -90,7 +90,7 @@ class LoadCheck:
             advice = f"write /{meant}" if meant else "see its `name` and `user-invocable`"
             yield events.LoadFailed(f"the prompt's /{typed} did not load that skill; {advice}")
         elif (names := [name for one in offered for name in (one, one.rpartition(":")[2])]) and typed not in names:
-            yield _warning(f"the agent has no skill or command /{typed}; the nearest is /{nearest(typed, names)}")
+            yield events.warning(f"the agent has no skill or command /{typed}; the nearest is /{nearest(typed, names)}")
 
     def _is_skill_folder(self, name: str) -> bool:
         roots = [*self._plugins, *([self._project / ".claude"] if self._project else [])]
@@ -105,7 +105,3 @@ class LoadCheck:
     def _plugin_command(self, short_name: str) -> str | None:
         own = (command.name for command in self.commands if not command.builtin)
         return next((name for name in own if name.endswith(f":{short_name}")), None)
-
-
-def _warning(text: str) -> events.Notice:
-    return events.Notice(text, is_warning=True)

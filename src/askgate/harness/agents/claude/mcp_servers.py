@@ -1,11 +1,11 @@
 """The MCP servers that Claude Code would find in a folder."""
 
+import re
 from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.gates.types import Json
-from askgate.support.files import read_text
-from askgate.support.json_text import parse_json
+from askgate.harness.agents.settings_files import read_json_object
 
 
 def brings_servers(plugin: Path) -> bool:
@@ -23,10 +23,11 @@ def check_mcp_config(path: str | None) -> None:
         raise UsageError(f"{path} is not JSON with an `mcpServers` object", hint)
 
 
+def tool_prefix(server: str) -> str:
+    """How the names of a server's tools start."""
+    return f"mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', server)}__"
+
+
 def _read(path: Path) -> Json:
     """A file that cannot be read names no server; the agent reports what is wrong with it."""
-    try:
-        data = parse_json(read_text(path))
-    except (UsageError, ValueError):
-        return {}
-    return data if isinstance(data, dict) else {}
+    return read_json_object(path) or {}

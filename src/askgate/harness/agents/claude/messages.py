@@ -26,7 +26,7 @@ class Message(Struct):
     usage: Json | None = None
 
 
-class Said(Struct):
+class MessageLine(Struct):
     """An `assistant` or a `user` line."""
 
     message: Message
@@ -92,7 +92,7 @@ class WorkflowStep(Struct, rename="camel"):
     result: str = field(name="resultPreview", default="")
 
 
-class Task(Struct):
+class BackgroundTask(Struct):
     task_id: str
     tool_use_id: str | None = None
     subagent_type: str | None = None
@@ -104,7 +104,7 @@ class Task(Struct):
 
 
 class BackgroundTasks(Struct):
-    tasks: list[Task]
+    tasks: list[BackgroundTask]
 
 
 class HookResponse(Struct):

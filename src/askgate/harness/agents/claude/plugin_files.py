@@ -1,4 +1,4 @@
-"""Mistakes in a plugin's or a project's files that Claude Code passes over in silence."""
+"""Mistakes in a plugin's or a project's files that Claude Code ignores without a warning."""
 
 import json
 from collections.abc import Iterator
@@ -9,11 +9,11 @@ from askgate.errors import UsageError
 from askgate.gates.types import Json
 from askgate.harness import events
 from askgate.harness.agents.claude import messages
-from askgate.harness.agents.claude.hook_files import never_run
+from askgate.harness.agents.claude.hook_files import hook_mistakes
+from askgate.harness.agents.settings_files import read_json_object
 from askgate.harness.events import Event
 from askgate.support.files import read_text
 from askgate.support.front_matter import front_matter_problem, front_matter_value
-from askgate.support.json_text import parse_json
 
 _MANIFEST = ".claude-plugin/plugin.json"
 _MISPLACED = ("hooks.json", *(f".claude-plugin/{name}" for name in ("skills", "commands", "agents", "hooks")))
@@ -25,8 +25,8 @@ def skill_files(plugin: Path) -> list[Path]:
     return sorted({*(file for folder in folders for file in folder.glob("SKILL.md")), *nested})
 
 
-def passed_over(plugin: Path, init: messages.Init) -> Iterator[Event]:
-    """What surely failed to load fails the run. What may be so on purpose is a warning."""
+def mistakes_in_plugin(plugin: Path, init: messages.Init) -> Iterator[Event]:
+    """A part that certainly did not load fails the run. One that may be left out on purpose gives a warning."""
     commands = {name.rpartition(":")[2] for name in init.slash_commands if ":" in name}
     described = {name.rpartition(":")[2] for name in init.skills or () if ":" in name}
     yield from _in_markdown(plugin, commands, described, init)
@@ -34,16 +34,18 @@ def passed_over(plugin: Path, init: messages.Init) -> Iterator[Event]:
     for name in _MISPLACED:
         if (plugin / name).exists() and name not in json.dumps(_json_in(manifest)):
             place = "hooks/hooks.json" if name == "hooks.json" else f"{Path(name).name}/"
-            yield _warning(f"the agent does not look at {plugin / name}: it belongs in the plugin's {place}")
+            yield events.warning(f"the agent does not look at {plugin / name}: it belongs in the plugin's {place}")
     for file in dict.fromkeys([plugin / "hooks/hooks.json", manifest, *_named_in_manifest(plugin, "hooks")]):
-        yield from never_run(file, _json_in(file).get("hooks"), init.tools or ())
+        yield from hook_mistakes(file, _json_in(file).get("hooks"), init.tools or ())
 
 
-def passed_over_in_project(workspace: Path, init: messages.Init) -> Iterator[Event]:
+def mistakes_in_project(workspace: Path, init: messages.Init) -> Iterator[Event]:
     """Its `.claude` folder is laid out like a plugin, but its skills have no prefix."""
     folder = workspace / ".claude"
     yield from _in_markdown(folder, set(init.slash_commands), set(init.skills or ()), init)
-    yield from never_run(folder / "settings.json", _json_in(folder / "settings.json").get("hooks"), init.tools or ())
+    yield from hook_mistakes(
+        folder / "settings.json", _json_in(folder / "settings.json").get("hooks"), init.tools or ()
+    )
 
 
 def _in_markdown(root: Path, commands: set[str], described: set[str], init: messages.Init) -> Iterator[Event]:
@@ -54,12 +56,14 @@ def _in_markdown(root: Path, commands: set[str], described: set[str], init: mess
             if problem := front_matter_problem(file, lenient=False):
                 yield events.LoadFailed(f"the agent could not read the front matter of {file}: {problem}")
             else:
-                yield _warning(f"{file} has no `description` in its front matter, so the model may never choose it")
+                yield events.warning(
+                    f"{file} has no `description` in its front matter, so the model may never choose it"
+                )
     for file in others:
         if problem := front_matter_problem(file, lenient=True):
-            yield _warning(f"the agent may ignore the front matter of {file}: {problem}")
+            yield events.warning(f"the agent may ignore the front matter of {file}: {problem}")
     for file in (*skills, *others):
-        yield from never_run(file, _declared(file, "hooks"), init.tools or ())
+        yield from hook_mistakes(file, _declared(file, "hooks"), init.tools or ())
     yield from _misplaced_skills(root, commands | described)
 
 
@@ -73,7 +77,7 @@ def _misplaced_skills(plugin: Path, loaded: set[str]) -> Iterator[Event]:
         if file.name != "SKILL.md" and file.name.lower() == "skill.md":
             yield events.LoadFailed(f"the agent could not load {file}: name it SKILL.md")
         elif (name := _declared(file, "name")) and str(name) not in loaded:
-            yield _warning(f"the agent did not load {file}: a skill belongs in skills/NAME/SKILL.md")
+            yield events.warning(f"the agent did not load {file}: a skill belongs in skills/NAME/SKILL.md")
 
 
 def _named_in_manifest(plugin: Path, key: str) -> list[Path]:
@@ -89,11 +93,4 @@ def _declared(file: Path, key: str) -> object:
 
 def _json_in(file: Path) -> Json:
     """Empty for a file that is missing or broken. The agent reports the latter itself."""
-    with suppress(UsageError, ValueError):
-        if isinstance(value := parse_json(read_text(file)), dict):
-            return value
-    return {}
-
-
-def _warning(text: str) -> events.Notice:
-    return events.Notice(text, is_warning=True)
+    return read_json_object(file) or {}

@@ -1,12 +1,12 @@
 """The requests that Claude Code sends: most are gates, and askgate answers the rest at once."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 
 from askgate.gates.types import DialogGate, ElicitGate, Gate, Json, PermissionGate, QuestionGate
 from askgate.gates.wire import gate_to_json, questions_from_json
 from askgate.harness import events
 from askgate.harness.agents.claude import contents, control, messages, unknown
+from askgate.harness.agents.claude.mcp_servers import tool_prefix
 from askgate.harness.events import Event
 
 Output = Event | Json  # A plain dictionary is a message for the agent.
@@ -52,7 +52,7 @@ class Requests:
         yield events.GateOpened(gate_to_json(gate), call_id)
 
     def _why_a_person_decides(self, body: messages.RequestBody) -> str:
-        """Empty for a request that the agent raises as a matter of course."""
+        """Empty for a request that the agent raises routinely, which the permission policy may allow."""
         if body.decision_reason_type == "hook" and body.decision_reason != control.OWN_ASK:
             return body.decision_reason or "A hook asks for the user's approval."
         if body.decision_reason_type == "rule" or body.matched_ask_rule:
@@ -71,6 +71,6 @@ class Requests:
 
     def _only_open_call_to(self, server: str) -> str | None:
         """A form does not say which call raised it."""
-        prefix = f"mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', server)}__"
+        prefix = tool_prefix(server)
         calls = [call_id for call_id, call in self._open_calls.items() if call.name.startswith(prefix)]
         return calls[0] if len(calls) == 1 else None

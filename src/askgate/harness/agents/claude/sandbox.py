@@ -54,7 +54,7 @@ def _try_bubblewrap() -> str | None:
     return None if tried.returncode == 0 else f"bubblewrap cannot start: {tried.stderr.strip()}"
 
 
-def why_keys_show(version: str) -> str | None:
+def why_keys_are_visible(version: str) -> str | None:
     """An older Claude Code ignores the setting that hides them."""
     found = re.search(r"(\d+)\.(\d+)\.(\d+)", version)
     if found and tuple(map(int, found.groups())) < _FIRST_TO_HIDE_KEYS:

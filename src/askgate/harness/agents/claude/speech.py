@@ -12,7 +12,7 @@ class Speech:
         self._count = 0
         self._positions: dict[str, list[int]] = {}  # By a line's id: which `AgentSaid` events it gave.
 
-    def heard(self, said: messages.Said, index: int) -> Iterator[Event]:
+    def heard(self, said: messages.MessageLine, index: int) -> Iterator[Event]:
         """Current models put what they say before a call into a marked thinking block. Other thinking stays out."""
         block = contents.blocks(said)[index]
         text = block.thinking if index in said.narration_block_indexes else block.text if block.type == "text" else ""
@@ -31,4 +31,4 @@ class Speech:
         outcome = (
             f"the agent switched to {switch.fallback_model}" if switch.fallback_model else "no other model took over"
         )
-        yield events.Notice(f"{switch.original_model} refused{category}, and {outcome}", is_warning=True)
+        yield events.warning(f"{switch.original_model} refused{category}, and {outcome}")

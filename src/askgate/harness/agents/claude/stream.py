@@ -55,9 +55,9 @@ class ClaudeStream:
             yield events.TraceLine(data)
         match data.get("type"):
             case "assistant":
-                yield from self._assistant(msgspec.convert(data, messages.Said))
+                yield from self._assistant(msgspec.convert(data, messages.MessageLine))
             case "user":
-                yield from self._user(msgspec.convert(data, messages.Said))
+                yield from self._user(msgspec.convert(data, messages.MessageLine))
                 yield from self.meter.requests_due()
             case "system":
                 yield from self._system(data)
@@ -106,18 +106,18 @@ class ClaudeStream:
             turn.success, turn.model_turns = False, 0
             yield events.LoadFailed(problem)
         if result.terminal_reason == "hook_stopped":
-            yield events.Notice("a hook stopped the agent in the middle of its turn", is_warning=True)
+            yield events.warning("a hook stopped the agent in the middle of its turn")
         self._command_failed, self._forked_calls = False, {}
         yield from self.turns.end(turn)
 
-    def _assistant(self, said: messages.Said) -> Iterator[Event]:
+    def _assistant(self, said: messages.MessageLine) -> Iterator[Event]:
         self._command_failed |= (said.local_command_outcome or {}).get("kind") == "failed"
         if said.error == "authentication_failed":
-            yield events.Notice("the agent has no valid login; `askgate doctor` says how to mend that", is_warning=True)
+            yield events.warning("the agent has no valid login; `askgate doctor` says how to mend that")
         if said.message.usage:
             self.meter.model_replied()
         if said.supersedes:
-            self.turns.words_are_void()
+            self.turns.discard_last_message()
             yield from self._speech.retract(said.supersedes)
         if said.parent_tool_use_id is None:
             yield from self.turns.model_speaks(said.message)
@@ -137,12 +137,12 @@ class ClaudeStream:
         self._open_calls[block.id] = events.ToolCalled(block.id, block.name, tool_input, parent, asked, unprompted)
         return self._open_calls[block.id]
 
-    def _user(self, said: messages.Said) -> Iterator[Event]:
+    def _user(self, said: messages.MessageLine) -> Iterator[Event]:
         was_called = any(block.type == "tool_result" for block in contents.blocks(said))
         if said.parent_tool_use_id is None and (was_called or said.refused_message_id):
-            self.turns.words_are_void()
+            self.turns.discard_last_message()
         if said.refused_message_id:
-            yield events.Notice("the model refused in the middle of a reply, and was asked again", is_warning=True)
+            yield events.warning("the model refused in the middle of a reply, and was asked again")
         for block in contents.blocks(said):
             if block.type == "tool_result":
                 yield from self._tool_result(block, said.tool_use_result)
@@ -177,11 +177,11 @@ class ClaudeStream:
             case "background_tasks_changed":
                 self._tasks.listed(msgspec.convert(data, messages.BackgroundTasks).tasks)
             case "task_started":
-                yield from self._tasks.started(msgspec.convert(data, messages.Task))
+                yield from self._tasks.started(msgspec.convert(data, messages.BackgroundTask))
             case "task_progress":
-                yield from self._tasks.progressed(msgspec.convert(data, messages.Task))
+                yield from self._tasks.progressed(msgspec.convert(data, messages.BackgroundTask))
             case "task_notification":
-                yield from self._tasks.ended(msgspec.convert(data, messages.Task))
+                yield from self._tasks.ended(msgspec.convert(data, messages.BackgroundTask))
             case "hook_response":
                 yield from self.loading.hook_ran(msgspec.convert(data, messages.HookResponse))
             case "compact_boundary":

@@ -23,17 +23,17 @@ class Tasks:
     def scheduled(self) -> list[str]:
         return list(self._timers.values())
 
-    def listed(self, tasks: list[messages.Task]) -> None:
+    def listed(self, tasks: list[messages.BackgroundTask]) -> None:
         self.background = [task.description for task in tasks if not task.ambient]
 
-    def started(self, task: messages.Task) -> Iterator[Event]:
+    def started(self, task: messages.BackgroundTask) -> Iterator[Event]:
         self.any_started = True
         forked = task.description.startswith("/") and FORKED_COMMAND + task.description[1:]
         if task.subagent_type and (call_id := task.tool_use_id or forked or None):
             self.subagents[task.task_id] = call_id
             yield events.SubagentStarted(call_id, task.subagent_type, task.description)
 
-    def progressed(self, task: messages.Task) -> Iterator[Event]:
+    def progressed(self, task: messages.BackgroundTask) -> Iterator[Event]:
         """This is all that is told of a workflow's sub-agents. Their calls are not."""
         for step in task.workflow_progress:
             if step.type != "workflow_agent":
@@ -46,7 +46,7 @@ class Tasks:
                 self._workflow_agents[name] = True
                 yield events.SubagentFinished(name, "completed" if step.state == "done" else "failed", step.result)
 
-    def ended(self, task: messages.Task) -> Iterator[Event]:
+    def ended(self, task: messages.BackgroundTask) -> Iterator[Event]:
         if call_id := self.subagents.pop(task.task_id, None):
             yield events.SubagentFinished(call_id, task.status, task.summary)
 

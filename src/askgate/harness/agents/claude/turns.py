@@ -51,7 +51,7 @@ class Turns:
         self._message_id = message.id
         self._last_words = contents.last_text(message)
 
-    def words_are_void(self) -> None:
+    def discard_last_message(self) -> None:
         """The last message was cut off or taken back, or a call of it has returned."""
         self._last_words = ""
 

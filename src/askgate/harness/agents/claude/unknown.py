@@ -15,21 +15,21 @@ _KNOWN_SUBTYPES = (
     *("hook_started", "hook_progress", "hook_response", "control_request_progress", "session_state_changed"),
     *("model_refusal_fallback", "model_refusal_no_fallback", "api_retry", "thinking_tokens", "status"),
 )
-_TELLING_FIELDS = {"tool_use_id", "tool_name", "request_id", "question", "questions", "input", "options"}
+_SUSPICIOUS_FIELDS = {"tool_use_id", "tool_name", "request_id", "question", "questions", "input", "options"}
 _KNOWN_BLOCKS = ("text", "thinking", "redacted_thinking", "tool_use", "fallback")
 _KNOWN_TASKS = ("", "local_bash", "local_agent", "local_workflow", "monitor_mcp", "monitor_ws", "mcp_task")
 
 
 def warning(what: str) -> events.Notice:
     text = f"the agent sent {what}, which askgate does not know: a gate or a call may be missing from the record"
-    return events.Notice(text, is_warning=True)
+    return events.warning(text)
 
 
 def in_line(data: Json) -> str | None:
     kind, subtype = data.get("type"), data.get("subtype")
     if kind not in _KNOWN_TYPES:
         return f"a message of the type {kind}"
-    if kind == "system" and subtype not in _KNOWN_SUBTYPES and _TELLING_FIELDS & data.keys():
+    if kind == "system" and subtype not in _KNOWN_SUBTYPES and _SUSPICIOUS_FIELDS & data.keys():
         return f"a system message of the type {subtype}"
     if subtype == "task_started" and data.get("task_type", "") not in _KNOWN_TASKS and not data.get("ambient"):
         return f"a task of the type {data['task_type']}"

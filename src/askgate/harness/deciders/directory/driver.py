@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from askgate.errors import UsageError
 from askgate.gates.labels import prefix_warning
-from askgate.gates.replies import parse_reply, validate
+from askgate.gates.replies import MAX_REPLY_BYTES, parse_reply, validate
 from askgate.gates.types import Gate, Json
 from askgate.gates.wire import ReplyJson, answer_to_json, gate_from_json
 from askgate.harness.deciders import settings
@@ -54,7 +54,7 @@ class GateFeed:
     def follow(self) -> Iterator[Json]:
         poll_s = min(settings.seconds("DIR_POLL_MS", 500), _LONGEST_POLL_S)
         start_s = settings.seconds("DIR_START_MS", 60_000)
-        watch, since, wonder_after = None, time.monotonic(), _USUAL_START_S
+        watch, since, warn_after = None, time.monotonic(), _USUAL_START_S
         try:
             while True:
                 waited = time.monotonic() - since
@@ -62,12 +62,12 @@ class GateFeed:
                     yield line
                     if line.get("done"):
                         return
-                # Only time can tell: a refused run leaves no note, which its corrected successor's driver would read.
-                if not self._has_begun and waited > min(start_s, wonder_after) and not self._files.is_used():
+                # Only a timeout shows that a run was refused: a file left by it would mislead the next run's driver.
+                if not self._has_begun and waited > min(start_s, warn_after) and not self._files.is_used():
                     if waited > start_s:
                         yield {"done": True, "error": _no_run(self._files.path, start_s)}
                         return
-                    wonder_after = start_s
+                    warn_after = start_s
                     tell(f"no run has started in {self._files.path} yet; waiting up to {start_s:g} s")
                 if watch:
                     watch.wait(poll_s)
@@ -82,7 +82,9 @@ class GateFeed:
     def _has_valid_reply(self, seq: int, request: Json) -> bool:
         """A gate whose answer is about to be taken is not pending any more."""
         try:
-            validate(gate_from_json(request), parse_reply(posix.read_regular(self._files.reply(seq), 1 << 21)))
+            validate(
+                gate_from_json(request), parse_reply(posix.read_regular(self._files.reply(seq), MAX_REPLY_BYTES + 1))
+            )
         except (OSError, ValueError, UsageError):
             return False
         return True

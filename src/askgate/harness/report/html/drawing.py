@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from msgspec import Struct
 
-from askgate.harness.explore.tree import Exploration, Leaf, Node, build_tree
+from askgate.harness.explore.tree import Exploration, Leaf, TreeNode, build_tree
 from askgate.support.text import count, one_line
 
 _MARGIN, _ROW, _QUESTION_ROW, _COLUMN_GAP, _PADDING, _BADGE = 24, 34, 24, 52, 12, 28
@@ -76,14 +76,14 @@ class _Layout:
         drawing.width = max([self._lefts[-1] - _COLUMN_GAP, *rights]) + _MARGIN
         drawing.edges.sort(key=lambda edge: edge.state == "fails")  # On top, where edges overlap.
 
-    def _label(self, node: Node) -> Text:
+    def _label(self, node: TreeNode) -> Text:
         return _fit(" + ".join(node.fork.chosen) if node.fork else self._name, _WIDEST_LABEL)
 
-    def _room_for(self, node: Node) -> int:
+    def _room_for(self, node: TreeNode) -> int:
         question = _fit(node.fork.question, _WIDEST_LABEL).width if node.fork else 0
         return max(self._label(node).width + 2 * _PADDING, question)
 
-    def _place(self, node: Node, depth: int) -> Box:
+    def _place(self, node: TreeNode, depth: int) -> Box:
         x, width = self._lefts[depth], self._widths[depth]
         targets: list[Box | Ending] = [self._end(x + width, *ending) for ending in self._endings(node)]
         self._fork_begins |= bool(node.children)
@@ -99,7 +99,7 @@ class _Layout:
         self.drawing.boxes.append(box := Box(x, y, width, self._label(node), _state(node)))
         return box
 
-    def _endings(self, node: Node) -> Iterator[tuple[str, str, int | None]]:
+    def _endings(self, node: TreeNode) -> Iterator[tuple[str, str, int | None]]:
         if node.leaf:
             yield _in_words(node.leaf), node.leaf.outcome, self._numbers[id(node.leaf)]
         if passed := self._folded.get(id(node)):
@@ -118,14 +118,14 @@ class _Layout:
         return self.drawing.height - _ROW // 2
 
 
-def _levels(root: Node) -> Iterator[list[Node]]:
+def _levels(root: TreeNode) -> Iterator[list[TreeNode]]:
     level = [root]
     while level:
         yield level
         level = [child for node in level for child in node.children]
 
 
-def _fold_below(node: Node) -> Iterator[tuple[int, int]]:
+def _fold_below(node: TreeNode) -> Iterator[tuple[int, int]]:
     """Cut off each branch whose paths all pass, and yield its node's `id` with the number of paths."""
     for child in node.children:
         below = [one for level in _levels(child) for one in level]
@@ -145,7 +145,7 @@ def _curve(left: int, start: int, right: int, end: int) -> str:
     return f"M{left} {start}Q{middle} {start} {middle} {start + bend}V{end - bend}Q{middle} {end} {right} {end}"
 
 
-def _state(node: Node) -> str:
+def _state(node: TreeNode) -> str:
     if node.fork is None:
         return "root"
     if node.fails:

@@ -1,4 +1,4 @@
-"""A session's updates in, events out. No I/O."""
+"""Turning a session's updates into events. No I/O."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from askgate.support.text import one_line
 _REFUSED_INPUT = re.compile(r"invalid|validation|\bmust\b|required", re.IGNORECASE)
 
 
-class Transcript:
+class UpdateReader:
     def __init__(self, launch: Launch, preset: Preset, servers: Sequence[str], emit: Emit) -> None:
         self.calls: dict[str, AcpCall] = {}  # Those that have yet to return.
         self.commands: set[str] = set()
