@@ -3,7 +3,7 @@
 import msgspec
 from msgspec.structs import asdict, replace
 
-from askgate.harness.evals.results import Check, EvalOutcome, TrialResult
+from askgate.harness.evals.results import CheckResult, EvalOutcome, TrialResult
 from askgate.harness.events import Fault
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.verdict import AssertionResult
@@ -21,8 +21,8 @@ def trial(case, variant, number, score, *, run=_RUN, check="has a total", **fiel
         result.fail("runtime", result.error.message)
     else:
         result.checks = [
-            Check("says done", "passed", "seen"),
-            Check(check, "passed" if score == 1 else "failed", check),
+            CheckResult("says done", "passed", "seen"),
+            CheckResult(check, "passed" if score == 1 else "failed", check),
         ]
         result.add_assertions([AssertionResult(one.name, one.outcome, one.evidence) for one in result.checks])
     return result

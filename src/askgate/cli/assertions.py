@@ -9,7 +9,7 @@ from askgate.errors import UsageError
 from askgate.support.text import nearest
 
 
-class _Entry(Struct):
+class _Listed(Struct):
     key: str
     family: str
     example: str
@@ -32,7 +32,7 @@ def command(word: str, schema: bool, as_json: bool) -> None:
         click.echo(json_schema(), nl=False)
         return
     entries = [
-        _Entry(key, family.title, kind.example, kind.meaning)
+        _Listed(key, family.title, kind.example, kind.meaning)
         for family in FAMILIES
         for key, kind in family.kinds.items()
         if word.lower() in f"{key} {family.title}".lower()
@@ -46,11 +46,11 @@ def command(word: str, schema: bool, as_json: bool) -> None:
     shared.finish([], as_json, assertions=entries)
 
 
-def _listing(entries: list[_Entry]) -> str:
+def _listing(entries: list[_Listed]) -> str:
     families = groupby(entries, lambda entry: entry.family)
     return "\n\n".join("\n".join([family, *map(_describe, members)]) for family, members in families)
 
 
-def _describe(entry: _Entry) -> str:
+def _describe(entry: _Listed) -> str:
     meaning = textwrap.indent(textwrap.fill(entry.description, 94), " " * 6)
     return f"  - {entry.key}: {entry.example}\n{meaning}"

@@ -52,7 +52,7 @@ def command(
     A cassette holds the run's events, answers, files and the model's responses, without secrets or this machine's
     paths. A run that fails leaves the old cassette as it was.
     """
-    from askgate.harness.cassettes.record import Recording, Target
+    from askgate.harness.cassettes.record import Recording, RecordingTarget
     from askgate.harness.scenarios.refusals import check_batch
     from askgate.harness.suites.runner import Suite
     from askgate.support.redaction import user_patterns
@@ -60,7 +60,7 @@ def command(
     scenarios = load_scenarios(paths, given)
     check_batch("record", scenarios, fallback, jobs=batch.jobs, budget_usd=max_budget_usd, allow_ungated=allow_ungated)
     targets = {
-        source: Target(path, user_patterns(redact, Path(source).absolute().parent), allow_failing, given)
+        source: RecordingTarget(path, user_patterns(redact, Path(source).absolute().parent), allow_failing, given)
         for source, path in _targets(scenarios, out).items()
     }
     scenarios = shard(scenarios, batch.shard)

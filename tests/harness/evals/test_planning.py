@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from askgate.errors import UsageError
 from askgate.harness.evals.planning import EvalOptions, plan_eval
-from askgate.harness.evals.results import Check
+from askgate.harness.evals.results import CheckResult
 from askgate.harness.evals.saved import saved_baseline
 from askgate.harness.evals.trial_log import TrialLog, digest_of
 from askgate.harness.importers.cases import Trust
@@ -120,9 +120,16 @@ def test_a_trial_is_resumed_only_while_its_project_is_the_same(tmp_path, changed
 
 def test_a_saved_check_without_evidence_is_an_error_and_does_not_lower_the_baseline(tmp_path):
     outcome = outcome_of({"one": ([1], [])})
-    outcome.results[0].checks.append(Check("loads", "not checked", "the run was cut short", scored=False))
+    outcome.results[0].checks.append(CheckResult("loads", "not checked", "the run was cut short", scored=False))
     (trial,) = saved_baseline(save(tmp_path / "result.json", outcome))["one"]
     assert (trial.score, trial.is_error, trial.error.message) == (None, True, "loads: the run was cut short")
+
+
+def test_a_saved_trial_that_failed_beside_its_checks_still_scores_0(tmp_path):
+    outcome = outcome_of({"one": ([0], [])})
+    outcome.results[0].checks.append(CheckResult("loads", "passed", "loaded", scored=False))
+    outcome.results[0].fail("too large", "the cassette is too large")
+    assert saved_baseline(save(tmp_path / "result.json", outcome))["one"][0].score == 0
 
 
 def test_a_stored_log_opens_and_goes_on_after_a_line_that_was_cut_short(tmp_path):

@@ -83,6 +83,11 @@ def collect_evidence(folder: "RunFolder") -> Evidence:
     return evidence
 
 
+def deleted_files(evidence: Evidence) -> list[str]:
+    before, after = evidence.inputs or {}, evidence.files
+    return [path for path in before if after is not None and path not in after and not in_managed_folder(path)]
+
+
 def in_managed_folder(path: str) -> bool:
     """Whether the file is in a folder that askgate, git or the agent's host manages. A skill can write there too."""
     return not _MANAGED_FOLDERS.isdisjoint(path.split("/")[:-1])

@@ -87,7 +87,7 @@ class RecordedRun(ScenarioRun):
         return live
 
 
-class Target(NamedTuple):
+class RecordingTarget(NamedTuple):
     path: Path
     patterns: Sequence[re.Pattern[str]]  # The user's own secrets.
     allow_failing: bool = False
@@ -102,7 +102,7 @@ class Recording(RecordedRun):
         scenario: Scenario,
         fallback: GateDecider,
         observer: Observer | None,
-        target: Target,
+        target: RecordingTarget,
         on_written: Callable[[Path], None],
     ) -> None:
         super().__init__(scenario, fallback, observer)

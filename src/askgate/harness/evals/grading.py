@@ -12,7 +12,7 @@ from askgate.harness.assertions.observed import Observed
 from askgate.harness.assertions.triggers import loaded_among
 from askgate.harness.cassettes.record import Recording
 from askgate.harness.evals.arms import Arm
-from askgate.harness.evals.results import NEVER_LOADED, Check, TrialResult, Variant, score_of
+from askgate.harness.evals.results import NEVER_LOADED, CheckResult, TrialResult, Variant, score_of
 from askgate.harness.events import Fault, TurnEnded
 from askgate.harness.importers.cases import CaseCheck
 from askgate.harness.runs.result import RunResult
@@ -31,7 +31,7 @@ class GradedRun(ScenarioRun):
 
     def grade_as(self, trial: Trial, arm: Arm, on_finished: Callable[[TrialResult], None]) -> "GradedRun":
         self._trial, self._arm, self._on_finished = trial, arm, on_finished
-        self._checks: list[Check] = []
+        self._checks: list[CheckResult] = []
         return self
 
     def run(self, runs_root: Path, cap_usd: float | None = None) -> RunResult:
@@ -59,7 +59,7 @@ class GradedRun(ScenarioRun):
         outcomes = found.assertions[len(assertions) - len(checks) :]
         named = [replace(one, assertion=check.name) for one, check in zip(outcomes, checks, strict=True)]
         self._checks = [
-            Check(check.name, one.outcome, one.evidence, check.weight, scored=position < len(arm.scored))
+            CheckResult(check.name, one.outcome, one.evidence, check.weight, scored=position < len(arm.scored))
             for position, (one, check) in enumerate(zip(map(self.passed_values.hidden_in, named), checks, strict=True))
         ]
         return [replace(found, assertions=named[: len(arm.scored)])]
@@ -77,7 +77,7 @@ class GradedRecording(GradedRun, Recording):
 
 
 def trial_result(
-    trial: Trial, result: RunResult, checks: Sequence[Check] = (), *, counts_anyway: bool = False
+    trial: Trial, result: RunResult, checks: Sequence[CheckResult] = (), *, counts_anyway: bool = False
 ) -> TrialResult:
     """`counts_anyway` is for a run that its own limit of time or turns ended."""
     failures = [failure for failure in result.verdict.failures if failure.code != "assertion"]

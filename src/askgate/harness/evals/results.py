@@ -12,7 +12,7 @@ Variant = Literal["candidate", "baseline"]
 NEVER_LOADED = "the skill never loaded, so this run says little about it"
 
 
-class Check(Struct, frozen=True):
+class CheckResult(Struct, frozen=True):
     """One grader, sentence or assertion. Its name is unique in its case, and the same in every trial and variant."""
 
     name: str
@@ -33,7 +33,7 @@ class TrialResult(RunResult, rename="camel", kw_only=True):
     ended_on_question: bool = False
     skill_loaded: bool | None = None  # None where the run had no skill to load.
     turns: int | None = None  # Of the model, where the agent tells.
-    checks: list[Check] = field(default_factory=list)  # None are graded after a timeout or a fault.
+    checks: list[CheckResult] = field(default_factory=list)  # None are graded after a timeout or a fault.
 
 
 class EvalOutcome(Struct, kw_only=True):
@@ -45,7 +45,7 @@ class EvalOutcome(Struct, kw_only=True):
     against: str | None = None  # The baseline, as --against named it.
 
 
-def score_of(checks: Sequence[Check]) -> float:
+def score_of(checks: Sequence[CheckResult]) -> float:
     """The share of the scored checks' weight that passed."""
     total = sum(check.weight for check in checks if check.scored)
     return sum(check.weight for check in checks if check.scored and check.outcome == "passed") / total if total else 1.0

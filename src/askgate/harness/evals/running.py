@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from askgate.errors import UsageError
 from askgate.harness.cassettes.format import SUFFIX
-from askgate.harness.cassettes.record import Target
+from askgate.harness.cassettes.record import RecordingTarget
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.evals.arms import Arm
@@ -70,7 +70,9 @@ class Eval:
             arm, run = self._arms[name, variant], GradedRun(trial.scenario, decider)
             _refuse_without_its_skill(arm, variant)
             if record:
-                target = Target(record / f"{stems[name]}.{variant}-{number}{SUFFIX}", patterns, allow_failing=True)
+                target = RecordingTarget(
+                    record / f"{stems[name]}.{variant}-{number}{SUFFIX}", patterns, allow_failing=True
+                )
                 scenario = replace(trial.scenario, path=None)  # No file describes a variant, so the cassette must.
                 run = GradedRecording(scenario, decider, None, target, lambda _: None)
             return run.grade_as(trial, arm, lambda result: self._log.add(self._digests[name, variant], result))

@@ -63,7 +63,8 @@ def with_every_check_scored(result: TrialResult) -> TrialResult:
     if not unscored or result.is_error:
         return result
     result.checks = [replace(check, scored=True) for check in result.checks]
-    result.score = score_of(result.checks)
+    if all(failure.code == "assertion" for failure in result.verdict.failures):  # Any other failure scores 0.
+        result.score = score_of(result.checks)
     for check in unscored:
         if check.outcome != "passed":
             result.fail("assertion", f"{check.name} {check.outcome}: {check.evidence}")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from askgate.errors import UsageError
 from askgate.harness.agents.variables import passed_variables
-from askgate.harness.assertions.evidence import Artifact, Evidence, collect_evidence, in_managed_folder
+from askgate.harness.assertions.evidence import Artifact, Evidence, collect_evidence, deleted_files
 from askgate.harness.cassettes.api import Replayer
 from askgate.harness.cassettes.format import find_cassettes, read_cassette
 from askgate.harness.cassettes.places import Places
@@ -28,8 +28,7 @@ class StoredRun(NamedTuple):
 
     @property
     def deleted(self) -> list[str]:
-        before, after = self.evidence.inputs or {}, self.evidence.files
-        return [path for path in before if after is not None and path not in after and not in_managed_folder(path)]
+        return deleted_files(self.evidence)
 
     def portable(self) -> "StoredRun":
         """With paths, ids and secrets as a cassette has them, so that two runs can be compared."""

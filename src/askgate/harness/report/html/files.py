@@ -6,7 +6,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from askgate.harness.assertions.evidence import Evidence, in_managed_folder
+from askgate.harness.assertions.evidence import Evidence, deleted_files, in_managed_folder
+from askgate.harness.assertions.graded_text import image_type
 from askgate.harness.runs.fingerprints import files_left
 from askgate.harness.runs.folder import RunFolder
 from askgate.support.posix import read_regular
@@ -14,7 +15,6 @@ from askgate.support.posix import read_regular
 _MOST_PREVIEWS = 100
 _TEXT_BYTES = 16_000
 _IMAGE_BYTES = 500_000
-_IMAGE_TYPES = {b"\x89PNG\r\n": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif"}
 
 
 class MadeFile(Struct):
@@ -38,7 +38,7 @@ def files_made(folder: RunFolder) -> list[MadeFile]:
 
 
 def files_recorded(evidence: Evidence) -> list[MadeFile]:
-    before, after = evidence.inputs or {}, evidence.files
+    before = evidence.inputs or {}
     made = [
         MadeFile(
             artifact.path,
@@ -49,7 +49,7 @@ def files_recorded(evidence: Evidence) -> list[MadeFile]:
         )
         for artifact in sorted(evidence.artifacts, key=lambda artifact: _outputs_first(artifact.path))
     ]
-    return made + [MadeFile(path, "deleted") for path in before if after is not None and path not in after]
+    return made + [MadeFile(path, "deleted") for path in deleted_files(evidence)]
 
 
 def _outputs_first(path: str) -> tuple[bool, str]:
@@ -66,9 +66,8 @@ def _add_preview(file: MadeFile, path: Path) -> None:
     except OSError as error:
         file.remark = f"unreadable: {error.strerror}"
         return
-    image_type = next((name for magic, name in _IMAGE_TYPES.items() if data.startswith(magic)), None)
-    if image_type and file.size <= _IMAGE_BYTES:
-        file.image = f"data:image/{image_type};base64,{base64.b64encode(data).decode()}"
+    if (media_type := image_type(data)) and file.size <= _IMAGE_BYTES:
+        file.image = f"data:{media_type};base64,{base64.b64encode(data).decode()}"
     elif (text := _as_text(data[:_TEXT_BYTES])) is None:
         file.remark = "binary"
     else:
