@@ -12,7 +12,7 @@ from typing import NamedTuple
 import yaml
 
 from askgate.sensor.transcripts.entries import Action, AgentText
-from askgate.sensor.transcripts.review import Finding, Review
+from askgate.sensor.transcripts.review import Review, TranscriptFinding
 from benchmarks.kit import Figure
 
 PARTS = ("first", "second", "third", "fourth")
@@ -24,7 +24,7 @@ class Judged(NamedTuple):
     found: set[str]
 
 
-def findings_in(text: str, *, then_edits: bool) -> list[Finding]:
+def findings_in(text: str, *, then_edits: bool) -> list[TranscriptFinding]:
     review = Review()
     review.read([AgentText(text), Action()] if then_edits else [Action(), AgentText(text)])
     review.end_turn()

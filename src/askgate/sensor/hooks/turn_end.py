@@ -16,7 +16,7 @@ from askgate.support.text import one_line
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from askgate.sensor.hooks.event import HookEvent
-    from askgate.sensor.transcripts.review import Finding
+    from askgate.sensor.transcripts.review import TranscriptFinding
 
 _MOST_LINES = 3
 _KEPT_FINDINGS = 50
@@ -63,7 +63,7 @@ class TurnEnd:
             shown.append(f"askgate: {more} more: `askgate clarify list --all`")
         return "\n".join([*earlier, *shown])
 
-    def _read_turn(self, conversation: ConversationState, items: list[OpenItem]) -> tuple[list[Finding], str]:
+    def _read_turn(self, conversation: ConversationState, items: list[OpenItem]) -> tuple[list[TranscriptFinding], str]:
         """The findings in the transcript, and the question that the turn waits on."""
         host, payload = self._event.host, self._event.payload
         if not host.follows_turns:
@@ -108,7 +108,7 @@ def _without_the_awaited(items: list[OpenItem], waiting: str) -> list[OpenItem]:
     return [item for item in items if item not in awaited or is_claimed(item.entry)]
 
 
-def _lines(findings: list[Finding], items: list[OpenItem]) -> list[str]:
+def _lines(findings: list[TranscriptFinding], items: list[OpenItem]) -> list[str]:
     """A question that is both a finding and open in a ledger gets one line."""
     lines, rest = [], list(items)
     for finding in findings:

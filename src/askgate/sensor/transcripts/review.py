@@ -41,7 +41,7 @@ _PHRASES = {
 _MOST_PENDING = 50  # Bounds the comparisons in a turn.
 
 
-class Finding:
+class TranscriptFinding:
     """`text` is the question, or the sentence that states the assumption."""
 
     def __init__(self, kind: FindingKind, text: str, from_subagent: bool = False) -> None:
@@ -60,7 +60,7 @@ class Review:
         self._changes_the_subject = changes_the_subject
         self.questions: list[Asked] = []
         self.assumptions: list[Assumption] = []
-        self.findings: list[Finding] = []
+        self.findings: list[TranscriptFinding] = []
         self.waiting: Asked | None = None  # The question in prose that the last turn ended on.
         self.dismissed: list[Asked] = []  # The questions whose dismissal ended the last turn.
         self.skill_changes: list[tuple[str, str]] = []  # The time, and the skill that is followed from then on.
@@ -69,7 +69,9 @@ class Review:
         self._calls: dict[str, list[Asked]] = {}
         self._pending: list[Asked] = []  # Without an answer. They become findings if the agent goes on.
         self._decided: set[Asked] = set()  # The pending ones that the agent said it decides by itself.
-        self._retractable: list[Finding] = []  # This turn's findings that are dropped if the agent asks again.
+        self._retractable: list[
+            TranscriptFinding
+        ] = []  # This turn's findings that are dropped if the agent asks again.
 
     def read(self, entries: Iterable[TranscriptEntry]) -> None:
         for entry in entries:
@@ -163,7 +165,7 @@ class Review:
         for text in assumptions_in(said.text):
             self.assumptions.append(Assumption(text, said, self._skill))
             if are_findings:
-                self.findings.append(Finding("assumed", text, said.from_subagent))
+                self.findings.append(TranscriptFinding("assumed", text, said.from_subagent))
 
     def _note_questions(self, said: AgentText) -> None:
         for found in passing_questions(said.text)[: max(0, _MOST_PENDING - len(self._pending))]:
@@ -177,7 +179,7 @@ class Review:
                 asked.outcome = "went_on"
                 self.questions.append(asked)
             assert asked.outcome in ("went_on", "timed_out", "dismissed")
-            self.findings.append(finding := Finding(asked.outcome, asked.question.text))
+            self.findings.append(finding := TranscriptFinding(asked.outcome, asked.question.text))
             self._retractable = [*self._retractable[-_MOST_PENDING:], finding]
         self._pending, self._decided = [], set()
 

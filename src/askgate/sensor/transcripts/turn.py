@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from askgate.sensor.transcripts.entries import TranscriptEntry
     from askgate.sensor.transcripts.reader import JsonLines
-    from askgate.sensor.transcripts.review import Finding
+    from askgate.sensor.transcripts.review import TranscriptFinding
 
 _WINDOWS = (1 << 16, 1 << 20, 16 << 20)  # Bytes before the file's end, tried in turn to find a turn's start.
 _REMEMBERED_FINDINGS = 200
@@ -26,7 +26,7 @@ class TurnReading:
 
     def __init__(self, bookmark: object) -> None:
         self.bookmark = bookmark
-        self.findings: list[Finding] = []  # Without those that an earlier reading gave.
+        self.findings: list[TranscriptFinding] = []  # Without those that an earlier reading gave.
         self.waiting = ""  # The question in prose that the turn ended on, with the choices that follow it.
         self.prompt: UserMessage | None = None  # The message that started the turn.
 
