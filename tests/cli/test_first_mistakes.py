@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from tests.kit.model import write_script
-from tests.kit.runs import DONE
+from tests.kit.model import scripted_model, write_script
+from tests.kit.runs import DONE, login
 from tests.kit.suites import SKILL, case_files, evaluate, write_files, write_shop
 
 
@@ -33,6 +33,7 @@ def commit_all(folder):
         ("run shop/skills/report/SKILL.md", "is a skill, not a scenario"),
         ("run model.yaml", "is a model script, not a scenario"),
         ("run both.yaml", "unknown key 'turns'"),
+        ("skill shop", "say what the agent should do"),
         ("skill lower Go", "Rename skill.md to SKILL.md"),
         ("skill shop/skills Go", "shop/skills/report\n"),
         ("replay cassettes", "✗ failed: cassettes\n"),
@@ -83,3 +84,17 @@ def test_a_model_script_does_not_make_the_judge_free(askgate, grader, flags, is_
     write_shop(askgate.cwd, case_files("a", graders={"one": grader}))
     done = evaluate(askgate, "shop", "--model-script", write_script(askgate.cwd, [DONE]), "--dry-run", *flags)
     assert ("does not play the judge" in done.stderr) == is_noted
+
+
+def test_a_project_is_no_path_for_audit(askgate):
+    assert "A PATH names transcripts" in askgate("audit", ".").stderr
+
+
+@pytest.mark.agent
+def test_an_eval_without_a_login_stops_at_once(askgate):
+    write_shop(askgate.cwd, case_files("a") | case_files("b"))
+    with scripted_model({"turns": [DONE]}, askgate.cwd) as model:
+        flags = ("--against", "without", "--junit", "j.xml", "--html", "r.html", "--markdown", "r.md")
+        done = evaluate(askgate, "shop", *flags, env=login(model) | {"ANTHROPIC_API_KEY": ""}, code=2)
+    assert len(done.json["results"]) == 1
+    assert "claude auth login" in done.stderr

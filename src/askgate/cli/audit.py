@@ -8,6 +8,8 @@ from askgate.cli import options as shared
 from askgate.errors import UsageError
 from askgate.support.text import tell
 
+_PATH_IS_NO_PROJECT = "A PATH names transcripts. For a project, run `askgate audit` in it with no PATH."
+
 
 @click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=shared.ANY_PATH)
@@ -40,8 +42,8 @@ def command(paths: tuple[Path, ...], all_projects: bool, html: Path | None, as_j
     history = History(files_at(paths) if paths else files_of_the_hosts(), project)
     report = Report(history)
     if not history.conversations:
-        elsewhere = "" if paths else " If your agent keeps them in an unusual place, name that folder."
-        tell(f"Found no conversation in {project}. Try --all." if project else f"Found no conversation.{elsewhere}")
+        advice = _PATH_IS_NO_PROJECT if paths else "If your agent keeps them in an unusual place, name that folder."
+        tell(f"Found no conversation in {project}. Try --all." if project else f"Found no conversation. {advice}")
     if html:
         from askgate.harness.report.html.pages import write_page
         from askgate.harness.report.html.rendering import render

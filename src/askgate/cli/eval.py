@@ -57,6 +57,7 @@ def command(
     askgate eval my-plugin --against without
     askgate eval my-plugin --against git:main --runs 5 --fail-if worse
     """
+    from askgate.harness.claude_binary import NO_LOGIN
     from askgate.harness.evals.planning import EvalOptions, plan_eval
     from askgate.harness.evals.running import Eval, outcome_without_trials
     from askgate.harness.importers.cases import Trust
@@ -89,5 +90,8 @@ def command(
         running.run(fallback, jobs=batch.jobs, budget_usd=max_budget_usd, redact=redact), 1
     ):
         tell_trial(result, number, len(running.pending))
+        if result.model == "live" and NO_LOGIN in result.warnings and number < len(running.pending):
+            tell("Stopped, since the other trials need that login too. Add --resume to keep those that have a score.")
+            break
     reports = Reports(batch.junit, batch.html, batch.markdown)
     finish_eval(running.outcome(), passing, reports, as_json, shard=batch.shard)

@@ -55,7 +55,8 @@ class SkillRun(NamedTuple):
 
     def _spec(self) -> RunSpec:
         if (self.prompt is None) == (self.prompt_file is None):
-            raise UsageError("give the prompt once", 'Either as an argument, "PROMPT", or with --prompt-file FILE.')
+            problem = "give the prompt once" if self.prompt_file else "say what the agent should do"
+            raise UsageError(problem, 'Either as an argument, "PROMPT", or with --prompt-file FILE.')
         folder, prompt = (
             os.path.abspath(self.folder_path),
             read_text(self.prompt_file) if self.prompt_file else self.prompt,

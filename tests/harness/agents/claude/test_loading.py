@@ -51,6 +51,13 @@ def test_a_hidden_skill_runs_by_its_full_name_only(askgate, tmp_path):
     assert "in place of simplify:simplify" in load_failures(done)
 
 
+def test_a_short_name_that_the_agent_refuses(askgate, tmp_path):
+    plugin = bare_skill(tmp_path, "release-notes", skill("release-notes"))
+    turns = [call("Skill", skill="release-notes"), call("Skill", skill="release-notes:release-notes"), DONE]
+    (warning,) = run(askgate, plugin, 0, turns).result["warnings"]
+    assert "did not load release-notes:release-notes" in warning
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -76,3 +76,12 @@ def test_an_unknown_message_that_could_hide_a_call_is_warned_of_once(line, is_wa
     stream = ClaudeStream()
     outputs = [*stream.read(json.dumps(line)), *stream.read(json.dumps(line))]
     assert [(one.is_warning, "novel" in one.text) for one in outputs] == [(True, True)] * is_warned_of
+
+
+@pytest.mark.parametrize(
+    ("error", "attempt", "ends"),
+    [("authentication_failed", 4, False), ("authentication_failed", 5, True), ("rate_limit", 5, False)],
+)
+def test_only_a_refused_login_is_not_tried_for_minutes(error, attempt, ends):
+    line = json.dumps({"type": "system", "subtype": "api_retry", "error": error, "attempt": attempt})
+    assert any(isinstance(event, events.AgentGone) for event in ClaudeStream().read(line)) == ends

@@ -38,6 +38,12 @@ class LoadCheck:
         if hidden := self._hidden_by_builtin(name):
             yield events.LoadFailed(f"the model got Claude Code's own `{name}` in place of {hidden}; rename the skill")
 
+    def skill_refused(self, name: str, result: str) -> Iterator[Event]:
+        """Only a warning, since the model may go on to call it by its full name."""
+        if meant := self._plugin_command(name):
+            reason = one_line(re.sub(r"</?tool_use_error>", "", result), 200)
+            yield from self._once(events.warning(f"a call to `{name}` did not load {meant}: {reason}"), name)
+
     def settings_read(self, errors: list[messages.SettingsError]) -> Iterator[Event]:
         """One bad value makes the agent drop a whole file, with its `deny` rules and its hooks."""
         for file, error in {error.file: error for error in reversed(errors)}.items():
@@ -61,9 +67,9 @@ class LoadCheck:
             outcome = "counts only if it comes before askgate's answer" if races else "the agent does not obey"
             yield from self._once(events.warning(f"the hook {name} printed a denial that {outcome}: {said}"), name)
 
-    def _once(self, event: Event, hook_name: str) -> Iterator[Event]:
-        if (hook_name, type(event)) not in self._reported:
-            self._reported.add((hook_name, type(event)))
+    def _once(self, event: Event, name: str) -> Iterator[Event]:
+        if (name, type(event)) not in self._reported:
+            self._reported.add((name, type(event)))
             yield event
 
     def message_blocked(self) -> None:

@@ -16,9 +16,13 @@ from askgate.harness.agents.claude.requests import CallTest, Output, Requests
 from askgate.harness.agents.claude.speech import Speech
 from askgate.harness.agents.claude.tasks import FORKED_COMMAND, Tasks
 from askgate.harness.agents.claude.turns import Turns
+from askgate.harness.claude_binary import NO_LOGIN
 from askgate.harness.events import Event
 from askgate.support.json_text import parse_json
 from askgate.support.text import one_line
+
+_BAD_LOGIN = "authentication_failed"
+_MOST_LOGIN_TRIES = 5  # Enough to renew a token. By itself the agent goes on for three minutes.
 
 
 class ProtocolError(ValueError):
@@ -112,8 +116,8 @@ class ClaudeStream:
 
     def _assistant(self, said: messages.MessageLine) -> Iterator[Event]:
         self._command_failed |= (said.local_command_outcome or {}).get("kind") == "failed"
-        if said.error == "authentication_failed":
-            yield events.warning("the agent has no valid login; `askgate doctor` says how to mend that")
+        if said.error == _BAD_LOGIN:
+            yield events.warning(NO_LOGIN)
         if said.message.usage:
             self.meter.model_replied()
         if said.supersedes:
@@ -155,8 +159,9 @@ class ClaudeStream:
         yield events.ToolReturned(block.tool_use_id, text, is_error, answers, malformed, partial)
         if call and not is_error:
             self._tasks.call_succeeded(call, details)
-            if call.name == "Skill":
-                yield from self.loading.skill_called(str(call.input.get("skill")).removeprefix("/"))
+        if call and call.name == "Skill":
+            name = str(call.input.get("skill")).removeprefix("/")
+            yield from self.loading.skill_refused(name, text) if is_error else self.loading.skill_called(name)
 
     def _system(self, data: Json) -> Iterator[Event]:
         match data.get("subtype"):
@@ -190,5 +195,8 @@ class ClaudeStream:
                 self.loading.message_blocked()
             case "informational" if data.get("content"):
                 yield events.Notice(str(data["content"]))
+            case "api_retry" if data.get("error") == _BAD_LOGIN and data.get("attempt") == _MOST_LOGIN_TRIES:
+                yield events.warning(NO_LOGIN)
+                yield events.AgentGone(f"the provider refused the login {_MOST_LOGIN_TRIES} times in a row")
             case "api_retry":
                 yield events.Notice(f"the model call failed ({data.get('error')}); the agent tries again")
