@@ -100,7 +100,7 @@ def file_scenario(path: StrPath, options: Mapping[str, Any]) -> Scenario:
 
 
 def _read_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """By the fields of `RunSpec`."""
+    """Keyword arguments as checked values, keyed by the fields of `RunSpec`."""
     values = {}
     for name, given in arguments.items():
         if name not in _OPTIONS:
@@ -138,7 +138,7 @@ def _run(scenario: Scenario, decider: Decider | None, runs_root: StrPath | None,
     unattended = fallback_choice(scenario, FallbackChoice())
     with open_fallback(unattended) if decider is None else nullcontext(FunctionDecider(decider)) as fallback:
         run = ScenarioRun(scenario, fallback)
-        run.returns_passed_values = True  # The caller's own test must see one that leaked.
+        run.returns_passed_values = True  # So that the caller's test can see a value of `pass_env` that leaked.
         result = run.run(root)
     result.warnings += scenario.notices
     return result

@@ -51,33 +51,33 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 
 class Harness:
-    """askgate's functions, with the runs in the test's temporary folder. One that would spend tokens skips the test."""
+    """askgate's functions, with the runs in the test's temporary folder. A call that costs tokens skips the test."""
 
     def __init__(self, config: pytest.Config, runs_root: Path) -> None:
         self._config = config
         self._runs_root = runs_root
-        self._trust: dict[str, Any] = {"allow_unsandboxed": config.getoption("askgate_allow_unsandboxed")}
+        self._defaults: dict[str, Any] = {"allow_unsandboxed": config.getoption("askgate_allow_unsandboxed")}
 
     def run_skill(self, folder: str | os.PathLike[str], prompt: str, **options: Any) -> "RunResult":
         from askgate import api
 
         scenario = api.skill_scenario(folder, prompt, options.get("assertions", ()), _run_options(options))
-        self._may_spend(scenario.spends_tokens)
-        return self._call(api.run_skill, folder, prompt, **self._trust | options)
+        self._skip_unless_live(scenario.spends_tokens)
+        return self._call(api.run_skill, folder, prompt, **self._defaults | options)
 
     def run_scenario(self, path: str | os.PathLike[str], **options: Any) -> "RunResult":
         from askgate import api
 
-        self._may_spend(api.file_scenario(path, _run_options(options)).spends_tokens)
-        return self._call(api.run_scenario, path, **self._trust | options)
+        self._skip_unless_live(api.file_scenario(path, _run_options(options)).spends_tokens)
+        return self._call(api.run_scenario, path, **self._defaults | options)
 
     def replay(self, path: str | os.PathLike[str], **options: Any) -> "RunResult":
         from askgate import api
 
         flags = {name: self._config.getoption(f"askgate_{name}") for name in ("rerun", "strict")}
-        return self._call(api.replay, path, **self._trust | flags | options)
+        return self._call(api.replay, path, **self._defaults | flags | options)
 
-    def _may_spend(self, spends_tokens: bool) -> None:
+    def _skip_unless_live(self, spends_tokens: bool) -> None:
         __tracebackhide__ = True
         if spends_tokens and not self._config.getoption("askgate_live"):
             pytest.skip("it calls a real model: add --askgate-live")

@@ -43,7 +43,7 @@ class SessionStarted(_Event, tag="session_started"):
     session_id: str = ""
     tools: list[str] | None = None
     skills: list[str] | None = None
-    mcp_servers: dict[str, str] | None = None  # Name to status; "connected" is the good one.
+    mcp_servers: dict[str, str] | None = None  # Name to status; "connected" means that it works.
     load_errors: list[str] = []  # Plugins that the agent could not load.
 
 
@@ -87,13 +87,13 @@ class SubagentStarted(_Event, tag="subagent_started"):
     id: str  # Of the tool call.
     agent_type: str
     description: str = ""
-    declared_tools: list[str] = []  # From its definition. No agent tells them: a scenario's evidence adds them.
+    declared_tools: list[str] = []  # From its definition. No agent reports them; they are added to the evidence.
     opaque: bool = False  # The log does not hold what it calls, nor the sub-agents that it starts.
 
 
 class SubagentFinished(_Event, tag="subagent_finished"):
     id: str
-    status: str  # "completed" is the good one.
+    status: str  # "completed" means success.
     output: str = ""
 
 

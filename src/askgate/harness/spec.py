@@ -191,14 +191,19 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def reply_limit(self) -> int:
-        return self.max_replies if self.max_replies is not None else 20 if self.hears_every_turn else 5
+        if self.max_replies is not None:
+            return self.max_replies
+        return 20 if self.hears_every_turn else 5
 
     def overridden(self, given: Mapping[str, Any]) -> "RunSpec":
-        """With values by field. Lists and maps are added to, and the given rules come first."""
+        """A copy with these fields changed. Lists and `env` are extended, and the given rules come first."""
         changes: dict[str, Any] = {"agent": CLAUDE, "agent_cmd": None} if {"agent", "agent_cmd"} & given.keys() else {}
         for name, value in given.items():
             own = getattr(self, name)
-            changes[name] = value + own if name == "rules" else own + value if isinstance(own, list) else value
+            if isinstance(own, list):
+                changes[name] = value + own if name == "rules" else own + value
+            else:
+                changes[name] = value
         changes["env"] = self.env | given.get("env", {})
         changes["plugins"] = list(dict.fromkeys(changes.get("plugins", self.plugins)))
         return RunSpec(**structs.asdict(self) | changes)

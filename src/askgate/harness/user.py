@@ -27,7 +27,7 @@ class UserKeys(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
 
 
 class User(UserKeys, frozen=True):
-    """With what no scenario or cassette holds."""
+    """The user of one run. These fields come from flags, and no scenario or cassette holds them."""
 
     file: str | None = None
     model: str | None = None
@@ -54,8 +54,9 @@ def _read(written: UserKeys | str | Path, base: Path) -> User:
     from askgate.support.yaml_types import convert
 
     root = read_yaml(file := absolute(written, base))
-    is_wrapped = isinstance(root.value, dict) and list(root.value) == ["user"]  # As it stands in a scenario.
-    keys = convert(root.value["user"] if is_wrapped and isinstance(root.value, dict) else root, UserKeys)
+    if isinstance(root.value, dict) and list(root.value) == ["user"]:  # As it stands in a scenario.
+        root = root.value["user"]
+    keys = convert(root, UserKeys)
     return User(keys.persona, keys.knows, keys.when_unknown, file)
 
 

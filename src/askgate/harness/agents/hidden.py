@@ -26,7 +26,7 @@ class Hidden(NamedTuple):
         return [path for path in self.paths if path in above]
 
     def covers(self, path: Path) -> bool:
-        """The nearest folder that is listed decides."""
+        """Whether the path is hidden. Its nearest parent in `paths` or `readable` decides."""
         real = Path(os.path.realpath(path))
         listed = (one for one in (real, *real.parents) if one in self.paths or one in self.readable)
         return next(listed, None) in self.paths

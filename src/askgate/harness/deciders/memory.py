@@ -48,7 +48,9 @@ class Memory:
             self._add("User", reply)
 
     def _add(self, speaker: str, text: str) -> None:
-        line = f"{speaker}: {text[-_LONGEST_LINE:]}".replace("\n", "\n  ")  # No line of it can pose as a speaker.
+        line = f"{speaker}: {text[-_LONGEST_LINE:]}".replace(
+            "\n", "\n  "
+        )  # Indented, so that no line looks like a new speaker.
         self._lines.append(line)
         self._chars += len(line)
         while self._chars > _MOST_CHARS:

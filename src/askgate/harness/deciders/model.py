@@ -32,7 +32,7 @@ class ModelDecider(NamedTuple):
     takes_hints: bool = True
 
     def decide(self, ask: Ask) -> Decision:
-        if isinstance(ask.gate, PermissionGate):  # What a model reads could talk it into anything.
+        if isinstance(ask.gate, PermissionGate):  # Text from the agent could persuade a model to allow it.
             return DENIAL
         if isinstance(ask.gate, DialogGate):
             return Decision(DialogAnswer(ok=False), "policy", unasked=True)

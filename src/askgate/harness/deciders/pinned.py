@@ -21,7 +21,7 @@ class PinMatch(NamedTuple):
 
 
 def portable(question: Question) -> Question:
-    """Without the path of the workspace, which each run has anew."""
+    """Without the path of the workspace, which differs in each run."""
 
     def cleaned(text: str) -> str:
         return _WORKSPACE.sub("<workspace>", text) if "/work" in text else text
@@ -50,10 +50,12 @@ class Pins:
         return sorted(found, key=lambda one: (-one.likeness.score, one.position))
 
     def closest(self, matches: Sequence[PinMatch]) -> PinMatch | None:
-        """None if it is in doubt."""
-        if not matches or matches[0].likeness.is_exact:
-            return matches[0] if matches else None
+        """None if there is no match, or if another that is almost as close answers differently."""
+        if not matches:
+            return None
         best = matches[0]
+        if best.likeness.is_exact:
+            return best
         rivals = (one for one in matches if best.likeness.score - one.likeness.score < _MARGIN)
         return best if len({_reply_of(self._rules[one.position]) for one in rivals}) == 1 else None
 

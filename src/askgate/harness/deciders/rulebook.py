@@ -46,7 +46,7 @@ class Rulebook:
         return any(rule.decide == "deny" and _matches_call(rule, tool, tool_input) for rule in self.rules)
 
     def would_answer(self, gate: QuestionGate) -> bool:
-        """It counts nothing."""
+        """Whether a rule matches its first question. This does not count towards any `nth`."""
         trial = copy(self)
         trial._matched = self._matched.copy()
         return trial._rule_for(gate.questions[0], ()) is not None
@@ -119,7 +119,7 @@ class Rulebook:
         return [index for index in found if self.rules[index].nth in (None, self._matched[index])]
 
     def _answer(self, rule: Rule, pin: PinMatch | None, gate: QuestionGate) -> tuple[Answer, str | None]:
-        """With the pinned wording, if the answer rests on similarity."""
+        """The rule's answer, and the pinned wording if the answer rests on similarity."""
         (question,) = gate.questions
         wording = rule.pin.question if rule.pin and pin and not pin.likeness.is_exact else None
         labels = []

@@ -1,4 +1,4 @@
-"""The `ASKGATE_DECIDER_*` variables, and the run's other timer."""
+"""The `ASKGATE_DECIDER_*` variables, and the wait for background commands."""
 
 import os
 

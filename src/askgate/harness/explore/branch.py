@@ -32,7 +32,7 @@ _DIVERGED = "the shared beginning did not rerun the same way"
 
 
 class BranchPlan(NamedTuple):
-    """`prefix` leads to the new way; `parent` is the recording of a leaf that shares all but its last step."""
+    """`prefix` ends on an untried selection. `parent` is the recording of a leaf that shares the forks before it."""
 
     prefix: list[Fork]
     parent: Cassette | None

@@ -21,7 +21,7 @@ from askgate.harness.suites.budget import Budget
 from askgate.harness.suites.pool import run_pool
 from askgate.support.locks import Lock
 
-_MARGIN = 1.25
+_COST_MARGIN = 1.25
 _LOCK_FILE = ".lock"
 
 
@@ -35,6 +35,8 @@ class Limits(NamedTuple):
 
 
 class _Candidate(NamedTuple):
+    """A branch that has not finished yet."""
+
     prefix: list[Fork]
     parent: Leaf | None
     cap_usd: float | None = None
@@ -42,7 +44,7 @@ class _Candidate(NamedTuple):
     @property
     def likely_usd(self) -> float:
         """The agent prices the recorded beginning too, so a branch needs room for a whole path."""
-        return self.parent.result.cost.usd * _MARGIN if self.parent and self.parent.result.cost else 0.0
+        return self.parent.result.cost.usd * _COST_MARGIN if self.parent and self.parent.result.cost else 0.0
 
 
 def explore(
@@ -60,9 +62,9 @@ def explore(
         tree.write_exploration_index(exploration, out)
         frontier = _Frontier(exploration, limits)
 
-        def run(way: _Candidate) -> Leaf:
-            parent = read_cassette(out / way.parent.cassette) if way.parent and way.parent.cassette else None
-            plan = BranchPlan(way.prefix, parent, frontier.choose, limits.max_depth, out, patterns, way.cap_usd)
+        def run(branch: _Candidate) -> Leaf:
+            parent = read_cassette(out / branch.parent.cassette) if branch.parent and branch.parent.cassette else None
+            plan = BranchPlan(branch.prefix, parent, frontier.choose, limits.max_depth, out, patterns, branch.cap_usd)
             return run_leaf(scenario, plan, runs_root)
 
         for _, leaf in run_pool(frontier.next_branch, run, limits.jobs):
@@ -76,26 +78,28 @@ def explore(
 
 
 class _Frontier:
+    """Which branches are still to run."""
+
     def __init__(self, exploration: Exploration, limits: Limits) -> None:
         self._exploration, self._limits = exploration, limits
         self._lock = threading.Lock()
-        self._claimed: set[object] = set()  # By the branches in progress.
+        self._claimed: set[object] = set()  # The coverage keys that running branches will cover.
 
     def next_branch(self, running: list[_Candidate]) -> _Candidate | None:
         with self._lock:
             if not running:
                 self._claimed.clear()
             covered = self._exploration.covered | self._claimed
-            for way in self._untried(running):
-                if self._reason_to_leave(way, running, covered) is None:
-                    self._claimed |= {coverage_key(way.prefix)} if way.prefix else set()
-                    free_jobs = self._limits.jobs - len(running) if way.parent else 1
-                    share = self._budget.share([one.cap_usd for one in running], free_jobs, way.likely_usd)
-                    return way._replace(cap_usd=share)
+            for branch in self._untried(running):
+                if self._reason_to_skip(branch, running, covered) is None:
+                    self._claimed |= {coverage_key(branch.prefix)} if branch.prefix else set()
+                    free_jobs = self._limits.jobs - len(running) if branch.parent else 1
+                    share = self._budget.share([one.cap_usd for one in running], free_jobs, branch.likely_usd)
+                    return branch._replace(cap_usd=share)
         return None
 
     def choose(self, path: list[Fork]) -> Selection:
-        """At a new fork. Under `each`, a branch takes an option that is still untried, which saves one."""
+        """At a new fork. Under `each`, a branch takes an option that is still untried, which saves a branch."""
         selections = path[-1].selections
         if self._exploration.strategy == "all":
             return selections[0]
@@ -108,30 +112,30 @@ class _Frontier:
 
     def left_out(self) -> list[LeftOut]:
         covered = self._exploration.covered
-        return [LeftOut(way.prefix, self._reason_to_leave(way, [], covered) or "") for way in self._untried([])]
+        return [LeftOut(branch.prefix, self._reason_to_skip(branch, [], covered) or "") for branch in self._untried([])]
 
     def _untried(self, running: list[_Candidate]) -> list[_Candidate]:
         """Nearest the root first."""
         leaves = self._exploration.leaves
         if not leaves:
             return [] if running else [_Candidate([], None)]
-        ends = [address(path) for path in (*(leaf.path for leaf in leaves), *(way.prefix for way in running))]
+        ends = [address(path) for path in (*(leaf.path for leaf in leaves), *(branch.prefix for branch in running))]
         tried = {end[:depth] for end in ends for depth in range(len(end) + 1)}
-        ways = {
+        branches = {
             address(prefix): _Candidate(prefix, leaf)
             for leaf in leaves
             if leaf.cassette
             for prefix in tree.ways_along(leaf.path)
         }
-        return [ways[place] for place in sorted(ways.keys() - tried, key=lambda place: (len(place), place))]
+        return [branches[place] for place in sorted(branches.keys() - tried, key=lambda place: (len(place), place))]
 
-    def _reason_to_leave(self, way: _Candidate, running: list[_Candidate], covered: set[object]) -> str | None:
+    def _reason_to_skip(self, branch: _Candidate, running: list[_Candidate], covered: set[object]) -> str | None:
         limits = self._limits
-        if way.prefix and self._exploration.strategy == "each" and coverage_key(way.prefix) in covered:
+        if branch.prefix and self._exploration.strategy == "each" and coverage_key(branch.prefix) in covered:
             return tree.COVERED_ELSEWHERE
         if len(self._exploration.leaves) + len(running) >= limits.max_branches:
             return f"the limit of {limits.max_branches} branches is reached (--max-branches)"
-        if self._budget.left([one.cap_usd for one in running]) <= way.likely_usd:
+        if self._budget.left([one.cap_usd for one in running]) <= branch.likely_usd:
             return f"too little is left of ${limits.max_budget_usd:g} (--max-budget-usd)"
         return None
 

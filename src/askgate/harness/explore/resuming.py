@@ -21,7 +21,7 @@ from askgate.harness.spec import RunSpec
 
 
 def resumed(scenario: Scenario, strategy: Strategy, max_depth: int, out: Path) -> Exploration:
-    """With the finished leaves that `out` holds, if any."""
+    """A new exploration, with the finished leaves that `out` already holds."""
     exploration = Exploration(tree.VERSION, scenario.name, strategy, _fingerprint(scenario, out, tree.VERSION))
     if not (out / tree.INDEX_FILE).exists():
         return exploration
@@ -75,7 +75,7 @@ def _changed_inputs_of_version_1(cassette: Cassette, spec: RunSpec) -> list[str]
 
 
 def _is_finished(leaf: Leaf, max_depth: int, out: Path) -> bool:
-    """Not if a fault ended it, such as a missing login or a timeout, or a limit that may have been raised."""
+    """False for a leaf that must run again: a fault ended it, or a limit that may since have been raised."""
     if leaf.outcome == "diverged":
         return True
     if leaf.cassette is None or not (out / leaf.cassette).is_file():

@@ -20,7 +20,7 @@ Selection = tuple[str, ...]
 
 
 class Fork(Struct, frozen=True, rename="camel"):
-    """A question on one path, and the way that this path took."""
+    """A question on one path, and what this path chose."""
 
     question: str
     labels: tuple[str, ...]
@@ -49,7 +49,7 @@ class Leaf(Struct, rename="camel"):
 
 
 class LeftOut(Struct, rename="camel"):
-    path: list[Fork]  # Its last fork holds the way that was not taken.
+    path: list[Fork]  # Its last fork holds the selection that was not tried.
     reason: str
 
 
@@ -83,7 +83,7 @@ class TreeNode(Struct):
     fork: Fork | None = None
     children: list["TreeNode"] = []
     leaf: Leaf | None = None
-    left_out: str | None = None  # The reason, for a way that was not taken.
+    left_out: str | None = None  # The reason, for a selection that was not tried.
 
     @property
     def fails(self) -> bool:
@@ -92,7 +92,7 @@ class TreeNode(Struct):
 
 
 def address(path: list[Fork]) -> tuple[int, ...]:
-    """A place in the tree, as the number of the way taken at each fork. No wording changes it."""
+    """A place in the tree, as the number of the selection at each fork. No wording changes it."""
     return tuple(fork.selections.index(fork.chosen) + 1 for fork in path)
 
 
@@ -104,7 +104,7 @@ def ways_along(path: list[Fork]) -> Iterator[list[Fork]]:
 
 
 def coverage_key(path: list[Fork]) -> object:
-    """Of the last fork. Two yes-or-no questions on one path are two questions, so repeats are counted."""
+    """Identifies the last fork's selection across branches. On one path, forks with the same labels stay apart."""
     labels = frozenset(path[-1].labels)
     return labels, sum(frozenset(fork.labels) == labels for fork in path), frozenset(path[-1].chosen)
 

@@ -7,7 +7,7 @@ from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
 from askgate.harness.models.conversation import Conversation, RequestedCall, Tool
 
 EXEC = "exec"
-# Those that `shell` and `ask` turns need. A request does not declare them.
+# The tools behind `exec` that `shell` and `ask` turns need. A request does not declare them.
 NESTED_TOOLS = (Tool("exec_command", {"properties": {"cmd": {}}}, EXEC), Tool(SUPPLIED_QUESTION_TOOL, {}, EXEC))
 WAITING = "_waited_"  # In the id of a `wait` call, after the id of the call that it waits for.
 _HEAD = '// @exec: {"yield_time_ms": 604800000}\nconst call = '  # A gate may stay open for long.

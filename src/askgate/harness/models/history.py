@@ -1,4 +1,4 @@
-"""What the model has been told so far: the only memory that a script has."""
+"""What the model has been told so far: a script has no other state."""
 
 import re
 

@@ -28,7 +28,7 @@ def read(request: Request, body: Json) -> Conversation:
             case "function_call_output" | "custom_tool_call_output", _:
                 conversation.tool_returned(item["call_id"].partition(code_mode.WAITING)[0], text_of(item["output"]))
             case "message", "assistant" if awaits_an_answer(conversation):
-                pass  # Nor is this.
+                pass  # Said while it waits, so not one of the script's turns either.
             case "message", "assistant":
                 conversation.model_said(text_of(item["content"]))
             case "agent_message", _:  # A sub-agent's task, or its report. A scripted one is not really encrypted.

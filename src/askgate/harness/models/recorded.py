@@ -19,7 +19,7 @@ class RecordedTurn(Struct, kw_only=True, omit_defaults=True):
     opening: str = ""  # Its first user message, where it has made no call yet.
     steps: int = 0  # The model's turns since that call or opening.
     side: bool = False  # A call without tools, such as the summary of a fetched page.
-    waits_for: int = 0  # So many turns had been asked for when this one came, if that is more than its own place.
+    waits_for: int = 0  # How many turns were requested before this one arrived; 0 if they came in order.
     model: str = ""
     content: list[Json]
     stop_reason: str

@@ -19,6 +19,8 @@ from askgate.support.json_text import parse_json
 
 
 class Place(NamedTuple):
+    """Where a request stands in its conversation. `RecordedTurn` explains the fields."""
+
     after: str
     opening: str
     steps: int

@@ -15,7 +15,7 @@ _DATE_OR_ID = re.compile(r"\d{4}-\d\d-\d\d|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-
 _SAVED_OUTPUT = re.compile(r"saved to:? (/.*?/tool-results/[\w.-]*\w)")
 _PLAN_FILE = re.compile(r"""(?<![\w/.~-])/(?:(?! /)[^\n"'`])*?/\.claude/plans/[\w-]+\.md""")
 _TASK_ID = re.compile(r"/tasks/([A-Za-z0-9]+)\.output")  # Now and then it has no digit, and looks like a word.
-_MOST_CHARS = 8000  # Comparing is quadratic.
+_MOST_CHARS = 8000  # Only so much of an output is compared, since that takes quadratic time.
 _SHORTEST_NAME = 6
 
 

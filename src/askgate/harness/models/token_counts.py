@@ -15,7 +15,7 @@ def asks_for_a_count(request: Request) -> bool:
 
 
 def read_count(request: Request, response: Response) -> tuple[TokenCount, Response]:
-    """The response comes back, since reading uses it up."""
+    """The count, and a copy of the response, since reading consumes the original."""
     body, tokens = b"".join(response.chunks), None
     with suppress(ValueError, LookupError, TypeError):
         tokens = int(parse_json(body.decode())["input_tokens"])

@@ -6,8 +6,8 @@ from msgspec import Struct
 
 
 class Asking(Struct, frozen=True):
-    questions: int  # Those that reached the user,
-    useful: int  # and those of them that drew out a fact for the first time.
+    questions: int  # How many reached the user.
+    useful: int  # How many of those drew out a fact for the first time.
     asked: list[str]
     missed: list[str]  # Required facts that were never drawn out, so the agent must have guessed.
     precision: float

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class Briefing:
-    """It takes the run's events, and stands in front of its deciders."""
+    """Wraps the run's decider, and adds the conversation and the cost account to each `Ask`."""
 
     decider: GateDecider
 

@@ -54,9 +54,9 @@ class RunLoop:
         self._context = RecentMessages()
         self._question: str | None = None  # Asked in prose. It stands until a turn that has read the reply ends.
         self._ending: Ending | None = None  # Of the last turn, if that does not wait and has not been dealt with.
-        self._reply_due = False  # A user message has been sent, and no such turn has ended.
+        self._reply_due = False  # A user message has been sent, and no turn that read it has ended.
         self._idle = False
-        self._went_on = False
+        self._went_on = False  # The agent acted without waiting for an answer, which ends the run.
         self._gone: events.AgentGone | None = None
         self._replies = 0
         self._cost_usd: float | None = None  # As the last turn's end gave it.
@@ -88,6 +88,7 @@ class RunLoop:
         return True
 
     def _settle(self, gate: Gate) -> bool:
+        """Get the gate's answer and hand it to the agent. False if the conversation ends here."""
         self._asking = Ask(gate, self._run_id, self._context.text, self._pause)
         try:
             decision = self._decider.decide(self._asking)
@@ -111,20 +112,23 @@ class RunLoop:
         del self._open[gate.id]
         answer = decision.answer
         self._record(_answered(gate, decision))
-        if decision.acknowledge:  # First, or a kill could leave a driver told that an answer which arrived was refused.
+        # Before the agent gets it. After a kill, a driver could otherwise report a delivered answer as refused.
+        if decision.acknowledge:
             decision.acknowledge()
         for warning in decision.warnings:
             self._record(events.warning(warning))
-        is_prose = isinstance(gate, QuestionGate) and gate.prose
-        if not is_prose:
+        if not (isinstance(gate, QuestionGate) and gate.prose):
             self._agent.answer(gate, answer)
         elif isinstance(answer, QuestionAnswer):
             self._say(*answer.joined().values(), is_answer=True)
-        return not is_prose or isinstance(answer, QuestionAnswer)
+        else:
+            return False  # The decider has ended the conversation.
+        return True
 
     def _take_the_users_turn(self) -> bool:
         """What follows when the agent is idle. False if nothing does."""
-        ending, self._ending = Ending("waits", self._question) if self._question else self._ending, None
+        ending = Ending("waits", self._question) if self._question else self._ending
+        self._ending = None
         if ending:
             gate = self._prose_gate(ending)
             if ending.kind == "waits" or self._turn_ends.is_wanted(gate, follow_up_is_due=bool(self._follow_ups)):
@@ -172,7 +176,7 @@ class RunLoop:
         return True
 
     def _warn_of_ignored_offer(self, gate: QuestionGate) -> None:
-        """No question passes unremarked."""
+        """An offer needs no reply, but the result should mention one that got none."""
         if gate.ending == "offers":
             offer = one_line(gate.questions[0].text, 300)
             self._record(events.warning(f"the agent made an offer, and nobody replied: {offer}"))
@@ -180,10 +184,12 @@ class RunLoop:
     def _turn_ended(self, turn: events.TurnEnded) -> None:
         ending = self._turn_ends.read(turn.text) if turn.success else None
         question = ending.question if ending and ending.kind == "waits" else None
+        # An earlier offer outlasts an unprompted turn that asks nothing new.
         offer_stands = turn.unprompted and ending and ending.kind == "none" and self._offer
         if self._offer and turn.unprompted and not offer_stands:
             self._warn_of_ignored_offer(self._prose_gate(self._offer))
-        self._ending = self._ending if offer_stands else None if question else ending
+        if not offer_stands:
+            self._ending = None if question else ending
         if not turn.success:  # The run has failed, so more messages would only cost money.
             self._follow_ups.clear()
         if not turn.unprompted:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Mocking:
-    """It does nothing for a run without mocks, which thus never imports the `mcp` package."""
+    """It does nothing for a run without mocks, so such a run never imports the `mcp` package."""
 
     def __init__(self) -> None:
         self._servers: MockServers | None = None

@@ -20,7 +20,7 @@ class PassedValues:
         self._redactor = Redactor.of_only(secrets) if secrets else None
 
     def hidden_in(self, data: T) -> T:
-        """A copy with a cassette's markers in their place, or `data` itself if it holds none."""
+        """A copy with each passed value redacted as in a cassette, or `data` itself if it holds none."""
         if self._redactor is None:
             return data
         plain = msgspec.to_builtins(data)

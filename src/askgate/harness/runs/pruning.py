@@ -14,7 +14,7 @@ _DAY_S = 86_400
 
 
 def old_runs(root: Path, days: float, keep: int) -> list[RunFolder]:
-    """Runs that ended more than `days` ago, but for the newest `keep`. Never a live one, nor a stranger's folder."""
+    """Runs that ended more than `days` ago, except the newest `keep`. Live runs and other folders stay."""
     runs = [(folder, state) for folder in list_runs(root) if (state := _state(folder, root))]
     return [
         folder
@@ -25,7 +25,8 @@ def old_runs(root: Path, days: float, keep: int) -> list[RunFolder]:
 
 def remove_run(folder: RunFolder) -> None:
     """The status goes last, so that a removal which was cut short is taken up again."""
-    for part in (folder.workspace, folder.agent_dir, temporary_folder(folder.path)):  # A kill leaves the last.
+    # A run that was killed has left its temporary folder behind.
+    for part in (folder.workspace, folder.agent_dir, temporary_folder(folder.path)):
         if part.is_dir() and not part.is_symlink():
             _make_writable(part)
             shutil.rmtree(part)

@@ -120,11 +120,13 @@ class LogSummary:
         if fault := self.end.fault:
             yield Failure(fault.category, fault.message)
         elif stop := self.end.stop:
-            yield from [] if self._succeeded else [Failure(stop.code, stop.message)]
+            if not self._succeeded:
+                yield Failure(stop.code, stop.message)
         elif self.last_turn is None:
             yield Failure("agent", "the agent ended without a result")
         yield from (Failure("load", problem) for problem in dict.fromkeys(self.load_problems))
-        if self.failed_turn and not (self.load_problems and self.failed_turn.model_turns == 0):  # That says why.
+        # A turn that never reached the model is explained by the load failure.
+        if self.failed_turn and not (self.load_problems and self.failed_turn.model_turns == 0):
             kind = NeverExpected if self.failed_turn.script_failed else Failure
             yield kind("agent", f"the agent failed: {one_line(self.failed_turn.text, 500)}")
         for problem in self.session.load_errors:

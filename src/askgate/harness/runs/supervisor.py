@@ -39,7 +39,7 @@ class FinishedRun(NamedTuple):
 
 
 class StopRun(Exception):
-    """A decider raises this to end the run on purpose."""
+    """A decider or an observer raises this to end the run on purpose."""
 
     def __init__(self, code: StopCode, message: str, hint: str | None = None) -> None:
         super().__init__(message)
@@ -47,10 +47,10 @@ class StopRun(Exception):
 
 
 class Supervisor:
-    """As it stands, it gives a plain run. Scenarios, recordings, reruns and branches each override a part."""
+    """The base class gives a plain run. Scenarios, recordings, reruns and branches each override a part."""
 
-    passed_values = PassedValues()  # The run sets them as it starts.
-    returns_passed_values = False  # Whether the result that the caller gets may hold them. A report would store them.
+    passed_values = PassedValues()  # Those of `pass_env`. The run sets them as it starts.
+    returns_passed_values = False  # Whether the caller gets them unredacted. A report would store them.
 
     def __init__(self, fallback: GateDecider, observer: Observer | None = None) -> None:
         self.fallback = fallback
@@ -77,7 +77,7 @@ class Supervisor:
         return TurnEnds(spec, rulebook)
 
     def observe(self, event: Event) -> None:
-        if self._observer:  # A gate is shown as it is, as it is to whoever answers it.
+        if self._observer:  # Gates are not redacted, since whoever answers them sees them whole too.
             is_gate = isinstance(event, GateOpened | GateAnswered)
             self._observer(event if is_gate else self.passed_values.hidden_in(event))
 

@@ -20,7 +20,7 @@ from askgate.harness.runs.project_settings import ProjectSettings
 from askgate.harness.runs.setup import run_setup
 from askgate.harness.spec import CLAUDE, RunSpec
 
-_ALLOWING = r'"(?:permissionDecision|behavior|decision)"\s*:\s*"(?:allow|approve)"'
+_HOOK_APPROVAL = r'"(?:permissionDecision|behavior|decision)"\s*:\s*"(?:allow|approve)"'
 # The agent reads these, so to write them is to change what it may do.
 _SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 
@@ -85,7 +85,7 @@ class Workspace:
                 if self._placed_at_start:
                     add_inputs(self._folder, self._placed_at_start)
                     self._placed_at_start = []
-            case events.HookRan() if self._spec.project_settings and re.search(_ALLOWING, event.output):
+            case events.HookRan() if self._spec.project_settings and re.search(_HOOK_APPROVAL, event.output):
                 self.warnings.append(f"the hook {event.name} allowed a call, which then needs no gate")
 
     def close(self) -> list[str]:

@@ -124,7 +124,7 @@ def _has_prompt(file: Path) -> bool:
 
 
 def _own_entries(node: Node, place: str, ignored: list[str]) -> dict[str, Node]:
-    """A map's entries without those of the emulation, whose keys are added to `ignored`."""
+    """A map's entries without those that only cowork-harness uses. Their keys are added to `ignored`."""
     assert isinstance(node.value, dict)
     entries = dict(node.value)
     for key, child in node.value.items():

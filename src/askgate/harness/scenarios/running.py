@@ -27,7 +27,7 @@ class ScenarioRun(Supervisor):
     """One run of a scenario that has passed `check_scenario`."""
 
     evidence: Evidence  # Once it has run.
-    saved_to: Sequence[Path] = ()  # Beside the run's folder. What is there holds the facts of a simulated user.
+    saved_to: Sequence[Path] = ()  # Other places that the run is saved to. They hold a simulated user's facts.
 
     def __init__(self, scenario: Scenario, fallback: GateDecider, observer: Observer | None = None) -> None:
         super().__init__(fallback, observer)

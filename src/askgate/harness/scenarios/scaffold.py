@@ -31,7 +31,7 @@ def scaffold(folder: RunFolder, name: str | None = None) -> Scenario:
     rules += [rule for rule in spec.rules if rule.decide == "deny" and rule not in rules]
     spec = msgspec.structs.replace(spec, name=name or spec.name, rules=rules, turn_ends="questions")
     spec = spec.overridden({"follow_ups": [text for one in chat for text in _words(one.answer)]})
-    if (replies := sum(bool(getattr(one.gate, "prose", False)) for one in pinned)) > spec.reply_limit:
+    if (replies := sum(isinstance(one.gate, QuestionGate) and one.gate.prose for one in pinned)) > spec.reply_limit:
         spec = spec.overridden({"max_replies": replies})
     notices = [f"the run failed, so the scenario may too: {failure.message}" for failure in result.verdict.failures[:1]]
     return Scenario(spec=spec, assertions=_assertions(Observed(evidence, result), pinned), notices=notices)

@@ -35,7 +35,7 @@ def run_batch(
     def next_task(running: list[_Task]) -> _Task | None:
         nonlocal started
         promised = [task.cap_usd for task in running]
-        if started == len(items) or (running and budget.left(promised) <= 0):  # Those in progress may leave some.
+        if started == len(items) or (running and budget.left(promised) <= 0):  # A running one may spend less.
             return None
         started += 1
         return _Task(started - 1, budget.share(promised, min(jobs - len(running), len(items) - started + 1)))

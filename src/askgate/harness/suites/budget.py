@@ -7,7 +7,7 @@ from msgspec import Struct
 
 
 class Budget(Struct):
-    """`promised` is always the shares of the runs in progress."""
+    """In each method, `promised` holds the shares that the runs in progress may still spend."""
 
     usd: float | None  # None for no limit.
     spent: float = 0.0

@@ -29,5 +29,5 @@ def run_pool(next_task: Callable[[list[T]], T | None], run: Callable[[T], R], jo
             if not running:
                 return
             ended = wait(running, LONGEST_WAIT_S, FIRST_COMPLETED).done
-            for future in sorted(ended, key=lambda future: future.exception() is not None):  # Lose no outcome.
+            for future in sorted(ended, key=lambda future: future.exception() is not None):  # Errors come last.
                 yield running.pop(future), future.result()

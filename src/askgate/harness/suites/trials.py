@@ -20,7 +20,7 @@ class Trial(NamedTuple):
 
 
 def interleave(cases: Sequence[Mapping[str, Scenario]], runs: int) -> list[Trial]:
-    """A case is its scenario by variant. Each gets a trial before any gets another, so a budget starves none."""
+    """A case is its scenario by variant. Trials go round by round, so a budget is spread over all."""
     return [
         Trial(scenario, variant, number)
         for number in range(1, runs + 1)

@@ -47,7 +47,7 @@ class AcpAgent:
         self._secret = os.urandom(16).hex().encode()
         self._prompts: asyncio.Queue[str] = asyncio.Queue()
         self._over = asyncio.Event()
-        self._silent = False
+        self._silent = False  # Once the agent is gone or being stopped, nothing more is reported.
         self._skills: list[str] = []
         self._listener: socket.socket | None = None
         self._tree: ProcessTree | None = None
@@ -171,7 +171,7 @@ class AcpAgent:
 
     def _report(self, event: events.Event) -> None:
         if not self._silent:
-            self._silent = self._silent or isinstance(event, events.AgentGone)
+            self._silent |= isinstance(event, events.AgentGone)
             self._emit(event)
 
     def _soon(self, action: Callable[[], object]) -> None:

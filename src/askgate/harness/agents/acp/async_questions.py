@@ -60,7 +60,7 @@ class AsyncQuestions:
                 self._updates.complete(call.id, json.dumps({"answers": answers}, ensure_ascii=False))
 
     def _hear_last_words(self, words: str) -> None:
-        """An answer sends the model back to work, although it has since asked something else in prose."""
+        """An answer restarts the model even if it has since asked something else in prose. That question stands."""
         if not (question := waiting_question(words)):
             return
         match compare_with_open(question, [one for call in self._updates.unread for one in call.questions or ()]):
@@ -71,7 +71,7 @@ class AsyncQuestions:
                 self._emit(events.warning(text))
 
     async def finish_turns(self) -> Json:
-        """Wait for the answers and for the turns that they start. Returns the like of a prompt's response."""
+        """Wait for the answers and for the turns that they start. Returns a response like that to a prompt."""
         updates, deadline = self._updates, time.monotonic() + _DELIVERY_LAG_S
         while True:
             if updates.is_working or self._client.has_open_gates:
@@ -89,7 +89,7 @@ class AsyncQuestions:
 
 
 def compare_with_open(question: str, open_ones: Sequence[Question]) -> Literal["same", "alike", "other"]:
-    """By their meaningful words."""
+    """Whether a prose question repeats an open one, judged by their meaningful words."""
     said = QuestionText(question).asking
     if not (asking := said.content):  # As in "Which one?" and "Are you sure?"
         return "same" if "which" in said.all else "other"

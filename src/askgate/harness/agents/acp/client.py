@@ -32,7 +32,7 @@ from askgate.support.text import one_line
 
 # An agent can send a request a moment before the update that tells what the call is.
 _UPDATE_LAG_S = 10.0
-_INPUT_LAG_S = 2.0  # Shorter, because a call with no input at all has to sit it out.
+_INPUT_LAG_S = 2.0  # Shorter, because a call with no input at all always waits this long.
 
 
 class Client:

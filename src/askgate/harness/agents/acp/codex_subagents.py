@@ -1,4 +1,4 @@
-"""Codex reports a sub-agent's start and its end as two calls. Here they become one that lasts. No I/O."""
+"""Codex reports a sub-agent's start and its end as two calls. This merges them into one. No I/O."""
 
 from askgate.gates.types import Json
 

@@ -38,7 +38,7 @@ def selected(option: Json) -> Json:
 
 
 def asked_in_permission(call: AcpCall, options: list[Json]) -> QuestionRequest | None:
-    """A question that is dressed as a permission request. To approve it would be to pick an answer."""
+    """A question that the agent sends as a permission request. To approve it would be to pick an answer."""
     approvals = [option for option in options if option["kind"] == "allow_once"]
     known = questions_in(call.input)
     if call.meta.get("qwenInteractionKind") == "user_question" and known:

@@ -154,7 +154,7 @@ class Session:
         finally:
             self.client.withdraw_all(keep_async=True)
             self._recover_results()
-        self._updates.count(response.get("usage"))
+        self._updates.add_usage(response.get("usage"))
         return response
 
     async def _require_question_tool(self, grace_s: float) -> None:

@@ -1,6 +1,6 @@
 """A tool call, pieced together from an agent's updates and put in Claude Code's terms.
 
-One set of names lets one permission policy, and one scenario, fit every agent.
+One set of names lets one permission policy, and one scenario, work for every agent.
 """
 
 import json
@@ -62,7 +62,8 @@ class AcpCall:
     def update(self, fields: Json) -> None:
         self.meta |= (meta := fields.get("_meta") or {})
         self.title = fields.get("title") or self.title
-        self.kind = fields.get("kind") or self.kind if self.kind == "other" else self.kind
+        if self.kind == "other":
+            self.kind = fields.get("kind") or self.kind
         # Qwen Code first names its `tool_call`, and then the tool that this leads to.
         self._own_name = meta.get("toolName") or self._own_name or fields.get("name") or self._implied_name()
         if not self.finished and fields.get("status") not in (None, "pending"):
@@ -70,7 +71,7 @@ class AcpCall:
         if isinstance(given := fields.get("rawInput"), dict):
             self.raw_input = (self.raw_input or {}) | given
         elif self.raw_input is None and self.status == "pending":
-            self.raw_input = _json_object(_text(fields.get("content") or []))  # Kimi's way.
+            self.raw_input = _json_object(_text(fields.get("content") or []))  # Kimi sends the input as text.
         self.raw_output = fields.get("rawOutput", self.raw_output)
         match fields:  # OpenCode calls a command completed however it ended.
             case {"status": "completed", "rawOutput": {"metadata": {"exit": code}}} if code != 0:

@@ -58,7 +58,7 @@ class UpdateReader:
                 self._cost_usd = cost["amount"] or None  # Zero stands for a model whose price is not known.
 
     def call(self, fields: Json) -> AcpCall:
-        """The call that `fields` tell of, brought up to date."""
+        """The call with this `toolCallId`, created or updated from `fields`."""
         call_id = fields["toolCallId"]
         if call_id not in self.calls:
             self.flush()
@@ -88,7 +88,7 @@ class UpdateReader:
         )
 
     def requested_call(self, fields: Json) -> AcpCall:
-        """The call that a permission is asked for. One that is news while a sub-agent runs is that agent's."""
+        """The call that a permission is asked for. An unknown one belongs to the running sub-agent, if any."""
         parent = None if fields["toolCallId"] in self.calls else self.subagent
         call = self.call(fields)
         call.parent = call.parent or parent
@@ -213,7 +213,7 @@ class UpdateReader:
                 )
             )
 
-    def count(self, usage: Json | None) -> None:
+    def add_usage(self, usage: Json | None) -> None:
         if not usage or not self._preset.counts_tokens:
             return
         before = self.usage or events.Usage()

@@ -139,13 +139,13 @@ class ClaudeAgent:
             emit(events.warning(problem))
 
     def _pass_on_warnings(self, emit: Emit) -> None:
-        """Such as for an option's value that it does not know, and so ignores."""
+        """Report the warnings on the agent's stderr, such as for an option's value that it ignores."""
         for line in read_tail(self._stderr_path, 4000).splitlines():
             if line.startswith("Warning: "):
                 emit(events.warning(one_line(line.removeprefix("Warning: "), 400)))
 
     def _limit_background_wait(self, emit: Emit) -> None:
-        """A server that the agent has started never ends."""
+        """Stop waiting after a while, since a background command such as a server never ends."""
         turns = self._stream.turns
         if turns.waits_for_background and time.monotonic() - self._busy_at > self._launch.background_wait_s:
             emit(turns.hand_over())

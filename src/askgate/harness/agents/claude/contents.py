@@ -1,4 +1,4 @@
-"""What one of Claude Code's lines says, where that needs no memory of earlier ones."""
+"""What one of Claude Code's lines says, read without regard to earlier lines."""
 
 from contextlib import suppress
 from typing import Any

@@ -1,4 +1,4 @@
-"""What a hook's exit code and output came to. Claude Code reports them, but not whether it obeyed them."""
+"""The effect of a hook's exit code and output. Claude Code reports them, but not whether it obeyed them."""
 
 import re
 from collections.abc import Sequence

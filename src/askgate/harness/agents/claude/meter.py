@@ -1,4 +1,4 @@
-"""What a run has cost between the ends of turns, which is when Claude Code tells by itself."""
+"""Asking Claude Code for the cost during a turn. Unasked, it reports the cost only when a turn ends."""
 
 import time
 from collections.abc import Callable
@@ -27,7 +27,7 @@ class Meter:
         self._unreported = True
 
     def turn_ended(self, turn: events.TurnEnded) -> None:
-        """The run may stop before it has taken this event."""
+        """Keep the totals, since the run may stop before it takes this event."""
         if turn.usage and turn.cost_usd is not None:
             self._spent = events.Spent(turn.usage, turn.cost_usd)
         self._unreported = False

@@ -19,19 +19,19 @@ class Turns:
         self._last_words = ""  # Of that message, unless a call followed them.
         self._tasks = tasks
         self._unread: str | None = None  # The id of a user message that the model has yet to get.
-        self._tells_of_reading = False
+        self._reports_reading = False  # Whether this version says when the model has read a message.
         self._ended: events.TurnEnded | None = None  # Until the turn is handed to the user.
 
     def user_speaks(self) -> str:
         """Returns an id for the message."""
         self.at_rest, self._unread = False, str(uuid.uuid4())
-        if not self._tells_of_reading:  # An older agent. Its next turn is most likely the reply.
+        if not self._reports_reading:  # An older agent. Its next turn is most likely the reply.
             self.unprompted = False
         return self._unread
 
     def model_has_read(self, message_ids: list[str]) -> None:
         if self._unread in message_ids:
-            self._unread, self._tells_of_reading, self.unprompted = None, True, False
+            self._unread, self._reports_reading, self.unprompted = None, True, False
 
     def end(self, turn: events.TurnEnded) -> Iterator[Event]:
         self._ended = turn

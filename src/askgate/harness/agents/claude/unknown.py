@@ -1,4 +1,4 @@
-"""Telling which of a newer Claude Code's messages could hide a gate or a call."""
+"""Finding which of a newer Claude Code's messages could hide a gate or a call."""
 
 from askgate.gates.types import Json
 from askgate.harness import events

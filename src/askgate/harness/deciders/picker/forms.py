@@ -1,4 +1,4 @@
-"""Filling in an MCP server's form, field by field. Its schema is a stranger's, so it may hold anything."""
+"""Filling in an MCP server's form, field by field. Its schema is untrusted, so it may hold anything."""
 
 from typing import Any, NamedTuple
 

@@ -35,8 +35,8 @@ class Preset(NamedTuple):
     counts_tokens: bool = False  # For the whole of each turn. Others count only its last model call, or none.
     # Given its environment and a session whose turn ended without a message: what went wrong, if anything.
     explain_silence: Callable[[Environment, str], str | None] = lambda environment, session: None
-    harmless_requests: tuple[str, ...] = ()  # Those that it sends although askgate has not offered them.
-    noise: tuple[str, ...] = ()  # How those messages start that are neither the model's nor of any use.
+    harmless_requests: tuple[str, ...] = ()  # Requests that it sends unasked, which get no warning.
+    noise: tuple[str, ...] = ()  # Prefixes of the agent's own messages that are dropped.
     # Given its environment, a session and a call that it reports no result for: the result, from its log.
     logged_result: Callable[[Environment, str, str], str | None] = lambda environment, session, call: None
 
