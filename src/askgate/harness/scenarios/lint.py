@@ -36,24 +36,24 @@ _OPPOSITES = {
 _NEEDING_A_QUESTION = ("question_asked", "question_options", "asked_before_tool", "gate_answer_count_min")
 
 
-class LintProblem(Struct, frozen=True):
+class Problem(Struct, frozen=True):
     severity: Literal["error", "warning", "note"]
     message: str  # It starts with the file and, where there is one, the line.
     hint: str | None
 
 
-def lint(path: Path) -> list[LintProblem]:
+def lint(path: Path) -> list[Problem]:
     try:
         scenario = load_scenario(path)
     except UsageError as error:
-        return [LintProblem("error", error.message, error.hint)]
-    problems = [LintProblem("note", f"{path}: {notice}", None) for notice in scenario.notices]
+        return [Problem("error", error.message, error.hint)]
+    problems = [Problem("note", f"{path}: {notice}", None) for notice in scenario.notices]
     try:
         check_run_of(scenario.with_spec(allow_unsandboxed=True), allow_ungated=True)  # Flags can allow both.
     except UsageError as error:
-        problems.append(LintProblem("error", error.message, error.hint))
+        problems.append(Problem("error", error.message, error.hint))
     found = sorted(_with_lines(scenario, read_yaml(path)), key=lambda pair: pair[0])
-    return problems + [LintProblem(one.severity, f"{path}:{line}: {one.message}", one.hint) for line, one in found]
+    return problems + [Problem(one.severity, f"{path}:{line}: {one.message}", one.hint) for line, one in found]
 
 
 def _with_lines(scenario: Scenario, root: Node) -> Iterator[tuple[int, Mistake]]:
