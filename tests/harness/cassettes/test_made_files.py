@@ -16,6 +16,8 @@ def made(path):
         ("2026-01-31-design.md", "2027-2-1-design.md", False),
         ("0a1b2c3d-aaaa-4bcd-8abc-0123456789ab.json", "ffffffff-1111-4222-b333-abcdefabcdef.json", False),
         ("build-3fa9c1.log", "build-77b0e2.log", False),
+        ("2026-01-31-e3252b2f.md", "2026-02-01-37c75e56.md", False),
+        ("2026-01-31T10:00:00Z.log", "2026-02-01T09:30:05Z.log", False),
         ("report-q3.md", "report-q4.md", True),
         ("talk.mp3", "talk.mp4", True),
         ("chapter1.md", "notes2.md", True),

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from askgate.harness.assertions.evidence import Artifact, Evidence, in_managed_folder
 from askgate.harness.cassettes.comparison import changed_lines
 
-_UUID_OR_DATE = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+([-_.:]\d+){2,}")
+# After its third number, a date must not take the first digits of an id that follows it.
+_UUID_OR_DATE = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+([-_.:]\d+){2}([-_.:]\d+(?![a-z\d]))*")
 _WORD_WITH_A_DIGIT = re.compile(r"[A-Za-z0-9]*\d[A-Za-z0-9]*")
 # One digit in a name such as q3, mp4 or chapter2 is its author's choice.
 _CHOSEN_NAME = re.compile(r"(?!tmp)([A-Z]?[a-z]*|[A-Z]*)\d[a-z]?")

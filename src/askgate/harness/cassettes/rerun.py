@@ -19,9 +19,9 @@ from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.made_files import lost_files, other_deletions, other_differences, pair_files
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.plain_replay import rebuilt_log
+from askgate.harness.cassettes.playback import Playback
 from askgate.harness.cassettes.recorded_turn_ends import RecordedTurnEnds
 from askgate.harness.cassettes.rerun_answers import RecordedAnswers, RerunTrust
-from askgate.harness.cassettes.retracing import Retracing
 from askgate.harness.cassettes.scrubbing import Scrubber, is_scrubbed, redactor_like, with_strings
 from askgate.harness.cassettes.source import source_file
 from askgate.harness.deciders.chain import Chain
@@ -108,26 +108,26 @@ class Rerun(Supervisor):
 
     def endpoint(self, spec: RunSpec, workspace: Path) -> ModelEndpoint:
         self._scrubber = Scrubber(Places(spec, self._project, workspace.parent), self._redactor)
-        self._retracing = Retracing.of(self._cassette, self._scrubber)
-        return ModelEndpoint(self._retracing.model, "recorded")
+        self._playback = Playback.of(self._cassette, self._scrubber)
+        return ModelEndpoint(self._playback.model, "recorded")
 
     def scrub(self, text: str) -> str:
         return self._scrubber.text(text)
 
     def decider(self, chain: Chain) -> RecordedAnswers:
-        comparison, places = self._retracing.comparison, self._scrubber.places
+        comparison, places = self._playback.comparison, self._scrubber.places
         return RecordedAnswers(comparison, places, chain, self._trust, self._scenario.spec.rules)
 
     def turn_ends(self, spec: RunSpec, rulebook: Rulebook) -> RecordedTurnEnds:
         return RecordedTurnEnds(spec, self._cassette.events, self._scrubber.places.restore)
 
     def observe(self, event: Event) -> None:
-        self._retracing.comparison.take(event)
+        self._playback.comparison.take(event)
         super().observe(event)
 
     def examine(self, run: FinishedRun) -> list[Findings]:
-        comparison = self._retracing.comparison
-        first = self._retracing.first_break or (None if run.log.ended_early else next(comparison.missing(), None))
+        comparison = self._playback.comparison
+        first = self._playback.first_break or (None if run.log.ended_early else next(comparison.missing(), None))
         warnings = _first_few(comparison.changes, "changes in output")
         differences = Findings(failures=[Failure("diverged", first)] if first else [], warnings=warnings)
         evidence = collect_evidence(run.folder)

@@ -12,8 +12,8 @@ from askgate.gates.types import Question, QuestionGate
 from askgate.harness.agents.variables import passed_variables
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.places import Places
+from askgate.harness.cassettes.playback import Playback
 from askgate.harness.cassettes.record import RecordedRun
-from askgate.harness.cassettes.retracing import Retracing
 from askgate.harness.cassettes.scrubbing import Scrubber, redactor_like
 from askgate.harness.deciders.fallback import with_user
 from askgate.harness.deciders.protocol import Ask, Decision
@@ -51,11 +51,11 @@ class Branch(RecordedRun):
         self.path: list[Fork] = []
         self.saved_to = [plan.out]
         self._plan = plan
-        self._retracing: Retracing | None = None
+        self._playback: Playback | None = None
 
     @property
     def reused(self) -> list[RecordedTurn]:
-        return self._retracing.model.served if self._retracing else []
+        return self._playback.model.served if self._playback else []
 
     def backend(self, live: Backend, workspace: Path) -> Backend:
         self._live = live
@@ -63,13 +63,13 @@ class Branch(RecordedRun):
             return live
         places = Places(self.scenario.spec, self._plan.out, workspace.parent)
         redactor = redactor_like(self._plan.parent, self._plan.patterns, passed_variables(self.scenario.spec).values())
-        self._retracing = Retracing.of(self._plan.parent, Scrubber(places, redactor))
-        return self._retracing.model
+        self._playback = Playback.of(self._plan.parent, Scrubber(places, redactor))
+        return self._playback.model
 
     def examine(self, run: FinishedRun) -> list[Findings]:
         result, cap_usd = run.result, self._plan.cap_usd
         if len(self.path) < len(self._plan.prefix) and result.error is None:  # Assertions would say nothing of it.
-            reason = (self._retracing and self._retracing.first_break) or "the run ended before the fork"
+            reason = (self._playback and self._playback.first_break) or "the run ended before the fork"
             diverged = Failure("diverged", f"{_DIVERGED}: {run.log.end.stop.message if run.log.end.stop else reason}")
             return [Findings(failures=[diverged], expected=[failure.code for failure in result.verdict.failures])]
         findings = super().examine(run)
@@ -81,8 +81,8 @@ class Branch(RecordedRun):
         return self
 
     def observe(self, event: Event) -> None:
-        if self._retracing and len(self.path) < len(self._plan.prefix):
-            self._retracing.comparison.take(event)
+        if self._playback and len(self.path) < len(self._plan.prefix):
+            self._playback.comparison.take(event)
 
     def decide(self, ask: Ask) -> Decision:
         gate = ask.gate
@@ -108,12 +108,12 @@ class Branch(RecordedRun):
         return chosen
 
     def _retrace(self, fork: Fork, expected: Fork, *, is_last: bool) -> Selection:
-        if self._retracing and self._retracing.first_break:
-            raise StopRun("diverged", self._retracing.first_break)
+        if self._playback and self._playback.first_break:
+            raise StopRun("diverged", self._playback.first_break)
         if len(fork.selections) != len(expected.selections):
             raise StopRun("diverged", f"{one_line(fork.question)!r} offers other options than before")
-        if is_last and self._retracing:
-            self._retracing.model.hand_over(self._live)
+        if is_last and self._playback:
+            self._playback.model.hand_over(self._live)
         if expected.chosen in fork.selections:
             return expected.chosen
         return fork.selections[expected.selections.index(expected.chosen)]  # Its labels hold a path or a date.

@@ -15,7 +15,7 @@ _NARROW, _WIDE = " fijlrtI.,:;'!|()/", "mwMW@%…—ЖШЩЮФЫжшщюф"
 _MOST_CENTRED = 16  # In a taller tree, a centred root would be out of sight.
 
 
-class Text(Struct):
+class FittedText(Struct):
     """`shown` is `full`, shortened to fit."""
 
     full: str
@@ -27,15 +27,15 @@ class Box(Struct):
     x: int
     y: int  # Of its middle.
     width: int
-    text: Text
+    text: FittedText
     state: str  # root, fine, fails or skipped
-    question: Text | None = None  # Over the first of a fork's options.
+    question: FittedText | None = None  # Over the first of a fork's options.
 
 
-class Ending(Struct):
+class EndLabel(Struct):
     x: int
     y: int
-    text: Text
+    text: FittedText
     state: str  # A leaf's outcome, or skipped.
     number: int | None  # Of the leaf, from 1.
 
@@ -51,7 +51,7 @@ class Drawing(Struct):
     height: int = _MARGIN
     boxes: list[Box] = []
     edges: list[Edge] = []
-    endings: list[Ending] = []
+    endings: list[EndLabel] = []
 
 
 def draw_tree(exploration: Exploration, *, fold: bool = False) -> Drawing:
@@ -76,7 +76,7 @@ class _Layout:
         drawing.width = max([self._lefts[-1] - _COLUMN_GAP, *rights]) + _MARGIN
         drawing.edges.sort(key=lambda edge: edge.state == "fails")  # On top, where edges overlap.
 
-    def _label(self, node: TreeNode) -> Text:
+    def _label(self, node: TreeNode) -> FittedText:
         return _fit(" + ".join(node.fork.chosen) if node.fork else self._name, _WIDEST_LABEL)
 
     def _room_for(self, node: TreeNode) -> int:
@@ -85,7 +85,7 @@ class _Layout:
 
     def _place(self, node: TreeNode, depth: int) -> Box:
         x, width = self._lefts[depth], self._widths[depth]
-        targets: list[Box | Ending] = [self._end(x + width, *ending) for ending in self._endings(node)]
+        targets: list[Box | EndLabel] = [self._end(x + width, *ending) for ending in self._endings(node)]
         self._fork_begins |= bool(node.children)
         children = [self._place(child, depth + 1) for child in node.children]
         if children and (fork := node.children[0].fork):
@@ -107,8 +107,8 @@ class _Layout:
         if node.left_out:
             yield f"not tried: {node.left_out}", "skipped", None
 
-    def _end(self, right: int, words: str, state: str, number: int | None) -> Ending:
-        ending = Ending(right + _COLUMN_GAP // 2, self._next_row(), _fit(words, _WIDEST_ENDING), state, number)
+    def _end(self, right: int, words: str, state: str, number: int | None) -> EndLabel:
+        ending = EndLabel(right + _COLUMN_GAP // 2, self._next_row(), _fit(words, _WIDEST_ENDING), state, number)
         self.drawing.endings.append(ending)
         return ending
 
@@ -161,13 +161,13 @@ def _in_words(leaf: Leaf) -> str:
     return reasons[0] if leaf.outcome == "cut" else f"{leaf.outcome}: {reasons[0]}"
 
 
-def _fit(text: str, most: int) -> Text:
+def _fit(text: str, most: int) -> FittedText:
     full = one_line(text, 500)
     widths = list(accumulate(map(_width, full), initial=0.0))
     if widths[-1] <= most:
-        return Text(full, full, round(widths[-1]))
+        return FittedText(full, full, round(widths[-1]))
     keep = sum(width <= most - _width("…") for width in widths) - 1
-    return Text(full, full[:keep].rstrip() + "…", most)
+    return FittedText(full, full[:keep].rstrip() + "…", most)
 
 
 def _width(character: str) -> float:

@@ -10,14 +10,14 @@ from askgate.harness.models.recorded import RecordedTurn
 from askgate.harness.models.replaying import RecordedModel
 
 
-class Retracing(NamedTuple):
+class Playback(NamedTuple):
     """Serve the agent `model`, and give `comparison` the run's events."""
 
     model: RecordedModel
     comparison: RerunComparison
 
     @classmethod
-    def of(cls, cassette: Cassette, scrubber: Scrubber) -> "Retracing":
+    def of(cls, cassette: Cassette, scrubber: Scrubber) -> "Playback":
         restore = scrubber.places.restore
         turns = with_strings(cassette.responses or [], list[RecordedTurn], restore)
         for turn, recorded in zip(turns, cassette.responses or [], strict=True):
