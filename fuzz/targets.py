@@ -29,7 +29,7 @@ from askgate.harness.importers.cases import Trust
 from askgate.harness.importers.suites import load_suites
 from askgate.harness.report.footer import footer
 from askgate.harness.report.html.rendering import render
-from askgate.harness.runs.pins import dump_yaml, pin_arguments
+from askgate.harness.runs.pins import pin_arguments
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.scenarios.from_transcript import scenario_from
 from askgate.harness.scenarios.lint import lint
@@ -48,6 +48,7 @@ from askgate.sensor.transcripts.turn import read_turn
 from askgate.support.files import decode_text
 from askgate.support.json_text import is_cut_short, json_line, parse_json
 from askgate.support.redaction import Redactor
+from askgate.support.yaml_writing import dump_yaml
 from fuzz.suite_samples import SUITE_FILES
 
 
