@@ -1,9 +1,11 @@
 """What a newcomer gets wrong, and the next step that askgate names."""
 
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 
+from askgate.harness.models.server import json_response, serve
 from tests.kit.model import scripted_model, write_script
 from tests.kit.runs import DONE, login
 from tests.kit.suites import SKILL, case_files, evaluate, write_files, write_shop
@@ -98,3 +100,13 @@ def test_an_eval_without_a_login_stops_at_once(askgate):
         done = evaluate(askgate, "shop", *flags, env=login(model) | {"ANTHROPIC_API_KEY": ""}, code=2)
     assert len(done.json["results"]) == 1
     assert "claude auth login" in done.stderr
+
+
+@pytest.mark.agent
+def test_a_wrong_key_fails_the_run_without_minutes_of_retries(askgate):
+    refusal = json_response({"type": "error", "error": {"type": "authentication_error", "message": "bad key"}}, 401)
+    with serve(SimpleNamespace(respond=lambda request: refusal)) as url:
+        env = login(SimpleNamespace(url=url))
+        done = askgate("skill", write_shop(askgate.cwd), "Go.", "--output-format", "json", env=env, code=1)
+    assert [failure["code"] for failure in done.result["verdict"]["failures"]] == ["agent"]
+    assert "refused the login 5 times" in done.result["finalMessage"]

@@ -84,4 +84,4 @@ def test_an_unknown_message_that_could_hide_a_call_is_warned_of_once(line, is_wa
 )
 def test_only_a_refused_login_is_not_tried_for_minutes(error, attempt, ends):
     line = json.dumps({"type": "system", "subtype": "api_retry", "error": error, "attempt": attempt})
-    assert any(isinstance(event, events.AgentGone) for event in ClaudeStream().read(line)) == ends
+    assert any(isinstance(event, events.Idle) for event in ClaudeStream().read(line)) == ends

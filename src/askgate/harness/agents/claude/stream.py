@@ -197,6 +197,8 @@ class ClaudeStream:
                 yield events.Notice(str(data["content"]))
             case "api_retry" if data.get("error") == _BAD_LOGIN and data.get("attempt") == _MOST_LOGIN_TRIES:
                 yield events.warning(NO_LOGIN)
-                yield events.AgentGone(f"the provider refused the login {_MOST_LOGIN_TRIES} times in a row")
+                refusal = f"the provider refused the login {_MOST_LOGIN_TRIES} times in a row"
+                yield from self.turns.end(events.TurnEnded(success=False, text=refusal))
+                yield self.turns.hand_over()
             case "api_retry":
                 yield events.Notice(f"the model call failed ({data.get('error')}); the agent tries again")
