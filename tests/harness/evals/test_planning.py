@@ -84,6 +84,7 @@ def test_a_trigger_set_without_its_skill_cannot_pass(askgate):
         *((name, True) for name in ("result.json", "summary.md", "evals/b/prompt.md")),
         *((name, False) for name in ("rules.md", "references/deep/rates.csv", "hooks/run.sh", "evals/a/prompt.md")),
         *((name, False) for name in ("evals/a/data/x", "evals/a/a b.sh", "evals/mocks/db/get.md")),
+        *((name, False) for name in ("bin/total", "lib/rates/vat.py")),
     ],
 )
 def test_a_trial_is_resumed_only_while_its_skill_and_inputs_are_the_same(tmp_path, changed, is_resumed):

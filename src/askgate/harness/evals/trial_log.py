@@ -23,9 +23,10 @@ from askgate.harness.inputs import Project
 
 VERSION = 1
 _INSTRUCTIONS = (
-    *("SKILL.md", "*/**/*.md", "skills/*/*", "hooks/*", ".claude-plugin/*", ".mcp.json"),
+    *("SKILL.md", "*/**/*.md", "skills/*/*", "hooks/*", "bin/*", ".claude-plugin/*", ".mcp.json"),
     *(f"**/{folder}/**/*" for folder in ("scripts", "references", "assets", "templates")),
 )
+_CODE = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".go", ".rs", ".ps1")
 _SCRIPT = re.compile(r"\bbash ('/[^']+'|/\S+)$")  # As a scaffold script is started.
 
 
@@ -108,6 +109,7 @@ def _project_digest(project: Project, hidden: Sequence[str]) -> str:
 def _instructions(plugin: Path, hidden: Sequence[str]) -> set[Path]:
     """The files of a plugin that count. Not all do: reports and results are often written beside them."""
     files = {file for pattern in _INSTRUCTIONS for file in plugin.glob(pattern)}
+    files |= {plugin / name for name in FileTree(plugin, plugin, follow_links=False).names if name.endswith(_CODE)}
     if (skill := plugin / "SKILL.md").is_file():
         text = skill.read_bytes()
         files |= {file for file in plugin.iterdir() if os.fsencode(file.name) in text}
