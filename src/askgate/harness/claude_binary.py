@@ -8,7 +8,10 @@ from pathlib import Path
 
 from askgate.errors import RunError
 
-NO_LOGIN = "the agent has no valid login: run `claude auth login` or check ANTHROPIC_API_KEY, or use --model-script"
+NO_LOGIN = (
+    "the agent has no valid login: run `claude auth login` or check ANTHROPIC_API_KEY, or use --model-script. "
+    "`askgate doctor` shows which login it finds."
+)
 _INSTALL = "Install Claude Code, or install askgate with its `claude` extra, or set ASKGATE_CLAUDE_BIN."
 _HARMLESS = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR", "SHELL", "USER", "LOGNAME")
 _QUIET = {
