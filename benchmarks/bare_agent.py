@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 from pathlib import Path
+from uuid import uuid4
 
 from askgate.harness.agents.claude import control
 from askgate.harness.agents.claude.command import command_line, environment
@@ -33,7 +34,7 @@ def bare_agent(skill: Path, script: Path, prompt: str) -> None:
 
 
 def _converse(agent: subprocess.Popen, prompt: str) -> None:
-    for opening in (control.initialize(watch_tool_calls=False), control.user_message(prompt)):
+    for opening in (control.initialize(watch_tool_calls=False), control.user_message(prompt, str(uuid4()))):
         print(json.dumps(opening), file=agent.stdin)
     for message in map(json.loads, agent.stdout):
         if message["type"] == "control_request":

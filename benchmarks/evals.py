@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchmarks.kit import ASKGATE, Figure, run, scratch, seconds_and_peak_mb
 from tests.kit.model import scripted_model
@@ -31,16 +32,24 @@ def _beside_the_first_party_tool() -> Iterator[Figure]:
     with scratch() as folder, scripted_model(SCRIPT, folder) as model:
         files = {path: text for n in range(CASES) for path, text in case_files(f"case-{n}", graders=GRADERS).items()}
         plugin, flags = write_shop(folder, files), ["--runs", str(RUNS), "-j", str(JOBS)]
-        start = time.perf_counter()
-        theirs = first_party_eval(plugin, model.url, *flags, "--ablation", "none", "--allow-tools", "Write")
-        their_seconds, their_calls = time.perf_counter() - start, len(judge_calls(model))
-        assert theirs["aggregates"]["overallScore"] == 1
+        with_shell = _their_seconds(plugin, model.url, *flags, "--allow-tools", "Write", "Bash")
+        their_calls = len(judge_calls(model))
         start = time.perf_counter()
         run(ASKGATE, "eval", plugin, *flags, env=os.environ | login(model))
         seconds, calls = time.perf_counter() - start, len(judge_calls(model)) - their_calls
+        without_shell = _their_seconds(plugin, model.url, *flags, "--allow-tools", "Write")
     name, other = f"An eval of {CASES} cases, {RUNS} runs each", "`claude plugin eval`"
-    yield Figure(name, seconds, "s", their_seconds, their_seconds, other)
+    # askgate always offers a sandboxed shell. The other tool starts the sandbox only if it is told to offer one.
+    yield Figure(name, seconds, "s", with_shell, with_shell, f"{other} with a shell")
+    yield Figure("The same eval", seconds, "s", without_shell, without_shell, f"{other} without a shell")
     yield Figure("Its judge calls, when the votes agree", calls, "calls", 0.7 * their_calls, their_calls, other)
+
+
+def _their_seconds(plugin: Path, model_url: str, *flags: str) -> float:
+    start = time.perf_counter()
+    result = first_party_eval(plugin, model_url, "--ablation", "none", *flags)
+    assert result["aggregates"]["overallScore"] == 1
+    return time.perf_counter() - start
 
 
 def _dry_run() -> Figure:
