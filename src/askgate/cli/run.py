@@ -9,7 +9,8 @@ from askgate.cli.options import ANY_PATH
 from askgate.cli.run_options import Given, fallback_options, scenario_options
 from askgate.errors import UsageError
 from askgate.harness.deciders.fallback import FallbackChoice
-from askgate.harness.suites.trials import CANDIDATE, Tally, interleave, shard
+from askgate.harness.suites.tally import Tally
+from askgate.harness.suites.trials import CANDIDATE, interleave, shard
 from askgate.support.text import count, tell
 
 

@@ -131,11 +131,14 @@ class QuestionText:
         return len(self.asking.content) < 3 and not _PRONOUNS.isdisjoint(self.asking.all)
 
 
+_question_text = lru_cache(maxsize=128)(QuestionText)  # One question is often compared with many.
+
+
 def same_question(first: str, second: str) -> bool:
     """With nothing but the texts to go by, both must have the same meaningful words. One may add context."""
     if first.split() == second.split():
         return True
-    one, other = QuestionText(first), QuestionText(second)
+    one, other = _question_text(first), _question_text(second)
     if says_the_same(one.whole, other.whole):
         return True
     stand_alone = len(one.asking.content) > 1 and not (one.needs_its_context or other.needs_its_context)

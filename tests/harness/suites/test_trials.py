@@ -7,7 +7,8 @@ import pytest
 from askgate.harness.events import Fault
 from askgate.harness.runs.summary import result_without_a_run
 from askgate.harness.runs.verdict import Failure
-from askgate.harness.suites.trials import Tally, interleave
+from askgate.harness.suites.tally import Tally
+from askgate.harness.suites.trials import interleave
 from tests.kit.scenarios import write_scenario
 
 

@@ -19,7 +19,7 @@ from askgate.harness.runs.pins import pinned_rules
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
-from askgate.harness.suites.trials import is_error
+from askgate.harness.suites.tally import is_error
 from askgate.support.files import write_atomic
 from askgate.support.text import one_line
 from askgate.support.yaml_writing import dump_yaml

@@ -7,7 +7,7 @@ from askgate.gates.describe import describe_source
 from askgate.harness.agents.traits import traits_of
 from askgate.harness.runs.result import DecisionRecord, RunResult
 from askgate.harness.runs.summary import WENT_ON
-from askgate.harness.suites.trials import Tally, is_error
+from askgate.harness.suites.tally import Tally, is_error
 from askgate.support.text import count, one_line
 
 _MODELS = {"scripted": "the model was scripted", "recorded": "the model was replayed from a recording"}

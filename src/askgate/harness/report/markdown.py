@@ -7,7 +7,7 @@ from pathlib import Path
 from askgate import __version__
 from askgate.harness.report.output import write_output
 from askgate.harness.runs.result import RunResult
-from askgate.harness.suites.trials import is_error
+from askgate.harness.suites.tally import is_error
 from askgate.support.text import count, one_line
 
 _SIGNATURE = f"<!-- askgate report {__version__} -->"  # By this a cassette knows that the file is not the skill's.

@@ -1,11 +1,10 @@
-"""Which runs a suite is made of, and how many of them passed."""
+"""Which runs a suite is made of."""
 
 import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from askgate.errors import UsageError
-from askgate.harness.runs.result import RunResult
 from askgate.harness.scenarios.scenario import Scenario
 
 T = TypeVar("T")
@@ -37,23 +36,3 @@ def shard(items: Sequence[T], which: str | None) -> list[T]:
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise UsageError(f"--shard {which!r} is not I/N with I from 1 to N", "For example: --shard 1/4")
     return list(items[int(found[1]) - 1 :: int(found[2])])
-
-
-class Tally(NamedTuple):
-    """`runs` are those that tell something about the skill. The others are `errors`."""
-
-    runs: int
-    passed: int
-    errors: int
-
-    @classmethod
-    def of(cls, results: Sequence[RunResult]) -> "Tally":
-        errors = sum(map(is_error, results))
-        return cls(len(results) - errors, sum(result.passed for result in results), errors)
-
-
-def is_error(result: RunResult) -> bool:
-    """It never started, or a fault ended it. A question that nobody answered is the skill's own doing."""
-    if result.error:
-        return result.error.category != "unanswered"
-    return any(failure.code == "budget" for failure in result.verdict.failures)

@@ -70,6 +70,8 @@ def _with_shared_ids_repeated(text: str) -> str:
 
 def _with_one_resolution(entry: re.Match[str]) -> str:
     """If both sides resolved a question alike, the first is kept. If they differ, nobody chose, so it is open again."""
+    if entry[0].count("answered_at") + entry[0].count("waived_at") < 2:  # Nearly all, so it pays to be quick.
+        return entry[0]
     indent = " " * len(entry[1])
     fields = [(line.removeprefix(indent).partition(":")[0], line) for line in entry[0].splitlines(keepends=True)]
     if sum(key in ("answered_at", "waived_at") for key, _ in fields) < 2:
