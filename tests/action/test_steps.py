@@ -40,6 +40,7 @@ def test_a_replay_passes_or_fails_the_job_and_writes_its_summary(runner):
     assert re.fullmatch(r"::stop-commands::(\w{32})\n.*##\[error\]never.*\n::\1::\n", failed.log, re.DOTALL)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("inputs", "message"),
     [

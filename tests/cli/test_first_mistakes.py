@@ -22,6 +22,7 @@ def commit_all(folder):
     git(folder, "commit", "-m", "Start")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [

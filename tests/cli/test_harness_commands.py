@@ -22,6 +22,7 @@ def test_the_demo_writes_a_file_from_the_drivers_answers(askgate):
     assert "✗" not in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "way_out"),
     [

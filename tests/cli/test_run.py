@@ -172,6 +172,7 @@ def refused(askgate, *arguments):
     return f"{error['message']} {error['hint']}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "way_out"),
     [
@@ -214,6 +215,7 @@ def test_one_bad_scenario_stops_a_batch_before_anything_starts(askgate, tmp_path
     assert "b-bad.scenario.yaml" in told and way_out in told
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "way_out"),
     [

@@ -9,6 +9,7 @@ from fuzz.samples import SAMPLES
 from fuzz.targets import TARGETS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_reader_takes_or_refuses_mutated_samples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

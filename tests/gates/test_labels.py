@@ -39,6 +39,7 @@ def test_a_tie_or_a_miss_is_invalid(value):
         match_label(value, ["PDF", "pdf", "Print"], shorthand=True)
 
 
+@pytest.mark.slow
 @given(label_lists, st.booleans())
 def test_every_label_and_index_names_itself(labels, shorthand):
     for index, label in enumerate(labels, 1):

@@ -33,6 +33,7 @@ def judged(root, *checks, **options):
     return check_assertions(commands(*checks), evidence, result, ask_judge=False).assertions
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("check", "outcome", "evidence"),
     [

@@ -129,6 +129,7 @@ def test_a_directory_serves_one_run(askgate, tmp_path):
     assert "fresh, empty directory" in askgate(*second_run, code=2).stderr
 
 
+@pytest.mark.slow
 def test_a_follower_says_when_no_run_comes(askgate):
     assert "no run has started in D" in askgate.start("gates", "D", "--next").stderr.readline()
 

@@ -43,6 +43,7 @@ def test_a_late_reply_to_a_withdrawn_gate_is_not_taken_for_the_next(askgate, tmp
         assert [decision["detail"] for decision in run.finish().result["decisions"]] == [{"Why?": "B"}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("helper", "cause"),
     [

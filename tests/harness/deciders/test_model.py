@@ -79,6 +79,7 @@ def test_an_invalid_reply_is_explained_and_tried_again(decide):
     assert (done.result["detail"], done.result["by"], calls) == ({"Which?": "PDF"}, "llm", 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("said", "calls"),
     [

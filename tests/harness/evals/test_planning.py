@@ -53,6 +53,7 @@ def test_a_dry_run_lists_the_cases_and_starts_nothing(askgate):
     assert not (askgate.cwd / "runs").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [

@@ -218,6 +218,7 @@ def test_the_tree_holds_what_json_does(data, indent):
     assert parse_json_nodes(json.dumps(data, indent=indent), "x").plain() == data
 
 
+@pytest.mark.slow
 @given(keys=st.dictionaries(_KEYS, _JSON, max_size=3))
 def test_any_case_loads_or_is_reported(tmp_path_factory, keys):
     cases, errors = load_suites([skill_with(tmp_path_factory.getbasetemp(), [CASE | keys])], Trust())

@@ -71,6 +71,7 @@ turns:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("choice", "word"), [("PDF", "portable"), ('a "b", "c". $(d)\ne', "other")])
 def test_turns_follow_the_answers_that_the_model_received(claude, tmp_path, choice, word):
     answers = {"Which format?": choice, "Which parts?": "Intro, End", "Sure?": "No"}

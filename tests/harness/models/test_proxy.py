@@ -55,6 +55,7 @@ def tls(tmp_path):
     return context
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("trusted", "status"), [("cert", 204), ("missing", 502)])
 def test_it_trusts_the_authority_that_the_agent_is_told_to(tmp_path, tls, status_through_the_proxy, trusted, status):
     with listening(tls) as server:

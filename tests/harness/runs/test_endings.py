@@ -75,6 +75,7 @@ def test_a_gate_has_its_own_timeout(askgate):
     assert run.model.calls == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("then", "cause"), [("open(late, 'w'); time.sleep(600)", "limit of 300000 ms"), ("sys.exit(0)", "code 0")]
 )

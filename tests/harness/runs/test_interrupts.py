@@ -18,6 +18,7 @@ SKILL = ("skill", "report", "Go", "--model-script", "model-script.yaml")
 AN_HOUR = {f"ASKGATE_DECIDER_{name}_MS": "3600000" for name in ("DIR_POLL", "DIR_TIMEOUT", "CMD_TIMEOUT")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "cue"),
     [

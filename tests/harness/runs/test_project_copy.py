@@ -68,6 +68,7 @@ def test_a_ref_gives_that_commit_with_its_history_and_nothing_later(shop, ref, b
     assert contents(shop) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ref", [None, "HEAD"])
 @pytest.mark.parametrize("kind", ["repository", "worktree", "submodule"])
 def test_git_in_the_copy_never_reaches_the_original(shop, tmp_path, kind, ref):

@@ -25,6 +25,7 @@ def bare_machine(monkeypatch):
     monkeypatch.delenv("ASKGATE_CLAUDE_BIN")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", [(), ("--project",)], ids=["user", "project"])
 def test_every_host_installs_once_and_uninstalls_without_a_trace(askgate, tmp_path, level):
     root = tmp_path if level else Path.home()
@@ -47,6 +48,7 @@ def test_a_project_install_holds_no_path_of_this_machine(askgate, tmp_path):
     assert not any(str(path) in everything for path in (BIN, tmp_path, Path.home()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", hosts.NAMES)
 def test_every_prompt_carries_the_callout_and_opens_a_marker(askgate, name):
     askgate("install", "--host", name)
@@ -169,6 +171,7 @@ def test_consent_is_left_to_the_user_and_doctor_waits_for_it(
     assert host_checks(tmp_path)[0].ok
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", hosts.NAMES)
 def test_a_minimal_install_has_no_command_and_is_whole(askgate, tmp_path, name):
     askgate("install", "--host", name, "--minimal")

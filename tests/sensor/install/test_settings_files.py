@@ -99,6 +99,7 @@ def round_trip(wired, path, data):
     return installed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", JSON_FILES)
 def test_json_settings_come_back_byte_for_byte(tmp_path, kind):
     wired = site("claude", tmp_path, allow=True)
@@ -117,6 +118,7 @@ _DATA = st.recursive(
 _GAPS = st.sampled_from(["", " ", "\n", "\n\t", " // a, ]\n", "/* b } */", "\n// c\n  "])
 
 
+@pytest.mark.slow
 @given(_DATA, st.booleans(), st.booleans(), st.data())
 def test_no_layout_loses_a_value_or_a_comment(other, has_hooks, trailing_comma, data):
     settings = {"other": other} | ({"hooks": {"Stop": [other]}} if has_hooks else {})
@@ -204,6 +206,7 @@ def test_cursors_version_key_is_neither_lost_nor_left_behind(tmp_path):
         assert json.loads(installed)["version"] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "file", "text", "reason"),
     [

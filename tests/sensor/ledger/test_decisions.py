@@ -35,6 +35,7 @@ def git_would_take(root, text):
     return text in git(root, "diff", "--cached")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("commands", "kept"),
     [

@@ -178,6 +178,7 @@ for fatal in itertools.count():
 """
 
 
+@pytest.mark.slow
 def test_a_writer_killed_at_any_point_leaves_the_old_ledger_or_the_new_and_no_lock(checkout, tmp_path):
     change_path(tmp_path).write_text(PLAIN)
     done = subprocess.run([sys.executable, "-c", _KILLER], cwd=tmp_path, capture_output=True, text=True, check=True)

@@ -34,6 +34,7 @@ VALUES = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(st.sampled_from(["assistant", "user", "system", "result", "control_request"]), st.dictionaries(KEYS, VALUES))
 def test_any_line_gives_events_or_a_protocol_error(kind, fields):
     try:

@@ -82,6 +82,7 @@ def test_the_runs_time_limit_holds_at_the_prompt(at_prompt, tmp_path):
     assert "300000 ms at a gate: Which?" in sitting.person.text
 
 
+@pytest.mark.slow
 def test_a_withdrawn_gate_gives_way_to_the_next(sit, tmp_path):
     body = f"""
         first = ask("one", "First?")
