@@ -144,7 +144,8 @@ def test_a_marker_from_before_clear_is_still_named(name, converse, askgate, tmp_
             until=lambda: "Turn over." not in window.words or len(conversations(tmp_path)) == 2,
         )
         assert "Still open: tone" in send(window, model, "begin again")
-        window.until(lambda: "tone: Which tone?" in window.words.rpartition("begin again")[2])
+        # After the first mention of the message: Codex repeats it in its footer, as a title.
+        window.until(lambda: "tone: Which tone?" in window.words.partition("begin again")[2])
     assert [len(state["named"]) for state in conversations(tmp_path)] == [1, 1]
     assert "tone: Which tone?" in askgate("clarify", "list").stdout
 
