@@ -11,9 +11,9 @@ from askgate.harness.agents.claude import control
 from askgate.harness.agents.claude.command import command_line, environment
 from askgate.harness.agents.claude.temporary import temporary_folder
 from askgate.harness.agents.protocol import Launch
-from askgate.harness.models.script import load_script
-from askgate.harness.models.scripted import ScriptedModel
-from askgate.harness.models.server import serve
+from askgate.harness.endpoints.script import load_script
+from askgate.harness.endpoints.scripted import ScriptedModel
+from askgate.harness.endpoints.server import serve
 from askgate.harness.spec import RunSpec
 
 

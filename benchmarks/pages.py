@@ -3,10 +3,10 @@
 import random
 from pathlib import Path
 
-from askgate.harness.evals.results import EvalOutcome
 from askgate.harness.explore.tree import write_exploration_index
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.status import Status
+from askgate.harness.suites.results import EvalOutcome
 from benchmarks.kit import ASKGATE, Figure, medians_ms, run, scratch, seconds_and_peak_mb
 from tests.kit.evals import save, trial
 from tests.kit.reports import answered, chromium, explored, stored_run

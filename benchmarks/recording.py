@@ -6,8 +6,8 @@ import sys
 import time
 from pathlib import Path
 
-from askgate.harness.models import anthropic
-from askgate.harness.models.server import serve
+from askgate.harness.endpoints import anthropic
+from askgate.harness.endpoints.server import serve
 from benchmarks.kit import Figure, run, scratch
 from tests.kit import ROOT
 from tests.kit.projects import write_project

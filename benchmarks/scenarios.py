@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from askgate.harness.scenarios.lint import lint
-from askgate.harness.scenarios.loading import load_scenario
+from askgate.harness.cases.lint import lint
+from askgate.harness.cases.loading import load_scenario
 from benchmarks.kit import Figure, scratch
 
 LINEAR = 12  # For ten times the size.

@@ -92,7 +92,7 @@ def _files(*patterns):
 
 
 def _every_assertion():
-    from askgate.harness.assertions import KINDS  # Not before atheris is ready to instrument it.
+    from askgate.harness.checks import KINDS  # Not before atheris is ready to instrument it.
 
     assertions = [{key: yaml.safe_load(kind.example)} for key, kind in KINDS.items()]
     return [assertions[start::4] for start in range(4)]

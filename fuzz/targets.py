@@ -21,20 +21,20 @@ from askgate.gates.wire import answer_to_json, gate_from_json
 from askgate.harness import events
 from askgate.harness.agents.claude import control
 from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
+from askgate.harness.cases.from_transcript import scenario_from
+from askgate.harness.cases.importers.cases import Trust
+from askgate.harness.cases.importers.suites import load_suites
+from askgate.harness.cases.lint import lint
+from askgate.harness.cases.loading import load_scenario
+from askgate.harness.cases.scenario import scenario_from_data, scenario_to_data
 from askgate.harness.cassettes.api import replay_file
 from askgate.harness.deciders.policy import PermissionPolicy
 from askgate.harness.deciders.protocol import Ask
 from askgate.harness.deciders.unattended import First
-from askgate.harness.importers.cases import Trust
-from askgate.harness.importers.suites import load_suites
 from askgate.harness.report.footer import footer
 from askgate.harness.report.html.rendering import render
 from askgate.harness.runs.pins import pin_arguments
 from askgate.harness.runs.summary import LogSummary
-from askgate.harness.scenarios.from_transcript import scenario_from
-from askgate.harness.scenarios.lint import lint
-from askgate.harness.scenarios.loading import load_scenario
-from askgate.harness.scenarios.scenario import scenario_from_data, scenario_to_data
 from askgate.sensor import hosts
 from askgate.sensor.audit.conversations import History
 from askgate.sensor.audit.dialogue import read_dialogue

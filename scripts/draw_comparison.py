@@ -5,9 +5,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from askgate.harness.evals.conclusion import Conclusion
-from askgate.harness.evals.joining import join_results
 from askgate.harness.report.html.comparison import comparison_svg
+from askgate.harness.suites.conclusion import Conclusion
+from askgate.harness.suites.joining import join_results
 
 ROOT = Path(__file__).parents[1]
 

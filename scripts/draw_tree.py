@@ -3,9 +3,9 @@
 import tempfile
 from pathlib import Path
 
+from askgate.harness.cases.loading import load_scenario
 from askgate.harness.explore.explorer import Limits, explore
 from askgate.harness.report.html import tree_svg
-from askgate.harness.scenarios.loading import load_scenario
 
 DOCS = Path(__file__).parents[1] / "docs"
 

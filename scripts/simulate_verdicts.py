@@ -5,8 +5,8 @@ from bisect import bisect_left
 from functools import partial
 from itertools import product
 
-from askgate.harness.evals.comparison import compare
-from askgate.harness.evals.permutation import Scores
+from askgate.harness.suites.comparison import compare
+from askgate.harness.suites.permutation import Scores
 
 EVALS = 2000
 

@@ -9,9 +9,9 @@ import yaml
 import askgate
 from askgate.cli.app import askgate as group
 from askgate.harness import events
-from askgate.harness.assertions import KINDS
+from askgate.harness.cases import lint, probe
+from askgate.harness.checks import KINDS
 from askgate.harness.runs import result, status, verdict
-from askgate.harness.scenarios import lint, probe
 from tests.kit import ROOT
 
 RELEASED = yaml.safe_load((ROOT / "tests/fixtures/interface-1.yaml").read_text())

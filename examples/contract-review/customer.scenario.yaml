@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=../../src/askgate/harness/scenarios/scenario.schema.json
+# yaml-language-server: $schema=../../src/askgate/harness/cases/scenario.schema.json
 prompt: Look over uploads/contract.md before I sign it.
 session:
   plugins: {local_plugins: [plugin]}

@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=../../src/askgate/harness/scenarios/scenario.schema.json
+# yaml-language-server: $schema=../../src/askgate/harness/cases/scenario.schema.json
 prompt: What did we spend? The expenses are in uploads/expenses.csv.
 session:
   skills: {local: [skill]}

@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=../../src/askgate/harness/scenarios/scenario.schema.json
+# yaml-language-server: $schema=../../src/askgate/harness/cases/scenario.schema.json
 prompt: Set up the order archive.
 session:
   skills: {local: [asks]}

@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=../../src/askgate/harness/scenarios/scenario.schema.json
+# yaml-language-server: $schema=../../src/askgate/harness/cases/scenario.schema.json
 # This version guesses, and its asking score is 0. With the assertions of asks.scenario.yaml it fails.
 prompt: Set up the order archive.
 session:

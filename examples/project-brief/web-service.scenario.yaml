@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=../../src/askgate/harness/scenarios/scenario.schema.json
+# yaml-language-server: $schema=../../src/askgate/harness/cases/scenario.schema.json
 prompt: Help me start a new project.
 session:
   skills: {local: [skill]}

@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=../../src/askgate/harness/scenarios/scenario.schema.json
+# yaml-language-server: $schema=../../src/askgate/harness/cases/scenario.schema.json
 prompt: /small-change Add a discount in percent to the cart.
 follow_ups:
   - Now commit it.

@@ -10,15 +10,15 @@ from typing import Any, TypeVar
 import msgspec
 
 from askgate.errors import UsageError
+from askgate.harness.cases.loading import load_scenario
+from askgate.harness.cases.refusals import check_scenario
+from askgate.harness.cases.running import ScenarioRun, fallback_choice
+from askgate.harness.cases.scenario import Scenario, assertions_from_data
 from askgate.harness.deciders.fallback import FallbackChoice, open_fallback
 from askgate.harness.deciders.function import FunctionDecider
 from askgate.harness.options import Text
 from askgate.harness.runs.folder import default_runs_root
 from askgate.harness.runs.result import RunResult
-from askgate.harness.scenarios.loading import load_scenario
-from askgate.harness.scenarios.refusals import check_scenario
-from askgate.harness.scenarios.running import ScenarioRun, fallback_choice
-from askgate.harness.scenarios.scenario import Scenario, assertions_from_data
 from askgate.harness.spec import OPTIONS, RunSpec
 from askgate.support.files import StrPath
 from askgate.support.text import nearest

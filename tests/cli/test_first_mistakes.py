@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from askgate.harness.models.server import json_response, serve
+from askgate.harness.endpoints.server import json_response, serve
 from tests.kit.model import scripted_model, write_script
 from tests.kit.runs import DONE, login
 from tests.kit.suites import SKILL, case_files, evaluate, write_files, write_shop

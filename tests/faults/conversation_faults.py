@@ -5,7 +5,7 @@ import re
 import time
 from signal import SIGINT, SIGKILL, SIGTERM
 
-from askgate.harness.models.server import json_response, serve
+from askgate.harness.endpoints.server import json_response, serve
 from tests.faults import answers
 from tests.faults.invariants import logged
 from tests.faults.scene import random_turns, scene_for

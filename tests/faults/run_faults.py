@@ -5,7 +5,7 @@ import shutil
 import time
 from signal import SIGHUP, SIGINT, SIGKILL, SIGSTOP, SIGTERM
 
-from askgate.harness.models import anthropic
+from askgate.harness.endpoints import anthropic
 from tests.faults import answers, handicap
 from tests.faults.disk import SmallDisk
 from tests.faults.scene import scene_for

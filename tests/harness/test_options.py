@@ -10,8 +10,8 @@ import yaml
 import askgate as package
 from askgate import api
 from askgate.cli import explore, record, run, skill
-from askgate.harness.scenarios.loading import load_scenario
-from askgate.harness.scenarios.scenario import scenario_from_data, scenario_to_data
+from askgate.harness.cases.loading import load_scenario
+from askgate.harness.cases.scenario import scenario_from_data, scenario_to_data
 from askgate.harness.spec import OPTIONS, RunSpec
 from tests.kit.model import write_script
 from tests.kit.runs import DONE, write_skill

@@ -3,10 +3,10 @@
 import msgspec
 from msgspec.structs import asdict, replace
 
-from askgate.harness.evals.results import CheckResult, EvalOutcome, TrialResult
 from askgate.harness.events import Fault
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.verdict import AssertionResult
+from askgate.harness.suites.results import CheckResult, EvalOutcome, TrialResult
 from tests.kit.reports import whole_log
 
 _RUN = LogSummary(whole_log([])).result(None)

@@ -5,8 +5,8 @@ import time
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from askgate.harness.models import anthropic
-from askgate.harness.models.server import serve
+from askgate.harness.endpoints import anthropic
+from askgate.harness.endpoints.server import serve
 
 _THINKING = {"type": "thinking", "thinking": "Let me see.", "signature": "made-up"}
 

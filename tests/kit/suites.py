@@ -8,9 +8,9 @@ from pathlib import Path
 
 import yaml
 
+from askgate.harness.cases.importers.cases import Trust
+from askgate.harness.cases.importers.suites import load_suites
 from askgate.harness.claude_binary import offline_environment
-from askgate.harness.importers.cases import Trust
-from askgate.harness.importers.suites import load_suites
 from tests.kit import CLAUDE
 from tests.kit.runs import call
 

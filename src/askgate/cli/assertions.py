@@ -25,8 +25,8 @@ def command(word: str, schema: bool, as_json: bool) -> None:
 
     With WORD, only those that have it in their key or family.
     """
-    from askgate.harness.assertions import FAMILIES, KINDS
-    from askgate.harness.scenarios.reference import json_schema
+    from askgate.harness.cases.reference import json_schema
+    from askgate.harness.checks import FAMILIES, KINDS
 
     if schema:
         click.echo(json_schema(), nl=False)

@@ -12,10 +12,10 @@ from askgate.errors import UsageError
 from askgate.support.text import tell
 
 if TYPE_CHECKING:
-    from askgate.harness.assertions.evidence import Evidence
+    from askgate.harness.cases.scenario import Scenario
+    from askgate.harness.checks.evidence import Evidence
     from askgate.harness.runs.result import RunResult
     from askgate.harness.runs.supervisor import Observer
-    from askgate.harness.scenarios.scenario import Scenario
     from askgate.harness.suites.batch import Ended
     from askgate.harness.suites.trials import Trial
 
@@ -63,7 +63,7 @@ def report_flags() -> list[click.Option]:
 
 
 def load_scenarios(paths: Sequence[Path], given: Mapping[str, Any]) -> "list[Scenario]":
-    from askgate.harness.scenarios.loading import find_scenarios, load_scenario
+    from askgate.harness.cases.loading import find_scenarios, load_scenario
 
     return [load_scenario(path).overridden(given) for path in find_scenarios(paths)]
 

@@ -24,7 +24,7 @@ def command(paths: tuple[Path, ...], passing: Passing, reports: Reports, as_json
     askgate compare shard-*.json --html report.html
     askgate compare before.json after.json --fail-if worse
     """
-    from askgate.harness.evals.joining import join_results
+    from askgate.harness.suites.joining import join_results
 
     outcome, notes = join_results(paths)
     for note in notes:

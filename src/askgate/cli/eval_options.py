@@ -11,8 +11,8 @@ from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.support.text import count, one_line, tell
 
 if TYPE_CHECKING:
-    from askgate.harness.evals.planning import Plan
-    from askgate.harness.evals.results import TrialResult
+    from askgate.harness.suites.planning import Plan
+    from askgate.harness.suites.results import TrialResult
 
 _MOST_RUNS = 1000
 
@@ -40,7 +40,7 @@ def selection_options(function: F) -> F:
 
 
 def check_flags(plan: "Plan", fallback: FallbackChoice, jobs: int, fail_if: str | None) -> None:
-    from askgate.harness.scenarios.refusals import check_batch
+    from askgate.harness.cases.refusals import check_batch
 
     options = plan.options
     asking = [one.case.scenario for one in plan.cases if one.case.scenario.on_unanswered == "llm"]

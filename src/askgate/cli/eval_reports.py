@@ -9,8 +9,8 @@ from askgate.cli.options import F, Number, gathered
 from askgate.support.text import tell
 
 if TYPE_CHECKING:
-    from askgate.harness.evals.conclusion import Conclusion
-    from askgate.harness.evals.results import EvalOutcome
+    from askgate.harness.suites.conclusion import Conclusion
+    from askgate.harness.suites.results import EvalOutcome
 
 
 class Passing(NamedTuple):
@@ -54,8 +54,8 @@ def finish_eval(
     outcome: "EvalOutcome", passing: Passing, reports: Reports, as_json: bool, *, shard: str | None = None
 ) -> None:
     from askgate.cli.envelope import print_envelope
-    from askgate.harness.evals.conclusion import Conclusion
     from askgate.harness.report.evals.text import eval_text
+    from askgate.harness.suites.conclusion import Conclusion
 
     context = click.get_current_context()
     conclusion = Conclusion(outcome, passing.threshold, fail_if_worse=passing.fail_if == "worse")

@@ -62,11 +62,11 @@ def command(
     Questions that a rule covers stay pinned. Each leaf is judged by the scenario's assertions, and saved as a
     pinned scenario with its cassette. The model is called only for what comes after each fork.
     """
+    from askgate.harness.cases.loading import load_scenario
+    from askgate.harness.cases.refusals import check_scenario
     from askgate.harness.explore.explorer import Limits, explore
     from askgate.harness.report.tree_text import leaf_line, tree_text
     from askgate.harness.runs.folder import slug
-    from askgate.harness.scenarios.loading import load_scenario
-    from askgate.harness.scenarios.refusals import check_scenario
     from askgate.support.redaction import user_patterns
 
     scenario = load_scenario(scenario_file).overridden(given)

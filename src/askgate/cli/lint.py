@@ -16,8 +16,8 @@ def command(paths: tuple[Path, ...], strict: bool, as_json: bool) -> None:
     Errors: a file that does not load, a missing path, a rule that can never be used, an assertion that cannot
     fail or cannot pass. Exit 1 if there is one.
     """
-    from askgate.harness.scenarios.lint import lint
-    from askgate.harness.scenarios.loading import find_scenarios
+    from askgate.harness.cases.lint import lint
+    from askgate.harness.cases.loading import find_scenarios
 
     files = find_scenarios(paths)
     problems = [problem for file in files for problem in lint(file)]

@@ -6,8 +6,8 @@ from askgate.cli import options as shared
 from askgate.cli.run_options import Given, fallback_options, skill_options
 from askgate.cli.skill import SkillRun, skill_arguments
 from askgate.errors import UsageError
+from askgate.harness.cases.probe import DispatchReport, Probe
 from askgate.harness.deciders.fallback import FallbackChoice
-from askgate.harness.scenarios.probe import DispatchReport, Probe
 from askgate.support.text import tell
 
 _REFUSED = ("--decider-llm", "--decider-url", "--decider-model", "--intent")

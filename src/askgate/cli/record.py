@@ -17,9 +17,9 @@ from askgate.cli.batch_options import (
 from askgate.cli.options import ANY_PATH
 from askgate.cli.run_options import Given, fallback_options, scenario_options
 from askgate.errors import UsageError
+from askgate.harness.cases.scenario import Scenario
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.deciders.protocol import GateDecider
-from askgate.harness.scenarios.scenario import Scenario
 from askgate.harness.suites.trials import Trial, shard
 from askgate.support.text import tell
 
@@ -52,8 +52,8 @@ def command(
     A cassette holds the run's events, answers, files and the model's responses, without secrets or this machine's
     paths. A run that fails leaves the old cassette as it was.
     """
+    from askgate.harness.cases.refusals import check_batch
     from askgate.harness.cassettes.record import Recording, RecordingTarget
-    from askgate.harness.scenarios.refusals import check_batch
     from askgate.harness.suites.runner import Suite
     from askgate.support.redaction import user_patterns
 

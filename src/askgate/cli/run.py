@@ -59,8 +59,8 @@ def command(
     askgate run scenarios/ --jobs 4 --junit results.xml
     askgate run report.scenario.yaml --repeat 10 --min-pass-rate 0.9 --max-budget-usd 5
     """
-    from askgate.harness.scenarios.refusals import check_batch
-    from askgate.harness.scenarios.running import ScenarioRun
+    from askgate.harness.cases.refusals import check_batch
+    from askgate.harness.cases.running import ScenarioRun
     from askgate.harness.suites.runner import Suite
 
     if min_pass_rate is not None and repeat == 1:

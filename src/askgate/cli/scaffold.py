@@ -10,7 +10,7 @@ from askgate.support.files import write_atomic
 from askgate.support.text import tell
 
 if TYPE_CHECKING:
-    from askgate.harness.scenarios.scenario import Scenario
+    from askgate.harness.cases.scenario import Scenario
 
 
 @click.command()
@@ -36,10 +36,10 @@ def command(
     relative to --out, or else to the current folder. With --from-transcript it has a conversation's prompt,
     follow-ups and pins, redacted.
     """
+    from askgate.harness.cases.layout import VERSION
+    from askgate.harness.cases.scaffold import scaffold
+    from askgate.harness.cases.scenario import scenario_to_data
     from askgate.harness.runs.folder import require_run
-    from askgate.harness.scenarios.layout import VERSION
-    from askgate.harness.scenarios.scaffold import scaffold
-    from askgate.harness.scenarios.scenario import scenario_to_data
     from askgate.support.yaml_writing import dump_yaml
 
     if out and out.exists() and not force:
@@ -67,7 +67,7 @@ def command(
 
 
 def _from_transcript(file: Path, conversation: str | None, name: str, redact: tuple[str, ...]) -> "Scenario":
-    from askgate.harness.scenarios.from_transcript import scenario_from
+    from askgate.harness.cases.from_transcript import scenario_from
     from askgate.sensor.audit.dialogue import read_dialogue
     from askgate.support.redaction import Redactor, user_patterns
 

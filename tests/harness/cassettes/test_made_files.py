@@ -2,8 +2,8 @@ from hashlib import sha256
 
 import pytest
 
-from askgate.harness.assertions.evidence import Artifact, Evidence
 from askgate.harness.cassettes.made_files import lost_files, other_deletions, pair_files
+from askgate.harness.checks.evidence import Artifact, Evidence
 
 
 def made(path):

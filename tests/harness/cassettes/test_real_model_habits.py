@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from askgate.harness.models.recorded import TokenCount
-from askgate.harness.models.server import Request
-from askgate.harness.models.token_counts import replay_count
+from askgate.harness.endpoints.recorded import TokenCount
+from askgate.harness.endpoints.server import Request
+from askgate.harness.endpoints.token_counts import replay_count
 from tests.kit.projects import write_project
 from tests.kit.runs import DONE, FORMAT, call, live_run
 

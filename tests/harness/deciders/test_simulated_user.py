@@ -10,8 +10,8 @@ from askgate.gates.types import ElicitGate, EndConversation, Option, PermissionG
 from askgate.harness.deciders.protocol import Ask
 from askgate.harness.deciders.simulated_user import SimulatedUser
 from askgate.harness.deciders.unattended import Fail
-from askgate.harness.models.model_call import Model
-from askgate.harness.models.model_messages import Completion
+from askgate.harness.endpoints.model_call import Model
+from askgate.harness.endpoints.model_messages import Completion
 from askgate.harness.runs.asking import asking_score
 from askgate.harness.user import Fact, User
 from tests.kit import ROOT

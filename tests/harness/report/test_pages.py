@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from askgate.harness import events
-from askgate.harness.assertions.evidence import Evidence
+from askgate.harness.checks.evidence import Evidence
 from askgate.harness.explore.tree import Exploration, Fork, Leaf, LeftOut
 from askgate.harness.report.html import tree_svg, write_exploration, write_report
 from askgate.harness.report.html.drawing import draw_tree

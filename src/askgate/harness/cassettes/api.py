@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from askgate.harness.assertions.evidence import Evidence
+from askgate.harness.cases.scenario import Scenario
 from askgate.harness.cassettes.format import Cassette, read_cassette, write_cassette
 from askgate.harness.cassettes.late_verdicts import add_verdicts
 from askgate.harness.cassettes.plain_replay import replay_cassette, stored_scenario
 from askgate.harness.cassettes.source import Current, as_redacted, current_scenario, with_accepted
 from askgate.harness.cassettes.staleness import Staleness, edited_scenario_of_version_1, missing_scenario
+from askgate.harness.checks.evidence import Evidence
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.verdict import Failure, Findings
-from askgate.harness.scenarios.scenario import Scenario
 
 if TYPE_CHECKING:
     from askgate.harness.cassettes.rerun_answers import RerunTrust
@@ -39,7 +39,7 @@ class Replayer:
         self._staleness = Staleness()
         self._other_checks = None  # The assertions and rules of `assert_from`.
         if assert_from:
-            from askgate.harness.scenarios.loading import load_assertions
+            from askgate.harness.cases.loading import load_assertions
 
             self._other_checks = load_assertions(assert_from)
 

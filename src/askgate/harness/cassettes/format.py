@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from askgate.errors import RunError, UsageError
 from askgate.gates.types import Json
-from askgate.harness.assertions.evidence import Artifact, CommandOutcome, Evidence
 from askgate.harness.cassettes.seen import Seen
+from askgate.harness.checks.evidence import Artifact, CommandOutcome, Evidence
+from askgate.harness.endpoints.recorded import RecordedTurn
 from askgate.harness.events import Event
-from askgate.harness.models.recorded import RecordedTurn
 from askgate.harness.runs.folder import own_files
 from askgate.support.files import MIB, read_text, write_atomic
 
@@ -83,7 +83,7 @@ def read_cassette(path: Path) -> Cassette:
     try:
         label = msgspec.json.decode(text, type=_Label)
         if label.foreign_version is not None:
-            from askgate.harness.importers.cowork import read_cowork_cassette
+            from askgate.harness.cases.importers.cowork import read_cowork_cassette
 
             scenario, evidence = read_cowork_cassette(text, label.foreign_version, str(path))
             return Cassette.of(scenario, evidence, no_rerun="cowork-harness does not record the model's responses")

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from askgate.errors import UsageError
-from askgate.harness.assertions.judging import check_assertions
+from askgate.harness.cases.scenario import Scenario
 from askgate.harness.cassettes.format import SUFFIX, Cassette, write_cassette
 from askgate.harness.cassettes.plain_replay import replay_cassette
+from askgate.harness.checks.judging import check_assertions
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.verdict import Findings
-from askgate.harness.scenarios.scenario import Scenario
 
 
 def lacks_only_verdicts(result: RunResult, scenario: Scenario) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
-from askgate.harness.assertions.evidence import Artifact, Evidence, in_managed_folder
 from askgate.harness.cassettes.comparison import changed_lines
+from askgate.harness.checks.evidence import Artifact, Evidence, in_managed_folder
 
 # After its third number, a date must not take the first digits of an id that follows it.
 _UUID_OR_DATE = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d+([-_.:]\d+){2}([-_.:]\d+(?![a-z\d]))*")

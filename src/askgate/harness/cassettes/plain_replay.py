@@ -8,16 +8,16 @@ from askgate.errors import UsageError
 from askgate.gates.labels import InvalidReply
 from askgate.gates.types import Gate
 from askgate.harness import events
-from askgate.harness.assertions.evidence import Evidence
-from askgate.harness.assertions.judging import check_assertions
+from askgate.harness.cases.scenario import Scenario, scenario_from_data
 from askgate.harness.cassettes.answers import answer_again
 from askgate.harness.cassettes.format import RECORD_AGAIN, Cassette
+from askgate.harness.checks.evidence import Evidence
+from askgate.harness.checks.judging import check_assertions
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.events import Event
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.verdict import Failure, Findings
-from askgate.harness.scenarios.scenario import Scenario, scenario_from_data
 
 
 def stored_scenario(cassette: Cassette, path: Path) -> Scenario:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 from askgate.harness.cassettes.comparison import RerunComparison
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.scrubbing import Scrubber, with_strings
+from askgate.harness.endpoints.recorded import RecordedTurn
+from askgate.harness.endpoints.replaying import RecordedModel
 from askgate.harness.events import ToolReturned
-from askgate.harness.models.recorded import RecordedTurn
-from askgate.harness.models.replaying import RecordedModel
 
 
 class Playback(NamedTuple):

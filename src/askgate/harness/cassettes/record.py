@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from askgate.errors import UsageError
 from askgate.harness.agents.traits import traits_of
 from askgate.harness.agents.variables import passed_variables
-from askgate.harness.assertions.evidence import Evidence
-from askgate.harness.assertions.judge import carry_judgements
+from askgate.harness.cases.running import ScenarioRun
+from askgate.harness.cases.scenario import Scenario
 from askgate.harness.cassettes.format import SUFFIX, Cassette, recorded_source, write_cassette
 from askgate.harness.cassettes.late_verdicts import lacks_only_verdicts, place_for_unjudged
 from askgate.harness.cassettes.places import Places
@@ -21,16 +21,16 @@ from askgate.harness.cassettes.plain_replay import failures_in_replay
 from askgate.harness.cassettes.scrubbing import Scrubber, redacted_commands, stable_names, with_stable_ids, with_strings
 from askgate.harness.cassettes.size_limit import within_limit
 from askgate.harness.cassettes.source import source_file, with_source
+from askgate.harness.checks.evidence import Evidence
+from askgate.harness.checks.judge import carry_judgements
 from askgate.harness.deciders.protocol import GateDecider
-from askgate.harness.models.recorded import RecordedTurn
-from askgate.harness.models.recording import Recorder
-from askgate.harness.models.server import Backend
+from askgate.harness.endpoints.recorded import RecordedTurn
+from askgate.harness.endpoints.recording import Recorder
+from askgate.harness.endpoints.server import Backend
 from askgate.harness.runs.folder import slug
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.supervisor import ModelEndpoint, Observer
 from askgate.harness.runs.verdict import Failure, Findings
-from askgate.harness.scenarios.running import ScenarioRun
-from askgate.harness.scenarios.scenario import Scenario
 from askgate.harness.spec import RunSpec
 from askgate.support.redaction import Redactor
 
@@ -76,7 +76,7 @@ class RecordedRun(ScenarioRun):
         if why_no_rerun(spec):
             return endpoint
         if endpoint is None:
-            from askgate.harness.models.proxy import Proxy
+            from askgate.harness.endpoints.proxy import Proxy
 
             endpoint = ModelEndpoint(Proxy(), "live")
         self._recorder = Recorder(self.backend(endpoint.backend, workspace))

@@ -11,10 +11,7 @@ from askgate.errors import UsageError
 from askgate.harness import events
 from askgate.harness.agents.claude.sandbox import why_no_sandbox
 from askgate.harness.agents.variables import passed_variables
-from askgate.harness.assertions.assertion import Assertion
-from askgate.harness.assertions.command_runs import run_commands
-from askgate.harness.assertions.evidence import Artifact, CommandOutcome, Evidence, collect_evidence
-from askgate.harness.assertions.judging import check_assertions
+from askgate.harness.cases.scenario import Scenario
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.made_files import lost_files, other_deletions, other_differences, pair_files
 from askgate.harness.cassettes.places import Places
@@ -24,6 +21,10 @@ from askgate.harness.cassettes.recorded_turn_ends import RecordedTurnEnds
 from askgate.harness.cassettes.rerun_answers import RecordedAnswers, RerunTrust
 from askgate.harness.cassettes.scrubbing import Scrubber, is_scrubbed, redactor_like, with_strings
 from askgate.harness.cassettes.source import source_file
+from askgate.harness.checks.assertion import Assertion
+from askgate.harness.checks.command_runs import run_commands
+from askgate.harness.checks.evidence import Artifact, CommandOutcome, Evidence, collect_evidence
+from askgate.harness.checks.judging import check_assertions
 from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.unattended import Fail
@@ -34,7 +35,6 @@ from askgate.harness.runs.preflight import check_spec
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.supervisor import FinishedRun, ModelEndpoint, Supervisor
 from askgate.harness.runs.verdict import AssertionResult, Failure, Findings
-from askgate.harness.scenarios.scenario import Scenario
 from askgate.harness.spec import CLAUDE, RunSpec
 from askgate.support.redaction import user_patterns
 

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from askgate.errors import UsageError
 from askgate.gates.types import Json
+from askgate.harness.cases.scenario import Scenario, assertions_from_data, scenario_to_data
 from askgate.harness.cassettes.fingerprint import digest
 from askgate.harness.cassettes.format import RECORD_AGAIN, VERSION, Acceptance, Cassette
 from askgate.harness.cassettes.plain_replay import stored_scenario
 from askgate.harness.cassettes.seen import InputReader, Seen, digest_of, settings_of
 from askgate.harness.rules import Rule
-from askgate.harness.scenarios.scenario import Scenario, assertions_from_data, scenario_to_data
 from askgate.harness.spec import OPTIONS, RunSpec
 from askgate.support.json_text import map_strings
 
@@ -43,7 +43,7 @@ def current_scenario(cassette: Cassette, path: Path, *, must_read: bool = False)
     if not must_read and cassette.source_digest and digest(file) == cassette.source_digest:
         return Current(replace(stored_scenario(cassette, path), path=file))
 
-    from askgate.harness.scenarios.loading import load_scenario
+    from askgate.harness.cases.loading import load_scenario
 
     written = load_scenario(file)
     return Current(written.overridden(_recorded_flags(cassette, path)), written.spec)
@@ -134,7 +134,7 @@ def _flags_to_data(given: Mapping[str, Any], folder: Path) -> Json:
 
 def _as_written(scenario: Scenario, given: Mapping[str, Any]) -> tuple[Scenario, str | None]:
     """The scenario without its flags, and its file's digest if that alone shows whether it has changed."""
-    from askgate.harness.scenarios.loading import load_scenario
+    from askgate.harness.cases.loading import load_scenario
     from askgate.support.yaml_nodes import read_yaml
 
     if scenario.path is None:

@@ -53,7 +53,7 @@ def missing_scenario(cassette: Cassette, path: Path) -> str | None:
 
 def unrecorded_scenarios(folders: Sequence[Path], cassettes: Sequence[Path]) -> list[Path]:
     """Below `folders`, or beside one that is named `cassettes`."""
-    from askgate.harness.scenarios.loading import is_scenario
+    from askgate.harness.cases.loading import is_scenario
 
     recorded = {os.path.realpath(path.parent / source) for path in cassettes if (source := recorded_source(path))}
     files: set[Path] = set()

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from askgate.gates.replies import validate
 from askgate.gates.types import Question, QuestionGate
 from askgate.harness.agents.variables import passed_variables
+from askgate.harness.cases.scenario import Scenario
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.playback import Playback
@@ -18,13 +19,12 @@ from askgate.harness.cassettes.scrubbing import Scrubber, redactor_like
 from askgate.harness.deciders.fallback import with_user
 from askgate.harness.deciders.protocol import Ask, Decision
 from askgate.harness.deciders.unattended import Fail
+from askgate.harness.endpoints.recorded import RecordedTurn
+from askgate.harness.endpoints.server import Backend
 from askgate.harness.events import Event
 from askgate.harness.explore.tree import Fork, Selection
-from askgate.harness.models.recorded import RecordedTurn
-from askgate.harness.models.server import Backend
 from askgate.harness.runs.supervisor import FinishedRun, StopRun
 from askgate.harness.runs.verdict import Failure, Findings
-from askgate.harness.scenarios.scenario import Scenario
 from askgate.harness.spec import RunSpec
 from askgate.support.text import count, one_line
 

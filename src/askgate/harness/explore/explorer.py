@@ -10,13 +10,13 @@ from typing import NamedTuple
 import msgspec
 
 from askgate.errors import RunError, UsageError
+from askgate.harness.cases.scenario import Scenario
 from askgate.harness.cassettes.format import read_cassette
 from askgate.harness.explore import tree
 from askgate.harness.explore.branch import BranchPlan
 from askgate.harness.explore.leaves import run_leaf
 from askgate.harness.explore.resuming import resumed
 from askgate.harness.explore.tree import Exploration, Fork, Leaf, LeftOut, Selection, Strategy, address, coverage_key
-from askgate.harness.scenarios.scenario import Scenario
 from askgate.harness.suites.budget import Budget
 from askgate.harness.suites.pool import run_pool
 from askgate.support.locks import Lock

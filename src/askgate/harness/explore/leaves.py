@@ -6,19 +6,19 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from askgate.gates.types import QuestionAnswer, QuestionGate
-from askgate.harness.assertions.evidence import Evidence
+from askgate.harness.cases.scenario import Scenario, scenario_to_data
 from askgate.harness.cassettes.format import SUFFIX, write_cassette
 from askgate.harness.cassettes.record import make_cassette
 from askgate.harness.cassettes.size_limit import within_limit
+from askgate.harness.checks.evidence import Evidence
+from askgate.harness.endpoints.recorded import RecordedTurn
 from askgate.harness.explore.branch import Branch, BranchPlan
 from askgate.harness.explore.tree import Leaf, address
-from askgate.harness.models.recorded import RecordedTurn
 from askgate.harness.rules import Rule
 from askgate.harness.runs.folder import slug
 from askgate.harness.runs.pins import pinned_rules
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import LogSummary
-from askgate.harness.scenarios.scenario import Scenario, scenario_to_data
 from askgate.harness.suites.tally import is_error
 from askgate.support.files import write_atomic
 from askgate.support.text import one_line

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from askgate.errors import UsageError
 from askgate.harness.agents.variables import passed_variables
-from askgate.harness.assertions.evidence import Artifact, Evidence, collect_evidence, deleted_files
 from askgate.harness.cassettes.api import Replayer
 from askgate.harness.cassettes.format import find_cassettes, read_cassette
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.scrubbing import Scrubber, stable_names, with_strings
+from askgate.harness.checks.evidence import Artifact, Evidence, collect_evidence, deleted_files
 from askgate.harness.events import Event, RunStarted
 from askgate.harness.runs.folder import RunFolder, find_run, list_runs
 from askgate.harness.runs.result import RunResult

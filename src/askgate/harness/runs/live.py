@@ -166,7 +166,7 @@ def _serving(endpoint: ModelEndpoint | None) -> Iterator[str | None]:
     if endpoint is None:
         yield None
         return
-    from askgate.harness.models.server import serve
+    from askgate.harness.endpoints.server import serve
 
     with serve(endpoint.backend) as url:
         yield url

@@ -37,8 +37,8 @@ class Mocking:
         if not spec.mocks:
             yield spec
             return
+        from askgate.harness.endpoints.judges import judge_of
         from askgate.harness.mocks.serving import MockServers
-        from askgate.harness.models.judges import judge_of
 
         self._servers = MockServers(spec, judge_of(spec))
         with self._servers.serving(private_dir) as config:

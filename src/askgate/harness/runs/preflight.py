@@ -45,7 +45,7 @@ def check_spec(spec: RunSpec, *, allow_ungated: bool = False) -> None:
         _check_inputs("MCP config", [spec.mcp_config])
     check_agent(spec)
     if spec.model_script:
-        from askgate.harness.models.script import load_script
+        from askgate.harness.endpoints.script import load_script
 
         load_script(spec.model_script)
 

@@ -18,7 +18,7 @@ from askgate.harness.runs.verdict import Findings
 from askgate.harness.spec import RunSpec
 
 if TYPE_CHECKING:
-    from askgate.harness.models.server import Backend
+    from askgate.harness.endpoints.server import Backend
 
 Observer = Callable[[Event], None]
 
@@ -60,8 +60,8 @@ class Supervisor:
         """None lets the agent call its own provider."""
         if spec.model_script is None:
             return None
-        from askgate.harness.models.script import load_script
-        from askgate.harness.models.scripted import ScriptedModel
+        from askgate.harness.endpoints.script import load_script
+        from askgate.harness.endpoints.scripted import ScriptedModel
 
         model = ScriptedModel(load_script(spec.model_script), workspace)
         return ModelEndpoint(model, "scripted", lambda: model.failure, model.warnings)

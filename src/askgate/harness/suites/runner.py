@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from askgate.harness.cases.running import ScenarioRun, fallback_choice
 from askgate.harness.deciders.fallback import FallbackChoice, open_fallback
 from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.runs.result import RunResult
-from askgate.harness.scenarios.running import ScenarioRun, fallback_choice
 from askgate.harness.suites.batch import Ended, run_batch
 from askgate.harness.suites.trials import Trial
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from askgate.errors import UsageError
-from askgate.harness.scenarios.scenario import Scenario
+from askgate.harness.cases.scenario import Scenario
 
 T = TypeVar("T")
 

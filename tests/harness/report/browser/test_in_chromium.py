@@ -6,12 +6,12 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
 from askgate.harness import events
-from askgate.harness.evals.conclusion import Conclusion
 from askgate.harness.explore.tree import LeftOut
 from askgate.harness.report.html import tree_svg, write_exploration, write_report
 from askgate.harness.report.html.comparison import comparison_svg, write_eval_page
 from askgate.harness.report.html.pages import write_page
 from askgate.harness.report.html.rendering import render
+from askgate.harness.suites.conclusion import Conclusion
 from askgate.sensor.audit.conversations import History
 from askgate.sensor.audit.report import Report
 from tests.kit import transcripts, wait_until

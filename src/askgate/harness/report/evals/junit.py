@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from askgate.harness.evals.conclusion import Conclusion, fault_of
-from askgate.harness.evals.results import TrialResult
-from askgate.harness.evals.summary import trials_by_case
 from askgate.harness.report.evals import wording
 from askgate.harness.report.evals.text import eval_text
 from askgate.harness.report.footer import footer, problems
 from askgate.harness.report.junit import JunitProblem, junit_case, write_cases
+from askgate.harness.suites.conclusion import Conclusion, fault_of
+from askgate.harness.suites.results import TrialResult
+from askgate.harness.suites.summary import trials_by_case
 
 
 def write_eval_junit(conclusion: Conclusion, path: Path) -> None:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from askgate.harness.evals.conclusion import Conclusion
-from askgate.harness.evals.summary import CaseSummary, Figures
 from askgate.harness.report.evals import wording
 from askgate.harness.report.markdown import fitted, literal, table, write_blocks
+from askgate.harness.suites.conclusion import Conclusion
+from askgate.harness.suites.summary import CaseSummary, Figures
 
 _MOST_UNFOLDED = 10
 _MOST_LIST_CHARS = 3000

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from askgate.harness.evals.conclusion import Conclusion
-from askgate.harness.evals.summary import CaseSummary, Figures
 from askgate.harness.report.evals import wording
+from askgate.harness.suites.conclusion import Conclusion
+from askgate.harness.suites.summary import CaseSummary, Figures
 from askgate.support.text import count, one_line
 
 _MOST_CASES = 20

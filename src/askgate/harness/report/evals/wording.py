@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from askgate.harness.evals.comparison import Comparison, Interval
-from askgate.harness.evals.conclusion import Conclusion, fault_of
-from askgate.harness.evals.results import NEVER_LOADED
-from askgate.harness.evals.summary import CaseSummary, CheckSummary, Figures, Rate, Summary
+from askgate.harness.suites.comparison import Comparison, Interval
+from askgate.harness.suites.conclusion import Conclusion, fault_of
+from askgate.harness.suites.results import NEVER_LOADED
+from askgate.harness.suites.summary import CaseSummary, CheckSummary, Figures, Rate, Summary
 from askgate.support.text import count, one_line
 
 NONE = "-"

@@ -7,13 +7,13 @@ from pathlib import Path
 from markupsafe import Markup
 from msgspec import Struct
 
-from askgate.harness.evals.comparison import Comparison, compare
-from askgate.harness.evals.conclusion import Conclusion
-from askgate.harness.evals.results import TrialResult
-from askgate.harness.evals.summary import CaseSummary, CaseTrials, trials_by_case
 from askgate.harness.report.evals import wording
 from askgate.harness.report.html.pages import view_of, write_page
 from askgate.harness.report.html.rendering import render
+from askgate.harness.suites.comparison import Comparison, compare
+from askgate.harness.suites.conclusion import Conclusion
+from askgate.harness.suites.results import TrialResult
+from askgate.harness.suites.summary import CaseSummary, CaseTrials, trials_by_case
 
 _ROOM_FOR_RUNS = 5_000_000  # In characters. The runs past it are only named, so that the page still opens.
 _MOST_IN_PICTURE = 8

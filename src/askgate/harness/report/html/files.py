@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from askgate.harness.assertions.evidence import Evidence, deleted_files, in_managed_folder
-from askgate.harness.assertions.graded_text import image_type
+from askgate.harness.checks.evidence import Evidence, deleted_files, in_managed_folder
+from askgate.harness.checks.graded_text import image_type
 from askgate.harness.runs.fingerprints import files_left
 from askgate.harness.runs.folder import RunFolder
 from askgate.support.posix import read_regular

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from askgate.errors import UsageError
-from askgate.harness.assertions.evidence import Evidence
+from askgate.harness.checks.evidence import Evidence
 from askgate.harness.explore.tree import Exploration
 from askgate.harness.report.html.drawing import draw_tree
 from askgate.harness.report.html.files import MadeFile, files_made, files_recorded

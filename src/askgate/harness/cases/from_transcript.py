@@ -1,0 +1,82 @@
+"""From the user's side of a real conversation to a scenario that repeats it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import msgspec
+
+from askgate.gates.types import Option, Pick, Question
+from askgate.harness.cases.scenario import Scenario
+from askgate.harness.checks.assertion import Assertion
+from askgate.harness.rules import Rule
+from askgate.harness.runs.pins import pin_rule
+from askgate.harness.spec import RunSpec
+from askgate.support.redaction import Redactor
+from askgate.support.text import one_line
+
+
+class UserSide(Protocol):
+    host: str
+    folder: str
+    skills: list[str]
+    messages: list[str]
+    answers: list[tuple[Question, str]]
+
+
+def scenario_from(dialogue: UserSide, name: str, redactor: Redactor) -> Scenario:
+    def clean(text: str) -> str:
+        """Without secrets, and without paths that would lead a run to the real project."""
+        text = redactor.redact(text.encode(errors="replace").decode())
+        for folder, short in ((dialogue.folder, "."), (str(Path.home()), "~")):
+            text = text.replace(f"{folder}/", f"{short}/") if folder.count("/") > 1 else text
+        return text
+
+    prompt, *follow_ups = map(clean, dialogue.messages)
+    answers = [(_cleaned(question, clean), clean(answer)) for question, answer in dialogue.answers]
+    rules = _pins([(question, answer) for question, answer in answers if answer])
+    pinned = {question.text for question, answer in answers if answer}
+    notices = [
+        *(
+            f"the conversation used the skill {skill}: add its folder to `session.skills.local`"
+            for skill in dialogue.skills
+        ),
+        *(f"no pin, since it got no answer: {one_line(one.text)}" for one, _ in answers if one.text not in pinned),
+    ]
+    spec = RunSpec(name=name, prompt=prompt, follow_ups=follow_ups, rules=rules, agent=dialogue.host)
+    return Scenario(spec=spec, assertions=[Assertion("result", "success")], notices=list(dict.fromkeys(notices)))
+
+
+def _cleaned(question: Question, clean: Callable[[str], str]) -> Question:
+    options = tuple(Option(clean(label)) for label in question.labels)
+    return question._replace(text=clean(question.text), header=clean(question.header), options=options)
+
+
+def _pins(answers: Sequence[tuple[Question, str]]) -> list[Rule]:
+    """A question that got different answers has a pin for each time that it was asked."""
+    given = defaultdict(set)
+    for question, answer in answers:
+        given[question.text, question.header].add(answer)
+    times: Counter[tuple[str, str]] = Counter()
+    rules = []
+    for question, answer in answers:
+        times[key := (question.text, question.header)] += 1
+        rule = pin_rule(question, _picks(question, answer))
+        if len(given[key]) > 1:
+            rules.append(msgspec.structs.replace(rule, nth=times[key]))
+        elif times[key] == 1:
+            rules.append(rule)
+    return rules
+
+
+def _picks(question: Question, answer: str) -> list[Pick]:
+    """Hosts join several picks with a comma, which a label can have too."""
+    if answer in question.labels:
+        return [Pick(answer)]
+    picks, rest = [], f"{answer}, "
+    longest_first = sorted(question.labels, key=len, reverse=True) if question.multi_select else []
+    while label := next((label for label in longest_first if rest.startswith(f"{label}, ")), None):
+        picks.append(Pick(label))
+        rest = rest.removeprefix(f"{label}, ")
+    return [Pick(answer, own_words=True)] if rest else picks

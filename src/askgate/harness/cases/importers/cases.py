@@ -1,0 +1,115 @@
+"""What the importers of eval suites share: a case, and the limits on a suite that may be a stranger's."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from askgate.harness.cases.scenario import Scenario
+from askgate.harness.checks.assertion import Assertion
+from askgate.support.text import one_line
+from askgate.support.yaml_nodes import Node
+
+TIMEOUT_S = 300  # As in `claude plugin eval`.
+_NAME_CHARS = 200
+
+
+class CaseCheck(Struct, frozen=True):
+    name: str
+    assertion: Assertion
+    weight: float = 1.0
+    arm: Literal["with-only", "both"] = "both"  # `with-only` is a check that only a run with the skill can pass.
+
+    @classmethod
+    def of(cls, assertion: Assertion) -> "CaseCheck":
+        return cls(one_line(str(assertion), _NAME_CHARS), assertion)
+
+
+class Case(Struct, frozen=True, kw_only=True):
+    """The scenario's own assertions are waivers, which are not scored. A trial adds those of the checks."""
+
+    scenario: Scenario
+    checks: list[CaseCheck]
+    origin: str  # Its file and line.
+    subjects: list[str] = []  # Of the scenario's plugins, those under test.
+    runs: int | None = None
+    tags: list[str] = []
+
+    @property
+    def name(self) -> str:
+        return self.scenario.name
+
+
+class Trust(NamedTuple):
+    suite: bool = False  # --trust-suite
+    scaffold: bool = False  # --scaffold
+
+
+class SuiteLocation(NamedTuple):
+    """Where a suite lies. Paths are absolute."""
+
+    given: Path  # What the user named.
+    repository: Path
+    eval_folder: Path | None
+    trust: Trust
+
+    def holds(self, path: str | Path) -> bool:
+        real = os.path.realpath(path) if "\0" not in str(path) else ""
+        top = os.path.join(self.repository, "")
+        return f"{real}/".startswith(top) and ".git" not in real[len(top) :].split("/")
+
+    def require(self, path: str | Path, node: Node) -> None:
+        """Refuses a path that leads out of the repository, links included."""
+        if not self.holds(path):
+            raise node.error(
+                f"{path} is outside the repository {self.repository}", "Move it there: a suite reads nothing else."
+            )
+
+    def require_all(self, path: str | Path, node: Node) -> None:
+        """As `require`, and also for each link in a folder."""
+        self.require(path, node)
+        for folder, folders, files in os.walk(path):
+            for link in filter(os.path.islink, (os.path.join(folder, name) for name in folders + files)):
+                self.require(link, node)
+
+    def readable(self, file: Path) -> Path:
+        """A file of the suite itself, which must be a regular file in the repository."""
+        self.require(file, start_of(file))
+        if not file.is_file():
+            raise start_of(file).error("this is not a regular file", "Replace it with one.")
+        return file
+
+
+def start_of(file: Path) -> Node:
+    """For an error about a file as a whole."""
+    return Node({}, str(file), 1)
+
+
+def entries(node: Node, what: str) -> dict[str, Node]:
+    if isinstance(node.value, dict):
+        return node.value
+    if node.is_null:
+        return {}
+    raise node.error(f"{what} is a map of keys and values", "See docs/evals.md for an example.")
+
+
+def made_unique(names: Iterable[str]) -> list[str]:
+    """The second of two equal names gets ` (2)`."""
+    taken: Counter[str] = Counter()
+    unique = []
+    for name in names:
+        while taken[name]:
+            taken[name] += 1
+            name = f"{name} ({taken[name]})"
+        taken[name] = 1
+        unique.append(name)
+    return unique
+
+
+def with_unique_names(checks: Sequence[CaseCheck]) -> list[CaseCheck]:
+    names = made_unique(check.name for check in checks)
+    return [replace(check, name=name) for check, name in zip(checks, names, strict=True)]

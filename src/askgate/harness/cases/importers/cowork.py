@@ -1,0 +1,111 @@
+"""Reading the cassettes of cowork-harness, which hold Claude Code's own lines."""
+
+from collections.abc import Iterator
+from typing import Any, cast
+
+import msgspec
+from msgspec import Struct
+
+from askgate.errors import UsageError
+from askgate.gates.prose import waiting_question
+from askgate.gates.types import DialogGate, ElicitGate, Gate, Json, PermissionGate, Question, QuestionGate
+from askgate.gates.wire import ReplyJson
+from askgate.harness import events
+from askgate.harness.agents.claude.stream import ClaudeStream
+from askgate.harness.checks.evidence import Artifact, Evidence
+from askgate.harness.events import Event
+from askgate.harness.runs.folder import VERSION
+from askgate.support.json_text import parse_json
+
+
+class _Artifact(Struct):
+    path: str
+    bytes: int = 0
+    sha256: str = ""
+    body: str | None = None
+    encoding: str | None = None
+    truncated: bool = False
+
+
+class _Cassette(Struct, rename="camel"):
+    scenario: Json
+    events: list[str]
+    control_out: list[str] = []
+    artifacts: list[_Artifact] | None = None
+    pre_run_hashes: dict[str, str | None] | None = None
+
+
+def read_cowork_cassette(text: str, version: int, source: str) -> tuple[Json, Evidence]:
+    """Its scenario and its evidence. Raises `ValueError` for a damaged one.
+
+    Its answers stand as recorded, so its rules are left behind.
+    """
+    if not 9 <= version <= 12:
+        raise UsageError(
+            f"{source} is a cowork-harness cassette of version {version}; askgate reads 9 to 12",
+            "Record its scenario with `askgate record`.",
+        )
+    theirs = msgspec.json.decode(text, type=_Cassette)
+    scenario: Json = {key: theirs.scenario[key] for key in ("name", "prompt", "assert") if key in theirs.scenario}
+    if theirs.scenario.get("expect_denied"):
+        message = f"{source}: `expect_denied` needs the emulation of the Cowork app, which askgate does not have"
+        raise UsageError(message, "Record the scenario without it.")
+    before = theirs.pre_run_hashes
+    inputs = None if before is None else {path: sha or "" for path, sha in before.items()}
+    artifacts = [
+        Artifact(one.path, one.bytes, one.sha256, None if one.truncated or one.encoding == "base64" else one.body)
+        for one in theirs.artifacts or ()
+    ]
+    files = None if theirs.artifacts is None else {one.path: one.sha256 for one in artifacts}
+    return scenario, Evidence(events=list(_events(theirs)), inputs=inputs, files=files, artifacts=artifacts)
+
+
+def _events(theirs: _Cassette) -> Iterator[Event]:
+    responses = dict(_responses(theirs.control_out))
+    stream, last_turn = ClaudeStream(), None
+    yield events.RunStarted(VERSION, "", str(theirs.scenario.get("name", "")), "claude", "", False, "recorded")
+    yield events.UserSaid(str(theirs.scenario.get("prompt", "")))
+    for event in (output for line in theirs.events for output in stream.read(line) if not isinstance(output, dict)):
+        yield event
+        if isinstance(event, events.TurnEnded):
+            last_turn = event
+        elif isinstance(event, events.GateOpened):
+            gate = event.gate
+            if reply := _reply(gate, responses.get(gate.id)):
+                yield events.GateAnswered(cast(ReplyJson, {"id": gate.id} | reply), "replay")
+    if last_turn and (question := waiting_question(last_turn.text)):
+        yield events.Stalled(question)
+    yield events.RunEnded()
+
+
+def _responses(lines: list[str]) -> Iterator[tuple[str, Json]]:
+    for line in lines:
+        match parse_json(line):
+            case {"type": "control_response", "response": {"request_id": str(request_id), "response": dict(body)}}:
+                yield request_id, body
+
+
+def _reply(gate: Gate, response: Json | None) -> Json | None:
+    match gate, response:
+        case QuestionGate() as asked, {"updatedInput": {"answers": dict(answers)}}:
+            if all(answers.get(question.text) for question in asked.questions):
+                return {"answers": {one.text: _value(one, str(answers[one.text])) for one in asked.questions}}
+        case PermissionGate(), {"behavior": behavior}:
+            return {"behavior": behavior}
+        case DialogGate(), {"behavior": behavior}:
+            return {"behavior": "cancelled" if behavior == "cancelled" else "ok"}
+        case ElicitGate(), {"action": action, **rest}:
+            return {"action": action, "content": rest.get("content")}
+    return None
+
+
+def _value(question: Question, joined: str) -> Any:
+    """Undo the joining of selections with commas, which a label may hold too. The longest label wins."""
+    chosen, rest = [], f"{joined}, "
+    labels = sorted(question.labels, key=len, reverse=True)
+    while label := next((one for one in labels if one not in chosen and rest.startswith(f"{one}, ")), None):
+        chosen.append(label)
+        rest = rest[len(label) + 2 :]
+    if rest or (len(chosen) > 1 and not question.multi_select):
+        return {"text": joined}
+    return chosen if question.multi_select else chosen[0]

@@ -1,0 +1,202 @@
+"""skill-creator's `evals.json` in its many variants, and trigger sets."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from askgate.errors import UsageError
+from askgate.harness.cases.importers.cases import TIMEOUT_S, Case, CaseCheck, SuiteLocation, entries
+from askgate.harness.cases.importers.json_checks import (
+    CHECK_KEYS,
+    checks_of,
+    first_text,
+    items_of,
+    scalar_text,
+    sentence_check,
+)
+from askgate.harness.cases.importers.own_keys import keys_in, read_keys, with_own_keys
+from askgate.harness.cases.importers.plugins import has_manifest, is_skill, skill_names, skill_of_suite, up_to
+from askgate.harness.cases.scenario import Scenario
+from askgate.harness.checks.assertion import Assertion
+from askgate.harness.checks.triggers import Trigger
+from askgate.harness.inputs import PlacedFile
+from askgate.harness.spec import RunSpec
+from askgate.support.json_text import compact_json
+from askgate.support.text import one_line
+from askgate.support.yaml_nodes import Node
+
+_LIST_KEYS = ("evals", "cases", "test_cases", "tests", "scenarios", "queries", "evaluations")
+_PROMPT_KEYS = ("prompt", "question", "task", "query", "input", "user_prompt")
+_OUTCOME_KEYS = ("expected_output", "ground_truth", "expected_outcome", "expected")
+_KNOWN = {
+    *(*_PROMPT_KEYS, *_OUTCOME_KEYS, *CHECK_KEYS, "id", "name", "eval_name", "description", "category", "tags"),
+    *("files", "should_trigger", "expected_skill", "askgate"),
+}
+_QUERY_LISTS = {"should_trigger": "true", "should_not_trigger": "false"}
+_QUERY_GROUPS = ("triggers", "trigger_tests", "triggering")
+_KNOWN_AT_TOP = {
+    *_LIST_KEYS,
+    *_QUERY_LISTS,
+    *_QUERY_GROUPS,
+    "skill_name",
+    "skill",
+    "description",
+    "version",
+    "$schema",
+    "askgate",
+}
+_JUDGED_TIMEOUT_S = 3600  # The format has no limit, and its cases are whole tasks.
+
+
+def listed_cases(root: Node) -> list[Node] | None:
+    """None if this is no suite."""
+    if not isinstance(root.value, dict):
+        return root.value if isinstance(root.value, list) else None
+    lists = (root.value[key].value for key in _LIST_KEYS if key in root.value)
+    found = [one for one in lists if isinstance(one, list)]
+    if not found and first_text(root.value, *_PROMPT_KEYS):
+        return [root]
+    groups = (root, *(root.value[key] for key in _QUERY_GROUPS if key in root.value))
+    more = [case for one in found[1:] for case in one if has_prompt(case)]
+    more += [query for group in groups for query in _queries(group)]
+    return [*found[0], *more] if found else more or None
+
+
+def has_prompt(node: Node) -> bool:
+    return isinstance(node.value, dict) and not node.value.keys().isdisjoint(_PROMPT_KEYS)
+
+
+def _queries(group: Node) -> Iterator[Node]:
+    """The queries of a trigger set that is written as two lists, each as a case."""
+    if isinstance(group.value, list):
+        yield from (one for one in group.value if isinstance(one.value, dict) and "should_trigger" in one.value)
+    for key, expected in _QUERY_LISTS.items():
+        listed = group.value.get(key) if isinstance(group.value, dict) else None
+        for item in listed.value if listed and isinstance(listed.value, list) else ():
+            keys = item.value if isinstance(item.value, dict) else {"query": item}
+            yield Node(keys | {"should_trigger": Node(expected, item.source, item.line)}, item.source, item.line)
+
+
+def read_json_cases(root: Node, location: SuiteLocation) -> Iterator[Case | UsageError]:
+    listed = listed_cases(root)
+    if listed is None:
+        raise root.error("there is no list of cases here", 'The form is {"evals": [{"prompt": "..."}]}.')
+    reader = _SuiteReader(root, listed, location)
+    for number, node in enumerate(listed, 1):
+        try:
+            yield reader.case(node, number)
+        except UsageError as error:
+            yield error
+
+
+class _SuiteReader:
+    def __init__(self, root: Node, listed: list[Node], location: SuiteLocation) -> None:
+        top = root.value if isinstance(root.value, dict) and listed != [root] else {}
+        self._location, self._folder = location, Path(root.source).parent
+        written_name = first_text(top, "skill_name", "skill") or None
+        self._skill = skill_of_suite(self._folder, location.repository, written_name)
+        self._plugin = self._skill and _plugin_around(self._skill, location)
+        self._home = self._skill or (location.eval_folder.parent if location.eval_folder else self._folder)
+        self._name = written_name or self._home.name
+        self._layers = keys_in([location.eval_folder, self._folder], location)
+        self._layers += [read_keys(top["askgate"], location)] if "askgate" in top else []
+        unknown = [key for key in top if key not in _KNOWN_AT_TOP]
+        unknown += [key for one in listed if isinstance(one.value, dict) for key in one.value if key not in _KNOWN]
+        self._notices = [f"the key `{one_line(key, 60)}` is ignored" for key in dict.fromkeys(unknown)]
+
+    def case(self, node: Node, number: int) -> Case:
+        keys = entries(node, "a case")
+        if not (prompt := first_text(keys, *_PROMPT_KEYS)):
+            raise node.error("this case has no prompt", "Add `prompt`, as text.")
+        notices = list(self._notices)
+        checks, trigger = list(checks_of(keys)), self._trigger(keys, notices)
+        if not checks and not (trigger and "should_trigger" in keys):
+            checks = _outcome(keys)
+        files = [self._placed(item) for item in items_of(keys["files"])] if "files" in keys else []
+        plugins = [str(self._plugin)] if self._plugin else []
+        spec = RunSpec(
+            name=self._case_name(keys, prompt, number),
+            prompt=prompt + _input_files_line([file.to for file in files if file.to not in prompt]),
+            plugins=plugins,
+            files=files,
+            timeout_ms=(_JUDGED_TIMEOUT_S if checks else TIMEOUT_S) * 1000,
+        )
+        case = Case(
+            scenario=Scenario(spec=spec, notices=notices),
+            checks=[trigger, *checks] if trigger else checks,
+            origin=f"{node.source}:{node.line}",
+            subjects=plugins,
+            tags=[scalar_text(tag) for key in ("tags", "category") if key in keys for tag in items_of(keys[key])],
+        )
+        inline = [read_keys(keys["askgate"], self._location)] if "askgate" in keys else []
+        case = with_own_keys(case, self._layers + inline)
+        if not case.checks:
+            raise node.error("this case has nothing to check", "Add `expectations` or `expected_output`.")
+        return case
+
+    def _case_name(self, keys: dict[str, Node], prompt: str, number: int) -> str:
+        name = first_text(keys, "name", "eval_name", "id")
+        if not name and keys.keys() & {"query", "should_trigger"}:
+            return one_line(prompt, 80)
+        return one_line(name, 200) if name and not name.isdecimal() else f"{self._name}-{name or number}"
+
+    def _trigger(self, keys: dict[str, Node], notices: list[str]) -> CaseCheck | None:
+        """`should_trigger` is a switch or a name. `expected_skill` is a name, or null for none."""
+        node = keys.get("should_trigger")
+        node = keys.get("expected_skill") if node is None or node.is_null else node
+        if node is None:
+            return None
+        if not isinstance(node.value, str) or isinstance(node.plain(), float) or scalar_text(node).isdecimal():
+            raise node.error("expected true, false or the name of a skill", "Correct the value.")
+        word = scalar_text(node).lower()
+        is_switch = word in ("true", "yes", "false", "no", "none", "")
+        names = self._own_names() if is_switch else [scalar_text(node).rpartition(":")[2]]
+        if self._plugin and not is_switch and names[0] not in skill_names(self._plugin):
+            notices.append(f"it is not checked that {one_line(names[0])} loads, as that is no skill under test")
+            return None
+        expected = not is_switch or word in ("true", "yes")
+        name = f"{self._name if is_switch else names[0]} {'loads' if expected else 'does not load'}"
+        assertion = Assertion("should_trigger", Trigger(names, expected))
+        return CaseCheck(name, assertion, arm="with-only" if expected else "both")
+
+    def _own_names(self) -> list[str]:
+        names = list(skill_names(self._skill)) if self._skill else []
+        return [self._name] if not names or (self._name in names and not is_skill(self._home)) else names
+
+    def _placed(self, item: Node) -> PlacedFile:
+        """The workspace gets it under the path that the suite gives, which prompts often quote."""
+        written = first_text(item.value, "path", "source") if isinstance(item.value, dict) else scalar_text(item)
+        if not written or (isinstance(item.value, dict) and "content" in item.value):
+            raise item.error("an entry of `files` is a path", 'For example: "evals/files/costs.csv".')
+        bases = dict.fromkeys([self._home, self._folder, *up_to(self._location.repository, self._folder)])
+        places = [os.path.normpath(base / written) for base in bases]
+        source = next((one for one in places if self._location.holds(one) and os.path.exists(one)), None)
+        if source is None:
+            self._location.require(places[0], item)
+            raise item.error(f"the file {written} does not exist", f"Paths start from {self._home}.")
+        self._location.require_all(source, item)
+        relative = os.path.normpath(written)
+        try:
+            return PlacedFile(
+                source, os.path.basename(source) if relative.split("/")[0] in ("", ".", "..") else relative
+            )
+        except ValueError as error:
+            raise item.error(str(error), "Name another file.") from None
+
+
+def _plugin_around(skill: Path, location: SuiteLocation) -> Path:
+    """A skill runs with the rest of its plugin, unless the user named only the skill."""
+    plugin = skill.parent.parent
+    is_part = is_skill(skill) and skill.parent.name == "skills" and has_manifest(plugin)
+    return plugin if is_part and plugin.is_relative_to(location.given) else skill
+
+
+def _outcome(keys: dict[str, Node]) -> list[CaseCheck]:
+    for node in (keys[key] for key in _OUTCOME_KEYS if key in keys and items_of(keys[key])):
+        sentence = sentence_check(f"The outcome is as expected: {scalar_text(node) or compact_json(node.plain())}")
+        return [CaseCheck("expected output", sentence.assertion)]
+    return []
+
+
+def _input_files_line(files: list[str]) -> str:
+    return f"\n\nInput files: {', '.join(files)}" if files else ""

@@ -1,0 +1,141 @@
+"""Loading all the cases below some paths. One that does not load is reported, and the rest go on."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from askgate.errors import UsageError
+from askgate.harness.cases.importers.cases import Case, SuiteLocation, Trust, made_unique
+from askgate.harness.cases.importers.discovery import FoundSuite, find_suites
+from askgate.harness.cases.importers.json_cases import has_prompt, listed_cases, read_json_cases
+from askgate.harness.cases.importers.own_keys import FILE_NAMES, with_assertions
+from askgate.harness.cases.importers.plugin_cases import read_plugin_case
+from askgate.harness.cases.importers.plugins import is_plugin, repository_of
+from askgate.harness.cases.loading import load_scenario
+from askgate.support.files import MIB, read_text
+from askgate.support.json_nodes import parse_json_nodes
+
+_MAX_JSON_BYTES = 16 * MIB
+_SIGNS_OF_JSON = re.compile(r'"(should_(not_)?trigger|evals|expected_behavior)"\s*:')
+_SIGNS_OF_SCENARIO = [re.compile(rf"^{key}\s*:", re.MULTILINE) for key in ("prompt", "(assert|answers|model_script)")]
+
+
+class LoadedSuites(NamedTuple):
+    cases: list[Case]  # With distinct names.
+    errors: list[UsageError]
+
+
+def load_suites(paths: Sequence[Path], trust: Trust) -> LoadedSuites:
+    sites: dict[FoundSuite, SuiteLocation] = {}
+    for path in paths:
+        if not path.exists():
+            raise UsageError(f"{path} does not exist", "Name a plugin, a skill, a folder of them or a suite's file.")
+        given = path.resolve() if path.is_dir() else path.absolute().parent.resolve() / path.name
+        for found in find_suites(given):
+            sites.setdefault(found, SuiteLocation(given, _repository(found, given), found.eval_folder, trust))
+    cases: list[Case] = []
+    errors: dict[str, UsageError] = {}  # A broken file that many cases share is named once.
+    graded_by: set[Path] = set()
+    for found, location in sites.items():
+        if not (outcomes := list(_read(found, location))):
+            continue
+        graded_by.update(places := _places_of(found))
+        hidden = [str(place) for place in (*places, location.repository / ".git") if os.path.exists(place)]
+        for outcome in outcomes:
+            if isinstance(outcome, Case):
+                cases.append(_hiding(outcome, hidden))
+            else:
+                errors.setdefault(outcome.message, outcome)
+    return LoadedSuites(_with_unique_case_names(_hiding_neighbours(cases, graded_by)), list(errors.values()))
+
+
+def _repository(found: FoundSuite, given: Path) -> Path:
+    """The git repository. Outside one, the folder that the user named, or else the plugin around it."""
+    folder = found.path if found.kind == "case" else found.path.parent
+    if repository := repository_of(folder):
+        return repository
+    beside = found.eval_folder.parent if found.eval_folder else folder
+    plugin = next(filter(is_plugin, (beside, *beside.parents[:2])), beside)
+    return given if plugin.is_relative_to(given) else plugin
+
+
+def _read(found: FoundSuite, location: SuiteLocation) -> Iterator[Case | UsageError]:
+    try:
+        if found.kind == "case":
+            yield read_plugin_case(found.path, location)
+        elif found.kind == "json":
+            yield from _read_json(found, location)
+        elif found.certain or all(sign.search(_text_if_any(found.path, location)) for sign in _SIGNS_OF_SCENARIO):
+            scenario = load_scenario(found.path)
+            case = Case(scenario=scenario, checks=[], origin=f"{found.path}:1", subjects=scenario.spec.plugins)
+            yield with_assertions(case, scenario.assertions)
+    except UsageError as error:
+        yield error
+
+
+def _read_json(found: FoundSuite, location: SuiteLocation) -> Iterator[Case | UsageError]:
+    if found.certain or _SIGNS_OF_JSON.search(_text_if_any(found.path, location)):
+        root = parse_json_nodes(read_text(location.readable(found.path), _MAX_JSON_BYTES), str(found.path))
+        if found.certain or any(map(has_prompt, listed_cases(root) or ())):
+            yield from read_json_cases(root, location)
+
+
+def _text_if_any(file: Path, location: SuiteLocation) -> str:
+    """Empty for an unreadable file, unless it is named like a trigger set: its cases must not go missing silently."""
+    try:
+        return read_text(location.readable(file), _MAX_JSON_BYTES)
+    except UsageError:
+        if location.eval_folder and "trigger" in file.name.lower():
+            raise
+        return ""
+
+
+def _places_of(found: FoundSuite) -> list[Path]:
+    """The files and folders that show how a case is graded or answered. The agent must not read them."""
+    if found.kind == "yaml":
+        return [found.path]
+    if found.eval_folder and not is_plugin(found.eval_folder):
+        return [found.eval_folder]
+    return [found.path, *(found.path.parent / name for name in FILE_NAMES)]
+
+
+def _hiding(case: Case, places: Sequence[str]) -> Case:
+    hidden = dict.fromkeys([*case.scenario.spec.hidden, *places])
+    return replace(case, scenario=case.scenario.with_spec(hidden=list(hidden)))
+
+
+def _hiding_neighbours(cases: list[Case], graded_by: set[Path]) -> list[Case]:
+    """The other suites in a case's plugin may give its answers away."""
+    inside: dict[str, list[str]] = {subject: [] for case in cases for subject in case.subjects}
+    for place in sorted(place for place in graded_by if place.is_dir()):
+        for up in map(str, place.parents):
+            inside.get(up, []).append(str(place))
+    return [_hiding(case, [place for one in case.subjects for place in inside[one]]) for case in cases]
+
+
+def _with_unique_case_names(cases: list[Case]) -> list[Case]:
+    """Cases of one name get their plugin's folder before it, and then a number after it."""
+    counts = Counter(case.name for case in cases)
+    owners = Counter((case.name, _owner(case)) for case in cases)
+    qualified = (
+        f"{_owner(case)}/{case.name}" if counts[case.name] > owners[case.name, _owner(case)] else case.name
+        for case in cases
+    )
+    return [
+        case if name == case.name else _renamed(case, name)
+        for case, name in zip(cases, made_unique(qualified), strict=True)
+    ]
+
+
+def _owner(case: Case) -> str:
+    return os.path.basename(case.subjects[0]) if case.subjects else ""
+
+
+def _renamed(case: Case, name: str) -> Case:
+    notices = [*case.scenario.notices, "another case has the same name, so the results tell them apart by a new one"]
+    return replace(case, scenario=replace(case.scenario.with_spec(name=name), notices=notices))

@@ -1,0 +1,67 @@
+"""From a finished run to a scenario that repeats it."""
+
+import msgspec
+
+from askgate.errors import UsageError
+from askgate.gates.types import Answer, QuestionAnswer, QuestionGate
+from askgate.harness.cases.scenario import Scenario
+from askgate.harness.checks.assertion import Assertion
+from askgate.harness.checks.evidence import collect_evidence, in_managed_folder
+from askgate.harness.checks.observed import Observed
+from askgate.harness.runs.delivery import Settled
+from askgate.harness.runs.folder import RunFolder
+from askgate.harness.runs.pins import pinned_rules
+from askgate.harness.runs.summary import LogSummary
+from askgate.harness.spec import RunSpec
+
+_MOST_OF_A_KIND = 20
+
+
+def scaffold(folder: RunFolder, name: str | None = None) -> Scenario:
+    """Its rules give the run's answers again, and its assertions start from what the run did."""
+    if not folder.result.exists():
+        raise UsageError(f"the run {folder.run_id} has not finished", f"See `askgate status {folder.path}`.")
+    spec, evidence = folder.read(folder.spec, RunSpec), collect_evidence(folder)
+    reading = LogSummary(evidence.events)
+    result = reading.result(None)
+    chat = [one for one in reading.delivery.settled if _is_chat(one)]
+    pinned = [one for one in reading.delivery.settled if not _is_chat(one) and one.record.by != "user"]
+    rules = pinned_rules(pinned, reading.start.workspace)
+    # A denial that was never needed still guards the next run.
+    rules += [rule for rule in spec.rules if rule.decide == "deny" and rule not in rules]
+    spec = msgspec.structs.replace(spec, name=name or spec.name, rules=rules, turn_ends="questions")
+    spec = spec.overridden({"follow_ups": [text for one in chat for text in _words(one.answer)]})
+    if (replies := sum(isinstance(one.gate, QuestionGate) and one.gate.prose for one in pinned)) > spec.reply_limit:
+        spec = spec.overridden({"max_replies": replies})
+    notices = [f"the run failed, so the scenario may too: {failure.message}" for failure in result.verdict.failures[:1]]
+    return Scenario(spec=spec, assertions=_assertions(Observed(evidence, result), pinned), notices=notices)
+
+
+def _is_chat(settled: Settled) -> bool:
+    """A message that a channel sent where the agent did not wait for one. It becomes a follow-up."""
+    unprompted = isinstance(settled.gate, QuestionGate) and settled.gate.ending != "waits"
+    return unprompted and settled.record.by not in ("scripted", "user")
+
+
+def _words(answer: Answer) -> list[str]:
+    return list(answer.joined().values()) if isinstance(answer, QuestionAnswer) else []
+
+
+def _assertions(run: Observed, pinned: list[Settled]) -> list[Assertion]:
+    gates = [one.gate for one in pinned if isinstance(one.gate, QuestionGate) and one.delivered]
+    texts = (question.text for gate in gates for question in gate.questions if question.options)
+    questions = dict.fromkeys(text for text in texts if run.workspace not in text)
+    answers = sum(gate.ending == "waits" for gate in gates)
+    files = [one.path for one in run.evidence.artifacts if _is_worth_asserting(one.path)]
+    return [
+        Assertion("result", "success"),
+        *(Assertion("question_asked", text) for text in list(filter(None, questions))[:_MOST_OF_A_KIND]),
+        *([Assertion("gate_answer_count_min", answers)] if answers else []),
+        *(Assertion("file_exists", path) for path in files[:_MOST_OF_A_KIND]),
+        *([Assertion("clarify_clean", True)] if run.evidence.unresolved == [] else []),
+    ]
+
+
+def _is_worth_asserting(path: str) -> bool:
+    """Hidden files are mostly caches, except those that a skill writes for the agent, such as a command."""
+    return "/." not in (path if in_managed_folder(path) else f"/{path}")

@@ -1,0 +1,62 @@
+"""Executing the commands of `command` assertions. A plain replay never comes here."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from askgate.errors import UsageError
+from askgate.harness.agents.claude.sandbox import sandbox_settings, why_no_sandbox
+from askgate.harness.agents.hidden import hidden_from
+from askgate.harness.agents.variables import run_variables
+from askgate.harness.checks.assertion import Assertion
+from askgate.harness.checks.command_check import CommandCheck, shared_runs
+from askgate.harness.checks.evidence import CommandOutcome
+from askgate.harness.claude_binary import clean_environment
+from askgate.harness.runs.confinement import confined
+from askgate.harness.runs.fingerprints import keep_files_left
+from askgate.harness.runs.folder import RunFolder
+from askgate.harness.runs.shell import run_to_end, shell_command
+from askgate.harness.spec import RunSpec
+from askgate.support.text import one_line
+
+# A sandbox that cannot start also exits with a code, which must not pass for the command's own.
+_STARTED = "started\n"
+_SAY_STARTED = ("/bin/sh", "-c", 'echo started; exec "$@"', "sh")
+
+
+def commands_in(assertions: Sequence[Assertion]) -> list[CommandCheck]:
+    return [assertion.value for assertion in assertions if isinstance(assertion.value, CommandCheck)]
+
+
+def check_commands(assertions: Sequence[Assertion], spec: RunSpec) -> None:
+    if commands_in(assertions) and not spec.allow_unsandboxed and (problem := why_no_sandbox()):
+        raise UsageError(
+            f"the assertion `command` runs code that the model wrote, and there is no sandbox: {problem}",
+            "See `askgate doctor`, or add --allow-unsandboxed on a machine that you can throw away.",
+        )
+
+
+def run_commands(assertions: Sequence[Assertion], folder: RunFolder, spec: RunSpec) -> list[CommandOutcome]:
+    """Runs them in order. Assertions that share a run of a command give it the shortest of their limits."""
+    check_commands(assertions, spec)
+    keep_files_left(folder)
+    return [
+        _run(checks[0].run, min(check.timeout_ms for check in checks), folder, spec)
+        for checks in shared_runs(commands_in(assertions))
+    ]
+
+
+def _run(text: str, limit_ms: int, folder: RunFolder, spec: RunSpec) -> CommandOutcome:
+    with tempfile.TemporaryDirectory(prefix="askgate-", ignore_cleanup_errors=True) as name:
+        temporary, command = Path(name).resolve(), [*_SAY_STARTED, *shell_command(text)]
+        if why_no_sandbox() is None:
+            credentials = sandbox_settings()["filesystem"]["denyRead"]
+            hidden = hidden_from(spec, folder.workspace, folder.agent_dir, also=credentials)
+            command = confined(command, folder.workspace, temporary, hidden)
+        environment = clean_environment(temporary / "home") | {"TMPDIR": str(temporary)}
+        environment |= run_variables(spec, folder.workspace, folder.agent_dir)
+        ended = run_to_end(command, environment, folder.workspace, limit_ms / 1000)
+    if ended.exit_code is not None and not ended.is_cut and _STARTED not in ended.output:
+        return CommandOutcome(text, not_run=f"the sandbox did not start: {one_line(ended.output, 300)}")
+    output = ended.output if ended.is_cut else ended.output.partition(_STARTED)[2]
+    return CommandOutcome(text, ended.exit_code, output, ended.is_cut)

@@ -1,0 +1,59 @@
+import re
+
+from askgate.harness.checks.command_check import CommandCheck, shared_runs
+from askgate.harness.checks.evidence import CommandOutcome
+from askgate.harness.checks.kinds import Family, Finding, NotChecked, listing
+from askgate.harness.checks.matching import first_found, missing_from
+from askgate.harness.checks.observed import Observed
+from askgate.support.text import one_line
+
+family = Family("Commands")
+
+_SHOWN_CHARS = 600
+# A missing program or file leaves the exit code 0 after `!` or before a pipe, so its message is looked for.
+# Messages from a script that the command runs start with that script's name, and do not match.
+_NOT_FOUND = re.compile(r"(?m)^\S*bash: line \d+: \S+: command not found$|\Agrep: .+: No such file or directory\Z")
+
+
+@family.assertion("{run: git log -1 --format=%s, matches: discount}")
+def command(run: Observed, check: CommandCheck) -> Finding:
+    """The command, run in the workspace afterwards with no network, exits with `exit_code` (0) within `timeout_ms`
+    (120000), and its output meets those of `contains`, `not_contains`, `matches` and `not_matches` that are given."""
+    outcome = _outcome_of(check, run)
+    if outcome.not_run:
+        raise NotChecked(outcome.not_run)
+    output = outcome.output.rstrip("\n")
+    ending = f"its output ends {_ending(output)}" if output.strip() else "it printed nothing"
+    if outcome.exit_code is None:
+        return Finding(False, f"it was stopped at its time limit; {ending}")
+    if outcome.exit_code != check.exit_code:
+        return Finding(False, f"it exited with code {outcome.exit_code}; {ending}")
+    if found := first_found(output, check.not_contains, check.not_matches):
+        return Finding(False, f"its output has {found}")
+    missing = missing_from(output, check.contains, check.matches)
+    if outcome.is_cut and (missing or check.not_contains or check.not_matches):
+        raise NotChecked("only the end of its long output was kept; have it print less, such as through grep")
+    if missing:
+        return Finding(False, f"{listing('missing', missing)}; {ending}")
+    if check.exit_code != 127 and (unfound := _NOT_FOUND.search(output)) and not (check.contains or check.matches):
+        raise NotChecked(f"a part of it did not run: {one_line(unfound[0], 200)}")
+    return Finding(True, f"it exited with code {outcome.exit_code}; {ending}")
+
+
+def _outcome_of(check: CommandCheck, run: Observed) -> CommandOutcome:
+    """A replay may have fewer runs of the command than the scenario now asks for. Then the last one counts."""
+    outcomes = [one for one in run.evidence.commands if one.run == check.run]
+    if not outcomes:
+        raise NotChecked(
+            "there is no outcome of this command: only a scenario's whole run or rerun executes it, "
+            "and `replay --rerun --accept` adds it to a cassette"
+        )
+    runs = (checks for checks in shared_runs(run.commands) if checks[0].run == check.run)
+    paired = zip(runs, outcomes, strict=False)
+    return next((outcome for checks, outcome in paired if any(one is check for one in checks)), outcomes[-1])
+
+
+def _ending(output: str) -> str:
+    """A test runner prints its verdict last."""
+    ellipsis = "…" if len(output) > _SHOWN_CHARS else ""
+    return f'"{ellipsis}{one_line(output[-_SHOWN_CHARS:], 2 * _SHOWN_CHARS)}"'

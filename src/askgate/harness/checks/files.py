@@ -1,0 +1,167 @@
+from collections.abc import Callable
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from askgate.harness.checks import gaps
+from askgate.harness.checks.evidence import in_managed_folder, is_written_by_host
+from askgate.harness.checks.json_values import JsonCheck
+from askgate.harness.checks.kinds import Family, Finding, NotChecked, known, listing
+from askgate.harness.checks.matching import (
+    Count,
+    FilePath,
+    Glob,
+    LiteralText,
+    Pattern,
+    check_patterns,
+    first_found,
+    listed,
+    missing_from,
+    quoted,
+)
+from askgate.harness.checks.observed import Observed
+from askgate.harness.checks.paths import check_path, is_glob, names_path
+from askgate.harness.checks.workspace_files import find, is_encoded, link_on_the_way, none_found, size_of, text_of
+from askgate.support.json_text import parse_json
+
+family = Family("Files")
+
+
+class TextCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    artifact: FilePath
+    contains: LiteralText | list[LiteralText] = []
+    not_contains: LiteralText | list[LiteralText] = []
+    matches: Pattern | None = None
+    not_matches: Pattern | None = None
+
+    def __post_init__(self) -> None:
+        check_path(self.artifact)
+        check_patterns(self.matches, self.not_matches)
+        if not (self.contains or self.not_contains or self.matches or self.not_matches):
+            raise ValueError("give one of `contains`, `not_contains`, `matches` and `not_matches`")
+
+
+class SizeCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    artifact: FilePath
+    min: Count | None = None
+    max: Count | None = None
+
+    def __post_init__(self) -> None:
+        check_path(self.artifact)
+        if self.min is None and self.max is None:
+            raise ValueError("give `min` or `max`, in bytes")
+        if self.max is not None and (self.min or 0) > self.max:
+            raise ValueError("`min` is above `max`")
+
+
+@family.assertion("outputs/report.md")
+def file_exists(run: Observed, path: FilePath) -> Finding:
+    """After the run the workspace has such a file, or such a folder with a file in it."""
+    if found := find(run, path, in_folders=True):
+        return Finding(True, listing("there exists", found) if is_glob(path) else f"{path} exists")
+    return none_found(run)
+
+
+@family.assertion("outputs/*.tmp")
+def file_absent(run: Observed, path: FilePath) -> Finding:
+    """After the run the workspace has no such file."""
+    return file_exists(run, path).negated().unless(link_on_the_way(run, path), gaps.in_the_run(run))
+
+
+@family.assertion("outputs/report.md")
+def user_visible_artifact(run: Observed, path: FilePath) -> Finding:
+    """The same as `file_exists`."""
+    return file_exists(run, path)
+
+
+@family.assertion("{artifact: outputs/report.md, contains: [Total], not_matches: TODO}")
+def artifact_text(run: Observed, check: TextCheck) -> Finding:
+    """The file's text has all of `contains` and none of `not_contains`, matches `matches` and does not match
+    `not_matches`. Give any of the four."""
+
+    def check_file(path: str) -> Finding:
+        text = text_of(run, path)
+        if missing := missing_from(text, check.contains, check.matches):
+            return Finding(False, f"{listing('missing', missing)}; the file has {quoted(text)}")
+        if found := first_found(text, check.not_contains, check.not_matches):
+            return Finding(False, f"the file has {found}")
+        if (check.not_contains or check.not_matches) and is_encoded(text):
+            raise NotChecked(f"{path} is not text")
+        return Finding(True, f"the file has {quoted(text, 100)}")
+
+    return _each_file(run, check.artifact, check_file)
+
+
+@family.assertion("{artifact: outputs/totals.json, path: rows.0.amount, gt: 0}")
+def artifact_json(run: Observed, check: JsonCheck) -> Finding:
+    """The file is JSON, and the value at the dotted `path` meets each of `equals`, `in`, `gt`, `exists`, `absent`
+    and `is_null` that is given. With none it must exist. For `absent`, the value's parent must exist."""
+
+    def check_file(path: str) -> Finding:
+        try:
+            document = parse_json(text_of(run, path))
+        except ValueError as error:
+            return Finding(False, f"the file is not JSON: {error}")
+        return check.apply_to(document)
+
+    return _each_file(run, check.artifact, check_file)
+
+
+@family.assertion("{artifact: outputs/memo.docx, min: 1000}")
+def artifact_size(run: Observed, check: SizeCheck) -> Finding:
+    """The file has at least `min` and at most `max` bytes. Give either, or both."""
+
+    def check_file(path: str) -> Finding:
+        size = size_of(run, path)
+        holds = size >= (check.min or 0) and (check.max is None or size <= check.max)
+        return Finding(holds, f"the file has {size:,} bytes")
+
+    return _each_file(run, check.artifact, check_file)
+
+
+@family.assertion("[outputs/*.md]")
+def no_unexpected_files(run: Observed, allowed: Glob | list[Glob]) -> Finding:
+    """Every file that the run created matches one of these globs; `[]` allows none. The folders that askgate and the
+    agent keep for themselves, such as `.claude`, do not count."""
+    before, after = _before_and_after(run)
+    created = [path for path in after if path not in before and not in_managed_folder(path)]
+    unexpected = [path for path in created if not any(names_path(glob, path) for glob in listed(allowed))]
+    return Finding(not unexpected, listing("unexpected", unexpected)).unless(gaps.in_the_run(run))
+
+
+@family.assertion("uploads/**")
+def input_unmodified(run: Observed, globs: Glob | Annotated[list[Glob], Meta(min_length=1)]) -> Finding:
+    """The files that were there before the run and match these globs are unchanged. Each glob must match a file."""
+    before, after = _before_and_after(run)
+    touched = []
+    for glob in listed(globs):
+        is_explicit = in_managed_folder(glob)
+        inputs = [path for path in before if names_path(glob, path) and (is_explicit or not is_written_by_host(path))]
+        if not any(is_explicit or not in_managed_folder(path) for path in inputs):
+            shown = (path for path in before if not in_managed_folder(path))
+            return Finding(False, f"no input matches {glob!r}; {listing('inputs', shown)}")
+        touched += [path + " (deleted)" * (path not in after) for path in inputs if after.get(path) != before[path]]
+    return Finding(not touched, listing("changed", touched)).unless(gaps.in_the_run(run))
+
+
+def _each_file(run: Observed, glob: str, check_file: Callable[[str], Finding]) -> Finding:
+    """There must be a file, and every one must pass. One that fails outweighs one that cannot be read."""
+    passed, unread = [], []
+    for path in find(run, glob):
+        try:
+            holds, evidence = check_file(path)
+        except NotChecked as missing:
+            unread.append(str(missing))
+            continue
+        evidence = f"{path}: {evidence}" if is_glob(glob) else evidence
+        if not holds:
+            return Finding(False, evidence)
+        passed.append(evidence)
+    if not passed and not unread:
+        return none_found(run)
+    shown = passed[0] if len(passed) == 1 else listing(f"{len(passed)} files", passed)
+    return Finding(True, shown).unless(*unread, gaps.in_the_run(run))
+
+
+def _before_and_after(run: Observed) -> tuple[dict[str, str], dict[str, str]]:
+    return known(run.evidence.inputs, "the files before the run"), known(run.evidence.files, "the files after the run")

@@ -1,0 +1,66 @@
+"""Judging assertions on evidence. A live run and a replay share it."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from askgate.harness.checks.assertion import Assertion
+from askgate.harness.checks.evidence import CommandOutcome, Evidence
+from askgate.harness.checks.kinds import NotChecked
+from askgate.harness.checks.mistakes import error_in
+from askgate.harness.checks.observed import Observed
+from askgate.harness.runs.result import RunResult
+from askgate.harness.runs.verdict import AssertionResult, FailureCode, Findings
+
+if TYPE_CHECKING:
+    from askgate.harness.endpoints.model_call import Model
+
+Execute = Callable[[], list[CommandOutcome]]
+
+# The failures of a verdict that an assertion declares to be expected.
+_EXPECTED: dict[FailureCode, Assertion] = {
+    "agent": Assertion("result", "error"),
+    "stalled": Assertion("allow_stall", True),
+}
+
+
+def check_assertions(
+    assertions: Sequence[Assertion],
+    evidence: Evidence,
+    result: RunResult,
+    *,
+    ask_judge: bool,
+    execute: Execute | None = None,
+    judge: "Model | None" = None,
+) -> Findings:
+    """With `ask_judge`, a model gives the verdicts that `evidence.judgements` lacks, and they are added to it.
+
+    `execute` runs the commands of the `command` assertions, and their outcomes go into `evidence` too.
+    """
+    run = Observed(evidence, result, ask_judge=ask_judge)
+    run.judge = judge
+    run.expectations = [one.value for one in assertions if one.key == "expectation"]
+    run.commands = [one.value for one in assertions if one.key == "command"]
+    # A command can change the workspace, which the others must see as it was left.
+    early = {index: _check(one, run) for index, one in enumerate(assertions) if one.key != "command"}
+    if execute and run.commands:
+        evidence.commands = execute()
+    return Findings(
+        assertions=[early.get(index) or _check(one, run) for index, one in enumerate(assertions)],
+        expected=[code for code, assertion in _EXPECTED.items() if assertion in assertions],
+        spent=run.spent,
+    )
+
+
+def _check(assertion: Assertion, run: Observed) -> AssertionResult:
+    try:
+        finding = assertion.kind.check(run, assertion.value)
+    except NotChecked as missing:
+        return AssertionResult(str(assertion), "not checked", str(missing))
+    if finding.holds and (error := error_in(assertion)):  # A cassette can hold what a run would have refused.
+        return AssertionResult(str(assertion), "not checked", f"{error.message}. {error.hint}")
+    is_live = run.evidence.workspace is not None
+    if is_live and not finding.holds and not assertion.kind.depends_on_answers:
+        run.evidence.found_live.append(str(assertion))
+    elif not is_live and finding.holds and str(assertion) in run.evidence.found_live:
+        return AssertionResult(str(assertion), "not checked", "it failed when recorded, on text since redacted")
+    return AssertionResult(str(assertion), "passed" if finding.holds else "failed", finding.evidence)

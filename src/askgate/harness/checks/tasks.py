@@ -1,0 +1,79 @@
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from askgate.gates.patterns import names_tool
+from askgate.harness.checks import gaps
+from askgate.harness.checks.kinds import Family, Finding, listing
+from askgate.harness.checks.matching import Count, NamePattern, OnlyTrue, check_patterns, matching
+from askgate.harness.checks.observed import Observed
+from askgate.support.text import count
+
+family = Family("Tasks")
+
+
+class _ListedTask(Struct):
+    id: str
+    subject: str
+    status: str = "pending"
+
+
+class TaskStatus(Struct, frozen=True, forbid_unknown_fields=True):
+    match: NamePattern
+    status: Literal["pending", "in_progress", "completed", "cancelled", "deleted"]
+
+    def __post_init__(self) -> None:
+        check_patterns(self.match)
+
+
+@family.assertion("true")
+def all_tasks_completed(run: Observed, _: OnlyTrue) -> Finding:
+    """The agent's task list has a task, and every task that it did not delete is completed."""
+    tasks = [task for task in _tasks(run) if task.status != "deleted"]
+    unfinished = [task for task in tasks if task.status != "completed"]
+    completed = Finding(bool(tasks) and not unfinished, _describe(run, "tasks", unfinished or tasks))
+    return completed.unless(gaps.in_the_run(run))
+
+
+@family.assertion("3")
+def task_count_min(run: Observed, least: Count) -> Finding:
+    """The agent put at least this many tasks on its list."""
+    tasks = _tasks(run)
+    return Finding(len(tasks) >= least, _describe(run, count(len(tasks), "task"), tasks))
+
+
+@family.assertion("{match: draft, status: completed}")
+def task_status(run: Observed, wanted: TaskStatus) -> Finding:
+    """A task whose subject or id matches ended in this status."""
+    tasks = _tasks(run)
+    named = [task for task in tasks if matching(wanted.match, task.subject) or matching(wanted.match, task.id)]
+    has_status = any(task.status == wanted.status for task in named)
+    return Finding(has_status, _describe(run, "tasks", named or tasks)).unless(gaps.in_the_run(run))
+
+
+def _tasks(run: Observed) -> list[_ListedTask]:
+    tasks: dict[str, _ListedTask] = {}
+    for call in run.calls:
+        if not call.result or call.failed:
+            continue
+        if call.name == "TaskCreate":
+            numbered = re.search(r"#(\w+)", call.result.text)
+            task_id = numbered[1] if numbered else str(len(tasks) + 1)
+            tasks[task_id] = _ListedTask(task_id, str(call.input.get("subject", "")))
+        elif call.name == "TaskUpdate" and (task := tasks.get(str(call.input.get("taskId")))):
+            task.subject = str(call.input.get("subject") or task.subject)
+            task.status = str(call.input.get("status") or task.status)
+        elif isinstance(todos := call.input.get("todos"), list) and "todo" in call.name.lower():
+            # Each call gives the whole list. A task that was dropped keeps the last status that it had.
+            for number, todo in enumerate((todo for todo in todos if isinstance(todo, dict)), 1):
+                subject = str(todo.get("content", ""))
+                tasks[subject] = _ListedTask(str(todo.get("id", number)), subject, str(todo.get("status", "pending")))
+    return list(tasks.values())
+
+
+def _describe(run: Observed, what: str, tasks: list[_ListedTask]) -> str:
+    tools = run.session.tools
+    if not tasks and tools and not any(names_tool("TaskCreate|.*Todo.*", tool) for tool in tools):
+        return "no tasks: with this model the agent has no task tools"
+    return listing(what, (f"{task.subject} ({task.status})" for task in tasks))

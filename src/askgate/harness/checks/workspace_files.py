@@ -1,0 +1,98 @@
+"""Finding and reading the files of a run, in its workspace or in what a cassette keeps of them."""
+
+import os
+import posixpath
+from itertools import accumulate
+
+from askgate.gates.patterns import composed
+from askgate.harness.checks.evidence import Artifact, in_managed_folder, is_written_by_host, read_inside
+from askgate.harness.checks.kinds import Finding, NotChecked, known, listing
+from askgate.harness.checks.observed import Observed
+from askgate.harness.checks.paths import is_glob, names_path
+from askgate.support.files import MIB, bom_and_encoding
+
+_MAX_READ = 64 * MIB
+_MAX_KEPT = 16 * MIB
+
+
+def find(run: Observed, glob: str, *, in_folders: bool = False) -> list[str]:
+    """The files at a path or glob, as the evidence spells them. `in_folders` adds those in a folder that it names."""
+    wanted = composed(posixpath.normpath(glob))
+    paths = list(dict.fromkeys((*(run.evidence.files or ()), *(one.path for one in run.evidence.artifacts))))
+    exact = [path for path in paths if f"{composed(path)}/".startswith(f"{wanted}/")]
+    if exact and not in_folders and composed(exact[0]) != wanted:
+        raise NotChecked(f"{glob} is a folder")
+    if exact or not is_glob(wanted):
+        return exact
+    matched = (path for path in paths if names_path(wanted, path) or (in_folders and names_path(f"{wanted}/", path)))
+    return [path for path in matched if in_managed_folder(wanted) or not _is_not_the_skills_work(run, path)]
+
+
+def none_found(run: Observed) -> Finding:
+    known(run.evidence.files, "the workspace's files")
+    return Finding(False, listing("files made", (artifact.path for artifact in run.evidence.artifacts)))
+
+
+def link_on_the_way(run: Observed, path: str) -> str | None:
+    """Links are not followed, so nothing is known of what lies behind one."""
+    folders = accumulate(posixpath.normpath(path).split("/")[:-1], posixpath.join)
+    link = next((folder for folder in folders if folder in (run.evidence.files or ())), None)
+    return link and f"{link} is a link or a file, not a folder"
+
+
+def text_of(run: Observed, path: str) -> str:
+    """The file's text, without a BOM and with its line ends unchanged."""
+    kept = next((one.body for one in _records(run, path) if one.body is not None), None)
+    if kept is not None:
+        return kept.removeprefix("\ufeff")
+    if run.evidence.workspace is None:
+        raise NotChecked(f"the text of {path} was not kept: it is unchanged, binary, large or a link")
+    data = read_inside(run.evidence.workspace, path, _MAX_READ)
+    if data is None:
+        raise NotChecked(f"{path} is above {_MAX_READ // MIB} MiB, or a link to no file of the workspace")
+    try:
+        text = data.decode(bom_and_encoding(data)[1]).removeprefix("\ufeff")
+    except UnicodeDecodeError:
+        raise NotChecked(f"{path} is not text") from None
+    if len(data) <= _MAX_KEPT:
+        _note_consulted(run, path, len(data), text)
+    return text
+
+
+def plain_text_of(run: Observed, path: str) -> str:
+    if is_encoded(text := text_of(run, path)):
+        raise NotChecked(f"{path} is not text")
+    return text
+
+
+def is_encoded(text: str) -> bool:
+    """Whether it is binary or a PDF, in which a search can miss words that the document has."""
+    return "\0" in text or text.startswith("%PDF-")
+
+
+def size_of(run: Observed, path: str) -> int:
+    """For a link, that of the file that it leads to."""
+    if kept := next((one for one in _records(run, path) if not one.link), None):
+        return kept.bytes
+    workspace = run.evidence.workspace
+    if workspace is None:
+        raise NotChecked(f"the size of {path} was not kept: it is unchanged or a link")
+    file = os.path.realpath(workspace / path)
+    if not (file.startswith(os.path.realpath(workspace) + os.sep) and os.path.isfile(file)):
+        raise NotChecked(f"{path} is a link to no file of the workspace")
+    _note_consulted(run, path, size := os.path.getsize(file))
+    return size
+
+
+def _records(run: Observed, path: str) -> list[Artifact]:
+    return [one for one in (*run.evidence.artifacts, *run.evidence.consulted) if one.path == path]
+
+
+def _note_consulted(run: Observed, path: str, size: int, text: str | None = None) -> None:
+    run.evidence.consulted.append(Artifact(path, size, (run.evidence.files or {}).get(path, ""), text))
+
+
+def _is_not_the_skills_work(run: Observed, path: str) -> bool:
+    """Such as the skills that askgate installs, which a user who writes `**/*.md` does not mean."""
+    before, after = run.evidence.inputs or {}, run.evidence.files or {}
+    return is_written_by_host(path) or (in_managed_folder(path) and path in before and before[path] == after.get(path))

@@ -1,0 +1,98 @@
+"""One call to a model at an OpenAI-compatible endpoint."""
+
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+import httpx
+import msgspec
+
+from askgate.gates.types import Json
+from askgate.harness.endpoints.http_client import client_for, usual_proxy
+from askgate.harness.endpoints.model_messages import TIMEOUT_S, Completion, Prompt, call_failed, without_thinking
+from askgate.harness.events import Usage
+from askgate.support.json_text import parse_json
+
+
+class _Part(msgspec.Struct):
+    type: str = "text"
+    text: str = ""
+
+
+class _Message(msgspec.Struct):
+    content: str | list[_Part | str] | None = None
+
+
+class _Choice(msgspec.Struct):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Usage(msgspec.Struct):
+    prompt_tokens: int
+    completion_tokens: int
+    cost: float | None = None  # OpenRouter adds it.
+
+
+def chat_call(base_url: str, model: str | None, api_key: str | None, prompt: Prompt) -> Completion:
+    body = _request_body(prompt) | ({"model": model} if model else {})
+    response = _post(base_url, api_key, body)
+    if response.status_code == 400 and "max_tokens" in body and "max_completion_tokens" in response.text:
+        body["max_completion_tokens"] = body.pop("max_tokens")  # The only name that OpenAI's reasoning models take.
+        response = _post(base_url, api_key, body)
+    if response.status_code != 200:
+        detail = f"HTTP {response.status_code}: {response.text}"
+        raise call_failed(response.status_code, detail, _retry_after_s(response.headers))
+    try:
+        return _completion(parse_json(response.text))
+    except (ValueError, LookupError, TypeError, msgspec.ValidationError):
+        raise call_failed(None, f"not a chat completion: {response.text}") from None
+
+
+def _request_body(prompt: Prompt) -> Json:
+    images = [
+        {"type": "image_url", "image_url": {"url": f"data:{image.media_type};base64,{image.base64}"}}
+        for image in prompt.images
+    ]
+    content = [*images, {"type": "text", "text": prompt.text}] if images else prompt.text
+    messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": content}]
+    return {"messages": messages} | ({"max_tokens": prompt.max_tokens} if prompt.max_tokens else {})
+
+
+def _post(base_url: str, api_key: str | None, body: Json) -> httpx.Response:
+    headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
+    try:
+        url = httpx.URL(base_url)
+        url = url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
+        with client_for(url, usual_proxy(url)) as client:
+            return client.post(url, json=body, headers=headers, timeout=TIMEOUT_S)
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+        raise call_failed(None, f"{type(error).__name__}: {error}") from None
+
+
+def _retry_after_s(headers: httpx.Headers) -> float:
+    with suppress(KeyError, ValueError):
+        return float(headers["retry-after-ms"]) / 1000
+    with suppress(KeyError, ValueError):
+        return float(headers["retry-after"])
+    with suppress(KeyError, ValueError):
+        return parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time()
+    return 0.0
+
+
+def _completion(body: Json) -> Completion:
+    choice = msgspec.convert(body["choices"][0], _Choice)
+    text = without_thinking(_text_of(choice.message))
+    completion = Completion(text, cut_short=choice.finish_reason == "length")
+    try:
+        used = msgspec.convert(body.get("usage"), _Usage)
+    except msgspec.ValidationError:
+        return completion
+    return completion._replace(usage=Usage(used.prompt_tokens, used.completion_tokens), cost_usd=used.cost)
+
+
+def _text_of(message: _Message) -> str:
+    if not isinstance(message.content, list):
+        return message.content or ""
+    parts = (_Part(text=part) if isinstance(part, str) else part for part in message.content)
+    return "".join(part.text for part in parts if part.type in ("text", "output_text"))

@@ -1,0 +1,191 @@
+"""One call to a model through Claude Code, and so through the user's login."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from io import BufferedReader
+from pathlib import Path
+from threading import Lock, Timer
+from typing import Any
+
+import msgspec
+
+from askgate.harness.claude_binary import find_claude, logged_in_environment
+from askgate.harness.endpoints.model_messages import Completion, Prompt, call_failed, is_transient, without_thinking
+from askgate.harness.events import Usage
+from askgate.support.json_text import json_line, parse_json
+from askgate.support.process_tree import ProcessTree
+
+_FLAGS = (
+    *("--print", "--input-format=stream-json", "--output-format=stream-json", "--verbose", "--tools="),
+    *("--setting-sources=", "--strict-mcp-config", "--no-session-persistence"),
+)
+_CLEAR_S = 5
+_MOST_CALLS = 100  # For one process, so that its memory cannot grow for long.
+
+
+class _Result(msgspec.Struct, tag="result"):
+    is_error: bool
+    result: str | None = None
+    errors: list[str] = []
+    api_error_status: int | None = None
+    usage: Usage | None = None
+    total_cost_usd: float | None = None
+
+
+class _Notice(msgspec.Struct, tag="system"):
+    subtype: str
+    error: str = ""
+    error_status: int | None = None
+    retry_delay_ms: float = 0
+
+
+class _ClaudeProcess:
+    """One Claude Code process. `stop` must be called."""
+
+    def __init__(self, model: str, system: str, *, is_reused: bool) -> None:
+        self.key = (model, system)
+        self.calls = 0
+        self.is_clear = False  # It has answered, and has forgotten that conversation.
+        self._is_reused = is_reused
+        self._earlier_usd = 0.0
+        commands = [] if is_reused else ["--disable-slash-commands"]  # That flag takes /clear away.
+        command = [find_claude(), *_FLAGS, *commands, f"--model={model}", f"--system-prompt={system}"]
+        # The caller counts the tries. Claude Code tells the provider's `retry-after` only when it is about to retry.
+        environment = logged_in_environment() | {"CLAUDE_CODE_MAX_RETRIES": "1"}
+        with ExitStack() as stack:
+            empty = stack.enter_context(tempfile.TemporaryDirectory())
+            self._stderr = stack.enter_context(tempfile.TemporaryFile())
+            self.tree = ProcessTree(command, env=environment, cwd=Path(empty), stderr=self._stderr)
+            self._stdout = stack.enter_context(BufferedReader(self.tree.stdout))
+            stack.callback(self.tree.stop)
+            self.stop = stack.pop_all().close
+
+    def ask(self, prompt: Prompt) -> Completion:
+        self.calls += 1
+        self._send(_user_message(prompt))
+        if not self._is_reused:
+            self.tree.end_input()
+        line = b""
+        for line in self._stdout:
+            if completion := _completion_in(line):
+                cost = completion.cost_usd and completion.cost_usd - self._earlier_usd
+                self.is_clear = self._is_reused and self._clear()
+                if self._is_reused and not self.is_clear:  # This version cannot, so later calls need not try.
+                    _idle.is_open = False
+                return completion._replace(cost_usd=cost)
+        self._stderr.seek(0)
+        raise call_failed(None, (self._stderr.read() or line).decode("utf-8", "replace") or "no output")
+
+    def _clear(self) -> bool:
+        """Whether Claude Code says that it has begun a new conversation. One that hangs is killed."""
+        self._send(_line({"type": "user", "message": {"role": "user", "content": "/clear"}}))
+        (limit := Timer(_CLEAR_S, self.tree.process.kill)).start()
+        was_reset = False
+        try:
+            for line in self._stdout:
+                match _parsed(line):
+                    case {"type": "conversation_reset"}:
+                        was_reset = True
+                    case {"type": "result"} as result:
+                        self._earlier_usd = result.get("total_cost_usd") or 0.0
+                        return was_reset
+        finally:
+            limit.cancel()
+        return False
+
+    def _send(self, line: bytes) -> None:
+        with suppress(BrokenPipeError), open(self.tree.stdin.fileno(), "wb", closefd=False) as stdin:
+            stdin.write(line)  # If the pipe is broken, its stderr says why.
+
+
+class _IdleProcesses:
+    """The processes that wait for another call. A start costs five times what a call does."""
+
+    def __init__(self) -> None:
+        self.is_open = False
+        self._callers: list[_ClaudeProcess] = []
+        self._lock = Lock()
+
+    def take(self, key: tuple[str, str]) -> _ClaudeProcess | None:
+        with self._lock:
+            found = next((one for one in self._callers if one.key == key and not one.tree.exited.is_set()), None)
+            if found:
+                found.is_clear = False
+                self._callers.remove(found)
+            return found
+
+    def keep(self, caller: _ClaudeProcess) -> bool:
+        with self._lock:
+            if is_kept := self.is_open and caller.is_clear and caller.calls < _MOST_CALLS:
+                self._callers.append(caller)
+            return is_kept
+
+    def close(self) -> None:
+        with self._lock:
+            self.is_open, callers, self._callers = False, self._callers, []
+        for caller in callers:
+            caller.stop()
+
+
+_idle = _IdleProcesses()
+
+
+@contextmanager
+def reusing_processes() -> Iterator[None]:
+    """Inside the block, the prompts that allow it share processes."""
+    _idle.is_open = True
+    try:
+        yield
+    finally:
+        _idle.close()
+
+
+@contextmanager
+def claude_call(model: str, prompt: Prompt) -> Iterator[Callable[[], Completion]]:
+    """Yields a function that blocks until the reply is there. Leaving the block ends the call."""
+    is_reused = _idle.is_open and prompt.may_share_process and not prompt.text.lstrip().startswith("/")
+    caller = is_reused and _idle.take((model, prompt.system))
+    caller = caller or _ClaudeProcess(model, prompt.system, is_reused=is_reused)
+    try:
+        yield partial(caller.ask, prompt)
+    finally:
+        if not _idle.keep(caller):
+            caller.stop()
+
+
+def _user_message(prompt: Prompt) -> bytes:
+    images = [
+        {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.base64}}
+        for image in prompt.images
+    ]
+    message = {"role": "user", "content": [*images, {"type": "text", "text": prompt.text}]}
+    # Without `client_composed`, an `@path` in the text would send that file to the model.
+    return _line({"type": "user", "message": message, "client_composed": True})
+
+
+def _line(data: object) -> bytes:
+    return f"{json_line(data)}\n".encode()
+
+
+def _parsed(line: bytes) -> Any:
+    try:
+        return parse_json(line.decode("utf-8", "replace"))
+    except ValueError:
+        return None
+
+
+def _completion_in(line: bytes) -> Completion | None:
+    try:
+        said = msgspec.convert(_parsed(line), _Result | _Notice)
+    except msgspec.ValidationError:
+        return None
+    if isinstance(said, _Notice):
+        if said.subtype == "api_retry" and is_transient(said.error_status):
+            detail = f"HTTP {said.error_status}: {said.error}" if said.error_status else "no connection to the provider"
+            raise call_failed(said.error_status, detail, said.retry_delay_ms / 1000)
+        return None
+    if said.is_error:
+        raise call_failed(said.api_error_status, said.result or "; ".join(said.errors))
+    return Completion(without_thinking(said.result or ""), said.usage, said.total_cost_usd)

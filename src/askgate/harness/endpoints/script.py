@@ -1,0 +1,147 @@
+"""The YAML file behind `--model-script`."""
+
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from askgate.harness.endpoints.placeholders import refuse_misspelt
+from askgate.support.files import StrPath
+from askgate.support.yaml_nodes import Node, read_yaml
+from askgate.support.yaml_types import convert, convert_any
+
+T = TypeVar("T")
+_FILLED = msgspec.Meta(min_length=1)
+
+
+class ScriptedOption(msgspec.Struct, frozen=True):
+    label: str
+    description: str = ""
+    preview: str = ""
+
+
+class ScriptedQuestion(msgspec.Struct, frozen=True):
+    question: str
+    header: str = ""
+    options: list[str | ScriptedOption] = []
+    multi_select: bool = msgspec.field(default=False, name="multiSelect")
+
+    @property
+    def choices(self) -> list[ScriptedOption]:
+        return [ScriptedOption(option) if isinstance(option, str) else option for option in self.options]
+
+
+class ScriptedCall(msgspec.Struct, frozen=True):
+    tool: str | None = None
+    input: dict[str, Any] = {}
+    ask: ScriptedQuestion | Annotated[list[ScriptedQuestion], _FILLED] | None = None
+    shell: str | None = None
+
+    def __post_init__(self) -> None:
+        if sum(part is not None for part in (self.tool, self.ask, self.shell)) != 1:
+            raise ValueError("a call takes exactly one of `tool`, `ask` and `shell`")
+        if self.input and self.tool is None:
+            raise ValueError("`input` goes with `tool`")
+
+
+class Turn(msgspec.Struct, frozen=True):
+    think: str = ""
+    note: str = ""  # Said before a call. Claude's models send it in a marked thinking block.
+    say: str | None = None
+    ask: ScriptedQuestion | Annotated[list[ScriptedQuestion], _FILLED] | None = None
+    shell: str | None = None
+    call: ScriptedCall | Annotated[list[ScriptedCall], _FILLED] | None = None
+    error: Annotated[int, msgspec.Meta(ge=400, le=599)] | None = None  # An HTTP status in place of a reply.
+    refuse: Annotated[str, _FILLED] | None = None  # The category of a refusal that ends the reply.
+    delay_ms: Annotated[int, msgspec.Meta(ge=0, le=86_400_000)] = 0
+
+    def __post_init__(self) -> None:
+        if self.say is None and self.error is None and self.refuse is None and not self.calls:
+            raise ValueError("a turn needs one of `say`, `ask`, `shell`, `call`, `error`, `refuse` and `branch`")
+        if self.error and self.calls:
+            raise ValueError("a turn with `error` can make no call")
+        if self.error and self.refuse:
+            raise ValueError("a turn takes `error` or `refuse`, not both")
+        if self.note and not self.calls:
+            raise ValueError("`note` goes before a call; use `say` in a turn that makes none")
+        refuse_misspelt(repr(self))
+
+    @property
+    def calls(self) -> list[ScriptedCall]:
+        shorthands = [ScriptedCall(ask=self.ask)] if self.ask else []
+        shorthands += [] if self.shell is None else [ScriptedCall(shell=self.shell)]
+        return shorthands + listed(self.call)
+
+
+class Step(msgspec.Struct, frozen=True):
+    turn: Turn
+    line: int
+
+
+class ScriptedBranch(msgspec.Struct, frozen=True):
+    question: str
+    cases: dict[str, "Steps"]
+    otherwise: "Steps | None"
+    line: int
+
+
+Steps = list[Step | ScriptedBranch]
+
+
+class Script(msgspec.Struct, frozen=True):
+    source: str
+    turns: Steps
+    subagents: dict[str, Steps]
+    side_calls: dict[str, Step]
+
+
+class _BranchText(msgspec.Struct):
+    branch: str
+    cases: Annotated[dict[str, list[Node]], _FILLED]
+    otherwise: list[Node] | None = None
+
+
+class _ScriptText(msgspec.Struct):
+    turns: list[Node] = []
+    subagents: dict[str, list[Node]] = {}
+    side_calls: dict[str, Node] = {}
+
+
+def load_script(path: StrPath) -> Script:
+    return read_script(read_yaml(path))
+
+
+def read_script(root: Node) -> Script:
+    if not isinstance(root.value, dict) or not root.value:
+        raise root.error("a model script is a map with the key `turns`", "Start with: turns: [{say: Hello.}]")
+    text = convert(root, _ScriptText)
+    return Script(
+        root.source,
+        _steps(text.turns),
+        {key: _steps(nodes) for key, nodes in text.subagents.items()},
+        {key: _side_reply(node) for key, node in text.side_calls.items()},
+    )
+
+
+def listed(value: T | list[T] | None) -> list[T]:
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
+
+
+def _steps(nodes: list[Node]) -> Steps:
+    return [_branch(node) if isinstance(node.value, dict) and "branch" in node.value else _step(node) for node in nodes]
+
+
+def _step(node: Node) -> Step:
+    return Step(convert(node, Turn), node.line)
+
+
+def _branch(node: Node) -> ScriptedBranch:
+    text = convert(node, _BranchText)
+    cases = {label: _steps(nodes) for label, nodes in text.cases.items()}
+    return ScriptedBranch(text.branch, cases, None if text.otherwise is None else _steps(text.otherwise), node.line)
+
+
+def _side_reply(node: Node) -> Step:
+    reply = convert_any(node, str | Turn)
+    return Step(Turn(say=reply) if isinstance(reply, str) else reply, node.line)

@@ -1,1 +1,0 @@
-"""Evals: scored trials of cases, for a candidate and a baseline."""

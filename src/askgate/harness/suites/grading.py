@@ -1,0 +1,99 @@
+"""Running one trial, and giving it a score."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import cast
+
+from msgspec.structs import asdict, replace
+
+from askgate.harness.cases.importers.cases import CaseCheck
+from askgate.harness.cases.running import ScenarioRun
+from askgate.harness.cassettes.record import Recording
+from askgate.harness.checks.assertion import Assertion
+from askgate.harness.checks.evidence import collect_evidence
+from askgate.harness.checks.observed import Observed
+from askgate.harness.checks.triggers import loaded_among
+from askgate.harness.events import Fault, TurnEnded
+from askgate.harness.runs.result import RunResult
+from askgate.harness.runs.summary import LogSummary
+from askgate.harness.runs.supervisor import FinishedRun
+from askgate.harness.runs.verdict import Findings
+from askgate.harness.suites.arms import Arm
+from askgate.harness.suites.results import NEVER_LOADED, CheckResult, TrialResult, Variant, score_of
+from askgate.harness.suites.trials import Trial
+from askgate.support.text import one_line
+
+_NOT_THE_SKILLS_DOING = ("usage", "runtime", "internal", "interrupted", "agent", "load", "budget", "unfinished")
+
+
+class GradedRun(ScenarioRun):
+    """Its `run` gives a `TrialResult`."""
+
+    def grade_as(self, trial: Trial, arm: Arm, on_finished: Callable[[TrialResult], None]) -> "GradedRun":
+        self._trial, self._arm, self._on_finished = trial, arm, on_finished
+        self._checks: list[CheckResult] = []
+        return self
+
+    def run(self, runs_root: Path, cap_usd: float | None = None) -> RunResult:
+        result, log, arm = super().run(runs_root, cap_usd), self._log, self._arm
+        ran_out = log.end.timed_out or bool(log.failed_turn and log.failed_turn.out_of_turns)
+        counts_anyway = ran_out and not (log.end.timed_out and arm.scenario.only_trigger)
+        graded = trial_result(self._trial, result, self._checks, counts_anyway=counts_anyway)
+        run = Observed(self.evidence, result)
+        graded.ended_on_question = bool(log.stalled and not log.stalled.went_on)
+        graded.skill_loaded = bool(loaded_among(run, arm.skills)) if arm.skills else None
+        graded.turns = sum(turn.model_turns or 0 for turn in run.all(TurnEnded)) or None
+        graded.warnings += self._warnings(graded, log)
+        self._on_finished(graded)
+        return graded
+
+    def examine(self, run: FinishedRun) -> list[Findings]:
+        """A run that has failed already scores 0 whatever its checks say, so no judge is paid for it."""
+        self.evidence, self._log, arm = collect_evidence(run.folder), run.log, self._arm
+        may_fail = Assertion("result", "error") in self.scenario.assertions
+        if any(not (may_fail and failure.code == "agent") for failure in run.result.verdict.failures):
+            return []
+        checks = [*arm.scored, *arm.unscored]
+        assertions = self.scenario.assertions + [check.assertion for check in arm.unscored]
+        found = self.check(assertions, run)
+        outcomes = found.assertions[len(assertions) - len(checks) :]
+        named = [replace(one, assertion=check.name) for one, check in zip(outcomes, checks, strict=True)]
+        self._checks = [
+            CheckResult(check.name, one.outcome, one.evidence, check.weight, scored=position < len(arm.scored))
+            for position, (one, check) in enumerate(zip(map(self.passed_values.hidden_in, named), checks, strict=True))
+        ]
+        return [replace(found, assertions=named[: len(arm.scored)])]
+
+    def _warnings(self, result: TrialResult, log: LogSummary) -> Iterator[str]:
+        if log.stalled and result.ended_on_question and not _has(self._arm.scored, "ends_on_question"):
+            yield f"it ended on a question that nobody answered (see --answer): {one_line(log.stalled.question, 300)}"
+        is_tested = _has(self._arm.scored, "should_trigger")
+        if result.variant == "candidate" and result.skill_loaded is False and not (is_tested or result.is_error):
+            yield NEVER_LOADED
+
+
+class GradedRecording(GradedRun, Recording):
+    pass
+
+
+def trial_result(
+    trial: Trial, result: RunResult, checks: Sequence[CheckResult] = (), *, counts_anyway: bool = False
+) -> TrialResult:
+    """`counts_anyway` is for a run that its own limit of time or turns ended."""
+    failures = [failure for failure in result.verdict.failures if failure.code != "assertion"]
+    problems = [] if counts_anyway else [one.message for one in failures if one.code in _NOT_THE_SKILLS_DOING]
+    problems += [f"{one.name}: {one.evidence}" for one in checks if one.scored and one.outcome == "not checked"]
+    result.error = result.error or (Fault("runtime", problems[0]) if problems else None)
+    return TrialResult(
+        **asdict(result),
+        case=trial.scenario.name,
+        variant=cast(Variant, trial.variant),
+        trial=trial.number,
+        score=None if problems else 0.0 if failures else score_of(checks),
+        is_error=bool(problems),
+        checks=list(checks),
+    )
+
+
+def _has(checks: Sequence[CaseCheck], key: str) -> bool:
+    return any(check.assertion.key == key for check in checks)

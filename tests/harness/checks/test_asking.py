@@ -1,0 +1,37 @@
+"""`facts_asked` and `ask_f1_min`."""
+
+import pytest
+
+from askgate.harness import events
+from askgate.harness.checks.assertion import Assertion
+from askgate.harness.checks.evidence import Evidence
+from askgate.harness.checks.judging import check_assertions
+from askgate.harness.runs.summary import LogSummary
+
+FACTS = {"region": True, "budget": True, "colour": False}
+
+
+def outcomes(facts, given, *, delivered=True):
+    log = [events.RunStarted(1, "r", "n", "claude", "/w", True, "scripted", facts=facts)]
+    for number, names in enumerate(given):
+        request = {"id": f"prose-{number}", "kind": "question", "prose": True, "questions": [{"question": "Q?"}]}
+        reply = {"id": request["id"], "answers": {"Q?": "A."}}
+        log += [events.GateOpened(request), events.GateAnswered(reply, "user", facts={"Q?": names})]
+    log += [*[events.TurnEnded(True)] * delivered, events.RunEnded()]
+    checks = [Assertion("facts_asked", "all"), Assertion("facts_asked", ["budget"]), Assertion("ask_f1_min", 0.8)]
+    found = check_assertions(checks, Evidence(events=log), LogSummary(log).result(None), ask_judge=False)
+    return {one.outcome for one in found.assertions}
+
+
+def test_an_agent_that_asks_for_each_required_fact_passes():
+    assert outcomes(FACTS, [["region"], [], ["budget"]]) == {"passed"}
+
+
+@pytest.mark.parametrize("given", [[], [["region"], ["colour"]]])
+def test_an_agent_that_guesses_a_fact_fails(given):
+    assert outcomes(FACTS, given) == {"failed"}
+
+
+def test_no_score_holds_without_a_user_or_for_answers_that_never_arrived():
+    assert outcomes(None, []) == {"not checked"}
+    assert outcomes(FACTS, [["region", "budget"]], delivered=False) == {"failed"}
