@@ -4,7 +4,7 @@ The names in `__all__` are the whole public API. Hooks import this module on eve
 use; `__init__.pyi` shows them to type checkers.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["AskgateError", "Decider", "RunResult", "UsageError", "replay", "run_scenario", "run_skill"]
 
 
