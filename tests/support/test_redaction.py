@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from askgate.errors import UsageError
-from askgate.support.redaction import MARKER, Redactor, user_patterns
+from askgate.support.redaction import MARKER, Redactor, is_secrets_file, user_patterns
 
 TOKEN = "ghp_" + "MadeUp0" * 5
 KEY_LINES = [f"MadeUp{number}" * 9 for number in range(3)]
@@ -135,3 +135,20 @@ def test_a_hook_can_afford_the_import():
     path = [part for part in sys.path if part.endswith("/src")]
     done = subprocess.run([sys.executable, "-Sc", code], env={"PYTHONPATH": path[0]}, capture_output=True, text=True)
     assert done.stdout == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        *((name, "", True) for name in (".env", ".env.local", "tls.pem", "id_rsa", ".netrc", "prod.tfvars")),
+        ("credentials.json", "", True),
+        (".env.example", "API_KEY=", False),
+        ("id_rsa.pub", "ssh-rsa AAAA", False),
+        ("local.yaml", "database: postgres://ann:hunter2x@db/app\n", True),
+        ("local.yaml", "database: postgres://db/app\n", False),
+        ("secrets.py", "import os\n", False),
+    ],
+)
+def test_a_file_of_secrets_is_known_by_its_name_or_its_content(tmp_path, name, text, expected):
+    (tmp_path / name).write_text(text)
+    assert is_secrets_file(tmp_path / name) is expected

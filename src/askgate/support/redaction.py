@@ -16,12 +16,22 @@ from askgate.support.key_shapes import KEY_SHAPES
 TYPE_CHECKING = False  # Importing `typing` for this would slow every hook.
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
+    from pathlib import Path
 
 PATTERN_FILE = ".askgate-redact"
 MARKER = r"redacted-[0-9a-f]{4}"  # It means nothing to a shell, a regular expression or a URL.
 _SECRET_NAME = r"(?i)KEY|TOKEN(?!S)|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|CUSTOM_HEADERS|_(?:PASS|PWD|AUTH)$"
 _SHORTEST_SECRET = 8  # Shorter values, such as `dummy` or `1`, would take ordinary words with them.
 _SHORTEST_DECLARED = 6  # For a value that the user has declared a secret.
+_SECRETS_FILE = (
+    r"(?i)\.env(?:[.-].+)?|.+\.env|\.dev\.vars|[._]netrc|\.(?:pypirc|npmrc|pgpass|htpasswd|git-credentials|vault-token)"
+    r"|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|.+\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|keytab|tfvars|tfvars\.json)"
+    r"|.+\.tfstate(?:\.backup)?|kubeconfig|(?:.*[._-])?(?:credentials?|secrets?)(?:\.(?:json|ya?ml|toml|ini|txt))?"
+    r"|(?:client_secret|service[_-]?account).*\.json"
+)
+_SAMPLE_FILE = r"(?i)(?:^|[._-])(?:examples?|samples?|template|tmpl|tpl|dist|defaults|schema)(?:$|[._-])"
+_SETTINGS_FILE = r"(?i)\.?[^.]+|.+\.(?:json|ya?ml|toml|ini|cfg|cnf|conf|config|properties|xml|txt|local)"
+_LARGEST_SETTINGS = 32 * 1024
 _REGEX_SYNTAX = r"\\[dwsb]|\.[*+]|\[\w-\w|\(\?"
 _DECORATION = (
     r"(?m)(?P<line_end>\\n)|\r(?=\n)|\\r(?=\\n)"  # Line ends, also as JSON writes them.
@@ -110,6 +120,21 @@ def _long_parts(values: Iterable[str], shortest: int) -> list[str]:
 
 def is_secret_name(variable: str) -> bool:
     return re.search(_SECRET_NAME, variable) is not None
+
+
+def is_secrets_file(path: Path) -> bool:
+    """Whether a file is one of secrets: by a well-known name, or as a small file of settings that holds one."""
+    if re.search(_SAMPLE_FILE, path.name) or not os.path.isfile(path):
+        return False
+    if re.fullmatch(_SECRETS_FILE, path.name):
+        return True
+    if not re.fullmatch(_SETTINGS_FILE, path.name):
+        return False
+    try:
+        text = read_text(path, _LARGEST_SETTINGS)
+    except UsageError:
+        return False
+    return Redactor().redact(text) != text
 
 
 def user_patterns(flags: Sequence[str], folder: StrPath) -> list[re.Pattern[str]]:
