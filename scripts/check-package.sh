@@ -6,7 +6,7 @@ ROOT="$(cd "$(dirname "$0")/.." && pwd)"
 PYTHON="${PYTHON:-python3}"
 WORK="$(mktemp -d)"
 trap 'rm -rf "$WORK"' EXIT
-CLAUDE="$("$ROOT/${VENV:-.venv}/bin/python" -c 'from askgate.harness.claude_binary import bundled_claude; print(bundled_claude())')"
+CLAUDE="$("$ROOT/${VENV:-.venv}/bin/python" -c 'from askgate.llm.claude_binary import bundled_claude; print(bundled_claude())')"
 
 check() {
     place="$WORK/$1"

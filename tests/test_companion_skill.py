@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from askgate import __version__
-from askgate.harness.claude_binary import offline_environment
+from askgate.llm.claude_binary import offline_environment
 from tests.kit import CLAUDE, ROOT
 from tests.kit.model import scripted_model
 from tests.kit.runs import DONE, FORMAT, PARTS, call, write_skill

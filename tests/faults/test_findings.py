@@ -158,7 +158,7 @@ def test_a_request_that_is_renamed_while_a_watcher_opens_it_is_still_read(tmp_pa
 def test_the_process_does_not_end_while_a_model_call_loads_certificates():
     program = """
         import threading, time, httpx
-        from askgate.harness.endpoints.http_client import client_for
+        from askgate.llm.http_client import client_for
 
         def load_slowly(load=httpx.create_ssl_context):
             started.set()

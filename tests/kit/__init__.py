@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from askgate.harness.claude_binary import bundled_claude, clean_environment
+from askgate.llm.claude_binary import bundled_claude, clean_environment
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent

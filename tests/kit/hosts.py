@@ -7,7 +7,7 @@ import yaml
 
 from askgate.harness.agents.acp.presets import PRESETS
 from askgate.harness.agents.acp.presets.preset import DUMMY_KEY, SCRIPTED_MODEL, write_config
-from askgate.harness.claude_binary import clean_environment
+from askgate.llm.claude_binary import clean_environment
 from tests.kit import ROOT
 
 HOSTS_BIN = ROOT / ".hosts" / "bin"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from askgate.harness.claude_binary import offline_environment
+from askgate.llm.claude_binary import offline_environment
 from tests.kit import CLAUDE
 from tests.kit.hosts import host_environment
 from tests.kit.model import scripted_model

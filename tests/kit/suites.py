@@ -10,7 +10,7 @@ import yaml
 
 from askgate.harness.cases.importers.cases import Trust
 from askgate.harness.cases.importers.suites import load_suites
-from askgate.harness.claude_binary import offline_environment
+from askgate.llm.claude_binary import offline_environment
 from tests.kit import CLAUDE
 from tests.kit.runs import call
 

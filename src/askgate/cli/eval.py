@@ -58,9 +58,9 @@ def command(
     askgate eval my-plugin --against git:main --runs 5 --fail-if worse
     """
     from askgate.harness.cases.importers.cases import Trust
-    from askgate.harness.claude_binary import NO_LOGIN
     from askgate.harness.suites.planning import EvalOptions, plan_eval
     from askgate.harness.suites.running import Eval, outcome_without_trials
+    from askgate.llm.claude_binary import NO_LOGIN
 
     options = EvalOptions(
         paths=paths or [Path()],

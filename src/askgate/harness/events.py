@@ -11,6 +11,7 @@ import msgspec
 from askgate.errors import AskgateError
 from askgate.gates.types import Gate, Json, Source
 from askgate.gates.wire import GateJson, ReplyJson, gate_from_json
+from askgate.llm.spending import Usage as Usage
 from askgate.support.text import printable
 
 FaultCategory = Literal["usage", "unanswered", "runtime", "internal", "interrupted"]
@@ -19,17 +20,6 @@ StopCode = Literal["diverged", "answer", "not granted", "cut", "aborted", "trigg
 
 class _Event(msgspec.Struct, tag_field="event", omit_defaults=True, kw_only=True):
     time: float | None = None  # When it was logged, in seconds since 1970. A cassette has none.
-
-
-class Usage(msgspec.Struct, frozen=True):
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cache_read_input_tokens: int = 0
-    cache_creation_input_tokens: int = 0
-
-    @property
-    def total(self) -> int:
-        return sum(msgspec.structs.astuple(self))
 
 
 # From the agent.

@@ -10,10 +10,10 @@ from askgate.gates.types import ElicitGate, EndConversation, Option, PermissionG
 from askgate.harness.deciders.protocol import Ask
 from askgate.harness.deciders.simulated_user import SimulatedUser
 from askgate.harness.deciders.unattended import Fail
-from askgate.harness.endpoints.model_call import Model
-from askgate.harness.endpoints.model_messages import Completion
 from askgate.harness.runs.asking import asking_score
 from askgate.harness.user import Fact, User
+from askgate.llm.messages import Completion
+from askgate.llm.model import Model
 from tests.kit import ROOT
 from tests.kit.model import scripted_model
 from tests.kit.runs import DONE, FORMAT, call, finished_run, login, write_skill

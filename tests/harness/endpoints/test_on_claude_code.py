@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from askgate.harness.claude_binary import offline_environment
+from askgate.llm.claude_binary import offline_environment
 from tests.kit import CLAUDE
 from tests.kit.model import scripted_model
 

@@ -8,8 +8,9 @@ from threading import Thread
 import httpx
 import pytest
 
-from askgate.harness.endpoints import http_client, proxy
+from askgate.harness.endpoints import proxy
 from askgate.harness.endpoints.server import Request
+from askgate.llm import http_client
 from tests.kit.model import scripted_model
 from tests.kit.projects import write_project
 from tests.kit.runs import DONE, login

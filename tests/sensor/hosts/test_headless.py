@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from askgate.harness.claude_binary import offline_environment
+from askgate.llm.claude_binary import offline_environment
 from askgate.sensor.install.workspace import prepare_workspace
 from askgate.sensor.ledger.unresolved import unresolved_in
 from tests.kit import CLAUDE

@@ -3,8 +3,8 @@
 from askgate.errors import UsageError
 from askgate.harness.agents.claude.mcp_servers import check_mcp_config
 from askgate.harness.agents.protocol import Agent, Launch
-from askgate.harness.claude_binary import find_claude
 from askgate.harness.spec import CLAUDE, RunSpec
+from askgate.llm.claude_binary import find_claude
 
 
 def check_agent(spec: RunSpec) -> None:

@@ -11,12 +11,12 @@ from askgate.harness.agents.variables import run_variables
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.command_check import CommandCheck, shared_runs
 from askgate.harness.checks.evidence import CommandOutcome
-from askgate.harness.claude_binary import clean_environment
 from askgate.harness.runs.confinement import confined
 from askgate.harness.runs.fingerprints import keep_files_left
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.shell import run_to_end, shell_command
 from askgate.harness.spec import RunSpec
+from askgate.llm.claude_binary import clean_environment
 from askgate.support.text import one_line
 
 # A sandbox that cannot start also exits with a code, which must not pass for the command's own.

@@ -147,8 +147,8 @@ def _read(verdicts: object, claims: list[str]) -> list[ClaimVerdict] | None:
 def judge_claims(
     run: Observed, instructions: str, claims: list[str], material: Json, model: str | None = None
 ) -> list[ClaimVerdict]:
-    from askgate.harness.endpoints.model_call import json_object_in
-    from askgate.harness.endpoints.model_messages import Prompt
+    from askgate.llm.messages import Prompt
+    from askgate.llm.model import json_object_in
 
     def read(reply: str) -> list[ClaimVerdict]:
         verdicts = _read((json_object_in(reply) or {}).get("verdicts"), claims)

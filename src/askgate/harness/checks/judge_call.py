@@ -12,14 +12,14 @@ from askgate.harness.runs.interrupts import raise_if_interrupted
 from askgate.harness.runs.spending import Spending
 
 if TYPE_CHECKING:
-    from askgate.harness.endpoints.model_messages import Completion, Prompt
+    from askgate.llm.messages import Completion, Prompt
 
 T = TypeVar("T")
 
 
 def call_judge(run: Observed, prompt: "Prompt", read: Callable[[str], T], default_model: str | None = None) -> T:
     """A model or URL that the command line names comes before `default_model`."""
-    from askgate.harness.endpoints.model_call import Model
+    from askgate.llm.model import Model
 
     def pause(seconds: float) -> None:
         raise_if_interrupted()

@@ -12,7 +12,7 @@ from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.verdict import AssertionResult, FailureCode, Findings
 
 if TYPE_CHECKING:
-    from askgate.harness.endpoints.model_call import Model
+    from askgate.llm.model import Model
 
 Execute = Callable[[], list[CommandOutcome]]
 

@@ -15,7 +15,7 @@ from askgate.harness.runs.spending import Spending
 
 if TYPE_CHECKING:
     from askgate.harness.checks.command_check import CommandCheck
-    from askgate.harness.endpoints.model_call import Model
+    from askgate.llm.model import Model
 
 E = TypeVar("E")
 

@@ -13,7 +13,7 @@ from askgate.harness.checks.observed import Observed
 from askgate.support.text import one_line
 
 if TYPE_CHECKING:
-    from askgate.harness.endpoints.model_messages import Image
+    from askgate.llm.messages import Image
 
 _MODEL = "haiku"
 _INSTRUCTIONS = (
@@ -27,7 +27,7 @@ _DOCUMENT_STARTS = (b"%PDF-", b"PK\3\4")  # Office documents are ZIP archives.
 def vote(run: Observed, question: str, material: Mapping[str, str], images: "Sequence[Image]" = ()) -> Finding:
     from concurrent.futures import ThreadPoolExecutor
 
-    from askgate.harness.endpoints.model_messages import Prompt
+    from askgate.llm.messages import Prompt
 
     mark = key_for(*material.values())[:12]  # The material cannot hold its own digest, so it cannot close its tag.
     parts = [f"<{name}-{mark}>\n{text}\n</{name}-{mark}>" for name, text in material.items()]
@@ -51,7 +51,7 @@ def read_vote(reply: str) -> bool:
 
 def image_in(data: bytes, path: str) -> "Image | None":
     """None for text."""
-    from askgate.harness.endpoints.model_messages import Image
+    from askgate.llm.messages import Image
 
     if kind := image_type(data):
         return Image(kind, data)

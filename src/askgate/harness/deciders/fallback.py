@@ -108,7 +108,7 @@ def open_fallback(choice: FallbackChoice) -> Iterator[GateDecider]:
             yield helper
     elif choice.uses_model:
         from askgate.harness.deciders.model import ModelDecider
-        from askgate.harness.endpoints.model_call import Model
+        from askgate.llm.model import Model
 
         name = choice.decider_model or settings.variable("MODEL")
         yield ModelDecider(Model(name, choice.decider_url, settings.variable("API_KEY")), choice.intent)

@@ -10,8 +10,8 @@ from askgate.gates.replies import validate
 from askgate.gates.types import Answer, DialogAnswer, DialogGate, PermissionGate
 from askgate.harness.deciders.protocol import Ask, Decision
 from askgate.harness.deciders.unattended import DENIAL
-from askgate.harness.endpoints.model_call import TRIES, Model, NoUsableReply, json_object_in
-from askgate.harness.endpoints.model_messages import Prompt
+from askgate.llm.messages import Prompt
+from askgate.llm.model import TRIES, Model, NoUsableReply, json_object_in
 from askgate.support.json_text import json_line
 from askgate.support.text import one_line
 

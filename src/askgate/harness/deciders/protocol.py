@@ -8,7 +8,7 @@ from askgate.gates.types import Answer, Gate, Source
 from askgate.gates.wire import DecisionRequest, decision_request
 
 if TYPE_CHECKING:
-    from askgate.harness.endpoints.model_messages import Completion
+    from askgate.llm.messages import Completion
 
 
 class Withdrawn(Exception):

@@ -13,9 +13,9 @@ from askgate.gates.types import ElicitAnswer, ElicitGate, EndConversation, Json,
 from askgate.harness.deciders import settings
 from askgate.harness.deciders.protocol import Ask, Decision, GateDecider
 from askgate.harness.deciders.user_model import UserChoice, form_prompt, question_prompt, read_choice
-from askgate.harness.endpoints.model_call import Model, NoUsableReply
-from askgate.harness.endpoints.model_messages import Prompt
 from askgate.harness.user import User
+from askgate.llm.messages import Prompt
+from askgate.llm.model import Model, NoUsableReply
 
 T = TypeVar("T")
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from askgate.gates.labels import InvalidReply, fold, match_label
 from askgate.gates.types import ElicitGate, Json, Question
-from askgate.harness.endpoints.model_call import json_object_in
-from askgate.harness.endpoints.model_messages import Prompt
 from askgate.harness.user import User
+from askgate.llm.messages import Prompt
+from askgate.llm.model import json_object_in
 from askgate.support.json_text import json_line
 from askgate.support.text import one_line
 

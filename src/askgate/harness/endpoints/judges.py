@@ -2,8 +2,8 @@
 
 import os
 
-from askgate.harness.endpoints.model_call import Model
 from askgate.harness.spec import RunSpec
+from askgate.llm.model import Model
 
 JUDGE_KEY = "ASKGATE_JUDGE_API_KEY"
 

@@ -6,8 +6,8 @@ from functools import cache
 
 import httpx
 
-from askgate.harness.endpoints.http_client import agents_proxy, client_for
 from askgate.harness.endpoints.server import Request, Response, json_response
+from askgate.llm.http_client import agents_proxy, client_for
 
 _NOT_PASSED_ON = ("host", "connection", "content-length", "accept-encoding", "content-encoding")
 _TIMEOUT = httpx.Timeout(600, connect=30)

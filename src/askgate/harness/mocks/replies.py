@@ -11,9 +11,9 @@ from msgspec import UNSET
 
 from askgate.errors import RunError, UsageError
 from askgate.gates.types import Json
-from askgate.harness.endpoints.model_call import Model
-from askgate.harness.endpoints.model_messages import Completion, Prompt
 from askgate.harness.mocks.definitions import PATTERN, Mock
+from askgate.llm.messages import Completion, Prompt
+from askgate.llm.model import Model
 from askgate.support.files import read_text
 from askgate.support.js_patterns import find_all
 from askgate.support.json_text import compact_json, parse_json

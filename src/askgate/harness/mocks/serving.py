@@ -18,10 +18,10 @@ from askgate.errors import RunError, UsageError
 from askgate.gates.types import Json
 from askgate.harness.agents.acp import relay
 from askgate.harness.agents.acp.relay_server import serve_to_relay, text_result
-from askgate.harness.endpoints.model_call import Model
 from askgate.harness.mocks.definitions import Mock, load_mocks
 from askgate.harness.mocks.replies import Responder
 from askgate.harness.spec import RunSpec
+from askgate.llm.model import Model
 from askgate.support.files import read_text, write_atomic
 
 _CALLS_PER_TURN = 4

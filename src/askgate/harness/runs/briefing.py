@@ -9,7 +9,7 @@ from askgate.harness.deciders.protocol import Ask, Decision, GateDecider
 from askgate.harness.runs.spending import Spending
 
 if TYPE_CHECKING:
-    from askgate.harness.endpoints.model_messages import Completion
+    from askgate.llm.messages import Completion
 
 
 class Briefing:

@@ -5,10 +5,10 @@ import time
 
 from askgate.errors import UsageError
 from askgate.harness.agents.variables import passed_variables, run_variables
-from askgate.harness.claude_binary import clean_environment
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.shell import run_to_end, shell_command
 from askgate.harness.spec import RunSpec
+from askgate.llm.claude_binary import clean_environment
 
 _DEFAULT_LIMIT_MS = 600_000
 _SHOWN_CHARS = 4000

@@ -10,7 +10,6 @@ from askgate.harness.cassettes.format import SUFFIX
 from askgate.harness.cassettes.record import RecordingTarget
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.deciders.protocol import GateDecider
-from askgate.harness.endpoints.claude_call import reusing_processes
 from askgate.harness.runs.folder import slug
 from askgate.harness.suites.arms import Arm
 from askgate.harness.suites.grading import GradedRecording, GradedRun, trial_result
@@ -19,6 +18,7 @@ from askgate.harness.suites.results import EvalOutcome, TrialResult
 from askgate.harness.suites.runner import Suite
 from askgate.harness.suites.trial_log import TrialLog, digest_of
 from askgate.harness.suites.trials import Trial
+from askgate.llm.claude_call import reusing_processes
 from askgate.support.redaction import user_patterns
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from askgate.errors import RunError
 from askgate.harness.agents.claude.sandbox import why_keys_are_visible, why_no_sandbox
-from askgate.harness.claude_binary import find_claude, logged_in_environment
+from askgate.llm.claude_binary import find_claude, logged_in_environment
 from askgate.support.json_text import parse_json
 from askgate.support.text import one_line
 

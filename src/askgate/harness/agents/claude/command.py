@@ -10,7 +10,7 @@ from askgate.harness.agents.claude.sandbox import sandbox_settings
 from askgate.harness.agents.claude.temporary import temporary_folder
 from askgate.harness.agents.protocol import Launch
 from askgate.harness.agents.variables import outside_any_repository
-from askgate.harness.claude_binary import find_claude, logged_in_environment, offline_environment
+from askgate.llm.claude_binary import find_claude, logged_in_environment, offline_environment
 
 _STREAM_FLAGS = (
     *("--input-format=stream-json", "--output-format=stream-json", "--verbose", "--include-hook-events"),

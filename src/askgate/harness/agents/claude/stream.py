@@ -16,8 +16,8 @@ from askgate.harness.agents.claude.requests import CallTest, Output, Requests
 from askgate.harness.agents.claude.speech import Speech
 from askgate.harness.agents.claude.tasks import FORKED_COMMAND, Tasks
 from askgate.harness.agents.claude.turns import Turns
-from askgate.harness.claude_binary import NO_LOGIN
 from askgate.harness.events import Event
+from askgate.llm.claude_binary import NO_LOGIN
 from askgate.support.json_text import parse_json
 from askgate.support.text import one_line
 

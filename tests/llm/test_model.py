@@ -10,10 +10,10 @@ import pytest
 from askgate.errors import RunError
 from askgate.gates.labels import InvalidReply
 from askgate.harness.endpoints import anthropic
-from askgate.harness.endpoints.model_call import Model, NoUsableReply
-from askgate.harness.endpoints.model_messages import Image, Prompt
 from askgate.harness.endpoints.server import json_response, serve
 from askgate.harness.events import Usage
+from askgate.llm.messages import Image, Prompt
+from askgate.llm.model import Model, NoUsableReply
 
 PROMPT = Prompt("Answer briefly.", "Which format?")
 PIXEL = Image("image/gif", b"GIF89a\x01\x00\x01\x00\x00\x00\x00,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x00;")

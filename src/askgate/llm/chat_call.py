@@ -8,9 +8,9 @@ import httpx
 import msgspec
 
 from askgate.gates.types import Json
-from askgate.harness.endpoints.http_client import client_for, usual_proxy
-from askgate.harness.endpoints.model_messages import TIMEOUT_S, Completion, Prompt, call_failed, without_thinking
-from askgate.harness.events import Usage
+from askgate.llm.http_client import client_for, usual_proxy
+from askgate.llm.messages import TIMEOUT_S, Completion, Prompt, call_failed, without_thinking
+from askgate.llm.spending import Usage
 from askgate.support.json_text import parse_json
 
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from askgate.errors import RunError
 from askgate.gates.labels import InvalidReply
-from askgate.harness.endpoints.claude_call import claude_call
-from askgate.harness.endpoints.model_messages import TIMEOUT_S, Completion, Prompt, TransientError, call_failed
+from askgate.llm.claude_call import claude_call
+from askgate.llm.messages import TIMEOUT_S, Completion, Prompt, TransientError, call_failed
 from askgate.support.json_text import parse_json
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ class Model(NamedTuple):
 
     def _complete(self, prompt: Prompt, pause: Sleep) -> Completion:
         if url := self.url:
-            from askgate.harness.endpoints.chat_call import chat_call
+            from askgate.llm.chat_call import chat_call
 
             return _while_pausing(lambda: chat_call(url, self.name, self.api_key, prompt), pause)
         with claude_call(self.name or DEFAULT_MODEL, prompt) as call:

@@ -11,9 +11,9 @@ from typing import Any
 
 import msgspec
 
-from askgate.harness.claude_binary import find_claude, logged_in_environment
-from askgate.harness.endpoints.model_messages import Completion, Prompt, call_failed, is_transient, without_thinking
-from askgate.harness.events import Usage
+from askgate.llm.claude_binary import find_claude, logged_in_environment
+from askgate.llm.messages import Completion, Prompt, call_failed, is_transient, without_thinking
+from askgate.llm.spending import Usage
 from askgate.support.json_text import json_line, parse_json
 from askgate.support.process_tree import ProcessTree
 

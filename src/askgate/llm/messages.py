@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from askgate.errors import RunError
-from askgate.harness.events import Usage
+from askgate.llm.spending import Usage
 from askgate.support.text import one_line
 
 TIMEOUT_S = 180
