@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import yaml
 
-from askgate.sensor.transcripts.entries import Action, AgentText
-from askgate.sensor.transcripts.review import Review, TranscriptFinding
+from askgate.sensor.review import Review, TranscriptFinding
+from askgate.transcripts.entries import Action, AgentText
 from benchmarks.kit import Figure
 
 PARTS = ("first", "second", "third", "fourth")

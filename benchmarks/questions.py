@@ -9,11 +9,11 @@ from collections import Counter
 from pathlib import Path
 
 from askgate.errors import UnansweredError
-from askgate.gates.prose import ending_of
 from askgate.gates.types import QuestionGate
 from askgate.gates.wire import questions_from_json
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.rules import Pin, Rule
+from askgate.prose.endings import ending_of
 
 
 def rows(path):

@@ -14,7 +14,6 @@ import msgspec
 from askgate.cli.hook_entry import projects_around
 from askgate.errors import UnansweredError, UsageError
 from askgate.gates.describe import describe_answer, describe_gate
-from askgate.gates.prose import waiting_question
 from askgate.gates.replies import parse_reply, validate
 from askgate.gates.types import EndConversation, PermissionGate
 from askgate.gates.wire import answer_to_json, gate_from_json
@@ -35,16 +34,17 @@ from askgate.harness.report.footer import footer
 from askgate.harness.report.html.rendering import render
 from askgate.harness.runs.pins import pin_arguments
 from askgate.harness.runs.summary import LogSummary
+from askgate.prose.endings import waiting_question
 from askgate.sensor import hosts
 from askgate.sensor.audit.conversations import History
 from askgate.sensor.audit.dialogue import read_dialogue
 from askgate.sensor.audit.report import Report
+from askgate.sensor.hooks.turn import read_turn
 from askgate.sensor.ledger import plain_layout
 from askgate.sensor.ledger.project import Project, Scope
 from askgate.sensor.ledger.reading import parse_any_layout, read_ledger
 from askgate.sensor.ledger.witness import Witness
 from askgate.sensor.ledger.writing import save
-from askgate.sensor.transcripts.turn import read_turn
 from askgate.support.files import decode_text
 from askgate.support.json_text import is_cut_short, json_line, parse_json
 from askgate.support.redaction import Redactor

@@ -8,7 +8,6 @@ from askgate.cli.envelope import print_envelope
 from askgate.cli.run_options import Given, answer_options, fallback_options
 from askgate.errors import UsageError
 from askgate.gates.describe import describe_source
-from askgate.gates.prose import ending_of
 from askgate.gates.types import Option, Question, QuestionAnswer, QuestionGate
 from askgate.gates.wire import answer_to_json, questions_from_json
 from askgate.harness.deciders.chain import Chain
@@ -16,6 +15,7 @@ from askgate.harness.deciders.fallback import FallbackChoice, open_fallback, wit
 from askgate.harness.deciders.protocol import Ask, Decision, Unattended
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.spec import RunSpec
+from askgate.prose.endings import ending_of
 from askgate.support.files import read_text
 from askgate.support.json_text import parse_json
 from askgate.support.posix import wait_ready

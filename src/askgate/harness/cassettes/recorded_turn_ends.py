@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from askgate.gates.prose import Ending
 from askgate.gates.types import QuestionGate
 from askgate.harness import events
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.runs.turn_ends import TurnEnds
 from askgate.harness.spec import RunSpec
+from askgate.prose.endings import Ending
 
 
 class RecordedTurnEnds(TurnEnds):

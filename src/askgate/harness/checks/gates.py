@@ -4,13 +4,13 @@ from msgspec import Meta, Struct
 
 from askgate.gates.describe import describe_source
 from askgate.gates.patterns import composed, names_tool
-from askgate.gates.prose import ending_of
 from askgate.harness.checks import gaps
 from askgate.harness.checks.kinds import Family, Finding, NotChecked, any_of, listing
 from askgate.harness.checks.matching import Count, OnlyTrue, ToolName, Wording, matches_wording, quoted
 from askgate.harness.checks.observed import Observed
 from askgate.harness.events import GateAnswered, GateOpened, ToolCalled, ToolReturned, TurnEnded
 from askgate.harness.runs.result import DecisionRecord
+from askgate.prose.endings import ending_of
 from askgate.support.text import count
 
 family = Family("Gates")

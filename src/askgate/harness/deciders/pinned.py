@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from askgate.gates.labels import InvalidReply, NotOffered, match_label
-from askgate.gates.reworded_labels import counterpart
-from askgate.gates.rewording import Likeness, compare_questions, is_exact
 from askgate.gates.types import Question
 from askgate.harness.rules import Rule
+from askgate.prose.reworded_labels import counterpart
+from askgate.prose.rewording import Likeness, compare_questions, is_exact
 from askgate.support.text import one_line
 
 _MARGIN = 0.1  # By which the closest pin must lead another one that answers differently.

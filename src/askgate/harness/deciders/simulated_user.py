@@ -8,7 +8,6 @@ from askgate.gates.describe import describe_gate
 from askgate.gates.labels import InvalidReply
 from askgate.gates.patterns import matches
 from askgate.gates.replies import validate
-from askgate.gates.sentences import masked, phrases, sentences
 from askgate.gates.types import ElicitAnswer, ElicitGate, EndConversation, Json, Question, QuestionGate
 from askgate.harness.deciders import settings
 from askgate.harness.deciders.protocol import Ask, Decision, GateDecider
@@ -16,6 +15,7 @@ from askgate.harness.deciders.user_model import UserChoice, form_prompt, questio
 from askgate.harness.user import User
 from askgate.llm.messages import Prompt
 from askgate.llm.model import Model, NoUsableReply
+from askgate.prose.sentences import masked, phrases, sentences
 
 T = TypeVar("T")
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 
 from askgate.errors import RunError, UnansweredError
 from askgate.gates.describe import as_message, describe_call, describe_gate
-from askgate.gates.prose import Ending
 from askgate.gates.types import Gate, Question, QuestionAnswer, QuestionGate
 from askgate.gates.wire import DecisionRequest, answer_to_json, gate_to_json
 from askgate.harness import events
@@ -18,6 +17,7 @@ from askgate.harness.runs.context import RecentMessages
 from askgate.harness.runs.inbox import Inbox
 from askgate.harness.runs.turn_ends import TurnEnds
 from askgate.harness.spec import RunSpec
+from askgate.prose.endings import Ending
 from askgate.support.posix import wait_ready
 from askgate.support.text import one_line
 

@@ -1,9 +1,9 @@
 """Which ends of a turn become gates."""
 
-from askgate.gates.prose import Ending, ending_of
 from askgate.gates.types import QuestionGate
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.spec import RunSpec
+from askgate.prose.endings import Ending, ending_of
 
 _TAIL_CHARS = 4000
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from askgate.sensor.audit.places import transcripts_in
 from askgate.sensor.hooks.chat_replies import changes_the_subject
-from askgate.sensor.transcripts.notes import Asked, Assumption
-from askgate.sensor.transcripts.reader import Transcript
-from askgate.sensor.transcripts.review import Review
+from askgate.sensor.notes import Asked, Assumption
+from askgate.sensor.review import Review
+from askgate.transcripts.reader import Transcript
 
 
 class PastConversation:

@@ -6,11 +6,11 @@ from pathlib import Path
 from askgate.errors import UsageError
 from askgate.gates.types import Option, Question
 from askgate.sensor.audit.places import files_at, transcripts_in
-from askgate.sensor.transcripts.entries import UserMessage
-from askgate.sensor.transcripts.notes import Asked
-from askgate.sensor.transcripts.reader import Transcript
-from askgate.sensor.transcripts.review import Review
+from askgate.sensor.notes import Asked
+from askgate.sensor.review import Review
 from askgate.support.text import one_line
+from askgate.transcripts.entries import UserMessage
+from askgate.transcripts.reader import Transcript
 
 
 class Dialogue:

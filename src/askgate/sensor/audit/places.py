@@ -7,13 +7,13 @@ from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.sensor import hosts
-from askgate.sensor.audit.opencode_store import is_store, stored_transcripts
 from askgate.sensor.install.host_site import user_folder
 from askgate.sensor.ledger.project import find_or_place_project
-from askgate.sensor.transcripts.claude import ClaudeTranscript
-from askgate.sensor.transcripts.codex import CodexTranscript
-from askgate.sensor.transcripts.gemini import GeminiTranscript
-from askgate.sensor.transcripts.reader import JsonLines, Transcript, transcripts_under
+from askgate.transcripts.claude import ClaudeTranscript
+from askgate.transcripts.codex import CodexTranscript
+from askgate.transcripts.gemini import GeminiTranscript
+from askgate.transcripts.opencode_store import is_store, stored_transcripts
+from askgate.transcripts.reader import JsonLines, Transcript, transcripts_under
 
 
 def current_project() -> Path:

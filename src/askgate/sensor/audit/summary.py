@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 
 import msgspec
 
-from askgate.gates.similarity import QuestionText, same_question
+from askgate.prose.similarity import QuestionText, same_question
 from askgate.sensor.audit.conversations import PastConversation
-from askgate.sensor.transcripts.notes import Asked
+from askgate.sensor.notes import Asked
 
 OUTCOMES = {
     "answered": "answered",

@@ -3,8 +3,8 @@
 import re
 from itertools import pairwise
 
-from askgate.gates.sentences import phrases, sentences
-from askgate.gates.similarity import Words
+from askgate.prose.sentences import phrases, sentences
+from askgate.prose.similarity import Words
 
 _SETS_ASIDE = phrases(
     "never mind, nevermind, forget it, forget that, forget about, unrelated, by the way, btw, different question, "

@@ -16,7 +16,7 @@ from askgate.support.text import one_line
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from askgate.sensor.hooks.event import HookEvent
-    from askgate.sensor.transcripts.review import TranscriptFinding
+    from askgate.sensor.review import TranscriptFinding
 
 _MOST_LINES = 3
 _KEPT_FINDINGS = 50
@@ -70,12 +70,12 @@ class TurnEnd:
             return [], ""
         findings, waiting, last_message = [], "", host.last_message(payload)
         if transcript := host.transcript(payload):
-            from askgate.sensor.transcripts.turn import read_turn
+            from askgate.sensor.hooks.turn import read_turn
 
             turn = read_turn(host.name, transcript, conversation.bookmark, last_message)
             findings, waiting, conversation.bookmark = turn.findings, turn.waiting, turn.bookmark
         if last_message and not waiting:  # The host may not have written it to the transcript yet.
-            from askgate.gates.prose import ending_of
+            from askgate.prose.endings import ending_of
 
             ending = ending_of(last_message)
             # An offer counts only if the agent has entered it in a ledger.
@@ -100,7 +100,7 @@ def _without_the_awaited(items: list[OpenItem], waiting: str) -> list[OpenItem]:
     """Leaves out the question that the turn ended on: the user sees it. If they ignore it, they are warned later."""
     if not (items and waiting):
         return items
-    from askgate.gates.similarity import same_question
+    from askgate.prose.similarity import same_question
     from askgate.sensor.hooks.chat_replies import split_questions
 
     asked = {waiting, *split_questions(waiting)}

@@ -10,8 +10,6 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-from askgate.gates.prose import waiting_question
-from askgate.gates.similarity import QuestionText, Words
 from askgate.gates.tool_results import as_codex_quotes
 from askgate.gates.types import Json, Question
 from askgate.harness import events
@@ -20,6 +18,8 @@ from askgate.harness.agents.acp.codex_log import CodexProgress
 from askgate.harness.agents.acp.tool_calls import AcpCall
 from askgate.harness.agents.acp.updates import UpdateReader
 from askgate.harness.agents.protocol import Emit
+from askgate.prose.endings import waiting_question
+from askgate.prose.similarity import QuestionText, Words
 from askgate.support.text import one_line
 
 _DELIVERY_LAG_S = 20.0  # How long an idle Codex gets to take up an answer.

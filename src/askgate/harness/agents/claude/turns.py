@@ -3,11 +3,11 @@
 import uuid
 from collections.abc import Iterator
 
-from askgate.gates.prose import ending_of, waiting_question
 from askgate.harness import events
 from askgate.harness.agents.claude import contents, messages
 from askgate.harness.agents.claude.tasks import Tasks
 from askgate.harness.events import Event
+from askgate.prose.endings import ending_of, waiting_question
 
 
 class Turns:

@@ -7,7 +7,6 @@ import msgspec
 from msgspec import Struct
 
 from askgate.errors import UsageError
-from askgate.gates.prose import waiting_question
 from askgate.gates.types import DialogGate, ElicitGate, Gate, Json, PermissionGate, Question, QuestionGate
 from askgate.gates.wire import ReplyJson
 from askgate.harness import events
@@ -15,6 +14,7 @@ from askgate.harness.agents.claude.stream import ClaudeStream
 from askgate.harness.checks.evidence import Artifact, Evidence
 from askgate.harness.events import Event
 from askgate.harness.runs.folder import VERSION
+from askgate.prose.endings import waiting_question
 from askgate.support.json_text import parse_json
 
 

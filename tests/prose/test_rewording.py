@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from askgate.gates.reworded_labels import counterpart
-from askgate.gates.rewording import compare_questions
-from askgate.gates.similarity import same_question
 from askgate.gates.types import Option, Question
+from askgate.prose.reworded_labels import counterpart
+from askgate.prose.rewording import compare_questions
+from askgate.prose.similarity import same_question
 
 FORMATS, YES_NO, DATABASES = ("PDF", "Markdown", "HTML"), ("Yes", "No"), ("Postgres", "SQLite")
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from askgate.gates.tool_results import claude_answers
-from askgate.sensor.transcripts.entries import (
+from askgate.support.json_lookup import at, text_at
+from askgate.transcripts.entries import (
     AgentText,
     InvalidCall,
     QuestionCall,
@@ -13,7 +14,7 @@ from askgate.sensor.transcripts.entries import (
     SkillStart,
     UserMessage,
 )
-from askgate.sensor.transcripts.reader import (
+from askgate.transcripts.reader import (
     JsonLines,
     UnknownRecord,
     between,
@@ -23,13 +24,12 @@ from askgate.sensor.transcripts.reader import (
     texts_in,
     transcripts_under,
 )
-from askgate.sensor.transcripts.tools import tool_call
-from askgate.support.json_lookup import at, text_at
+from askgate.transcripts.tools import tool_call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from askgate.sensor.transcripts.entries import TranscriptEntry, TranscriptQuestion
-    from askgate.sensor.transcripts.reader import Record
+    from askgate.transcripts.entries import TranscriptEntry, TranscriptQuestion
+    from askgate.transcripts.reader import Record
 
 BOOKKEEPING = frozenset(
     (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from askgate.gates.sentences import Sentence, phrases
+from askgate.prose.sentences import Sentence, phrases
 
 _SIGN_OFF = phrases(
     "anything else, something else, what else, any questions, any other questions, any more questions,"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from askgate.sensor.transcripts.statements import SPEAKER, Statement, statements
+from askgate.prose.statements import SPEAKER, Statement, statements
 
 _ENDING_CHARS = 2000
 _WAITING_CUES = (
@@ -60,7 +60,7 @@ def question_waited_on(message: str) -> str | None:
     ending = message[-_ENDING_CHARS:].lower()
     if not any(cue in ending for cue in _WAITING_CUES):  # Reading every message closely would be most of the cost.
         return None
-    from askgate.gates.prose import waiting_question
+    from askgate.prose.endings import waiting_question
 
     question = waiting_question(message)
     _, mark, remarks = (question or "").rpartition("?")

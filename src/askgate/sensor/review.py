@@ -2,8 +2,16 @@
 
 from __future__ import annotations
 
-from askgate.sensor.transcripts.assumptions import assumptions_in
-from askgate.sensor.transcripts.entries import (
+from askgate.prose.assumptions import assumptions_in
+from askgate.prose.questions import (
+    goes_on_alone,
+    leaves_unanswered,
+    passing_questions,
+    question_waited_on,
+    share_a_topic,
+)
+from askgate.sensor.notes import Asked, Assumption
+from askgate.transcripts.entries import (
     Action,
     AgentText,
     InvalidCall,
@@ -13,21 +21,13 @@ from askgate.sensor.transcripts.entries import (
     TranscriptQuestion,
     UserMessage,
 )
-from askgate.sensor.transcripts.notes import Asked, Assumption
-from askgate.sensor.transcripts.prose_questions import (
-    goes_on_alone,
-    leaves_unanswered,
-    passing_questions,
-    question_waited_on,
-    share_a_topic,
-)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Literal, TypeVar
 
-    from askgate.sensor.transcripts.entries import TranscriptEntry
+    from askgate.transcripts.entries import TranscriptEntry
 
     T = TypeVar("T")
     FindingKind = Literal["went_on", "assumed", "timed_out", "dismissed"]

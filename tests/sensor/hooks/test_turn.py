@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from askgate.sensor.transcripts import reader
-from askgate.sensor.transcripts.turn import read_turn
+from askgate.sensor.hooks.turn import read_turn
+from askgate.transcripts import reader
 from benchmarks import findings as labelled
 from tests.kit.transcripts import (
     REJECTED,

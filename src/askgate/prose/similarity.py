@@ -10,7 +10,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from askgate.gates.sentences import sentences, words_in
+from askgate.prose.sentences import sentences, words_in
 
 _FILLERS = frozenset(
     """a an the this that these those it its it's i i'm i'll i'd me my we we'll us our you your you're you'd you'll

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from askgate.sensor.transcripts.opencode import OpenCodeTranscript
+from askgate.transcripts.opencode import OpenCodeTranscript
 
 
 def is_store(start: bytes) -> bool:

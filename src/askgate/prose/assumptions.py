@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from askgate.sensor.transcripts.statements import SPEAKER, Statement, statements
+from askgate.prose.statements import SPEAKER, Statement, statements
 
 # For speed, a text without any of these is skipped. Some lack their first letter, to match a capital too.
 _CUES = (

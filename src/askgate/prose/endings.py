@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from askgate.gates.offers import GO_AHEAD, is_finished, is_optional, opens_a_choice
-from askgate.gates.prose_requests import is_request, reports_back
-from askgate.gates.sentences import Sentence, masked, phrases, sentences
+from askgate.prose.offers import GO_AHEAD, is_finished, is_optional, opens_a_choice
+from askgate.prose.requests import is_request, reports_back
+from askgate.prose.sentences import Sentence, masked, phrases, sentences
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 
-from askgate.sensor.transcripts.entries import AgentText, QuestionResult, UserMessage
-from askgate.sensor.transcripts.review import Review
+from askgate.sensor.review import Review
 from askgate.support.json_lookup import at, list_at, text_at
+from askgate.transcripts.entries import AgentText, QuestionResult, UserMessage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from askgate.sensor.transcripts.entries import TranscriptEntry
-    from askgate.sensor.transcripts.reader import JsonLines
-    from askgate.sensor.transcripts.review import TranscriptFinding
+    from askgate.sensor.review import TranscriptFinding
+    from askgate.transcripts.entries import TranscriptEntry
+    from askgate.transcripts.reader import JsonLines
 
 _WINDOWS = (1 << 16, 1 << 20, 16 << 20)  # Bytes before the file's end, tried in turn to find a turn's start.
 _REMEMBERED_FINDINGS = 200
@@ -34,15 +34,15 @@ class TurnReading:
 def _file_reader(host: str) -> type[JsonLines] | None:
     """Imports only the reader that this hook needs."""
     if host == "claude":
-        from askgate.sensor.transcripts.claude import ClaudeTranscript
+        from askgate.transcripts.claude import ClaudeTranscript
 
         return ClaudeTranscript
     if host == "codex":
-        from askgate.sensor.transcripts.codex import CodexTranscript
+        from askgate.transcripts.codex import CodexTranscript
 
         return CodexTranscript
     if host == "gemini":
-        from askgate.sensor.transcripts.gemini import GeminiTranscript
+        from askgate.transcripts.gemini import GeminiTranscript
 
         return GeminiTranscript
     return None
@@ -99,7 +99,7 @@ def _saved_offsets(bookmark: object) -> dict[str, int]:
 
 
 def _read_messages(messages: list[object], bookmark: object) -> list[TranscriptEntry]:
-    from askgate.sensor.transcripts.opencode import OpenCodeTranscript
+    from askgate.transcripts.opencode import OpenCodeTranscript
 
     ids = [text_at(message, "info", "id") for message in messages]
     if (last := text_at(bookmark, "record")) and last in ids:

@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 import os
 
-from askgate.sensor.transcripts.entries import TranscriptQuestion
 from askgate.support.json_lookup import at, list_at, text_at
+from askgate.transcripts.entries import TranscriptQuestion
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any
 
-    from askgate.sensor.transcripts.entries import TranscriptEntry
+    from askgate.transcripts.entries import TranscriptEntry
 
     Record = dict[str, Any]
 

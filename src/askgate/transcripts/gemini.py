@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from askgate.gates.tool_results import answer_text
-from askgate.sensor.transcripts.entries import (
+from askgate.support.json_lookup import at, list_at, text_at
+from askgate.transcripts.entries import (
     AgentText,
     InvalidCall,
     QuestionCall,
@@ -13,7 +14,7 @@ from askgate.sensor.transcripts.entries import (
     SkillStart,
     UserMessage,
 )
-from askgate.sensor.transcripts.reader import (
+from askgate.transcripts.reader import (
     JsonLines,
     UnknownRecord,
     looks_typed,
@@ -22,15 +23,14 @@ from askgate.sensor.transcripts.reader import (
     texts_in,
     transcripts_under,
 )
-from askgate.sensor.transcripts.tools import tool_call
-from askgate.support.json_lookup import at, list_at, text_at
+from askgate.transcripts.tools import tool_call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from askgate.sensor.transcripts.entries import TranscriptEntry
-    from askgate.sensor.transcripts.reader import Record
+    from askgate.transcripts.entries import TranscriptEntry
+    from askgate.transcripts.reader import Record
 
 
 class GeminiTranscript(JsonLines):

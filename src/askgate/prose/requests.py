@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from askgate.gates.sentences import Sentence, phrases
+from askgate.prose.sentences import Sentence, phrases
 
 _REPLY_VERBS = phrases(
     "choose, pick, confirm, specify, provide, clarify, tell me, reply, respond, approve, advise, decide, describe,"

@@ -6,7 +6,8 @@ import os
 import re
 
 from askgate.gates.tool_results import CODEX_NO_OPTION, CODEX_NOTE, answer_text, as_codex_quotes, async_answers
-from askgate.sensor.transcripts.entries import (
+from askgate.support.json_lookup import at, list_at, text_at
+from askgate.transcripts.entries import (
     Action,
     AgentText,
     InvalidCall,
@@ -16,7 +17,7 @@ from askgate.sensor.transcripts.entries import (
     TranscriptQuestion,
     UserMessage,
 )
-from askgate.sensor.transcripts.reader import (
+from askgate.transcripts.reader import (
     JsonLines,
     UnknownRecord,
     between,
@@ -26,13 +27,12 @@ from askgate.sensor.transcripts.reader import (
     texts_in,
     transcripts_under,
 )
-from askgate.sensor.transcripts.tools import tool_call
-from askgate.support.json_lookup import at, list_at, text_at
+from askgate.transcripts.tools import tool_call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from askgate.sensor.transcripts.entries import TranscriptEntry
-    from askgate.sensor.transcripts.reader import Record
+    from askgate.transcripts.entries import TranscriptEntry
+    from askgate.transcripts.reader import Record
 
 BOOKKEEPING = ("event_msg", "turn_context", "compacted", "retained_context", "world_state", "token_usage_record")
 _SCRIPTED_COMMAND = r'''\bcmd"?: *"((?:[^"\\]|\\.)*)"'''

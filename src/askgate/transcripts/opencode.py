@@ -5,7 +5,8 @@ from __future__ import annotations
 import time
 
 from askgate.gates.tool_results import answer_text
-from askgate.sensor.transcripts.entries import (
+from askgate.support.json_lookup import at, list_at, text_at
+from askgate.transcripts.entries import (
     AgentText,
     InvalidCall,
     QuestionCall,
@@ -13,15 +14,14 @@ from askgate.sensor.transcripts.entries import (
     SkillStart,
     UserMessage,
 )
-from askgate.sensor.transcripts.reader import MALFORMED, Transcript, between, questions_of_call, stamped
-from askgate.sensor.transcripts.tools import tool_call
-from askgate.support.json_lookup import at, list_at, text_at
+from askgate.transcripts.reader import MALFORMED, Transcript, between, questions_of_call, stamped
+from askgate.transcripts.tools import tool_call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from askgate.sensor.transcripts.entries import TranscriptEntry
+    from askgate.transcripts.entries import TranscriptEntry
 
 
 class OpenCodeTranscript(Transcript):

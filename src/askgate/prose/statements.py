@@ -9,7 +9,7 @@ import re
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from askgate.gates.sentences import Sentence
+    from askgate.prose.sentences import Sentence
 
 _LONGEST_SENTENCE = 600  # Bounds what a pattern can cost.
 SPEAKER = r"\bi(?:'ve|'ll|'m| have| will| am)?(?: going to| had to)?(?: also| just| simply| therefore)? "
@@ -32,7 +32,7 @@ class Statement:
 
 def statements(text: str) -> list[Statement]:
     """Patterns see each sentence without its code and quotations. Its `text` has them."""
-    from askgate.gates.sentences import masked, sentences  # Imported late: most turns need none of it.
+    from askgate.prose.sentences import masked, sentences  # Imported late: most turns need none of it.
 
     prose = masked(text)
     lines = prose.split("\n")

@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
-    from askgate.sensor.transcripts.entries import Outcome, TranscriptEntry, TranscriptQuestion
+    from askgate.transcripts.entries import Outcome, TranscriptEntry, TranscriptQuestion
 
 
 class _Noted:

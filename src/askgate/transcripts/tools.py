@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from askgate.sensor.transcripts.entries import Action, Lookup
+from askgate.transcripts.entries import Action, Lookup
 
 _LOOKING_TOOLS = frozenset(
     (
