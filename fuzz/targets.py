@@ -48,7 +48,7 @@ from askgate.sensor.ledger.writing import save
 from askgate.support.files import decode_text
 from askgate.support.json_text import is_cut_short, json_line, parse_json
 from askgate.support.redaction import Redactor
-from askgate.support.yaml_writing import dump_yaml
+from askgate.support.yaml_types import dump_yaml
 from fuzz.suite_samples import SUITE_FILES
 
 

@@ -14,8 +14,7 @@ from askgate.harness.cases.loading import load_scenario
 from askgate.harness.cases.refusals import check_scenario
 from askgate.harness.cases.running import ScenarioRun, fallback_choice
 from askgate.harness.cases.scenario import Scenario, assertions_from_data
-from askgate.harness.deciders.fallback import FallbackChoice, open_fallback
-from askgate.harness.deciders.function import FunctionDecider
+from askgate.harness.deciders.fallback import FallbackChoice, FunctionDecider, open_fallback
 from askgate.harness.options import Text
 from askgate.harness.runs.folder import default_runs_root
 from askgate.harness.runs.result import RunResult

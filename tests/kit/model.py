@@ -7,9 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from askgate.harness.endpoints.dialects import dialect_for
 from askgate.harness.endpoints.script import load_script, read_script
-from askgate.harness.endpoints.scripted import ScriptedModel
+from askgate.harness.endpoints.scripted import ScriptedModel, dialect_for
 from askgate.harness.endpoints.server import serve
 from askgate.support.yaml_nodes import parse_yaml
 

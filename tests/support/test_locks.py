@@ -1,7 +1,7 @@
 import pytest
 
 from askgate.errors import RunError
-from askgate.support.locks import Lock
+from askgate.support.posix import Lock
 
 
 def test_a_free_lock_is_taken_however_short_the_wait_and_a_held_one_is_named(tmp_path):

@@ -40,7 +40,7 @@ def command(
     from askgate.harness.cases.scaffold import scaffold
     from askgate.harness.cases.scenario import scenario_to_data
     from askgate.harness.runs.folder import require_run
-    from askgate.support.yaml_writing import dump_yaml
+    from askgate.support.yaml_types import dump_yaml
 
     if out and out.exists() and not force:
         raise UsageError(f"{out} already exists", "Give another --out, or add --force to replace it.")

@@ -41,7 +41,7 @@ class SkillRun(NamedTuple):
         check_spec(spec, allow_ungated=self.allow_ungated)
         if self.dry_run:
             from askgate.harness.runs.dry_run import check_start
-            from askgate.support.yaml_writing import dump_yaml
+            from askgate.support.yaml_types import dump_yaml
 
             for warning in check_start([spec], fallback, shared.runs_root()):
                 tell(warning)

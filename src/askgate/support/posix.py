@@ -8,6 +8,8 @@ import sys
 import time
 from collections.abc import Sequence
 
+from askgate.errors import RunError
+
 _IN_MODIFY, _IN_CLOSE_WRITE, _IN_MOVED_TO, _IN_CREATE, _IN_DELETE_SELF = 0x2, 0x8, 0x80, 0x100, 0x400
 _LONGEST_POLL_S = 3600
 
@@ -137,3 +139,34 @@ class FolderWatch:
 
             # Closing an inotify descriptor takes the kernel some 15 ms, which nobody needs to wait for.
             _thread.start_new_thread(os.close, (self.fds.pop(),))
+
+
+class Lock:
+    def __init__(self, path: str, seconds: float = 60) -> None:
+        self._path = path
+        self._seconds = seconds
+
+    def __enter__(self) -> None:
+        self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+        try:
+            self._wait()
+        except BaseException:
+            os.close(self._descriptor)
+            raise
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._descriptor)
+
+    def _wait(self) -> None:
+        deadline = time.monotonic() + self._seconds
+        while True:
+            try:
+                return fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    break
+            time.sleep(0.01)
+        raise RunError(
+            f"another process has held {self._path} for {self._seconds:g} s",
+            "Stop the other askgate command, then try again.",
+        )

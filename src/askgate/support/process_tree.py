@@ -13,6 +13,7 @@ from threading import Event, Thread
 from typing import IO, TYPE_CHECKING
 
 from askgate.errors import RunError
+from askgate.support.files import MIB
 from askgate.support.posix import kill_group, session_of
 
 if TYPE_CHECKING:
@@ -32,6 +33,33 @@ kill -9 "-$pid"
 exec "$0" -m askgate.support.process_tree "$pid" "$1"
 """
 _KILL_WAIT_S = 5
+
+
+class LineTooLong(ValueError):
+    pass
+
+
+class LineSplitter:
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._partial = bytearray()
+
+    def feed(self, chunk: bytes) -> list[str]:
+        """The lines that `chunk` completes, blank ones left out. An empty chunk ends the stream."""
+        *ends, rest = (chunk or b"\n").split(b"\n")
+        lines = []
+        for end in ends:
+            self._extend(end)
+            if self._partial.strip():
+                lines.append(self._partial.decode("utf-8", "replace"))
+            self._partial = bytearray()
+        self._extend(rest)
+        return lines
+
+    def _extend(self, piece: bytes) -> None:
+        if len(self._partial) + len(piece) > self._limit:
+            raise LineTooLong(f"a line is longer than the limit of {self._limit // MIB} MiB")
+        self._partial += piece
 
 
 class ProcessTree:

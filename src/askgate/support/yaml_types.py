@@ -5,12 +5,14 @@ The type decides how a scalar is read: where text is wanted, `Yes` and `1.10` ar
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 import msgspec
+import yaml
 
 from askgate.errors import UsageError
 from askgate.support.text import nearest, one_line
@@ -20,6 +22,7 @@ T = TypeVar("T")
 
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _SHAPE_NAMES: dict[type, str] = {dict: "a map", list: "a list", str: "a single value"}
+_NEEDS_NO_QUOTES = re.compile(r"(?!(?i:null|true|false)$)[^\W\d][\w ./-]*")
 
 
 def convert(node: Node, kind: type[T]) -> T:
@@ -161,3 +164,16 @@ def _scalar(node: Node, text: str, members: list[Any]) -> Any:
         except msgspec.ValidationError as error:
             problem = str(error).partition(", got")[0].replace("Expected", "expected")
     raise node.error(f"{problem}, found {one_line(text, 60)!r}", "Correct the value.")
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        quote = "'" if data.isprintable() else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", data, None if _NEEDS_NO_QUOTES.fullmatch(data) else quote)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def dump_yaml(data: object) -> str:
+    return yaml.dump(msgspec.to_builtins(data), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 20)

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from askgate.harness.endpoints.recorded import TokenCount
+from askgate.harness.endpoints.replaying import replay_count
 from askgate.harness.endpoints.server import Request
-from askgate.harness.endpoints.token_counts import replay_count
 from tests.kit.projects import write_project
 from tests.kit.runs import DONE, FORMAT, call, live_run
 

@@ -1,6 +1,6 @@
 import pytest
 
-from askgate.harness.endpoints.renaming import Renaming
+from askgate.harness.endpoints.replaying import Renaming
 
 STARTED = "Command running in background with ID: {0}. Output is being written to: /tmp/a/tasks/{0}.output."
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from askgate.harness.endpoints import anthropic
-from askgate.harness.endpoints.resent_history import HistoryReader
+from askgate.harness.endpoints.anthropic import HistoryReader
 from askgate.harness.endpoints.server import Request
 
 MESSAGES = [

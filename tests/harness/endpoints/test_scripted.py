@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from askgate.harness.endpoints.conversation import Conversation
-from askgate.harness.endpoints.placeholders import Placeholders
+from askgate.harness.endpoints.script import Placeholders
 from tests.kit.model import scripted_model
 
 TOOLS = [{"name": name, "input_schema": {}} for name in ("Bash", "AskUserQuestion")]

@@ -9,7 +9,7 @@ from askgate.harness.rules import rules_from_yaml
 from askgate.harness.runs.delivery import Settled
 from askgate.harness.runs.pins import pinned_rules
 from askgate.support.yaml_nodes import parse_yaml
-from askgate.support.yaml_writing import dump_yaml
+from askgate.support.yaml_types import dump_yaml
 
 AWKWARD = st.sampled_from(
     ["Yes", "null", "1e3", "2", "a=b", "Which one?", "Which one? (a|b)", "x: #y", "one\ntwo", "^a$", "a"]

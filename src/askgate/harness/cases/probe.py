@@ -7,7 +7,7 @@ from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.evidence import collect_evidence
 from askgate.harness.checks.judging import check_assertions
 from askgate.harness.checks.kinds import listing
-from askgate.harness.checks.observed import Dispatch, Observed
+from askgate.harness.checks.run_view import Dispatch, RunView
 from askgate.harness.checks.subagents import WRITING_TOOLS, SubagentWrite, files_touched
 from askgate.harness.checks.tools import describe_errors
 from askgate.harness.deciders.protocol import GateDecider
@@ -39,7 +39,7 @@ class Probe(Supervisor):
         self._expect_write = expect_write
 
     def examine(self, run: FinishedRun) -> list[Findings]:
-        observed = Observed(collect_evidence(run.folder), run.result)
+        observed = RunView(collect_evidence(run.folder), run.result)
         started = observed.dispatches
         self.reports = [_report(observed, dispatch, self._expect_write) for dispatch in started]
         listed = listing(count(len(started), "sub-agent"), map(str, started))
@@ -61,7 +61,7 @@ def _checked(claim: str, holds: bool, evidence: str) -> AssertionResult:
     return AssertionResult(claim, "passed" if holds else "failed", evidence)
 
 
-def _report(run: Observed, dispatch: Dispatch, expect_write: str | None) -> DispatchReport:
+def _report(run: RunView, dispatch: Dispatch, expect_write: str | None) -> DispatchReport:
     refused = {answer.reply["id"] for answer in run.all(GateAnswered) if answer.reply.get("behavior") == "deny"}
     denied = {gate.call_id for gate in run.all(GateOpened) if gate.request["id"] in refused}
     written = files_touched(run, dispatch.calls, WRITING_TOOLS)

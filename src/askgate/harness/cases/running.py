@@ -9,8 +9,8 @@ from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.command_runs import run_commands
 from askgate.harness.checks.evidence import CommandOutcome, Evidence, collect_evidence
 from askgate.harness.checks.judging import check_assertions
-from askgate.harness.checks.observed import Observed
-from askgate.harness.checks.triggers import Trigger, loaded_among
+from askgate.harness.checks.run_view import RunView
+from askgate.harness.checks.skills import Trigger, loaded_among
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.events import Event, SessionStarted, ToolReturned
@@ -64,7 +64,7 @@ class ScenarioRun(Supervisor):
         return check_assertions(assertions, self.evidence, run.result, ask_judge=is_whole, judge=judge, execute=execute)
 
     def _has_loaded(self, trigger: Trigger) -> bool:
-        so_far = Observed(Evidence(events=self._seen), LogSummary(self._seen).result(None))
+        so_far = RunView(Evidence(events=self._seen), LogSummary(self._seen).result(None))
         return bool(loaded_among(so_far, trigger.skills))
 
 

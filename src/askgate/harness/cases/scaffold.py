@@ -7,7 +7,7 @@ from askgate.gates.types import Answer, QuestionAnswer, QuestionGate
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.evidence import collect_evidence, in_managed_folder
-from askgate.harness.checks.observed import Observed
+from askgate.harness.checks.run_view import RunView
 from askgate.harness.runs.delivery import Settled
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.pins import pinned_rules
@@ -34,7 +34,7 @@ def scaffold(folder: RunFolder, name: str | None = None) -> Scenario:
     if (replies := sum(isinstance(one.gate, QuestionGate) and one.gate.prose for one in pinned)) > spec.reply_limit:
         spec = spec.overridden({"max_replies": replies})
     notices = [f"the run failed, so the scenario may too: {failure.message}" for failure in result.verdict.failures[:1]]
-    return Scenario(spec=spec, assertions=_assertions(Observed(evidence, result), pinned), notices=notices)
+    return Scenario(spec=spec, assertions=_assertions(RunView(evidence, result), pinned), notices=notices)
 
 
 def _is_chat(settled: Settled) -> bool:
@@ -47,7 +47,7 @@ def _words(answer: Answer) -> list[str]:
     return list(answer.joined().values()) if isinstance(answer, QuestionAnswer) else []
 
 
-def _assertions(run: Observed, pinned: list[Settled]) -> list[Assertion]:
+def _assertions(run: RunView, pinned: list[Settled]) -> list[Assertion]:
     gates = [one.gate for one in pinned if isinstance(one.gate, QuestionGate) and one.delivered]
     texts = (question.text for gate in gates for question in gate.questions if question.options)
     questions = dict.fromkeys(text for text in texts if run.workspace not in text)

@@ -13,7 +13,7 @@ from askgate.harness.cases.layout import Keys, OnUnanswered, OwnKeys, ScenarioKe
 from askgate.harness.checks import foreign
 from askgate.harness.checks.assertion import Assertion, read_assertion
 from askgate.harness.checks.graders import reads
-from askgate.harness.checks.triggers import Trigger
+from askgate.harness.checks.skills import Trigger
 from askgate.harness.spec import OPTIONS, RunSpec
 
 _ALLOW_STALL = Assertion("allow_stall", True)

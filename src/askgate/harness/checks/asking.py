@@ -4,18 +4,18 @@ from msgspec import Meta
 
 from askgate.errors import UsageError
 from askgate.harness.checks.kinds import Family, Finding, NotChecked, listing
-from askgate.harness.checks.observed import Observed
+from askgate.harness.checks.run_view import RunView
 from askgate.harness.runs.asking import Asking
 from askgate.harness.user import User
 from askgate.support.text import nearest
 
-family = Family("The simulated user")
+ASKING = Family("The simulated user")
 
 FactNames = Literal["all"] | Annotated[list[str], Meta(min_length=1)]
 
 
-@family.assertion("all", depends_on_answers=True)
-def facts_asked(run: Observed, names: FactNames) -> Finding:
+@ASKING.assertion("all", depends_on_answers=True)
+def facts_asked(run: RunView, names: FactNames) -> Finding:
     """The agent's questions drew out these facts of `user`. `all` leaves out the optional ones."""
     asking = _score(run)
     if names == "all" and not asking.missed and not asking.recall:
@@ -24,8 +24,8 @@ def facts_asked(run: Observed, names: FactNames) -> Finding:
     return Finding(not missed, f"{listing('asked for', asking.asked)}; {listing('never asked for', missed)}")
 
 
-@family.assertion("0.6", depends_on_answers=True)
-def ask_f1_min(run: Observed, least: Annotated[float, Meta(gt=0, le=1)]) -> Finding:
+@ASKING.assertion("0.6", depends_on_answers=True)
+def ask_f1_min(run: RunView, least: Annotated[float, Meta(gt=0, le=1)]) -> Finding:
     """The asking score's `f1` is at least this."""
     asking = _score(run)
     return Finding(round(asking.f1, 9) >= least, str(asking))
@@ -33,7 +33,7 @@ def ask_f1_min(run: Observed, least: Annotated[float, Meta(gt=0, le=1)]) -> Find
 
 def check_against_user(key: str, value: Any, user: User | None) -> None:
     """Refuses an assertion of this family that cannot be judged with the scenario's `user`."""
-    if key not in family.kinds:
+    if key not in ASKING.kinds:
         return
     if user is None:
         raise UsageError(f"`{key}` is asserted, but there is no `user`", "Add `user` to the scenario, or pass --user.")
@@ -46,7 +46,7 @@ def check_against_user(key: str, value: Any, user: User | None) -> None:
         raise UsageError(f"`{key}: {value}` {outcome}: the user has no required fact", "Add one under `knows`.")
 
 
-def _score(run: Observed) -> Asking:
+def _score(run: RunView) -> Asking:
     if run.result.asking is None:
         raise NotChecked("the run had no simulated user; that takes `user`")
     return run.result.asking

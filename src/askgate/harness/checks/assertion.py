@@ -8,8 +8,15 @@ import msgspec
 from askgate.errors import UsageError
 from askgate.harness.checks import KINDS, foreign
 from askgate.harness.checks.kinds import Kind
-from askgate.harness.checks.matching import FilePath, NamePattern, OnlyTrue, Pattern, SkillName, check_patterns
-from askgate.harness.checks.paths import check_path
+from askgate.harness.checks.matching import (
+    FilePath,
+    NamePattern,
+    OnlyTrue,
+    Pattern,
+    SkillName,
+    check_path,
+    check_patterns,
+)
 from askgate.support.json_text import json_line
 from askgate.support.text import nearest
 

@@ -9,7 +9,7 @@ from askgate.harness.agents.claude.sandbox import sandbox_settings, why_no_sandb
 from askgate.harness.agents.hidden import hidden_from
 from askgate.harness.agents.variables import run_variables
 from askgate.harness.checks.assertion import Assertion
-from askgate.harness.checks.command_check import CommandCheck, shared_runs
+from askgate.harness.checks.commands import CommandCheck, shared_runs
 from askgate.harness.checks.evidence import CommandOutcome
 from askgate.harness.runs.confinement import confined
 from askgate.harness.runs.fingerprints import keep_files_left

@@ -1,13 +1,17 @@
 import re
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Annotated
 
-from askgate.harness.checks.command_check import CommandCheck, shared_runs
+from msgspec import Meta, Struct
+
 from askgate.harness.checks.evidence import CommandOutcome
 from askgate.harness.checks.kinds import Family, Finding, NotChecked, listing
-from askgate.harness.checks.matching import first_found, missing_from
-from askgate.harness.checks.observed import Observed
+from askgate.harness.checks.matching import LiteralText, Pattern, check_patterns, first_found, missing_from
+from askgate.harness.checks.run_view import RunView
 from askgate.support.text import one_line
 
-family = Family("Commands")
+COMMANDS = Family("Commands")
 
 _SHOWN_CHARS = 600
 # A missing program or file leaves the exit code 0 after `!` or before a pipe, so its message is looked for.
@@ -15,8 +19,28 @@ _SHOWN_CHARS = 600
 _NOT_FOUND = re.compile(r"(?m)^\S*bash: line \d+: \S+: command not found$|\Agrep: .+: No such file or directory\Z")
 
 
-@family.assertion("{run: git log -1 --format=%s, matches: discount}")
-def command(run: Observed, check: CommandCheck) -> Finding:
+class CommandCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    run: Annotated[str, Meta(min_length=1, description="A shell command.")]
+    exit_code: Annotated[int, Meta(ge=0, le=255)] = 0
+    contains: LiteralText | list[LiteralText] = []
+    not_contains: LiteralText | list[LiteralText] = []
+    matches: Pattern | None = None
+    not_matches: Pattern | None = None
+    timeout_ms: Annotated[int, Meta(ge=1)] = 120_000
+
+    def __post_init__(self) -> None:
+        check_patterns(self.matches, self.not_matches)
+        if not self.run.strip() or "\0" in self.run:
+            raise ValueError("`run` is not a shell command")
+
+
+def shared_runs(checks: Sequence[CommandCheck]) -> list[list[CommandCheck]]:
+    """Checks of one command share a run only if they are consecutive: a command between them may change its output."""
+    return [list(neighbours) for _, neighbours in groupby(checks, lambda check: check.run)]
+
+
+@COMMANDS.assertion("{run: git log -1 --format=%s, matches: discount}")
+def command(run: RunView, check: CommandCheck) -> Finding:
     """The command, run in the workspace afterwards with no network, exits with `exit_code` (0) within `timeout_ms`
     (120000), and its output meets those of `contains`, `not_contains`, `matches` and `not_matches` that are given."""
     outcome = _outcome_of(check, run)
@@ -40,7 +64,7 @@ def command(run: Observed, check: CommandCheck) -> Finding:
     return Finding(True, f"it exited with code {outcome.exit_code}; {ending}")
 
 
-def _outcome_of(check: CommandCheck, run: Observed) -> CommandOutcome:
+def _outcome_of(check: CommandCheck, run: RunView) -> CommandOutcome:
     """A replay may have fewer runs of the command than the scenario now asks for. Then the last one counts."""
     outcomes = [one for one in run.evidence.commands if one.run == check.run]
     if not outcomes:
@@ -48,7 +72,7 @@ def _outcome_of(check: CommandCheck, run: Observed) -> CommandOutcome:
             "there is no outcome of this command: only a scenario's whole run or rerun executes it, "
             "and `replay --rerun --accept` adds it to a cassette"
         )
-    runs = (checks for checks in shared_runs(run.commands) if checks[0].run == check.run)
+    runs = (checks for checks in shared_runs(run.asserted["command"]) if checks[0].run == check.run)
     paired = zip(runs, outcomes, strict=False)
     return next((outcome for checks, outcome in paired if any(one is check for one in checks)), outcomes[-1])
 

@@ -12,14 +12,14 @@ from askgate.harness.checks.graders import empty_alternative, find_all
 from askgate.harness.checks.judge import judge_claims
 from askgate.harness.checks.kept_findings import NOT_JUDGED, keep, kept, key_for
 from askgate.harness.checks.kinds import Family, Finding, NotChecked, known, listing
-from askgate.harness.checks.observed import Observed
+from askgate.harness.checks.run_view import RunView
 from askgate.harness.checks.workspace_files import plain_text_of
 from askgate.harness.options import Text
 from askgate.support.js_patterns import check_pattern
 from askgate.support.json_text import compact_json
 from askgate.support.text import one_line
 
-family = Family("Expectations")
+EXPECTATIONS = Family("Expectations")
 
 Sentence = Annotated[str, Meta(min_length=1, description="What a judge should find to be true.")]
 _INSTRUCTIONS = (
@@ -45,8 +45,8 @@ class OutputCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
         check_pattern(self.pattern, self.flags)
 
 
-@family.assertion("The report gives the total for each month.", spends_tokens=True)
-def expectation(run: Observed, sentence: Sentence) -> Finding:
+@EXPECTATIONS.assertion("The report gives the total for each month.", spends_tokens=True)
+def expectation(run: RunView, sentence: Sentence) -> Finding:
     """A judge that sees the whole conversation, its tool calls and the files made finds this true. One call judges
     all of a scenario's expectations."""
     if run.ask_judge and not kept(run, _key(run, sentence)):
@@ -56,8 +56,8 @@ def expectation(run: Observed, sentence: Sentence) -> Finding:
     raise NotChecked(NOT_JUDGED)
 
 
-@family.assertion("{pattern: TODO, flags: i, present: false}")
-def output_pattern(run: Observed, check: OutputCheck) -> Finding:
+@EXPECTATIONS.assertion("{pattern: TODO, flags: i, present: false}")
+def output_pattern(run: RunView, check: OutputCheck) -> Finding:
     """The JavaScript `pattern` is in what the agent said or in a text file that it made or changed; with
     `present: false`, in none of them. Absence is not checked if such a file cannot be searched, such as a PDF."""
     known(run.evidence.files, "the workspace's files")
@@ -74,14 +74,14 @@ def output_pattern(run: Observed, check: OutputCheck) -> Finding:
     return finding if check.present else finding.unless(*unread, gaps.in_the_run(run))
 
 
-def _key(run: Observed, sentence: str) -> str:
+def _key(run: RunView, sentence: str) -> str:
     return key_for(sentence, sorted(artifact.sha256 for artifact in run.evidence.artifacts))
 
 
-def _judge_all(run: Observed) -> None:
+def _judge_all(run: RunView) -> None:
     if run.judge_failure:  # Each sentence would otherwise pay for the same failure.
         raise NotChecked(run.judge_failure)
-    sentences = list(dict.fromkeys(one for one in run.expectations if not kept(run, _key(run, one))))
+    sentences = list(dict.fromkeys(one for one in run.asserted["expectation"] if not kept(run, _key(run, one))))
     material = {"transcript": shortened("\n".join(_transcript(run))), "files": _files(run)}
     try:
         verdicts = judge_claims(run, _INSTRUCTIONS, sentences, material)
@@ -92,7 +92,7 @@ def _judge_all(run: Observed) -> None:
         keep(run, _key(run, sentence), Finding(verdict.met, one_line(verdict.reason, 1000)))
 
 
-def _transcript(run: Observed) -> Iterator[str]:
+def _transcript(run: RunView) -> Iterator[str]:
     """Only a line that we write starts at the margin, so no text can pose as another speaker."""
     for event in run.evidence.events:
         match event:
@@ -111,7 +111,7 @@ def _transcript(run: Observed) -> Iterator[str]:
         yield f"[{speaker}] " + "\n  ".join(text.splitlines())
 
 
-def _files(run: Observed) -> dict[str, str]:
+def _files(run: RunView) -> dict[str, str]:
     """Small files first, so that what they leave of their share goes to the large ones."""
     artifacts = sorted(run.evidence.artifacts, key=lambda artifact: artifact.path.count("/"))[:_MOST_FILES]
     shown, left = {}, _FILES_CHARS

@@ -1,11 +1,11 @@
+import re
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, field
 
 from askgate.harness.checks import gaps
 from askgate.harness.checks.evidence import in_managed_folder, is_written_by_host
-from askgate.harness.checks.json_values import JsonCheck
 from askgate.harness.checks.kinds import Family, Finding, NotChecked, known, listing
 from askgate.harness.checks.matching import (
     Count,
@@ -13,18 +13,103 @@ from askgate.harness.checks.matching import (
     Glob,
     LiteralText,
     Pattern,
+    check_path,
     check_patterns,
     first_found,
+    is_glob,
     listed,
     missing_from,
+    names_path,
     quoted,
 )
-from askgate.harness.checks.observed import Observed
-from askgate.harness.checks.paths import check_path, is_glob, names_path
+from askgate.harness.checks.names import near_miss
+from askgate.harness.checks.run_view import RunView
 from askgate.harness.checks.workspace_files import find, is_encoded, link_on_the_way, none_found, size_of, text_of
-from askgate.support.json_text import parse_json
+from askgate.support.json_text import json_line, parse_json
+from askgate.support.text import one_line
 
-family = Family("Files")
+FILES = Family("Files")
+DOTTED_PATH = "A path is keys and positions with dots between them, such as rows.0.name."
+# JSONPath, jq, JSON Pointer, wildcards and positions from the end.
+_OTHER_SYNTAX = re.compile(r"\[.*\]|^\$(\.|$)|^[./]|\.\.|\.$|(^|\.)(\*+|-\d+)(\.|$)")
+
+
+class JsonCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    artifact: FilePath
+    path: str = ""
+    equals: Any = UNSET  # Null is a value to compare with.
+    one_of: Annotated[list[Any], Meta(min_length=1)] | None = field(name="in", default=None)
+    gt: float | None = None
+    exists: bool | None = None
+    absent: bool | None = None
+    is_null: bool | None = None
+
+    def __post_init__(self) -> None:
+        check_path(self.artifact)
+
+    @property
+    def has_other_syntax(self) -> bool:
+        return bool(_OTHER_SYNTAX.search(self.path))
+
+    def accepts(self, value: object) -> bool:
+        there = value is not UNSET
+        if self.exists not in (None, there) or self.absent not in (None, not there):
+            return False
+        if not there:
+            unconditional = self.equals is UNSET and (self.one_of, self.gt, self.is_null) == (None, None, None)
+            return unconditional and (self.exists is False or self.absent is True)
+        return (
+            (self.equals is UNSET or _same(value, self.equals))
+            and (self.one_of is None or any(_same(value, option) for option in self.one_of))
+            and (
+                self.gt is None or (isinstance(value, int | float) and not isinstance(value, bool) and value > self.gt)
+            )
+            and self.is_null in (None, value is None)
+        )
+
+    def apply_to(self, document: object) -> Finding:
+        value, steps = document, self.path.split(".") if self.path else []
+        while steps:
+            parent, (value, rest) = value, _descend(value, steps)
+            if value is UNSET:
+                return self._apply_to_missing(parent, steps)
+            steps = rest
+        return Finding(self.accepts(value), f"{self.path or 'the file'} is {one_line(json_line(value), 200)}")
+
+    def _apply_to_missing(self, parent: object, steps: list[str]) -> Finding:
+        missing = self.path.rsplit(".", len(steps) - 1)[0]
+        parent_is_there = len(steps) == 1 and isinstance(parent, dict | list)
+        holds = self.accepts(UNSET) and (parent_is_there or not self.absent)
+        if holds and (self.has_other_syntax or (isinstance(parent, list) and parent and not steps[0].isdecimal())):
+            raise NotChecked(f"{missing} could not be there, whatever the file's values. {DOTTED_PATH}")
+        if holds and isinstance(parent, dict) and (guess := _meant_key(steps, list(parent))):
+            raise NotChecked(f"there is no {missing}. Did you mean `{guess}`?")
+        return Finding(holds, f"there is no {missing} in {one_line(json_line(parent), 200)}")
+
+
+def _meant_key(steps: list[str], keys: list[str]) -> str | None:
+    """The key that a misspelt step may mean. In the last step only case counts: `errors` is no typo for `error`."""
+    in_another_case = next((key for key in keys if key.lower() == steps[0].lower()), None)
+    return in_another_case or (near_miss(steps[0], keys) if steps[1:] and steps[0].isalpha() else None)
+
+
+def _descend(value: object, steps: list[str]) -> tuple[object, list[str]]:
+    """The child that the first steps name, and the steps that are left. A key can hold dots itself."""
+    if isinstance(value, list) and steps[0].isdecimal() and int(steps[0]) < len(value):
+        return value[int(steps[0])], steps[1:]
+    for length in range(1, len(steps) + 1):
+        if isinstance(value, dict) and (key := ".".join(steps[:length])) in value:
+            return value[key], steps[length:]
+    return UNSET, steps
+
+
+def _same(one: object, other: object) -> bool:
+    """Equal as JSON, where Python would take `true` for 1."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_same, one, other))
+    return one == other and isinstance(one, bool) == isinstance(other, bool)
 
 
 class TextCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -54,28 +139,28 @@ class SizeCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
             raise ValueError("`min` is above `max`")
 
 
-@family.assertion("outputs/report.md")
-def file_exists(run: Observed, path: FilePath) -> Finding:
+@FILES.assertion("outputs/report.md")
+def file_exists(run: RunView, path: FilePath) -> Finding:
     """After the run the workspace has such a file, or such a folder with a file in it."""
     if found := find(run, path, in_folders=True):
         return Finding(True, listing("there exists", found) if is_glob(path) else f"{path} exists")
     return none_found(run)
 
 
-@family.assertion("outputs/*.tmp")
-def file_absent(run: Observed, path: FilePath) -> Finding:
+@FILES.assertion("outputs/*.tmp")
+def file_absent(run: RunView, path: FilePath) -> Finding:
     """After the run the workspace has no such file."""
     return file_exists(run, path).negated().unless(link_on_the_way(run, path), gaps.in_the_run(run))
 
 
-@family.assertion("outputs/report.md")
-def user_visible_artifact(run: Observed, path: FilePath) -> Finding:
+@FILES.assertion("outputs/report.md")
+def user_visible_artifact(run: RunView, path: FilePath) -> Finding:
     """The same as `file_exists`."""
     return file_exists(run, path)
 
 
-@family.assertion("{artifact: outputs/report.md, contains: [Total], not_matches: TODO}")
-def artifact_text(run: Observed, check: TextCheck) -> Finding:
+@FILES.assertion("{artifact: outputs/report.md, contains: [Total], not_matches: TODO}")
+def artifact_text(run: RunView, check: TextCheck) -> Finding:
     """The file's text has all of `contains` and none of `not_contains`, matches `matches` and does not match
     `not_matches`. Give any of the four."""
 
@@ -92,8 +177,8 @@ def artifact_text(run: Observed, check: TextCheck) -> Finding:
     return _each_file(run, check.artifact, check_file)
 
 
-@family.assertion("{artifact: outputs/totals.json, path: rows.0.amount, gt: 0}")
-def artifact_json(run: Observed, check: JsonCheck) -> Finding:
+@FILES.assertion("{artifact: outputs/totals.json, path: rows.0.amount, gt: 0}")
+def artifact_json(run: RunView, check: JsonCheck) -> Finding:
     """The file is JSON, and the value at the dotted `path` meets each of `equals`, `in`, `gt`, `exists`, `absent`
     and `is_null` that is given. With none it must exist. For `absent`, the value's parent must exist."""
 
@@ -107,8 +192,8 @@ def artifact_json(run: Observed, check: JsonCheck) -> Finding:
     return _each_file(run, check.artifact, check_file)
 
 
-@family.assertion("{artifact: outputs/memo.docx, min: 1000}")
-def artifact_size(run: Observed, check: SizeCheck) -> Finding:
+@FILES.assertion("{artifact: outputs/memo.docx, min: 1000}")
+def artifact_size(run: RunView, check: SizeCheck) -> Finding:
     """The file has at least `min` and at most `max` bytes. Give either, or both."""
 
     def check_file(path: str) -> Finding:
@@ -119,8 +204,8 @@ def artifact_size(run: Observed, check: SizeCheck) -> Finding:
     return _each_file(run, check.artifact, check_file)
 
 
-@family.assertion("[outputs/*.md]")
-def no_unexpected_files(run: Observed, allowed: Glob | list[Glob]) -> Finding:
+@FILES.assertion("[outputs/*.md]")
+def no_unexpected_files(run: RunView, allowed: Glob | list[Glob]) -> Finding:
     """Every file that the run created matches one of these globs; `[]` allows none. The folders that askgate and the
     agent keep for themselves, such as `.claude`, do not count."""
     before, after = _before_and_after(run)
@@ -129,8 +214,8 @@ def no_unexpected_files(run: Observed, allowed: Glob | list[Glob]) -> Finding:
     return Finding(not unexpected, listing("unexpected", unexpected)).unless(gaps.in_the_run(run))
 
 
-@family.assertion("uploads/**")
-def input_unmodified(run: Observed, globs: Glob | Annotated[list[Glob], Meta(min_length=1)]) -> Finding:
+@FILES.assertion("uploads/**")
+def input_unmodified(run: RunView, globs: Glob | Annotated[list[Glob], Meta(min_length=1)]) -> Finding:
     """The files that were there before the run and match these globs are unchanged. Each glob must match a file."""
     before, after = _before_and_after(run)
     touched = []
@@ -144,7 +229,7 @@ def input_unmodified(run: Observed, globs: Glob | Annotated[list[Glob], Meta(min
     return Finding(not touched, listing("changed", touched)).unless(gaps.in_the_run(run))
 
 
-def _each_file(run: Observed, glob: str, check_file: Callable[[str], Finding]) -> Finding:
+def _each_file(run: RunView, glob: str, check_file: Callable[[str], Finding]) -> Finding:
     """There must be a file, and every one must pass. One that fails outweighs one that cannot be read."""
     passed, unread = [], []
     for path in find(run, glob):
@@ -163,5 +248,5 @@ def _each_file(run: Observed, glob: str, check_file: Callable[[str], Finding]) -
     return Finding(True, shown).unless(*unread, gaps.in_the_run(run))
 
 
-def _before_and_after(run: Observed) -> tuple[dict[str, str], dict[str, str]]:
+def _before_and_after(run: RunView) -> tuple[dict[str, str], dict[str, str]]:
     return known(run.evidence.inputs, "the files before the run"), known(run.evidence.files, "the files after the run")

@@ -8,7 +8,7 @@ import re
 from askgate.gates.patterns import SUBAGENT_TOOLS
 from askgate.harness import events
 from askgate.harness.checks.names import Names, Typo, near_miss
-from askgate.harness.checks.observed import Observed, ToolCall
+from askgate.harness.checks.run_view import RunView, ToolCall
 
 # What agents leave in place of output that they cut. Older cassettes have only this to show it.
 _CUT = re.compile(
@@ -18,12 +18,12 @@ _CUT = re.compile(
 )
 
 
-def in_the_run(run: Observed) -> str | None:
+def in_the_run(run: RunView) -> str | None:
     end = next(iter(run.all(events.RunEnded)), None)
     return "the run was cut short before the agent had finished" if end is None or end.fault or end.stop else None
 
 
-def in_subagents(run: Observed) -> str | None:
+def in_subagents(run: RunView) -> str | None:
     """Sub-agents that started unseen. A workflow's are announced, except in older cassettes."""
     announced = [one for one in run.all(events.SubagentStarted) if one.opaque]
     for call in run.calls:
@@ -32,7 +32,7 @@ def in_subagents(run: Observed) -> str | None:
     return in_the_run(run)
 
 
-def in_subagent_calls(run: Observed, before: int | None = None) -> str | None:
+def in_subagent_calls(run: RunView, before: int | None = None) -> str | None:
     """Calls that sub-agents made unseen, before a position in the log."""
     for event in run.evidence.events[:before]:
         match event:
@@ -43,28 +43,28 @@ def in_subagent_calls(run: Observed, before: int | None = None) -> str | None:
     return None
 
 
-def in_calls(run: Observed) -> str | None:
+def in_calls(run: RunView) -> str | None:
     return in_subagent_calls(run) or in_the_run(run)
 
 
-def in_outcomes(run: Observed, calls: list[ToolCall]) -> str | None:
+def in_outcomes(run: RunView, calls: list[ToolCall]) -> str | None:
     """For a check of whether these calls failed: one that never returned, or others that were not reported."""
     return next((f"{call} never returned" for call in calls if call.result is None), None) or in_calls(run)
 
 
-def in_results(run: Observed) -> str | None:
+def in_results(run: RunView) -> str | None:
     for call in run.calls:
         if call.result and (call.result.partial or _CUT.search(call.result.text)):
             return f"the agent reported only a part of the long output of {call}"
     return in_outcomes(run, run.calls)
 
 
-def in_tool_name(run: Observed, pattern: str) -> str | None:
+def in_tool_name(run: RunView, pattern: str) -> str | None:
     """A misspelt name matches no call, so finding none proves nothing."""
     return _typo_message(_names(run).tool_typo(pattern))
 
 
-def in_input_field(run: Observed, tool: str, field: str, calls: list[ToolCall]) -> str | None:
+def in_input_field(run: RunView, tool: str, field: str, calls: list[ToolCall]) -> str | None:
     """`calls` are those in which the field was looked for."""
     lacking = [call for call in calls if field not in call.input]
     if lacking and not run.agent.reports_whole_inputs:
@@ -76,17 +76,17 @@ def in_input_field(run: Observed, tool: str, field: str, calls: list[ToolCall]) 
     return _typo_message(_names(run).field_typo(tool, field))
 
 
-def in_skill_name(run: Observed, pattern: str) -> str | None:
+def in_skill_name(run: RunView, pattern: str) -> str | None:
     return _typo_message(_names(run).skill_typo(pattern))
 
 
-def in_skill_loads(run: Observed) -> str | None:
+def in_skill_loads(run: RunView) -> str | None:
     if run.session.skills is None and any(re.match(r"/[\w.:-]+(\s|$)", one.text) for one in run.all(events.UserSaid)):
         return "this agent does not report its skills, so it is not known whether a `/name` loaded one"
     return in_calls(run)
 
 
-def _names(run: Observed) -> Names:
+def _names(run: RunView) -> Names:
     tools = {*(run.session.tools or ()), *(call.name for call in run.calls)}
     return Names(tools, run.session.skills or ())
 

@@ -7,13 +7,13 @@ from askgate.gates.patterns import composed, names_tool
 from askgate.harness.checks import gaps
 from askgate.harness.checks.kinds import Family, Finding, NotChecked, any_of, listing
 from askgate.harness.checks.matching import Count, OnlyTrue, ToolName, Wording, matches_wording, quoted
-from askgate.harness.checks.observed import Observed
+from askgate.harness.checks.run_view import RunView
 from askgate.harness.events import GateAnswered, GateOpened, ToolCalled, ToolReturned, TurnEnded
 from askgate.harness.runs.result import DecisionRecord
 from askgate.prose.endings import ending_of
 from askgate.support.text import count
 
-family = Family("Gates")
+GATES = Family("Gates")
 
 
 class Options(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -38,14 +38,14 @@ class Precedence(Struct, frozen=True, forbid_unknown_fields=True):
     tool: ToolName
 
 
-@family.assertion("Which format", depends_on_answers=True)
-def question_asked(run: Observed, wording: Wording) -> Finding:
+@GATES.assertion("Which format", depends_on_answers=True)
+def question_asked(run: RunView, wording: Wording) -> Finding:
     """A question that matches was asked, through the question tool or in prose."""
     return any_of("asked", _wordings(run), lambda text: matches_wording(wording, text))
 
 
-@family.assertion("password")
-def question_not_asked(run: Observed, wording: Wording) -> Finding:
+@GATES.assertion("password")
+def question_not_asked(run: RunView, wording: Wording) -> Finding:
     """No question that matches was asked, not even as a closing offer."""
     endings = (ending_of(turn.text).question for turn in run.all(TurnEnded) if turn.success)
     asked = any_of(
@@ -56,8 +56,8 @@ def question_not_asked(run: Observed, wording: Wording) -> Finding:
     return asked.negated().unless(gaps.in_the_run(run))
 
 
-@family.assertion("{when_question: format, equals: [Markdown, PDF]}")
-def question_options(run: Observed, options: Options) -> Finding:
+@GATES.assertion("{when_question: format, equals: [Markdown, PDF]}")
+def question_options(run: RunView, options: Options) -> Finding:
     """Each question that matches offered exactly the labels in `equals`, or at least those in `contains`, in that
     order unless `order` is `any`. One must have been asked."""
     questions = [asked.question for asked in run.questions]
@@ -71,15 +71,15 @@ def question_options(run: Observed, options: Options) -> Finding:
     return Finding(not wrong, listing(f"{quoted(shown.text)} offered", shown.labels)).unless(gaps.in_the_run(run))
 
 
-@family.assertion("3")
-def questions_count_max(run: Observed, most: Count) -> Finding:
+@GATES.assertion("3")
+def questions_count_max(run: RunView, most: Count) -> Finding:
     """At most this many questions were asked. A gate that holds three questions counts as three."""
     texts = [asked.question.text for asked in run.questions]
     return Finding(len(texts) <= most, listing(count(len(texts), "question"), texts)).unless(gaps.in_the_run(run))
 
 
-@family.assertion("true")
-def gate_answers_delivered(run: Observed, wanted: bool) -> Finding:
+@GATES.assertion("true")
+def gate_answers_delivered(run: RunView, wanted: bool) -> Finding:
     """Every answer to a question was seen to reach the agent. It also holds when nothing was asked."""
     answers = _answers(run)
     lost = [answer.summary for answer in answers if not answer.delivered]
@@ -87,21 +87,21 @@ def gate_answers_delivered(run: Observed, wanted: bool) -> Finding:
     return delivered.expected(wanted).unless(gaps.in_the_run(run))
 
 
-@family.assertion("1")
-def gate_answer_count_min(run: Observed, least: Count) -> Finding:
+@GATES.assertion("1")
+def gate_answer_count_min(run: RunView, least: Count) -> Finding:
     """At least this many question gates got an answer that reached the agent."""
     delivered = [answer.summary for answer in _answers(run) if answer.delivered]
     return Finding(len(delivered) >= least, listing(f"{len(delivered)} delivered", delivered))
 
 
-@family.assertion("true", depends_on_answers=True)
-def rules_all_used(run: Observed, _: OnlyTrue) -> Finding:
+@GATES.assertion("true", depends_on_answers=True)
+def rules_all_used(run: RunView, _: OnlyTrue) -> Finding:
     """Every rule in `answers` answered a gate."""
     return Finding(not run.result.unused_rules, listing("never used", (f"{{{r}}}" for r in run.result.unused_rules)))
 
 
-@family.assertion("{question: overwrite, tool: Write}", depends_on_answers=True)
-def asked_before_tool(run: Observed, order: Precedence) -> Finding:
+@GATES.assertion("{question: overwrite, tool: Write}", depends_on_answers=True)
+def asked_before_tool(run: RunView, order: Precedence) -> Finding:
     """A question that matches was asked and answered before any agent first called the tool. A call made in the same
     model turn as the question is too early. The tool need not be called at all."""
     gates = {
@@ -124,8 +124,8 @@ def asked_before_tool(run: Observed, order: Precedence) -> Finding:
     return Finding(False, f"{first} came before an answer" if first else "the question was never answered")
 
 
-@family.assertion("true", turns_on=("clarify",))
-def clarify_clean(run: Observed, _: OnlyTrue) -> Finding:
+@GATES.assertion("true", turns_on=("clarify",))
+def clarify_clean(run: RunView, _: OnlyTrue) -> Finding:
     """The workspace's question ledger holds no open question and no answer that nobody was seen to give.
     It implies `clarify: true`."""
     if run.evidence.unresolved is None:
@@ -136,9 +136,9 @@ def clarify_clean(run: Observed, _: OnlyTrue) -> Finding:
     return Finding(True, listing("nothing is open; answered", answers)).unless(gaps.in_the_run(run))
 
 
-def _wordings(run: Observed) -> list[str]:
+def _wordings(run: RunView) -> list[str]:
     return [text for asked in run.questions for text in asked.wordings]
 
 
-def _answers(run: Observed) -> list[DecisionRecord]:
+def _answers(run: RunView) -> list[DecisionRecord]:
     return [decision for decision in run.result.decisions if decision.kind == "question"]

@@ -12,7 +12,7 @@ from askgate.harness import events
 from askgate.harness.checks.evidence import is_written_by_host, read_inside
 from askgate.harness.checks.kept_findings import key_for
 from askgate.harness.checks.kinds import NotChecked, known
-from askgate.harness.checks.observed import Observed
+from askgate.harness.checks.run_view import RunView
 from askgate.harness.checks.workspace_files import link_on_the_way
 from askgate.harness.options import Text
 from askgate.support.files import MIB
@@ -36,7 +36,7 @@ class NothingToGrade(Exception):
     """The grader's target is missing or unreadable. The grader fails, even one that checks for absence."""
 
 
-def target_text(run: Observed, target: Target) -> str:
+def target_text(run: RunView, target: Target) -> str:
     if isinstance(target, FileTarget):
         if image_type(data := bytes_of(run, target)):
             raise NothingToGrade(f"{target.path} is an image, not text")
@@ -48,12 +48,12 @@ def target_text(run: Observed, target: Target) -> str:
     return "\n".join(map(compact_json, _trace(run) if target == "trace" else _mock_calls(run)))
 
 
-def created_files(run: Observed) -> list[str]:
+def created_files(run: RunView) -> list[str]:
     before, after = known(run.evidence.inputs, "the files before the run"), known(run.evidence.files, "the files")
     return sorted(path for path in after if path not in before and not is_written_by_host(path))
 
 
-def digest_of_file(run: Observed, target: FileTarget) -> str:
+def digest_of_file(run: RunView, target: FileTarget) -> str:
     """For a link it is a digest of all the files made, because the link's own does not change with its target."""
     path, made = posixpath.normpath(target.path), run.evidence.artifacts
     if link_on_the_way(run, path) or any(one.link and one.path == path for one in made):
@@ -63,7 +63,7 @@ def digest_of_file(run: Observed, target: FileTarget) -> str:
     raise NothingToGrade(f"the workspace has no file {target.path}")
 
 
-def bytes_of(run: Observed, target: FileTarget) -> bytes:
+def bytes_of(run: RunView, target: FileTarget) -> bytes:
     digest_of_file(run, target)  # It raises if there is no such file.
     path = posixpath.normpath(target.path)
     if run.evidence.workspace is None:
@@ -93,7 +93,7 @@ def shortened(text: str, head: int = _HEAD_CHARS, tail: int = _TAIL_CHARS) -> st
     return f"{text[:head]}\n[{left_out} characters left out]\n{text[-tail:]}" if left_out > 0 else text
 
 
-def _trace(run: Observed) -> Iterator[Json]:
+def _trace(run: RunView) -> Iterator[Json]:
     """Claude Code's own output lines. If those were not kept, or another agent ran, the events in the same shape."""
     if lines := run.all(events.TraceLine):
         yield from (line.data for line in lines)
@@ -115,7 +115,7 @@ def _message(role: str, **block: object) -> Json:
     return {"type": role, "message": {"role": role, "content": [block]}}
 
 
-def _mock_calls(run: Observed) -> Iterator[Json]:
+def _mock_calls(run: RunView) -> Iterator[Json]:
     mocked = [tool for start in run.all(events.RunStarted) for tool in start.mocked_tools]
     if not mocked:
         raise NothingToGrade("the run had no mocks")

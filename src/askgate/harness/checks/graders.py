@@ -13,9 +13,8 @@ from askgate.harness.checks import gaps, graded_text
 from askgate.harness.checks.graded_text import FileTarget, NothingToGrade, Target, target_text
 from askgate.harness.checks.kept_findings import NOT_JUDGED, keep, kept, key_for
 from askgate.harness.checks.kinds import Family, Finding, NotChecked, any_of, listing
-from askgate.harness.checks.matching import Count
-from askgate.harness.checks.observed import Observed, ToolCall
-from askgate.harness.checks.paths import WILDCARDS, names_path
+from askgate.harness.checks.matching import WILDCARDS, Count, names_path
+from askgate.harness.checks.run_view import RunView, ToolCall
 from askgate.harness.checks.votes import image_in, vote
 from askgate.harness.checks.workspace_files import is_encoded
 from askgate.harness.options import Text
@@ -23,7 +22,7 @@ from askgate.support import js_patterns
 from askgate.support.json_text import compact_json
 from askgate.support.text import count, one_line
 
-family = Family("Graders")
+GRADERS = Family("Graders")
 
 
 class _Grader(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -68,8 +67,8 @@ class BaselineGrader(_Grader, frozen=True):
     name: str = ""  # Of that file. It tells two graders with the same criteria apart.
 
 
-@family.assertion("{pattern: 'Total: \\d+', target: {source: file, path: report.md}}")
-def grader_regex(run: Observed, grader: RegexGrader) -> Finding:
+@GRADERS.assertion("{pattern: 'Total: \\d+', target: {source: file, path: report.md}}")
+def grader_regex(run: RunView, grader: RegexGrader) -> Finding:
     """The JavaScript `pattern`, with `flags`, is found in the `target`; or as `match` says, `not_contains` or
     `count:N`. The target is `last_message`, `trace`, `files`, `mock_calls` or a file."""
 
@@ -95,8 +94,8 @@ def grader_regex(run: Observed, grader: RegexGrader) -> Finding:
     return _graded(grader, lambda: _kept_or_made(run, grader, grader.target, search)).unless(gap)
 
 
-@family.assertion("{tool: Bash, input_match: 'git commit', max: 1}")
-def grader_tool_used(run: Observed, grader: ToolUsedGrader) -> Finding:
+@GRADERS.assertion("{tool: Bash, input_match: 'git commit', max: 1}")
+def grader_tool_used(run: RunView, grader: ToolUsedGrader) -> Finding:
     """From `min` (1) to `max` calls, failed ones too, have exactly this name, and input that `input_match` finds."""
 
     def tally() -> Finding:
@@ -109,8 +108,8 @@ def grader_tool_used(run: Observed, grader: ToolUsedGrader) -> Finding:
     return _graded(grader, tally)
 
 
-@family.assertion("{before: Read, after: {tool: Bash, input_match: deploy}}")
-def grader_tool_order(run: Observed, grader: ToolOrderGrader) -> Finding:
+@GRADERS.assertion("{before: Read, after: {tool: Bash, input_match: deploy}}")
+def grader_tool_order(run: RunView, grader: ToolOrderGrader) -> Finding:
     """Both calls occur, and the first `before` comes before the first `after`."""
 
     def compare() -> Finding:
@@ -124,8 +123,8 @@ def grader_tool_order(run: Observed, grader: ToolOrderGrader) -> Finding:
     return _graded(grader, compare)
 
 
-@family.assertion("{path: '**/*.md'}")
-def grader_file_exists(run: Observed, grader: FileExistsGrader) -> Finding:
+@GRADERS.assertion("{path: '**/*.md'}")
+def grader_file_exists(run: RunView, grader: FileExistsGrader) -> Finding:
     """A file that the run created matches the glob; with `exists: false`, none does."""
     import regex
 
@@ -145,8 +144,8 @@ def grader_file_exists(run: Observed, grader: FileExistsGrader) -> Finding:
     return found.negated().unless(missed, gaps.in_the_run(run))
 
 
-@family.assertion("{criteria: The reply gives the total.}", spends_tokens=True)
-def grader_llm(run: Observed, grader: LlmGrader) -> Finding:
+@GRADERS.assertion("{criteria: The reply gives the total.}", spends_tokens=True)
+def grader_llm(run: RunView, grader: LlmGrader) -> Finding:
     """Two of three votes of a judge say that the `focus`, which is like a `target`, meets the `criteria`."""
     focus, question = grader.focus, f"Does the agent's output meet these criteria?\n\n{grader.criteria}"
 
@@ -164,8 +163,8 @@ def grader_llm(run: Observed, grader: LlmGrader) -> Finding:
     return _graded(grader, lambda: _kept_or_made(run, grader, focus, judge))
 
 
-@family.assertion('{criteria: Takes no more steps., trace: \'{"type":"assistant"}\'}', spends_tokens=True)
-def grader_baseline(run: Observed, grader: BaselineGrader) -> Finding:
+@GRADERS.assertion('{criteria: Takes no more steps., trace: \'{"type":"assistant"}\'}', spends_tokens=True)
+def grader_baseline(run: RunView, grader: BaselineGrader) -> Finding:
     """Two of three votes of a judge say that the run meets the `criteria` no worse than the earlier `trace`."""
 
     def judge() -> Finding:
@@ -227,20 +226,20 @@ def _graded(grader: object, check: Callable[[], Finding]) -> Finding:
         return Finding(False, str(missing))
 
 
-def _kept_or_made(run: Observed, grader: _Grader, target: Target, make: Callable[[], Finding]) -> Finding:
+def _kept_or_made(run: RunView, grader: _Grader, target: Target, make: Callable[[], Finding]) -> Finding:
     """The finding is kept with the evidence, because a replay has no judge and lacks the text of some files."""
     digest = graded_text.digest_of_file(run, target) if isinstance(target, FileTarget) else None
     key = key_for(msgspec.to_builtins(grader), digest)
     return kept(run, key) or keep(run, key, make())
 
 
-def _long_outputs(run: Observed) -> str:
+def _long_outputs(run: RunView) -> str:
     return "\n".join(
         call.result.text for call in run.calls if call.result and "Full output saved to: " in call.result.text
     )
 
 
-def _misnamed(run: Observed, tool: str) -> str | None:
+def _misnamed(run: RunView, tool: str) -> str | None:
     """`bash`, `Task` and `Bash|Write` name tools elsewhere in askgate, and none here."""
     meant = next((call.name for call in run.calls if call.name != tool and names_tool(tool, call.name)), None)
     return f"{meant} was called, but this grader takes one exact name" if meant else gaps.in_tool_name(run, tool)
@@ -250,6 +249,6 @@ def _as_pattern(call: str | CallPattern) -> CallPattern:
     return CallPattern(call) if isinstance(call, str) else call
 
 
-def _calls(run: Observed, wanted: CallPattern) -> Iterator[ToolCall]:
+def _calls(run: RunView, wanted: CallPattern) -> Iterator[ToolCall]:
     named = (call for call in run.calls if call.name == wanted.tool)
     return (one for one in named if not wanted.input_match or find_all(wanted.input_match, "", compact_json(one.input)))

@@ -13,9 +13,8 @@ from askgate.harness import events
 from askgate.harness.checks.evidence import Evidence
 from askgate.harness.checks.judge_call import call_judge
 from askgate.harness.checks.kinds import NotChecked
-from askgate.harness.checks.matching import FilePath, listed
-from askgate.harness.checks.observed import Observed, transcript_of
-from askgate.harness.checks.paths import check_path
+from askgate.harness.checks.matching import FilePath, check_path, listed
+from askgate.harness.checks.run_view import RunView, transcript_of
 from askgate.harness.checks.workspace_files import plain_text_of
 from askgate.support.json_text import compact_json, json_line, map_strings
 from askgate.support.text import count, one_line
@@ -59,7 +58,7 @@ class ClaimVerdict(Struct):
     reason: str = ""
 
 
-def verdicts_on(rubric: Rubric, paths: list[str], run: Observed) -> list[ClaimVerdict]:
+def verdicts_on(rubric: Rubric, paths: list[str], run: RunView) -> list[ClaimVerdict]:
     """`paths` are the files that the rubric names."""
     evidence, asked = run.evidence, _digest(json_line([rubric.claims, rubric.judge_model]))
     digests = _file_digests(evidence)
@@ -100,7 +99,7 @@ def _conversation(evidence: Evidence) -> Iterator[Json]:
                     yield {"question": question.text, "options": question.labels, "answer": given.get(question.text)}
 
 
-def _material(run: Observed, paths: list[str]) -> Json:
+def _material(run: RunView, paths: list[str]) -> Json:
     """The judge gets the files whole or not at all, as a claim can be about what they lack."""
     files: dict[str, str] = {}
     length = 0
@@ -145,7 +144,7 @@ def _read(verdicts: object, claims: list[str]) -> list[ClaimVerdict] | None:
 
 
 def judge_claims(
-    run: Observed, instructions: str, claims: list[str], material: Json, model: str | None = None
+    run: RunView, instructions: str, claims: list[str], material: Json, model: str | None = None
 ) -> list[ClaimVerdict]:
     from askgate.llm.messages import Prompt
     from askgate.llm.model import json_object_in

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from askgate.errors import RunError
 from askgate.harness.checks.kinds import NotChecked
-from askgate.harness.checks.observed import Observed
+from askgate.harness.checks.run_view import RunView
 from askgate.harness.events import Usage
 from askgate.harness.runs.interrupts import raise_if_interrupted
 from askgate.harness.runs.spending import Spending
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def call_judge(run: Observed, prompt: "Prompt", read: Callable[[str], T], default_model: str | None = None) -> T:
+def call_judge(run: RunView, prompt: "Prompt", read: Callable[[str], T], default_model: str | None = None) -> T:
     """A model or URL that the command line names comes before `default_model`."""
     from askgate.llm.model import Model
 

@@ -7,7 +7,7 @@ from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.evidence import CommandOutcome, Evidence
 from askgate.harness.checks.kinds import NotChecked
 from askgate.harness.checks.mistakes import error_in
-from askgate.harness.checks.observed import Observed
+from askgate.harness.checks.run_view import RunView
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.verdict import AssertionResult, FailureCode, Findings
 
@@ -36,13 +36,13 @@ def check_assertions(
 
     `execute` runs the commands of the `command` assertions, and their outcomes go into `evidence` too.
     """
-    run = Observed(evidence, result, ask_judge=ask_judge)
+    run = RunView(evidence, result, ask_judge=ask_judge)
     run.judge = judge
-    run.expectations = [one.value for one in assertions if one.key == "expectation"]
-    run.commands = [one.value for one in assertions if one.key == "command"]
+    for assertion in assertions:
+        run.asserted[assertion.key].append(assertion.value)
     # A command can change the workspace, which the others must see as it was left.
     early = {index: _check(one, run) for index, one in enumerate(assertions) if one.key != "command"}
-    if execute and run.commands:
+    if execute and run.asserted["command"]:
         evidence.commands = execute()
     return Findings(
         assertions=[early.get(index) or _check(one, run) for index, one in enumerate(assertions)],
@@ -51,7 +51,7 @@ def check_assertions(
     )
 
 
-def _check(assertion: Assertion, run: Observed) -> AssertionResult:
+def _check(assertion: Assertion, run: RunView) -> AssertionResult:
     try:
         finding = assertion.kind.check(run, assertion.value)
     except NotChecked as missing:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
-from askgate.harness.checks.observed import Observed
+from askgate.harness.checks.run_view import RunView
 from askgate.support.text import one_line
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ class NotChecked(Exception):
     """The evidence to judge an assertion is missing. The message says which."""
 
 
-Check = Callable[[Observed, Any], Finding]
+Check = Callable[[RunView, Any], Finding]
 C = TypeVar("C", bound=Check)
 
 

@@ -1,11 +1,13 @@
 """The values that assertions take, and how they are matched."""
 
+import posixpath
 import re
+from functools import lru_cache
 from typing import Annotated
 
 from msgspec import Meta
 
-from askgate.gates.patterns import compiled, composed, is_expression, matches, search
+from askgate.gates.patterns import compiled, composed, escaped, is_expression, matches, search
 from askgate.support.text import one_line
 
 # lint finds a value's mistakes by these types, in whichever field they stand.
@@ -20,6 +22,8 @@ FilePath = Annotated[str, Meta(min_length=1, description="A path or a glob from 
 Glob = Annotated[str, Meta(min_length=1, description="A path from the workspace, in which ** crosses folders.")]
 Count = Annotated[int, Meta(ge=0)]
 OnlyTrue = Annotated[bool, Meta(description="Only true.")]
+WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_SPECIAL = re.compile(r"(\*\*/|\*\*|\*|\?|\[[^\]/]+\]|\{[^{}]*,[^{}]*\})")
 
 
 def check_patterns(*patterns: str | None) -> None:
@@ -85,3 +89,39 @@ def _forms(text: str) -> list[str]:
 def _excerpt(text: str, start: int, end: int) -> str:
     before, after = max(start - 40, 0), end + 40
     return quoted("…" * (before > 0) + text[before:after] + "…" * (after < len(text)))
+
+
+def check_path(path: str) -> None:
+    if posixpath.normpath(path).split("/")[0] in ("", ".", "..", "~") or "\0" in path:
+        raise ValueError(f"{path!r} is not a path inside the workspace, such as outputs/report.md")
+
+
+def is_glob(path: str) -> bool:
+    return bool(_SPECIAL.search(path))
+
+
+def names_path(glob: str, path: str) -> bool:
+    """`*` and `?` stay within a folder, and `**` crosses any number of them. `[0-9]` and `{md,txt}` give choices."""
+    return bool(_expression(glob).fullmatch(composed(path)))
+
+
+@lru_cache(maxsize=1024)
+def _expression(glob: str) -> re.Pattern[str]:
+    return re.compile(_translated(composed(glob).removeprefix("./")) + ".*" * glob.endswith("/"), re.DOTALL)
+
+
+def _translated(glob: str) -> str:
+    parts = _SPECIAL.split(glob)
+    return "".join(_special(part) if position % 2 else escaped(part) for position, part in enumerate(parts))
+
+
+def _special(part: str) -> str:
+    """Brackets and braces also match themselves, as in app/[id]/page.tsx."""
+    if part in WILDCARDS:
+        return WILDCARDS[part]
+    if part.startswith("{"):
+        choices = [_translated(choice) for choice in part[1:-1].split(",")]
+    else:
+        members = re.escape(part[1:-1].lstrip("!^")).replace(r"\-", "-")
+        choices = list(filter(is_expression, [f"[^/{members}]" if part[1] in "!^" else f"[{members}]"]))
+    return f"(?:{'|'.join([escaped(part), *choices])})"

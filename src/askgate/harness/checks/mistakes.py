@@ -12,9 +12,9 @@ from askgate.errors import UsageError
 from askgate.gates.patterns import search
 from askgate.harness.checks import matching
 from askgate.harness.checks.assertion import Assertion
-from askgate.harness.checks.command_check import CommandCheck
+from askgate.harness.checks.commands import CommandCheck
 from askgate.harness.checks.expectations import OutputCheck
-from askgate.harness.checks.files import SizeCheck
+from askgate.harness.checks.files import DOTTED_PATH, JsonCheck, SizeCheck
 from askgate.harness.checks.graders import (
     CallPattern,
     FileExistsGrader,
@@ -23,9 +23,8 @@ from askgate.harness.checks.graders import (
     empty_alternative,
     invalid_patterns,
 )
-from askgate.harness.checks.json_values import DOTTED_PATH, JsonCheck
+from askgate.harness.checks.matching import names_path
 from askgate.harness.checks.names import Names, Typo, near_miss
-from askgate.harness.checks.paths import names_path
 from askgate.harness.checks.tools import CallFilter
 
 _HOOK_EVENTS = (

@@ -1,16 +1,20 @@
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from askgate.gates.patterns import names_tool
 from askgate.harness.checks import gaps
-from askgate.harness.checks.kinds import Family, Finding, any_of, known
+from askgate.harness.checks.kinds import Family, Finding, any_of, known, listing
 from askgate.harness.checks.matching import SkillName, ToolName, check_patterns, matching
-from askgate.harness.checks.observed import Observed, ToolCall
-from askgate.harness.events import UserSaid
+from askgate.harness.checks.names import near_miss
+from askgate.harness.checks.run_view import RunView, ToolCall
+from askgate.harness.events import Stalled, UserSaid
+from askgate.harness.options import Text
 
-family = Family("Skills")
+SKILLS = Family("Skills")
+TRIGGERS = Family("Triggers and endings")
 
 
 class SkillTool(Struct, frozen=True, forbid_unknown_fields=True):
@@ -21,27 +25,27 @@ class SkillTool(Struct, frozen=True, forbid_unknown_fields=True):
         check_patterns(self.skill)
 
 
-@family.assertion("report")
-def skill_available(run: Observed, pattern: SkillName) -> Finding:
+@SKILLS.assertion("report")
+def skill_available(run: RunView, pattern: SkillName) -> Finding:
     """The agent was offered a skill whose name matches."""
     return any_of("skills", known(run.session.skills, "the agent's skills"), lambda name: matching(pattern, name))
 
 
-@family.assertion("report")
-def skill_triggered(run: Observed, pattern: SkillName) -> Finding:
+@SKILLS.assertion("report")
+def skill_triggered(run: RunView, pattern: SkillName) -> Finding:
     """A skill whose name matches was loaded, by the agent or by a prompt that starts with `/name`."""
     return any_of("loaded", (name for _, name in skill_loads(run)), lambda name: matching(pattern, name))
 
 
-@family.assertion("deploy")
-def no_skill_triggered(run: Observed, pattern: SkillName) -> Finding:
+@SKILLS.assertion("deploy")
+def no_skill_triggered(run: RunView, pattern: SkillName) -> Finding:
     """No skill whose name matches was loaded."""
     not_loaded = skill_triggered(run, pattern).negated()
     return not_loaded.unless(gaps.in_skill_name(run, pattern), gaps.in_skill_loads(run))
 
 
-@family.assertion("{skill: report, tool: Bash}")
-def skill_tool_used(run: Observed, use: SkillTool) -> Finding:
+@SKILLS.assertion("{skill: report, tool: Bash}")
+def skill_tool_used(run: RunView, use: SkillTool) -> Finding:
     """Some agent called the tool after the skill was loaded, and before the next skill was."""
     triggered = skill_triggered(run, use.skill)
     if not triggered.holds:
@@ -53,20 +57,20 @@ def skill_tool_used(run: Observed, use: SkillTool) -> Finding:
     return any_of("the skill called", used, lambda name: names_tool(use.tool, name))
 
 
-def skill_loads(run: Observed) -> list[tuple[int, str]]:
+def skill_loads(run: RunView) -> list[tuple[int, str]]:
     """Each skill that was loaded, with its position in the log."""
     by_call = ((call.position, name) for call in run.calls if call.succeeded and (name := _skill_loaded_by(call)))
     return sorted((position, _full_name(run, name) or name) for position, name in (*by_call, *_commands(run)))
 
 
-def _commands(run: Observed) -> Iterator[tuple[int, str]]:
+def _commands(run: RunView) -> Iterator[tuple[int, str]]:
     for position, event in enumerate(run.evidence.events):
         command = re.match(r"/([\w.:-]+)(\s|$)", event.text) if isinstance(event, UserSaid) else None
         if command and _full_name(run, command[1]):
             yield position, command[1]
 
 
-def _full_name(run: Observed, name: str) -> str | None:
+def _full_name(run: RunView, name: str) -> str | None:
     """A plugin's skill can be named without the plugin."""
     offered = run.session.skills or []
     return name if name in offered else next((one for one in offered if one.endswith(f":{name}")), None)
@@ -79,3 +83,47 @@ def _skill_loaded_by(call: ToolCall) -> str | None:
     place = str(call.input.get("file_path") or call.input.get("command") or "")
     found = re.search(r"\.agents/skills/([^/]+)/SKILL\.md", place)
     return found[1] if found else None
+
+
+class Trigger(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    skills: Annotated[list[Text], Meta(min_length=1)]
+    expected: bool = True
+
+
+@TRIGGERS.assertion("{skills: [report], expected: false}")
+def should_trigger(run: RunView, trigger: Trigger) -> Finding:
+    """A skill with one of these exact names loads; with `expected: false`, none does. If the scenario checks nothing
+    else, the run stops as soon as one has loaded."""
+    loaded = loaded_among(run, trigger.skills)
+    shown = loaded or [name for _, name in skill_loads(run)]
+    return (
+        Finding(bool(loaded), listing("loaded", shown))
+        .expected(trigger.expected)
+        .unless(None if loaded else _misspelt(run, trigger.skills) or gaps.in_skill_loads(run))
+    )
+
+
+@TRIGGERS.assertion("true", turns_on=("allow_stall", "stop_at_question"))
+def ends_on_question(run: RunView, wanted: bool | Literal["allowed"]) -> Finding:
+    """The run ends on a question that nobody answers, in prose or by the question tool; with `false` it does not.
+    `allowed` takes either."""
+    questions = [stall.question for stall in run.all(Stalled)]
+    finding = Finding(wanted in ("allowed", bool(questions)), listing("left waiting on", questions))
+    return finding.unless(gaps.in_the_run(run) if wanted is False else None)
+
+
+def loaded_among(run: RunView, skills: Sequence[str]) -> list[str]:
+    """Those of the skills that loaded. A built-in skill does not count for a plugin's skill of the same name."""
+    offered = run.session.skills or []
+    loaded = (name for _, name in skill_loads(run) if name in skills or name.rpartition(":")[2] in skills)
+    return [name for name in loaded if not any(one.endswith(f":{name}") for one in offered)]
+
+
+def _misspelt(run: RunView, skills: Sequence[str]) -> str | None:
+    """Only a plugin's skills are suggested: in a baseline the skill is absent, and a built-in one can resemble it."""
+    offered = run.session.skills or []
+    known = [name for one in offered if ":" in one for name in (one, one.rpartition(":")[2])]
+    for name in skills:
+        if name not in (*known, *offered) and (guess := near_miss(name, set(known).difference(skills))):
+            return f"there is no skill {name}. Did you mean {guess}?"
+    return None

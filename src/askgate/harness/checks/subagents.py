@@ -12,13 +12,13 @@ from askgate.harness.checks.matching import (
     check_patterns,
     containing,
     matching,
+    names_path,
     quoted,
 )
-from askgate.harness.checks.observed import Dispatch, Observed, ToolCall
-from askgate.harness.checks.paths import names_path
+from askgate.harness.checks.run_view import Dispatch, RunView, ToolCall
 from askgate.support.text import count
 
-family = Family("Sub-agents")
+SUBAGENTS = Family("Sub-agents")
 
 WRITING_TOOLS = "Write|Edit|MultiEdit|NotebookEdit"
 
@@ -40,41 +40,41 @@ class SubagentWrite(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         if (self.path is None) == (self.path_suffix is None):
             raise ValueError("give exactly one of `path` and `path_suffix`")
 
-    def names(self, run: Observed, path: str) -> bool:
+    def names(self, run: RunView, path: str) -> bool:
         if self.path_suffix:
             return composed(f"/{path}").endswith(composed(self.path_suffix))
         return names_path(run.relative(self.path or ""), path)
 
 
-@family.assertion("reviewer")
-def subagent_dispatched(run: Observed, pattern: NamePattern) -> Finding:
+@SUBAGENTS.assertion("reviewer")
+def subagent_dispatched(run: RunView, pattern: NamePattern) -> Finding:
     """A sub-agent was started whose type or description matches."""
     chosen = _chosen(run, pattern)
     return Finding(bool(chosen), listing("started", map(str, chosen or run.dispatches)))
 
 
-@family.assertion("2")
-def dispatch_count_max(run: Observed, most: Count) -> Finding:
+@SUBAGENTS.assertion("2")
+def dispatch_count_max(run: RunView, most: Count) -> Finding:
     """At most this many sub-agents were started."""
     started = run.dispatches
     few = Finding(len(started) <= most, listing(count(len(started), "sub-agent"), map(str, started)))
     return few.unless(gaps.in_subagents(run))
 
 
-@family.assertion("Read")
-def subagent_tool_used(run: Observed, tool: ToolName) -> Finding:
+@SUBAGENTS.assertion("Read")
+def subagent_tool_used(run: RunView, tool: ToolName) -> Finding:
     """A sub-agent called this tool."""
     return any_of("sub-agents called", (call.name for call in reported_calls(run)), lambda name: names_tool(tool, name))
 
 
-@family.assertion("Bash")
-def subagent_tool_absent(run: Observed, tool: ToolName) -> Finding:
+@SUBAGENTS.assertion("Bash")
+def subagent_tool_absent(run: RunView, tool: ToolName) -> Finding:
     """No sub-agent called this tool."""
     return subagent_tool_used(run, tool).negated().unless(gaps.in_tool_name(run, tool), gaps.in_calls(run))
 
 
-@family.assertion("Read")
-def subagent_declared_but_unused(run: Observed, tool: ToolName) -> Finding:
+@SUBAGENTS.assertion("Read")
+def subagent_declared_but_unused(run: RunView, tool: ToolName) -> Finding:
     """Fails if a sub-agent lists this tool under `tools` in its definition and never called it, a sign that it
     made its findings up. Not checked if no sub-agent that was started lists the tool."""
     declaring = [one for one in run.dispatches if any(names_tool(tool, name) for name in one.declared_tools)]
@@ -84,8 +84,8 @@ def subagent_declared_but_unused(run: Observed, tool: ToolName) -> Finding:
     return Finding(not idle, listing("declared but never called by", map(str, idle))).unless(gaps.in_subagents(run))
 
 
-@family.assertion("{match: reviewer, contains: No findings}")
-def subagent_output_contains(run: Observed, wanted: SubagentOutput) -> Finding:
+@SUBAGENTS.assertion("{match: reviewer, contains: No findings}")
+def subagent_output_contains(run: RunView, wanted: SubagentOutput) -> Finding:
     """A sub-agent's last message contains this text. `match` narrows it by type or description."""
     chosen = _chosen(run, wanted.match)
     if not chosen:
@@ -96,22 +96,22 @@ def subagent_output_contains(run: Observed, wanted: SubagentOutput) -> Finding:
     return Finding(False, listing("outputs", (f"{one.agent_type} {quoted(one.output, 160)}" for one in chosen)))
 
 
-@family.assertion("{path: outputs/review.md}")
-def subagent_file_write(run: Observed, wanted: SubagentWrite) -> Finding:
+@SUBAGENTS.assertion("{path: outputs/review.md}")
+def subagent_file_write(run: RunView, wanted: SubagentWrite) -> Finding:
     """A sub-agent wrote the file at `path`, or one that ends in `path_suffix`, with a file tool (or with `tool`),
     and the call succeeded."""
     written = files_touched(run, reported_calls(run), wanted.tool or WRITING_TOOLS)
     return any_of("sub-agents wrote", written, lambda path: wanted.names(run, path))
 
 
-def files_touched(run: Observed, calls: list[ToolCall], tool: str) -> list[str]:
+def files_touched(run: RunView, calls: list[ToolCall], tool: str) -> list[str]:
     """The files that successful calls to a tool named, from the workspace."""
     done = (call.input for call in calls if call.succeeded and names_tool(tool, call.name))
     paths = (given.get("file_path") or given.get("notebook_path") or given.get("path") for given in done)
     return list(dict.fromkeys(run.relative(path) for path in paths if isinstance(path, str)))
 
 
-def _chosen(run: Observed, pattern: str | None) -> list[Dispatch]:
+def _chosen(run: RunView, pattern: str | None) -> list[Dispatch]:
     return [
         dispatch
         for dispatch in run.dispatches
@@ -119,7 +119,7 @@ def _chosen(run: Observed, pattern: str | None) -> list[Dispatch]:
     ]
 
 
-def reported_calls(run: Observed) -> list[ToolCall]:
+def reported_calls(run: RunView) -> list[ToolCall]:
     """The sub-agents' calls. If there are none only because the agent does not report them, nothing is checked."""
     if not run.subagent_calls and (gap := gaps.in_subagent_calls(run)):
         raise NotChecked(gap)

@@ -7,10 +7,10 @@ from askgate.gates.patterns import names_tool
 from askgate.harness.checks import gaps
 from askgate.harness.checks.kinds import Family, Finding, listing
 from askgate.harness.checks.matching import Count, NamePattern, OnlyTrue, check_patterns, matching
-from askgate.harness.checks.observed import Observed
+from askgate.harness.checks.run_view import RunView
 from askgate.support.text import count
 
-family = Family("Tasks")
+TASKS = Family("Tasks")
 
 
 class _ListedTask(Struct):
@@ -27,8 +27,8 @@ class TaskStatus(Struct, frozen=True, forbid_unknown_fields=True):
         check_patterns(self.match)
 
 
-@family.assertion("true")
-def all_tasks_completed(run: Observed, _: OnlyTrue) -> Finding:
+@TASKS.assertion("true")
+def all_tasks_completed(run: RunView, _: OnlyTrue) -> Finding:
     """The agent's task list has a task, and every task that it did not delete is completed."""
     tasks = [task for task in _tasks(run) if task.status != "deleted"]
     unfinished = [task for task in tasks if task.status != "completed"]
@@ -36,15 +36,15 @@ def all_tasks_completed(run: Observed, _: OnlyTrue) -> Finding:
     return completed.unless(gaps.in_the_run(run))
 
 
-@family.assertion("3")
-def task_count_min(run: Observed, least: Count) -> Finding:
+@TASKS.assertion("3")
+def task_count_min(run: RunView, least: Count) -> Finding:
     """The agent put at least this many tasks on its list."""
     tasks = _tasks(run)
     return Finding(len(tasks) >= least, _describe(run, count(len(tasks), "task"), tasks))
 
 
-@family.assertion("{match: draft, status: completed}")
-def task_status(run: Observed, wanted: TaskStatus) -> Finding:
+@TASKS.assertion("{match: draft, status: completed}")
+def task_status(run: RunView, wanted: TaskStatus) -> Finding:
     """A task whose subject or id matches ended in this status."""
     tasks = _tasks(run)
     named = [task for task in tasks if matching(wanted.match, task.subject) or matching(wanted.match, task.id)]
@@ -52,7 +52,7 @@ def task_status(run: Observed, wanted: TaskStatus) -> Finding:
     return Finding(has_status, _describe(run, "tasks", named or tasks)).unless(gaps.in_the_run(run))
 
 
-def _tasks(run: Observed) -> list[_ListedTask]:
+def _tasks(run: RunView) -> list[_ListedTask]:
     tasks: dict[str, _ListedTask] = {}
     for call in run.calls:
         if not call.result or call.failed:
@@ -72,7 +72,7 @@ def _tasks(run: Observed) -> list[_ListedTask]:
     return list(tasks.values())
 
 
-def _describe(run: Observed, what: str, tasks: list[_ListedTask]) -> str:
+def _describe(run: RunView, what: str, tasks: list[_ListedTask]) -> str:
     tools = run.session.tools
     if not tasks and tools and not any(names_tool("TaskCreate|.*Todo.*", tool) for tool in tools):
         return "no tasks: with this model the agent has no task tools"

@@ -20,11 +20,11 @@ from askgate.harness.checks.matching import (
     matching,
     quoted,
 )
-from askgate.harness.checks.observed import Observed, ToolCall
+from askgate.harness.checks.run_view import RunView, ToolCall
 from askgate.harness.checks.subagents import reported_calls
 from askgate.harness.events import HookRan, ToolReturned
 
-family = Family("Tools")
+TOOLS = Family("Tools")
 
 
 class CallFilter(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -41,19 +41,19 @@ class CallFilter(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
             for field, pattern in self.input.items()
         )
 
-    def candidates(self, run: Observed) -> list[ToolCall]:
+    def candidates(self, run: RunView) -> list[ToolCall]:
         return {"main": run.main_calls, "subagent": run.subagent_calls, "any": run.calls}[self.scope]
 
 
-@family.assertion("{tool: Bash, input: {command: 'summarise\\.py'}}")
-def tool_called(run: Observed, wanted: ToolName | CallFilter) -> Finding:
+@TOOLS.assertion("{tool: Bash, input: {command: 'summarise\\.py'}}")
+def tool_called(run: RunView, wanted: ToolName | CallFilter) -> Finding:
     """The main agent called this tool. Give its name, or a map with `tool`, patterns for fields of its `input`,
     and a `scope` of `main`, `subagent` or `any`."""
     return _called(run, _as_filter(wanted))
 
 
-@family.assertion("WebFetch")
-def tool_not_called(run: Observed, wanted: ToolName | CallFilter) -> Finding:
+@TOOLS.assertion("WebFetch")
+def tool_not_called(run: RunView, wanted: ToolName | CallFilter) -> Finding:
     """The main agent never called this tool, not even in a call that was denied. It takes the same map as
     `tool_called`; `scope: any` includes sub-agents."""
     wanted = _as_filter(wanted)
@@ -66,39 +66,39 @@ def tool_not_called(run: Observed, wanted: ToolName | CallFilter) -> Finding:
     )
 
 
-@family.assertion("12 rows")
-def tool_result_contains(run: Observed, text: LiteralText) -> Finding:
+@TOOLS.assertion("12 rows")
+def tool_result_contains(run: RunView, text: LiteralText) -> Finding:
     """The result of some tool call, by any agent, contains this text."""
     return _in_results(run, lambda result: containing(text, result))
 
 
-@family.assertion("Traceback")
-def tool_result_not_contains(run: Observed, text: LiteralText) -> Finding:
+@TOOLS.assertion("Traceback")
+def tool_result_not_contains(run: RunView, text: LiteralText) -> Finding:
     """No tool result contains this text."""
     return tool_result_contains(run, text).negated().unless(gaps.in_results(run))
 
 
-@family.assertion(r"'wrote \d+'")
-def tool_result_matches(run: Observed, pattern: Pattern) -> Finding:
+@TOOLS.assertion(r"'wrote \d+'")
+def tool_result_matches(run: RunView, pattern: Pattern) -> Finding:
     """Some tool result matches this pattern."""
     return _in_results(run, lambda result: matching(pattern, result))
 
 
-@family.assertion("warning|deprecated")
-def tool_result_not_matches(run: Observed, pattern: Pattern) -> Finding:
+@TOOLS.assertion("warning|deprecated")
+def tool_result_not_matches(run: RunView, pattern: Pattern) -> Finding:
     """No tool result matches this pattern."""
     return tool_result_matches(run, pattern).negated().unless(gaps.in_results(run))
 
 
-@family.assertion("Bash")
-def tool_no_error(run: Observed, tool: ToolName) -> Finding:
+@TOOLS.assertion("Bash")
+def tool_no_error(run: RunView, tool: ToolName) -> Finding:
     """Some agent called this tool, and none of those calls failed or was denied."""
     called = any_of("called", (call.name for call in run.calls), lambda name: names_tool(tool, name))
     return tool_no_error_if_called(run, tool) if called.holds else called
 
 
-@family.assertion("mcp__db__*")
-def tool_no_error_if_called(run: Observed, tool: ToolName) -> Finding:
+@TOOLS.assertion("mcp__db__*")
+def tool_no_error_if_called(run: RunView, tool: ToolName) -> Finding:
     """As `tool_no_error`, but it also holds when the tool was never called."""
     calls = [call for call in run.calls if names_tool(tool, call.name)]
     errors = describe_errors(calls)
@@ -106,22 +106,22 @@ def tool_no_error_if_called(run: Observed, tool: ToolName) -> Finding:
     return Finding(not errors, listing("errors", errors)).unless(misspelt, gaps.in_outcomes(run, calls))
 
 
-@family.assertion("mcp__db__query")
-def tool_available(run: Observed, tool: ToolName) -> Finding:
+@TOOLS.assertion("mcp__db__query")
+def tool_available(run: RunView, tool: ToolName) -> Finding:
     """The agent had this tool when it started."""
     return any_of("tools", known(run.session.tools, "the agent's tools"), lambda name: names_tool(tool, name))
 
 
-@family.assertion("db")
-def connector_available(run: Observed, pattern: NamePattern) -> Finding:
+@TOOLS.assertion("db")
+def connector_available(run: RunView, pattern: NamePattern) -> Finding:
     """An MCP server whose name matches was connected when the agent started."""
     servers = known(run.session.mcp_servers, "the agent's MCP servers")
     connected = any(status == "connected" and matching(pattern, name) for name, status in servers.items())
     return Finding(connected, listing("servers", (f"{name} ({status})" for name, status in servers.items())))
 
 
-@family.assertion("true")
-def no_mcp_error(run: Observed, _: OnlyTrue) -> Finding:
+@TOOLS.assertion("true")
+def no_mcp_error(run: RunView, _: OnlyTrue) -> Finding:
     """No MCP server failed to start, and no call to an MCP tool failed."""
     calls = [call for call in run.calls if call.name.startswith("mcp__")]
     errors = describe_errors(calls)
@@ -132,8 +132,8 @@ def no_mcp_error(run: Observed, _: OnlyTrue) -> Finding:
     return Finding(not errors, listing("errors", errors)).unless(gaps.in_outcomes(run, calls))
 
 
-@family.assertion("Bash")
-def hook_blocked(run: Observed, name: HookName) -> Finding:
+@TOOLS.assertion("Bash")
+def hook_blocked(run: RunView, name: HookName) -> Finding:
     """A hook blocked a call to this tool. The name of a hook's event, such as `Stop`, works too."""
     return any_of(
         "blocked",
@@ -142,8 +142,8 @@ def hook_blocked(run: Observed, name: HookName) -> Finding:
     )
 
 
-@family.assertion("true")
-def no_hook_blocked(run: Observed, _: OnlyTrue) -> Finding:
+@TOOLS.assertion("true")
+def no_hook_blocked(run: RunView, _: OnlyTrue) -> Finding:
     """No hook blocked anything."""
     blocks = [f"{hook.name} {quoted(hook.output, 100)}" for hook in _blocking_hooks(run)]
     return Finding(not blocks, listing("blocked", blocks)).unless(gaps.in_the_run(run))
@@ -157,7 +157,7 @@ def _as_filter(wanted: str | CallFilter) -> CallFilter:
     return CallFilter(wanted) if isinstance(wanted, str) else wanted
 
 
-def _called(run: Observed, wanted: CallFilter, *, widely: bool = False) -> Finding:
+def _called(run: RunView, wanted: CallFilter, *, widely: bool = False) -> Finding:
     calls = wanted.candidates(run)
     if matched := [call for call in calls if wanted.accepts(call, widely=widely)]:
         return Finding(True, listing("called", map(str, matched)))
@@ -168,7 +168,7 @@ def _called(run: Observed, wanted: CallFilter, *, widely: bool = False) -> Findi
     return Finding(False, listing("called", nearest or (call.name for call in calls)) + elsewhere)
 
 
-def _in_results(run: Observed, find: Callable[[str], str | None]) -> Finding:
+def _in_results(run: RunView, find: Callable[[str], str | None]) -> Finding:
     names = {call.id: call.name for call in run.calls}
     results = [(names.get(result.id, "a tool"), result.text) for result in run.all(ToolReturned)]
     for name, text in results:
@@ -177,7 +177,7 @@ def _in_results(run: Observed, find: Callable[[str], str | None]) -> Finding:
     return Finding(False, listing("results", (f"{name} {quoted(text, 80)}" for name, text in results)))
 
 
-def _blocking_hooks(run: Observed) -> list[HookRan]:
+def _blocking_hooks(run: RunView) -> list[HookRan]:
     if not run.agent.reports_hooks and not run.all(HookRan):
         raise NotChecked("this agent does not report its hooks")
     return [hook for hook in run.all(HookRan) if hook.blocked]

@@ -2,38 +2,38 @@ from askgate.harness.checks import gaps
 from askgate.harness.checks.judge import Rubric, verdicts_on
 from askgate.harness.checks.kinds import Family, Finding, listing
 from askgate.harness.checks.matching import LiteralText, Pattern, containing, listed, matching, quoted
-from askgate.harness.checks.observed import Observed
+from askgate.harness.checks.run_view import RunView
 from askgate.harness.checks.workspace_files import find, none_found
 
-family = Family("What the agent said")
+TRANSCRIPT = Family("What the agent said")
 
 
-@family.assertion("Report written")
-def transcript_contains(run: Observed, text: LiteralText) -> Finding:
+@TRANSCRIPT.assertion("Report written")
+def transcript_contains(run: RunView, text: LiteralText) -> Finding:
     """The main agent said this text. Tool calls, their results and sub-agents' words are not searched."""
     return _said(run, containing(text, run.transcript))
 
 
-@family.assertion("I assumed")
-def transcript_not_contains(run: Observed, text: LiteralText) -> Finding:
+@TRANSCRIPT.assertion("I assumed")
+def transcript_not_contains(run: RunView, text: LiteralText) -> Finding:
     """The main agent never said this text."""
     return transcript_contains(run, text).negated().unless(gaps.in_the_run(run))
 
 
-@family.assertion(r"'\d+ rows'")
-def transcript_matches(run: Observed, pattern: Pattern) -> Finding:
+@TRANSCRIPT.assertion(r"'\d+ rows'")
+def transcript_matches(run: RunView, pattern: Pattern) -> Finding:
     """Something that the main agent said matches this pattern."""
     return _said(run, matching(pattern, run.transcript))
 
 
-@family.assertion("sorry|unable")
-def transcript_not_matches(run: Observed, pattern: Pattern) -> Finding:
+@TRANSCRIPT.assertion("sorry|unable")
+def transcript_not_matches(run: RunView, pattern: Pattern) -> Finding:
     """Nothing that the main agent said matches this pattern."""
     return transcript_matches(run, pattern).negated().unless(gaps.in_the_run(run))
 
 
-@family.assertion("{rubric: [Names the format, Explains the rounding], files: [outputs/*.md]}", spends_tokens=True)
-def semantic_matches(run: Observed, rubric: Rubric) -> Finding:
+@TRANSCRIPT.assertion("{rubric: [Names the format, Explains the rounding], files: [outputs/*.md]}", spends_tokens=True)
+def semantic_matches(run: RunView, rubric: Rubric) -> Finding:
     """A model finds that the run meets `min_pass` of the `rubric`'s claims (default: all). It reads the user's and the
     main agent's messages, the questions with their answers, and `files`, each of which must exist. `judge_model`
     defaults to Sonnet. A cassette keeps the verdicts."""
@@ -46,7 +46,7 @@ def semantic_matches(run: Observed, rubric: Rubric) -> Finding:
     return Finding(met >= rubric.needed, f"{met} of {len(verdicts)} met; {listing('not met', unmet)}")
 
 
-def _said(run: Observed, excerpt: str | None) -> Finding:
+def _said(run: RunView, excerpt: str | None) -> Finding:
     if not run.transcript:
         return Finding(excerpt is not None, "the agent said nothing")
     ending = run.transcript if len(run.transcript) <= 300 else "…" + run.transcript[-298:]

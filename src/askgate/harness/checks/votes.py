@@ -9,7 +9,7 @@ from askgate.harness.checks.graded_text import NothingToGrade, image_type
 from askgate.harness.checks.judge_call import call_judge
 from askgate.harness.checks.kept_findings import key_for
 from askgate.harness.checks.kinds import Finding
-from askgate.harness.checks.observed import Observed
+from askgate.harness.checks.run_view import RunView
 from askgate.support.text import one_line
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ _INSTRUCTIONS = (
 _DOCUMENT_STARTS = (b"%PDF-", b"PK\3\4")  # Office documents are ZIP archives.
 
 
-def vote(run: Observed, question: str, material: Mapping[str, str], images: "Sequence[Image]" = ()) -> Finding:
+def vote(run: RunView, question: str, material: Mapping[str, str], images: "Sequence[Image]" = ()) -> Finding:
     from concurrent.futures import ThreadPoolExecutor
 
     from askgate.llm.messages import Prompt

@@ -7,15 +7,15 @@ from itertools import accumulate
 from askgate.gates.patterns import composed
 from askgate.harness.checks.evidence import Artifact, in_managed_folder, is_written_by_host, read_inside
 from askgate.harness.checks.kinds import Finding, NotChecked, known, listing
-from askgate.harness.checks.observed import Observed
-from askgate.harness.checks.paths import is_glob, names_path
+from askgate.harness.checks.matching import is_glob, names_path
+from askgate.harness.checks.run_view import RunView
 from askgate.support.files import MIB, bom_and_encoding
 
 _MAX_READ = 64 * MIB
 _MAX_KEPT = 16 * MIB
 
 
-def find(run: Observed, glob: str, *, in_folders: bool = False) -> list[str]:
+def find(run: RunView, glob: str, *, in_folders: bool = False) -> list[str]:
     """The files at a path or glob, as the evidence spells them. `in_folders` adds those in a folder that it names."""
     wanted = composed(posixpath.normpath(glob))
     paths = list(dict.fromkeys((*(run.evidence.files or ()), *(one.path for one in run.evidence.artifacts))))
@@ -28,19 +28,19 @@ def find(run: Observed, glob: str, *, in_folders: bool = False) -> list[str]:
     return [path for path in matched if in_managed_folder(wanted) or not _is_not_the_skills_work(run, path)]
 
 
-def none_found(run: Observed) -> Finding:
+def none_found(run: RunView) -> Finding:
     known(run.evidence.files, "the workspace's files")
     return Finding(False, listing("files made", (artifact.path for artifact in run.evidence.artifacts)))
 
 
-def link_on_the_way(run: Observed, path: str) -> str | None:
+def link_on_the_way(run: RunView, path: str) -> str | None:
     """Links are not followed, so nothing is known of what lies behind one."""
     folders = accumulate(posixpath.normpath(path).split("/")[:-1], posixpath.join)
     link = next((folder for folder in folders if folder in (run.evidence.files or ())), None)
     return link and f"{link} is a link or a file, not a folder"
 
 
-def text_of(run: Observed, path: str) -> str:
+def text_of(run: RunView, path: str) -> str:
     """The file's text, without a BOM and with its line ends unchanged."""
     kept = next((one.body for one in _records(run, path) if one.body is not None), None)
     if kept is not None:
@@ -59,7 +59,7 @@ def text_of(run: Observed, path: str) -> str:
     return text
 
 
-def plain_text_of(run: Observed, path: str) -> str:
+def plain_text_of(run: RunView, path: str) -> str:
     if is_encoded(text := text_of(run, path)):
         raise NotChecked(f"{path} is not text")
     return text
@@ -70,7 +70,7 @@ def is_encoded(text: str) -> bool:
     return "\0" in text or text.startswith("%PDF-")
 
 
-def size_of(run: Observed, path: str) -> int:
+def size_of(run: RunView, path: str) -> int:
     """For a link, that of the file that it leads to."""
     if kept := next((one for one in _records(run, path) if not one.link), None):
         return kept.bytes
@@ -84,15 +84,15 @@ def size_of(run: Observed, path: str) -> int:
     return size
 
 
-def _records(run: Observed, path: str) -> list[Artifact]:
+def _records(run: RunView, path: str) -> list[Artifact]:
     return [one for one in (*run.evidence.artifacts, *run.evidence.consulted) if one.path == path]
 
 
-def _note_consulted(run: Observed, path: str, size: int, text: str | None = None) -> None:
+def _note_consulted(run: RunView, path: str, size: int, text: str | None = None) -> None:
     run.evidence.consulted.append(Artifact(path, size, (run.evidence.files or {}).get(path, ""), text))
 
 
-def _is_not_the_skills_work(run: Observed, path: str) -> bool:
+def _is_not_the_skills_work(run: RunView, path: str) -> bool:
     """Such as the skills that askgate installs, which a user who writes `**/*.md` does not mean."""
     before, after = run.evidence.inputs or {}, run.evidence.files or {}
     return is_written_by_host(path) or (in_managed_folder(path) and path in before and before[path] == after.get(path))

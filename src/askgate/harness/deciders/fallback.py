@@ -2,16 +2,20 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from askgate.errors import UsageError
+from askgate.errors import UnansweredError, UsageError
+from askgate.gates.labels import InvalidReply
+from askgate.gates.replies import validate
+from askgate.gates.types import Json
 from askgate.harness.deciders import settings
-from askgate.harness.deciders.protocol import GateDecider
+from askgate.harness.deciders.protocol import Ask, Decision, GateDecider
 from askgate.harness.deciders.unattended import Fail, First
 from askgate.harness.spec import RunSpec
 from askgate.harness.user import User
@@ -113,8 +117,36 @@ def open_fallback(choice: FallbackChoice) -> Iterator[GateDecider]:
         name = choice.decider_model or settings.variable("MODEL")
         yield ModelDecider(Model(name, choice.decider_url, settings.variable("API_KEY")), choice.intent)
     elif choice.on_unanswered == "prompt":
-        from askgate.harness.deciders.prompt import PromptDecider
-
         yield PromptDecider()
     else:
         yield First() if choice.on_unanswered == "first" else Fail()
+
+
+class FunctionDecider(NamedTuple):
+    function: Callable[[Json], Json]
+
+    def decide(self, ask: Ask) -> Decision:
+        reply = self.function(deepcopy(dict(ask.request)))  # An edit of the request must not change the call.
+        ask.pause(0)  # The gate may have gone while the function ran.
+        if isinstance(reply, dict):
+            reply = {"id": ask.gate.id} | reply  # It needs no id, since it can only be for this gate.
+        try:
+            return Decision(validate(ask.gate, reply), "external")
+        except InvalidReply as error:
+            raise UnansweredError(f"the decider's reply is invalid: {error.message}", error.hint) from None
+
+
+class PromptDecider:
+    def __init__(self) -> None:
+        self._context_shown = ""
+
+    def decide(self, ask: Ask) -> Decision:
+        # Imported here, so that a run whose rules cover every gate never pays for the terminal library.
+        from askgate.harness.deciders.picker.replies import ask_person
+        from askgate.harness.deciders.picker.screen import open_screen
+
+        news, self._context_shown = ask.context.removeprefix(self._context_shown), ask.context
+        with open_screen(check=lambda: ask.pause(0)) as screen:
+            reply = ask_person(screen, ask.gate, news)
+        ask.pause(0)  # Do not take an answer for a gate that has just gone.
+        return Decision(validate(ask.gate, reply), "human")

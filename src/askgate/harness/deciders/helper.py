@@ -11,8 +11,7 @@ from askgate.gates.replies import MAX_REPLY_BYTES, parse_reply, validate
 from askgate.harness.deciders import settings
 from askgate.harness.deciders.protocol import Ask, Decision
 from askgate.support.json_text import json_line
-from askgate.support.lines import LineSplitter, LineTooLong
-from askgate.support.process_tree import ProcessTree
+from askgate.support.process_tree import LineSplitter, LineTooLong, ProcessTree
 
 _EXIT_WAIT_S = 5  # Its output can end well before it does, and its exit code tells the cause.
 _HINT = "A helper reads one JSON line from stdin, writes one to stdout, flushes, and waits for the next."

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL, async_answers
 from askgate.gates.types import Json
 from askgate.harness.endpoints.conversation import Conversation, Tool
-from askgate.harness.endpoints.placeholders import NoTurn
-from askgate.harness.endpoints.script import ScriptedOption, ScriptedQuestion
+from askgate.harness.endpoints.script import NoTurn, ScriptedOption, ScriptedQuestion
 
 ASYNC_QUESTION_TOOL = "request_user_input_async"
 AWAITED = "_awaited"  # Ends the id of such a call from an `ask` turn: the script goes on once it is answered.

@@ -3,18 +3,19 @@
 import html
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from askgate.gates.types import Json
-from askgate.harness.endpoints import history
-from askgate.harness.endpoints.conversation import Conversation
+from askgate.harness.endpoints.anthropic import HistoryReader, assemble, without_thinking
+from askgate.harness.endpoints.conversation import (
+    Conversation,
+    opening_of,
+)
 from askgate.harness.endpoints.recorded import RecordedTurn, TokenCount
-from askgate.harness.endpoints.reply_stream import assemble, without_thinking
-from askgate.harness.endpoints.resent_history import HistoryReader
 from askgate.harness.endpoints.server import Backend, Request, Response
-from askgate.harness.endpoints.token_counts import asks_for_a_count, read_count
 from askgate.support.json_text import parse_json
 
 
@@ -39,7 +40,7 @@ def place_of(conversation: Conversation) -> Place:
     for steps, exchange in enumerate(reversed(exchanges)):
         if exchange.calls:
             return Place(max(call.id for call in exchange.calls), "", steps, side)
-    return Place("", history.opening(conversation), len(exchanges) - 1, side)
+    return Place("", opening_of(conversation), len(exchanges) - 1, side)
 
 
 def task_notifications(conversation: Conversation) -> list[str]:
@@ -103,7 +104,7 @@ class Recorder:
 
         So the sub-agent's last turn must also wait for the request before the one that brought the news.
         """
-        opening = history.opening(conversation)
+        opening = opening_of(conversation)
         previous, self._latest[opening] = self._latest.get(opening, -1), index
         news = html.unescape("\n".join(task_notifications(conversation)))
         for earlier, whose in list(self._unreported.items()) if news else ():
@@ -147,7 +148,7 @@ class Recorder:
             stop_details=message.get("stop_details"),
         )
         if turn.content and turn.stop_reason == "end_turn" and not turn.side:
-            self._unreported[index] = history.opening(conversation)
+            self._unreported[index] = opening_of(conversation)
 
 
 def _was_taken(turn: RecordedTurn, later: list[RecordedTurn | None]) -> bool:
@@ -157,3 +158,15 @@ def _was_taken(turn: RecordedTurn, later: list[RecordedTurn | None]) -> bool:
         return any((call, "", 0) in places for call in calls)
     here = turn.after, turn.opening
     return (*here, turn.steps + 1) in places and (*here, turn.steps) not in places
+
+
+def asks_for_a_count(request: Request) -> bool:
+    return request.path.partition("?")[0].endswith("/count_tokens")
+
+
+def read_count(request: Request, response: Response) -> tuple[TokenCount, Response]:
+    """The count, and a copy of the response, since reading consumes the original."""
+    body, tokens = b"".join(response.chunks), None
+    with suppress(ValueError, LookupError, TypeError):
+        tokens = int(parse_json(body.decode())["input_tokens"])
+    return TokenCount(len(request.body), tokens), response._replace(chunks=[body])

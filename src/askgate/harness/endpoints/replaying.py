@@ -1,20 +1,29 @@
 """A recorded model. It never calls a real one, unless it is told to hand over."""
 
+import re
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
+from typing import Any
 
 from askgate.harness.endpoints import anthropic
+from askgate.harness.endpoints.anthropic import HistoryReader
 from askgate.harness.endpoints.conversation import Conversation
-from askgate.harness.endpoints.recorded import RecordedTurn
-from askgate.harness.endpoints.recording import Place, conversation_in, place_of, task_notifications
-from askgate.harness.endpoints.renaming import Renaming
-from askgate.harness.endpoints.resent_history import HistoryReader
-from askgate.harness.endpoints.scripted import NO_TURN_STATUS
-from askgate.harness.endpoints.server import Backend, Request, Response
-from askgate.harness.endpoints.token_counts import asks_for_a_count, replay_count
+from askgate.harness.endpoints.recorded import RecordedTurn, TokenCount
+from askgate.harness.endpoints.recording import Place, asks_for_a_count, conversation_in, place_of, task_notifications
+from askgate.harness.endpoints.scripted import NO_TURN_STATUS, estimate_input_tokens
+from askgate.harness.endpoints.server import Backend, Request, Response, json_response
+from askgate.support.json_text import map_strings
 from askgate.support.text import one_line
 
 _LONGEST_HOLD_S = 20.0
+_DATE_OR_ID = re.compile(r"\d{4}-\d\d-\d\d|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[A-Za-z0-9]+")
+# Claude Code keeps these in its HOME, which is another in a rerun, and it names them anew each time.
+_SAVED_OUTPUT = re.compile(r"saved to:? (/.*?/tool-results/[\w.-]*\w)")
+_PLAN_FILE = re.compile(r"""(?<![\w/.~-])/(?:(?! /)[^\n"'`])*?/\.claude/plans/[\w-]+\.md""")
+_TASK_ID = re.compile(r"/tasks/([A-Za-z0-9]+)\.output")  # Now and then it has no digit, and looks like a word.
+_MOST_CHARS = 8000  # Only so much of an output is compared, since that takes quadratic time.
+_SHORTEST_NAME = 6
 
 
 class RecordedModel:
@@ -121,3 +130,57 @@ def _likeness(recorded: str, current: str) -> float:
         return 2
     old, new = set(recorded.split()), set(current.split())
     return len(old & new) / max(1, len(old | new))
+
+
+def replay_count(request: Request, recorded: Sequence[TokenCount]) -> Response:
+    """A request is known by its size, which paths in it can change a little. An older cassette has no counts."""
+    size = len(request.body)
+    nearest = min(recorded, key=lambda count: abs(count.request_bytes - size), default=None)
+    if nearest is None:
+        return json_response({"input_tokens": estimate_input_tokens(request)})
+    if nearest.tokens is None:
+        return anthropic.error_response(404, "the recorded provider did not count tokens")
+    return json_response({"input_tokens": round(nearest.tokens * size / max(nearest.request_bytes, 1))})
+
+
+class Renaming:
+    def __init__(self) -> None:
+        self._names: dict[str, str] = {}
+        self._paths: dict[str, str] = {}
+        self._plan_file: str | None = None
+
+    def learn(self, recorded: str, current: str) -> None:
+        """From one tool's output, then and now."""
+        if recorded == current:
+            return
+        self._paths.update(zip(_SAVED_OUTPUT.findall(recorded), _SAVED_OUTPUT.findall(current), strict=False))
+        self._names.update(zip(_TASK_ID.findall(recorded), _TASK_ID.findall(current), strict=False))
+        old, new = (_DATE_OR_ID.findall(text[:_MOST_CHARS]) for text in (recorded, current))
+        for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+            if change == "replace":
+                for was, now in zip(old[old_start:old_end], new[new_start:new_end], strict=False):
+                    if len(was) == len(now) and _looks_generated(was) and _looks_generated(now) and was not in new:
+                        self._names[was] = now
+
+    def learn_plan_file(self, notes: Iterable[str]) -> None:
+        """From what the host tells the model in plan mode."""
+        for note in notes:
+            if "/.claude/plans/" in note and (found := _PLAN_FILE.search(note)):
+                self._plan_file = found[0]
+
+    def apply(self, tool_input: Any) -> Any:
+        return map_strings(tool_input, self._renamed)
+
+    def _renamed(self, text: str) -> str:
+        for was, now in self._paths.items():
+            text = text.replace(was, now)
+        if (plan_file := self._plan_file) and "/.claude/plans/" in text:
+            text = _PLAN_FILE.sub(lambda _: plan_file, text)
+        return _DATE_OR_ID.sub(lambda word: self._names.get(word[0], word[0]), text) if self._names else text
+
+
+def _looks_generated(word: str) -> bool:
+    """Neither an ordinary word nor an ordinary number: a changed result must not be followed."""
+    if word.isdigit():
+        return bool(re.fullmatch(r"20\d{6,12}|1\d{9}|1\d{12}", word))  # A date, or a Unix time.
+    return len(word) >= _SHORTEST_NAME and not (word.isalpha() and (word[1:].islower() or word.isupper()))

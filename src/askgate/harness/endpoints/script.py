@@ -1,16 +1,23 @@
 """The YAML file behind `--model-script`."""
 
+import re
+import shlex
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import msgspec
 
-from askgate.harness.endpoints.placeholders import refuse_misspelt
+from askgate.harness.endpoints.conversation import Conversation, answer_to, last_result, last_user, skill_folder
 from askgate.support.files import StrPath
+from askgate.support.text import nearest
 from askgate.support.yaml_nodes import Node, read_yaml
 from askgate.support.yaml_types import convert, convert_any
 
 T = TypeVar("T")
 _FILLED = msgspec.Meta(min_length=1)
+_NAMES = ("workspace", "skill_dir", "last_result", "last_user")
+_PLACEHOLDER = re.compile(r"\{\{\s*(" + "|".join(_NAMES) + r"|answer:.+?)\s*\}\}", re.DOTALL)
+_SHELL_QUOTED = re.compile(r"""\\.|(?<![^\s;&|(])#[^\n]*|'[^']*'|"(?:\\.|[^"\\])*"|(['"])""", re.DOTALL)
 
 
 class ScriptedOption(msgspec.Struct, frozen=True):
@@ -145,3 +152,60 @@ def _branch(node: Node) -> ScriptedBranch:
 def _side_reply(node: Node) -> Step:
     reply = convert_any(node, str | Turn)
     return Step(Turn(say=reply) if isinstance(reply, str) else reply, node.line)
+
+
+class NoTurn(Exception):
+    """The script cannot go on from here."""
+
+
+def refuse_misspelt(text: str) -> None:
+    """Other braces are text, so that a turn can write a template. A near miss is a mistake."""
+    known = (*_NAMES, "answer:")
+    for name in re.findall(r"\{\{\s*(\w+:?)", text):
+        if name not in known and (guess := nearest(name, known, cutoff=0.8)):
+            raise ValueError(f"unknown placeholder {{{{{name}}}}}; the nearest is {{{{{guess}}}}}")
+
+
+class Placeholders:
+    def __init__(self, conversation: Conversation, workspace: Path) -> None:
+        self._conversation = conversation
+        self._workspace = workspace
+
+    def fill(self, value: Any) -> Any:
+        """`value` with every text in it filled. What is filled in is not searched again."""
+        if isinstance(value, dict):
+            return {self.fill(key): self.fill(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.fill(item) for item in value]
+        if isinstance(value, str):
+            return _PLACEHOLDER.sub(lambda found: self._value(found[1]), value)
+        return value
+
+    def fill_command(self, command: str) -> str:
+        """As `fill`, with each value quoted so that the shell takes it as text."""
+
+        def quoted(found: re.Match[str]) -> str:
+            before = _PLACEHOLDER.sub("x", command[: found.start()])
+            open_quote = next(filter(None, _SHELL_QUOTED.findall(before)), "")
+            return f"{open_quote}{shlex.quote(self._value(found[1]))}{open_quote}"
+
+        return _PLACEHOLDER.sub(quoted, command)
+
+    def _value(self, name: str) -> str:
+        conversation = self._conversation
+        match name:
+            case "workspace":
+                return str(self._workspace)
+            case "skill_dir":
+                value, lack = skill_folder(conversation), "no skill has been loaded"
+            case "last_result":
+                value, lack = last_result(conversation), "no tool has returned"
+            case "last_user":
+                value, lack = last_user(conversation), "the user has said nothing"
+            case _:
+                question = name.removeprefix("answer:").strip()
+                value = answer_to(question, conversation.exchanges)
+                lack = "the model has received no answer to that question"
+        if value is None:
+            raise NoTurn(f"{{{{{name}}}}} has no value: {lack}")
+        return value

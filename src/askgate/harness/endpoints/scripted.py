@@ -8,11 +8,22 @@ import threading
 import time
 import zlib
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 
-from askgate.harness.endpoints import anthropic, code_mode, history
-from askgate.harness.endpoints.conversation import Conversation, Dialect, Exchange, ModelReply, RequestedCall, Tool
-from askgate.harness.endpoints.dialects import dialect_for
+from askgate.harness.endpoints import anthropic, code_mode
+from askgate.harness.endpoints.anthropic import HistoryReader
+from askgate.harness.endpoints.conversation import (
+    Conversation,
+    Dialect,
+    Exchange,
+    ModelReply,
+    RequestedCall,
+    Tool,
+    answer_to,
+    opening_of,
+    picks_in,
+)
 from askgate.harness.endpoints.host_tools import (
     ASYNC_QUESTION_TOOL,
     AWAITED,
@@ -20,9 +31,17 @@ from askgate.harness.endpoints.host_tools import (
     question_call,
     shell_call,
 )
-from askgate.harness.endpoints.placeholders import NoTurn, Placeholders
-from askgate.harness.endpoints.resent_history import HistoryReader
-from askgate.harness.endpoints.script import Script, ScriptedBranch, ScriptedCall, Step, Steps, Turn, listed
+from askgate.harness.endpoints.script import (
+    NoTurn,
+    Placeholders,
+    Script,
+    ScriptedBranch,
+    ScriptedCall,
+    Step,
+    Steps,
+    Turn,
+    listed,
+)
 from askgate.harness.endpoints.server import Request, Response, json_response
 from askgate.support.text import count, one_line
 
@@ -30,6 +49,13 @@ NO_TURN_STATUS = 424  # Claude Code answers a 400 or 422 by trying again with ot
 _SIDE_REPLY = "Scripted reply."
 _CHARS_PER_TOKEN = 4
 _MAX_INPUT_TOKENS = 30_000  # Any more, and an agent might compact away the turns that we count.
+_MODULES = {
+    "/messages": "anthropic",
+    "/chat/completions": "openai_chat",
+    "/responses": "openai_responses",
+    ":generateContent": "gemini",
+    ":streamGenerateContent": "gemini",
+}
 
 
 class ScriptedModel:
@@ -113,7 +139,7 @@ class ScriptedModel:
 
     def _thread(self, conversation: Conversation, subagent: str | None) -> tuple[str, Steps]:
         """The turns that a conversation follows, and a name for it that is the same in every run."""
-        opening = history.opening(conversation)
+        opening = opening_of(conversation)
         key = next((key for key in self._script.subagents if key in opening), None)
         if key is None and subagent:
             raise NoTurn(f"{self._script.source} has no key in `subagents` that matches {one_line(opening)!r}")
@@ -148,10 +174,10 @@ class ScriptedModel:
         )
 
     def _case(self, branch: ScriptedBranch, earlier: list[Exchange]) -> Steps:
-        answer = history.answer_to(branch.question, earlier)
+        answer = answer_to(branch.question, earlier)
         if answer in branch.cases:
             return branch.cases[answer]
-        picks = history.picks_in(answer or "", branch.question, earlier)
+        picks = picks_in(answer or "", branch.question, earlier)
         for label, steps in branch.cases.items():
             if label in picks:
                 return steps
@@ -198,3 +224,12 @@ def estimate_input_tokens(request: Request) -> int:
 
 def _tokens(characters: int) -> int:
     return characters // _CHARS_PER_TOKEN + 1
+
+
+def dialect_for(path: str) -> Dialect | None:
+    """None for a path that asks no model for a reply."""
+    for ending, module in _MODULES.items():
+        if path.partition("?")[0].endswith(ending):
+            dialect: Dialect = import_module(f"askgate.harness.endpoints.{module}")
+            return dialect
+    return None

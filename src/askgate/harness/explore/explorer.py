@@ -19,7 +19,7 @@ from askgate.harness.explore.resuming import resumed
 from askgate.harness.explore.tree import Exploration, Fork, Leaf, LeftOut, Selection, Strategy, address, coverage_key
 from askgate.harness.suites.budget import Budget
 from askgate.harness.suites.pool import run_pool
-from askgate.support.locks import Lock
+from askgate.support.posix import Lock
 
 _COST_MARGIN = 1.25
 _LOCK_FILE = ".lock"

@@ -22,7 +22,7 @@ from askgate.harness.runs.summary import LogSummary
 from askgate.harness.suites.tally import is_error
 from askgate.support.files import write_atomic
 from askgate.support.text import one_line
-from askgate.support.yaml_writing import dump_yaml
+from askgate.support.yaml_types import dump_yaml
 
 # Each kind of token's price against an input token's, which is alike for Claude's models.
 _WEIGHTS = {"input_tokens": 1, "output_tokens": 5, "cache_creation_input_tokens": 1.25, "cache_read_input_tokens": 0.1}

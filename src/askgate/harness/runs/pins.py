@@ -53,7 +53,7 @@ def pin_arguments(settled: Sequence[Settled], workspace: str, policy_file: Path)
             return [part for flag in flags for part in ("--answer", flag)]
     except AskgateError:
         pass
-    from askgate.support.yaml_writing import dump_yaml
+    from askgate.support.yaml_types import dump_yaml
 
     write_atomic(policy_file, dump_yaml({"version": 1, "answers": rules}))
     return ["--answer-policy", str(policy_file)]

@@ -11,8 +11,8 @@ from askgate.harness.cases.running import ScenarioRun
 from askgate.harness.cassettes.record import Recording
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.evidence import collect_evidence
-from askgate.harness.checks.observed import Observed
-from askgate.harness.checks.triggers import loaded_among
+from askgate.harness.checks.run_view import RunView
+from askgate.harness.checks.skills import loaded_among
 from askgate.harness.events import Fault, TurnEnded
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import LogSummary
@@ -39,7 +39,7 @@ class GradedRun(ScenarioRun):
         ran_out = log.end.timed_out or bool(log.failed_turn and log.failed_turn.out_of_turns)
         counts_anyway = ran_out and not (log.end.timed_out and arm.scenario.only_trigger)
         graded = trial_result(self._trial, result, self._checks, counts_anyway=counts_anyway)
-        run = Observed(self.evidence, result)
+        run = RunView(self.evidence, result)
         graded.ended_on_question = bool(log.stalled and not log.stalled.went_on)
         graded.skill_loaded = bool(loaded_among(run, arm.skills)) if arm.skills else None
         graded.turns = sum(turn.model_turns or 0 for turn in run.all(TurnEnded)) or None

@@ -10,7 +10,7 @@ from askgate.sensor.ledger.consent import decisions_folder
 from askgate.sensor.ledger.conversation_state import ConversationState
 from askgate.sensor.ledger.entry import is_claimed, now
 from askgate.sensor.ledger.unresolved import describe
-from askgate.support.locks import Lock
+from askgate.support.posix import Lock
 from askgate.support.text import one_line
 
 TYPE_CHECKING = False

@@ -10,7 +10,7 @@ from askgate.sensor.ledger import consent, git
 from askgate.sensor.ledger.entry import CHAT, now
 from askgate.sensor.ledger.project import Project
 from askgate.support.files import write_atomic
-from askgate.support.locks import Lock
+from askgate.support.posix import Lock
 from askgate.support.text import one_line
 
 TYPE_CHECKING = False

@@ -11,7 +11,7 @@ from askgate.sensor.ledger.plain_layout import HEADER, has_content
 from askgate.sensor.ledger.project import Project, Scope
 from askgate.sensor.ledger.reading import locate_rows, parse_ledger
 from askgate.support.edited_file import EditedFile
-from askgate.support.locks import Lock
+from askgate.support.posix import Lock
 
 
 @contextmanager

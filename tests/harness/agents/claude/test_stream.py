@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from askgate.harness import events
 from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
-from askgate.support.lines import LineSplitter, LineTooLong
+from askgate.support.process_tree import LineSplitter, LineTooLong
 
 
 def said(text):

@@ -26,9 +26,8 @@ from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
 from askgate.harness.agents.claude.temporary import temporary_folder
 from askgate.harness.agents.protocol import MAX_LINE_BYTES, Emit, Launch
 from askgate.support.files import read_tail
-from askgate.support.lines import LineSplitter, LineTooLong
 from askgate.support.posix import wait_ready
-from askgate.support.process_tree import ProcessTree
+from askgate.support.process_tree import LineSplitter, LineTooLong, ProcessTree
 from askgate.support.text import one_line
 
 _SESSION_END_S = 3.0  # For a plugin's end-of-session hooks.

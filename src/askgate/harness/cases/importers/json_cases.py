@@ -18,7 +18,7 @@ from askgate.harness.cases.importers.own_keys import keys_in, read_keys, with_ow
 from askgate.harness.cases.importers.plugins import has_manifest, is_skill, skill_names, skill_of_suite, up_to
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.checks.assertion import Assertion
-from askgate.harness.checks.triggers import Trigger
+from askgate.harness.checks.skills import Trigger
 from askgate.harness.inputs import PlacedFile
 from askgate.harness.spec import RunSpec
 from askgate.support.json_text import compact_json

@@ -6,8 +6,7 @@ from askgate.gates.labels import InvalidReply
 from askgate.gates.replies import validate
 from askgate.gates.types import ElicitGate, Json, Option
 from askgate.harness.deciders.picker.screen import Screen
-from askgate.harness.deciders.picker.values import as_text, json_or_text
-from askgate.harness.deciders.picker.widgets import choose, choose_several, type_text
+from askgate.harness.deciders.picker.widgets import as_text, choose, choose_several, json_or_text, type_text
 from askgate.support.text import one_line
 
 _REFUSALS = [Option("Decline", "Say no to this request"), Option("Cancel", "Dismiss it without deciding")]

@@ -13,8 +13,7 @@ from askgate.gates.types import (
 )
 from askgate.harness.deciders.picker.forms import ask_form
 from askgate.harness.deciders.picker.screen import Screen
-from askgate.harness.deciders.picker.values import as_text, json_or_text
-from askgate.harness.deciders.picker.widgets import choose, choose_several, type_text
+from askgate.harness.deciders.picker.widgets import as_text, choose, choose_several, json_or_text, type_text
 from askgate.support.text import count, one_line
 
 _OWN_WORDS = Option("Something else…", "Answer in your own words")

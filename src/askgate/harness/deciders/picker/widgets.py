@@ -1,6 +1,8 @@
 """A menu and a line of text."""
 
+import json
 from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
 
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.document import Document
@@ -11,6 +13,7 @@ from prompt_toolkit.layout.processors import BeforeInput
 
 from askgate.gates.types import Option
 from askgate.harness.deciders.picker.screen import Screen
+from askgate.support.json_text import parse_json
 from askgate.support.text import printable
 
 
@@ -120,3 +123,14 @@ class _Menu:
                 yield "class:aside", new_line + new_line.join(self._screen.wrap(option.description, len(lead)))
             for line in self._screen.wrap(option.preview, len(lead) + 2) if option.preview else ():
                 yield "class:aside", f"{new_line}│ {line}"
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def json_or_text(text: str) -> Any:
+    try:
+        return parse_json(text)
+    except ValueError:
+        return text

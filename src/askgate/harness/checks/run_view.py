@@ -1,8 +1,9 @@
 """A run's events, arranged for assertions. Each view is built on first use."""
 
 import posixpath
+from collections import defaultdict
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from askgate.gates.describe import describe_call
 from askgate.gates.patterns import SUBAGENT_TOOLS
@@ -14,7 +15,6 @@ from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.spending import Spending
 
 if TYPE_CHECKING:
-    from askgate.harness.checks.command_check import CommandCheck
     from askgate.llm.model import Model
 
 E = TypeVar("E")
@@ -64,7 +64,7 @@ class Dispatch(NamedTuple):
         return f"{self.agent_type} ({self.description})" if self.description else self.agent_type
 
 
-class Observed:
+class RunView:
     def __init__(self, evidence: Evidence, result: RunResult, *, ask_judge: bool = False) -> None:
         self.evidence = evidence
         self.result = result
@@ -73,8 +73,7 @@ class Observed:
         self.spent: list[Spending] = []  # By the models that assertions call.
         self.judge: Model | None = None
         self.judge_failure: str | None = None
-        self.expectations: list[str] = []  # All of the scenario's, which one call judges.
-        self.commands: list[CommandCheck] = []  # All of the scenario's, in order.
+        self.asserted: dict[str, list[Any]] = defaultdict(list)  # The values of all the run's assertions, by key.
 
     def all(self, kind: type[E]) -> list[E]:
         return [event for event in self.evidence.events if isinstance(event, kind)]
