@@ -7,7 +7,7 @@ from askgate.gates.patterns import SUBAGENT_TOOLS
 from askgate.gates.types import QuestionGate
 from askgate.harness.report.footer import headline, problems
 from askgate.harness.report.stored import StoredRun
-from askgate.harness.report.timeline import CallRow, Entry, GateRow, MessageRow, build_timeline
+from askgate.harness.runs.timeline import CallRow, Entry, GateRow, MessageRow, build_timeline
 from askgate.support.text import count, one_line, printable
 
 _MARGIN = 7

@@ -13,7 +13,7 @@ from askgate.gates.types import PermissionAnswer, QuestionGate
 from askgate.harness.cassettes.comparison import changed_lines
 from askgate.harness.cassettes.made_files import pair_files
 from askgate.harness.report.stored import StoredRun
-from askgate.harness.report.timeline import CallRow, Entry, GateRow, MessageRow, build_timeline
+from askgate.harness.runs.timeline import CallRow, Entry, GateRow, MessageRow, build_timeline
 from askgate.support.text import count, one_line, printable
 
 Kind = Literal["verdict", "messages", "questions", "answers", "calls", "files", "cost"]

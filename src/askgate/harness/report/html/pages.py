@@ -13,9 +13,9 @@ from askgate.harness.report.html.drawing import draw_tree
 from askgate.harness.report.html.files import MadeFile, files_made, files_recorded
 from askgate.harness.report.html.rendering import render
 from askgate.harness.report.output import write_output
-from askgate.harness.report.timeline import Entry, build_timeline
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.result import RunResult
+from askgate.harness.runs.timeline import Entry, build_timeline
 
 _MOST_UNFOLDED = 16
 
