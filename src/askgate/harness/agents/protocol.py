@@ -7,9 +7,9 @@ from typing import Protocol
 import msgspec
 
 from askgate.gates.types import Answer, Gate, Json
-from askgate.harness.agents.hidden import Hidden, hidden_from
-from askgate.harness.agents.variables import run_variables
 from askgate.harness.events import Event
+from askgate.harness.sandbox.variables import run_variables
+from askgate.harness.sandbox.view import Hidden, hidden_from
 from askgate.harness.spec import RunSpec
 from askgate.support.files import MIB
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from askgate.errors import UsageError
 from askgate.gates.types import Json
-from askgate.harness.agents.variables import belongs_to_the_agent
+from askgate.harness.sandbox.variables import belongs_to_the_agent
 from askgate.harness.spec import CLAUDE
 from askgate.support.files import read_text
 from askgate.support.json_text import parse_json

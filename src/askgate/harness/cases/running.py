@@ -14,7 +14,7 @@ from askgate.harness.checks.skills import Trigger, loaded_among
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.events import Event, SessionStarted, ToolReturned
-from askgate.harness.runs.fact_places import places_of_scenario
+from askgate.harness.runs.hiding import places_of_scenario
 from askgate.harness.runs.live import run_live
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import LogSummary

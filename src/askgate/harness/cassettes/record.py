@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from askgate.errors import UsageError
 from askgate.harness.agents.traits import traits_of
-from askgate.harness.agents.variables import passed_variables
 from askgate.harness.cases.running import ScenarioRun
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.cassettes.format import SUFFIX, Cassette, recorded_source, write_cassette
@@ -31,6 +30,7 @@ from askgate.harness.runs.folder import slug
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.supervisor import ModelEndpoint, Observer
 from askgate.harness.runs.verdict import Failure, Findings
+from askgate.harness.sandbox.variables import passed_variables
 from askgate.harness.spec import RunSpec
 from askgate.support.redaction import Redactor
 

@@ -10,7 +10,6 @@ from msgspec.structs import replace
 from askgate.errors import UsageError
 from askgate.harness import events
 from askgate.harness.agents.claude.sandbox import why_no_sandbox
-from askgate.harness.agents.variables import passed_variables
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.made_files import lost_files, other_deletions, other_differences, pair_files
@@ -29,12 +28,13 @@ from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.unattended import Fail
 from askgate.harness.events import Event
-from askgate.harness.runs.fact_places import places_of_scenario
+from askgate.harness.runs.hiding import places_of_scenario
 from askgate.harness.runs.live import run_live
 from askgate.harness.runs.preflight import check_spec
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.supervisor import FinishedRun, ModelEndpoint, Supervisor
 from askgate.harness.runs.verdict import AssertionResult, Failure, Findings
+from askgate.harness.sandbox.variables import passed_variables
 from askgate.harness.spec import CLAUDE, RunSpec
 from askgate.support.redaction import user_patterns
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.harness.agents.claude.sandbox import sandbox_settings, why_no_sandbox
-from askgate.harness.agents.hidden import hidden_from
-from askgate.harness.agents.variables import run_variables
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.commands import CommandCheck, shared_runs
 from askgate.harness.checks.evidence import CommandOutcome
-from askgate.harness.runs.confinement import confined
 from askgate.harness.runs.fingerprints import keep_files_left
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.shell import run_to_end, shell_command
+from askgate.harness.sandbox.confinement import confined
+from askgate.harness.sandbox.variables import run_variables
+from askgate.harness.sandbox.view import hidden_from
 from askgate.harness.spec import RunSpec
 from askgate.llm.claude_binary import clean_environment
 from askgate.support.text import one_line

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from askgate.gates.replies import validate
 from askgate.gates.types import Question, QuestionGate
-from askgate.harness.agents.variables import passed_variables
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.places import Places
@@ -25,6 +24,7 @@ from askgate.harness.events import Event
 from askgate.harness.explore.tree import Fork, Selection
 from askgate.harness.runs.supervisor import FinishedRun, StopRun
 from askgate.harness.runs.verdict import Failure, Findings
+from askgate.harness.sandbox.variables import passed_variables
 from askgate.harness.spec import RunSpec
 from askgate.support.text import count, one_line
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from askgate.errors import UsageError
-from askgate.harness.agents.variables import passed_variables
 from askgate.harness.cassettes.api import Replayer
 from askgate.harness.cassettes.format import find_cassettes, read_cassette
 from askgate.harness.cassettes.places import Places
@@ -17,6 +16,7 @@ from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.status import LIVE_STATES, read_status
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.verdict import Failure, Findings
+from askgate.harness.sandbox.variables import passed_variables
 from askgate.harness.spec import RunSpec
 from askgate.support.redaction import Redactor
 

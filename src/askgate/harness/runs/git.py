@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from askgate.errors import UsageError
-from askgate.harness.agents.variables import git_folder, outside_any_repository
+from askgate.harness.sandbox.variables import git_folder, outside_any_repository
 from askgate.support.text import one_line
 
 _CONFIG = """\

@@ -10,15 +10,14 @@ from askgate.errors import AskgateError, RunError
 from askgate.harness import events
 from askgate.harness.agents.factory import create_agent
 from askgate.harness.agents.protocol import Launch
-from askgate.harness.agents.variables import passed_variables
 from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.settings import background_wait_s
 from askgate.harness.events import Event, Fault
 from askgate.harness.runs import interrupts
 from askgate.harness.runs.briefing import Briefing
-from askgate.harness.runs.fact_places import places_of_any_run
 from askgate.harness.runs.folder import VERSION, RunFolder
+from askgate.harness.runs.hiding import places_of_any_run
 from askgate.harness.runs.journal import Journal
 from askgate.harness.runs.loop import RunLoop, TimedOut
 from askgate.harness.runs.mocking import Mocking
@@ -30,6 +29,7 @@ from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.supervisor import FinishedRun, ModelEndpoint, StopRun, Supervisor
 from askgate.harness.runs.verdict import Findings
 from askgate.harness.runs.workspace import Workspace
+from askgate.harness.sandbox.variables import passed_variables
 from askgate.harness.spec import RunSpec
 
 

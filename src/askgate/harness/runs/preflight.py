@@ -7,8 +7,8 @@ from pathlib import Path
 from askgate.errors import UsageError
 from askgate.harness.agents.claude.sandbox import model_key_names
 from askgate.harness.agents.factory import check_agent
-from askgate.harness.agents.variables import belongs_to_the_agent
 from askgate.harness.inputs import Project
+from askgate.harness.sandbox.variables import belongs_to_the_agent
 from askgate.harness.spec import UNGATED_MODES, RunSpec
 
 

@@ -4,9 +4,9 @@ import os
 import time
 
 from askgate.errors import UsageError
-from askgate.harness.agents.variables import passed_variables, run_variables
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.shell import run_to_end, shell_command
+from askgate.harness.sandbox.variables import passed_variables, run_variables
 from askgate.harness.spec import RunSpec
 from askgate.llm.claude_binary import clean_environment
 

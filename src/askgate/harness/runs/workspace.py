@@ -8,7 +8,6 @@ from askgate.errors import UsageError
 from askgate.harness import events
 from askgate.harness.agents.acp.skills import skill_places
 from askgate.harness.agents.claude.sandbox import mount_points
-from askgate.harness.agents.hidden import hidden_from
 from askgate.harness.agents.settings_files import SETTINGS_FILES
 from askgate.harness.deciders.policy import PermissionPolicy
 from askgate.harness.runs.copying import Copier
@@ -18,6 +17,7 @@ from askgate.harness.runs.git import configure_git, ignore, keep_from_git, track
 from askgate.harness.runs.project import copy_project
 from askgate.harness.runs.project_settings import ProjectSettings
 from askgate.harness.runs.setup import run_setup
+from askgate.harness.sandbox.view import hidden_from
 from askgate.harness.spec import CLAUDE, RunSpec
 
 _HOOK_APPROVAL = r'"(?:permissionDecision|behavior|decision)"\s*:\s*"(?:allow|approve)"'

@@ -22,7 +22,7 @@ from askgate.harness.agents.acp.mcp_servers import read_servers, stdio_server
 from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER, SCRIPTED_MODEL, Environment, Preset
 from askgate.harness.agents.acp.wire import Wire
 from askgate.harness.agents.protocol import Emit, Launch
-from askgate.harness.agents.variables import outside_any_repository
+from askgate.harness.sandbox.variables import outside_any_repository
 from askgate.llm.claude_binary import clean_environment, logged_in_environment
 from askgate.support.files import read_tail, write_atomic
 from askgate.support.process_tree import ProcessTree

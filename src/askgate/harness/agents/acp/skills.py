@@ -7,7 +7,7 @@ from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.harness import events
-from askgate.harness.agents.hidden import NOTHING_HIDDEN, Hidden
+from askgate.harness.sandbox.view import NOTHING_HIDDEN, Hidden
 from askgate.support.files import read_text
 from askgate.support.front_matter import front_matter_problem, front_matter_value, split_front_matter
 

@@ -9,7 +9,7 @@ from askgate.harness.agents.claude.mcp_servers import brings_servers, servers_in
 from askgate.harness.agents.claude.sandbox import sandbox_settings
 from askgate.harness.agents.claude.temporary import temporary_folder
 from askgate.harness.agents.protocol import Launch
-from askgate.harness.agents.variables import outside_any_repository
+from askgate.harness.sandbox.variables import outside_any_repository
 from askgate.llm.claude_binary import find_claude, logged_in_environment, offline_environment
 
 _STREAM_FLAGS = (

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from askgate.harness.agents.hidden import Hidden
+from askgate.harness.sandbox.view import Hidden
 
 # Git would later run what these name, outside any sandbox.
 _READ_ONLY = (".git/config", ".git/hooks")

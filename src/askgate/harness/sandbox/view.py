@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from askgate.gates.types import Json
-from askgate.harness.agents.variables import git_folder
+from askgate.harness.sandbox.variables import git_folder
 from askgate.harness.spec import RunSpec
 
 _SEARCHING_TOOLS = ("Grep", "Glob")

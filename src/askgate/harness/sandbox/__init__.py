@@ -1,0 +1,1 @@
+"""What a run's commands can see and change."""
