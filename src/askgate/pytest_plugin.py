@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _SCENARIOS = (".scenario.yaml", ".scenario.yml")
 _CASSETTES = ".cassette.json"
+_FOUND = pytest.StashKey[dict[Path, set[Path]]]()
 _SWITCHES = {
     "--askgate-live": "also run the tests that call a real model, and so spend tokens",
     "--askgate-rerun": "rerun cassettes on the real agent, as `askgate replay --rerun` does",
@@ -45,9 +46,20 @@ def pytest_ignore_collect(collection_path: Path) -> bool | None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.name.endswith((*_SCENARIOS, _CASSETTES)):
+    if file_path.name.endswith((*_SCENARIOS, _CASSETTES)) and _is_meant(file_path, parent.session):
         return _File.from_parent(parent, path=file_path)
     return None
+
+
+def _is_meant(file: Path, session: pytest.Session) -> bool:
+    """Whether the file was named, or is one of the user's own below a folder that was."""
+    from askgate.harness.cases.search import Search
+
+    found = session.stash.setdefault(_FOUND, {})
+    named = next(filter(session.isinitpath, (file, *file.parents)), file)
+    if named not in found:
+        found[named] = {file} if named == file else set(Search(named).files())
+    return file in found[named]
 
 
 class Harness:

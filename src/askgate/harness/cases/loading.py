@@ -12,12 +12,12 @@ import msgspec
 from askgate.errors import UsageError
 from askgate.harness.cases.layout import VERSION, Keys, ScenarioKeys, SessionKeys
 from askgate.harness.cases.scenario import Scenario, build_scenario
+from askgate.harness.cases.search import Search
 from askgate.harness.checks import foreign
 from askgate.harness.checks.assertion import Assertion, read_assertion
 from askgate.harness.checks.mistakes import refuse_errors
 from askgate.harness.options import absolute
 from askgate.harness.rules import Rule, rules_from_yaml
-from askgate.harness.runs.folder import own_files
 from askgate.support.files import StrPath, read_text
 from askgate.support.yaml_nodes import Node, read_yaml
 from askgate.support.yaml_types import convert, convert_any, refuse_unknown_keys
@@ -105,7 +105,11 @@ def find_scenarios(paths: Iterable[StrPath]) -> list[Path]:
 
 
 def _scenarios_below(root: Path) -> Iterator[Path]:
-    return (file for file in own_files(root, (".yaml", ".yml")) if is_scenario(file))
+    search = Search(root)
+    for file in search.files():
+        may_be_one = file.suffix in (".yaml", ".yml") and search.is_for_tests(file.parent)
+        if file.name.endswith(SUFFIXES) or (may_be_one and _has_prompt(file)):
+            yield root / file.relative_to(search.root)
 
 
 def is_scenario(file: Path) -> bool:

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from askgate.errors import RunError, UsageError
 from askgate.gates.types import Json
+from askgate.harness.cases.search import Search
 from askgate.harness.cassettes.seen import Seen
 from askgate.harness.checks.evidence import Artifact, CommandOutcome, Evidence
 from askgate.harness.endpoints.recorded import RecordedTurn
 from askgate.harness.events import Event
-from askgate.harness.runs.folder import own_files
 from askgate.support.files import MIB, read_text, write_atomic
 
 VERSION = 2
@@ -138,10 +138,15 @@ def _with_all_files(cassette: Cassette) -> Cassette:
     return replace(cassette, files=present, file_changes=msgspec.UNSET)
 
 
+def _cassettes_below(folder: Path) -> list[Path]:
+    search = Search(folder)
+    return sorted(folder / file.relative_to(search.root) for file in search.files() if file.name.endswith(SUFFIX))
+
+
 def find_cassettes(paths: Sequence[Path]) -> list[Path]:
     found: dict[str, Path] = {}
     for path in paths:
-        files = sorted(own_files(path, (SUFFIX,))) if path.is_dir() else [path]
+        files = _cassettes_below(path) if path.is_dir() else [path]
         if not files:
             raise UsageError(f"there is no *{SUFFIX} file in {path}", _MAKE_ONE)
         for file in files:

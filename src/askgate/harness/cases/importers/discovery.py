@@ -9,10 +9,8 @@ from typing import Literal, NamedTuple
 from askgate.harness.cases.importers.own_keys import FILE_NAMES
 from askgate.harness.cases.importers.plugin_cases import CASE_FILES
 from askgate.harness.cases.importers.plugins import has_manifest, is_plugin, manifest_of
+from askgate.harness.cases.search import Search
 
-_SKIPPED = re.compile(
-    r"\.git|\.venv|\.askgate-evals|node_modules|__pycache__|site-packages|iteration-\d+|skill-snapshot"
-)
 _SKIPPED_IN_EVALS = ("results", "mocks")
 _FIXTURES = ("files", "fixtures")
 _EVALS_JSON = re.compile(r"(.*\.)?evals\.json")
@@ -32,34 +30,33 @@ def find_suites(path: Path) -> Iterator[FoundSuite]:
     folder = path if path.is_dir() else path.parent
     eval_folder = _eval_folder_around(folder)
     if path.is_dir():
-        yield from _below(path, eval_folder, in_plugin=False)
+        yield from _below(Search(path), path, eval_folder, in_plugin=False)
     elif path.name in CASE_FILES or (path.name in FILE_NAMES and _has_case_file(folder)):
         yield FoundSuite("case", folder, eval_folder or folder.parent)
     else:
         yield FoundSuite("json" if path.suffix == ".json" else "yaml", path, eval_folder)
 
 
-def _below(folder: Path, eval_folder: Path | None, *, in_plugin: bool) -> Iterator[FoundSuite]:
-    _, folders, files = next(os.walk(folder), ("", [], []))
-    if {"status.json", "events.jsonl"} <= set(files):  # A run, with copies of its inputs.
-        return
+def _below(search: Search, folder: Path, eval_folder: Path | None, *, in_plugin: bool) -> Iterator[FoundSuite]:
+    folders, files = search.entries(folder)
     if not set(files).isdisjoint(CASE_FILES):
         has_graders = "graders" in folders or "case.yaml" in files
         is_fixture = eval_folder and not set(folder.relative_to(eval_folder).parts).isdisjoint(_FIXTURES)
         if (has_graders or not is_fixture) if eval_folder else (has_graders and not in_plugin):
             yield FoundSuite("case", folder, eval_folder or folder.parent)
             return
-    for name in sorted(files):
+    for name in files:
         if name.endswith(".json") and (eval_folder or _MAYBE_JSON.fullmatch(name)):
             yield FoundSuite("json", folder / name, eval_folder, bool(_EVALS_JSON.fullmatch(name)))
-        elif name.endswith((".yaml", ".yml")) and name not in FILE_NAMES and not name.startswith("."):
-            yield FoundSuite("yaml", folder / name, eval_folder, bool(_SCENARIO.fullmatch(name)))
+        elif name.endswith((".yaml", ".yml")) and name not in FILE_NAMES:
+            is_named = bool(_SCENARIO.fullmatch(name))
+            if is_named or folder == eval_folder or search.is_for_tests(folder):
+                yield FoundSuite("yaml", folder / name, eval_folder, is_named)
     in_plugin = in_plugin or is_plugin(folder)
-    for child in (folder / name for name in sorted(folders)):
-        skipped = _SKIPPED.fullmatch(child.name) or (eval_folder and child.name in _SKIPPED_IN_EVALS)
-        if not skipped and not child.is_symlink():
+    for child in (folder / name for name in folders):
+        if not (eval_folder and child.name in _SKIPPED_IN_EVALS):
             own = child if _is_eval_folder(child, near_a_plugin=in_plugin) else eval_folder
-            yield from _below(child, own, in_plugin=in_plugin)
+            yield from _below(search, child, own, in_plugin=in_plugin)
 
 
 def _has_case_file(folder: Path) -> bool:
