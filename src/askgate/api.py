@@ -10,14 +10,16 @@ from typing import Any, TypeVar
 import msgspec
 
 from askgate.errors import UsageError
+from askgate.harness.cases import running
 from askgate.harness.cases.loading import load_scenario
 from askgate.harness.cases.refusals import check_scenario
-from askgate.harness.cases.running import ScenarioRun, fallback_choice
+from askgate.harness.cases.running import fallback_choice
 from askgate.harness.cases.scenario import Scenario, assertions_from_data
 from askgate.harness.deciders.fallback import FallbackChoice, FunctionDecider, open_fallback
 from askgate.harness.options import Text
 from askgate.harness.runs.folder import default_runs_root
 from askgate.harness.runs.result import RunResult
+from askgate.harness.runs.supervisor import Supervisor
 from askgate.harness.spec import OPTIONS, RunSpec
 from askgate.support.files import StrPath
 from askgate.support.text import nearest
@@ -136,8 +138,7 @@ def _run(scenario: Scenario, decider: Decider | None, runs_root: StrPath | None,
     root = default_runs_root() if runs_root is None else Path(runs_root)
     unattended = fallback_choice(scenario, FallbackChoice())
     with open_fallback(unattended) if decider is None else nullcontext(FunctionDecider(decider)) as fallback:
-        run = ScenarioRun(scenario, fallback)
-        run.returns_passed_values = True  # So that the caller's test can see a value of `pass_env` that leaked.
-        result = run.run(root)
+        # Unredacted, so that the caller's test can see a value of `pass_env` that leaked.
+        result = running.run_scenario(scenario, Supervisor(fallback, returns_passed_values=True), root).result
     result.warnings += scenario.notices
     return result

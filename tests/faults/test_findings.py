@@ -93,12 +93,11 @@ def test_an_event_that_a_full_disk_cuts_short_does_not_spoil_the_log(tmp_path):
 def test_a_run_that_is_interrupted_while_it_is_judged_keeps_a_result(tmp_path, monkeypatch):
     monkeypatch.setenv("ASKGATE_CLAUDE_BIN", write_stand_in(tmp_path, "finish()")["ASKGATE_CLAUDE_BIN"])
 
-    class Interrupted(Supervisor):
-        def examine(self, run):
-            raise KeyboardInterrupt
+    def interrupt(run):
+        raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        run_live(RunSpec(name="run", prompt="Go."), Interrupted(Fail()), tmp_path / "runs")
+        run_live(RunSpec(name="run", prompt="Go."), Supervisor(Fail(), examine=interrupt), tmp_path / "runs")
     (folder,) = list_runs(tmp_path / "runs")
     assert json.loads(folder.result.read_text())["error"]["category"] == "interrupted"
     assert json.loads(folder.status.read_text())["state"] == "interrupted"

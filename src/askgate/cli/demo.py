@@ -42,7 +42,7 @@ def command(as_json: bool) -> None:
             choice = FallbackChoice(decider_dir=Path(directory))
             driver.start()
         with open_fallback(choice) as fallback:
-            result = run_live(spec, Supervisor(fallback, Progress()), shared.runs_root())
+            result = run_live(spec, Supervisor(fallback, Progress()), shared.runs_root()).result
         if driver.is_alive():
             driver.join()
     if result.passed:

@@ -6,7 +6,7 @@ from askgate.cli import options as shared
 from askgate.cli.run_options import Given, fallback_options, skill_options
 from askgate.cli.skill import SkillRun, skill_arguments
 from askgate.errors import UsageError
-from askgate.harness.cases.probe import DispatchReport, Probe
+from askgate.harness.cases.probe import DispatchReport, check_dispatch, dispatch_reports
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.support.text import tell
 
@@ -36,10 +36,11 @@ def command(skill: SkillRun, given: Given, expect_write: str | None, fallback: F
             )
     if expect_write == "":
         raise UsageError("--expect-write is empty, so any file would do", "For example: --expect-write review.md")
-    result, probe = skill.run(given, fallback, as_json, partial(Probe, expect_write=expect_write))
-    for report in probe.reports:
+    run = skill.run(given, fallback, as_json, partial(check_dispatch, expect_write=expect_write))
+    reports = dispatch_reports(run, expect_write)
+    for report in reports:
         tell(_describe(report))
-    shared.finish([result], as_json, dispatches=probe.reports)
+    shared.finish([run.result], as_json, dispatches=reports)
 
 
 def _describe(report: DispatchReport) -> str:

@@ -20,6 +20,7 @@ from askgate.errors import UsageError
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.deciders.protocol import GateDecider
+from askgate.harness.runs.result import RunResult
 from askgate.harness.suites.trials import Trial, shard
 from askgate.support.text import tell
 
@@ -53,7 +54,9 @@ def command(
     paths. A run that fails leaves the old cassette as it was.
     """
     from askgate.harness.cases.refusals import check_batch
-    from askgate.harness.cassettes.record import Recording, RecordingTarget
+    from askgate.harness.cases.running import run_scenario
+    from askgate.harness.cassettes.record import RecordingTarget, Tape, keep_recording
+    from askgate.harness.runs.supervisor import Supervisor
     from askgate.harness.suites.runner import Suite
     from askgate.support.redaction import user_patterns
 
@@ -67,13 +70,16 @@ def command(
     tell_notices(scenarios)
     trials, written = list(map(Trial, scenarios)), set[Path]()
 
-    def recording(trial: Trial, decider: GateDecider) -> Recording:
-        observer = observer_for(trial, len(trials))
-        return Recording(trial.scenario, decider, observer, targets[trial.scenario.source], written.add)
+    root = shared.runs_root()
 
-    results = collect(
-        Suite(trials, fallback, batch.jobs, max_budget_usd).run(recording, shared.runs_root()), len(trials)
-    )
+    def record(trial: Trial, decider: GateDecider, cap_usd: float | None) -> RunResult:
+        tape, target = Tape(), targets[trial.scenario.source]
+        supervisor = Supervisor(decider, observer_for(trial, len(trials)), endpoint=tape.endpoint)
+        run = run_scenario(trial.scenario, supervisor, root, cap_usd=cap_usd, saved_to=[target.path])
+        written.update(filter(None, [keep_recording(run, tape.turns, target)]))
+        return run.result
+
+    results = collect(Suite(trials, fallback, batch.jobs, max_budget_usd).run(record), len(trials))
     cassettes = sorted(map(str, written))
     for cassette in cassettes:
         tell(f"recorded {cassette}")

@@ -60,7 +60,8 @@ def command(
     askgate run report.scenario.yaml --repeat 10 --min-pass-rate 0.9 --max-budget-usd 5
     """
     from askgate.harness.cases.refusals import check_batch
-    from askgate.harness.cases.running import ScenarioRun
+    from askgate.harness.cases.running import run_scenario
+    from askgate.harness.runs.supervisor import Supervisor
     from askgate.harness.suites.runner import Suite
 
     if min_pass_rate is not None and repeat == 1:
@@ -89,9 +90,13 @@ def command(
         )
         shared.finish([], as_json, scenarios=sources)
     trials = interleave([{CANDIDATE: scenario} for scenario in scenarios], repeat)
+    root = shared.runs_root()
     ended = Suite(trials, fallback, batch.jobs, max_budget_usd).run(
-        lambda trial, decider: ScenarioRun(trial.scenario, decider, observer_for(trial, len(trials))),
-        shared.runs_root(),
+        lambda trial, decider, cap_usd: (
+            run_scenario(
+                trial.scenario, Supervisor(decider, observer_for(trial, len(trials))), root, cap_usd=cap_usd
+            ).result
+        )
     )
     interleaved = collect(ended, len(trials))
     by_scenario = [interleaved[first :: len(scenarios)] for first in range(len(scenarios))]

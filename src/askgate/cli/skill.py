@@ -1,7 +1,6 @@
 import os
-from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import click
 
@@ -10,18 +9,14 @@ from askgate.cli.options import ANY_PATH, FILE, F
 from askgate.cli.run_options import Given, fallback_options, skill_options
 from askgate.errors import UsageError
 from askgate.harness.deciders.fallback import FallbackChoice, open_fallback
-from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.report.footer import footer
 from askgate.harness.report.progress import Progress
 from askgate.harness.runs.live import run_live
 from askgate.harness.runs.preflight import check_spec
-from askgate.harness.runs.result import RunResult
-from askgate.harness.runs.supervisor import Observer, Supervisor
+from askgate.harness.runs.supervisor import Examiner, FinishedRun, Supervisor
 from askgate.harness.spec import RunSpec
 from askgate.support.files import read_text
 from askgate.support.text import tell
-
-S = TypeVar("S", bound=Supervisor)
 
 
 class SkillRun(NamedTuple):
@@ -34,8 +29,8 @@ class SkillRun(NamedTuple):
     dry_run: bool
 
     def run(
-        self, given: Given, fallback: FallbackChoice, as_json: bool, supervise: Callable[[GateDecider, Observer], S]
-    ) -> tuple[RunResult, S]:
+        self, given: Given, fallback: FallbackChoice, as_json: bool, examine: Examiner = lambda run: ()
+    ) -> FinishedRun:
         fallback.check(has_user="user" in given)
         fallback, spec = fallback.or_prompt(), fallback.for_user(self._spec().overridden(given))
         check_spec(spec, allow_ungated=self.allow_ungated)
@@ -49,9 +44,9 @@ class SkillRun(NamedTuple):
             tell(dump_yaml({"run": spec, "fallback": channel}) + "Dry run: nothing was started.")
             shared.finish([], as_json, plan={"run": spec, "terminal": channel})
         with open_fallback(fallback) as decider:
-            result = run_live(spec, supervisor := supervise(decider, Progress()), shared.runs_root())
-        tell("\n" + footer(result))
-        return result, supervisor
+            run = run_live(spec, Supervisor(decider, Progress(), examine=examine), shared.runs_root())
+        tell("\n" + footer(run.result))
+        return run
 
     def _spec(self) -> RunSpec:
         if (self.prompt is None) == (self.prompt_file is None):
@@ -93,5 +88,4 @@ def command(skill: SkillRun, given: Given, fallback: FallbackChoice, as_json: bo
     askgate skill ./report "Write the report" --answer "format=PDF"
     askgate skill ./report "Write the report" --decider-dir D &   (then see `askgate gates --help`)
     """
-    result, _ = skill.run(given, fallback, as_json, Supervisor)
-    shared.finish([result], as_json)
+    shared.finish([skill.run(given, fallback, as_json).result], as_json)

@@ -27,9 +27,8 @@ def run_with_hidden(root, turns, **options):
     rules = [Rule(when_tool="*", decide="allow"), Rule(when_question="mark-4", choose="unused")]
     spec = RunSpec(name="one", prompt="Go.", plugins=[str(skill)], hidden=hidden, rules=rules, **options)
     with scripted_model({"turns": [*turns, DONE]}, root) as model:
-        supervisor = Supervisor(Fail())
-        supervisor.endpoint = lambda spec, workspace: ModelEndpoint(model, "scripted")
-        result = run_live(spec, supervisor, root / "runs")
+        supervisor = Supervisor(Fail(), endpoint=lambda spec, workspace: ModelEndpoint(model, "scripted"))
+        result = run_live(spec, supervisor, root / "runs").result
     assert result.passed, result.verdict
     return result, model.received
 

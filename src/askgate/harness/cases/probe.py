@@ -10,9 +10,8 @@ from askgate.harness.checks.kinds import listing
 from askgate.harness.checks.run_view import Dispatch, RunView
 from askgate.harness.checks.subagents import WRITING_TOOLS, SubagentWrite, files_touched
 from askgate.harness.checks.tools import describe_errors
-from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.events import GateAnswered, GateOpened
-from askgate.harness.runs.supervisor import FinishedRun, Observer, Supervisor
+from askgate.harness.runs.supervisor import FinishedRun
 from askgate.harness.runs.verdict import AssertionResult, Findings
 from askgate.support.text import count
 
@@ -30,31 +29,24 @@ class DispatchReport(Struct, rename="camel"):
     delivered: bool
 
 
-class Probe(Supervisor):
-    """Reports on each sub-agent, and adds its checks to the result."""
+def dispatch_reports(run: FinishedRun, expect_write: str | None) -> list[DispatchReport]:
+    observed = RunView(collect_evidence(run.folder), run.result)
+    return [_report(observed, dispatch, expect_write) for dispatch in observed.dispatches]
 
-    def __init__(self, fallback: GateDecider, observer: Observer, expect_write: str | None) -> None:
-        super().__init__(fallback, observer)
-        self.reports: list[DispatchReport] = []
-        self._expect_write = expect_write
 
-    def examine(self, run: FinishedRun) -> list[Findings]:
-        observed = RunView(collect_evidence(run.folder), run.result)
-        started = observed.dispatches
-        self.reports = [_report(observed, dispatch, self._expect_write) for dispatch in started]
-        listed = listing(count(len(started), "sub-agent"), map(str, started))
-        gap = gaps.in_subagents(observed) if len(started) == 1 else None
-        checks = [
-            AssertionResult(_ONLY_ONE, "not checked", gap) if gap else _checked(_ONLY_ONE, len(started) == 1, listed),
-            *(
-                _checked("the sub-agent completed", one.status == "completed", f"{one}: {one.status}")
-                for one in started
-            ),
-        ]
-        if self._expect_write:
-            wanted = Assertion("subagent_file_write", SubagentWrite(path_suffix=self._expect_write))
-            checks += check_assertions([wanted], observed.evidence, run.result, ask_judge=False).assertions
-        return [Findings(assertions=checks)]
+def check_dispatch(run: FinishedRun, expect_write: str | None) -> list[Findings]:
+    observed = RunView(collect_evidence(run.folder), run.result)
+    started = observed.dispatches
+    listed = listing(count(len(started), "sub-agent"), map(str, started))
+    gap = gaps.in_subagents(observed) if len(started) == 1 else None
+    checks = [AssertionResult(_ONLY_ONE, "not checked", gap) if gap else _checked(_ONLY_ONE, len(started) == 1, listed)]
+    for dispatch in started:
+        status = dispatch.status
+        checks.append(_checked("the sub-agent completed", status == "completed", f"{dispatch}: {status}"))
+    if expect_write:
+        wanted = Assertion("subagent_file_write", SubagentWrite(path_suffix=expect_write))
+        checks += check_assertions([wanted], observed.evidence, run.result, ask_judge=False).assertions
+    return [Findings(assertions=checks)]
 
 
 def _checked(claim: str, holds: bool, evidence: str) -> AssertionResult:

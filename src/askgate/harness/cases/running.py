@@ -1,18 +1,17 @@
 """Running a scenario live."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from askgate.harness.cases.scenario import Scenario
-from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.command_runs import run_commands
 from askgate.harness.checks.evidence import CommandOutcome, Evidence, collect_evidence
 from askgate.harness.checks.judging import check_assertions
 from askgate.harness.checks.run_view import RunView
 from askgate.harness.checks.skills import Trigger, loaded_among
 from askgate.harness.deciders.fallback import FallbackChoice
-from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.events import Event, SessionStarted, ToolReturned
 from askgate.harness.runs.hiding import places_of_scenario
 from askgate.harness.runs.live import run_live
@@ -23,49 +22,71 @@ from askgate.harness.runs.verdict import Findings
 from askgate.harness.spec import RunSpec
 
 
-class ScenarioRun(Supervisor):
-    """One run of a scenario that has passed `check_scenario`."""
+class ScenarioRun(NamedTuple):
+    """A finished run of a scenario, from which a cassette or a score is made."""
 
-    evidence: Evidence  # Once it has run.
-    saved_to: Sequence[Path] = ()  # Other places that the run is saved to. They hold a simulated user's facts.
+    scenario: Scenario
+    result: RunResult
+    log: LogSummary
+    evidence: Evidence
 
-    def __init__(self, scenario: Scenario, fallback: GateDecider, observer: Observer | None = None) -> None:
-        super().__init__(fallback, observer)
-        self.scenario = scenario
-        self._seen: list[Event] = []
 
-    def run(self, runs_root: Path, cap_usd: float | None = None) -> RunResult:
-        """`cap_usd` is the run's share of a larger budget."""
-        limits = filter(None, (cap_usd, self.scenario.spec.max_budget_usd))
-        spec = self.scenario.with_spec(max_budget_usd=min(limits, default=None)).spec
-        if spec.user:
-            own = places_of_scenario(self.scenario.path) if self.scenario.path else []
-            spec = spec.overridden({"hidden": [*own, *map(os.path.abspath, self.saved_to)]})
-        return run_live(spec, self, runs_root)
+def check_run(scenario: Scenario, run: FinishedRun, evidence: Evidence) -> list[Findings]:
+    """The outcomes of the scenario's assertions. A run that ended early gets no judge and no commands."""
+    from askgate.harness.endpoints.judges import judge_of
 
-    def observe(self, event: Event) -> None:
-        super().observe(event)
-        if trigger := self.scenario.only_trigger:
-            self._seen.append(event)
-            if isinstance(event, SessionStarted | ToolReturned) and self._has_loaded(trigger):
+    assertions, is_whole = scenario.assertions, not run.log.ended_early
+
+    def execute() -> list[CommandOutcome]:
+        return run_commands(assertions, run.folder, run.folder.read(run.folder.spec, RunSpec)) if is_whole else []
+
+    judge = judge_of(scenario.spec)
+    return [check_assertions(assertions, evidence, run.result, ask_judge=is_whole, judge=judge, execute=execute)]
+
+
+def run_scenario(
+    scenario: Scenario,
+    supervisor: Supervisor,
+    runs_root: Path,
+    *,
+    cap_usd: float | None = None,
+    saved_to: Sequence[Path] = (),
+    check: Callable[[Scenario, FinishedRun, Evidence], list[Findings]] = check_run,
+) -> ScenarioRun:
+    """One run of a scenario that has passed `check_scenario`.
+
+    `cap_usd` is its share of a larger budget. `saved_to` are other places that will hold a simulated user's facts.
+    Unless the supervisor has an observer of its own, a test of a trigger ends as soon as the skill has loaded.
+    """
+    limits = filter(None, (cap_usd, scenario.spec.max_budget_usd))
+    spec = scenario.with_spec(max_budget_usd=min(limits, default=None)).spec
+    if spec.user:
+        own = places_of_scenario(scenario.path) if scenario.path else []
+        spec = spec.overridden({"hidden": [*own, *map(os.path.abspath, saved_to)]})
+    if not supervisor.observer and (trigger := scenario.only_trigger):
+        supervisor = supervisor._replace(observer=_stopping_at(trigger))
+    evidence = Evidence(events=[])
+
+    def examine(run: FinishedRun) -> list[Findings]:
+        nonlocal evidence
+        evidence = collect_evidence(run.folder)
+        return check(scenario, run, evidence)
+
+    run = run_live(spec, supervisor._replace(examine=examine), runs_root)
+    return ScenarioRun(scenario, run.result, run.log, evidence)
+
+
+def _stopping_at(trigger: Trigger) -> Observer:
+    seen: list[Event] = []
+
+    def observe(event: Event) -> None:
+        seen.append(event)
+        if isinstance(event, SessionStarted | ToolReturned):
+            so_far = RunView(Evidence(events=seen), LogSummary(seen).result(None))
+            if loaded_among(so_far, trigger.skills):
                 raise StopRun("triggered", "the skill has loaded")
 
-    def examine(self, run: FinishedRun) -> list[Findings]:
-        self.evidence = collect_evidence(run.folder)
-        return [self.check(self.scenario.assertions, run)]
-
-    def check(self, assertions: Sequence[Assertion], run: FinishedRun) -> Findings:
-        from askgate.harness.endpoints.judges import judge_of
-
-        def execute() -> list[CommandOutcome]:
-            return run_commands(assertions, run.folder, run.folder.read(run.folder.spec, RunSpec)) if is_whole else []
-
-        judge, is_whole = judge_of(self.scenario.spec), not run.log.ended_early
-        return check_assertions(assertions, self.evidence, run.result, ask_judge=is_whole, judge=judge, execute=execute)
-
-    def _has_loaded(self, trigger: Trigger) -> bool:
-        so_far = RunView(Evidence(events=self._seen), LogSummary(self._seen).result(None))
-        return bool(loaded_among(so_far, trigger.skills))
+    return observe
 
 
 def fallback_choice(scenario: Scenario, flags: FallbackChoice) -> FallbackChoice:

@@ -1,4 +1,4 @@
-"""Running a scenario live and keeping it as a cassette."""
+"""Keeping a run as a cassette."""
 
 import os
 import re
@@ -22,13 +22,12 @@ from askgate.harness.cassettes.size_limit import within_limit
 from askgate.harness.cassettes.source import source_file, with_source
 from askgate.harness.checks.evidence import Evidence
 from askgate.harness.checks.judge import carry_judgements
-from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.endpoints.recorded import RecordedTurn
 from askgate.harness.endpoints.recording import Recorder
 from askgate.harness.endpoints.server import Backend
 from askgate.harness.runs.folder import slug
 from askgate.harness.runs.result import RunResult
-from askgate.harness.runs.supervisor import ModelEndpoint, Observer
+from askgate.harness.runs.supervisor import ModelEndpoint, scripted_endpoint
 from askgate.harness.runs.verdict import Failure, Findings
 from askgate.harness.sandbox.variables import passed_variables
 from askgate.harness.spec import RunSpec
@@ -62,29 +61,28 @@ def refuse_to_replace_another(target: Path, scenario: Scenario) -> None:
         )
 
 
-class RecordedRun(ScenarioRun):
-    """A run that keeps the model's responses, where the agent and its provider allow that."""
+class Tape:
+    """The model's responses in one run, where the agent and its provider let them be kept."""
 
-    _recorder: Recorder | None = None
+    def __init__(self, in_front: Callable[[Backend, Path], Backend] = lambda live, workspace: live) -> None:
+        """`in_front` can put another backend before the live one."""
+        self._in_front = in_front
+        self._recorder: Recorder | None = None
 
     @property
     def turns(self) -> list[RecordedTurn] | None:
         return self._recorder.turns if self._recorder else None
 
     def endpoint(self, spec: RunSpec, workspace: Path) -> ModelEndpoint | None:
-        endpoint = super().endpoint(spec, workspace)
+        endpoint = scripted_endpoint(spec, workspace)
         if why_no_rerun(spec):
             return endpoint
         if endpoint is None:
             from askgate.harness.endpoints.proxy import Proxy
 
             endpoint = ModelEndpoint(Proxy(), "live")
-        self._recorder = Recorder(self.backend(endpoint.backend, workspace))
+        self._recorder = Recorder(self._in_front(endpoint.backend, workspace))
         return endpoint._replace(backend=self._recorder)
-
-    def backend(self, live: Backend, workspace: Path) -> Backend:
-        """The backend whose responses are recorded. A subclass can put another in front of the live one."""
-        return live
 
 
 class RecordingTarget(NamedTuple):
@@ -94,45 +92,33 @@ class RecordingTarget(NamedTuple):
     given: Mapping[str, Any] = {}  # What the command line added to the scenario's file.
 
 
-class Recording(RecordedRun):
-    """It writes its cassette only if the run passed, or only its judge failed, or under `allow_failing`."""
+def keep_recording(run: ScenarioRun, turns: list[RecordedTurn] | None, target: RecordingTarget) -> Path | None:
+    """The cassette, which is written only if the run passed, or only its judge failed, or under `allow_failing`.
 
-    def __init__(
-        self,
-        scenario: Scenario,
-        fallback: GateDecider,
-        observer: Observer | None,
-        target: RecordingTarget,
-        on_written: Callable[[Path], None],
-    ) -> None:
-        super().__init__(scenario, fallback, observer)
-        self.saved_to = [target.path]
-        self._target, self._on_written = target, on_written
-
-    def run(self, runs_root: Path, cap_usd: float | None = None) -> RunResult:
-        result = super().run(runs_root, cap_usd)
-        out, patterns, allow_failing, given = self._target
-        unjudged = not allow_failing and lacks_only_verdicts(result, self.scenario)
-        if unjudged:
-            out = place_for_unjudged(out)
-            then = "" if out == self._target.path else f", and if that passes, move it to {self._target.path}"
-            result.warnings.append(f"only the judge failed: run `askgate replay --judge {shlex.quote(str(out))}`{then}")
-        if result.passed or allow_failing or unjudged:
-            cassette = make_cassette(self.scenario, result, self.evidence, self.turns, out, patterns, given)
-            if result.passed:
-                result.add(_broken_by_redaction(cassette, out))
-            cassette, left_out = within_limit(cassette, out, result)
-            result.add(left_out)
-            if cassette.no_rerun:
-                result.warnings.append(f"`replay --rerun` will not be possible: {cassette.no_rerun}")
-            else:
-                result.warnings += redacted_commands(cassette.events)
-            if result.passed or allow_failing or lacks_only_verdicts(result, self.scenario):
-                write_cassette(cassette, out)
-                self._on_written(out)
-                return result
-        result.warnings.append(f"{out} was not written; --allow-failing keeps a failed run")
-        return result
+    What recording finds is added to the run's result.
+    """
+    scenario, result = run.scenario, run.result
+    out, patterns, allow_failing, given = target
+    unjudged = not allow_failing and lacks_only_verdicts(result, scenario)
+    if unjudged:
+        out = place_for_unjudged(out)
+        then = "" if out == target.path else f", and if that passes, move it to {target.path}"
+        result.warnings.append(f"only the judge failed: run `askgate replay --judge {shlex.quote(str(out))}`{then}")
+    if result.passed or allow_failing or unjudged:
+        cassette = make_cassette(scenario, result, run.evidence, turns, out, patterns, given)
+        if result.passed:
+            result.add(_broken_by_redaction(cassette, out))
+        cassette, left_out = within_limit(cassette, out, result)
+        result.add(left_out)
+        if cassette.no_rerun:
+            result.warnings.append(f"`replay --rerun` will not be possible: {cassette.no_rerun}")
+        else:
+            result.warnings += redacted_commands(cassette.events)
+        if result.passed or allow_failing or lacks_only_verdicts(result, scenario):
+            write_cassette(cassette, out)
+            return out
+    result.warnings.append(f"{out} was not written; --allow-failing keeps a failed run")
+    return None
 
 
 def _broken_by_redaction(cassette: Cassette, out: Path) -> Findings:

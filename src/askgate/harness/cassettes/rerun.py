@@ -74,7 +74,7 @@ def _project(cassette: Cassette, path: Path) -> Path | None:
     return source.parent if source else None
 
 
-class Rerun(Supervisor):
+class Rerun:
     """The rerun of a cassette that has passed `check_rerun`."""
 
     def __init__(
@@ -86,7 +86,6 @@ class Rerun(Supervisor):
         from_file: Sequence[Assertion] | None,
     ) -> None:
         """`from_file` are the scenario's assertions as a file has them, unredacted. Only their commands are run."""
-        super().__init__(Fail())
         self._cassette, self._scenario, self._trust = cassette, scenario, trust
         self._project = _project(cassette, path)
         self._from_file = from_file
@@ -101,12 +100,20 @@ class Rerun(Supervisor):
     def run(self, runs_root: Path) -> RunResult:
         restore = Places(self._scenario.spec, self._project).restore
         spec = with_strings(_spec(self._cassette, self._scenario), RunSpec, restore)
-        result = run_live(spec.overridden({"hidden": self._hidden}), self, runs_root)
+        supervisor = Supervisor(
+            Fail(),
+            observer=lambda event: self._playback.comparison.take(event),
+            endpoint=self._endpoint,
+            decider=self._decider,
+            turn_ends=self._turn_ends,
+            examine=self._examine,
+        )
+        result = run_live(spec.overridden({"hidden": self._hidden}), supervisor, runs_root).result
         if not result.passed and any(map(_starts_in_the_background, self._cassette.events)):
             result.warnings.append(_BACKGROUND_HINT)
         return result
 
-    def endpoint(self, spec: RunSpec, workspace: Path) -> ModelEndpoint:
+    def _endpoint(self, spec: RunSpec, workspace: Path) -> ModelEndpoint:
         self._scrubber = Scrubber(Places(spec, self._project, workspace.parent), self._redactor)
         self._playback = Playback.of(self._cassette, self._scrubber)
         return ModelEndpoint(self._playback.model, "recorded")
@@ -114,18 +121,14 @@ class Rerun(Supervisor):
     def scrub(self, text: str) -> str:
         return self._scrubber.text(text)
 
-    def decider(self, chain: Chain) -> RecordedAnswers:
+    def _decider(self, chain: Chain) -> RecordedAnswers:
         comparison, places = self._playback.comparison, self._scrubber.places
         return RecordedAnswers(comparison, places, chain, self._trust, self._scenario.spec.rules)
 
-    def turn_ends(self, spec: RunSpec, rulebook: Rulebook) -> RecordedTurnEnds:
+    def _turn_ends(self, spec: RunSpec, rulebook: Rulebook) -> RecordedTurnEnds:
         return RecordedTurnEnds(spec, self._cassette.events, self._scrubber.places.restore)
 
-    def observe(self, event: Event) -> None:
-        self._playback.comparison.take(event)
-        super().observe(event)
-
-    def examine(self, run: FinishedRun) -> list[Findings]:
+    def _examine(self, run: FinishedRun) -> list[Findings]:
         comparison = self._playback.comparison
         first = self._playback.first_break or (None if run.log.ended_early else next(comparison.missing(), None))
         warnings = _first_few(comparison.changes, "changes in output")

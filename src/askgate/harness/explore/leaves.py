@@ -30,18 +30,19 @@ _WEIGHTS = {"input_tokens": 1, "output_tokens": 5, "cache_creation_input_tokens"
 
 def run_leaf(scenario: Scenario, plan: BranchPlan, runs_root: Path) -> Leaf:
     branch = Branch(scenario, plan)
-    result = branch.run(runs_root, plan.cap_usd)
+    run = branch.run(runs_root)
+    result, turns = run.result, branch.tape.turns
     path = plan.prefix if len(branch.path) < len(plan.prefix) else branch.path
     result.name = "-".join([slug(scenario.name), *map(str, address(path))])
     leaf = Leaf(result.name, path, "passed" if result.passed else "failed", result, calls_saved=len(branch.reused))
-    leaf.model_calls = len(branch.turns or ()) - leaf.calls_saved
-    leaf.spent_usd = _spent(result, branch.turns, branch.reused) + result.other_models_usd
+    leaf.model_calls = len(turns or ()) - leaf.calls_saved
+    leaf.spent_usd = _spent(result, turns, branch.reused) + result.other_models_usd
     codes = {failure.code for failure in result.verdict.failures}
     if "diverged" in codes:
         leaf.outcome = "diverged"
     elif not is_error(result):
         leaf.outcome = "cut" if "cut" in codes else leaf.outcome
-        _save(leaf, scenario, branch.evidence, branch.turns, plan)
+        _save(leaf, scenario, run.evidence, turns, plan)
     return leaf
 
 

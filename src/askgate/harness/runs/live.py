@@ -11,6 +11,7 @@ from askgate.harness import events
 from askgate.harness.agents.factory import create_agent
 from askgate.harness.agents.protocol import Launch
 from askgate.harness.deciders.chain import Chain
+from askgate.harness.deciders.fallback import with_user
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.settings import background_wait_s
 from askgate.harness.events import Event, Fault
@@ -23,7 +24,6 @@ from askgate.harness.runs.loop import RunLoop, TimedOut
 from askgate.harness.runs.mocking import Mocking
 from askgate.harness.runs.passed_values import PassedValues
 from askgate.harness.runs.pins import pin_arguments
-from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.status import State
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.supervisor import FinishedRun, ModelEndpoint, StopRun, Supervisor
@@ -33,7 +33,7 @@ from askgate.harness.sandbox.variables import passed_variables
 from askgate.harness.spec import RunSpec
 
 
-def run_live(spec: RunSpec, supervisor: Supervisor, runs_root: Path) -> RunResult:
+def run_live(spec: RunSpec, supervisor: Supervisor, runs_root: Path) -> FinishedRun:
     """Run a spec that has passed `check_spec`.
 
     An expected failure comes back in the result's `error`. Ctrl-C and bugs are raised, once the run's
@@ -52,16 +52,16 @@ def run_live(spec: RunSpec, supervisor: Supervisor, runs_root: Path) -> RunResul
 class _Run:
     def __init__(self, spec: RunSpec, supervisor: Supervisor, folder: RunFolder) -> None:
         self._spec, self._supervisor, self._folder = spec, supervisor, folder
-        self._passed = supervisor.passed_values = PassedValues(passed_variables(spec).values(), folder.path)
+        self._passed = PassedValues(passed_variables(spec).values(), folder.path)
         self._journal = Journal(folder, spec.name, self._passed)
         self._workspace = Workspace(folder, spec)
         self._mocking = Mocking()
         self._briefing = Briefing(spec.max_budget_usd)
-        self._observers = [supervisor.observe, self._briefing.take, self._workspace.take, self._mocking.observe]
+        self._observers = [self._show, self._briefing.take, self._workspace.take, self._mocking.observe]
         self._start_time = round(time.time(), 3)
         self._started = False
 
-    def run(self) -> RunResult:
+    def run(self) -> FinishedRun:
         """However it ends, the folder gets its result and its last status."""
         end = events.RunEnded()
         state: State = "error"
@@ -72,10 +72,10 @@ class _Run:
                 end = events.RunEnded(Fault.of(error), timed_out=isinstance(error, TimedOut))
             except StopRun as stopped:
                 end = events.RunEnded(stop=stopped.stop)
-            result = self._finish(end, examine=True)
+            finished = self._finish(end, examine=True)
             if end.fault is None:
-                state = "passed" if result.passed else "failed"
-            return result
+                state = "passed" if finished.result.passed else "failed"
+            return finished
         except BaseException as error:  # Also from `_finish`, where a judge can take minutes.
             end = events.RunEnded(fault := Fault.of(error))
             state = "interrupted" if fault.category == "interrupted" else "error"
@@ -108,7 +108,8 @@ class _Run:
             agent = create_agent(launch)
             self._start(sandboxed=agent.sandboxed, model=endpoint.kind if endpoint else "live")
             policy = self._workspace.policy(sandboxed=agent.sandboxed)._replace(mocked_tools=self._mocking.tools)
-            chain = Chain(rulebook, None if spec.ask_permissions else policy, supervisor.fallback_decider(spec))
+            fallback = with_user(None if supervisor.fallback_outranks_user else spec.user, supervisor.fallback)
+            chain = Chain(rulebook, None if spec.ask_permissions else policy, fallback)
             self._briefing.decider = supervisor.decider(chain)
             turn_ends = supervisor.turn_ends(spec, rulebook)
             RunLoop(
@@ -120,7 +121,7 @@ class _Run:
             for warning in endpoint.warnings():
                 self._record(events.warning(warning))
 
-    def _finish(self, end: events.RunEnded, *, examine: bool) -> RunResult:
+    def _finish(self, end: events.RunEnded, *, examine: bool) -> FinishedRun:
         if not self._started:
             self._start(sandboxed=False, model="scripted" if self._spec.model_script else "live")
         for warning in self._workspace.close():
@@ -131,10 +132,11 @@ class _Run:
         result.add(Findings(spent=[*self._briefing.spent, *self._mocking.spent]))
         if result.non_deterministic:
             result.pin = pin_arguments(log.delivery.settled, str(folder.workspace), folder.pinned_policy)
-        for findings in self._supervisor.examine(FinishedRun(folder, log, result)) if examine else ():
+        finished = FinishedRun(folder, log, result, self._passed)
+        for findings in self._supervisor.examine(finished) if examine else ():
             result.add(findings)
         folder.write(folder.result, stored := self._passed.hidden_in(result))
-        return result if self._supervisor.returns_passed_values else stored
+        return finished if self._supervisor.returns_passed_values else finished._replace(result=stored)
 
     def _start(self, *, sandboxed: bool, model: Literal["live", "scripted", "recorded"]) -> None:
         spec, folder, self._started = self._spec, self._folder, True
@@ -154,6 +156,13 @@ class _Run:
             time=self._start_time,
         )
         self._record(started)
+
+    def _show(self, event: Event) -> None:
+        if progress := self._supervisor.progress:  # Gates are shown whole, as whoever answers them sees them.
+            is_gate = isinstance(event, events.GateOpened | events.GateAnswered)
+            progress(event if is_gate else self._passed.hidden_in(event))
+        if self._supervisor.observer:
+            self._supervisor.observer(event)
 
     def _record(self, event: Event) -> None:
         self._journal.record(event)

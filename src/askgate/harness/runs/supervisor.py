@@ -1,14 +1,13 @@
-"""The points at which a caller takes part in a run."""
+"""How a caller takes part in a run."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from askgate.harness.deciders.chain import Chain
-from askgate.harness.deciders.fallback import with_user
 from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.deciders.rulebook import Rulebook
-from askgate.harness.events import EarlyStop, Event, GateAnswered, GateOpened, StopCode
+from askgate.harness.events import EarlyStop, Event, StopCode
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.passed_values import PassedValues
 from askgate.harness.runs.result import RunResult
@@ -33,9 +32,15 @@ class ModelEndpoint(NamedTuple):
 
 
 class FinishedRun(NamedTuple):
+    """A run whose agent has stopped. While it is examined, its result holds only what the log says."""
+
     folder: RunFolder
     log: LogSummary
-    result: RunResult  # From the log alone.
+    result: RunResult
+    passed_values: PassedValues  # Those of `pass_env`.
+
+
+Examiner = Callable[[FinishedRun], Iterable[Findings]]
 
 
 class StopRun(Exception):
@@ -46,41 +51,26 @@ class StopRun(Exception):
         self.stop = EarlyStop(code, message, hint)
 
 
-class Supervisor:
-    """The base class gives a plain run. Scenarios, recordings, reruns and branches each override a part."""
+def scripted_endpoint(spec: RunSpec, workspace: Path) -> ModelEndpoint | None:
+    """The run's model script, or None, which lets the agent call its own provider."""
+    if spec.model_script is None:
+        return None
+    from askgate.harness.endpoints.script import load_script
+    from askgate.harness.endpoints.scripted import ScriptedModel
 
-    passed_values = PassedValues()  # Those of `pass_env`. The run sets them as it starts.
-    returns_passed_values = False  # Whether the caller gets them unredacted. A report would store them.
+    model = ScriptedModel(load_script(spec.model_script), workspace)
+    return ModelEndpoint(model, "scripted", lambda: model.failure, model.warnings)
 
-    def __init__(self, fallback: GateDecider, observer: Observer | None = None) -> None:
-        self.fallback = fallback
-        self._observer = observer
 
-    def endpoint(self, spec: RunSpec, workspace: Path) -> ModelEndpoint | None:
-        """None lets the agent call its own provider."""
-        if spec.model_script is None:
-            return None
-        from askgate.harness.endpoints.script import load_script
-        from askgate.harness.endpoints.scripted import ScriptedModel
+class Supervisor(NamedTuple):
+    """The parts of a run that its caller chooses. The defaults give a plain run."""
 
-        model = ScriptedModel(load_script(spec.model_script), workspace)
-        return ModelEndpoint(model, "scripted", lambda: model.failure, model.warnings)
-
-    def fallback_decider(self, spec: RunSpec) -> GateDecider:
-        """Who gets what rules and the permission policy leave."""
-        return with_user(spec.user, self.fallback)
-
-    def decider(self, chain: Chain) -> GateDecider:
-        return chain
-
-    def turn_ends(self, spec: RunSpec, rulebook: Rulebook) -> TurnEnds:
-        return TurnEnds(spec, rulebook)
-
-    def observe(self, event: Event) -> None:
-        if self._observer:  # Gates are not redacted, since whoever answers them sees them whole too.
-            is_gate = isinstance(event, GateOpened | GateAnswered)
-            self._observer(event if is_gate else self.passed_values.hidden_in(event))
-
-    def examine(self, run: FinishedRun) -> list[Findings]:
-        """What to add to the result before it is saved."""
-        return []
+    fallback: GateDecider  # It gets what rules, the permission policy and the simulated user leave.
+    progress: Observer | None = None  # For a person, so the values of `pass_env` are hidden from it.
+    observer: Observer | None = None  # It sees each event as it is.
+    endpoint: Callable[[RunSpec, Path], ModelEndpoint | None] = scripted_endpoint  # It gets the workspace.
+    decider: Callable[[Chain], GateDecider] = lambda chain: chain
+    turn_ends: Callable[[RunSpec, Rulebook], TurnEnds] = TurnEnds
+    examine: Examiner = lambda run: ()  # Added to the result before it is saved.
+    fallback_outranks_user: bool = False
+    returns_passed_values: bool = False  # Whether the caller gets them unredacted. A report would store them.

@@ -12,7 +12,7 @@ from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.runs.folder import slug
 from askgate.harness.suites.arms import Arm
-from askgate.harness.suites.grading import GradedRecording, GradedRun, trial_result
+from askgate.harness.suites.grading import run_trial, trial_result
 from askgate.harness.suites.planning import BASELINE, Plan
 from askgate.harness.suites.results import EvalOutcome, TrialResult
 from askgate.harness.suites.runner import Suite
@@ -47,7 +47,7 @@ class Eval:
         """The pending trials, as they end. Each is in the log by then."""
         suite = Suite(self.pending, fallback, jobs, budget_usd)
         with reusing_processes():
-            for position, ended in suite.run(self._run_maker(redact), self._plan.options.runs_root):
+            for position, ended in suite.run(self._run_maker(redact)):
                 trial = self.pending[position]
                 result = ended if isinstance(ended, TrialResult) else trial_result(trial, ended)
                 self._finished[_key(trial)] = result
@@ -60,22 +60,20 @@ class Eval:
             results += [*(self._finished[key] for key in keys if key in self._finished), *one.pair.saved]
         return replace(outcome_without_trials(self._plan), results=results)
 
-    def _run_maker(self, redact: Sequence[str]) -> Callable[[Trial, GateDecider], GradedRun]:
+    def _run_maker(self, redact: Sequence[str]) -> Callable[[Trial, GateDecider, float | None], TrialResult]:
         record = self._plan.options.record
         stems = _file_stems([one.case.name for one in self._plan.cases])
         patterns = user_patterns(redact, self._plan.options.paths[0].absolute()) if record else []
 
-        def make_run(trial: Trial, decider: GateDecider) -> GradedRun:
+        def make_run(trial: Trial, decider: GateDecider, cap_usd: float | None) -> TrialResult:
             name, variant, number = _key(trial)
-            arm, run = self._arms[name, variant], GradedRun(trial.scenario, decider)
+            arm = self._arms[name, variant]
             _refuse_without_its_skill(arm, variant)
-            if record:
-                target = RecordingTarget(
-                    record / f"{stems[name]}.{variant}-{number}{SUFFIX}", patterns, allow_failing=True
-                )
-                scenario = replace(trial.scenario, path=None)  # No file describes a variant, so the cassette must.
-                run = GradedRecording(scenario, decider, None, target, lambda _: None)
-            return run.grade_as(trial, arm, lambda result: self._log.add(self._digests[name, variant], result))
+            file = f"{stems[name]}.{variant}-{number}{SUFFIX}"
+            target = RecordingTarget(record / file, patterns, allow_failing=True) if record else None
+            result = run_trial(trial, arm, decider, self._plan.options.runs_root, cap_usd, target)
+            self._log.add(self._digests[name, variant], result)
+            return result
 
         return make_run
 
