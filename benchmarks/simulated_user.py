@@ -19,7 +19,7 @@ from askgate.harness.user import User
 
 
 def outcome(user, prompt, wanted, question, replies):
-    ask = Ask(QuestionGate("g", (question,)), "run", "", time.sleep, conversation=f"User: {prompt}")
+    ask = Ask(QuestionGate("g", (question,)), "run", "", time.sleep, conversation=f"user   {prompt}")
     try:
         decision = SimulatedUser(user, Fail()).decide(
             ask._replace(charge=lambda _role, done: replies.append(done.text))

@@ -11,10 +11,10 @@ def command(reference: str | None, as_json: bool) -> None:
 
     RUN is a run's id or folder; without an argument it is the newest run. The exit code is 0 whatever the verdict.
     """
-    from askgate.harness.report.conversation import conversation_text
+    from askgate.harness.report.conversation import run_text
     from askgate.harness.report.stored import open_run
 
     run = open_run(reference, shared.runs_root())
     if not as_json:
-        print(conversation_text(run))
+        print(run_text(run))
     shared.finish([run.result], as_json, ok=True, events=run.evidence.events)

@@ -89,7 +89,7 @@ def test_the_judge_reads_the_conversation_and_the_files_and_a_cassette_keeps_its
     scenario = write_scenario(tmp_path, turns=turns, checks=[{"semantic_matches": rubric}], **keys)
     with judge_saying(ONE_OF_TWO, tmp_path) as model:
         result = askgate("record", scenario, "--output-format=json", env=login(model)).result
-    for part in ("Write the report.", "Which format?", '"PDF"', "Written.", "Rounded up in <workspace>", "tea,12.5"):
+    for part in ("Write the report.", "Which format?", "→ PDF", "Written.", "Rounded up in <workspace>", "tea,12.5"):
         assert part in model.received
     (judge,) = result["otherModels"]
     assert (judge["role"], judge["calls"]) == ("judge", 1) and judge["usd"] > 0 and judge["usage"]["input_tokens"] > 0

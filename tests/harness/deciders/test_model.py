@@ -49,8 +49,8 @@ def test_the_model_gets_the_conversation_and_a_label_that_is_not_offered_as_a_hi
     side_calls = {"Which format?": reply(answers={"Which format?": "PDF"})}
     done, model = finished_run(askgate, turns, *LLM, *rules, side_calls=side_calls)
     (asked,) = (json.dumps(request) for request in model.requests if not request.get("tools"))
-    conversation = "User: Write the report.\nAgent: I read the notes.\nAgent: Which parts?\nUser: Costs"
-    assert all(json.dumps(text)[1:-1] in asked for text in (conversation, 'the user wanted "Printable"'))
+    conversation = "user   Write the report.\nagent  I read the notes.\ngate   Which parts?\n"
+    assert all(json.dumps(text)[1:-1] in asked for text in (conversation, "→ Costs", 'the user wanted "Printable"'))
     assert [one["by"] for one in done.result["decisions"]] == ["scripted", "llm"]
     assert '"Which format?"="PDF"' in model.received
 

@@ -163,7 +163,7 @@ def test_a_model_user_sees_the_conversation_is_paid_for_and_replays(askgate, tmp
         flags = ("--decider-url", f"{model.url}/v1", "--decider-model", "small", "--output-format", "json")
         result = askgate("record", scenario, *flags).result
     second = json.dumps(model.requests[1])
-    assert all(text in second for text in ("User: Write the report.", f"User: {YEARS}"))
+    assert all(text in second for text in ("user   Write the report.", f"user   {YEARS}"))
     assert [(one["role"], one["calls"]) for one in result["otherModels"]] == [("user", 3)]
     assert (result["nonDeterministic"], result["asking"]["questions"]) == (True, 2)
     for flags in ([], ["--rerun"]):

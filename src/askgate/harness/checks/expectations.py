@@ -1,11 +1,9 @@
 """The checks of an `evals.json` case: sentences for a judge, and patterns that need none."""
 
-from collections.abc import Iterator
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from askgate.harness import events
 from askgate.harness.checks import gaps
 from askgate.harness.checks.graded_text import shortened
 from askgate.harness.checks.graders import empty_alternative, find_all
@@ -15,8 +13,8 @@ from askgate.harness.checks.kinds import Family, Finding, NotChecked, known, lis
 from askgate.harness.checks.run_view import RunView
 from askgate.harness.checks.workspace_files import plain_text_of
 from askgate.harness.options import Text
+from askgate.harness.runs.conversation import conversation_text
 from askgate.support.js_patterns import check_pattern
-from askgate.support.json_text import compact_json
 from askgate.support.text import one_line
 
 EXPECTATIONS = Family("Expectations")
@@ -30,7 +28,6 @@ _INSTRUCTIONS = (
     '{"verdicts": [{"met": true or false, "reason": "the evidence, quoted where you can"}]}, with one verdict for '
     "each claim, in order."
 )
-_TOOL_CHARS = 1500  # Of each end of a call or its result.
 _FILES_CHARS = 100_000
 _MOST_FILES = 200
 _WITHOUT_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".mp3", ".wav", ".mp4", ".woff2", ".pyc")
@@ -82,7 +79,7 @@ def _judge_all(run: RunView) -> None:
     if run.judge_failure:  # Each sentence would otherwise pay for the same failure.
         raise NotChecked(run.judge_failure)
     sentences = list(dict.fromkeys(one for one in run.asserted["expectation"] if not kept(run, _key(run, one))))
-    material = {"transcript": shortened("\n".join(_transcript(run))), "files": _files(run)}
+    material = {"transcript": shortened(conversation_text(run.evidence.events, "work")), "files": _files(run)}
     try:
         verdicts = judge_claims(run, _INSTRUCTIONS, sentences, material)
     except NotChecked as failure:
@@ -90,25 +87,6 @@ def _judge_all(run: RunView) -> None:
         raise
     for sentence, verdict in zip(sentences, verdicts, strict=True):
         keep(run, _key(run, sentence), Finding(verdict.met, one_line(verdict.reason, 1000)))
-
-
-def _transcript(run: RunView) -> Iterator[str]:
-    """Only a line that we write starts at the margin, so no text can pose as another speaker."""
-    for event in run.evidence.events:
-        match event:
-            case events.UserSaid():
-                speaker, text = "user", event.text
-            case events.AgentSaid():
-                speaker, text = "sub-agent" if event.parent else "agent", event.text
-            case events.ToolCalled():
-                speaker, text = "call", shortened(f"{event.name} {compact_json(event.input)}", _TOOL_CHARS, _TOOL_CHARS)
-            case events.ToolReturned():
-                speaker, text = "error" if event.is_error else "result", shortened(event.text, _TOOL_CHARS, _TOOL_CHARS)
-            case events.Stalled():
-                speaker, text = "note", "Nobody answered this question, so the run ended here."
-            case _:
-                continue
-        yield f"[{speaker}] " + "\n  ".join(text.splitlines())
 
 
 def _files(run: RunView) -> dict[str, str]:

@@ -16,6 +16,7 @@ from askgate.harness.checks.kinds import NotChecked
 from askgate.harness.checks.matching import FilePath, check_path, listed
 from askgate.harness.checks.run_view import RunView, transcript_of
 from askgate.harness.checks.workspace_files import plain_text_of
+from askgate.harness.runs.conversation import conversation_text
 from askgate.support.json_text import compact_json, json_line, map_strings
 from askgate.support.text import count, one_line
 
@@ -84,7 +85,8 @@ def carry_judgements(judged: Evidence, rewritten: Evidence) -> dict[str, Any]:
     return {"-".join(new.get(part, part) for part in key.split("-")): one for key, one in judged.judgements.items()}
 
 
-def _conversation(evidence: Evidence) -> Iterator[Json]:
+def _keyed_parts(evidence: Evidence) -> Iterator[Json]:
+    """What a verdict's key is a digest of. Cassettes hold such keys, so this shape is fixed."""
     replies = (event.reply for event in evidence.events if isinstance(event, events.GateAnswered))
     answers = {reply["id"]: reply.get("answers") or {} for reply in replies}
     for event in evidence.events:
@@ -107,12 +109,14 @@ def _material(run: RunView, paths: list[str]) -> Json:
         files[path] = plain_text_of(run, path)
         if (length := length + len(files[path])) > _MOST_FILE_CHARS:
             raise NotChecked(f"the judge reads at most {_MOST_FILE_CHARS:,} characters of files; name fewer")
-    material: Json = _portable({"transcript": list(_conversation(run.evidence)), "files": files}, run.evidence)
+    material: Json = _portable(
+        {"transcript": conversation_text(run.evidence.events, "dialogue"), "files": files}, run.evidence
+    )
     return material
 
 
 def _conversation_digest(evidence: Evidence) -> str:
-    return _digest(json_line(_portable(list(_conversation(evidence)), evidence)))
+    return _digest(json_line(_portable(list(_keyed_parts(evidence)), evidence)))
 
 
 def _file_digests(evidence: Evidence) -> dict[str, str]:

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from askgate.errors import RunError
 from askgate.harness import events
-from askgate.harness.deciders.memory import Memory
 from askgate.harness.deciders.protocol import Ask, Decision, GateDecider
+from askgate.harness.runs.conversation import RecentDialogue
 from askgate.harness.runs.spending import Spending
 
 if TYPE_CHECKING:
@@ -21,15 +21,15 @@ class Briefing:
         self.spent: list[Spending] = []
         self._budget_usd = budget_usd
         self._agent_usd = 0.0
-        self._memory = Memory()
+        self._dialogue = RecentDialogue()
 
     def take(self, event: events.Event) -> None:
-        self._memory.take(event)
+        self._dialogue.take(event)
         if isinstance(event, events.TurnEnded):
             self._agent_usd = event.cost_usd or self._agent_usd
 
     def decide(self, ask: Ask) -> Decision:
-        return self.decider.decide(ask._replace(conversation=self._memory, charge=self._charge))
+        return self.decider.decide(ask._replace(conversation=self._dialogue, charge=self._charge))
 
     def _charge(self, role: str, completion: "Completion") -> None:
         self.spent.append(Spending(role, completion.usage or events.Usage(), completion.cost_usd))
