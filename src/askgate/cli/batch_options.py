@@ -9,6 +9,7 @@ import click
 
 from askgate.cli.options import FILE, F, gathered
 from askgate.errors import UsageError
+from askgate.support.front_matter import SKILL_FILE
 from askgate.support.text import tell
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def report_file(_context: click.Context, option: click.Parameter, path: Path | N
     """Refuses to overwrite an input, as `--junit a.scenario.yaml` would if the user took the flag for a switch."""
     if path is not None:
         flag = option.opts[0]
-        is_input = path.suffix in (".yaml", ".yml", ".json") or path.name in ("SKILL.md", "prompt.md")
+        is_input = path.suffix in (".yaml", ".yml", ".json") or path.name in (SKILL_FILE, "prompt.md")
         if is_input and os.path.exists(path):
             raise UsageError(f"{flag} would overwrite {path}", f"Put the name of the report after {flag}.")
         check_writable(path, flag)

@@ -8,6 +8,7 @@ import click
 from askgate.errors import UsageError
 from askgate.sensor.prompts import guide
 from askgate.support.edited_file import EditedFile
+from askgate.support.front_matter import SKILL_FILE
 from askgate.support.text import printable, tell
 
 _paths = click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
@@ -50,5 +51,5 @@ def _states(paths: tuple[Path, ...]) -> list[tuple[EditedFile, str]]:
     for path in (file for given in paths for file in guide.prompt_files(given)):
         found.setdefault(os.path.realpath(path), path)
         if path.suffix.lower() not in (".md", ".mdc", ".markdown", ".txt"):
-            raise UsageError(f"{path} is not a Markdown file", "Name a SKILL.md, a command or their folder.")
+            raise UsageError(f"{path} is not a Markdown file", f"Name a {SKILL_FILE}, a command or their folder.")
     return [(file, guide.state(file.text, file.path)) for file in map(EditedFile, found.values())]

@@ -9,6 +9,8 @@ from askgate.support.files import StrPath, read_text
 if TYPE_CHECKING:
     from askgate.support.yaml_nodes import Node
 
+SKILL_FILE = "SKILL.md"
+
 _BLOCK = re.compile(r"---[ \t]*\n(.*?\n)??---[ \t]*(?:\n|\Z)", re.DOTALL)
 _UNQUOTED_VALUE = r"""(?m)^([\w-]+:) +([^\s"'|>].*)$"""
 

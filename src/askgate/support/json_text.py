@@ -1,9 +1,13 @@
 """JSON from other programs and from people."""
 
 import json
+import os
 import re
 from collections.abc import Callable
 from typing import Any
+
+from askgate.errors import UsageError
+from askgate.support.files import StrPath, read_text
 
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 MAX_DEPTH = 200
@@ -25,6 +29,15 @@ def parse_json(text: str, *, unique_keys: bool = False) -> Any:
     if _ESCAPED_SURROGATE.search(text):  # JavaScript cuts text in the middle of an emoji.
         data = json.loads(json.dumps(data, ensure_ascii=False).encode("utf-8", "replace"))
     return data
+
+
+def read_json_object(path: StrPath) -> dict[str, Any] | None:
+    """The object in a file; None if the file is missing, unreadable or holds anything else."""
+    try:
+        data = parse_json(read_text(path)) if os.path.isfile(path) else None
+    except (UsageError, ValueError):
+        return None
+    return data if isinstance(data, dict) else None
 
 
 def compact_json(data: object) -> str:

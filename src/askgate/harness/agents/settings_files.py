@@ -3,16 +3,11 @@
 A key that is not listed here never loads: it could allow calls, loosen the sandbox or name another endpoint.
 """
 
-import os
-from pathlib import Path
 from typing import NamedTuple
 
-from askgate.errors import UsageError
 from askgate.gates.types import Json
 from askgate.harness.sandbox.variables import belongs_to_the_agent
 from askgate.harness.spec import CLAUDE
-from askgate.support.files import read_text
-from askgate.support.json_text import parse_json
 
 
 class AllowedKeys(NamedTuple):
@@ -57,15 +52,6 @@ _AGENT_PROCESS_VARIABLES = (
     *("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "NODE_TLS_REJECT_UNAUTHORIZED"),
     *("PATH", "SHELL", "TMPDIR", "BASH_ENV", "LD_PRELOAD", "GIT_DIR", "GIT_WORK_TREE"),
 )
-
-
-def read_json_object(path: Path) -> Json | None:
-    """None for a file that is missing, unreadable or holds anything else."""
-    try:
-        data = parse_json(read_text(path)) if os.path.isfile(path) else None
-    except (UsageError, ValueError):
-        return None
-    return data if isinstance(data, dict) else None
 
 
 def split_settings(settings: Json, keys: AllowedKeys, *, requested: bool) -> tuple[Json, list[str]]:

@@ -1,6 +1,5 @@
 """Finding a scenario's mistakes without running it."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -18,6 +17,7 @@ from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.matching import matches_anything
 from askgate.harness.checks.mistakes import Mistake, always_true, mistakes_in
 from askgate.harness.checks.names import Names
+from askgate.harness.plugins import Plugin
 from askgate.harness.rules import Rule
 from askgate.harness.spec import CLAUDE, UNGATED_MODES, RunSpec
 from askgate.support.yaml_nodes import Node, read_yaml
@@ -76,9 +76,8 @@ def _items(root: Node, key: str) -> list[Node]:
 
 
 def _names(spec: RunSpec) -> Names:
-    folders = (folder for plugin in map(Path, spec.plugins) for folder in (plugin, *plugin.glob("skills/*")))
     return Names(
-        skills=[folder.name for folder in folders if os.path.isfile(folder / "SKILL.md")],
+        skills=[skill.folder.name for plugin in map(Plugin, spec.plugins) for skill in plugin.skills],
         has_every_tool=spec.agent_name == CLAUDE,
         has_other_folders=bool(spec.has_project or spec.folders),
     )

@@ -19,6 +19,7 @@ from askgate.harness.checks.mistakes import refuse_errors
 from askgate.harness.options import absolute
 from askgate.harness.rules import Rule, rules_from_yaml
 from askgate.support.files import StrPath, read_text
+from askgate.support.front_matter import SKILL_FILE
 from askgate.support.yaml_nodes import Node, read_yaml
 from askgate.support.yaml_types import convert, convert_any, refuse_unknown_keys
 
@@ -28,7 +29,7 @@ _OTHER_KINDS = {
     "*.cassette.json": ("a cassette", "askgate replay"),
     "*evals.json": ("an eval suite", "askgate eval"),
     "prompt.md": ("an eval case", "askgate eval"),
-    "SKILL.md": ("a skill", 'askgate skill FOLDER "PROMPT"'),
+    SKILL_FILE: ("a skill", 'askgate skill FOLDER "PROMPT"'),
 }
 
 

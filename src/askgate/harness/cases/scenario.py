@@ -1,6 +1,5 @@
 """A scenario, and its form as plain data. Nothing here reads YAML, so a replay starts quickly."""
 
-import os
 from collections.abc import Mapping
 from functools import partial, reduce
 from pathlib import Path
@@ -14,6 +13,7 @@ from askgate.harness.checks import foreign
 from askgate.harness.checks.assertion import Assertion, read_assertion
 from askgate.harness.checks.graders import reads
 from askgate.harness.checks.skills import Trigger
+from askgate.harness.plugins import is_skill
 from askgate.harness.spec import OPTIONS, RunSpec
 
 _ALLOW_STALL = Assertion("allow_stall", True)
@@ -91,7 +91,7 @@ def scenario_to_data(scenario: Scenario, base: Path) -> dict[str, Any]:
     """As a scenario file in the folder `base` would hold it."""
     spec = scenario.spec
     data: dict[str, Any] = {"name": spec.name, "prompt": spec.prompt}
-    bare_skills = all(os.path.isfile(os.path.join(plugin, "SKILL.md")) for plugin in spec.plugins)
+    bare_skills = all(map(is_skill, spec.plugins))
     for option in OPTIONS:
         if option.key and (value := getattr(spec, option.field)) != option.default:
             key = "session.skills.local" if option.field == "plugins" and bare_skills else option.key

@@ -2,12 +2,12 @@
 
 import os
 import re
-from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.harness.agents.claude.sandbox import model_key_names
 from askgate.harness.agents.factory import check_agent
 from askgate.harness.inputs import Project
+from askgate.harness.plugins import check_plugin
 from askgate.harness.sandbox.variables import belongs_to_the_agent
 from askgate.harness.spec import UNGATED_MODES, RunSpec
 
@@ -27,7 +27,7 @@ def check_spec(spec: RunSpec, *, allow_ungated: bool = False) -> None:
     if spec.project:
         _check_project(spec.project)
     for plugin in spec.plugins:
-        _check_plugin(plugin)
+        check_plugin(plugin)
     _check_inputs("upload", spec.uploads)
     _check_inputs("folder", [folder.source for folder in spec.folders])
     for folder in spec.folders:
@@ -76,24 +76,6 @@ def _check_variables(spec: RunSpec) -> None:
             raise UsageError(f"the value of {name} has a null character", "Remove it.")
     if missing := [name for name in spec.pass_env if name not in os.environ]:
         raise UsageError(f"`pass_env` names what is not set: {', '.join(missing)}", f"Run: export {missing[0]}=...")
-
-
-def _check_plugin(path: str) -> None:
-    if not os.path.isdir(path):
-        problem = "is a file" if os.path.exists(path) else "does not exist"
-        raise UsageError(f"the skill folder {path} {problem}", "Name the folder that holds SKILL.md.")
-    signs = ("SKILL.md", ".claude-plugin/plugin.json", "skills", "commands", "agents", "hooks")
-    if not any(os.path.exists(os.path.join(path, sign)) for sign in signs):
-        raise UsageError(f"{path} is neither a skill nor a plugin", _where_the_skill_is(Path(path)))
-
-
-def _where_the_skill_is(folder: Path) -> str:
-    for misspelt in folder.glob("[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]"):
-        return f"Rename {misspelt.name} to SKILL.md."
-    patterns = ("*/SKILL.md", "*/.claude-plugin", ".claude/skills/*/SKILL.md")
-    below = sorted({str(file.parent) for pattern in patterns for file in folder.glob(pattern)})
-    example = f", such as {below[0]}" if below else "."
-    return f"Name the folder that holds SKILL.md or .claude-plugin/plugin.json{example}"
 
 
 def _check_inputs(what: str, paths: list[str]) -> None:

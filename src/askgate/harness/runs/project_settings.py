@@ -15,17 +15,16 @@ from askgate.harness.agents.settings_files import (
     SETTINGS_FILES,
     AllowedKeys,
     WholeFile,
-    read_json_object,
     split_settings,
 )
 from askgate.harness.runs.fingerprints import fingerprint_files
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.spec import CLAUDE, RunSpec
 from askgate.support.files import read_text
-from askgate.support.front_matter import split_front_matter
-from askgate.support.json_text import json_line
+from askgate.support.front_matter import SKILL_FILE, split_front_matter
+from askgate.support.json_text import json_line, read_json_object
 
-_WITH_FRONT_MATTER = (".claude/skills/*/SKILL.md", ".claude/commands/**/*.md", ".claude/agents/**/*.md")
+_WITH_FRONT_MATTER = (f".claude/skills/*/{SKILL_FILE}", ".claude/commands/**/*.md", ".claude/agents/**/*.md")
 _HOOKS_ENTRY = r"""(?m)^["']?hooks["']?[ \t]*:.*\n(?:(?:[ \t#-].*)?\n)*"""
 
 

@@ -1,14 +1,13 @@
 """One case in one variant: what is run, and which of its checks are scored."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from msgspec import Struct
 
 from askgate.harness.cases.importers.cases import Case, CaseCheck
-from askgate.harness.cases.importers.plugins import skill_names
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.checks.assertion import Assertion
+from askgate.harness.plugins import Plugin
 
 
 class Arm(Struct, frozen=True):
@@ -20,7 +19,7 @@ class Arm(Struct, frozen=True):
     @classmethod
     def of(cls, case: Case, scored: Sequence[CaseCheck], unscored: Sequence[CaseCheck] = ()) -> "Arm":
         assertions = case.scenario.assertions + [check.assertion for check in scored]
-        skills = [name for plugin in case.subjects for name in skill_names(Path(plugin))]
+        skills = [name for plugin in case.subjects for name in Plugin(plugin).skill_names]
         scenario = case.scenario.asserting(assertions).with_spec(stop_at_question=True)
         if Assertion("ends_on_question", False) in assertions:  # It has no score of its own, so no waiver may hide it.
             scenario = scenario.with_spec(allow_stall=False)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from askgate.errors import UsageError
 from askgate.harness.cases.importers.cases import Case
-from askgate.harness.cases.importers.plugins import is_plugin
+from askgate.harness.plugins import is_plugin
 from askgate.harness.runs.fingerprints import fingerprint_files
 from askgate.harness.suites.arms import Arm
 from askgate.harness.suites.old_versions import OldVersions

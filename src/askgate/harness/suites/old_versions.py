@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from askgate.errors import UsageError
-from askgate.harness.cases.importers.plugins import is_plugin
+from askgate.harness.plugins import is_plugin
 from askgate.harness.runs.git import GitError, git
 
 

@@ -20,10 +20,11 @@ from askgate.harness.cassettes.seen import committed_files
 from askgate.harness.inputs import Project
 from askgate.harness.suites.arms import Arm
 from askgate.harness.suites.results import TrialResult
+from askgate.support.front_matter import SKILL_FILE
 
 VERSION = 1
 _INSTRUCTIONS = (
-    *("SKILL.md", "*/**/*.md", "skills/*/*", "hooks/*", "bin/*", ".claude-plugin/*", ".mcp.json"),
+    *(SKILL_FILE, "*/**/*.md", "skills/*/*", "hooks/*", "bin/*", ".claude-plugin/*", ".mcp.json"),
     *(f"**/{folder}/**/*" for folder in ("scripts", "references", "assets", "templates")),
 )
 _CODE = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".go", ".rs", ".ps1")
@@ -110,7 +111,7 @@ def _instructions(plugin: Path, hidden: Sequence[str]) -> set[Path]:
     """The files of a plugin that count. Not all do: reports and results are often written beside them."""
     files = {file for pattern in _INSTRUCTIONS for file in plugin.glob(pattern)}
     files |= {plugin / name for name in FileTree(plugin, plugin, follow_links=False).names if name.endswith(_CODE)}
-    if (skill := plugin / "SKILL.md").is_file():
+    if (skill := plugin / SKILL_FILE).is_file():
         text = skill.read_bytes()
         files |= {file for file in plugin.iterdir() if os.fsencode(file.name) in text}
     suites = tuple(f"{path}/" for path in hidden if path.startswith(f"{plugin}/"))

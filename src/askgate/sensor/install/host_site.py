@@ -20,7 +20,7 @@ from askgate.sensor.install.text_hooks import PreCommitHook, TomlHooks
 from askgate.sensor.prompts.commands import COMMANDS, SKILLS, Prompt
 from askgate.sensor.prompts.guide import callout
 from askgate.support.edited_file import EditedFile
-from askgate.support.front_matter import with_front_matter
+from askgate.support.front_matter import SKILL_FILE, with_front_matter
 from askgate.support.yaml_nodes import parse_yaml
 
 HooksPiece = TypeVar("HooksPiece", JsonHooks, TomlHooks)
@@ -129,7 +129,7 @@ class HostSite:
         named = {prompt.name: prompt for prompt in SKILLS}
         named |= {f"askgate-{prompt.name}": prompt for prompt in COMMANDS if with_commands}
         for name, prompt in named.items():
-            self.pieces.append(PromptFile(folder / name / "SKILL.md", self._markdown(prompt, f"name: {name}\n")))
+            self.pieces.append(PromptFile(folder / name / SKILL_FILE, self._markdown(prompt, f"name: {name}\n")))
 
     def has_json_extensions(self, path: Path) -> bool:
         try:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from askgate.errors import UsageError
-from askgate.support.front_matter import front_matter_value, split_front_matter
+from askgate.support.front_matter import SKILL_FILE, front_matter_value, split_front_matter
 
 BEGIN, END = "<!-- askgate:guide -->", "<!-- /askgate:guide -->"
 _TITLE = re.compile(r"\n*# .*(?:\n|\Z)")
@@ -95,13 +95,13 @@ def prompt_files(path: Path) -> list[Path]:
     """A file itself, or the skills and commands in a folder."""
     if not path.is_dir():
         return [path]
-    linked_skills = [entry / "SKILL.md" for entry in path.rglob("*") if entry.is_symlink()]  # rglob enters no link.
+    linked_skills = [entry / SKILL_FILE for entry in path.rglob("*") if entry.is_symlink()]  # rglob enters no link.
     found = [
         file
         for file in sorted({*path.rglob("*.md"), *filter(os.path.isfile, linked_skills)})
         if not {"node_modules", ".git", ".venv"} & set(file.relative_to(path).parts)
-        and (file.name == "SKILL.md" or "commands" in (path.resolve().name, *file.relative_to(path).parts))
+        and (file.name == SKILL_FILE or "commands" in (path.resolve().name, *file.relative_to(path).parts))
     ]
     if not found:
-        raise UsageError(f"{path} has no SKILL.md and no commands/ folder", "Name the Markdown files themselves.")
+        raise UsageError(f"{path} has no {SKILL_FILE} and no commands/ folder", "Name the Markdown files themselves.")
     return found

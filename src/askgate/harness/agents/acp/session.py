@@ -24,6 +24,7 @@ from askgate.harness.agents.acp.unknown import unknown_notification, unknown_req
 from askgate.harness.agents.acp.updates import UpdateReader
 from askgate.harness.agents.acp.wire import Wire
 from askgate.harness.agents.protocol import Emit, Launch, as_plain_text
+from askgate.support.front_matter import SKILL_FILE
 from askgate.support.text import nearest
 
 LOADING_S = 20.0
@@ -92,7 +93,7 @@ class Session:
         if opening.startswith("/") and not await self.client.until(
             lambda: opening[1:] in self._updates.commands, LOADING_S
         ):
-            hint = "Check `name` and `description` in its SKILL.md."
+            hint = f"Check `name` and `description` in its {SKILL_FILE}."
             raise RunError(f"{self._preset.name} did not load the skill {skill!r}", hint)
         return opening + rest
 

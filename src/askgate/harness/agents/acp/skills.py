@@ -7,9 +7,10 @@ from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.harness import events
+from askgate.harness.plugins import Plugin, Skill, is_skill, skills_at
 from askgate.harness.sandbox.view import NOTHING_HIDDEN, Hidden
 from askgate.support.files import read_text
-from askgate.support.front_matter import front_matter_problem, front_matter_value, split_front_matter
+from askgate.support.front_matter import SKILL_FILE, front_matter_problem, split_front_matter
 
 SKILLS_FOLDER = ".agents/skills"
 _COMMAND = re.compile(r"/([\w.:-]+)(?=\s|$)")
@@ -30,18 +31,20 @@ def place_skills(plugins: tuple[Path, ...], workspace: Path, hidden: Hidden = NO
     placed = skills_by_name(plugins)
     for name, skill in placed.items():
         try:
-            shutil.copytree(skill, workspace / SKILLS_FOLDER / name, ignore=left_behind, dirs_exist_ok=True)
+            shutil.copytree(skill.folder, workspace / SKILLS_FOLDER / name, ignore=left_behind, dirs_exist_ok=True)
         except OSError as error:
-            raise UsageError(f"cannot copy the skill {skill}: {error}", "Check its files and links.") from None
+            raise UsageError(f"cannot copy the skill {skill.folder}: {error}", "Check its files and links.") from None
     return list(placed)
 
 
-def skills_by_name(plugins: Iterable[Path]) -> dict[str, Path]:
-    found: dict[str, Path] = {}
+def skills_by_name(plugins: Iterable[Path]) -> dict[str, Skill]:
+    found: dict[str, Skill] = {}
     for skill in (skill for plugin in plugins for skill in _skills_in(plugin.resolve())):
-        name = _name_of(skill)
+        name = skill.name if re.fullmatch(r"\w[\w.-]*", skill.name) else skill.folder.name
         if found.setdefault(name, skill) != skill:
-            raise UsageError(f"{found[name]} and {skill} are both named {name!r}", "Load only one of them.")
+            raise UsageError(
+                f"{found[name].folder} and {skill.folder} are both named {name!r}", "Load only one of them."
+            )
     return found
 
 
@@ -51,15 +54,15 @@ def skill_places(plugins: list[Path]) -> list[str]:
 
 
 def parts_left_out(plugins: tuple[Path, ...]) -> list[Path]:
-    whole = [plugin for plugin in plugins if not (plugin / "SKILL.md").is_file()]
+    whole = [plugin for plugin in plugins if not _is_bare_skill(Plugin(plugin))]
     return [plugin / part for plugin in whole for part in _CLAUDE_ONLY if (plugin / part).exists()]
 
 
 def unreadable_skills(plugins: tuple[Path, ...], workspace: Path) -> Iterator[events.Event]:
-    """These agents do not report their skills, so the files are all there is to go by."""
+    """What is wrong with the skills' files. These agents do not report what they have loaded."""
     placed = skills_by_name(plugins)
-    own = [file for file in sorted(workspace.glob(f"{SKILLS_FOLDER}/*/SKILL.md")) if file.parent.name not in placed]
-    for file in (*(skill / "SKILL.md" for skill in placed.values()), *own):
+    own = [skill for skill in skills_at(workspace / SKILLS_FOLDER) if skill.folder.name not in placed]
+    for file in (skill.file for skill in (*placed.values(), *own)):
         if problem := front_matter_problem(file, lenient=True):
             yield events.LoadFailed(f"the front matter of {file} is broken: {problem}")
         elif not re.search(r"(?m)^\W?description\W? *:", split_front_matter(read_text(file))[0] or ""):
@@ -78,17 +81,16 @@ def invoked_skill(prompt: str, skills: list[str]) -> tuple[str, str] | None:
     return (skill, prompt.removeprefix(f"/{typed}")) if skill in skills else None
 
 
-def _name_of(skill: Path) -> str:
-    name = str(front_matter_value(read_text(skill / "SKILL.md"), "name") or "")
-    return name if re.fullmatch(r"\w[\w.-]*", name) else skill.name
-
-
-def _skills_in(plugin: Path) -> list[Path]:
-    if (plugin / "SKILL.md").is_file():
-        return [plugin]
-    if skills := sorted(file.parent for file in plugin.glob("skills/*/SKILL.md")):
+def _skills_in(root: Path) -> list[Skill]:
+    plugin = Plugin(root)
+    if skills := [Skill(root)] if _is_bare_skill(plugin) else plugin.skills:
         return skills
     raise UsageError(
-        f"{plugin} holds no skill, and this agent can load no other part of a plugin",
-        "Give a folder with SKILL.md or skills/NAME/SKILL.md, or use --agent claude.",
+        f"{root} holds no skill, and this agent can load no other part of a plugin",
+        f"Give a folder with {SKILL_FILE} or skills/NAME/{SKILL_FILE}, or use --agent claude.",
     )
+
+
+def _is_bare_skill(plugin: Plugin) -> bool:
+    """Whether the folder is placed whole, as one skill."""
+    return is_skill(plugin.root) and not (plugin.manifest and plugin.skills != [Skill(plugin.root)])

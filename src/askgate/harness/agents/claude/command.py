@@ -5,10 +5,11 @@ import re
 from pathlib import Path
 
 from askgate.gates.types import Json
-from askgate.harness.agents.claude.mcp_servers import brings_servers, servers_in
+from askgate.harness.agents.claude.mcp_servers import servers_in
 from askgate.harness.agents.claude.sandbox import sandbox_settings
 from askgate.harness.agents.claude.temporary import temporary_folder
 from askgate.harness.agents.protocol import Launch
+from askgate.harness.plugins import Plugin
 from askgate.harness.sandbox.variables import outside_any_repository
 from askgate.llm.claude_binary import find_claude, logged_in_environment, offline_environment
 
@@ -32,7 +33,7 @@ def command_line(launch: Launch, *, sandboxed: bool) -> list[str]:
         "append-system-prompt": launch.spec.append_system_prompt,
         "disallowed-tools": ",".join(launch.spec.disallowed_tools) or None,
     }
-    with_servers = launch.spec.plugin_servers and any(map(brings_servers, launch.plugins))
+    with_servers = launch.spec.plugin_servers and any(Plugin(plugin).has_servers for plugin in launch.plugins)
     with_servers |= launch.spec.project_settings and bool(servers_in(launch.workspace))
     return [
         find_claude(),

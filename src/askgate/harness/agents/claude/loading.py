@@ -7,6 +7,7 @@ from pathlib import Path
 from askgate.harness import events
 from askgate.harness.agents.claude import hook_results, messages, plugin_files
 from askgate.harness.events import Event
+from askgate.harness.plugins import Plugin
 from askgate.support.text import nearest, one_line
 
 
@@ -22,7 +23,7 @@ class LoadCheck:
 
     def session_started(self, init: messages.Init) -> Iterator[Event]:
         for plugin in self._plugins:
-            yield from plugin_files.mistakes_in_plugin(plugin, init)
+            yield from plugin_files.mistakes_in_plugin(Plugin(plugin), init)
         if self._project:
             yield from plugin_files.mistakes_in_project(self._project, init)
         names = [plugin.name for plugin in init.plugins]
@@ -39,13 +40,13 @@ class LoadCheck:
             yield events.LoadFailed(f"the model got Claude Code's own `{name}` in place of {hidden}; rename the skill")
 
     def skill_refused(self, name: str, result: str) -> Iterator[Event]:
-        """Only a warning, since the model may go on to call it by its full name."""
+        """A warning, and no failure, since the model may go on to call it by its full name."""
         if meant := self._plugin_command(name):
             reason = one_line(re.sub(r"</?tool_use_error>", "", result), 200)
             yield from self._once(events.warning(f"a call to `{name}` did not load {meant}: {reason}"), name)
 
     def settings_read(self, errors: list[messages.SettingsError]) -> Iterator[Event]:
-        """One bad value makes the agent drop a whole file, with its `deny` rules and its hooks."""
+        """A failure for each file that the agent dropped whole, with its rules and hooks, for one bad value."""
         for file, error in {error.file: error for error in reversed(errors)}.items():
             if self._project and Path(file).is_relative_to(self._project):
                 yield events.LoadFailed(f"the agent ignored {file}: {error.path}: {one_line(error.message, 300)}")
@@ -87,7 +88,7 @@ class LoadCheck:
         return None
 
     def _command(self, typed: str, offered: list[str]) -> Iterator[Event]:
-        """The agent hands a command that it does not know to the model as plain text."""
+        """What is wrong with a typed command. The agent hands one that it does not know to the model as plain text."""
         if hidden := self._hidden_by_builtin(typed):
             yield events.LoadFailed(f"/{typed} is Claude Code's own command, so {hidden} did not run; write /{hidden}")
         elif any(command.answers_to(typed) for command in self.commands):
@@ -95,13 +96,12 @@ class LoadCheck:
         elif self.commands and ((meant := self._plugin_command(typed)) or self._is_skill_folder(typed)):
             advice = f"write /{meant}" if meant else "see its `name` and `user-invocable`"
             yield events.LoadFailed(f"the prompt's /{typed} did not load that skill; {advice}")
-        elif (names := [name for one in offered for name in (one, one.rpartition(":")[2])]) and typed not in names:
+        elif (names := [name for full in offered for name in (full, full.rpartition(":")[2])]) and typed not in names:
             yield events.warning(f"the agent has no skill or command /{typed}; the nearest is /{nearest(typed, names)}")
 
     def _is_skill_folder(self, name: str) -> bool:
         roots = [*self._plugins, *([self._project / ".claude"] if self._project else [])]
-        files = (file for plugin in roots for file in plugin_files.skill_files(plugin))
-        return any(file.parent.name == name.rpartition(":")[2] for file in files)
+        return any(skill.folder.name == name.rpartition(":")[2] for root in roots for skill in Plugin(root).skills)
 
     def _hidden_by_builtin(self, name: str) -> str | None:
         """The full name of a plugin's skill whose short name the agent keeps for itself."""

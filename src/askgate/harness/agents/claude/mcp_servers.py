@@ -5,11 +5,7 @@ from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.gates.types import Json
-from askgate.harness.agents.settings_files import read_json_object
-
-
-def brings_servers(plugin: Path) -> bool:
-    return (plugin / ".mcp.json").exists() or "mcpServers" in _read(plugin / ".claude-plugin/plugin.json")
+from askgate.support.json_text import read_json_object
 
 
 def servers_in(project: Path) -> list[str]:

@@ -1,96 +1,103 @@
 """Mistakes in a plugin's or a project's files that Claude Code ignores without a warning."""
 
 import json
-from collections.abc import Iterator
-from contextlib import suppress
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from askgate.errors import UsageError
-from askgate.gates.types import Json
 from askgate.harness import events
 from askgate.harness.agents.claude import messages
-from askgate.harness.agents.claude.hook_files import hook_mistakes
-from askgate.harness.agents.settings_files import read_json_object
 from askgate.harness.events import Event
-from askgate.support.files import read_text
-from askgate.support.front_matter import front_matter_problem, front_matter_value
+from askgate.harness.plugins import Hook, Plugin, Skill, declared, hooks_in, is_skill
+from askgate.support.front_matter import SKILL_FILE, front_matter_problem
+from askgate.support.json_text import read_json_object
+from askgate.support.text import nearest
 
-_MANIFEST = ".claude-plugin/plugin.json"
 _MISPLACED = ("hooks.json", *(f".claude-plugin/{name}" for name in ("skills", "commands", "agents", "hooks")))
+_TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest", "PermissionDenied")
+_EVENTS = (
+    *_TOOL_EVENTS,
+    *("PostToolBatch", "Notification", "UserPromptSubmit", "UserPromptExpansion", "SessionStart", "SessionEnd"),
+    *("Stop", "StopFailure", "Interrupt", "SubagentStart", "SubagentStop", "PreCompact", "PostCompact"),
+    *("PreModelSwitch", "PostModelSwitch", "Setup", "TeammateIdle", "TaskCreated", "TaskCompleted", "Elicitation"),
+    *("ElicitationResult", "ConfigChange", "WorktreeCreate", "WorktreeRemove", "InstructionsLoaded", "CwdChanged"),
+    *("FileChanged", "DirectoryAdded", "MessageDisplay", "PreSkillShellCommand"),
+)
 
 
-def skill_files(plugin: Path) -> list[Path]:
-    folders = [plugin, plugin / "skills", *_named_in_manifest(plugin, "skills")]
-    nested = (file for folder in folders[1:] for file in folder.glob("*/SKILL.md"))
-    return sorted({*(file for folder in folders for file in folder.glob("SKILL.md")), *nested})
-
-
-def mistakes_in_plugin(plugin: Path, init: messages.Init) -> Iterator[Event]:
-    """A part that certainly did not load fails the run. One that may be left out on purpose gives a warning."""
+def mistakes_in_plugin(plugin: Plugin, init: messages.Init) -> Iterator[Event]:
+    """A failure for each part that certainly did not load, and a warning for each that may be left out on purpose."""
     commands = {name.rpartition(":")[2] for name in init.slash_commands if ":" in name}
     described = {name.rpartition(":")[2] for name in init.skills or () if ":" in name}
-    yield from _in_markdown(plugin, commands, described, init)
-    manifest = plugin / _MANIFEST
+    yield from _in_markdown(plugin, commands, described)
+    if is_skill(plugin.root) and (own := Skill(plugin.root)) not in plugin.skills:
+        advice = 'beside other skills, it loads only if the manifest has "./" in `skills`'
+        yield events.warning(f"the agent did not load {own.file}: {advice}")
     for name in _MISPLACED:
-        if (plugin / name).exists() and name not in json.dumps(_json_in(manifest)):
+        if (plugin.root / name).exists() and name not in json.dumps(plugin.manifest):
             place = "hooks/hooks.json" if name == "hooks.json" else f"{Path(name).name}/"
-            yield events.warning(f"the agent does not look at {plugin / name}: it belongs in the plugin's {place}")
-    for file in dict.fromkeys([plugin / "hooks/hooks.json", manifest, *_named_in_manifest(plugin, "hooks")]):
-        yield from hook_mistakes(file, _json_in(file).get("hooks"), init.tools or ())
+            yield events.warning(f"the agent does not look at {plugin.root / name}: it belongs in the plugin's {place}")
+    yield from _in_hooks(plugin.hooks, init.tools or ())
 
 
 def mistakes_in_project(workspace: Path, init: messages.Init) -> Iterator[Event]:
-    """Its `.claude` folder is laid out like a plugin, but its skills have no prefix."""
-    folder = workspace / ".claude"
-    yield from _in_markdown(folder, set(init.slash_commands), set(init.skills or ()), init)
-    yield from hook_mistakes(
-        folder / "settings.json", _json_in(folder / "settings.json").get("hooks"), init.tools or ()
-    )
+    """The same for a project, whose `.claude` folder is laid out like a plugin. Its skills have no prefix."""
+    folder, settings = Plugin(workspace / ".claude"), workspace / ".claude/settings.json"
+    yield from _in_markdown(folder, set(init.slash_commands), set(init.skills or ()))
+    hooks = [hook for hook in folder.hooks if hook.file in folder.definitions]
+    hooks += hooks_in(settings, (read_json_object(settings) or {}).get("hooks"))
+    yield from _in_hooks(hooks, init.tools or ())
 
 
-def _in_markdown(root: Path, commands: set[str], described: set[str], init: messages.Init) -> Iterator[Event]:
-    skills, others = skill_files(root), sorted([*root.glob("commands/**/*.md"), *root.glob("agents/**/*.md")])
-    for file in skills:
+def _in_markdown(plugin: Plugin, commands: set[str], described: set[str]) -> Iterator[Event]:
+    for skill in plugin.skills:
         # A skill whose front matter gave no description is listed, under its folder's name, as a command only.
-        if file.parent.name in commands - described:
-            if problem := front_matter_problem(file, lenient=False):
-                yield events.LoadFailed(f"the agent could not read the front matter of {file}: {problem}")
+        if skill.folder.name in commands - described:
+            if problem := front_matter_problem(skill.file, lenient=False):
+                yield events.LoadFailed(f"the agent could not read the front matter of {skill.file}: {problem}")
             else:
-                yield events.warning(
-                    f"{file} has no `description` in its front matter, so the model may never choose it"
-                )
-    for file in others:
+                text = f"{skill.file} has no `description` in its front matter, so the model may never choose it"
+                yield events.warning(text)
+    for file in sorted([*plugin.commands, *plugin.agents]):
         if problem := front_matter_problem(file, lenient=True):
             yield events.warning(f"the agent may ignore the front matter of {file}: {problem}")
-    for file in (*skills, *others):
-        yield from hook_mistakes(file, _declared(file, "hooks"), init.tools or ())
-    yield from _misplaced_skills(root, commands | described)
+    yield from _misplaced_skills(plugin, commands | described)
 
 
-def _misplaced_skills(plugin: Path, loaded: set[str]) -> Iterator[Event]:
-    folders = {file.parent for file in skill_files(plugin)}
-    for file in sorted(
-        [*plugin.glob("skills/*.md"), *plugin.glob("skills/*/*.md"), *plugin.glob("skills/*/*/SKILL.md")]
-    ):
+def _misplaced_skills(plugin: Plugin, loaded: set[str]) -> Iterator[Event]:
+    folders = {skill.folder for skill in plugin.skills}
+    patterns = ("skills/*.md", "skills/*/*.md", f"skills/*/*/{SKILL_FILE}")
+    for file in sorted(file for pattern in patterns for file in plugin.root.glob(pattern)):
         if not folders.isdisjoint({file.parent, file.parent.parent}) or file.parent.name in loaded:
             continue
-        if file.name != "SKILL.md" and file.name.lower() == "skill.md":
-            yield events.LoadFailed(f"the agent could not load {file}: name it SKILL.md")
-        elif (name := _declared(file, "name")) and str(name) not in loaded:
-            yield events.warning(f"the agent did not load {file}: a skill belongs in skills/NAME/SKILL.md")
+        if file.name != SKILL_FILE and file.name.lower() == SKILL_FILE.lower():
+            yield events.LoadFailed(f"the agent could not load {file}: name it {SKILL_FILE}")
+        elif (name := declared(file, "name")) and str(name) not in loaded:
+            yield events.warning(f"the agent did not load {file}: a skill belongs in skills/NAME/{SKILL_FILE}")
 
 
-def _named_in_manifest(plugin: Path, key: str) -> list[Path]:
-    value = _json_in(plugin / _MANIFEST).get(key)
-    return [plugin / one for one in (value if isinstance(value, list) else [value]) if isinstance(one, str)]
+def _in_hooks(hooks: Iterable[Hook], tools: Sequence[str]) -> Iterator[Event]:
+    """The hooks that can never run."""
+    known = {name.lower(): name for name in _EVENTS}
+    distinct = {(hook.file, hook.event, hook.matcher if hook.event in _TOOL_EVENTS else ""): None for hook in hooks}
+    for file, event, matcher in distinct:
+        if event in _EVENTS:
+            if problem := _matcher_problem(matcher, tools):
+                yield events.warning(f"the matcher `{matcher}` in {file} {problem}")
+        elif meant := nearest(event.lower(), known, cutoff=0.85):
+            yield events.LoadFailed(f"the hook for {event} in {file} never runs: the event is {known[meant]}")
+        else:
+            text = f"{file} has a hook for {event}, an event that askgate does not know: it may never run"
+            yield events.warning(text)
 
 
-def _declared(file: Path, key: str) -> object:
-    with suppress(UsageError):
-        return front_matter_value(read_text(file), key)
+def _matcher_problem(matcher: str, tools: Sequence[str]) -> str | None:
+    """What is wrong with a matcher. The tools differ by model, so only a very near name counts as misspelt."""
+    if (rule := re.match(r"(\w+)\((?![^)]*\)[?*])", matcher)) and rule[1] in tools and "|" not in matcher:
+        return f"looks like a permission rule, but is compared with the tool's name alone: write {rule[1]}"
+    known = {name.lower(): name for name in (*tools, "Agent")}
+    for name in re.findall(r"\w+", matcher) if re.fullmatch(r"[\w|, ]+", matcher) else ():
+        meant = nearest(name.lower(), known, cutoff=max(0.75, 1 - 1.5 / len(name)))
+        if meant and name not in known.values() and not name.startswith("mcp__"):
+            return f"names no tool {name}: write {known[meant]}"
     return None
-
-
-def _json_in(file: Path) -> Json:
-    """Empty for a file that is missing or broken. The agent reports the latter itself."""
-    return read_json_object(file) or {}

@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 
 from askgate.harness.cases.importers.own_keys import FILE_NAMES
 from askgate.harness.cases.importers.plugin_cases import CASE_FILES
-from askgate.harness.cases.importers.plugins import has_manifest, is_plugin, manifest_of
 from askgate.harness.cases.search import Search
+from askgate.harness.plugins import is_plugin, manifest_file
+from askgate.support.json_text import read_json_object
 
 _SKIPPED_IN_EVALS = ("results", "mocks")
 _FIXTURES = ("files", "fixtures")
@@ -74,8 +75,9 @@ def _eval_folder_around(folder: Path) -> Path | None:
 
 
 def _is_eval_folder(folder: Path, *, near_a_plugin: bool) -> bool:
-    plugin = next(filter(has_manifest, folder.parents[:4]), None) if near_a_plugin else None
-    match manifest_of(plugin) if plugin else None:
+    plugin = next(filter(manifest_file, folder.parents[:4]), None) if near_a_plugin else None
+    manifest = plugin and manifest_file(plugin)
+    match manifest and read_json_object(manifest):
         case {"experimental": {"evals": str(named)}} if plugin and plugin in (folder.parent, *(plugin / named).parents):
             return folder == plugin / named or (folder.name == "evals" and folder.parent != plugin)
     return folder.name == "evals"

@@ -15,11 +15,12 @@ from askgate.harness.cases.importers.json_checks import (
     sentence_check,
 )
 from askgate.harness.cases.importers.own_keys import keys_in, read_keys, with_own_keys
-from askgate.harness.cases.importers.plugins import has_manifest, is_skill, skill_names, skill_of_suite, up_to
+from askgate.harness.cases.importers.plugins import plugin_around, skill_of_suite, up_to
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.skills import Trigger
 from askgate.harness.inputs import PlacedFile
+from askgate.harness.plugins import Plugin, is_skill
 from askgate.harness.spec import RunSpec
 from askgate.support.json_text import compact_json
 from askgate.support.text import one_line
@@ -95,7 +96,8 @@ class _SuiteReader:
         self._location, self._folder = location, Path(root.source).parent
         written_name = first_text(top, "skill_name", "skill") or None
         self._skill = skill_of_suite(self._folder, location.repository, written_name)
-        self._plugin = self._skill and _plugin_around(self._skill, location)
+        # A skill runs with the rest of its plugin, unless the user named only the skill.
+        self._plugin = self._skill and plugin_around(self._skill, location.given)
         self._home = self._skill or (location.eval_folder.parent if location.eval_folder else self._folder)
         self._name = written_name or self._home.name
         self._layers = keys_in([location.eval_folder, self._folder], location)
@@ -151,7 +153,7 @@ class _SuiteReader:
         word = scalar_text(node).lower()
         is_switch = word in ("true", "yes", "false", "no", "none", "")
         names = self._own_names() if is_switch else [scalar_text(node).rpartition(":")[2]]
-        if self._plugin and not is_switch and names[0] not in skill_names(self._plugin):
+        if self._plugin and not is_switch and names[0] not in Plugin(self._plugin).skill_names:
             notices.append(f"it is not checked that {one_line(names[0])} loads, as that is no skill under test")
             return None
         expected = not is_switch or word in ("true", "yes")
@@ -160,7 +162,7 @@ class _SuiteReader:
         return CaseCheck(name, assertion, arm="with-only" if expected else "both")
 
     def _own_names(self) -> list[str]:
-        names = list(skill_names(self._skill)) if self._skill else []
+        names = Plugin(self._skill).skill_names if self._skill else []
         return [self._name] if not names or (self._name in names and not is_skill(self._home)) else names
 
     def _placed(self, item: Node) -> PlacedFile:
@@ -182,13 +184,6 @@ class _SuiteReader:
             )
         except ValueError as error:
             raise item.error(str(error), "Name another file.") from None
-
-
-def _plugin_around(skill: Path, location: SuiteLocation) -> Path:
-    """A skill runs with the rest of its plugin, unless the user named only the skill."""
-    plugin = skill.parent.parent
-    is_part = is_skill(skill) and skill.parent.name == "skills" and has_manifest(plugin)
-    return plugin if is_part and plugin.is_relative_to(location.given) else skill
 
 
 def _outcome(keys: dict[str, Node]) -> list[CaseCheck]:

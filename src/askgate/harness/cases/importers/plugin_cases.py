@@ -12,11 +12,12 @@ from askgate.errors import UsageError
 from askgate.harness.cases.importers.cases import TIMEOUT_S, Case, SuiteLocation, entries, start_of
 from askgate.harness.cases.importers.own_keys import keys_in, read_keys, with_own_keys
 from askgate.harness.cases.importers.plugin_graders import GraderReader, strict_value
-from askgate.harness.cases.importers.plugins import declared_servers, is_plugin, nearest_plugin, plugin_name
+from askgate.harness.cases.importers.plugins import nearest_plugin
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.inputs import MockFolder
 from askgate.harness.mocks.definitions import load_mocks
 from askgate.harness.options import Text
+from askgate.harness.plugins import Plugin, is_plugin
 from askgate.harness.spec import RunSpec
 from askgate.support.files import read_text
 from askgate.support.front_matter import read_front_matter
@@ -178,11 +179,11 @@ class _CaseReader:
         for home in homes:
             self._location.require_all(home, start_of(home))
         folders = [one for home in homes for one in sorted(home.glob("[!.]*")) if one.is_dir()]
-        owners = {server: plugin for plugin in plugins for server in declared_servers(plugin)} if folders else {}
+        owners = (
+            {server: plugin.name for plugin in map(Plugin, plugins) for server in plugin.servers} if folders else {}
+        )
         mocks = [
-            MockFolder(
-                str(one), f"plugin:{plugin_name(owners[one.name])}:{one.name}" if one.name in owners else one.name
-            )
+            MockFolder(str(one), f"plugin:{owners[one.name]}:{one.name}" if one.name in owners else one.name)
             for one in folders
         ]
         served = {mock.server for mock in load_mocks(mocks)}

@@ -15,8 +15,9 @@ from askgate.harness.cases.importers.discovery import FoundSuite, find_suites
 from askgate.harness.cases.importers.json_cases import has_prompt, listed_cases, read_json_cases
 from askgate.harness.cases.importers.own_keys import FILE_NAMES, with_assertions
 from askgate.harness.cases.importers.plugin_cases import read_plugin_case
-from askgate.harness.cases.importers.plugins import is_plugin, repository_of
+from askgate.harness.cases.importers.plugins import repository_of
 from askgate.harness.cases.loading import load_scenario
+from askgate.harness.plugins import is_plugin
 from askgate.support.files import MIB, read_text
 from askgate.support.json_nodes import parse_json_nodes
 
