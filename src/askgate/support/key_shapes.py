@@ -23,14 +23,7 @@ _TOKEN = (
 _AUTHORIZATION = (
     r"(?<=(?i:bearer) )(?=[\w.~+/-]{0,80}\d)[\w.~+/-]{16,}=*|(?<=(?i:authorization: basic) )[A-Za-z0-9+/]{8,}=*"
 )
-# After a name that says what it is. A digit sets such a value apart from a placeholder or a variable in code.
-_LABELS = (
-    *("[?&;]password=", "[?&;]pwd=", "[?&]api_key=", "[?&]apikey=", "[?&]access_token=", "[?&]client_secret="),
-    *(";accountkey=", "x-api-key: ", "authorization: token ", "aws_secret_access_key=", "aws_secret_access_key = "),
-    r"hooks\.slack\.com/services/",
-)
-_AFTER_A_LABEL = "|".join(f"(?<={label})" for label in _LABELS)
-_LABELLED = rf"""(?i)(?<=[= /])(?:{_AFTER_A_LABEL})(?![$%{{<])(?=[^\s&;"']{{0,80}}\d)[^\s&;"'\\()]{{8,200}}"""
+_WEBHOOK = r"(?<=hooks\.slack\.com/services/)(?=[\w/]{0,80}\d)[\w/]{8,200}"
 
 _WEB = r"(?:(?<=http://)|(?<=https://))"
 _USER = r"""[^\s/:\["'<>]{0,100}:"""
@@ -45,11 +38,11 @@ _LOGIN_IN_A_URL = (
     rf"(?:{_PASSWORD_CHARACTER}{{1,200}}?(?=@[\w.-]{{1,200}}\.[a-z]{{2,}}(?::\d+)?/)|{_PASSWORD_CHARACTER}{{1,200}}(?=@))",
 )
 
-# A match in which the group `harmless` took part is no secret.
+# Each is tried only on a text that its first part finds. A match in which the group `harmless` took part is no secret.
 KEY_SHAPES = (
-    f"{_WHOLE_KEY}|{_TOKEN_START}(?:{_TOKEN})|{_AUTHORIZATION}",
-    _KEY_ENDING,
-    _KEY_MIDDLE,
-    _LABELLED,
-    *_LOGIN_IN_A_URL,
+    (r"PRIVATE KEY|[\w.~+/-]{15}|(?i:basic) ", f"{_WHOLE_KEY}|{_TOKEN_START}(?:{_TOKEN})|{_AUTHORIZATION}"),
+    ("PRIVATE KEY", _KEY_ENDING),
+    ("[A-Za-z0-9+/]{64}", _KEY_MIDDLE),
+    ("slack", _WEBHOOK),
+    *(("://", pattern) for pattern in _LOGIN_IN_A_URL),
 )

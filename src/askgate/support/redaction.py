@@ -1,6 +1,6 @@
-"""The one redactor: known key shapes, the values of secret variables, and the user's own patterns.
+"""The one redactor: values known to be secret, the shapes and names of secrets, and the user's own patterns.
 
-Hooks use it, so it imports little, and compiles nothing until a `Redactor` is made.
+Hooks use it, so it imports little, and compiles a pattern only for a text that may match it.
 """
 
 from __future__ import annotations
@@ -12,15 +12,19 @@ from bisect import bisect_right
 from askgate.errors import UsageError
 from askgate.support.files import StrPath, read_text
 from askgate.support.key_shapes import KEY_SHAPES
+from askgate.support.named_secrets import is_placeholder, is_unwordlike, named_spans, secrets_in_field
+from askgate.support.named_secrets import is_secret_name as is_secret_name
+from askgate.support.spellings import encoded, however_escaped
+from askgate.support.token_scanner import random_words, token_spans
 
 TYPE_CHECKING = False  # Importing `typing` for this would slow every hook.
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
     from pathlib import Path
+    from typing import Any
 
 PATTERN_FILE = ".askgate-redact"
 MARKER = r"redacted-[0-9a-f]{4}"  # It means nothing to a shell, a regular expression or a URL.
-_SECRET_NAME = r"(?i)KEY|TOKEN(?!S)|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|CUSTOM_HEADERS|_(?:PASS|PWD|AUTH)$"
 _SHORTEST_SECRET = 8  # Shorter values, such as `dummy` or `1`, would take ordinary words with them.
 _SHORTEST_DECLARED = 6  # For a value that the user has declared a secret.
 _SECRETS_FILE = (
@@ -42,26 +46,108 @@ _DECORATION = (
 )
 
 
-class Redactor:
-    def __init__(
-        self, patterns: Sequence[re.Pattern[str]] = (), secrets: Iterable[str] = (), *, bracketed: bool = False
-    ) -> None:
-        """`secrets` are values to hide besides the environment's. `bracketed` gives older cassettes' `<marker>`."""
-        named = (value for name, value in os.environ.items() if is_secret_name(name) and not os.path.exists(value))
-        values = {*_long_parts(named, _SHORTEST_SECRET), *_long_parts(secrets, _SHORTEST_DECLARED)}
-        literals = map(re.escape, values)
-        self._patterns = [*map(re.compile, (*literals, *KEY_SHAPES)), *patterns]
-        self._bracketed = bracketed
+_SETTING = (
+    r"""(?m)^[ \t]*(?:export )?["']?([\w./:@-]+?)["']?[ \t]*(?:=|: )[ \t]*(?:"(.*)"|'(.*)'|(.*?)(?: +#.*)?),?[ \t]*$"""
+)
+_PLAIN_SETTING = r"(?i)(?:name|host|region|zone|model|env|user|version|bucket|db|database|level|mode|type|email|id)$"
+_PLAIN_VALUE = r"(?i)[a-z_]+|[\d.:-]+|\S*\s.*|[\w.@-]+\.[a-z]{2,6}(?::\d+)?"
 
-    @classmethod
-    def of_only(cls, secrets: Iterable[str]) -> Redactor:
-        """One that hides these values, and nothing else."""
-        redactor = cls.__new__(cls)
-        redactor._patterns = [re.compile(re.escape(value)) for value in set(_long_parts(secrets, _SHORTEST_DECLARED))]
-        redactor._bracketed = False
-        return redactor
+_declared: set[str] = set()  # What the runs of this process were given.
+
+
+class Redactor:
+    """Puts a marker in the place of each secret. One that it has found in one place, it then knows in any."""
+
+    def __init__(
+        self,
+        patterns: Sequence[re.Pattern[str]] = (),
+        secrets: Iterable[str] = (),
+        *,
+        bracketed: bool = False,
+        public: str = "",
+        shapes: bool = True,
+        scanner: bool = True,
+    ) -> None:
+        """`secrets` are values to hide besides the environment's. `bracketed` gives older cassettes' `<marker>`.
+
+        What `public` holds is left as it is. Without `shapes`, only known values are hidden. Without the `scanner`,
+        which a hook has no time to load, every random word is taken for a token.
+        """
+        self._patterns, self._bracketed, self._public = patterns, bracketed, public
+        self._shapes, self._scanner = shapes, scanner
+        self._values: dict[str, _Value] = {}
+        self._hidden: dict[str, str] = {}  # By marker.
+        named = (value for name, value in os.environ.items() if is_secret_name(name) and not os.path.exists(value))
+        self._know(_long_parts(named, _SHORTEST_SECRET))
+        self.add(secrets)
+
+    @property
+    def knows_a_value(self) -> bool:
+        return bool(self._values)
+
+    def add(self, secrets: Iterable[str]) -> None:
+        """Hide these values too. `restore` gives them back."""
+        self._know(values := _long_parts(secrets, _SHORTEST_DECLARED))
+        self._hidden |= {self.marker(value): value for value in values}
 
     def redact(self, text: str) -> str:
+        self._learn(found := self.secrets_in(text))
+        return self._replaced(text) if found else text
+
+    def redact_data(self, data: Any, prepare: Callable[[str], str] = str) -> Any:
+        """A copy of JSON data with every string, after `prepare`, redacted. A key can show its value to be a secret."""
+        from askgate.support.json_text import map_strings
+
+        texts = {text: prepare(text) for text in dict.fromkeys(self._strings(data))}
+        found = {text: self.secrets_in(text) for text in texts.values()}
+        self._learn(secret for secrets in found.values() for secret in secrets)
+        changed = {text: self._replaced(text) for text in found if found[text] or any(self._known_spans(text))}
+        return map_strings(data, lambda text: changed.get(texts[text], texts[text]))
+
+    def restore(self, text: str) -> str:
+        """With the secrets that it was given, or has hidden, in place of their markers."""
+        return re.sub(f"<{MARKER}>|{MARKER}", lambda found: self._hidden.get(found[0], found[0]), text)
+
+    def secrets_in(self, text: str) -> list[str]:
+        return [text[start:end] for start, end in self._merged_spans(text)]
+
+    def marker(self, secret: str) -> str:
+        """The same wherever the secret stood, so that an answer still matches its rule. 16 bits give nothing away."""
+        from hashlib import sha256
+
+        marker = f"redacted-{sha256(secret.encode(errors='replace')).hexdigest()[:4]}"
+        return f"<{marker}>" if self._bracketed else marker
+
+    def _know(self, values: Iterable[str]) -> None:
+        # A new dict, since another thread may be reading the old one.
+        self._values = self._values | {value: _Value(value) for value in values if value not in self._values}
+
+    def _learn(self, secrets: Iterable[str]) -> None:
+        """A secret that could be a word elsewhere is hidden only where it was found."""
+        if self._shapes:
+            self._know(secret for secret in secrets if len(secret) >= _SHORTEST_SECRET and is_unwordlike(secret))
+
+    def _strings(self, data: Any) -> Iterator[str]:
+        if isinstance(data, str):
+            yield data
+        elif isinstance(data, dict):
+            for key, value in data.items():
+                if self._shapes and isinstance(value, str):
+                    self._know(_long_parts(secrets_in_field(key, value), _SHORTEST_DECLARED))
+                yield key
+                yield from self._strings(value)
+        elif isinstance(data, list | tuple):
+            for value in data:
+                yield from self._strings(value)
+
+    def _replaced(self, text: str) -> str:
+        pieces, position = [], 0
+        for start, end in self._merged_spans(text):
+            pieces += [text[position:start], marker := self.marker(text[start:end])]
+            self._hidden[marker], position = text[start:end], end
+        return "".join([*pieces, text[position:]])
+
+    def _merged_spans(self, text: str) -> list[list[int]]:
         """Overlapping matches are merged, so that no pattern leaves a part of another's secret."""
         merged: list[list[int]] = []
         for start, end in sorted(self._finds(text)):
@@ -69,32 +155,75 @@ class Redactor:
                 merged[-1][1] = max(merged[-1][1], end)
             else:
                 merged.append([start, end])
-        pieces, position = [], 0
-        for start, end in merged:
-            pieces += [text[position:start], self._marker(text[start:end])]
-            position = end
-        return "".join([*pieces, text[position:]])
+        return merged
 
     def _finds(self, text: str) -> Iterator[tuple[int, int]]:
         yield from self._spans(text)
-        plain = _PlainText(text)
-        if plain.text != text:
+        if re.search(r"[\\\r\x1b]|\d[\t→:-]", text) and (plain := _PlainText(text)).text != text:
             yield from ((plain.origin(start), plain.origin(end - 1) + 1) for start, end in self._spans(plain.text))
 
-    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+    def _spans(self, text: str) -> list[tuple[int, int]]:
         """A rerun reads markers back from its commands, and they must stay as they are."""
+        spans = [*self._known_spans(text)]
+        spans += (found.span() for pattern in self._patterns for found in pattern.finditer(text))
+        if self._shapes and len(text) >= _SHORTEST_SECRET:
+            spans += _shape_spans(text)
+            words = random_words(text)
+            if words := [word for word in words if not any(start < word[1] and word[0] < end for start, end in spans)]:
+                spans += token_spans(text) if self._scanner else words
+        if not spans:
+            return spans
         in_a_marker = {place for found in re.finditer(f"<?{MARKER}>?", text) for place in range(*found.span())}
-        for pattern in self._patterns:
-            for found in pattern.finditer(text):
-                if found.lastgroup != "harmless" and not in_a_marker.issuperset(range(*found.span())):
-                    yield found.span()
+        return [
+            (start, end)
+            for start, end in spans
+            if not in_a_marker.issuperset(range(start, end)) and text[start:end] not in self._public
+        ]
 
-    def _marker(self, secret: str) -> str:
-        """The same wherever the secret stood, so that an answer still matches its rule. 16 bits give nothing away."""
-        from hashlib import sha256
+    def _known_spans(self, text: str) -> Iterator[tuple[int, int]]:
+        return (span for value in self._values.values() for span in value.spans(text))
 
-        marker = f"redacted-{sha256(secret.encode(errors='replace')).hexdigest()[:4]}"
-        return f"<{marker}>" if self._bracketed else marker
+
+def _shape_spans(text: str) -> Iterator[tuple[int, int]]:
+    for sign, pattern in KEY_SHAPES:
+        if re.search(sign, text):
+            yield from (found.span() for found in re.finditer(pattern, text) if found.lastgroup != "harmless")
+    yield from named_spans(text)
+
+
+class _Value:
+    """A known secret, as it is, escaped, encoded, or cut short by `…`."""
+
+    def __init__(self, value: str) -> None:
+        self._value, self._encoded = value, encoded(value)
+        self._longest_word = max(re.findall("[A-Za-z0-9]*", value), key=len)
+
+    def spans(self, text: str) -> Iterator[tuple[int, int]]:
+        value = self._value
+        if len(text) < _SHORTEST_DECLARED:
+            return
+        if self._longest_word in text:
+            yield from (found.span() for found in re.finditer(however_escaped(value), text))
+        for form in self._encoded:
+            if form in text:
+                yield from (found.span() for found in re.finditer(rf"{re.escape(form)}(?:[\w+/]{{0,3}}=+)?", text))
+        if "…" in text and value[:_SHORTEST_SECRET] in text:
+            starts = re.finditer(f"{re.escape(value[:_SHORTEST_SECRET])}[^…]{{0,{len(value)}}}(?=…)", text)
+            yield from (found.span() for found in starts if value.startswith(found[0]))
+
+
+def declare(secrets: Iterable[str]) -> None:
+    """Keep these values out of all that this process shares from now on."""
+    _declared.update(secrets)
+
+
+def for_sharing() -> Redactor:
+    """The redactor for reports and for other endpoints. It knows the secrets of every run of this process."""
+    try:
+        patterns = user_patterns((), os.getcwd())
+    except FileNotFoundError:  # The current folder was deleted.
+        patterns = []
+    return Redactor(patterns, tuple(_declared))
 
 
 class _PlainText:
@@ -118,10 +247,6 @@ def _long_parts(values: Iterable[str], shortest: int) -> list[str]:
     return [part for value in values for part in map(str.strip, _parts(value)) if len(part) >= shortest]
 
 
-def is_secret_name(variable: str) -> bool:
-    return re.search(_SECRET_NAME, variable) is not None
-
-
 def is_secrets_file(path: Path) -> bool:
     """Whether a file is one of secrets: by a well-known name, or as a small file of settings that holds one."""
     if re.search(_SAMPLE_FILE, path.name) or not os.path.isfile(path):
@@ -134,7 +259,30 @@ def is_secrets_file(path: Path) -> bool:
         text = read_text(path, _LARGEST_SETTINGS)
     except UsageError:
         return False
-    return Redactor().redact(text) != text
+    return holds_a_secret(text)
+
+
+def holds_a_secret(text: str) -> bool:
+    """Whether a part of the text has the shape or the name of a secret."""
+    return any(_shape_spans(text))
+
+
+def values_in_secrets_file(path: Path) -> list[str]:
+    """The secrets in a file that has a well-known name. Its plain settings, such as a host's name, are left out."""
+    if not re.fullmatch(_SECRETS_FILE, path.name) or not is_secrets_file(path):
+        return []
+    try:
+        text = read_text(path, _LARGEST_SETTINGS)
+    except UsageError:
+        return []
+    values = [text[start:end] for start, end in _shape_spans(text)]
+    for name, *spellings in re.findall(_SETTING, text):
+        value = "".join(spellings)
+        if is_secret_name(name) or not (re.search(_PLAIN_SETTING, name) or re.fullmatch(_PLAIN_VALUE, value)):
+            values.append(value)
+    if re.fullmatch(r"[^\s=]+=*", text.strip()):
+        values.append(text.strip())
+    return [value for value in values if not is_placeholder(value)]
 
 
 def user_patterns(flags: Sequence[str], folder: StrPath) -> list[re.Pattern[str]]:

@@ -4,11 +4,14 @@ import os
 import re
 import shlex
 import tempfile
+from functools import lru_cache, partial
 from pathlib import Path
+from unicodedata import normalize
 
 from askgate.harness.agents.claude.temporary import temporary_folder
 from askgate.harness.spec import RunSpec
 from askgate.support.posix import user_id
+from askgate.support.spellings import however_escaped
 
 _UP_TO_AN_OPEN_QUOTE = re.compile(r"""\A(?:[^'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")*+""", re.DOTALL)
 
@@ -27,19 +30,21 @@ class Places:
             self._paths["/@project"] = str(project)
         if len(home := os.path.expanduser("~").rstrip("/")) > 1:
             self._paths["/@home"] = home
-        self._names = {
+        names = {
             spelling: name
             for name, path in reversed(self._paths.items())
-            for spelling in (path, path.replace(" ", "\\ "), os.path.realpath(path) if path[0] == "/" else path)
+            for found in (path, os.path.realpath(path) if path[0] == "/" else path)
+            for spelling in (found, normalize("NFC", found), normalize("NFD", found))
         }
-        paths = sorted(self._names, key=len, reverse=True)
-        self._any_path = re.compile(
-            "|".join(rf"(?<![\w.@]){re.escape(path)}(?![\w-])" if path[0] == "/" else re.escape(path) for path in paths)
-        )
+        self._names = sorted(names.items(), key=lambda pair: len(pair[0]), reverse=True)
         self._any_name = re.compile("(?:" + "|".join(map(re.escape, self._paths)) + r")(?!\w|-slug)")
 
     def hide(self, text: str) -> str:
-        return self._any_path.sub(lambda found: self._names[found[0]], text) if self._paths else text
+        """With names for the paths, however they are quoted or escaped."""
+        for path, name in self._names:
+            if _longest_word(path) in text:
+                text = _spellings(path).sub(partial(_name_in_place, name), text)
+        return text
 
     def restore(self, text: str) -> str:
         return self._any_name.sub(lambda found: self._paths[found[0]], text) if self._paths else text
@@ -62,3 +67,25 @@ class Places:
     def without_added_quotes(self, text: str) -> str:
         """A command to which `restore_command` added quotes, as it was recorded. No rule or assertion expects them."""
         return self._recorded_commands.get(text, text)
+
+
+@lru_cache
+def _longest_word(path: str) -> str:
+    return str(max(re.findall("[A-Za-z0-9]*", path), key=len))
+
+
+@lru_cache
+def _spellings(path: str) -> re.Pattern[str]:
+    if path[0] != "/":
+        return re.compile(re.escape(path))
+    slash = however_escaped("/")
+    folders = f"""['"]?{slash}['"]?""".join(map(however_escaped, path[1:].split("/")))
+    return re.compile(rf"""(?:(?<![\w.@])|(?<=\\[nt])|(?<=%[23]\w)){slash}['"]?{folders}(?![\w-])(?P<next>['"]?)""")
+
+
+def _name_in_place(name: str, found: re.Match[str]) -> str:
+    """A quote that opens or closes inside the path, as in `/home/"my files"`, must not be left without its partner."""
+    following = found.groupdict().get("next", "")
+    quotes = re.findall(r"""(?<=/)['"]|['"](?=/)""", found[0])
+    unpaired = quotes[-1] if len(quotes) % 2 else ""
+    return name if unpaired == following else name + unpaired + following

@@ -32,7 +32,8 @@ class Scrubber(NamedTuple):
 
     def data(self, value: T, kind: Any) -> T:
         try:
-            return with_strings(value, kind, self.text)
+            scrubbed: T = msgspec.convert(self.redactor.redact_data(msgspec.to_builtins(value), self.places.hide), kind)
+            return scrubbed
         except msgspec.ValidationError as error:
             message = f"a redaction pattern also matches the cassette's own words ({error})"
             raise UsageError(message, "Make the pattern narrower.") from None
@@ -44,9 +45,12 @@ def is_scrubbed(text: str) -> bool:
 
 
 def redactor_like(recorded: object, patterns: Sequence[re.Pattern[str]], secrets: Iterable[str] = ()) -> Redactor:
-    """A redactor whose markers equal those in a recording. Older recordings have them all in angle brackets."""
-    openings = set(re.findall(f"(<?){MARKER}", msgspec.json.encode(recorded).decode()))
-    return Redactor(patterns, secrets, bracketed=openings == {"<"})
+    """A redactor whose markers equal those in a recording. Older recordings have them all in angle brackets.
+
+    What the recording shows stays, though today's rules may take it for a secret.
+    """
+    text = msgspec.json.encode(recorded).decode()
+    return Redactor(patterns, secrets, bracketed=set(re.findall(f"(<?){MARKER}", text)) == {"<"}, public=text)
 
 
 def redacted_commands(log: Sequence[Event]) -> Iterator[str]:

@@ -17,7 +17,7 @@ class PassedValues:
     def __init__(self, values: Iterable[str] = (), run_path: Path = Path()) -> None:
         # A path is no secret, and readers of the run need the ones that lead to its files.
         secrets = [one for one in values if one not in str(run_path) and not (one[0] == "/" and os.path.exists(one))]
-        self._redactor = Redactor.of_only(secrets) if secrets else None
+        self._redactor = Redactor(secrets=secrets, shapes=False) if secrets else None
 
     def hidden_in(self, data: T) -> T:
         """A copy with each passed value redacted as in a cassette, or `data` itself if it holds none."""

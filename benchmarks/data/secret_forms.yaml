@@ -1,0 +1,48 @@
+# How tools and files show a secret. «KIND» stands for a made-up one. The rules were tuned on `first`.
+first:
+  - curl -u ann:«password» https://shop.example/api
+  - curl -sS --user 'ann:«password»' https://shop.example/api
+  - ann:«password»@tcp(db:3306)/shop
+  - DB_PASSWORD=«password»
+  - export API_TOKEN="«alnum32»"
+  - declare -x STRIPE_SECRET="«alnum24»"
+  - '{"user": "ann", "password": "«password»"}'
+  - '"{\"password\":\"«password»\"}"'
+  - "{'client_secret': '«alnum32»'}"
+  - "Cookie: theme=dark; session=«hex32»"
+  - "< set-cookie: sid=«alnum26»; Path=/; HttpOnly"
+  - "database:\n  user: ann\n  password: «password»\n"
+  - "[client]\npassword = «password»\n"
+  - spring.datasource.password=«password»
+  - mysql -u ann -p«password» shop
+  - PGPASSWORD=«password» psql -h db
+  - docker login -u ann -p «password» registry.example
+  - sshpass -p '«password»' ssh ann@host
+  - redis-cli -h cache -a «password» ping
+  - tool login --password «password»
+  - tool login --token=«alnum32»
+  - machine shop.example login ann password «password»
+  - db.example:5432:shop:ann:«password»
+  - //registry.example/:_authToken=«hex36»
+  - '{"auths": {"registry.example": {"auth": "«base22»"}}}'
+  - CREATE USER ann IDENTIFIED BY '«password»';
+  - ALTER ROLE ann WITH PASSWORD '«password»';
+  - <password>«password»</password>
+  - <add key="ApiKey" value="«alnum32»" />
+  - "- name: DB_PASSWORD\n  value: «password»"
+  - host=db user=ann password=«password» dbname=shop
+  - Server=db;User Id=ann;Pwd=«password»;
+  - "X-Auth-Token: «hex32»"
+  - "Authorization: ApiKey «base30»"
+  - https://files.example/a.zip?X-Amz-Signature=«hex64»&x=1
+  - https://maps.example/api?key=«alnum39»
+  - "define('DB_PASSWORD', '«password»');"
+  - "SECRET_KEY = 'django-insecure-«alnum40»'"
+  - "Your temporary password is: «password»"
+  - "token                «alnum28»"
+  - '"SecretAccessKey": "«base30»",'
+  - "    client-key-data: «base90»"
+  - using dop_v1_«hex64» now
+  - using shpat_«hex32» now
+  - using lin_api_«alnum40» now
+  - postgres://ann:«password»@db/shop

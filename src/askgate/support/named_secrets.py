@@ -1,0 +1,180 @@
+"""Secrets that have no shape of their own, and are known by the name, flag or question that goes with them."""
+
+from __future__ import annotations
+
+import re
+
+TYPE_CHECKING = False  # Importing `typing` for this would slow every hook.
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+_SECRET_VARIABLE = (
+    r"(?i)KEY(?!BOARD|MAP|WORD|CHAIN|RING)|TOKEN(?!S|IZ)|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|CUSTOM_HEADERS"
+    r"|_(?:PASS|PWD?|AUTH|PAT|COOKIE)$"
+)
+_ABOUT_A_SECRET = (
+    r"(?i)(?:^|_)(?:SORT|PRIMARY|FOREIGN|PARTITION|CACHE|PUBLIC|CONFIG|PROJECT)_KEY|(?:^|_)(?:MON|TUR|HOT)KEY"
+    r"|_(?:NAME|FILE|PATH|DIR|TYPE|LENGTH|LIMIT|TTL|PREFIX|ENABLED|ALGORITHM|ENDPOINT|MS|SECONDS)$"
+)
+
+_PASSWORD = r"pass(?:word|wd|phrase|code)|(?<![a-z])(?:pass|pwd?)|requirepass"
+_KEY = r"(?:api|access|secret|private|auth|account|master|licen[sc]e|signing|encryption|app|client|shared)[_ -]?key"
+_NAME = (
+    rf"(?i:(?P<password>{_PASSWORD})|{_KEY}(?:[_-](?:base|data))?|secret(?:string)?|token|credentials?|(?<![a-z])auth"
+    r"|(?<![a-z])psk|sess(?:ion)?_?id|(?<=[?&])(?:key|sig)|(?<=-)signature|(?<=[a-z][_-])key)"
+)
+_QUOTED = r"""(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\\\n])){1,4000}+)(?P=quote)"""
+_BARE = r"""(?P<bare>(?:[^\s"'`\\&;,<]|[&;,](?![\w .-]{1,40}=|[\s&"']|$)|<(?!/)){1,4000}+)"""
+_VALUE = f"(?:{_QUOTED}|{_BARE})"
+_LINKS = (
+    r"""\\?["']?\]?(?:: ?str(?:ing)?)?[ \t]{0,40}(?:=>|[:?]?=|:)[ \t]{0,40}""",  # Settings, headers and code.
+    r""">(?=[^<\n]{1,4000}</)""",
+    r"""\\?["']?,?\s{1,40}\\?["']?value\\?["']?[:=] ?""",  # A list of names and values, as Kubernetes has.
+    r"""["'], ?(?=["'][^"'\n]{1,200}["']\))""",  # As in `define('DB_PASSWORD', '…')`.
+    r"""(?: (?:for|of) [^\s:]{1,40}(?: [^\s:]{1,40})?)?(?::| is:?| was| set to|[ \t|│]{1,40})[ \t]{0,9}""",
+)
+_ASSIGNMENT = rf"{_NAME}(?:_?\d)?(?P<link>{'|'.join(_LINKS)})(?={_VALUE})"
+
+_WORD = r"""(?P<secret>(?<=')[^'\n]{1,200}(?=')|(?<=")[^"\n]{1,200}(?=")|[^\s"'`\\]{1,200})"""
+_ARGUMENTS = r"\b(?:[^\n|;&]|\\\n){0,300}?\s"
+# Each is tried only on a text that holds its first part.
+_PLACES = (
+    ("curl", rf"""curl{_ARGUMENTS}(?:-[a-zA-Z]{{0,4}}[uU] ?|--(?:proxy-)?user[ =])["']?[^\s:"']{{0,80}}:{_WORD}"""),
+    (" -p", rf"""(?:mysql\w{{0,6}}|mariadb|7z){_ARGUMENTS}-p["']?{_WORD}"""),
+    (" -p", rf"""(?:sshpass|mongo\w{{0,7}}|(?:docker|podman|az|oc|cf|registry) login){_ARGUMENTS}-p ?["']?{_WORD}"""),
+    ("redis-cli", rf"""redis-cli{_ARGUMENTS}-a ["']?{_WORD}"""),
+    ("sqlcmd", rf"""sqlcmd{_ARGUMENTS}-P ?["']?{_WORD}"""),
+    ("ldap", rf"""ldap[a-z]{{3,6}}{_ARGUMENTS}-w ["']?{_WORD}"""),
+    (" pass:", rf" pass:{_WORD}"),
+    ("@", r"(?<=\w):(?P<secret>[^\s:]{1,200})@(?:tcp|unix)\("),
+    ("@", r"(?:sqlplus |jdbc:oracle:\w{3,4}:)\w{1,40}/(?P<secret>[^\s@]{1,200})@"),
+    ("identified", rf"""(?i)identified (?:with \w+ )?by ["']{_WORD}"""),
+    ("machine ", r"machine \S+\s+login \S+\s+password (?P<secret>\S+)"),
+    (":", r"(?m)^[\w.*-]{1,200}:(?:[56]\d{3}|\*):[a-zA-Z*][\w*-]{0,63}:[a-zA-Z][\w.-]{0,63}:(?P<secret>\S{4,200})$"),
+    ("$", r"(?P<secret>\$(?:2[aby]|apr1|[156y]|argon2id?)\$[\w$./=,+]{28,200})"),
+    ("authorization", r"""(?i)authorization\\?["']?: ?\\?["']?[a-z]{3,12} (?=\S{0,80}\d)(?P<secret>[\w.~+/:=-]{8,})"""),
+)
+_COOKIES = r"""(?i)cookie\\?["']?(?:: ?| )\[?\\?["']?(?P<pairs>[\w.-]{1,80}=[^\n'\\]{1,4000})"""
+_COOKIE = r"""(?i)(?:^|; ?)(?!(?:path|domain|expires|max-age|samesite)=)[\w.-]+="?([^\s;"]{8,})"""
+
+_PLACEHOLDER = (
+    r"(?i)^(?:\$[a-z_]+\d?$|[<\[(]|%[s(]|%\w+%|[~.]{0,2}/(?-i:[A-Za-z][a-z_.-]*\d?/?)*+$"
+    r"|\w+://|\W+$|(.)\1+$)|\$[{(]|\{[\w.{ ]*\}|\{\{|#\{"
+    r"|your|xxx|\*\*\*|\.\.\.|change.?me|placeholder|redacted|^(?:my|an?|some|new|old|test|fake|dummy|example)?[_ -]?"
+    r"(?:api|access|secret|auth)?[_ -]?(?:pass(?:word|wd|phrase)?|secret|token|key|test|dummy|example|value)$"
+    r"|^(?:true|false|null|none|nil|undefined|string|required|optional|postgres|mysql|root|admin|guest|unknown)$"
+)
+_CODE = r"(?i)^[!*&@+-]{0,2}[a-z_$][\w$]*(?:[(\[<{]|(?:\??\.|->|::)[a-z_$#][\w$]{0,30}(?![\w$-]))|^[{=>:/(\[]|^0x"
+_IDENTIFIER = r"[_$]*(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}|[_.:/ -]|(?:8|16|32|64|256|509|512)(?!\d)|[vV]?\d(?![\da-z]))++"
+
+_SECRET_NOUN = (
+    r"(?:pass ?(?:word|phrase|code)|passwd|pwd|(?:api|access|secret|private|licen[sc]e|ssh|signing|encryption)[ _-]?key"
+    r"|secret|token|credential|(?<![a-z])(?:pin|otp)|(?:2fa|mfa|verification|security|recovery|one-time) code"
+    r"|connection string|passwort|kennwort|mot de passe|contraseña|senha|пароль|パスワード|密码|密碼|비밀번호)s?"
+)
+# The noun ends its phrase: "the password for staging?", but not "the password policy?".
+_ASKS_FOR_ONE = (
+    rf"(?im){_SECRET_NOUN}[`*\"']*(?:\s*(?:[?:.,(]|$)|[^\x00-\x7f]"
+    r"| (?:for|of|to|on|that|so|here|please|and|or|value|is|i|you|should|shall|do|does|would|will|can|für|de|du)\b)"
+)
+_ASKS_ABOUT_ONE = r"(?i)\W*(?:how|where|when|why|should|shall|do (?:you want|we)|is|are)\b"
+
+
+def is_secret_name(variable: str) -> bool:
+    return bool(re.search(_SECRET_VARIABLE, variable)) and not re.search(_ABOUT_A_SECRET, variable)
+
+
+def is_placeholder(value: str) -> bool:
+    """Whether the value only stands where a secret would, as `${TOKEN}` and `your-key` do."""
+    return re.search(_PLACEHOLDER, value) is not None
+
+
+def is_unwordlike(value: str) -> bool:
+    """Whether the value mixes kinds of character as no word, number or name in a program does."""
+    is_mixed = re.search(r"[A-Za-z]", value) and re.search(r"[\d!#%^*+@$&]|^(?:\w*?[a-z][A-Z]){3}\w*$", value)
+    return bool(is_mixed) and not re.fullmatch(_IDENTIFIER, value) and not re.search(r"\s", value)
+
+
+def named_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Where the text has a value that its name, or its place in a command, shows to be a secret."""
+    lower = text.lower()
+    if re.search("pass|pw|key|secret|token|cred|auth|psk|sess|sig", lower):
+        for found in re.finditer(_ASSIGNMENT, text):
+            group = "quoted" if found["quote"] else "bare"
+            value = found[group] if found["quote"] else found[group].rstrip(".:)]}")
+            if _is_secret(value, found):
+                yield found.start(group), found.start(group) + len(value)
+    for sign, pattern in _PLACES:
+        if sign in lower:
+            yield from (found.span("secret") for found in re.finditer(pattern, text) if _is_given(found["secret"]))
+    for header in re.finditer(_COOKIES, text) if "cookie" in lower else ():
+        start = header.start("pairs")
+        cookies = (
+            found for found in re.finditer(_COOKIE, header["pairs"]) if is_unwordlike(found[1]) and _is_given(found[1])
+        )
+        yield from ((start + found.start(1), start + found.end(1)) for found in cookies)
+
+
+def _is_given(value: str) -> bool:
+    return len(value) > 2 and not is_placeholder(value)
+
+
+def _is_secret(value: str, found: re.Match[str]) -> bool:
+    """The less the setting says, the less like a word the value must be."""
+    if len(value) < 4 or is_placeholder(value):
+        return False
+    text, link, is_quoted = found.string, found["link"], bool(found["quote"])
+    before = text[max(0, found.start() - 60) : found.start("link")].rpartition("\n")[2]
+    name = re.split(r"[^\w-]", before)[-1]
+    after = text[found.end("quoted" if is_quoted else "bare") :][:2]
+    if name and re.search(_ABOUT_A_SECRET, name.replace("-", "_")):
+        return False
+    is_variable = link == "=" and name.isupper() and is_secret_name(name) and after[:1] != ","
+    is_drawn = is_unwordlike(value) and (is_variable or re.fullmatch(r"(?:[A-Za-z+/]*+\d){3}[\w+/]{9,}=*", value))
+    if not is_quoted and re.search(_CODE, value) and not is_drawn:
+        return False
+    if is_variable:
+        return bool(found["password"]) or (len(value) > 5 and not value.isdigit())
+    is_said = not re.search("[:=>]", link)
+    has_digit = bool(re.search(r"\d", value) and re.search("[A-Za-z]", value)) and " " not in value
+    if not found["password"]:
+        is_any_key = found[0].lower().startswith("key")
+        shortest = 16 if is_said or is_any_key else 8
+        is_literal = is_quoted and has_digit and not is_any_key and len(value) > 15
+        return len(value) >= shortest and (is_unwordlike(value) or is_literal)
+    is_named_in_full = found["password"].lower().startswith(("passw", "passp"))
+    if is_unwordlike(value) and len(value) > 5 and (has_digit or (is_named_in_full and not is_said)):
+        return True
+    if not is_named_in_full or re.search(r"(?i)pass|pw|\s", value):
+        return has_digit and is_quoted and not is_said
+    if is_said:
+        return (name.startswith("--") and has_digit) or (is_quoted and name.isupper())
+    is_whole_line = after[:1] in ("", "\n", "\r") and re.fullmatch(r"[\s>+-]*[\w.-]+", before) is not None
+    is_setting = is_whole_line and link.strip() == link.rstrip() and bool(re.fullmatch(r"[a-z\d-]{6,}", value))
+    return is_quoted or link == ">" or is_setting or (has_digit and len(value) > 6)
+
+
+def secrets_in_answer(question: str, answer: str) -> list[str]:
+    """The words of an answer that are secrets, if the question is about one."""
+    if not re.search(_SECRET_NOUN, question, re.IGNORECASE):
+        return []
+    words = [word.strip("\"'`").rstrip(".,") for word in answer.split()]
+    if len(words) == 1 and asks_for_a_secret(question) and not re.fullmatch(r"[A-Z][a-z]+|.{,3}", words[0]):
+        return [word for word in words if not is_placeholder(word)]
+    return [word for word in words if len(word) > 6 and is_unwordlike(word) and not is_placeholder(word)]
+
+
+def asks_for_a_secret(question: str) -> bool:
+    """Whether the answer would be a secret itself, and not a choice about one, such as where to store it."""
+    parts = re.split(r"(?<=[.?!])\s|\n", question)
+    return any(re.search(_ASKS_FOR_ONE, part) and not re.match(_ASKS_ABOUT_ONE, part) for part in parts)
+
+
+def secrets_in_field(name: str, value: str) -> list[str]:
+    """The secrets in one entry of a map, whose key may be a setting's name or a question."""
+    if " " in name:
+        return secrets_in_answer(name, value)
+    if not re.search(f"{_NAME}$", name) or "\n" in value:
+        return []
+    line = f'{name}="{value}"'
+    return [line[start:end] for start, end in named_spans(line)]

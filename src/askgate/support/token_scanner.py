@@ -1,0 +1,39 @@
+"""The tokens of several hundred services, by the rules of the Kingfisher scanner. Nothing is sent anywhere."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+TYPE_CHECKING = False  # Importing `typing` for this would slow every hook.
+if TYPE_CHECKING:
+    from kingfisher_sdk import Scanner
+
+_LONG_WORD = r"(?<![\w-])[\w-]{20,}"
+# Digests, and the ids that a model's provider gives to calls and messages.
+_ID = r"[0-9a-f-]+|(?:(?:srv)?toolu|msg|req|resp|call|fc|rs|chatcmpl|sha\d+)[_-].*"
+
+
+def random_words(text: str) -> list[tuple[int, int]]:
+    """Where the text has a long word that a machine drew, and that is no digest or id."""
+    return [found.span() for found in re.finditer(_LONG_WORD, text) if _is_random(found[0])]
+
+
+def _is_random(word: str) -> bool:
+    runs = re.findall(r"[A-Za-z0-9]{14,}", word)
+    return any(len(re.findall(r"[A-Za-z]\d", run)) > 1 for run in runs) and not re.fullmatch(_ID, word)
+
+
+def token_spans(text: str) -> list[tuple[int, int]]:
+    """Where the scanner finds a token. It is slow to load, so only a text with a random word is given to it."""
+    data = text.encode("ascii", "replace")  # A byte for each character, so that its offsets are the text's.
+    places = [finding.to_dict()["location"] for finding in _scanner().scan(data) if finding.visible]
+    return [(place["start_offset"], place["end_offset"]) for place in places]
+
+
+@cache
+def _scanner() -> Scanner:
+    from kingfisher_sdk import Rules, Scanner
+    from platformdirs import user_cache_path
+
+    return Scanner(Rules(cache_dir=user_cache_path("askgate") / "secret-rules"))
