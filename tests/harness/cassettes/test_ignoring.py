@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from askgate.harness.cassettes.file_tree import FileTree
+from askgate.harness.snapshots import FileTree
 
 FILES = ["a.md", "a.log", "é b.txt", "build/keep", "build/out", "docs/a.md", "docs/build/x", "docs/deep/a.log", "#x"]
 

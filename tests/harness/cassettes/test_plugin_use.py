@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from askgate.harness.cassettes.file_tree import FileTree
 from askgate.harness.cassettes.plugin_files import PluginFiles
 from askgate.harness.cassettes.plugin_use import used_parts
 from askgate.harness.events import SubagentStarted, ToolCalled, ToolReturned, UserSaid
+from askgate.harness.snapshots import FileTree
 
 FILES = {
     ".claude-plugin/plugin.json": json.dumps({"name": "office", "skills": ["./more"], "description": "See guide.md"}),

@@ -6,10 +6,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from askgate.cli.eval_reports import Reports
-from askgate.harness.cassettes.file_tree import FileTree
 from askgate.harness.report.evals.text import eval_text
 from askgate.harness.report.evals.wording import points
 from askgate.harness.report.html.comparison import comparison_svg
+from askgate.harness.snapshots import FileTree
 from askgate.harness.suites.conclusion import Conclusion
 from tests.kit import ROOT
 from tests.kit.evals import outcome_of, with_load_error

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from askgate.harness.cassettes.file_tree import FileTree, short_digest
+from askgate.harness.snapshots import FileTree, short_digest
 from askgate.support.front_matter import split_front_matter
 
 MANIFEST = ".claude-plugin/plugin.json"

@@ -9,10 +9,10 @@ import msgspec
 
 from askgate.errors import UsageError
 from askgate.harness.cases.scenario import Scenario
-from askgate.harness.cassettes.file_tree import FileTree, short_digest
 from askgate.harness.cassettes.plugin_files import ROOT, PluginFiles
 from askgate.harness.events import Event
 from askgate.harness.options import RunOption
+from askgate.harness.snapshots import FileTree, short_digest
 from askgate.harness.spec import OPTIONS, RunSpec
 
 # Every other option counts, so a new one needs no code here. A replay checks the rules by itself.

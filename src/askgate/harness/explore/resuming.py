@@ -8,7 +8,6 @@ import msgspec
 
 from askgate.errors import UsageError
 from askgate.harness.cases.scenario import Scenario, scenario_to_data
-from askgate.harness.cassettes.file_tree import short_digest
 from askgate.harness.cassettes.fingerprint import digest, skill_fingerprint
 from askgate.harness.cassettes.format import Cassette, read_cassette
 from askgate.harness.cassettes.seen import changed
@@ -17,6 +16,7 @@ from askgate.harness.cassettes.staleness import Staleness
 from askgate.harness.explore import tree
 from askgate.harness.explore.tree import Exploration, Leaf, Strategy
 from askgate.harness.runs.fingerprints import fingerprint_files
+from askgate.harness.snapshots import short_digest
 from askgate.harness.spec import RunSpec
 
 

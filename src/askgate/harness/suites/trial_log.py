@@ -15,9 +15,9 @@ import msgspec
 from msgspec import Struct
 
 from askgate.errors import RunError, UsageError
-from askgate.harness.cassettes.file_tree import FileTree
 from askgate.harness.cassettes.seen import committed_files
 from askgate.harness.inputs import Project
+from askgate.harness.snapshots import FileTree
 from askgate.harness.suites.arms import Arm
 from askgate.harness.suites.results import TrialResult
 from askgate.support.front_matter import SKILL_FILE

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from askgate.harness.cassettes.ignoring import IgnoreRules
+from askgate.harness.ignoring import IgnoreRules
 from askgate.support.files import MIB
 
 _NEVER = {".git", "__pycache__", "node_modules", ".DS_Store", ".askgate-ignore", ".askgate-redact"}
