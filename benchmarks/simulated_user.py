@@ -16,14 +16,13 @@ from askgate.harness.deciders.protocol import Ask
 from askgate.harness.deciders.simulated_user import SimulatedUser
 from askgate.harness.deciders.unattended import Fail
 from askgate.harness.user import User
+from askgate.llm.spending import Account
 
 
-def outcome(user, prompt, wanted, question, replies):
+def outcome(user, prompt, wanted, question, account):
     ask = Ask(QuestionGate("g", (question,)), "run", "", time.sleep, conversation=f"user   {prompt}")
     try:
-        decision = SimulatedUser(user, Fail()).decide(
-            ask._replace(charge=lambda _role, done: replies.append(done.text))
-        )
+        decision = SimulatedUser(user, Fail()).decide(ask._replace(account=account))
     except UnansweredError:
         return "no valid reply"
     given = decision.facts[question.text]
@@ -38,10 +37,12 @@ def main(url, model, *positions):
     for case in [cases[int(position) - 1] for position in positions] or cases:
         user = User(case["persona"], case["knows"], model=model, url=url)
         for wanted, text, *labels in case["questions"]:
-            found = outcome(user, case["prompt"], wanted, Question(text, "", tuple(map(Option, labels))), replies := [])
+            found = outcome(
+                user, case["prompt"], wanted, Question(text, "", tuple(map(Option, labels))), account := Account()
+            )
             tally[found] += 1
-            retried += len(replies) > 1
-            print(f"{found}: {text} {replies}", file=sys.stderr, flush=True)
+            retried += len(account.spent) > 1
+            print(f"{found}: {text}", file=sys.stderr, flush=True)
     for name, number in [*tally.most_common(), ("asked again, after an invented fact or label or bad JSON", retried)]:
         print(f"{number:3} of {tally.total()}  {name}")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from askgate.harness.endpoints.script import load_script, read_script
-from askgate.harness.endpoints.scripted import ScriptedModel, dialect_for
+from askgate.harness.endpoints.scripted import ScriptedModel, dialect_for, is_side_call
 from askgate.harness.endpoints.server import serve
 from askgate.support.yaml_nodes import parse_yaml
 
@@ -23,9 +23,17 @@ class WatchedModel(ScriptedModel):
     def respond(self, request):
         if request.body and (dialect := dialect_for(request.path)):
             body = json.loads(request.body)
-            self.requests.append(body)
-            self.conversations.append(dialect.read(request, body))
+            conversation = dialect.read(request, body)
+            with self._lock:
+                self.requests.append(body)
+                self.conversations.append(conversation)
         return super().respond(request)
+
+    @property
+    def side_calls(self):
+        """The requests that are not the agent's turns, such as a judge's, as JSON text."""
+        pairs = zip(self.requests, self.conversations, strict=True)
+        return [json.dumps(body, ensure_ascii=False) for body, conversation in pairs if is_side_call(conversation)]
 
     def play_instead(self, turns):
         self._script = read_script(parse_yaml(_dump({"turns": turns}), "script.yaml"))

@@ -61,7 +61,7 @@ def evaluate(askgate, *arguments, code=0, **options):
 
 
 def judge_calls(model):
-    return [json.dumps(request, ensure_ascii=False) for request in model.requests if not request.get("tools")]
+    return model.side_calls
 
 
 def first_party_eval(plugin, model_url, *flags):

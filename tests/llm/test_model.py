@@ -11,11 +11,12 @@ from askgate.errors import RunError
 from askgate.gates.labels import InvalidReply
 from askgate.harness.endpoints import anthropic
 from askgate.harness.endpoints.server import json_response, serve
-from askgate.harness.events import Usage
-from askgate.llm.messages import Image, Prompt
-from askgate.llm.model import Model, NoUsableReply
+from askgate.llm.messages import Image, Prompt, json_object_in, object_schema
+from askgate.llm.model import NoUsableReply, model_for
+from askgate.llm.spending import Account, Spending, Usage
 
 PROMPT = Prompt("Answer briefly.", "Which format?")
+BY_SCHEMA = PROMPT._replace(schema=object_schema(format={"type": "string"}))
 PIXEL = Image("image/gif", b"GIF89a\x01\x00\x01\x00\x00\x00\x00,\x00\x00\x00\x00\x01\x00\x01\x00\x00\x02\x00;")
 
 
@@ -49,6 +50,10 @@ def refusal(status, message="slow down", headers=()):
     return response
 
 
+def ask_at(url, prompt, read, account=None, **options):
+    return model_for("judge", url=url).ask(prompt, read, account or Account(), **options)
+
+
 def only_pdf(text):
     if text != "PDF":
         raise InvalidReply("not a format")
@@ -70,13 +75,13 @@ def only_pdf(text):
 )
 def test_the_reply_is_its_text_without_the_thinking(content, text):
     with endpoint(chat(content)) as served:
-        assert Model(url=served.url).ask(PROMPT, str) == text
+        assert ask_at(served.url, PROMPT, str) == text
 
 
 @pytest.mark.parametrize("path", ["/v1", "/v1/", "/v1/chat/completions"])
 def test_a_url_keeps_its_query(path):
     with endpoint(chat("PDF")) as served:
-        Model(url=f"{served.url}{path}?api-version=2026-01-01").ask(PROMPT, str)
+        ask_at(f"{served.url}{path}?api-version=2026-01-01", PROMPT, str)
     assert served.paths == ["/v1/chat/completions?api-version=2026-01-01"]
 
 
@@ -95,34 +100,57 @@ def test_the_wait_is_as_long_as_the_provider_asks(header):
         "date": {"retry-after": formatdate(time.time() + 100, usegmt=True)},
     }
     with endpoint(refusal(429, headers=headers[header])) as served, pytest.raises(Waited) as waited:
-        Model(url=served.url).ask(PROMPT, str, pause=pause)
+        ask_at(served.url, PROMPT, str, pause=pause)
     assert 60 < waited.value.args[0] <= 100
 
 
 def test_a_wait_of_hours_is_refused_at_once():
     with endpoint(refusal(429, headers={"retry-after": "7200"})) as served, pytest.raises(RunError, match="7200 s"):
-        Model(url=served.url).ask(PROMPT, str)
+        ask_at(served.url, PROMPT, str)
 
 
 def test_refused_replies_are_counted_too():
-    spent, usage = [], {"prompt_tokens": 30, "completion_tokens": 2}
+    account, usage = Account(), {"prompt_tokens": 30, "completion_tokens": 2}
     replies = chat("A", usage=usage | {"cost": 0.01}), chat("B", usage=usage), chat("C", usage={"total_tokens": 1})
     with endpoint(*replies) as served, pytest.raises(NoUsableReply, match="not a format"):
-        Model(url=served.url).ask(PROMPT, only_pdf, on_completion=spent.append)
-    assert [(one.usage, one.cost_usd) for one in spent] == [(Usage(30, 2), 0.01), (Usage(30, 2), None), (None, None)]
+        ask_at(served.url, PROMPT, only_pdf, account)
+    assert account.spent == [Spending("judge", Usage(30, 2), 0.01), Spending("judge", Usage(30, 2)), Spending("judge")]
+
+
+def test_a_call_that_breaks_the_budget_is_counted_and_ends_the_work():
+    account, usage = Account(budget_usd=0.05), {"prompt_tokens": 30, "completion_tokens": 2, "cost": 0.02}
+    account.agent_usd = 0.04
+    with endpoint(chat("PDF", usage=usage)) as served, pytest.raises(RunError, match=r"spent \$0.0600 of \$0.05"):
+        ask_at(served.url, PROMPT, only_pdf, account)
+    assert len(account.spent) == 1
+
+
+def test_each_role_has_its_own_variables_and_a_flag_comes_first(monkeypatch):
+    for name in ("JUDGE_MODEL", "JUDGE_API_KEY", "DECIDER_MODEL", "DECIDER_API_KEY"):
+        monkeypatch.setenv(f"ASKGATE_{name}", name)
+    for role, own in {"judge": "JUDGE", "mocks": "JUDGE", "decider": "DECIDER", "user": "DECIDER"}.items():
+        assert model_for(role) == (role, f"{own}_MODEL", None, f"{own}_API_KEY")
+        assert model_for(role, "opus").or_default("haiku").name == "opus"
+
+
+def test_a_schema_is_sent_and_left_out_for_an_endpoint_that_refuses_it():
+    with endpoint(refusal(400, "unknown field"), chat('{"format": "PDF"}')) as served:
+        assert ask_at(served.url, BY_SCHEMA, json_object_in) == {"format": "PDF"}
+    assert served.bodies[0]["response_format"]["json_schema"]["schema"] == BY_SCHEMA.schema
+    assert "response_format" not in served.bodies[1]
 
 
 def test_a_cap_is_sent_under_the_name_that_works_and_lifted_if_it_cut_the_reply():
     replies = refusal(400, "Use 'max_completion_tokens' instead."), chat("<think>Hm", "length"), chat("PDF")
     with endpoint(*replies) as served:
-        assert Model(url=served.url).ask(PROMPT._replace(max_tokens=5), only_pdf) == "PDF"
+        assert ask_at(served.url, PROMPT._replace(max_tokens=5), only_pdf) == "PDF"
     caps = [{key: value for key, value in body.items() if key != "messages"} for body in served.bodies]
     assert caps == [{"max_tokens": 5}, {"max_completion_tokens": 5}, {}]
 
 
 def test_an_image_is_sent_as_a_data_url():
     with endpoint(chat("PDF")) as served:
-        Model(url=served.url).ask(PROMPT._replace(images=[PIXEL]), str)
+        ask_at(served.url, PROMPT._replace(images=[PIXEL]), str)
     image, text = served.bodies[0]["messages"][1]["content"]
     assert (image["image_url"]["url"], text["text"]) == (f"data:image/gif;base64,{PIXEL.base64}", "Which format?")
 
@@ -132,16 +160,33 @@ class TestThroughClaudeCode:
     @pytest.fixture
     def ask(self, monkeypatch):
         def run(prompt, *failures):
-            usage, spent = {"input_tokens": 30, "output_tokens": 2}, []
+            usage, account = {"input_tokens": 30, "output_tokens": 2}, Account()
             said = [{"type": "text", "text": "<think>As behind a gateway.</think>PDF"}]
             reply = anthropic.message_response(said, "end_turn", usage, "claude-sonnet-5", stream=True, message_id="m")
             with endpoint(*failures, reply) as served:
                 monkeypatch.setenv("ANTHROPIC_BASE_URL", served.url)
                 monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
-                assert Model().ask(prompt, str, on_completion=spent.append) == "PDF"
-            return served, spent
+                assert ask_at(None, prompt, str, account) == "PDF"
+            return served, account.spent
 
         return run
+
+    def test_a_reply_by_schema_takes_one_call_and_one_in_another_shape_is_refused(self, monkeypatch):
+        def reply(block, reason):
+            usage = {"input_tokens": 30, "output_tokens": 2}
+            return anthropic.message_response([block], reason, usage, "claude-sonnet-5", stream=True, message_id="m")
+
+        prose = reply({"type": "text", "text": "PDF, I suppose."}, "end_turn")
+        call = reply(
+            {"type": "tool_use", "id": "t", "name": "StructuredOutput", "input": {"format": "PDF"}}, "tool_use"
+        )
+        with endpoint(prose, call) as served:
+            monkeypatch.setenv("ANTHROPIC_BASE_URL", served.url)
+            monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy")
+            assert ask_at(None, BY_SCHEMA, json_object_in, account := Account()) == {"format": "PDF"}
+        assert BY_SCHEMA.schema in [tool["input_schema"] for tool in served.bodies[0]["tools"]]
+        assert "Your last reply was refused" in json.dumps(served.bodies[1])
+        assert [spending.usage for spending in account.spent] == [Usage(30, 2)] * 2
 
     def test_a_rate_limit_is_waited_out(self, ask):
         served, _ = ask(PROMPT, refusal(429, headers={"retry-after": "3"}))
@@ -149,9 +194,9 @@ class TestThroughClaudeCode:
 
     def test_a_verbose_setting_changes_nothing_and_the_cost_is_told(self, ask):
         Path(os.environ["HOME"], ".claude.json").write_text('{"verbose": true}')
-        _, (completion,) = ask(PROMPT)
-        assert completion.usage == Usage(30, 2)
-        assert completion.cost_usd > 0
+        _, (spending,) = ask(PROMPT)
+        assert spending.usage == Usage(30, 2)
+        assert spending.usd > 0
 
     def test_an_image_is_sent_and_a_file_that_the_text_names_is_not(self, ask, tmp_path):
         (tmp_path / "notes.txt").write_text("private notes")

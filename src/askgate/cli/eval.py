@@ -17,8 +17,6 @@ from askgate.support.text import count, tell
 @click.option("--against", metavar="BASELINE", help="without, git:REF, model:NAME, a folder or a saved RESULT.json.")
 @selection_options
 @passing_options
-@click.option("--judge-model", metavar="MODEL", help="The model that judges, and plays mocks.")
-@click.option("--judge-url", metavar="URL", help="An OpenAI-compatible endpoint for it.")
 @click.option("--record", type=FOLDER, metavar="DIR", help="Keep each trial as a cassette, for `askgate replay`.")
 @shared.redact_option
 @click.option("--resume", is_flag=True, help="Keep the trials of the last such eval, and run only the rest.")
@@ -34,8 +32,6 @@ def command(
     against: str | None,
     selection: Selection,
     passing: Passing,
-    judge_model: str | None,
-    judge_url: str | None,
     record: Path | None,
     redact: tuple[str, ...],
     resume: bool,
@@ -65,7 +61,7 @@ def command(
     options = EvalOptions(
         paths=paths or [Path()],
         runs_root=shared.runs_root(),
-        given=given | {"judge_model": judge_model or None, "judge_url": judge_url},
+        given=given,
         against=against,
         runs=selection.runs,
         case_globs=selection.case,

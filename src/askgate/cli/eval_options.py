@@ -45,8 +45,6 @@ def check_flags(plan: "Plan", fallback: FallbackChoice, jobs: int, fail_if: str 
     options = plan.options
     asking = [one.case.scenario for one in plan.cases if one.case.scenario.on_unanswered == "llm"]
     check_batch("eval", asking[:1], fallback, jobs=jobs, allow_ungated=options.allow_ungated)
-    if (url := options.given.get("judge_url")) is not None and not url.startswith(("http://", "https://")):
-        raise UsageError(f"--judge-url {url!r} is no URL", "For example: http://127.0.0.1:8080/v1")
     if fail_if and options.against is None:
         raise UsageError("--fail-if needs a baseline", "Add --against, such as --against git:main.")
     if fail_if and plan.cases and not any(one.pair.baseline or one.pair.saved for one in plan.cases):

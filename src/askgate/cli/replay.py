@@ -19,6 +19,8 @@ from askgate.support.text import tell
     "--accept", is_flag=True, help="With --rerun: if it passes, note the changes in the cassette as harmless."
 )
 @click.option("--judge", is_flag=True, help="Ask a model for the verdicts that a cassette lacks, and save them in it.")
+@click.option("--judge-model", metavar="MODEL", help="With --judge: the model that judges.")
+@click.option("--judge-url", metavar="URL", help="With --judge: an OpenAI-compatible endpoint for it.")
 @click.option("--answer-policy", type=FILE, help="With --rerun: rules that grant what reaches outside the workspace.")
 @click.option("--allow-unsandboxed", is_flag=True, help="With --rerun: run the cassette's commands without a sandbox.")
 @click.option("--allow-ungated", is_flag=True, help="With --rerun: accept a permission mode that skips gates.")
@@ -31,6 +33,8 @@ def command(
     strict: bool,
     accept: bool,
     judge: bool,
+    judge_model: str | None,
+    judge_url: str | None,
     answer_policy: Path | None,
     allow_unsandboxed: bool,
     allow_ungated: bool,
@@ -49,6 +53,7 @@ def command(
     from askgate.harness.rules import load_policy
     from askgate.harness.suites.batch import run_batch
     from askgate.harness.suites.trials import shard
+    from askgate.llm.model import check_url, model_for
 
     for_reruns = {
         "--accept": accept,
@@ -58,6 +63,9 @@ def command(
     }
     if not rerun and (stray := next(filter(for_reruns.get, for_reruns), None)):
         raise UsageError(f"{stray} is for a rerun", "Add --rerun, or leave it out.")
+    if (judge_model or judge_url) and not judge:
+        raise UsageError("--judge-model and --judge-url are for new verdicts", "Add --judge, or leave them out.")
+    check_url("--judge-url", judge_url)
     if judge and rerun:
         raise UsageError("--judge is for a plain replay", "Leave out --rerun.")
     if accept and assert_from:
@@ -73,7 +81,8 @@ def command(
         reruns = {path: replayer.prepare_rerun(path, trust, runs_root, accept=accept) for path in cassettes}
         ended = run_batch(cassettes, lambda path, _cap: reruns.pop(path)(), jobs=batch.jobs)
     else:
-        ended = run_batch(cassettes, lambda path, _cap: replayer.replay(path, ask_judge=judge))
+        model = model_for("judge", judge_model, judge_url) if judge else None
+        ended = run_batch(cassettes, lambda path, _cap: replayer.replay(path, judge=model))
     results = collect(ended, len(cassettes))
     for cassette in replayer.accepted:
         tell(f"updated {cassette}")

@@ -33,6 +33,7 @@ class RunOption(NamedTuple):
     metavar: str | None = None
     name: str = ""  # In Python. By default the field's.
     other_keys: tuple[str, ...] = ()  # More lists in a scenario, which are joined to the one at `key`.
+    is_recorded: bool = True  # A cassette keeps its flag, and gives it to whoever replays.
     # These come from the field that the option annotates.
     field: str = ""
     default: Any = None
@@ -50,10 +51,10 @@ class RunOption(NamedTuple):
         return list[self.form.type] if self.is_list else self.form.type  # type: ignore[name-defined]
 
     def read(self, written: Any, base: Path) -> Any:
-        return [self.form.read(one, base) for one in written] if self.is_list else self.form.read(written, base)
+        return [self.form.read(item, base) for item in written] if self.is_list else self.form.read(written, base)
 
     def write(self, value: Any, base: Path) -> Any:
-        return [self.form.write(one, base) for one in value] if self.is_list else self.form.write(value, base)
+        return [self.form.write(item, base) for item in value] if self.is_list else self.form.write(value, base)
 
 
 def absolute(location: str | Path, base: Path) -> str:

@@ -20,6 +20,7 @@ from askgate.harness.inputs import (
 from askgate.harness.options import Form, RunOption
 from askgate.harness.rules import Rule
 from askgate.harness.user import USER, User
+from askgate.llm.model import check_url
 
 CLAUDE = "claude"
 PermissionMode = Literal["default", "acceptEdits", "plan", "bypassPermissions", "dontAsk"]
@@ -129,6 +130,15 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     allow_unsandboxed: Annotated[
         bool, RunOption(None, forms.SWITCH, "Run `command` assertions although there is no sandbox.")
     ] = False
+    # Neither a scenario nor a cassette holds these two: a stranger's file must not say where the judge's key goes.
+    judge_model: Annotated[
+        str | None,
+        RunOption(None, forms.TEXT, "The model that judges, and plays mocks.", metavar="MODEL", is_recorded=False),
+    ] = None
+    judge_url: Annotated[
+        str | None,
+        RunOption(None, forms.TEXT, "An OpenAI-compatible endpoint for it.", metavar="URL", is_recorded=False),
+    ] = None
     # Its flags, --answer and --answer-policy, have a syntax of their own.
     rules: Annotated[
         list[Rule], RunOption("answers", Form(Rule), "Rules that answer gates.", None, name="answers")
@@ -166,13 +176,12 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
         bool, RunOption("session.keep_trace", forms.SWITCH, "Keep Claude Code's own output, for graders.", None)
     ] = False
     stop_at_question: bool = False  # A question that nobody is there to answer stalls the run, and is no error.
-    judge_model: str | None = None
-    judge_url: str | None = None
     # Files and folders that the agent must not read, such as what a run is graded by. No cassette holds this.
     # A workspace or plugin that lies inside a hidden folder stays readable.
     hidden: list[str] = []
 
     def __post_init__(self) -> None:
+        check_url("--judge-url", self.judge_url)
         if self.agent_cmd and self.agent != CLAUDE:
             raise UsageError("`agent` and `agent_cmd` both name the agent", "Keep one of them.")
 

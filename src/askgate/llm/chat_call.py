@@ -13,6 +13,8 @@ from askgate.llm.messages import TIMEOUT_S, Completion, Prompt, call_failed, wit
 from askgate.llm.spending import Usage
 from askgate.support.json_text import parse_json
 
+_REFUSED = (400, 422, 501)
+
 
 class _Part(msgspec.Struct):
     type: str = "text"
@@ -37,9 +39,8 @@ class _Usage(msgspec.Struct):
 def chat_call(base_url: str, model: str | None, api_key: str | None, prompt: Prompt) -> Completion:
     body = _request_body(prompt) | ({"model": model} if model else {})
     response = _post(base_url, api_key, body)
-    if response.status_code == 400 and "max_tokens" in body and "max_completion_tokens" in response.text:
-        body["max_completion_tokens"] = body.pop("max_tokens")  # The only name that OpenAI's reasoning models take.
-        response = _post(base_url, api_key, body)
+    while response.status_code in _REFUSED and (plainer := _plainer(body, response.text)):
+        response = _post(base_url, api_key, body := plainer)
     if response.status_code != 200:
         detail = f"HTTP {response.status_code}: {response.text}"
         raise call_failed(response.status_code, detail, _retry_after_s(response.headers))
@@ -56,7 +57,22 @@ def _request_body(prompt: Prompt) -> Json:
     ]
     content = [*images, {"type": "text", "text": prompt.text}] if images else prompt.text
     messages = [{"role": "system", "content": prompt.system}, {"role": "user", "content": content}]
-    return {"messages": messages} | ({"max_tokens": prompt.max_tokens} if prompt.max_tokens else {})
+    body: Json = {"messages": messages}
+    if prompt.max_tokens:
+        body["max_tokens"] = prompt.max_tokens
+    if prompt.schema:
+        named = {"name": "reply", "strict": True, "schema": prompt.schema}
+        body["response_format"] = {"type": "json_schema", "json_schema": named}
+    return body
+
+
+def _plainer(body: Json, refusal: str) -> Json | None:
+    """The request to try after an endpoint has refused `body`, or None if there is none left."""
+    body = dict(body)
+    if "max_tokens" in body and "max_completion_tokens" in refusal:
+        body["max_completion_tokens"] = body.pop("max_tokens")  # The only name that OpenAI's reasoning models take.
+        return body
+    return body if body.pop("response_format", None) else None
 
 
 def _post(base_url: str, api_key: str | None, body: Json) -> httpx.Response:

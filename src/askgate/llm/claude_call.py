@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from askgate.llm.claude_binary import find_claude, logged_in_environment
-from askgate.llm.messages import Completion, Prompt, call_failed, is_transient, without_thinking
+from askgate.llm.messages import SCHEMA_TOOL, Completion, Prompt, call_failed, is_transient, without_thinking
 from askgate.llm.spending import Usage
 from askgate.support.json_text import json_line, parse_json
 from askgate.support.process_tree import ProcessTree
@@ -27,6 +27,7 @@ _MOST_CALLS = 100  # For one process, so that its memory cannot grow for long.
 
 class _Result(msgspec.Struct, tag="result"):
     is_error: bool
+    subtype: str = ""
     result: str | None = None
     errors: list[str] = []
     api_error_status: int | None = None
@@ -41,17 +42,31 @@ class _Notice(msgspec.Struct, tag="system"):
     retry_delay_ms: float = 0
 
 
+class _Block(msgspec.Struct):
+    text: str = ""
+    name: str = ""
+    input: Any = None
+
+
+class _Content(msgspec.Struct):
+    content: list[_Block]
+
+
+class _Said(msgspec.Struct, tag="assistant"):
+    message: _Content
+
+
 class _ClaudeProcess:
     """One Claude Code process. `stop` must be called."""
 
-    def __init__(self, model: str, system: str, *, is_reused: bool) -> None:
-        self.key = (model, system)
+    def __init__(self, flags: tuple[str, ...], *, is_reused: bool) -> None:
+        self.flags = flags
         self.calls = 0
         self.is_clear = False  # It has answered, and has forgotten that conversation.
         self._is_reused = is_reused
         self._earlier_usd = 0.0
         commands = [] if is_reused else ["--disable-slash-commands"]  # That flag takes /clear away.
-        command = [find_claude(), *_FLAGS, *commands, f"--model={model}", f"--system-prompt={system}"]
+        command = [find_claude(), *_FLAGS, *commands, *flags]
         # The caller counts the tries. Claude Code tells the provider's `retry-after` only when it is about to retry.
         environment = logged_in_environment() | {"CLAUDE_CODE_MAX_RETRIES": "1"}
         with ExitStack() as stack:
@@ -67,9 +82,9 @@ class _ClaudeProcess:
         self._send(_user_message(prompt))
         if not self._is_reused:
             self.tree.end_input()
-        line = b""
+        line, said = b"", list[_Block]()
         for line in self._stdout:
-            if completion := _completion_in(line):
+            if completion := _completion_in(line, said):
                 cost = completion.cost_usd and completion.cost_usd - self._earlier_usd
                 self.is_clear = self._is_reused and self._clear()
                 if self._is_reused and not self.is_clear:  # This version cannot, so later calls need not try.
@@ -108,9 +123,10 @@ class _IdleProcesses:
         self._callers: list[_ClaudeProcess] = []
         self._lock = Lock()
 
-    def take(self, key: tuple[str, str]) -> _ClaudeProcess | None:
+    def take(self, flags: tuple[str, ...]) -> _ClaudeProcess | None:
         with self._lock:
-            found = next((one for one in self._callers if one.key == key and not one.tree.exited.is_set()), None)
+            alive = (caller for caller in self._callers if not caller.tree.exited.is_set())
+            found = next((caller for caller in alive if caller.flags == flags), None)
             if found:
                 found.is_clear = False
                 self._callers.remove(found)
@@ -134,7 +150,7 @@ _idle = _IdleProcesses()
 
 @contextmanager
 def reusing_processes() -> Iterator[None]:
-    """Inside the block, the prompts that allow it share processes."""
+    """A block inside which the prompts that allow it share processes."""
     _idle.is_open = True
     try:
         yield
@@ -146,8 +162,10 @@ def reusing_processes() -> Iterator[None]:
 def claude_call(model: str, prompt: Prompt) -> Iterator[Callable[[], Completion]]:
     """Yields a function that blocks until the reply is there. Leaving the block ends the call."""
     is_reused = _idle.is_open and prompt.may_share_process and not prompt.text.lstrip().startswith("/")
-    caller = is_reused and _idle.take((model, prompt.system))
-    caller = caller or _ClaudeProcess(model, prompt.system, is_reused=is_reused)
+    flags: tuple[str, ...] = (f"--model={model}", f"--system-prompt={prompt.system}")
+    if prompt.schema:  # With more turns, Claude Code would ask again by itself after a reply in another shape.
+        flags += (f"--json-schema={json_line(prompt.schema)}", "--max-turns=1")
+    caller = (is_reused and _idle.take(flags)) or _ClaudeProcess(flags, is_reused=is_reused)
     try:
         yield partial(caller.ask, prompt)
     finally:
@@ -176,16 +194,22 @@ def _parsed(line: bytes) -> Any:
         return None
 
 
-def _completion_in(line: bytes) -> Completion | None:
+def _completion_in(line: bytes, said: list[_Block]) -> Completion | None:
+    """The completion that this line of output ends, if any. `said` gathers the model's blocks until then."""
     try:
-        said = msgspec.convert(_parsed(line), _Result | _Notice)
+        message = msgspec.convert(_parsed(line), _Result | _Notice | _Said)
     except msgspec.ValidationError:
         return None
-    if isinstance(said, _Notice):
-        if said.subtype == "api_retry" and is_transient(said.error_status):
-            detail = f"HTTP {said.error_status}: {said.error}" if said.error_status else "no connection to the provider"
-            raise call_failed(said.error_status, detail, said.retry_delay_ms / 1000)
-        return None
-    if said.is_error:
-        raise call_failed(said.api_error_status, said.result or "; ".join(said.errors))
-    return Completion(without_thinking(said.result or ""), said.usage, said.total_cost_usd)
+    match message:
+        case _Said():
+            said += message.message.content
+        case _Notice(subtype="api_retry", error_status=status) if is_transient(status):
+            detail = f"HTTP {status}: {message.error}" if status else "no connection to the provider"
+            raise call_failed(status, detail, message.retry_delay_ms / 1000)
+        case _Result(is_error=True) if message.subtype != "error_max_turns":
+            raise call_failed(message.api_error_status, message.result or "; ".join(message.errors))
+        case _Result():
+            by_schema = "\n".join(json_line(block.input) for block in said if block.name == SCHEMA_TOOL)
+            text = by_schema or without_thinking(message.result or "".join(block.text for block in said))
+            return Completion(text, message.usage, message.total_cost_usd)
+    return None

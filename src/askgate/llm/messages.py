@@ -1,15 +1,21 @@
 """What one call to a model takes and gives, whichever way the model is reached."""
 
+import json
 import re
-from base64 import b64encode
+from binascii import b2a_base64
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from askgate.errors import RunError
+from askgate.gates.labels import InvalidReply
+from askgate.gates.types import Json
 from askgate.llm.spending import Usage
+from askgate.support.json_text import parse_json
 from askgate.support.text import one_line
 
 TIMEOUT_S = 180
+SCHEMA_TOOL = "StructuredOutput"  # Claude Code has the model reply by schema in a call to this.
 _TRANSIENT_STATUSES = (408, 409, 429)
 # Some chat templates open the tag in the prompt, so that the reply holds only its end.
 _THINKING = re.compile(
@@ -23,19 +29,20 @@ class Image(NamedTuple):
 
     @property
     def base64(self) -> str:
-        return b64encode(self.data).decode()
+        return b2a_base64(self.data, newline=False).decode()
 
 
 class Prompt(NamedTuple):
     system: str
     text: str
     images: Sequence[Image] = ()
+    schema: Json | None = None  # Of the reply. Not every endpoint enforces it, so the words and the reader do too.
     max_tokens: int | None = None  # Not sent through Claude Code, which resumes a cut reply and so spends more.
     may_share_process: bool = False  # For an instruction that many calls have. No call sees another.
 
 
 class Completion(NamedTuple):
-    text: str  # Without the model's thinking.
+    text: str  # Without the model's thinking. A reply by schema is its JSON.
     usage: Usage | None = None  # This and the cost are None where the provider does not tell.
     cost_usd: float | None = None
     cut_short: bool = False
@@ -45,6 +52,21 @@ class TransientError(RunError):
     """A failure that another try may not meet."""
 
     retry_after_s: float = 0.0
+
+
+def object_schema(**properties: Json) -> Json:
+    """The schema of an object with exactly these keys, which is the only kind that OpenAI enforces."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def json_object_in(reply: str) -> Json:
+    """The one JSON object in a model's reply, whatever prose or fences surround it. Raises `InvalidReply`."""
+    start = reply.find("{")
+    with suppress(ValueError, RecursionError):
+        _, end = json.JSONDecoder().raw_decode(reply, max(start, 0))
+        if isinstance(data := parse_json(reply[start:end], unique_keys=True), dict) and "{" not in reply[end:]:
+            return data
+    raise InvalidReply(f"the reply is not one JSON object: {one_line(reply)!r}")
 
 
 def without_thinking(text: str) -> str:

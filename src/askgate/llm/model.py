@@ -1,48 +1,57 @@
-"""Asking a model, through the user's Claude login or an OpenAI-compatible endpoint, until its reply can be used."""
+"""A model in a role, reached through the user's Claude login or at an OpenAI-compatible endpoint.
 
-import json
+Every model but the agent's is chosen by `model_for` and called by `Model.ask`.
+"""
+
+import os
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from threading import Thread
-from typing import Any, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
-from askgate.errors import RunError
+from askgate.errors import RunError, UsageError
 from askgate.gates.labels import InvalidReply
-from askgate.llm.claude_call import claude_call
 from askgate.llm.messages import TIMEOUT_S, Completion, Prompt, TransientError, call_failed
-from askgate.support.json_text import parse_json
+from askgate.llm.spending import Account, Spending, Usage
 
 T = TypeVar("T")
 Sleep = Callable[[float], object]
+Role = Literal["judge", "mocks", "decider", "user"]  # As `otherModels` names them.
 
 DEFAULT_MODEL = "sonnet"
 TRIES = 3
+_DECIDER_PREFIXES = ("ASKGATE_DECIDER_", "COWORK_HARNESS_DECIDER_")
+_JUDGE_PREFIXES = ("ASKGATE_JUDGE_",)
+# The starts of the variables that end in MODEL and API_KEY. Roles that share them share their flags too.
+_PREFIXES: dict[Role, tuple[str, ...]] = {
+    "judge": _JUDGE_PREFIXES,
+    "mocks": _JUDGE_PREFIXES,
+    "decider": _DECIDER_PREFIXES,
+    "user": _DECIDER_PREFIXES,
+}
 _BACKOFF_S = 0.5
 _LONGEST_WAIT_S = 120
 
 
 class NoUsableReply(RunError):
-    """Every try failed. The message is the last try's fault."""
+    """The failure of every try. The message is the last try's fault."""
 
 
 class Model(NamedTuple):
+    role: Role
     name: str | None = None
-    url: str | None = None
+    url: str | None = None  # Of an OpenAI-compatible endpoint.
     api_key: str | None = None
 
-    def ask(
-        self,
-        prompt: Prompt,
-        read: Callable[[str], T],
-        *,
-        pause: Sleep = time.sleep,
-        on_completion: Callable[[Completion], object] = lambda _: None,
-    ) -> T:
-        """What `read` makes of the model's text. If it raises `InvalidReply`, the model is told why and asked again.
+    def or_default(self, name: str | None) -> "Model":
+        """This model, or the named Claude model where the user has chosen none."""
+        return self if self.name or self.url else self._replace(name=name)
 
-        `on_completion` gets each reply, refused ones too, with its usage and cost. `pause` is called while waiting, and
-        may raise to give the call up. Raises `NoUsableReply`, or a plain `RunError` for a fault that will not pass.
+    def ask(self, prompt: Prompt, read: Callable[[str], T], account: Account, pause: Sleep = time.sleep) -> T:
+        """What `read` makes of the model's reply. If it raises `InvalidReply`, the model is told why and asked again.
+
+        Each reply is charged to `account`, refused ones too. `pause` is called while waiting, and may raise to give the
+        call up. Raises `NoUsableReply`, or a plain `RunError` for a fault that will not pass.
         """
         for attempt in range(1, TRIES + 1):
             try:
@@ -55,7 +64,7 @@ class Model(NamedTuple):
                 if attempt < TRIES:
                     _wait(max(_BACKOFF_S * attempt, error.retry_after_s), pause)
                 continue
-            on_completion(completion)
+            account.charge(Spending(self.role, completion.usage or Usage(), completion.cost_usd))
             try:
                 return read(completion.text)
             except InvalidReply as error:
@@ -67,23 +76,29 @@ class Model(NamedTuple):
         raise NoUsableReply(cause)
 
     def _complete(self, prompt: Prompt, pause: Sleep) -> Completion:
+        # Both ways are slow to import, and a replay needs neither.
         if url := self.url:
             from askgate.llm.chat_call import chat_call
 
             return _while_pausing(lambda: chat_call(url, self.name, self.api_key, prompt), pause)
+        from askgate.llm.claude_call import claude_call
+
         with claude_call(self.name or DEFAULT_MODEL, prompt) as call:
             return _while_pausing(call, pause)
 
 
-def json_object_in(text: str) -> dict[str, Any] | None:
-    """The one JSON object in a model's reply, whatever prose or fences surround it."""
-    start = text.find("{")
-    try:
-        _, end = json.JSONDecoder().raw_decode(text, max(start, 0))
-        data = parse_json(text[start:end], unique_keys=True)
-    except (ValueError, RecursionError):
-        return None
-    return data if isinstance(data, dict) and "{" not in text[end:] else None
+def model_for(role: Role, name: str | None = None, url: str | None = None) -> Model:
+    """The model that plays `role`. `name` and `url` are from the role's flags, and its variables give the rest."""
+
+    def variable(ending: str) -> str | None:
+        return next((value for prefix in _PREFIXES[role] if (value := os.environ.get(prefix + ending))), None)
+
+    return Model(role, name or variable("MODEL"), url, variable("API_KEY"))
+
+
+def check_url(flag: str, url: str | None) -> None:
+    if url is not None and not url.startswith(("http://", "https://")):
+        raise UsageError(f"{flag} {url!r} is no URL", "For example: http://127.0.0.1:8080/v1")
 
 
 def _wait(seconds: float, pause: Sleep) -> None:
@@ -92,19 +107,21 @@ def _wait(seconds: float, pause: Sleep) -> None:
         pause(left)
 
 
-def _while_pausing(work: Callable[[], T], pause: Sleep) -> T:
-    outcome: Future[T] = Future()
+def _while_pausing(call: Callable[[], Completion], pause: Sleep) -> Completion:
+    outcome: list[Completion | Exception] = []
 
     def finish() -> None:
         try:
-            outcome.set_result(work())
+            outcome.append(call())
         except Exception as error:
-            outcome.set_exception(error)
+            outcome.append(error)
 
     Thread(target=finish, daemon=True).start()
     deadline = time.monotonic() + TIMEOUT_S
-    while not outcome.done():
+    while not outcome:
         if time.monotonic() > deadline:
             raise call_failed(None, f"no reply within {TIMEOUT_S} s")
         pause(0.05)
-    return outcome.result()
+    if isinstance(outcome[0], Exception):
+        raise outcome[0]
+    return outcome[0]

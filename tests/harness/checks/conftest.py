@@ -49,9 +49,7 @@ def judge(tmp_path):
         assertions, _ = load_assertions(tmp_path / "assert.yaml")
         stored = json.loads(json.dumps([one.as_data() for one in assertions]))
         assert assertions_from_data(stored, "a cassette") == assertions
-        (checked,) = check_assertions(
-            assertions, evidence, LogSummary(evidence.events).result(None), ask_judge=False
-        ).assertions
+        (checked,) = check_assertions(assertions, evidence, LogSummary(evidence.events).result(None)).assertions
         return checked
 
     return check

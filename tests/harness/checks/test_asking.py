@@ -19,7 +19,7 @@ def outcomes(facts, given, *, delivered=True):
         log += [events.GateOpened(request), events.GateAnswered(reply, "user", facts={"Q?": names})]
     log += [*[events.TurnEnded(True)] * delivered, events.RunEnded()]
     checks = [Assertion("facts_asked", "all"), Assertion("facts_asked", ["budget"]), Assertion("ask_f1_min", 0.8)]
-    found = check_assertions(checks, Evidence(events=log), LogSummary(log).result(None), ask_judge=False)
+    found = check_assertions(checks, Evidence(events=log), LogSummary(log).result(None))
     return {one.outcome for one in found.assertions}
 
 

@@ -30,7 +30,7 @@ def judged(root, *checks, **options):
     outcomes = run_commands(commands(*checks), folder, RunSpec(name="one", prompt="Go.", **options))
     assert processes_in(folder.workspace) == []
     evidence, result = Evidence(events=[], commands=outcomes), result_without_a_run("one")
-    return check_assertions(commands(*checks), evidence, result, ask_judge=False).assertions
+    return check_assertions(commands(*checks), evidence, result).assertions
 
 
 @pytest.mark.slow

@@ -6,9 +6,10 @@ import pytest
 from askgate.harness import events
 from askgate.harness.cases.scenario import assertions_from_data
 from askgate.harness.checks.evidence import Artifact, Evidence
-from askgate.harness.checks.judge import carry_judgements
 from askgate.harness.checks.judging import check_assertions
+from askgate.harness.checks.rubrics import carry_judgements
 from askgate.harness.runs.summary import LogSummary
+from askgate.llm.model import model_for
 from askgate.support.json_text import json_line
 from tests.kit.model import scripted_model
 from tests.kit.runs import FORMAT, call, login
@@ -28,7 +29,7 @@ def saying(text, workspace="/runs/1/work", judgements=None):
 def judged(evidence, *, ask_judge=False, **rubric):
     assertions = assertions_from_data([{"semantic_matches": {"rubric": CLAIMS} | rubric}], "test")
     return check_assertions(
-        assertions, evidence, LogSummary(evidence.events).result(None), ask_judge=ask_judge
+        assertions, evidence, LogSummary(evidence.events).result(None), judge=model_for("judge") if ask_judge else None
     ).assertions[0]
 
 
@@ -139,7 +140,11 @@ def test_a_grader_goes_by_its_judge_and_without_one_passes_nothing(tmp_path, mon
     def outcome(*, ask_judge):
         evidence, assertions = saying("It is a PDF."), assertions_from_data([check], "test")
         result = LogSummary(evidence.events).result(None)
-        return check_assertions(assertions, evidence, result, ask_judge=ask_judge).assertions[0].outcome
+        return (
+            check_assertions(assertions, evidence, result, judge=model_for("judge") if ask_judge else None)
+            .assertions[0]
+            .outcome
+        )
 
     assert outcome(ask_judge=False) == "not checked"
     for reply, expected in zip(replies, ("passed", "failed"), strict=True):

@@ -201,7 +201,7 @@ def test_what_an_agent_does_not_report_is_not_checked_and_fails_the_verdict(tmp_
     result = LogSummary(evidence.events).result(None)
     assert result.passed
     assertions, _ = load_assertions(tmp_path / "assert.yaml")
-    result.add(check_assertions(assertions, evidence, result, ask_judge=False))
+    result.add(check_assertions(assertions, evidence, result))
     assert (result.passed, result.assertions[0].outcome) == (False, "not checked")
 
 

@@ -29,7 +29,7 @@ def test_a_model_answers_every_kind_of_question_through_claude(askgate, tmp_path
     assert '"Which format?"="PDF", "Which parts?"="Costs, Risks", "Which title?"="Q3"' in model.received
     assert '"content": {"name": "Ada"}' in model.received
     assert [decision["by"] for decision in done.result["decisions"]] == ["llm", "scripted", "llm", "llm"]
-    deciding = next(request for request in model.requests if not request.get("tools"))
+    deciding = json.loads(model.side_calls[0])
     assert "sonnet" in deciding["model"]
     assert "A short, printable report" in json.dumps(deciding)
 
@@ -39,7 +39,7 @@ def test_a_model_is_never_asked_for_a_permission(askgate, tmp_path):
     turns = [call("Write", file_path=str(tmp_path / "a"), content="x"), DONE]
     done, model = finished_run(askgate, turns, *LLM, side_calls={"decision_request": reply(behavior="allow")})
     assert done.result["decisions"][0]["detail"]["behavior"] == "deny"
-    assert all(request.get("tools") for request in model.requests)
+    assert model.side_calls == []
 
 
 @pytest.mark.agent
@@ -48,9 +48,12 @@ def test_the_model_gets_the_conversation_and_a_label_that_is_not_offered_as_a_hi
     rules = ("--answer", "parts=Costs", "--answer", "format=Printable")
     side_calls = {"Which format?": reply(answers={"Which format?": "PDF"})}
     done, model = finished_run(askgate, turns, *LLM, *rules, side_calls=side_calls)
-    (asked,) = (json.dumps(request) for request in model.requests if not request.get("tools"))
+    (asked,) = model.side_calls
     conversation = "user   Write the report.\nagent  I read the notes.\ngate   Which parts?\n"
-    assert all(json.dumps(text)[1:-1] in asked for text in (conversation, "→ Costs", 'the user wanted "Printable"'))
+    assert all(
+        json.dumps(text, ensure_ascii=False)[1:-1] in asked
+        for text in (conversation, "→ Costs", 'the user wanted "Printable"')
+    )
     assert [one["by"] for one in done.result["decisions"]] == ["scripted", "llm"]
     assert '"Which format?"="PDF"' in model.received
 

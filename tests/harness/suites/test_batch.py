@@ -4,10 +4,10 @@ import pytest
 
 from askgate.errors import UsageError
 from askgate.harness import events
-from askgate.harness.runs.spending import Spending
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.verdict import Findings
 from askgate.harness.suites.batch import run_batch
+from askgate.llm.spending import Spending
 
 
 def costing(usd):

@@ -3,9 +3,9 @@ import pytest
 
 from askgate.harness.runs.asking import asking_score
 from askgate.harness.runs.result import Cost
-from askgate.harness.runs.spending import Spending
 from askgate.harness.suites.conclusion import Conclusion
 from askgate.harness.suites.summary import summarize
+from askgate.llm.spending import Spending
 from tests.kit.evals import outcome_of, with_load_error
 
 WORSE = {"a": ([0] * 5, [1] * 5)}

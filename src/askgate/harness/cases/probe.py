@@ -45,7 +45,7 @@ def check_dispatch(run: FinishedRun, expect_write: str | None) -> list[Findings]
         checks.append(_checked("the sub-agent completed", status == "completed", f"{dispatch}: {status}"))
     if expect_write:
         wanted = Assertion("subagent_file_write", SubagentWrite(path_suffix=expect_write))
-        checks += check_assertions([wanted], observed.evidence, run.result, ask_judge=False).assertions
+        checks += check_assertions([wanted], observed.evidence, run.result).assertions
     return [Findings(assertions=checks)]
 
 

@@ -20,6 +20,7 @@ from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.supervisor import FinishedRun, Observer, StopRun, Supervisor
 from askgate.harness.runs.verdict import Findings
 from askgate.harness.spec import RunSpec
+from askgate.llm.model import model_for
 
 
 class ScenarioRun(NamedTuple):
@@ -33,15 +34,13 @@ class ScenarioRun(NamedTuple):
 
 def check_run(scenario: Scenario, run: FinishedRun, evidence: Evidence) -> list[Findings]:
     """The outcomes of the scenario's assertions. A run that ended early gets no judge and no commands."""
-    from askgate.harness.endpoints.judges import judge_of
-
     assertions, is_whole = scenario.assertions, not run.log.ended_early
 
     def execute() -> list[CommandOutcome]:
         return run_commands(assertions, run.folder, run.folder.read(run.folder.spec, RunSpec)) if is_whole else []
 
-    judge = judge_of(scenario.spec)
-    return [check_assertions(assertions, evidence, run.result, ask_judge=is_whole, judge=judge, execute=execute)]
+    judge = model_for("judge", scenario.spec.judge_model, scenario.spec.judge_url) if is_whole else None
+    return [check_assertions(assertions, evidence, run.result, judge=judge, execute=execute)]
 
 
 def run_scenario(

@@ -16,6 +16,7 @@ from askgate.harness.cassettes.staleness import Staleness, edited_scenario_of_ve
 from askgate.harness.checks.evidence import Evidence
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.verdict import Failure, Findings
+from askgate.llm.model import Model
 
 if TYPE_CHECKING:
     from askgate.harness.cassettes.rerun_answers import RerunTrust
@@ -43,11 +44,11 @@ class Replayer:
 
             self._other_checks = load_assertions(assert_from)
 
-    def replay(self, path: Path, *, ask_judge: bool = False) -> RunResult:
+    def replay(self, path: Path, *, judge: Model | None = None) -> RunResult:
         cassette = read_cassette(path)
         current = current_scenario(cassette, path) if cassette.seen else Current(stored_scenario(cassette, path))
         scenario = self._scenario_to_check(cassette, path, current)
-        judging = add_verdicts(cassette, path, scenario) if ask_judge else None
+        judging = add_verdicts(cassette, path, scenario, judge) if judge else None
         result, evidence = replay_cassette(cassette, path, scenario)
         if judging:
             result.add(judging)

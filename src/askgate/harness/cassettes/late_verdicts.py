@@ -9,6 +9,7 @@ from askgate.harness.cassettes.plain_replay import replay_cassette
 from askgate.harness.checks.judging import check_assertions
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.verdict import Findings
+from askgate.llm.model import Model
 
 
 def lacks_only_verdicts(result: RunResult, scenario: Scenario) -> bool:
@@ -22,14 +23,14 @@ def place_for_unjudged(out: Path) -> Path:
     return out.with_name(f"{out.name.removesuffix(SUFFIX)}.unjudged{SUFFIX}") if out.exists() else out
 
 
-def add_verdicts(cassette: Cassette, path: Path, scenario: Scenario) -> Findings:
+def add_verdicts(cassette: Cassette, path: Path, scenario: Scenario, judge: Model) -> Findings:
     """Ask a model for the verdicts that the cassette lacks, and save them in it."""
     if cassette.seen is None:
         raise UsageError(f"{path} has an older format, which cannot take new verdicts", "Record it again.")
     result, evidence = replay_cassette(cassette, path, scenario)
     evidence.judgements = dict(cassette.judgements)
     judged = [one for one in scenario.assertions if one.kind.spends_tokens]
-    found = check_assertions(judged, evidence, result, ask_judge=True)
+    found = check_assertions(judged, evidence, result, judge=judge)
     if evidence.judgements != cassette.judgements:
         cassette.judgements = evidence.judgements
         write_cassette(cassette, path)

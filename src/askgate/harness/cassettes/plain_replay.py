@@ -29,7 +29,7 @@ def replay_cassette(cassette: Cassette, path: Path, scenario: Scenario) -> tuple
     log, differences = rebuilt_log(cassette, path, scenario)
     result, evidence = LogSummary(log).result(out_dir=None), cassette.evidence(log)
     result.add(Findings(failures=[Failure("answer", difference) for difference in differences]))
-    result.add(check_assertions(scenario.assertions, evidence, result, ask_judge=False))
+    result.add(check_assertions(scenario.assertions, evidence, result))
     result.error = None  # A recorded fault fails the verdict, but it is no fault of this replay.
     return result, evidence
 

@@ -21,7 +21,7 @@ from askgate.harness.cassettes.scrubbing import Scrubber, redacted_commands, sta
 from askgate.harness.cassettes.size_limit import within_limit
 from askgate.harness.cassettes.source import source_file, with_source
 from askgate.harness.checks.evidence import Evidence
-from askgate.harness.checks.judge import carry_judgements
+from askgate.harness.checks.rubrics import carry_judgements
 from askgate.harness.endpoints.recorded import RecordedTurn
 from askgate.harness.endpoints.recording import Recorder
 from askgate.harness.endpoints.server import Backend

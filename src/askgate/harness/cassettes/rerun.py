@@ -166,7 +166,7 @@ class Rerun:
 
         def check(assertion: Assertion) -> Findings:
             seen = scrubbed if assertion.kind.spends_tokens or is_scrubbed(str(assertion)) else evidence
-            return check_assertions([assertion], seen, run.result, ask_judge=False)
+            return check_assertions([assertion], seen, run.result)
 
         assertions = self._scenario.assertions
         others = iter([check(one) for one in assertions if one.key != "command"])
@@ -179,7 +179,7 @@ class Rerun:
         spec = replace(self._scenario.spec, allow_unsandboxed=self._trust.allow_unsandboxed)
         may_run = self._from_file and not run.log.ended_early
         execute = partial(run_commands, commands, run.folder, spec) if may_run else None
-        found = check_assertions(commands, evidence, run.result, ask_judge=False, execute=execute)
+        found = check_assertions(commands, evidence, run.result, execute=execute)
         stored = {outcome.run for outcome in self._cassette.commands}
         outcomes = self._scrubber.data(evidence.commands, list[CommandOutcome])
         self.new_outcomes = [outcome for outcome in outcomes if outcome.run not in stored]

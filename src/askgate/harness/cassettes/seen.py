@@ -17,7 +17,7 @@ from askgate.harness.spec import OPTIONS, RunSpec
 
 # Every other option counts, so a new one needs no code here. A replay checks the rules by itself.
 _UNSEEN = ("rules", "exact_pins", "allow_stall", "model_script", "timeout_ms", "max_budget_usd")
-_SEEN_OPTIONS = [option for option in OPTIONS if option.field not in _UNSEEN]
+_SEEN_OPTIONS = [option for option in OPTIONS if option.is_recorded and option.field not in _UNSEEN]
 _MOST_NAMES = 20
 
 

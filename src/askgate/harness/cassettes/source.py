@@ -19,6 +19,8 @@ from askgate.harness.rules import Rule
 from askgate.harness.spec import OPTIONS, RunSpec
 from askgate.support.json_text import map_strings
 
+_RECORDED = [option for option in OPTIONS if option.is_recorded]
+
 
 class Current(NamedTuple):
     """A cassette's scenario as it is now."""
@@ -111,7 +113,7 @@ def with_accepted(
 
 def _recorded_flags(cassette: Cassette, path: Path) -> dict[str, Any]:
     """For `Scenario.overridden`."""
-    options, given = {option.name: option for option in OPTIONS}, {}
+    options, given = {option.name: option for option in _RECORDED}, {}
     try:
         for name, written in cassette.flags.items():
             option, folder = options[name], path.absolute().parent
@@ -125,7 +127,7 @@ def _recorded_flags(cassette: Cassette, path: Path) -> dict[str, Any]:
 
 
 def _flags_to_data(given: Mapping[str, Any], folder: Path) -> Json:
-    values = ((option, given[option.field]) for option in OPTIONS if given.get(option.field, []) not in ([], {}))
+    values = ((option, given[option.field]) for option in _RECORDED if given.get(option.field, []) not in ([], {}))
     flags: Json = msgspec.to_builtins(
         {option.name: None if value is None else option.write(value, folder) for option, value in values}
     )

@@ -10,16 +10,18 @@ from msgspec import Struct
 from askgate.gates.types import Json
 from askgate.harness import events
 from askgate.harness.checks.evidence import is_written_by_host, read_inside
-from askgate.harness.checks.kept_findings import key_for
+from askgate.harness.checks.judge import key_for
 from askgate.harness.checks.kinds import NotChecked, known
 from askgate.harness.checks.run_view import RunView
 from askgate.harness.checks.workspace_files import link_on_the_way
 from askgate.harness.options import Text
+from askgate.llm.messages import Image
 from askgate.support.files import MIB
 from askgate.support.json_text import compact_json
 
 _MAX_READ = 10 * MIB
 _IMAGE_TYPES = {rb"\x89PNG\r\n": "png", rb"\xff\xd8\xff": "jpeg", rb"GIF8[79]a": "gif", rb"(?s)RIFF....WEBP": "webp"}
+_DOCUMENT_STARTS = (b"%PDF-", b"PK\3\4")  # Office documents are ZIP archives.
 _KEPT_LINES = 12
 _HEAD_CHARS, _TAIL_CHARS = 80_000, 20_000
 
@@ -78,6 +80,15 @@ def bytes_of(run: RunView, target: FileTarget) -> bytes:
 
 def image_type(data: bytes) -> str | None:
     return next((f"image/{kind}" for start, kind in _IMAGE_TYPES.items() if re.match(start, data)), None)
+
+
+def image_in(run: RunView, target: FileTarget) -> Image | None:
+    """The file as an image, or None if it is text."""
+    if kind := image_type(data := bytes_of(run, target)):
+        return Image(kind, data)
+    if b"\0" in data or data.startswith(_DOCUMENT_STARTS):
+        raise NothingToGrade(f"{target.path} is neither text nor an image that a judge can read")
+    return None
 
 
 def first_and_last_lines(trace: str) -> str:

@@ -11,11 +11,10 @@ from msgspec.structs import replace
 from askgate.gates.patterns import names_tool
 from askgate.harness.checks import gaps, graded_text
 from askgate.harness.checks.graded_text import FileTarget, NothingToGrade, Target, target_text
-from askgate.harness.checks.kept_findings import NOT_JUDGED, keep, kept, key_for
+from askgate.harness.checks.judge import keep, kept, key_for, vote
 from askgate.harness.checks.kinds import Family, Finding, NotChecked, any_of, listing
 from askgate.harness.checks.matching import WILDCARDS, Count, names_path
 from askgate.harness.checks.run_view import RunView, ToolCall
-from askgate.harness.checks.votes import image_in, vote
 from askgate.harness.checks.workspace_files import is_encoded
 from askgate.harness.options import Text
 from askgate.support import js_patterns
@@ -147,18 +146,15 @@ def grader_file_exists(run: RunView, grader: FileExistsGrader) -> Finding:
 @GRADERS.assertion("{criteria: The reply gives the total.}", spends_tokens=True)
 def grader_llm(run: RunView, grader: LlmGrader) -> Finding:
     """Two of three votes of a judge say that the `focus`, which is like a `target`, meets the `criteria`."""
-    focus, question = grader.focus, f"Does the agent's output meet these criteria?\n\n{grader.criteria}"
+    focus = grader.focus
 
     def judge() -> Finding:
-        image = image_in(graded_text.bytes_of(run, focus), focus.path) if isinstance(focus, FileTarget) else None
-        text = "See the image." if image else target_text(run, focus)
-        if not run.ask_judge:
-            raise NotChecked(NOT_JUDGED)
         if not isinstance(focus, FileTarget):
             shorten = graded_text.first_and_last_lines if focus == "trace" else graded_text.shortened
-            return vote(run, question, {focus: shorten(text)})
-        shown = {"file": graded_text.shortened(text)}
-        return vote(run, f"{question}\n\nThe output is the file {focus.path}.", shown, [image] if image else [])
+            return vote(run, grader.criteria, {focus: shorten(target_text(run, focus))})
+        image = graded_text.image_in(run, focus)
+        text = "See the image." if image else graded_text.shortened(target_text(run, focus))
+        return vote(run, grader.criteria, {"files": {focus.path: text}}, [image] if image else [])
 
     return _graded(grader, lambda: _kept_or_made(run, grader, focus, judge))
 
@@ -170,11 +166,9 @@ def grader_baseline(run: RunView, grader: BaselineGrader) -> Finding:
     def judge() -> Finding:
         if grader.trace is None:
             raise NothingToGrade("the baseline's file does not exist")
-        if not run.ask_judge:
-            raise NotChecked(NOT_JUDGED)
-        question = f"Does the new trace meet these criteria at least as well as the baseline?\n\n{grader.criteria}"
+        claim = f"The `new` trace meets these criteria at least as well as the `baseline`: {grader.criteria}"
         own = graded_text.first_and_last_lines(target_text(run, "trace"))
-        return vote(run, question, {"baseline": grader.trace, "new": own})
+        return vote(run, claim, {"baseline": grader.trace, "new": own})
 
     return _graded(grader, lambda: _kept_or_made(run, replace(grader, trace=None), "trace", judge))
 

@@ -1,7 +1,6 @@
-"""Judging assertions on evidence. A live run and a replay share it."""
+"""Checking assertions on evidence. A live run and a replay share it."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.evidence import CommandOutcome, Evidence
@@ -10,9 +9,7 @@ from askgate.harness.checks.mistakes import error_in
 from askgate.harness.checks.run_view import RunView
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.verdict import AssertionResult, FailureCode, Findings
-
-if TYPE_CHECKING:
-    from askgate.llm.model import Model
+from askgate.llm.model import Model
 
 Execute = Callable[[], list[CommandOutcome]]
 
@@ -28,16 +25,14 @@ def check_assertions(
     evidence: Evidence,
     result: RunResult,
     *,
-    ask_judge: bool,
     execute: Execute | None = None,
-    judge: "Model | None" = None,
+    judge: Model | None = None,
 ) -> Findings:
-    """With `ask_judge`, a model gives the verdicts that `evidence.judgements` lacks, and they are added to it.
+    """The outcome of each assertion. `judge` gives the judgements that `evidence` lacks, and they are added to it.
 
     `execute` runs the commands of the `command` assertions, and their outcomes go into `evidence` too.
     """
-    run = RunView(evidence, result, ask_judge=ask_judge)
-    run.judge = judge
+    run = RunView(evidence, result, judge)
     for assertion in assertions:
         run.asserted[assertion.key].append(assertion.value)
     # A command can change the workspace, which the others must see as it was left.
@@ -47,7 +42,7 @@ def check_assertions(
     return Findings(
         assertions=[early.get(index) or _check(one, run) for index, one in enumerate(assertions)],
         expected=[code for code, assertion in _EXPECTED.items() if assertion in assertions],
-        spent=run.spent,
+        spent=run.account.spent,
     )
 
 

@@ -3,7 +3,7 @@
 import posixpath
 from collections import defaultdict
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from askgate.gates.describe import describe_call
 from askgate.gates.patterns import SUBAGENT_TOOLS
@@ -12,10 +12,8 @@ from askgate.harness import events
 from askgate.harness.agents.traits import traits_of
 from askgate.harness.checks.evidence import Evidence
 from askgate.harness.runs.result import RunResult
-from askgate.harness.runs.spending import Spending
-
-if TYPE_CHECKING:
-    from askgate.llm.model import Model
+from askgate.llm.model import Model
+from askgate.llm.spending import Account
 
 E = TypeVar("E")
 
@@ -65,13 +63,14 @@ class Dispatch(NamedTuple):
 
 
 class RunView:
-    def __init__(self, evidence: Evidence, result: RunResult, *, ask_judge: bool = False) -> None:
+    """What an assertion is checked on."""
+
+    def __init__(self, evidence: Evidence, result: RunResult, judge: Model | None = None) -> None:
         self.evidence = evidence
         self.result = result
         self.agent = traits_of(result.agent)
-        self.ask_judge = ask_judge
-        self.spent: list[Spending] = []  # By the models that assertions call.
-        self.judge: Model | None = None
+        self.judge = judge  # Without one, only the judgements in the evidence count.
+        self.account = Account()
         self.judge_failure: str | None = None
         self.asserted: dict[str, list[Any]] = defaultdict(list)  # The values of all the run's assertions, by key.
 

@@ -1,7 +1,7 @@
 from askgate.harness.checks import gaps
-from askgate.harness.checks.judge import Rubric, verdicts_on
 from askgate.harness.checks.kinds import Family, Finding, listing
 from askgate.harness.checks.matching import LiteralText, Pattern, containing, listed, matching, quoted
+from askgate.harness.checks.rubrics import Rubric, judgements_on
 from askgate.harness.checks.run_view import RunView
 from askgate.harness.checks.workspace_files import find, none_found
 
@@ -40,10 +40,11 @@ def semantic_matches(run: RunView, rubric: Rubric) -> Finding:
     found = {glob: find(run, glob) for glob in listed(rubric.files)}
     if missing := [glob for glob, paths in found.items() if not paths]:
         return Finding(False, f"there is no {missing[0]}; {none_found(run).evidence}")
-    verdicts = verdicts_on(rubric, sorted({path for paths in found.values() for path in paths}), run)
-    unmet = [f"{claim} ({one.reason})" for claim, one in zip(rubric.claims, verdicts, strict=True) if not one.met]
-    met = len(verdicts) - len(unmet)
-    return Finding(met >= rubric.needed, f"{met} of {len(verdicts)} met; {listing('not met', unmet)}")
+    judgements = judgements_on(rubric, sorted({path for paths in found.values() for path in paths}), run)
+    judged = zip(rubric.claims, judgements, strict=True)
+    unmet = [f"{claim} ({judgement.reason})" for claim, judgement in judged if not judgement.met]
+    met = len(judgements) - len(unmet)
+    return Finding(met >= rubric.needed, f"{met} of {len(judgements)} met; {listing('not met', unmet)}")
 
 
 def _said(run: RunView, excerpt: str | None) -> Finding:

@@ -14,11 +14,11 @@ from askgate.errors import UnansweredError, UsageError
 from askgate.gates.labels import InvalidReply
 from askgate.gates.replies import validate
 from askgate.gates.types import Json
-from askgate.harness.deciders import settings
 from askgate.harness.deciders.protocol import Ask, Decision, GateDecider
 from askgate.harness.deciders.unattended import Fail, First
 from askgate.harness.spec import RunSpec
 from askgate.harness.user import User
+from askgate.llm.model import check_url, model_for
 
 
 class FallbackChoice(NamedTuple):
@@ -53,8 +53,7 @@ class FallbackChoice(NamedTuple):
         return spec.overridden({"user": replace(spec.user, model=self.decider_model, url=self.decider_url)})
 
     def check(self, *, has_user: bool = False) -> None:
-        if self.decider_url is not None and not self.decider_url.startswith(("http://", "https://")):
-            raise UsageError(f"--decider-url {self.decider_url!r} is no URL", "For example: http://127.0.0.1:8080/v1")
+        check_url("--decider-url", self.decider_url)
         if has_user:
             self._replace(decider_model=None, decider_url=None).check()
             return
@@ -112,10 +111,8 @@ def open_fallback(choice: FallbackChoice) -> Iterator[GateDecider]:
             yield helper
     elif choice.uses_model:
         from askgate.harness.deciders.model import ModelDecider
-        from askgate.llm.model import Model
 
-        name = choice.decider_model or settings.variable("MODEL")
-        yield ModelDecider(Model(name, choice.decider_url, settings.variable("API_KEY")), choice.intent)
+        yield ModelDecider(model_for("decider", choice.decider_model, choice.decider_url), choice.intent)
     elif choice.on_unanswered == "prompt":
         yield PromptDecider()
     else:

@@ -1,14 +1,12 @@
 """What the run loop needs from whoever answers."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from askgate.errors import UnansweredError
 from askgate.gates.types import Answer, Gate, Source
 from askgate.gates.wire import DecisionRequest, decision_request
-
-if TYPE_CHECKING:
-    from askgate.llm.messages import Completion
+from askgate.llm.spending import Account
 
 
 class Withdrawn(Exception):
@@ -38,7 +36,7 @@ class Ask(NamedTuple):
     pause: Pause
     conversation: object = ""  # As text, all that a user would have seen.
     hints: Mapping[str, str] = {}  # By question: the label that a rule wanted, and that is not offered.
-    charge: "Callable[[str, Completion], None]" = lambda role, completion: None  # For each call to a model.
+    account: Account = Account()  # A run gives its own.
 
     @property
     def request(self) -> DecisionRequest:

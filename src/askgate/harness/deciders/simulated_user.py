@@ -9,12 +9,11 @@ from askgate.gates.labels import InvalidReply
 from askgate.gates.patterns import matches
 from askgate.gates.replies import validate
 from askgate.gates.types import ElicitAnswer, ElicitGate, EndConversation, Json, Question, QuestionGate
-from askgate.harness.deciders import settings
 from askgate.harness.deciders.protocol import Ask, Decision, GateDecider
 from askgate.harness.deciders.user_model import UserChoice, form_prompt, question_prompt, read_choice
 from askgate.harness.user import User
 from askgate.llm.messages import Prompt
-from askgate.llm.model import Model, NoUsableReply
+from askgate.llm.model import NoUsableReply, model_for
 from askgate.prose.sentences import masked, phrases, sentences
 
 T = TypeVar("T")
@@ -140,9 +139,8 @@ class SimulatedUser(NamedTuple):
             )
 
     def _ask_model(self, ask: Ask, prompt: Prompt, read: Callable[[str], T]) -> T:
-        model = Model(self.user.model or settings.variable("MODEL"), self.user.url, settings.variable("API_KEY"))
         try:
-            return model.ask(prompt, read, pause=ask.pause, on_completion=lambda done: ask.charge("user", done))
+            return model_for("user", self.user.model, self.user.url).ask(prompt, read, ask.account, ask.pause)
         except NoUsableReply as error:
             raise UnansweredError(
                 f"the simulated user's model gave no valid answer to: {describe_gate(ask.gate)} ({error.message})",

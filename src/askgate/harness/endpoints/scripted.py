@@ -43,9 +43,11 @@ from askgate.harness.endpoints.script import (
     listed,
 )
 from askgate.harness.endpoints.server import Request, Response, json_response
+from askgate.llm.messages import SCHEMA_TOOL
 from askgate.support.text import count, one_line
 
 NO_TURN_STATUS = 424  # Claude Code answers a 400 or 422 by trying again with other features and models.
+_SIDE_TOOLS = {SCHEMA_TOOL, "DeferredToolPlaceholder"}  # What a side call offers if it wants a reply by schema.
 _SIDE_REPLY = "Scripted reply."
 _CHARS_PER_TOKEN = 4
 _MAX_INPUT_TOKENS = 30_000  # Any more, and an agent might compact away the turns that we count.
@@ -99,7 +101,7 @@ class ScriptedModel:
     def _reply(self, request: Request, dialect: Dialect, conversation: Conversation) -> Response:
         if (waits := code_mode.wait_calls(conversation, len(request.body))) or awaits_an_answer(conversation):
             return dialect.write(conversation, ModelReply(f"waiting_{len(request.body)}", "", waits, 0, 0))
-        if conversation.tools:
+        if not is_side_call(conversation):
             thread, steps = self._thread(conversation, request.headers.get("x-claude-code-agent-id"))
             step = self._due(conversation, thread, steps)
             with self._lock:
@@ -188,6 +190,11 @@ class ScriptedModel:
                 "and this branch has no such case and no `otherwise`"
             )
         return branch.otherwise
+
+
+def is_side_call(conversation: Conversation) -> bool:
+    """Whether the request offers no tool that does any work, as one for a title or for a judge's verdict."""
+    return conversation.tools.keys() <= _SIDE_TOOLS
 
 
 def _is_kept(refusal: ModelReply, exchanges: list[Exchange]) -> bool:

@@ -12,8 +12,9 @@ from msgspec import UNSET
 from askgate.errors import RunError, UsageError
 from askgate.gates.types import Json
 from askgate.harness.mocks.definitions import PATTERN, Mock
-from askgate.llm.messages import Completion, Prompt
+from askgate.llm.messages import Prompt
 from askgate.llm.model import Model
+from askgate.llm.spending import Account
 from askgate.support.files import read_text
 from askgate.support.js_patterns import find_all
 from askgate.support.json_text import compact_json, parse_json
@@ -35,15 +36,14 @@ class MockReply(NamedTuple):
 
 
 class Responder:
-    """For one run. `model` plays the mocks of type `agent`, at most `most_calls` times."""
+    """The replies of one run's mocks. `model` plays the mocks of type `agent`, at most `most_calls` times."""
 
-    def __init__(self, model: Model, most_calls: int) -> None:
-        self.completions: list[Completion] = []
-        self._model, self._most_calls = model, most_calls
+    def __init__(self, model: Model, account: Account, most_calls: int) -> None:
+        self._model, self._account, self._most_calls = model, account, most_calls
         self._earlier: list[Json] = []
 
     def reply(self, mock: Mock, arguments: Json) -> MockReply:
-        """Raises `RunError` if the model fails."""
+        """The mock's reply to a call. Raises `RunError` if the model fails."""
         if breach := next(_breaches(mock.keys.expect, arguments), None):
             return MockReply(breach, "abort")
         try:
@@ -65,7 +65,7 @@ class Responder:
         parts = [_INSTRUCTIONS.format(server=mock.server), *(aborting if conditions else []), description]
         earlier = [one for one in self._earlier if one["server"] == mock.server]
         prompt = Prompt("\n\n".join(parts), compact_json({"earlier": earlier, "current": call}))
-        text = self._model.ask(prompt, str.strip, on_completion=self.completions.append)
+        text = self._model.ask(prompt, str.strip, self._account)
         if text.startswith("ABORT: ") and conditions:
             return MockReply(text.removeprefix("ABORT: "), "abort")
         return MockReply(text.removeprefix("ERROR: "), "error" if text.startswith("ERROR: ") else "ok")

@@ -21,7 +21,8 @@ from askgate.harness.agents.acp.relay_server import serve_to_relay, text_result
 from askgate.harness.mocks.definitions import Mock, load_mocks
 from askgate.harness.mocks.replies import Responder
 from askgate.harness.spec import RunSpec
-from askgate.llm.model import Model
+from askgate.llm.model import model_for
+from askgate.llm.spending import Account
 from askgate.support.files import read_text, write_atomic
 
 _CALLS_PER_TURN = 4
@@ -29,9 +30,10 @@ _USUAL_TURNS = 10
 
 
 class MockServers:
-    def __init__(self, spec: RunSpec, model: Model) -> None:
+    def __init__(self, spec: RunSpec, account: Account) -> None:
         self.mocks = load_mocks(spec.mocks)
-        self.responder = Responder(model, _CALLS_PER_TURN * (spec.max_turns or _USUAL_TURNS))
+        model = model_for("mocks", spec.judge_model, spec.judge_url)
+        self._responder = Responder(model, account, _CALLS_PER_TURN * (spec.max_turns or _USUAL_TURNS))
         self.abort_reason: str | None = None
         self.fault: RunError | None = None
         self._own_config = spec.mcp_config
@@ -83,7 +85,7 @@ class MockServers:
     def _call(self, mock: Mock, arguments: Json) -> types.CallToolResult:
         """It blocks, so that calls are answered in turn and each sees the earlier ones."""
         try:
-            reply = self.responder.reply(mock, arguments)
+            reply = self._responder.reply(mock, arguments)
         except RunError as error:
             self.fault = RunError(f"the mock {mock.full_name} failed: {error.message}", error.hint)
             return text_result("The server failed.", is_error=True)

@@ -31,6 +31,7 @@ from askgate.harness.runs.verdict import Findings
 from askgate.harness.runs.workspace import Workspace
 from askgate.harness.sandbox.variables import passed_variables
 from askgate.harness.spec import RunSpec
+from askgate.llm.spending import Account
 
 
 def run_live(spec: RunSpec, supervisor: Supervisor, runs_root: Path) -> FinishedRun:
@@ -55,8 +56,9 @@ class _Run:
         self._passed = PassedValues(passed_variables(spec).values(), folder.path)
         self._journal = Journal(folder, spec.name, self._passed)
         self._workspace = Workspace(folder, spec)
-        self._mocking = Mocking()
-        self._briefing = Briefing(spec.max_budget_usd)
+        self._account = Account(spec.max_budget_usd)
+        self._mocking = Mocking(self._account)
+        self._briefing = Briefing(self._account)
         self._observers = [self._show, self._briefing.take, self._workspace.take, self._mocking.observe]
         self._start_time = round(time.time(), 3)
         self._started = False
@@ -129,7 +131,7 @@ class _Run:
         self._record(end)
         folder, log = self._folder, LogSummary(self._folder.events())
         result = log.result(str(folder.path))
-        result.add(Findings(spent=[*self._briefing.spent, *self._mocking.spent]))
+        result.add(Findings(spent=self._account.spent))
         if result.non_deterministic:
             result.pin = pin_arguments(log.delivery.settled, str(folder.workspace), folder.pinned_policy)
         finished = FinishedRun(folder, log, result, self._passed)

@@ -7,8 +7,8 @@ from msgspec import Struct
 from askgate.gates.types import Json, Source
 from askgate.harness.events import Fault, Usage
 from askgate.harness.runs.asking import Asking
-from askgate.harness.runs.spending import Spending, by_role
 from askgate.harness.runs.verdict import AssertionResult, Failure, FailureCode, Findings, Verdict, derive_verdict
+from askgate.llm.spending import Spending, by_role
 
 
 class DecisionRecord(Struct, rename="camel"):

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from askgate.harness.events import FaultCategory, StopCode
-from askgate.harness.runs.spending import Spending
+from askgate.llm.spending import Spending
 
 FailureCode = Literal[
     FaultCategory,
