@@ -75,6 +75,9 @@ def command(
     check_flags(plan, fallback, batch.jobs, passing.fail_if)
     tell_notes(plan)
     if dry_run:
+        from askgate.harness.runs.dry_run import check_start
+
+        tell("\n".join(check_start((trial.scenario.spec for trial in plan.trials()), fallback, options.runs_root)))
         tell_plan(plan)
         outcome = outcome_without_trials(plan)
         summary = {"cases": [{"name": name} for name in outcome.cases]}

@@ -38,8 +38,7 @@ class SkillRun(NamedTuple):
             from askgate.harness.runs.dry_run import check_start
             from askgate.support.yaml_types import dump_yaml
 
-            for warning in check_start([spec], fallback, shared.runs_root()):
-                tell(warning)
+            tell("\n".join(check_start([spec], fallback, shared.runs_root())))
             channel = next(iter(fallback.channels), f"--on-unanswered {fallback.on_unanswered or 'fail'}")
             tell(dump_yaml({"run": spec, "fallback": channel}) + "Dry run: nothing was started.")
             shared.finish([], as_json, plan={"run": spec, "terminal": channel})

@@ -11,7 +11,8 @@ from typing import Any
 
 import msgspec
 
-from askgate.llm.claude_binary import find_claude, logged_in_environment
+from askgate.llm.claude_binary import find_claude
+from askgate.llm.claude_login import make_config, users_login, wait_for_renewal
 from askgate.llm.messages import SCHEMA_TOOL, Completion, Prompt, call_failed, is_transient, without_thinking
 from askgate.llm.spending import Usage
 from askgate.support.json_text import json_line, parse_json
@@ -66,15 +67,18 @@ class _ClaudeProcess:
         self._is_reused = is_reused
         self._earlier_usd = 0.0
         commands = [] if is_reused else ["--disable-slash-commands"]  # That flag takes /clear away.
-        command = [find_claude(), *_FLAGS, *commands, *flags]
-        # The caller counts the tries. Claude Code tells the provider's `retry-after` only when it is about to retry.
-        environment = logged_in_environment() | {"CLAUDE_CODE_MAX_RETRIES": "1"}
+        login = users_login()
+        command = [find_claude(), *_FLAGS, f"--settings={json_line(login.settings)}", *commands, *flags]
         with ExitStack() as stack:
             empty = stack.enter_context(tempfile.TemporaryDirectory())
+            config = make_config(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+            # The caller counts the tries. Claude Code tells a provider's `retry-after` only when it is about to retry.
+            environment = login.environment(config) | {"CLAUDE_CODE_MAX_RETRIES": "1"}
             self._stderr = stack.enter_context(tempfile.TemporaryFile())
             self.tree = ProcessTree(command, env=environment, cwd=Path(empty), stderr=self._stderr)
             self._stdout = stack.enter_context(BufferedReader(self.tree.stdout))
             stack.callback(self.tree.stop)
+            stack.callback(wait_for_renewal)
             self.stop = stack.pop_all().close
 
     def ask(self, prompt: Prompt) -> Completion:

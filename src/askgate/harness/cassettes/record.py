@@ -31,6 +31,7 @@ from askgate.harness.runs.supervisor import ModelEndpoint, scripted_endpoint
 from askgate.harness.runs.verdict import Failure, Findings
 from askgate.harness.sandbox.variables import passed_variables
 from askgate.harness.spec import RunSpec
+from askgate.llm.claude_login import users_login
 from askgate.support.redaction import Redactor
 
 _OWN_PROTOCOLS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
@@ -42,8 +43,9 @@ _SIDE_OPENING_CHARS = 400  # Enough to tell side calls apart, which can quote th
 def why_no_rerun(spec: RunSpec) -> str | None:
     if not traits_of(spec.agent_name).model_can_be_recorded:
         return "the model's responses can be recorded only for Claude Code"
-    provider = next((name for name in _OWN_PROTOCOLS if os.environ.get(name, "").lower() in _ON), None)
-    return f"the provider that {provider} selects cannot be proxied" if provider and not spec.model_script else None
+    variables = {} if spec.model_script else users_login().variables
+    provider = next((name for name in _OWN_PROTOCOLS if variables.get(name, "").lower() in _ON), None)
+    return f"the provider that {provider} selects cannot be proxied" if provider else None
 
 
 def default_cassette_path(scenario: Scenario) -> Path:

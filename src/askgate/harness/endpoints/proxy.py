@@ -1,12 +1,12 @@
 """Passing an agent's model calls on to its real provider."""
 
-import os
 from collections.abc import Iterator
 from functools import cache
 
 import httpx
 
 from askgate.harness.endpoints.server import Request, Response, json_response
+from askgate.llm.claude_login import users_login
 from askgate.llm.http_client import agents_proxy, client_for
 
 _NOT_PASSED_ON = ("host", "connection", "content-length", "accept-encoding", "content-encoding")
@@ -15,12 +15,13 @@ _TIMEOUT = httpx.Timeout(600, connect=30)
 
 class Proxy:
     def __init__(self) -> None:
-        self._upstream = (os.environ.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com").rstrip("/")
+        login = users_login()
+        self._upstream, self._environment = login.endpoint, frozenset(login.variables.items())
 
     def respond(self, request: Request) -> Response:
         headers, url = _passed_on(request.headers), self._upstream + request.path
         try:
-            client = _client(self._upstream)
+            client = _client(self._upstream, self._environment)
             outgoing = client.build_request(
                 request.method, url, headers=headers, content=request.body, timeout=_TIMEOUT
             )
@@ -32,9 +33,9 @@ class Proxy:
 
 
 @cache
-def _client(upstream: str) -> httpx.Client:
-    url = httpx.URL(upstream)
-    return client_for(url, agents_proxy(url))
+def _client(upstream: str, variables: frozenset[tuple[str, str]]) -> httpx.Client:
+    url, environment = httpx.URL(upstream), dict(variables)
+    return client_for(url, agents_proxy(url, environment), environment)
 
 
 def _passed_on(headers: dict[str, str]) -> dict[str, str]:

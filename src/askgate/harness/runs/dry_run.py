@@ -9,12 +9,16 @@ from askgate.harness.agents.factory import check_installed
 from askgate.harness.deciders import settings
 from askgate.harness.deciders.directory.layout import GateDirectory
 from askgate.harness.deciders.fallback import FallbackChoice
+from askgate.harness.runs.exposure import outside_the_sandbox
 from askgate.harness.spec import RunSpec
 from askgate.support.posix import is_held
 
 
 def check_start(specs: Iterable[RunSpec], fallback: FallbackChoice, runs_root: Path) -> list[str]:
-    """Returns a warning for each agent that is missing. That is no error, since a plan can be checked anywhere."""
+    """Returns the lines to show: what would run outside the sandbox, and a warning for each agent that is missing.
+
+    That is no error, since a plan can be checked anywhere.
+    """
     if not _can_be_a_folder(runs_root):
         raise RunError(f"cannot make a run folder in {runs_root}", "Name another place: askgate --run-dir PATH ...")
     settings.background_wait_s()
@@ -22,7 +26,10 @@ def check_start(specs: Iterable[RunSpec], fallback: FallbackChoice, runs_root: P
         settings.seconds("CMD_TIMEOUT_MS", 1)
     if fallback.decider_dir is not None:
         _check_gate_directory(fallback.decider_dir)
-    return list(_missing_agents({spec.agent_name: spec for spec in specs}.values()))
+    specs = list(specs)
+    exposed = [f"  {thing}" for thing in outside_the_sandbox(specs, fallback)]
+    heading = "Outside the sandbox:" if exposed else "Outside the sandbox: nothing."
+    return [heading, *exposed, *_missing_agents({spec.agent_name: spec for spec in specs}.values())]
 
 
 def _check_gate_directory(path: Path) -> None:

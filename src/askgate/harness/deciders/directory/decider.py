@@ -61,6 +61,7 @@ class DirectoryDecider:
         try:
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self._files.is_used():
+                _keep_others_out(path)
                 return posix.hold(self._files.owner, self._signature)
         except OSError as error:
             if not os.path.exists(self._files.owner):
@@ -137,3 +138,13 @@ class DirectoryDecider:
 
 def _unfinished(data: bytes) -> bool:
     return len(data) <= MAX_REPLY_BYTES and is_cut_short(data.decode("utf-8-sig", "ignore"))
+
+
+def _keep_others_out(path: Path) -> None:
+    """Whoever can write to the folder can answer a gate."""
+    found = path.stat()
+    is_shared = found.st_mode & 0o022
+    if found.st_uid != os.geteuid() or (is_shared and os.listdir(path)):
+        raise UsageError(f"other users can write to {path}, and so could answer gates", _FRESH)
+    if is_shared:
+        path.chmod(0o700)
