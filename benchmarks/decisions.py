@@ -8,7 +8,7 @@ import json
 import sys
 from pathlib import Path
 
-from askgate.sensor.hooks.chat_replies import changes_the_subject
+from askgate.prose.replies import changes_the_subject
 from askgate.sensor.hooks.one_off_questions import is_one_off
 
 if __name__ == "__main__":

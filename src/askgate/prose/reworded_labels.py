@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from askgate.gates.labels import bare, fold
 from askgate.gates.types import Question
-from askgate.prose.similarity import Words
+from askgate.prose.words import Words
 
 _MARGIN = 0.15  # The closest label must score this much more than the next.
 _LEAST_LABEL_OVERLAP = 0.5

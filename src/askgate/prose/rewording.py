@@ -10,7 +10,7 @@ from askgate.gates.labels import fold
 from askgate.gates.types import Question
 from askgate.prose.reworded_labels import CHANGES_THE_MEANING, counterpart, is_opposite_way, label_words
 from askgate.prose.sentences import phrases
-from askgate.prose.similarity import QuestionText, Words, says_the_same
+from askgate.prose.words import QuestionText, Words, says_the_same
 
 _LEAST_SHARED_OPTIONS = 0.5
 _YES_OR_NO = ("yes", "no")

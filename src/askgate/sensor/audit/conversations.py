@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from operator import itemgetter
 from pathlib import Path
 
+from askgate.prose.replies import changes_the_subject
 from askgate.sensor.audit.places import transcripts_in
-from askgate.sensor.hooks.chat_replies import changes_the_subject
 from askgate.sensor.notes import Asked, Assumption
 from askgate.sensor.review import Review
 from askgate.transcripts.reader import Transcript

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import msgspec
 
-from askgate.prose.similarity import QuestionText, same_question
+from askgate.prose.words import QuestionText, same_question
 from askgate.sensor.audit.conversations import PastConversation
 from askgate.sensor.notes import Asked
 

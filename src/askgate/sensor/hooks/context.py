@@ -2,7 +2,7 @@
 
 import os
 
-from askgate.sensor.hooks.chat_replies import (
+from askgate.prose.replies import (
     answers_needed,
     changes_the_subject,
     count_parts,

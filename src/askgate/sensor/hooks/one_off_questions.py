@@ -1,7 +1,7 @@
 """Questions such as "Go on?" and "Commit now?". Their answers apply only once, so they are not recalled later."""
 
 from askgate.prose.sentences import Sentence, phrases, sentences
-from askgate.prose.similarity import Words
+from askgate.prose.words import Words
 
 _PROGRESS = phrases(
     "look good, looks good, look right, look ok*, sound good, sounds good, sound right, make sense, is that ok*, "

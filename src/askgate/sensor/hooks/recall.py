@@ -3,7 +3,7 @@
 import json
 
 from askgate.prose.sentences import sentences, words_in
-from askgate.prose.similarity import Words, same_question
+from askgate.prose.words import Words, same_question
 from askgate.sensor.hooks.one_off_questions import is_one_off
 from askgate.sensor.ledger.decisions import Decision, DecisionLog
 from askgate.sensor.ledger.entry import CHAT

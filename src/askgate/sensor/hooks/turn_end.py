@@ -87,7 +87,7 @@ class TurnEnd:
         project = self._event.projects[0]
         if not waiting or not os.path.isdir(decisions_folder(project)):
             return []
-        from askgate.sensor.hooks.chat_replies import split_questions
+        from askgate.prose.replies import split_questions
         from askgate.sensor.hooks.recall import for_the_user
         from askgate.sensor.ledger.decisions import DecisionLog
 
@@ -100,8 +100,8 @@ def _without_the_awaited(items: list[OpenItem], waiting: str) -> list[OpenItem]:
     """Leaves out the question that the turn ended on: the user sees it. If they ignore it, they are warned later."""
     if not (items and waiting):
         return items
-    from askgate.prose.similarity import same_question
-    from askgate.sensor.hooks.chat_replies import split_questions
+    from askgate.prose.replies import split_questions
+    from askgate.prose.words import same_question
 
     asked = {waiting, *split_questions(waiting)}
     awaited = [item for item in items[:20] if any(same_question(item.entry["question"], one) for one in asked)]

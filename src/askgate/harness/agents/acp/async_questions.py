@@ -19,7 +19,7 @@ from askgate.harness.agents.acp.tool_calls import AcpCall
 from askgate.harness.agents.acp.updates import UpdateReader
 from askgate.harness.agents.protocol import Emit
 from askgate.prose.endings import waiting_question
-from askgate.prose.similarity import QuestionText, Words
+from askgate.prose.words import QuestionText, Words
 from askgate.support.text import one_line
 
 _DELIVERY_LAG_S = 20.0  # How long an idle Codex gets to take up an answer.

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from askgate.prose.sentences import phrases, sentences
-from askgate.prose.similarity import Words
+from askgate.prose.words import Words
 
 _SETS_ASIDE = phrases(
     "never mind, nevermind, forget it, forget that, forget about, unrelated, by the way, btw, different question, "
