@@ -8,8 +8,9 @@ import json
 import sys
 from pathlib import Path
 
-from askgate.prose.replies import changes_the_subject
 from askgate.sensor.hooks.one_off_questions import is_one_off
+
+from askgate.prose import changes_the_subject
 
 if __name__ == "__main__":
     pairs = map(json.loads, Path(sys.argv[1], "rewordings.jsonl").read_text().splitlines())

@@ -13,7 +13,7 @@ from askgate.gates.types import QuestionGate
 from askgate.gates.wire import questions_from_json
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.rules import Pin, Rule
-from askgate.prose.endings import ending_of
+from askgate.prose import ending_of
 
 
 def rows(path):

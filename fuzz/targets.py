@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from askgate import prose
 from askgate.cli.hook_entry import projects_around
 from askgate.errors import UnansweredError, UsageError
 from askgate.gates.describe import describe_answer, describe_gate
@@ -34,7 +35,6 @@ from askgate.harness.report.footer import footer
 from askgate.harness.report.html.rendering import render
 from askgate.harness.runs.pins import pin_arguments
 from askgate.harness.runs.summary import LogSummary
-from askgate.prose.endings import waiting_question
 from askgate.sensor import hosts
 from askgate.sensor.audit.conversations import History
 from askgate.sensor.audit.dialogue import read_dialogue
@@ -54,7 +54,7 @@ from fuzz.suite_samples import SUITE_FILES
 
 def stream(data):
     """A JSON list stands for its items, one a line."""
-    lines, reader, log = data.decode(errors="replace").split("\n"), ClaudeStream(lambda *_: True), []
+    lines, reader, log = data.decode(errors="replace").split("\n"), ClaudeStream(prose, lambda *_: True), []
     with suppress(ValueError, TypeError, RecursionError):
         lines = [json.dumps(line) for line in json.loads(data)]
     with suppress(ProtocolError):
@@ -71,7 +71,7 @@ def stream(data):
 def _reaction(event):
     """What a run with `--on-unanswered first` does."""
     if isinstance(event, events.TurnEnded):
-        waiting_question(event.text)
+        prose.waiting_question(event.text)
     if isinstance(event, events.GateOpened):
         ask = Ask(gate := event.gate, "run", "", None)
         json_line(ask.request).encode()

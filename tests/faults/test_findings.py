@@ -12,6 +12,7 @@ from textwrap import dedent
 import pytest
 from msgspec.structs import replace
 
+from askgate import prose
 from askgate.errors import RunError, UnansweredError
 from askgate.gates.types import Question, QuestionGate
 from askgate.harness import events
@@ -115,7 +116,7 @@ def test_two_questions_with_one_text_never_share_an_answer():
     questions = [{"question": "Which?", "options": [{"label": label}]} for label in "AB"]
     request = {"subtype": "can_use_tool", "tool_name": "AskUserQuestion", "input": {"questions": questions}}
     with pytest.raises(ProtocolError, match="same text"):
-        ClaudeStream().read(json.dumps({"type": "control_request", "request_id": "r", "request": request}))
+        ClaudeStream(prose).read(json.dumps({"type": "control_request", "request_id": "r", "request": request}))
     fields = {key: {"title": "Which?", "_meta": {"codex": {"isOther": True}}} for key in "ab"}
     assert asked_in_form(None, {"requestedSchema": {"properties": fields}}) is None  # It stays a form of two fields.
 

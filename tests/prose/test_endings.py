@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from askgate.prose.endings import ending_of, waiting_question
+from askgate.prose import ending_of, waiting_question
 
 
 @pytest.mark.parametrize(

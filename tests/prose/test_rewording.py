@@ -5,9 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from askgate.gates.types import Option, Question
-from askgate.prose.reworded_labels import counterpart
-from askgate.prose.rewording import compare_questions
-from askgate.prose.words import same_question
+from askgate.prose import compare_questions, counterpart, same_question
 
 FORMATS, YES_NO, DATABASES = ("PDF", "Markdown", "HTML"), ("Yes", "No"), ("Postgres", "SQLite")
 

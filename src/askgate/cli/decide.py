@@ -15,7 +15,7 @@ from askgate.harness.deciders.fallback import FallbackChoice, open_fallback, wit
 from askgate.harness.deciders.protocol import Ask, Decision, Unattended
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.spec import RunSpec
-from askgate.prose.endings import ending_of
+from askgate.prose import ending_of
 from askgate.support.files import read_text
 from askgate.support.json_text import parse_json
 from askgate.support.posix import wait_ready

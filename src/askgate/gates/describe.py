@@ -62,5 +62,5 @@ def as_message(gate: QuestionGate) -> str:
     lines = []
     for question in gate.questions:
         lines += ["", question.text]
-        lines += [f"- {one.label}: {one.description}".removesuffix(": ") for one in question.options]
+        lines += [f"- {option.label}: {option.description}".removesuffix(": ") for option in question.options]
     return "\n".join(lines[1:])

@@ -93,7 +93,7 @@ def _picks(question: Question, value: object, shorthand: bool) -> tuple[Pick, ..
         values: Sequence[object] = value if isinstance(value, list) else [value]
         if not values:
             raise InvalidReply("nothing is selected")
-        return tuple(dict.fromkeys(_pick(question, one, shorthand) for one in values))
+        return tuple(dict.fromkeys(_pick(question, item, shorthand) for item in values))
     except InvalidReply as error:
         raise type(error)(f"{one_line(question.text)!r}: {error.message}", error.hint) from None
 

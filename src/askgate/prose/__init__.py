@@ -1,1 +1,48 @@
-"""The rules that read English."""
+"""The rules that read English. Other packages use only the names here.
+
+No model takes part and nothing does I/O, so hooks can use all of it.
+"""
+
+from askgate.prose.assumptions import assumptions_in, without_own_decisions
+from askgate.prose.endings import Ending, EndingKind, ending_of, waiting_question
+from askgate.prose.questions import (
+    answers_needed,
+    count_questions,
+    goes_on_alone,
+    is_one_off,
+    passing_questions,
+    question_waited_on,
+    split_questions,
+    with_choices,
+)
+from askgate.prose.replies import changes_the_subject, count_parts, leaves_unanswered
+from askgate.prose.rewording import Likeness, compare_questions, compare_with_open, counterpart, is_exact
+from askgate.prose.words import keywords, same_question, share_a_topic
+
+__all__ = [
+    "Ending",
+    "EndingKind",
+    "Likeness",
+    "answers_needed",
+    "assumptions_in",
+    "changes_the_subject",
+    "compare_questions",
+    "compare_with_open",
+    "count_parts",
+    "count_questions",
+    "counterpart",
+    "ending_of",
+    "goes_on_alone",
+    "is_exact",
+    "is_one_off",
+    "keywords",
+    "leaves_unanswered",
+    "passing_questions",
+    "question_waited_on",
+    "same_question",
+    "share_a_topic",
+    "split_questions",
+    "waiting_question",
+    "with_choices",
+    "without_own_decisions",
+]

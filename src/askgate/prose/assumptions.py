@@ -1,10 +1,8 @@
 """Finding the sentences in which an agent says that it took something for granted."""
 
-from __future__ import annotations
-
 import re
 
-from askgate.prose.statements import SPEAKER, Statement, statements
+from askgate.prose.sentences import SPEAKER, Sentence, own_sentences, phrases, sentences
 
 # For speed, a text without any of these is skipped. Some lack their first letter, to match a capital too.
 _CUES = (
@@ -28,7 +26,7 @@ _NOT_TOLD = (
     r"|(?:n't|\bnot|\bno .{0,40}) specified|\bunspecified|\bsilent on"
 )
 _CHOSE = r"\bso " + SPEAKER + r"|, " + SPEAKER + r"(?:\w+ed|\w+ing|go|went|use|chose|pick|default|set|kept|made|left)\b"
-_ASKS_INSTEAD = r"\b(?:ask|check|look|wait|stop|need|can't|cannot|won't)"
+_ASKS_INSTEAD = phrases("ask*, check*, look*, wait*, stop*, need*, can't, cannot, won't")
 _NO_CHOICE = "|".join(
     (
         r"\b(?:if|when|whether|before|than) i assume|\bassumed? (?:you'll|you'd|you know|too much|nothing)",
@@ -41,46 +39,66 @@ _CHECKS = (
     r"\b(?:let me|i'll|i need to|i should) (?:\w+[ -])?(?:verify|confirm|check (?:that|it|this|to))"
     r"|^let(?: me|'s) (?:take a |have a )?(?:look|check|see|find out)\W*$"
 )
-_SETTLED = (
-    r"\b(?:wrong(?:ly)?|incorrect(?:ly)?|mistaken(?:ly)?|my mistake|turn(?:s|ed) out|in fact|is actually"
-    r"|confirm(?:s|ed)|verified|was right|was correct|sorry|apologies)\b"
+_SETTLED = phrases(
+    "wrong, wrongly, incorrect, incorrectly, mistaken, mistakenly, my mistake, turns out, turned out, in fact,"
+    "is actually, confirms, confirmed, verified, was right, was correct, sorry, apologies"
 )
 _STILL_OPEN = r"\bif\b|(?:not|n't) (?:yet |been )?(?:confirmed|verified)"
 _HEADING = r"(?:\w+ ){0,2}assumptions?(?: (?:that )?(?:i )?made)?|(?:what )?i assumed(?: the following)?"
 
+_OWN_DECISION = phrases(
+    "i assum*, i've assumed, i'm assuming, i'll assume, i'll use, i used, i chose, i picked, i went with"
+)
+_OPEN_QUESTION = phrases("what*, which, who*, where, when, how")
+_LOOKS_BACK = phrases("instead, prefer*, rather, one, think")
+
 
 def assumptions_in(text: str) -> list[str]:
-    """Without those that the agent corrects, or sets out to check."""
+    """The sentences that state an assumption, without those that the agent corrects or sets out to check."""
     if not _has_a_cue(text):
         return []
     found = []
     is_listing = False
-    said = statements(text)
+    said = own_sentences(text)
     for index, sentence in enumerate(said):
         is_listing = is_listing and sentence.is_listed
         if is_listing:
-            if sentence.line != said[index - 1].line and not sentence.words.startswith(("none", "n/a")):
-                found.append(sentence.text)
-        elif not _has_a_cue(sentence.words):
+            if sentence.line != said[index - 1].line and not sentence.plain.startswith(("none", "n/a")):
+                found.append(sentence.quotation)
+        elif not _has_a_cue(sentence.plain):
             continue
-        elif re.fullmatch(_HEADING, sentence.words.rstrip(": ")):
+        elif re.fullmatch(_HEADING, sentence.plain.rstrip(": ")):
             is_listing = True
         elif _assumes(sentence) and not any(map(_retracts, said[index : index + 2])):
-            found.append(sentence.text)
+            found.append(sentence.quotation)
     return found
+
+
+def without_own_decisions(text: str) -> str:
+    """A question without the assumptions before it, unless it asks about them.
+
+    After "I assumed the US region.", "Is that right?" asks for the region, but "Who reads it?" does not.
+    """
+    said = sentences(text)
+    kept = [sentence for sentence in said if sentence.is_question or not sentence.starts_with(_OWN_DECISION)]
+    asks_another_thing = any(
+        sentence.is_question and sentence.starts_with(_OPEN_QUESTION) and not sentence.has(_LOOKS_BACK)
+        for sentence in kept
+    )
+    return "\n".join(sentence.text for sentence in kept) if asks_another_thing and len(kept) < len(said) else text
 
 
 def _has_a_cue(text: str) -> bool:
     return any(cue in text for cue in _CUES)
 
 
-def _assumes(sentence: Statement) -> bool:
+def _assumes(sentence: Sentence) -> bool:
     if sentence.is_question:
         return False
-    if sentence.has(_ASSUMES):
-        return not sentence.has(_NO_CHOICE)
-    return sentence.has(_NOT_TOLD) and sentence.has(_CHOSE) and not sentence.has(_ASKS_INSTEAD)
+    if sentence.matches(_ASSUMES):
+        return not sentence.matches(_NO_CHOICE)
+    return sentence.matches(_NOT_TOLD) and sentence.matches(_CHOSE) and not sentence.has(_ASKS_INSTEAD)
 
 
-def _retracts(sentence: Statement) -> bool:
-    return sentence.has(_CHECKS) or (sentence.has(_SETTLED) and not sentence.has(_STILL_OPEN))
+def _retracts(sentence: Sentence) -> bool:
+    return sentence.matches(_CHECKS) or (sentence.has(_SETTLED) and not sentence.matches(_STILL_OPEN))

@@ -1,22 +1,15 @@
 """How a turn's last message ends: it waits for a reply, it offers more, or it asks nothing.
 
 Each sentence near the end is read by itself, then against what stands before and after it. The phrases are English,
-so a question in another language waits. Hooks import this.
+so a question in another language waits.
 """
 
-from __future__ import annotations
-
 from itertools import pairwise
+from typing import Literal, NamedTuple
 
-from askgate.prose.offers import GO_AHEAD, is_finished, is_optional, opens_a_choice
-from askgate.prose.requests import is_request, reports_back
 from askgate.prose.sentences import Sentence, masked, phrases, sentences
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Literal
-
-    EndingKind = Literal["waits", "offers", "none"]
+EndingKind = Literal["waits", "offers", "none"]
 
 _TAIL_CHARS = 4000
 _MOST_REMARKS = 600  # Characters, not counting lists. A question with more text after it is not the ending.
@@ -55,15 +48,75 @@ _OWN_ANSWER = phrases("yes, no, because, not, it was, it is, it did, it does, it
 _FOR_OTHERS = phrases("questions to raise, questions to ask, questions to put")
 _FOR_THE_READER = phrases("you*, need*, before, but, open, few, confirm*, clarif*, decid*")
 
+# Whether a question only offers more.
+_SIGN_OFF = phrases(
+    "anything else, something else, what else, any questions, any other questions, any more questions,"
+    "any further questions, does that help, does this help, need anything, have questions"
+)
+_OFFER = phrases(
+    "would you like, want me to, do you want any, need any, need more, need help, is there anything, want a,"
+    "should i also, shall i also, should i add any*, shall i add any*, want to, let me know what, let me know whether"
+)
+_EXTRA = phrases(
+    "also, too, as well, while i'm at it, follow up, later, leave that to you, leave it to you, explain, elaborate,"
+    "more detail*, any specific"
+)
+_WRAP_UP = phrases("commit, push, open a pr, open a pull request")  # Only finished work is offered these.
+_AFTERTHOUGHT = phrases("adjust*, tweak*, revise, refine, expand, change*, anything")
+_GO_AHEAD = phrases(
+    "proceed*, continue, go ahead, keep going, move on, start, begin, before i, before we, look right, look good,"
+    "looks good, get started, apply, implement it, implement this, execute, run it, like to use, want to use,"
+    "you approve, you confirm, else should"
+)
+_CHOICE = phrases("which, what, where, how, or")
+_ALTERNATIVE = phrases("alternatively, or")
+_FINISHED = phrases(
+    "done, finished, complete, completed, created, wrote, written, saved, updated, added, fixed, generated, all set,"
+    "is ready, are ready, pushed, committed, merged, implemented, removed, passes, pass, passing, passed, full report,"
+    "refactored, renamed, deployed"
+)
+_UNFINISHED = phrases(
+    "haven't, hasn't, couldn't, have not, has not, could not, not yet, unclear, not sure, unsure, still needed"
+)
 
-class Ending:
-    """`question` runs from what is asked to the message's end, so that it holds the choices. Empty for `none`."""
+# Requests for a reply that have no question mark.
+_REPLY_VERBS = phrases(
+    "choose, pick, confirm, specify, provide, clarify, tell me, reply, respond, approve, advise, decide, describe,"
+    "send me, give me, point me, let me know"
+)
+_VERBS_OR_NOUNS = phrases("select, answer, share, upload, paste")  # As in "Upload complete".
+_OBJECTS = phrases("a, an, the, your, one, it, them, this, these, any, each, all, which, what, from, with, or, x*")
+_OPENERS = phrases("please, kindly, just, now, go ahead and, to get started, to start, to begin")
+_REQUEST = phrases(
+    "let me know which, let me know what, let me know whether, let me know your, let me know when, let me know once,"
+    "let me know how, let me know where, let me know and, tell me which, tell me what, tell me whether, tell me your,"
+    "tell me when, tell me how, tell me where, tell me about, then tell me, reply with, to confirm type,"
+    "i need to know, i need you to, i need your, i'll need your, need from you, need your input, needs your,"
+    "standing by, it's your call, your go ahead, your approval, your confirmation, when you are ready,"
+    "when you're ready, ready when you are, ready for your, until you confirm, until you approve, until i hear,"
+    "if you approve, if you confirm, if this looks good, if that looks good, approval required before"
+)
+_NOT_A_REQUEST = phrases("per your, thanks for your, thank you for your, will reply")
+_WAITS_FOR_YOU = phrases("waiting for you*, waiting on you*, wait for you*, awaiting your, await your")
+_WAITS = phrases("waiting, awaiting, i'm waiting, i'm awaiting, i am waiting, i'll wait, i will wait")
+_CONSENT = phrases("approval, confirmation, instructions, go ahead")
+_NEEDS = phrases("i need, i'll need, i still need, i just need")
+_AMOUNTS = phrases("a, an, the, more, some, one, two, three")
+_BLOCKED = phrases("i can't continue, i cannot continue, i can't proceed, i cannot proceed")
+_PROMISE = phrases("i'll, and i will, and i can, then i can, and we'll, so i can, so that i can, so we can")
+_COMMAND = phrases(
+    "please, type, say, just say, run, try, enter, send, drop the, give me, once you, once you've, after you"
+)
+_SAYS_A_WORD = phrases("type, say, enter, write")
+_PURPOSE = phrases("to confirm, to proceed, to continue, to approve, to start, yes, approved")
+_EXPLAINS_USAGE = phrases("in, into, at, to see, to view, to list, to open")
 
-    __slots__ = ("kind", "question")
 
-    def __init__(self, kind: EndingKind, question: str = "") -> None:
-        self.kind = kind
-        self.question = question
+class Ending(NamedTuple):
+    """How a message ends."""
+
+    kind: EndingKind
+    question: str = ""  # From what is asked to the message's end, so that it holds the choices. Empty for `none`.
 
 
 def ending_of(message: str) -> Ending:
@@ -72,11 +125,15 @@ def ending_of(message: str) -> Ending:
     first_lines: dict[EndingKind, int] = {}
     for index in _closing_part(said):
         first_lines.setdefault(_classify(said[index], said[:index], said[index + 1 :]), said[index].line)
-    for one, following in pairwise(said):  # Options can be of any length.
-        if one.is_question and one.has(_DIRECTED) and following.starts_with(phrases("option")):
-            first_lines.setdefault("waits", one.line)
+    for sentence, following in pairwise(said):  # Options can be of any length.
+        if sentence.is_question and sentence.has(_DIRECTED) and following.starts_with(phrases("option")):
+            first_lines.setdefault("waits", sentence.line)
     if first_lines.keys() <= {"none"}:  # A question to the user counts at least as an offer, however early.
-        earlier = (one for one in said if one.is_question and one.has(_DIRECTED) and not one.is_heading)
+        earlier = (
+            sentence
+            for sentence in said
+            if sentence.is_question and sentence.has(_DIRECTED) and not sentence.is_heading
+        )
         if first := next(earlier, None):
             first_lines["offers"] = first.line
     kinds: tuple[EndingKind, ...] = ("waits", "offers")
@@ -94,8 +151,12 @@ def waiting_question(message: str) -> str | None:
 
 def _own_words(message: str) -> list[Sentence]:
     """The sentences near the end. A quotation counts only if it stands alone or is announced as the question."""
-    said = [one for one in sentences(masked(message)[-_TAIL_CHARS:]) if one.words.strip() or one.is_question]
-    unquoted = [one for one in said if one.words.strip("x ")]
+    said = [
+        sentence
+        for sentence in sentences(masked(message)[-_TAIL_CHARS:])
+        if sentence.words.strip() or sentence.is_question
+    ]
+    unquoted = [sentence for sentence in said if sentence.words.strip("x ")]
     if unquoted and not unquoted[-1].has(_ANNOUNCES_A_QUESTION):
         return said
     without_quotes = message.translate(str.maketrans('>"“”', "    "))
@@ -113,15 +174,15 @@ def _closing_part(said: list[Sentence]) -> range:
 
 def _classify(sentence: Sentence, before: list[Sentence], after: list[Sentence]) -> EndingKind:
     lacks_its_mark = sentence.starts_with(_OPENS_A_QUESTION) and not (sentence.is_listed or sentence.is_heading)
-    if sentence.is_question or lacks_its_mark or opens_a_choice(sentence, after):
+    if sentence.is_question or lacks_its_mark or _opens_a_choice(sentence, after):
         return _classify_question(sentence, before, after)
-    if is_request(sentence) or _is_a_prompt(sentence, after):
-        is_conditional = sentence.has(_CONDITION) and not reports_back(sentence)
-        can_be_ignored = is_conditional or is_optional(sentence, before, after)
-        return "offers" if can_be_ignored and not sentence.has(GO_AHEAD) else "waits"
+    if _is_request(sentence) or _is_a_prompt(sentence, after):
+        is_conditional = sentence.has(_CONDITION) and not _reports_back(sentence)
+        can_be_ignored = is_conditional or _is_optional(sentence, before, after)
+        return "offers" if can_be_ignored and not sentence.has(_GO_AHEAD) else "waits"
     if sentence.has(_INVITATION) and not sentence.is_listed:
         return "waits" if sentence.has(phrases("before i, before we")) else "offers"
-    if sentence.has(_PLEASE_IN_OTHER_LANGUAGES) and all(one.is_listed for one in after):
+    if sentence.has(_PLEASE_IN_OTHER_LANGUAGES) and all(choice.is_listed for choice in after):
         return "offers"
     return "none"
 
@@ -133,24 +194,26 @@ def _is_a_prompt(sentence: Sentence, after: list[Sentence]) -> bool:
 
 
 def _classify_question(question: Sentence, before: list[Sentence], after: list[Sentence]) -> EndingKind:
-    remarks = [one for one in after if not one.is_question and (one.line == question.line or not one.is_listed)]
+    remarks = [
+        later for later in after if not later.is_question and (later.line == question.line or not later.is_listed)
+    ]
     if question.is_listed and " | " in question.text and len(question.text.rpartition("|")[2].split()) < 3:
         return "none"  # It heads a table's column, as "Match?" does.
     if question.is_listed and (lead_in := _lead_in(before)):
-        if opens_a_choice(lead_in, [question]):
+        if _opens_a_choice(lead_in, [question]):
             return "none"  # It is an option of the question above the list.
-        if not lead_in.has(_FOR_THE_READER) and (is_finished([lead_in]) or lead_in.has(_FOR_OTHERS)):
+        if not lead_in.has(_FOR_THE_READER) and (_is_finished([lead_in]) or lead_in.has(_FOR_OTHERS)):
             return "none"  # The questions are what the agent produced, such as a quiz.
     if question.words in phrases("what changed, what happened") and after:
         return "none"  # It serves as a heading.
     if remarks and not _stays_open(question, remarks):
         is_rhetorical = question.is_heading or question.is_listed or _sounds_rhetorical(question)
         return "none" if is_rhetorical or remarks[0].starts_with(_OWN_ANSWER) else "offers"
-    return "offers" if is_optional(question, before, after) else "waits"
+    return "offers" if _is_optional(question, before, after) else "waits"
 
 
 def _lead_in(before: list[Sentence]) -> Sentence | None:
-    return next((one for one in reversed(before) if not one.is_listed), None)
+    return next((sentence for sentence in reversed(before) if not sentence.is_listed), None)
 
 
 def _stays_open(question: Sentence, remarks: list[Sentence]) -> bool:
@@ -160,7 +223,7 @@ def _stays_open(question: Sentence, remarks: list[Sentence]) -> bool:
     if sums_up or (first.starts_with(_OWN_ANSWER) and not question.has(_DIRECTED)):
         return False
     is_english = question.has(_ENGLISH)
-    is_the_end = len(remarks) <= 2 and not is_finished(remarks)
+    is_the_end = len(remarks) <= 2 and not _is_finished(remarks)
     if question.is_heading:
         return is_the_end and (question.has(phrases("question, do you, would you")) or not is_english)
     if question.has(_DIRECTED):
@@ -174,3 +237,68 @@ def _stays_open(question: Sentence, remarks: list[Sentence]) -> bool:
 def _sounds_rhetorical(question: Sentence) -> bool:
     is_a_fragment = question.starts_with(phrases("the")) and len(question.words.split()) <= 4  # "The result?"
     return is_a_fragment or question.starts_with(_OPENS_RHETORIC)
+
+
+def _is_optional(asked: Sentence, before: list[Sentence], after: list[Sentence]) -> bool:
+    if asked.has(_GO_AHEAD) or (asked.starts_with(_CHOICE) and not asked.has(_SIGN_OFF)):
+        return False
+    if asked.has(_SIGN_OFF):
+        return not asked.has(phrases("or something else"))
+    if not asked.has(_OFFER):
+        return False
+    if asked.has(_EXTRA):
+        return not asked.has(phrases("or skip"))
+    if _opens_a_choice(asked, after):
+        return _is_finished(before[-2:]) and not any(sentence.is_listed for sentence in before[-2:])
+    if " or " in asked.words.replace(" and or ", " ") or any(later.starts_with(_ALTERNATIVE) for later in after):
+        return asked.has(_AFTERTHOUGHT) and _is_finished(before)
+    return asked.has(_WRAP_UP) or _is_finished(before)
+
+
+def _is_finished(said: list[Sentence]) -> bool:
+    return any(sentence.has(_FINISHED) for sentence in said) and not any(sentence.has(_UNFINISHED) for sentence in said)
+
+
+def _opens_a_choice(sentence: Sentence, after: list[Sentence]) -> bool:
+    """As "Do you want me to:" does, above a list."""
+    leads_in = sentence.text.rstrip("* ").endswith(":") and bool(after) and after[0].is_listed
+    return leads_in and sentence.has(phrases("would you, do you, want me to, should i, shall i, should we"))
+
+
+def _is_request(sentence: Sentence) -> bool:
+    if sentence.has(_REQUEST) and not sentence.has(_NOT_A_REQUEST):
+        return True
+    return _says_that_it_waits(sentence) or _tells_to_reply(sentence) or _tells_to_act_first(sentence)
+
+
+def _reports_back(sentence: Sentence) -> bool:
+    """As "Please restart it, and let me know if it works" does."""
+    return sentence.starts_with(phrases("please")) and sentence.has(phrases("and let me know, and tell me"))
+
+
+def _says_that_it_waits(sentence: Sentence) -> bool:
+    if sentence.has(_WAITS_FOR_YOU + _BLOCKED) or (sentence.starts_with(_WAITS) and sentence.has(_CONSENT)):
+        return True
+    needed = [" " + sentence.words.partition(need)[2] for need in _NEEDS if need in sentence.words]
+    return any(what.startswith(_AMOUNTS) or sentence.text.endswith("need:") for what in needed)
+
+
+def _tells_to_reply(sentence: Sentence) -> bool:
+    if any(f" please{verb}" in sentence.words for verb in _REPLY_VERBS + _VERBS_OR_NOUNS):
+        return True
+    words = sentence.words
+    for opener in _OPENERS:
+        words = words[len(opener) - 1 :] if words.startswith(opener) else words
+    if words.startswith(_SAYS_A_WORD):
+        shows_the_word = words.startswith(phrases("type xx*, say xx*")) and not sentence.is_listed  # It is masked.
+        return sentence.has(_PURPOSE) or (shows_the_word and not sentence.has(_EXPLAINS_USAGE))
+    is_a_caption = sentence.text.lstrip("*").startswith("Answer:")
+    if sentence.is_listed or sentence.is_heading or is_a_caption:
+        return False
+    after_the_verb = words[words.find(" ", 1) :]
+    return words.startswith(_REPLY_VERBS) or (words.startswith(_VERBS_OR_NOUNS) and after_the_verb.startswith(_OBJECTS))
+
+
+def _tells_to_act_first(sentence: Sentence) -> bool:
+    """As "Sign in, and I'll check the token" does."""
+    return _reports_back(sentence) or (sentence.starts_with(_COMMAND) and sentence.has(_PROMISE))

@@ -1,10 +1,12 @@
-"""Finding the questions in an agent's prose: one that it waits on, and those that it asks in passing."""
-
-from __future__ import annotations
+"""The questions in an agent's prose: which they are, whom they are for, and whether the agent waits."""
 
 import re
+from itertools import pairwise
+from typing import NamedTuple
 
-from askgate.prose.statements import SPEAKER, Statement, statements
+from askgate.prose.endings import waiting_question
+from askgate.prose.sentences import SPEAKER, Sentence, own_sentences, phrases, sentences
+from askgate.prose.words import Words
 
 _ENDING_CHARS = 2000
 _WAITING_CUES = (
@@ -13,14 +15,20 @@ _WAITING_CUES = (
 )
 
 # What kind of question it is.
-_TO_THE_USER = r"\b(?:(?:do|would|did|are|will|can|could|have) you|you (?:want|prefer|like)|want me to|your prefer)"
+_TO_THE_USER = phrases(
+    "do you*, would you*, did you*, are you*, will you*, can you*, could you*, have you*, you want*, you prefer*,"
+    "you like*, want me to, your prefer*"
+)
 _A_CHOICE = r"\b(?:should|shall|must|(?:can|may) i|ok(?:ay)? (?:to|if)|do we want|is it (?:ok|fine)|be better)\b"
 _ALTERNATIVES = r"^(?!(?:is|are|was|were|does|did|has|have)\b).* or "  # "Is it this or that?" asks for a fact.
 _NOT_ASKED = (
     r"^(?:(?:so|but|and|now|wait|hmm)\W+)*(?:why|how come|what(?:'s| is) (?:going on|wrong|left|next)|what went"
     r"|what if|do you see)\b|\b(?:reads?|says?|asks?|shows?|prompt|message|label|text|story|title)(?: is)?:"
 )
-_INTRODUCES_QUESTIONS = r"\b(?:you|decide|clarify|confirm|unclear|before i|(?:few|open|two|three|quick) questions)\b"
+_INTRODUCES_QUESTIONS = phrases(
+    "you, you'*, decide, clarify, confirm, unclear, before i, before i'*, few questions, open questions,"
+    "two questions, three questions, quick questions"
+)
 
 # What the agent says next.
 _ANSWERS_ITSELF = r"^(?:yes|no|nope|not really|because)\b(?! (?:answer|reply|response|preference|word))"
@@ -36,23 +44,38 @@ _CHOOSES = (
     rf"{SPEAKER}(?:(?:go|going|went|gone|stick|sticking) (?:with|for|ahead)\b|assum|default|pick|cho|opt|proceed|treat)"
     r"|^(?:going|sticking|proceeding|continuing|defaulting|assuming|carrying on)\b|\w it is\.$"
 )
-_FOR_NOW = r"\b(?:for now|in the meantime|meanwhile|for the time being|unless you|until (?:you|i hear)|either way)\b"
+_FOR_NOW = phrases(
+    "for now, in the meantime, meanwhile, for the time being, unless you, unless you'*, until you, until you'*,"
+    "until i hear, either way"
+)
 _GOES_ON = r"\b(?:i'll|i will|i'm \w+ing|i've|i used|i kept|i left)\b|^(?!\w*thing)\w+ing\b"
 _HAS_CHOSEN = rf"{SPEAKER}(?:(?:went|gone) (?:with|for|ahead)|chosen?|picked|opted|defaulted)\b"
-_WAITS = r"\b(?:wait|stop|hold|pause)"
+_WAITS = phrases("wait*, stop*, hold*, pause*")
 _CITES_A_SOURCE = r"^(?:the|our|your) [^,]{1,40} (?:says|states|requires|specifies|shows)\b(?! (?:nothing|no)\b)"
 
-# What the user says next.
-_CARRY_ON = r"(?:(?:ok|okay|just|please)\W+)*(?:continue|go on|carry on|keep going|resume)(?:\W+please)?\W*"
-_ASKS_TO_CARRY_ON = r"\b(?:continue|go on|go ahead|carry on|keep going|resume|proceed)\b"
 
-_COMMON_STEMS = {"shoul", "would", "which", "what", "want", "that", "this", "with", "have", "like", "your", "there"}
+# Whether a question only lists the options of the one before.
+_CONTINUES = r"(?i)\W*(?:or|e\.g|for example|for instance|such as|something like|maybe|perhaps)\b"
+_OPEN_QUESTION = r"(?i)\b(?:which|what|where|when|who|how)\b"
+
+# Whether its answer holds only for this step.
+_PROGRESS = phrases(
+    "look good, looks good, look right, look ok*, sound good, sounds good, sound right, make sense, is that ok*, "
+    "is this ok*, that right, this correct, that correct, are you sure, anything else, any other feedback, "
+    "next step, what next, what's next, do next, move on, move to next, move to the next, are we done, "
+    "you like to do, want me to do, you want to do, work on, help you, did that, did it"
+)
+_GO_AHEAD = phrases(
+    "go on, go ahead, carry on, continue, proceed, keep going, get started, try again, approve, ready to"
+)
+_ROUTINE = phrases("commit, push, merge, run, rerun, retry, apply, start, begin, ready, pr, pull request, deploy, fix")
+_THIS_STEP = phrases("this, these, it, them, that, the tests, the changes, the fix, the plan, again, next")
+_CHOOSING = phrases("which, where, how, what, who, when, or, always, never, every, each, by default")
 
 
-class PassingQuestion:
-    def __init__(self, text: str, *, is_decided: bool) -> None:
-        self.text = text
-        self.is_decided = is_decided  # Whether the agent says that it has chosen for the user.
+class PassingQuestion(NamedTuple):
+    text: str
+    is_decided: bool  # Whether the agent says that it has chosen for the user.
 
 
 def question_waited_on(message: str) -> str | None:
@@ -60,11 +83,9 @@ def question_waited_on(message: str) -> str | None:
     ending = message[-_ENDING_CHARS:].lower()
     if not any(cue in ending for cue in _WAITING_CUES):  # Reading every message closely would be most of the cost.
         return None
-    from askgate.prose.endings import waiting_question
-
     question = waiting_question(message)
     _, mark, remarks = (question or "").rpartition("?")
-    return None if mark and any(one.has(_HAS_CHOSEN) for one in statements(remarks)[:1]) else question
+    return None if mark and any(sentence.matches(_HAS_CHOSEN) for sentence in own_sentences(remarks)[:1]) else question
 
 
 def passing_questions(text: str) -> list[PassingQuestion]:
@@ -72,53 +93,83 @@ def passing_questions(text: str) -> list[PassingQuestion]:
     if "?" not in text:
         return []
     found = []
-    said = statements(text)
+    said = own_sentences(text)
     # Without an introduction, a list of questions is what the agent is writing, such as a quiz.
-    asks_in_lists = any(one.is_listed for one in said) and any(
-        one.has(_INTRODUCES_QUESTIONS) for one in said if not one.is_listed
+    asks_in_lists = any(sentence.is_listed for sentence in said) and any(
+        sentence.has(_INTRODUCES_QUESTIONS) for sentence in said if not sentence.is_listed
     )
-    remarks: list[Statement] = []  # The next two sentences that are not questions.
+    remarks: list[Sentence] = []  # The next two sentences that are not questions.
     for sentence in reversed(said):
         if not sentence.is_question:
             remarks = [sentence, *remarks[:1]]
         elif (
             not sentence.is_label and (asks_in_lists or not sentence.is_listed) and _is_for_the_user(sentence, remarks)
         ):
-            found.append(PassingQuestion(sentence.text, is_decided=any(map(_decides, remarks))))
+            found.append(PassingQuestion(sentence.quotation, is_decided=any(map(_decides, remarks))))
     return found[::-1]
 
 
 def goes_on_alone(text: str) -> bool:
     """Whether the agent says that it chooses for the user."""
-    return any(map(_decides, statements(text)))
+    return any(map(_decides, own_sentences(text)))
 
 
-def leaves_unanswered(question: str, message: str) -> bool:
-    """Whether the user only says "continue", to a question that asks something else."""
-    return bool(re.fullmatch(_CARRY_ON, message.strip().lower())) and not re.search(_ASKS_TO_CARRY_ON, question.lower())
+def split_questions(ending: str) -> list[str]:
+    """Each question by itself, or the whole of a request that has no question mark."""
+    asked = [sentence.text.replace("**", "") for sentence in sentences(ending) if sentence.is_question]
+    return asked[:10] or [ending]
 
 
-def share_a_topic(one: str, other: str) -> bool:
-    """Loose on purpose: a match can only remove a finding, never make one."""
-    return bool(_stems(one) & _stems(other))
+def with_choices(question: str, ending: str) -> str:
+    """The question with the list that followed it, without which a reply such as "2" means nothing."""
+    choices = {sentence.line for sentence in sentences(ending) if sentence.is_listed and not sentence.is_question}
+    lines = (line for number, line in enumerate(ending.split("\n")) if number in choices and line not in question)
+    return "\n".join([question, *lines])
 
 
-def _is_for_the_user(question: Statement, remarks: list[Statement]) -> bool:
+def answers_needed(asked: list[str]) -> int:
+    """How many answers the questions need. "Postgres or SQLite?" after "Which database?" needs none of its own."""
+    return len(asked) - sum(_spells_out(before, question) for before, question in pairwise(asked))
+
+
+def count_questions(text: str) -> int:
+    return sum(sentence.is_question for sentence in own_sentences(text))
+
+
+def is_one_off(question: str) -> bool:
+    """Whether its answer applies only once, as that to "Go on?" or "Commit now?" does."""
+    said = sentences(question)
+    return not said or _is_about_this_step(next((sentence for sentence in said if sentence.is_question), said[-1]))
+
+
+def _is_for_the_user(question: Sentence, remarks: list[Sentence]) -> bool:
     first = remarks[0] if remarks else None
-    if first and (first.has(_ANSWERS_ITSELF) or (first.has(_LOOKS) and not first.has(_CHOOSES))):
+    if first and (first.matches(_ANSWERS_ITSELF) or (first.matches(_LOOKS) and not first.matches(_CHOOSES))):
         return False
-    if question.has(_NOT_ASKED) or (first and first.has(_CITES_A_SOURCE) and not question.has(_TO_THE_USER)):
+    if question.matches(_NOT_ASKED) or (first and first.matches(_CITES_A_SOURCE) and not question.has(_TO_THE_USER)):
         return False
     if question.has(_TO_THE_USER):
         return True
-    if question.has(_A_CHOICE):
-        return not first or first.has(_GOES_ON) or any(map(_decides, remarks))
-    return first is not None and (_decides(first) or (question.has(_ALTERNATIVES) and first.has(_GOES_ON)))
+    if question.matches(_A_CHOICE):
+        return not first or first.matches(_GOES_ON) or any(map(_decides, remarks))
+    return first is not None and (_decides(first) or (question.matches(_ALTERNATIVES) and first.matches(_GOES_ON)))
 
 
-def _decides(sentence: Statement) -> bool:
-    return (sentence.has(_CHOOSES) or sentence.has(_FOR_NOW)) and not sentence.has(_WAITS)
+def _decides(sentence: Sentence) -> bool:
+    return (sentence.matches(_CHOOSES) or sentence.has(_FOR_NOW)) and not sentence.has(_WAITS)
 
 
-def _stems(text: str) -> set[str]:
-    return {word[:5] for word in re.findall(r"\w{4,}", text.lower())} - _COMMON_STEMS
+def _spells_out(before: str, question: str) -> bool:
+    if re.match(_CONTINUES, question):
+        return True
+    return " or " in question and bool(re.search(_OPEN_QUESTION, before)) and not re.match(_OPEN_QUESTION, question)
+
+
+def _is_about_this_step(sentence: Sentence) -> bool:
+    if sentence.has(_PROGRESS):
+        return True
+    if sentence.has(_CHOOSING):
+        return False
+    if sentence.has(_GO_AHEAD) or sentence.words.endswith(" now "):
+        return True
+    return sentence.has(_ROUTINE) and (sentence.has(_THIS_STEP) or len(Words(sentence.text).content) <= 2)

@@ -1,7 +1,6 @@
-"""Whether a message typed in chat replies to the question that the agent's turn ended on. The phrases are English."""
+"""Whether a message typed in chat replies to the question that the agent's turn ended on."""
 
 import re
-from itertools import pairwise
 
 from askgate.prose.sentences import phrases, sentences
 from askgate.prose.words import Words
@@ -26,45 +25,24 @@ _TASKS = phrases(
 )
 _ASKS = phrases("what, what's, why, how, where, when, who, which, can you, could you, would you, is there, do you")
 _NO_CHOICE = phrases("go on, continue, carry on, keep going, thanks, thank you, hi, hello, stop, later, wait, skip")
-_COMMAND = re.compile(r"[/$][A-Za-z][\w:-]*(?:\s|$)|!\S|# ")
-_CONTINUES = re.compile(r"(?i)\W*(?:or|e\.g|for example|for instance|such as|something like|maybe|perhaps)\b")
-_OPEN_QUESTION = re.compile(r"(?i)\b(?:which|what|where|when|who|how)\b")
+_COMMAND = r"[/$][A-Za-z][\w:-]*(?:\s|$)|!\S|# "
+_CARRY_ON = r"(?:(?:ok|okay|just|please)\W+)*(?:continue|go on|carry on|keep going|resume)(?:\W+please)?\W*"
+_ASKS_TO_CARRY_ON = r"\b(?:continue|go on|go ahead|carry on|keep going|resume|proceed)\b"
 _LONGEST_BARE_ANSWER = 6  # In words.
 
 
-def split_questions(ending: str) -> list[str]:
-    """Each question by itself, or the whole of a request that has no question mark."""
-    asked = [one.text.replace("**", "") for one in sentences(ending) if one.is_question]
-    return asked[:10] or [ending]
-
-
-def with_choices(question: str, ending: str) -> str:
-    """A reply such as "2" means nothing without the list that followed the question."""
-    choices = {one.line for one in sentences(ending) if one.is_listed and not one.is_question}
-    lines = (line for number, line in enumerate(ending.split("\n")) if number in choices and line not in question)
-    return "\n".join([question, *lines])
-
-
-def answers_needed(asked: list[str]) -> int:
-    """A question such as "Postgres or SQLite?" after "Which database?" only lists options for the one before."""
-    return len(asked) - sum(_spells_out(before, question) for before, question in pairwise(asked))
-
-
-def _spells_out(before: str, question: str) -> bool:
-    if _CONTINUES.match(question):
-        return True
-    return " or " in question and bool(_OPEN_QUESTION.search(before)) and not _OPEN_QUESTION.match(question)
-
-
 def count_parts(reply: str) -> int:
-    """How many questions it can answer at most."""
+    """How many questions the reply can answer at most."""
     return len([part for part in re.split(r"[\n;,]|\. |\band\b", reply) if re.search(r"[^\W\d]", part)]) or 1
 
 
 def changes_the_subject(ending: str, reply: str) -> bool:
-    """`ending` is the question with its choices. In doubt, only a short reply counts as an answer."""
+    """Whether `reply` leaves the question aside. In doubt, only a short reply counts as an answer.
+
+    `ending` is the question with its choices.
+    """
     said = sentences(reply[:2000])
-    if _COMMAND.match(reply.lstrip()) or not said:
+    if re.match(_COMMAND, reply.lstrip()) or not said:
         return True
     first = said[0]
     while opener := next((word for word in _OPENERS if first.words.startswith(word) and first.words != word), None):
@@ -76,8 +54,13 @@ def changes_the_subject(ending: str, reply: str) -> bool:
     length = len(first.words.split())
     if first.is_question and length > 2:
         return True
-    if Words(ending).content & Words(" ".join(one.text for one in said[:2])).content:
+    if Words(ending).content & Words(" ".join(sentence.text for sentence in said[:2])).content:
         return False
     if first.words in _NO_CHOICE:
         return True
     return (first.starts_with(_TASKS) and length > 1) or length > _LONGEST_BARE_ANSWER
+
+
+def leaves_unanswered(question: str, message: str) -> bool:
+    """Whether the user only says "continue", to a question that asks something else."""
+    return bool(re.fullmatch(_CARRY_ON, message.strip().lower())) and not re.search(_ASKS_TO_CARRY_ON, question.lower())

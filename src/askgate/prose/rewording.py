@@ -1,17 +1,34 @@
-"""Recognising a question that was asked before, when a model has worded it anew.
+"""Recognising a question that was asked before, and its options, when a model has worded them anew.
 
 A wrong answer is far worse than none, so every doubt counts as a difference.
 """
 
-from functools import lru_cache
-from typing import NamedTuple
+from __future__ import annotations
 
-from askgate.gates.labels import fold
-from askgate.gates.types import Question
-from askgate.prose.reworded_labels import CHANGES_THE_MEANING, counterpart, is_opposite_way, label_words
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from askgate.gates.labels import bare, fold
 from askgate.prose.sentences import phrases
 from askgate.prose.words import QuestionText, Words, says_the_same
 
+if TYPE_CHECKING:
+    from askgate.gates.types import Question
+
+_MARGIN = 0.15  # The closest label must score this much more than the next.
+_LEAST_LABEL_OVERLAP = 0.5
+_NUMBERING = r"^(?:option )?\(?(?:[a-f]|\d)[).:]\s+"
+_ASIDE = r"[(:\u2013\u2014]| - "
+_KINDS_OF_THING = Words("file document format mode option approach database version style").content
+_POSSESSIVES = frozenset(("my", "your", "our", "their"))
+_CONJUNCTIONS = frozenset(("and", "but", "then", "or", "plus", "if", "unless", "after", "before", "later"))
+# A rewording may add words, but none of these: each turns a question or a label into another one.
+_DESTROYS = Words("delete drop discard destroy overwrite replace revert reset force forcefully permanently").content
+_LEAVES_OUT = Words("exclude skip disable avoid ignore omit off out dry least worst").content
+_NAMES_ANOTHER = Words("fallback backup secondary alternative another other instead").content
+_CHANGES_THE_MEANING = _DESTROYS | _LEAVES_OUT | _NAMES_ANOTHER
 _LEAST_SHARED_OPTIONS = 0.5
 _YES_OR_NO = ("yes", "no")
 # Labels that any question can have, and that therefore do not identify it.
@@ -23,7 +40,79 @@ _STATES_A_FACT = phrases("do you have, did you, have you, are you using, current
 _OPENS_A_FACT = phrases("is, are, was, were, did, has, have")
 _STATES_A_WISH = phrases("should, shall, want, like, prefer, can i, may i")
 _QUESTION_WORDS = frozenset(("what", "what's", "which", "who", "where", "when", "how"))
+# Words with which a model points to the question that is open, and says what it will do then.
+_REMINDING = Words("let know tell answer reply question above choose option pick select prefer preference wait").content
+_AFTERWARDS = Words("and once then continue proceed ready start").content
 _read = lru_cache(maxsize=20_000)(QuestionText)  # Each pin is compared with each question.
+
+
+def counterpart(label: str, pinned: Question, asked: Question, *, reworded: bool = True) -> str | None:
+    """The offered label that `label` of the pinned question has become, if that is beyond doubt."""
+    for plain in (str, fold, bare, _plain_label):
+        if found := [offered for offered in asked.labels if plain(offered) == plain(label)]:
+            return found[0] if len(found) == 1 else None
+    best = _closest(label, asked.labels) if reworded else None
+    is_mutual = best and _closest(best, list(dict.fromkeys([*pinned.labels, label]))) == label
+    return best if is_mutual else None
+
+
+def _is_opposite_way(this: Words, other: Words) -> bool:
+    """One has `from` where the other has `to` or `into`."""
+    only_in_this, only_in_other = set(this.all) - set(other.all), set(other.all) - set(this.all)
+    if "from" not in only_in_this | only_in_other:
+        return False
+    without_from = other if "from" in only_in_this else this
+    return not {"to", "into"}.isdisjoint(without_from.all[:1] + without_from.all[-1:])
+
+
+@lru_cache(maxsize=20_000)
+def _plain_label(label: str) -> str:
+    return re.sub(_NUMBERING, "", bare(label))
+
+
+@lru_cache(maxsize=20_000)
+def _label_words(label: str) -> Words:
+    return Words(_plain_label(label))
+
+
+def _closest(label: str, labels: list[str]) -> str | None:
+    ranked = sorted(((_label_likeness(label, other), other) for other in labels), reverse=True)
+    if not ranked:
+        return None
+    best, closest = ranked[0]
+    runner_up = ranked[1][0] if len(ranked) > 1 else 0
+    return closest if best >= _LEAST_LABEL_OVERLAP and best - runner_up >= _MARGIN else None
+
+
+@lru_cache(maxsize=20_000)
+def _label_likeness(first: str, second: str) -> float:
+    """0 unless one is the other with words added, and those neither change its meaning nor add a second thing."""
+    this, other = _label_words(first), _label_words(second)
+    changed = this.content ^ other.content
+    is_replaced = this.content - other.content - this.quantities and other.content - this.content - other.quantities
+    possessives = _POSSESSIVES.intersection(this.all), _POSSESSIVES.intersection(other.all)
+    if is_replaced or _is_opposite_way(this, other) or (all(possessives) and possessives[0] != possessives[1]):
+        return 0
+    both_refuse = this.all[:1] == other.all[:1] == ["no"] and changed.isdisjoint(_DESTROYS)
+    if both_refuse and this.negations == other.negations and this.numbers == other.numbers:
+        return this.overlap(other) if this.content and other.content else _LEAST_LABEL_OVERLAP
+    joins_more = _CONJUNCTIONS.intersection(this.all) != _CONJUNCTIONS.intersection(other.all)
+    if this.contradicts(other) or joins_more:
+        return 0
+    if this.all[:1] == other.all[:1] == ["yes"]:
+        return max(this.overlap(other), _LEAST_LABEL_OVERLAP)
+    short, long = sorted((_plain_label(first), _plain_label(second)), key=len)
+    return this.overlap(other) if changed.isdisjoint(_CHANGES_THE_MEANING) and _only_elaborates(short, long) else 0
+
+
+def _only_elaborates(short: str, long: str) -> bool:
+    """`PDF document` is `PDF`, but `Force push` is not `Push`, nor `React Native` `React`."""
+    name, longer = Words(short), Words(long)
+    if name.content == longer.content:
+        return True
+    if name.first != longer.first or long.startswith(f"{short},"):  # A comma may begin a list.
+        return False
+    return len(name.content) > 1 or Words(re.split(_ASIDE, long)[0]).content - _KINDS_OF_THING <= name.content
 
 
 class Likeness(NamedTuple):
@@ -41,29 +130,46 @@ def compare_questions(pinned: Question, asked: Question) -> Likeness:
     shared = _shared_options(pinned, asked)
     if is_exact(pinned, asked):
         return Likeness(1 + shared + (pinned.text == asked.text) + (pinned.labels == asked.labels), None, is_exact=True)
-    one, other = _read(pinned.text), _read(asked.text)
-    score = (one.whole.overlap(other.whole) * 2 + headers[0].overlap(headers[1]) + shared) / 4
+    this, other = _read(pinned.text), _read(asked.text)
+    score = (this.whole.overlap(other.whole) * 2 + headers[0].overlap(headers[1]) + shared) / 4
     similar_header = _same_header(pinned, asked) or (
         headers[0].overlap(headers[1]) >= 0.5 and not headers[0].contradicts(headers[1])
     )
     if shared < _LEAST_SHARED_OPTIONS:
         return Likeness(score, "it offers other options")
-    if difference := _difference_in_kind(one.asking, other.asking):
+    if difference := _difference_in_kind(this.asking, other.asking):
         return Likeness(score, difference)
     if not (_has_distinctive_options(pinned) and _has_distinctive_options(asked)):
-        return Likeness(score, _difference_by_text(one, other, similar_header=similar_header))
-    return Likeness(score, _difference_with_options(pinned, asked, one, other, similar_header=similar_header))
+        return Likeness(score, _difference_by_text(this, other, similar_header=similar_header))
+    return Likeness(score, _difference_with_options(pinned, asked, this, other, similar_header=similar_header))
+
+
+def compare_with_open(question: str, open_questions: Sequence[Question]) -> Literal["same", "alike", "other"]:
+    """Whether a prose question repeats an open one, judged by their meaningful words."""
+    said = QuestionText(question).asking
+    if not (asking := said.content):  # As in "Which one?" and "Are you sure?"
+        return "same" if "which" in said.all else "other"
+    known = Words(
+        " ".join(text for candidate in open_questions for text in (candidate.text, *candidate.labels))
+    ).content
+    new = asking - known - _REMINDING
+    if not new or (new <= _AFTERWARDS and new != asking):
+        return "same"
+    holds_one = any(
+        words and words <= asking for words in (Words(candidate.text).content for candidate in open_questions)
+    )
+    return "alike" if holds_one or len(new) < len(asking - new) else "other"
 
 
 def _same_header(pinned: Question, asked: Question) -> bool:
     return fold(pinned.header) == fold(asked.header) or not (pinned.header and asked.header)
 
 
-def _difference_in_kind(one: Words, other: Words) -> str | None:
+def _difference_in_kind(this: Words, other: Words) -> str | None:
     """Differences in the filler words, which the rest of the comparison leaves out."""
-    if {_asks_for(one), _asks_for(other)} == {"a fact", "a wish"}:
+    if {_asks_for(this), _asks_for(other)} == {"a fact", "a wish"}:
         return "only one asks how things are, and the other what to do"
-    return "the direction differs" if is_opposite_way(one, other) else None
+    return "the direction differs" if _is_opposite_way(this, other) else None
 
 
 def _asks_for(question: Words) -> str | None:
@@ -73,70 +179,70 @@ def _asks_for(question: Words) -> str | None:
     return "a fact" if text.startswith(_OPENS_A_FACT) or any(phrase in text for phrase in _STATES_A_FACT) else None
 
 
-def _difference_by_text(one: QuestionText, other: QuestionText, *, similar_header: bool) -> str | None:
+def _difference_by_text(this: QuestionText, other: QuestionText, *, similar_header: bool) -> str | None:
     """Where the options are such as Yes and No, or there are none, only the text tells what an answer means."""
-    small_words = ("how", "your") if len(one.whole.content) < 2 else ()  # "Your name" is not "its name".
-    if word := next((word for word in small_words if (word in one.whole.all) != (word in other.whole.all)), None):
+    small_words = ("how", "your") if len(this.whole.content) < 2 else ()  # "Your name" is not "its name".
+    if word := next((word for word in small_words if (word in this.whole.all) != (word in other.whole.all)), None):
         return f"only one says {word!r}"
-    if says_the_same(one.whole, other.whole):
-        return None if similar_header or len(one.whole.content) > 2 else "its header differs"
-    stand_alone = len(one.asking.content) > 1 and not (one.needs_its_context or other.needs_its_context)
-    is_open = not _QUESTION_WORDS.isdisjoint(one.asking.all[:1])
-    if similar_header and stand_alone and is_open and says_the_same(one.asking, other.asking):
-        return _difference_in_context(one.context, other.context) or _replaced(one.context, other.context)
-    return one.whole.contradicts(other.whole) or _other_words(one.whole, other.whole)
+    if says_the_same(this.whole, other.whole):
+        return None if similar_header or len(this.whole.content) > 2 else "its header differs"
+    stand_alone = len(this.asking.content) > 1 and not (this.needs_its_context or other.needs_its_context)
+    is_open = not _QUESTION_WORDS.isdisjoint(this.asking.all[:1])
+    if similar_header and stand_alone and is_open and says_the_same(this.asking, other.asking):
+        return _difference_in_context(this.context, other.context) or _replaced(this.context, other.context)
+    return this.whole.contradicts(other.whole) or _other_words(this.whole, other.whole)
 
 
 def _difference_with_options(
-    pinned: Question, asked: Question, one: QuestionText, other: QuestionText, *, similar_header: bool
+    pinned: Question, asked: Question, this: QuestionText, other: QuestionText, *, similar_header: bool
 ) -> str | None:
-    if difference := one.asking.contradicts(other.asking) or _difference_in_context(one.context, other.context):
+    if difference := this.asking.contradicts(other.asking) or _difference_in_context(this.context, other.context):
         return difference
-    offers_a_choice = _offers_a_choice(one.asking) or _offers_a_choice(other.asking)
-    rests_on_context = one.needs_its_context or not offers_a_choice or _is_one_subject_for_another(one, other)
-    if rests_on_context and (difference := _replaced(one.context, other.context)):
+    offers_a_choice = _offers_a_choice(this.asking) or _offers_a_choice(other.asking)
+    rests_on_context = this.needs_its_context or not offers_a_choice or _is_one_subject_for_another(this, other)
+    if rests_on_context and (difference := _replaced(this.context, other.context)):
         return difference
     options = Words(" ".join(label for label in pinned.labels if counterpart(label, pinned, asked))).content
-    dropped = one.asking.content - other.whole.content - Words(asked.header).content - options
-    added = other.asking.content - one.whole.content - Words(pinned.header).content - options
+    dropped = this.asking.content - other.whole.content - Words(asked.header).content - options
+    added = other.asking.content - this.whole.content - Words(pinned.header).content - options
     # Words of the options may move in and out of the question. Others may only come or go, and only in a choice:
     # what is added to a question for approval would be approved too.
     changed = dropped | added
     may_change = (
-        similar_header and offers_a_choice and not (dropped and added) and changed.isdisjoint(CHANGES_THE_MEANING)
+        similar_header and offers_a_choice and not (dropped and added) and changed.isdisjoint(_CHANGES_THE_MEANING)
     )
     if changed and not may_change:
-        return _other_words(one.asking, other.asking)
-    return None if similar_header or len(one.asking.content) > 1 else "its header differs"
+        return _other_words(this.asking, other.asking)
+    return None if similar_header or len(this.asking.content) > 1 else "its header differs"
 
 
 def _offers_a_choice(asking: Words) -> bool:
     return not _QUESTION_WORDS.union(("or", "choose", "pick", "select")).isdisjoint(asking.all)
 
 
-def _is_one_subject_for_another(one: QuestionText, other: QuestionText) -> bool:
+def _is_one_subject_for_another(this: QuestionText, other: QuestionText) -> bool:
     """The contexts are the same but for a word, as "Now the frontend." and "Now the backend." are."""
-    return len(one.context.content - other.context.content) == len(other.context.content - one.context.content) == 1
+    return len(this.context.content - other.context.content) == len(other.context.content - this.context.content) == 1
 
 
-def _difference_in_context(one: Words, other: Words) -> str | None:
-    if bool(one.negations) != bool(other.negations):
+def _difference_in_context(this: Words, other: Words) -> str | None:
+    if bool(this.negations) != bool(other.negations):
         return "a negation differs"
-    return "a number differs" if one.numbers and other.numbers and one.numbers != other.numbers else None
+    return "a number differs" if this.numbers and other.numbers and this.numbers != other.numbers else None
 
 
-def _replaced(one: Words, other: Words) -> str | None:
-    return _other_words(one, other) if one.content - other.content and other.content - one.content else None
+def _replaced(this: Words, other: Words) -> str | None:
+    return _other_words(this, other) if this.content - other.content and other.content - this.content else None
 
 
-def _other_words(one: Words, other: Words) -> str:
-    lacks, adds = (" ".join(a.only_in(b)[:6]) for a, b in ((one, other), (other, one)))
+def _other_words(this: Words, other: Words) -> str:
+    lacks, adds = (" ".join(a.only_in(b)[:6]) for a, b in ((this, other), (other, this)))
     parts = [f"it {verb} {words!r}" for verb, words in (("lacks", lacks), ("adds", adds)) if words]
     return " and ".join(parts) or "its words differ"
 
 
 def _has_distinctive_options(question: Question) -> bool:
-    labels = map(label_words, question.labels)
+    labels = map(_label_words, question.labels)
     return any(label.content - _GENERIC_LABEL_WORDS and label.all[0] not in _YES_OR_NO for label in labels)
 
 

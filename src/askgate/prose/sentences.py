@@ -1,8 +1,7 @@
-"""A message as sentences, without its code and quotations. Hooks import this, and it is linear in the text."""
-
-from __future__ import annotations
+"""A message as sentences, which every rule in this package reads. Splitting is linear in the text."""
 
 import re
+from functools import cached_property
 
 _NOT_PROSE = re.compile(
     r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]*`|\b(?:https?|ftp|file)://\S*[^\s?.,)*]|^ {0,3}>[^\n]*"
@@ -18,21 +17,40 @@ _WORD = re.compile(r"\w+(?:'\w+)?")
 _QUESTION_MARKS = ("?", "\uff1f", "\u061f", "\u037e", "か。", "すか")
 
 
+_LONGEST_SENTENCE = 600  # Bounds what a pattern can cost.
+SPEAKER = r"\bi(?:'ve|'ll|'m| have| will| am)?(?: going to| had to)?(?: also| just| simply| therefore)? "
+
+
 class Sentence:
-    """`words` is in lower case, with a space around each, so that a phrase is found with `in`."""
+    """One sentence, and where it stands.
 
-    __slots__ = ("is_heading", "is_listed", "line", "text", "words")
+    A rule looks for `phrases` in its words, or where order and punctuation matter, for a pattern in lower case.
+    Patterns are kept as text, so that a hook compiles only those that its message needs.
+    """
 
-    def __init__(self, text: str, line: int, *, is_listed: bool, is_heading: bool) -> None:
+    def __init__(self, text: str, line: int, *, is_listed: bool, is_heading: bool, is_label: bool) -> None:
         self.text = text
+        self.written = text  # With its code and quotations, where `text` is masked.
         self.line = line  # From 0.
         self.is_listed = is_listed
         self.is_heading = is_heading
-        self.words = f" {' '.join(words_in(text))} "
+        self.is_label = is_label  # Any kind of heading, or a row of a table.
+        self.words = f" {' '.join(words_in(text))} "  # With a space around each, so that `in` finds a phrase.
 
     @property
     def is_question(self) -> bool:
         return self.text.rstrip("!*_)] ").endswith(_QUESTION_MARKS)
+
+    @property
+    def quotation(self) -> str:
+        """The sentence as a finding quotes it."""
+        return self.written[:_LONGEST_SENTENCE].replace("**", "").strip("# ")
+
+    @cached_property
+    def plain(self) -> str:
+        """The sentence as a pattern sees it."""
+        spaced = " ".join(self.text[:_LONGEST_SENTENCE].lower().split())
+        return spaced.replace("’", "'").replace("*", "").strip("#_() ")
 
     def has(self, phrases: tuple[str, ...]) -> bool:
         return any(phrase in self.words for phrase in phrases)
@@ -40,9 +58,12 @@ class Sentence:
     def starts_with(self, phrases: tuple[str, ...]) -> bool:
         return self.words.startswith(phrases)
 
+    def matches(self, pattern: str) -> bool:
+        return re.search(pattern, self.plain) is not None
+
 
 def phrases(listed: str) -> tuple[str, ...]:
-    """From a list with commas, for `Sentence.has`. A phrase that ends in `*` can go on within its last word."""
+    """The phrases in a list with commas. One that ends in `*` can go on within its last word."""
     return tuple(f" {phrase.strip()} ".replace("* ", "") for phrase in listed.split(","))
 
 
@@ -56,13 +77,23 @@ def masked(text: str) -> str:
 
 
 def sentences(text: str) -> list[Sentence]:
-    """Give it `masked` text to leave out what the writer only shows."""
+    """All the sentences of `text`."""
     found = []
     for number, line in enumerate(text.split("\n")):
         mark = _LIST_MARK.match(line)
-        is_heading = not mark and line.startswith("#")
+        is_heading, is_label = not mark and line.startswith("#"), line.startswith(("#", "|"))
         body = line[mark.end() :] if mark and not mark[0][-1].isalnum() else line
-        for part in _SENTENCE_END.split(body):
-            if part.strip():
-                found.append(Sentence(part.strip(), number, is_listed=bool(mark), is_heading=is_heading))
+        for part in filter(None, map(str.strip, _SENTENCE_END.split(body))):
+            found.append(Sentence(part, number, is_listed=bool(mark), is_heading=is_heading, is_label=is_label))
+    return found
+
+
+def own_sentences(text: str) -> list[Sentence]:
+    """The sentences of `text`, with what its writer only shows masked."""
+    prose, end = masked(text), 0
+    found = sentences(prose)
+    for sentence in found:
+        start = prose.index(sentence.text, end)
+        end = start + len(sentence.text)
+        sentence.written = text[start:end]
     return found

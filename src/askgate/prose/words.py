@@ -1,4 +1,4 @@
-"""Whether two texts ask the same thing in other words. No model takes part, and hooks import this.
+"""The meaningful words of a text, and whether two texts ask the same thing in other words.
 
 A rewording adds or drops words, or changes those that carry no meaning. A text in which one meaningful word has
 taken another's place, as `staging` for `production`, is about something else, however much the two share.
@@ -27,6 +27,7 @@ _QUANTITIES = frozenset(("all", "every", "everything", "only", "both", "some", "
 _NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "first", "second", "third")
 _DIRECTIONS = frozenset(("from", "to", "into", "onto", "with", "over", "than", "before", "after", "by"))
 _PRONOUNS = frozenset(("it", "them", "this", "that", "these", "those", "so", "one"))
+_JOINING_WORDS = frozenset(("and", "but", "any", "all", "why", "who"))
 _SYNONYMS = {
     "called": "name",
     "call": "name",
@@ -120,10 +121,10 @@ class QuestionText:
 
     def __init__(self, text: str) -> None:
         said = sentences(_TAG.sub("", text))
-        asks = any(one.is_question for one in said)
-        self.whole = Words(" ".join(one.text for one in said))
-        self.asking = Words(" ".join(one.text for one in said if one.is_question or not asks))
-        self.context = Words(" ".join(one.text for one in said if asks and not one.is_question))
+        asks = any(sentence.is_question for sentence in said)
+        self.whole = Words(" ".join(sentence.text for sentence in said))
+        self.asking = Words(" ".join(sentence.text for sentence in said if sentence.is_question or not asks))
+        self.context = Words(" ".join(sentence.text for sentence in said if asks and not sentence.is_question))
 
     @property
     def needs_its_context(self) -> bool:
@@ -135,18 +136,29 @@ _question_text = lru_cache(maxsize=128)(QuestionText)  # One question is often c
 
 
 def same_question(first: str, second: str) -> bool:
-    """With nothing but the texts to go by, both must have the same meaningful words. One may add context."""
+    """Whether the texts ask the same: both must have the same meaningful words. One may add context."""
     if first.split() == second.split():
         return True
-    one, other = _question_text(first), _question_text(second)
-    if says_the_same(one.whole, other.whole):
+    this, other = _question_text(first), _question_text(second)
+    if says_the_same(this.whole, other.whole):
         return True
-    stand_alone = len(one.asking.content) > 1 and not (one.needs_its_context or other.needs_its_context)
-    return stand_alone and not (one.context.all and other.context.all) and says_the_same(one.asking, other.asking)
+    stand_alone = len(this.asking.content) > 1 and not (this.needs_its_context or other.needs_its_context)
+    return stand_alone and not (this.context.all and other.context.all) and says_the_same(this.asking, other.asking)
 
 
-def says_the_same(one: Words, other: Words) -> bool:
-    return one.overlap(other) == 1 and not one.contradicts(other)
+def keywords(question: str) -> frozenset[str]:
+    """The stems by which to look a question up: those of the sentences that ask."""
+    return _question_text(question).asking.content
+
+
+def share_a_topic(first: str, second: str) -> bool:
+    """Whether a meaningful word of each begins alike. It is loose on purpose: a match can only remove a finding."""
+    topics, others = ({stem[:5] for stem in Words(text).content if stem[2:]} for text in (first, second))
+    return bool(topics & others - _JOINING_WORDS)
+
+
+def says_the_same(this: Words, other: Words) -> bool:
+    return this.overlap(other) == 1 and not this.contradicts(other)
 
 
 def _is_number_word(word: str) -> bool:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from askgate.prose.assumptions import assumptions_in
-from askgate.prose.questions import (
+from askgate.prose import (
+    assumptions_in,
     goes_on_alone,
     leaves_unanswered,
     passing_questions,
@@ -114,7 +114,9 @@ class Review:
                 self._decided = set(self._pending)
             for entry in said:
                 self._note_questions(entry)
-            self.dismissed += [one for one in self._pending if one.outcome == "dismissed" and one not in self._decided]
+            self.dismissed += [
+                asked for asked in self._pending if asked.outcome == "dismissed" and asked not in self._decided
+            ]
             self._go_on([asked for asked in self._pending if asked in self._decided])
         self._pending, self._decided, self._retractable = [], set(), []
 
@@ -193,5 +195,5 @@ class Review:
 
 def _remove_recent(items: list[T], unwanted: list[T]) -> None:
     """Searches from the end, so that the cost does not grow with the conversation."""
-    for one in reversed(unwanted):
-        del items[next(index for index in reversed(range(len(items))) if items[index] is one)]
+    for item in reversed(unwanted):
+        del items[next(index for index in reversed(range(len(items))) if items[index] is item)]

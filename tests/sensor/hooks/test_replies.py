@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from askgate.prose.replies import changes_the_subject
+from askgate.prose import changes_the_subject
 from askgate.sensor.hooks.question_tool import witness_call
 from tests.kit.hooks import Chat
 from tests.kit.ledgers import change_path, entries, make_project, session_path, states, write_ledger

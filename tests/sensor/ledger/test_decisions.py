@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from askgate.sensor.hooks.one_off_questions import is_one_off
+from askgate.prose import is_one_off
 from askgate.sensor.install.decision_flags import choose_decisions
 from askgate.sensor.ledger.decisions import DecisionLog
 from askgate.sensor.ledger.project import Project

@@ -1,12 +1,13 @@
 """What the run loop needs from an agent, and what an agent is told at its start."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, Protocol
 
 import msgspec
 
-from askgate.gates.types import Answer, Gate, Json
+from askgate import prose
+from askgate.gates.types import Answer, Gate, Json, Question
 from askgate.harness.events import Event
 from askgate.harness.sandbox.variables import run_variables
 from askgate.harness.sandbox.view import Hidden, hidden_from
@@ -16,6 +17,16 @@ from askgate.support.files import MIB
 Emit = Callable[[Event], None]
 
 MAX_LINE_BYTES = 64 * MIB
+
+
+class ProseReader(Protocol):
+    """What a protocol needs to know of the model's words. It reads none itself."""
+
+    def ending_of(self, message: str) -> prose.Ending: ...
+
+    def compare_with_open(
+        self, question: str, open_questions: Sequence[Question]
+    ) -> Literal["same", "alike", "other"]: ...
 
 
 class Launch(msgspec.Struct, frozen=True, kw_only=True):
@@ -28,6 +39,7 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
     offline: bool = False  # That endpoint needs no login: use a throw-away HOME and a dummy key.
     background_wait_s: float = 0.0  # How long an idle agent may wait for its background commands.
     must_ask: Callable[[str, Json], bool] | None = None  # Calls to raise a gate for, even if harmless.
+    reader: ProseReader = prose
 
     @property
     def plugins(self) -> tuple[Path, ...]:

@@ -7,7 +7,7 @@ from askgate.harness import events
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.runs.turn_ends import TurnEnds
 from askgate.harness.spec import RunSpec
-from askgate.prose.endings import Ending
+from askgate.prose import Ending
 
 
 class RecordedTurnEnds(TurnEnds):

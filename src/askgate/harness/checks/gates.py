@@ -10,7 +10,7 @@ from askgate.harness.checks.matching import Count, OnlyTrue, ToolName, Wording, 
 from askgate.harness.checks.run_view import RunView
 from askgate.harness.events import GateAnswered, GateOpened, ToolCalled, ToolReturned, TurnEnded
 from askgate.harness.runs.result import DecisionRecord
-from askgate.prose.endings import ending_of
+from askgate.prose import ending_of
 from askgate.support.text import count
 
 GATES = Family("Gates")

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from askgate.gates.labels import InvalidReply, NotOffered, match_label
 from askgate.gates.types import Question
 from askgate.harness.rules import Rule
-from askgate.prose.reworded_labels import counterpart
-from askgate.prose.rewording import Likeness, compare_questions, is_exact
+from askgate.prose import Likeness, compare_questions, counterpart, is_exact
 from askgate.support.text import one_line
 
 _MARGIN = 0.1  # By which the closest pin must lead another one that answers differently.

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
+from askgate import prose
 from askgate.errors import UnansweredError
 from askgate.gates.describe import describe_gate
 from askgate.gates.labels import InvalidReply
@@ -14,16 +15,10 @@ from askgate.harness.deciders.user_model import UserChoice, form_prompt, questio
 from askgate.harness.user import User
 from askgate.llm.messages import Prompt
 from askgate.llm.model import NoUsableReply, model_for
-from askgate.prose.sentences import masked, phrases, sentences
 
 T = TypeVar("T")
 
 DOES_NOT_KNOW = "I don't know."
-_OWN_DECISION = phrases(
-    "i assum*, i've assumed, i'm assuming, i'll assume, i'll use, i used, i chose, i picked, i went with"
-)
-_OPEN_QUESTION = phrases("what*, which, who*, where, when, how")
-_LOOKS_BACK = phrases("instead, prefer*, rather, one, think")
 
 
 class _UserReply(NamedTuple):
@@ -64,8 +59,10 @@ class SimulatedUser(NamedTuple):
         )
 
     def _reply(self, ask: Ask, gate: QuestionGate, question: Question) -> _UserReply:
-        names = [] if gate.ending == "none" else self._matching(_without_own_decisions(question.text), question.header)
-        asks_several = sum(one.is_question for one in sentences(masked(question.text))) > 1
+        names = (
+            [] if gate.ending == "none" else self._matching(prose.without_own_decisions(question.text), question.header)
+        )
+        asks_several = prose.count_questions(question.text) > 1
         if not self.user.needs_a_model or (names and not asks_several):
             return _UserReply(self._in_own_words(names), names)
         hint, optional = ask.hints.get(question.text), gate.ending != "waits"
@@ -146,16 +143,6 @@ class SimulatedUser(NamedTuple):
                 f"the simulated user's model gave no valid answer to: {describe_gate(ask.gate)} ({error.message})",
                 "Check it with `askgate decide --user FILE`, or give each fact a `when` and leave out `persona`.",
             ) from None
-
-
-def _without_own_decisions(text: str) -> str:
-    """After "I assumed the US region.", "Is that right?" asks for the region, but "Who reads it?" does not."""
-    said = sentences(text)
-    kept = [one for one in said if one.is_question or not one.starts_with(_OWN_DECISION)]
-    asks_another_thing = any(
-        one.is_question and one.starts_with(_OPEN_QUESTION) and not one.has(_LOOKS_BACK) for one in kept
-    )
-    return "\n".join(one.text for one in kept) if asks_another_thing and len(kept) < len(said) else text
 
 
 def _accepts(gate: ElicitGate, content: Json) -> ElicitAnswer | None:

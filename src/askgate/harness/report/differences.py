@@ -52,10 +52,12 @@ def differences_text(found: Sequence[Difference], a: str, b: str) -> str:
     lines = [f"- {a}", f"+ {b}"]
     for kind, group in groupby(found, lambda difference: difference.kind):
         lines += ["", kind]
-        for one in group:
-            sides = [(" ", one.a)] if one.a == one.b else [("-", one.a), ("+", one.b)]
+        for difference in group:
+            sides = (
+                [(" ", difference.a)] if difference.a == difference.b else [("-", difference.a), ("+", difference.b)]
+            )
             lines += [f"  {sign} {text}" for sign, text in sides if text is not None]
-            lines += [f"      {line}" for line in (one.detail or "").splitlines()]
+            lines += [f"      {line}" for line in (difference.detail or "").splitlines()]
     return printable("\n".join(lines))
 
 

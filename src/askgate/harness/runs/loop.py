@@ -17,7 +17,7 @@ from askgate.harness.runs.context import RecentMessages
 from askgate.harness.runs.inbox import Inbox
 from askgate.harness.runs.turn_ends import TurnEnds
 from askgate.harness.spec import RunSpec
-from askgate.prose.endings import Ending
+from askgate.prose import Ending
 from askgate.support.posix import wait_ready
 from askgate.support.text import one_line
 

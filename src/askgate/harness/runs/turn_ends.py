@@ -3,7 +3,7 @@
 from askgate.gates.types import QuestionGate
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.spec import RunSpec
-from askgate.prose.endings import Ending, ending_of
+from askgate.prose import Ending, ending_of
 
 _TAIL_CHARS = 4000
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from operator import itemgetter
 from pathlib import Path
 
-from askgate.prose.replies import changes_the_subject
+from askgate.prose import changes_the_subject
 from askgate.sensor.audit.places import transcripts_in
 from askgate.sensor.notes import Asked, Assumption
 from askgate.sensor.review import Review
@@ -30,8 +30,13 @@ class PastConversation:
 
     def as_json(self) -> dict[str, object]:
         questions = [
-            {"question": one.question.text, "how": one.how, "outcome": one.outcome, "answer": one.answer or None}
-            for one in self.questions
+            {
+                "question": asked.question.text,
+                "how": asked.how,
+                "outcome": asked.outcome,
+                "answer": asked.answer or None,
+            }
+            for asked in self.questions
         ]
         return {"host": self.host, "id": self.id, "assumptions": list(self.assumptions), "questions": questions}
 

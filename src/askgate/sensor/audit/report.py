@@ -41,11 +41,13 @@ def _outcome_line(outcomes: dict[str, int]) -> list[str]:
 
 def _skill_lines(skill: SkillReport, summary: SkillSummary) -> list[str]:
     asked = f"{count(summary.questions, 'question')} in {count(summary.conversations, 'conversation')}"
-    without_answer = [f"{OUTCOMES[one.outcome]}: {one_line(one.question.text, 100)}" for one in skill.without_answer]
+    without_answer = [
+        f"{OUTCOMES[asked.outcome]}: {one_line(asked.question.text, 100)}" for asked in skill.without_answer
+    ]
     return [
         f"{one_line(skill.title)}: {asked}",
         *_outcome_line(summary.outcomes),
-        *_listed("Keeps asking", [_repeated_line(one) for one in summary.repeated]),
+        *_listed("Keeps asking", [_repeated_line(repeated) for repeated in summary.repeated]),
         *_listed("Got no answer", without_answer),
         *_listed("Assumed", [one_line(text, 110) for text in reversed(skill.assumptions)]),
     ]

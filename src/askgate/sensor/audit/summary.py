@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 import msgspec
 
-from askgate.prose.words import QuestionText, same_question
+from askgate.prose import keywords, same_question
 from askgate.sensor.audit.conversations import PastConversation
 from askgate.sensor.notes import Asked
 
@@ -88,7 +88,7 @@ def _repeated(questions: list[Asked]) -> list[Repeated]:
     groups: dict[str, list[Asked]] = {}
     by_words: dict[int, list[str]] = defaultdict(list)  # Only texts that ask with the same words are compared.
     for text, times in by_text.items():
-        alike = by_words[hash(QuestionText(_first_line(text)).asking.content)]
+        alike = by_words[hash(keywords(_first_line(text)))]
         first = next((other for other in alike[:_MOST_COMPARED] if same_question(text, other)), text)
         if first == text:
             alike.append(text)
@@ -98,7 +98,7 @@ def _repeated(questions: list[Asked]) -> list[Repeated]:
         for text, times in groups.items()
         if len(times) > 1
     ]
-    return sorted(repeated, key=lambda one: -one.times)
+    return sorted(repeated, key=lambda group: -group.times)
 
 
 def _first_line(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import os
 
-from askgate.prose.replies import (
+from askgate.prose import (
     answers_needed,
     changes_the_subject,
     count_parts,

@@ -2,9 +2,7 @@
 
 import json
 
-from askgate.prose.sentences import sentences, words_in
-from askgate.prose.words import Words, same_question
-from askgate.sensor.hooks.one_off_questions import is_one_off
+from askgate.prose import is_one_off, keywords, same_question
 from askgate.sensor.ledger.decisions import Decision, DecisionLog
 from askgate.sensor.ledger.entry import CHAT
 from askgate.sensor.ledger.messages import quoted
@@ -46,9 +44,8 @@ def _earlier(log: DecisionLog, question: str) -> Decision | None:
     """Parsing a long log would take too long, so only lines with the question's text or its rarest word are read."""
     data = log.data()
     exact = _lines_with(data, json.dumps(question, ensure_ascii=False).encode(errors="replace"), 1)
-    asking = [one.text for one in sentences(question) if one.is_question] or [question]
     # Without its first letter, a word is found whether or not it is capitalised.
-    stems = (stem for stem in Words(" ".join(asking)).content if any(stem in word for word in words_in(question)))
+    stems = (stem for stem in keywords(question) if stem in question.casefold())
     needles = sorted((stem[1:].encode(errors="replace") for stem in stems if len(stem) > 2), key=len)[-3:]
     similar = min((_lines_with(data, needle, _MOST_COMPARED) for needle in needles), key=_rarity, default=[])
     for decision in log.parse(exact + similar):

@@ -75,7 +75,7 @@ class TurnEnd:
             turn = read_turn(host.name, transcript, conversation.bookmark, last_message)
             findings, waiting, conversation.bookmark = turn.findings, turn.waiting, turn.bookmark
         if last_message and not waiting:  # The host may not have written it to the transcript yet.
-            from askgate.prose.endings import ending_of
+            from askgate.prose import ending_of
 
             ending = ending_of(last_message)
             # An offer counts only if the agent has entered it in a ledger.
@@ -87,7 +87,7 @@ class TurnEnd:
         project = self._event.projects[0]
         if not waiting or not os.path.isdir(decisions_folder(project)):
             return []
-        from askgate.prose.replies import split_questions
+        from askgate.prose import split_questions
         from askgate.sensor.hooks.recall import for_the_user
         from askgate.sensor.ledger.decisions import DecisionLog
 
@@ -100,11 +100,10 @@ def _without_the_awaited(items: list[OpenItem], waiting: str) -> list[OpenItem]:
     """Leaves out the question that the turn ended on: the user sees it. If they ignore it, they are warned later."""
     if not (items and waiting):
         return items
-    from askgate.prose.replies import split_questions
-    from askgate.prose.words import same_question
+    from askgate.prose import same_question, split_questions
 
     asked = {waiting, *split_questions(waiting)}
-    awaited = [item for item in items[:20] if any(same_question(item.entry["question"], one) for one in asked)]
+    awaited = [item for item in items[:20] if any(same_question(item.entry["question"], text) for text in asked)]
     return [item for item in items if item not in awaited or is_claimed(item.entry)]
 
 

@@ -53,9 +53,9 @@ def _narrowed(offset: int, old: str, new: str) -> tuple[int, int, str]:
     return offset + start, offset + len(old) - tail, new[start : len(new) - tail]
 
 
-def _shared_start(one: str, other: str) -> int:
-    shorter = min(len(one), len(other))
-    return next((n for n in range(shorter) if one[n] != other[n]), shorter)
+def _shared_start(this: str, other: str) -> int:
+    shorter = min(len(this), len(other))
+    return next((n for n in range(shorter) if this[n] != other[n]), shorter)
 
 
 def _receipt(path: Path) -> Path:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from askgate.prose.words import same_question
+from askgate.prose import same_question
 from askgate.sensor.ledger.digests import has_answer
 from askgate.sensor.ledger.entry import Entry, Fields, is_claimed, is_observed, is_witnessed
 from askgate.sensor.ledger.project import Scope

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from askgate.errors import UsageError
-from askgate.prose.words import same_question
+from askgate.prose import same_question
 from askgate.sensor.ledger.confirming import best_match, can_confirm, confirm, same_text
 from askgate.sensor.ledger.conversation_state import ConversationState
 from askgate.sensor.ledger.digests import as_given, digest, other_digests

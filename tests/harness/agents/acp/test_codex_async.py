@@ -6,9 +6,9 @@ import pytest
 
 from askgate.gates.types import Option, Question
 from askgate.harness.agents.acp import codex_log
-from askgate.harness.agents.acp.async_questions import compare_with_open
 from askgate.harness.endpoints import code_mode
 from askgate.harness.endpoints.conversation import RequestedCall
+from askgate.prose import compare_with_open
 from tests.kit import wait_until
 from tests.kit.hosts import DEFAULT_MODELS, hosts_path
 from tests.kit.runs import call

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from askgate import prose
 from askgate.harness import events
 from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
 from askgate.support.process_tree import LineSplitter, LineTooLong
@@ -20,7 +21,7 @@ def said(text):
 def test_events_do_not_depend_on_how_the_bytes_are_cut(texts, cuts, ending):
     data = ending.join(json.dumps(said(text), ensure_ascii=False) for text in texts).encode()
     chunks = [data[start:end] for start, end in pairwise([0, *sorted(cuts), len(data) + 600])]
-    splitter, stream = LineSplitter(1 << 20), ClaudeStream()
+    splitter, stream = LineSplitter(1 << 20), ClaudeStream(prose)
     lines = [line for chunk in (*filter(None, chunks), b"") for line in splitter.feed(chunk)]
     assert [event for line in lines for event in stream.read(line)] == [events.AgentSaid(text) for text in texts]
 
@@ -38,7 +39,7 @@ VALUES = st.recursive(
 @given(st.sampled_from(["assistant", "user", "system", "result", "control_request"]), st.dictionaries(KEYS, VALUES))
 def test_any_line_gives_events_or_a_protocol_error(kind, fields):
     try:
-        outputs = ClaudeStream().read(json.dumps(fields | {"type": kind}))
+        outputs = ClaudeStream(prose).read(json.dumps(fields | {"type": kind}))
     except ProtocolError:
         return
     assert all(isinstance(output, dict | events.Event) for output in outputs)
@@ -52,12 +53,12 @@ def test_a_line_is_refused_as_soon_as_it_passes_the_limit():
 
 
 def test_half_an_emoji_does_not_break_the_record():
-    assert ClaudeStream().read(json.dumps(said("cut \ud83d"))) == [events.AgentSaid("cut ?")]
+    assert ClaudeStream(prose).read(json.dumps(said("cut \ud83d"))) == [events.AgentSaid("cut ?")]
 
 
 def test_a_request_that_is_no_gate_is_refused_rather_than_left_hanging():
     line = {"type": "control_request", "request_id": "r", "request": {"subtype": "something_new"}}
-    warning, reply = ClaudeStream().read(json.dumps(line))
+    warning, reply = ClaudeStream(prose).read(json.dumps(line))
     assert warning.is_warning and "something_new" in warning.text
     assert (reply["response"]["subtype"], reply["response"]["request_id"]) == ("error", "r")
 
@@ -74,7 +75,7 @@ def test_a_request_that_is_no_gate_is_refused_rather_than_left_hanging():
     ],
 )
 def test_an_unknown_message_that_could_hide_a_call_is_warned_of_once(line, is_warned_of):
-    stream = ClaudeStream()
+    stream = ClaudeStream(prose)
     outputs = [*stream.read(json.dumps(line)), *stream.read(json.dumps(line))]
     assert [(one.is_warning, "novel" in one.text) for one in outputs] == [(True, True)] * is_warned_of
 
@@ -85,4 +86,4 @@ def test_an_unknown_message_that_could_hide_a_call_is_warned_of_once(line, is_wa
 )
 def test_only_a_refused_login_is_not_tried_for_minutes(error, attempt, ends):
     line = json.dumps({"type": "system", "subtype": "api_retry", "error": error, "attempt": attempt})
-    assert any(isinstance(event, events.Idle) for event in ClaudeStream().read(line)) == ends
+    assert any(isinstance(event, events.Idle) for event in ClaudeStream(prose).read(line)) == ends

@@ -7,36 +7,35 @@ unless the model has meanwhile asked something else in prose.
 import asyncio
 import json
 import time
-from collections.abc import Callable, Sequence
-from typing import Literal
+from collections.abc import Callable
 
 from askgate.gates.tool_results import as_codex_quotes
-from askgate.gates.types import Json, Question
+from askgate.gates.types import Json
 from askgate.harness import events
 from askgate.harness.agents.acp.client import Client
 from askgate.harness.agents.acp.codex_log import CodexProgress
 from askgate.harness.agents.acp.tool_calls import AcpCall
 from askgate.harness.agents.acp.updates import UpdateReader
-from askgate.harness.agents.protocol import Emit
-from askgate.prose.endings import waiting_question
-from askgate.prose.words import QuestionText, Words
+from askgate.harness.agents.protocol import Emit, ProseReader
 from askgate.support.text import one_line
 
 _DELIVERY_LAG_S = 20.0  # How long an idle Codex gets to take up an answer.
 _POLL_S = 0.05
-# Words with which a model points to the question that is open, and says what it will do then.
-_REMINDING = Words("let know tell answer reply question above choose option pick select prefer preference wait").content
-_AFTERWARDS = Words("and once then continue proceed ready start").content
 
 
 class AsyncQuestions:
     def __init__(
-        self, client: Client, updates: UpdateReader, read_progress: Callable[[], CodexProgress], emit: Emit
+        self,
+        client: Client,
+        updates: UpdateReader,
+        read_progress: Callable[[], CodexProgress],
+        emit: Emit,
+        reader: ProseReader,
     ) -> None:
         self._client, self._updates, self._read_progress = client, updates, read_progress
         self._claimed: set[int] = set()  # Replies, by position: a question can be asked twice.
         self._turns_may_follow = False
-        self._emit = emit
+        self._emit, self._reader = emit, reader
         self._words_seen = 0
 
     @property
@@ -61,9 +60,11 @@ class AsyncQuestions:
 
     def _hear_last_words(self, words: str) -> None:
         """An answer restarts the model even if it has since asked something else in prose. That question stands."""
-        if not (question := waiting_question(words)):
+        kind, question = self._reader.ending_of(words)
+        if kind != "waits":
             return
-        match compare_with_open(question, [one for call in self._updates.unread for one in call.questions or ()]):
+        open_questions = [asked for call in self._updates.unread for asked in call.questions or ()]
+        match self._reader.compare_with_open(question, open_questions):
             case "other":
                 self._updates.leave_question_standing(words)
             case "alike":
@@ -86,19 +87,6 @@ class AsyncQuestions:
                     updates.usage = log.usage or updates.usage
                     return {"stopReason": log.stop_reason or "end_turn"}
             await asyncio.sleep(_POLL_S)
-
-
-def compare_with_open(question: str, open_ones: Sequence[Question]) -> Literal["same", "alike", "other"]:
-    """Whether a prose question repeats an open one, judged by their meaningful words."""
-    said = QuestionText(question).asking
-    if not (asking := said.content):  # As in "Which one?" and "Are you sure?"
-        return "same" if "which" in said.all else "other"
-    known = Words(" ".join(text for one in open_ones for text in (one.text, *one.labels))).content
-    new = asking - known - _REMINDING
-    if not new or (new <= _AFTERWARDS and new != asking):
-        return "same"
-    holds_one = any(words and words <= asking for words in (Words(one.text).content for one in open_ones))
-    return "alike" if holds_one or len(new) < len(asking - new) else "other"
 
 
 def _quoted(call: AcpCall) -> dict[str, str]:

@@ -54,7 +54,11 @@ class Session:
         self.client = Client(setup.launch, self._updates, emit)
         self._id = ""
         self._async = AsyncQuestions(
-            self.client, self._updates, lambda: codex_log.progress(setup.environment, self._id), emit
+            self.client,
+            self._updates,
+            lambda: codex_log.progress(setup.environment, self._id),
+            emit,
+            setup.launch.reader,
         )
         self._warnings: set[str] = set()
         self._tool = None

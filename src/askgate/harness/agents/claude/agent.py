@@ -40,7 +40,7 @@ class ClaudeAgent:
         self._stderr_path = launch.private_dir / "stderr.log"
         must_refuse = partial(launch.hidden.reached_by, workspace=launch.workspace) if launch.spec.hidden else None
         loading = LoadCheck(launch.plugins, launch.workspace if loads_the_project(launch) else None)
-        self._stream = ClaudeStream(launch.must_ask, must_refuse, loading)
+        self._stream = ClaudeStream(launch.reader, launch.must_ask, must_refuse, loading)
         self._stream.keeps_trace = launch.spec.keep_trace
         self._mount_points = mount_points(launch.workspace) if self.sandboxed else []
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()

@@ -16,6 +16,7 @@ from askgate.harness.agents.claude.requests import CallTest, Output, Requests
 from askgate.harness.agents.claude.speech import Speech
 from askgate.harness.agents.claude.tasks import FORKED_COMMAND, Tasks
 from askgate.harness.agents.claude.turns import Turns
+from askgate.harness.agents.protocol import ProseReader
 from askgate.harness.events import Event
 from askgate.llm.claude_binary import NO_LOGIN
 from askgate.support.json_text import parse_json
@@ -31,11 +32,15 @@ class ProtocolError(ValueError):
 
 class ClaudeStream:
     def __init__(
-        self, must_ask: CallTest | None = None, must_refuse: CallTest | None = None, loading: LoadCheck | None = None
+        self,
+        reader: ProseReader,
+        must_ask: CallTest | None = None,
+        must_refuse: CallTest | None = None,
+        loading: LoadCheck | None = None,
     ) -> None:
         self._open_calls: dict[str, events.ToolCalled] = {}
         self._tasks, self._speech = Tasks(), Speech()
-        self.turns, self.meter = Turns(self._tasks), Meter()
+        self.turns, self.meter = Turns(self._tasks, reader), Meter()
         self.requests = Requests(self._open_calls, must_ask, must_refuse)
         self.loading = loading or LoadCheck()
         self.keeps_trace = False

@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from askgate.harness import events
 from askgate.harness.agents.claude import contents, messages
 from askgate.harness.agents.claude.tasks import Tasks
+from askgate.harness.agents.protocol import ProseReader
 from askgate.harness.events import Event
-from askgate.prose.endings import ending_of, waiting_question
 
 
 class Turns:
-    def __init__(self, tasks: Tasks) -> None:
+    def __init__(self, tasks: Tasks, reader: ProseReader) -> None:
         self.unprompted = False
         self.at_rest = False  # By the agent's own report.
         self.waits_for_background = False  # At rest but for background commands, whose end will wake the agent.
         self._message_id = ""
         self._last_words = ""  # Of that message, unless a call followed them.
-        self._tasks = tasks
+        self._tasks, self._reader = tasks, reader
         self._unread: str | None = None  # The id of a user message that the model has yet to get.
         self._reports_reading = False  # Whether this version says when the model has read a message.
         self._ended: events.TurnEnded | None = None  # Until the turn is handed to the user.
@@ -37,7 +37,7 @@ class Turns:
         self._ended = turn
         yield self._closed(turn)
         # With work in the background the agent may never come to rest, so the question must not wait for that.
-        if self._tasks.any_started and turn.success and waiting_question(turn.text):
+        if self._tasks.any_started and turn.success and self._reader.ending_of(turn.text).kind == "waits":
             yield self.hand_over()
 
     def model_speaks(self, message: messages.Message) -> Iterator[Event]:
@@ -46,7 +46,7 @@ class Turns:
         A message without a call ends the turn, unless a Stop hook or the like sends the model back to work.
         To a user, a question in that message has been asked all the same.
         """
-        if message.id != self._message_id and ending_of(self._last_words).question:
+        if message.id != self._message_id and self._reader.ending_of(self._last_words).question:
             yield self._closed(events.TurnEnded(success=True, text=self._last_words, model_turns=0))
         self._message_id = message.id
         self._last_words = contents.last_text(message)

@@ -6,6 +6,7 @@ from typing import Any, cast
 import msgspec
 from msgspec import Struct
 
+from askgate import prose
 from askgate.errors import UsageError
 from askgate.gates.types import DialogGate, ElicitGate, Gate, Json, PermissionGate, Question, QuestionGate
 from askgate.gates.wire import ReplyJson
@@ -14,7 +15,6 @@ from askgate.harness.agents.claude.stream import ClaudeStream
 from askgate.harness.checks.evidence import Artifact, Evidence
 from askgate.harness.events import Event
 from askgate.harness.runs.folder import VERSION
-from askgate.prose.endings import waiting_question
 from askgate.support.json_text import parse_json
 
 
@@ -62,7 +62,7 @@ def read_cowork_cassette(text: str, version: int, source: str) -> tuple[Json, Ev
 
 def _events(theirs: _Cassette) -> Iterator[Event]:
     responses = dict(_responses(theirs.control_out))
-    stream, last_turn = ClaudeStream(), None
+    stream, last_turn = ClaudeStream(prose), None
     yield events.RunStarted(VERSION, "", str(theirs.scenario.get("name", "")), "claude", "", False, "recorded")
     yield events.UserSaid(str(theirs.scenario.get("prompt", "")))
     for event in (output for line in theirs.events for output in stream.read(line) if not isinstance(output, dict)):
@@ -73,7 +73,7 @@ def _events(theirs: _Cassette) -> Iterator[Event]:
             gate = event.gate
             if reply := _reply(gate, responses.get(gate.id)):
                 yield events.GateAnswered(cast(ReplyJson, {"id": gate.id} | reply), "replay")
-    if last_turn and (question := waiting_question(last_turn.text)):
+    if last_turn and (question := prose.waiting_question(last_turn.text)):
         yield events.Stalled(question)
     yield events.RunEnded()
 
