@@ -47,7 +47,7 @@ class Servers:
             return json_response(tokens | {"expires_in": 9999, "scope": " ".join(_SCOPES)})
         if request.path.startswith("/api/claude_code/settings") and self.managed:
             return json_response({"uuid": "c" * 32, "checksum": "sha256:0", "settings": self.managed})
-        return json_response({}, 404)
+        return json_response({}, 404 if self.managed else 400)  # With 404, the server would say that there are none.
 
 
 class _Handler(BaseHTTPRequestHandler):
