@@ -1,9 +1,12 @@
 import json
 import os
+import subprocess
+import sys
 import time
 from contextlib import contextmanager
 from email.utils import formatdate
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 
@@ -153,6 +156,29 @@ def test_an_image_is_sent_as_a_data_url():
         ask_at(served.url, PROMPT._replace(images=[PIXEL]), str)
     image, text = served.bodies[0]["messages"][1]["content"]
     assert (image["image_url"]["url"], text["text"]) == (f"data:image/gif;base64,{PIXEL.base64}", "Which format?")
+
+
+def test_the_process_ends_a_handshake_before_it_ends_itself():
+    program = """
+        import atexit, socket, sys, threading, traceback
+
+        @atexit.register  # Before askgate's, so that it runs last.
+        def show_threads():
+            for frame in sys._current_frames().values():
+                print(*(f"{step.filename}:{step.name}" for step in traceback.extract_stack(frame)))
+
+        from askgate.llm.messages import Prompt
+        from askgate.llm.model import model_for
+        from askgate.llm.spending import Account
+
+        silent = socket.create_server(("127.0.0.1", 0))
+        judge = model_for("judge", url=f"https://127.0.0.1:{silent.getsockname()[1]}")
+        threading.Thread(target=judge.ask, args=(Prompt("a", "b"), str, Account()), daemon=True).start()
+        connection, _ = silent.accept()
+        connection.recv(1)
+    """
+    done = subprocess.run([sys.executable, "-c", dedent(program)], capture_output=True, text=True, check=True)
+    assert ("show_threads" in done.stdout, "ssl.py:do_handshake" in done.stdout, done.stderr) == (True, False, "")
 
 
 @pytest.mark.agent

@@ -5,29 +5,69 @@ httpx reads the proxy variables by other rules, and fails on some values that Cl
 
 import atexit
 import os
+import socket
 import ssl
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from ipaddress import ip_address, ip_network
-from threading import Lock
+from threading import Condition
 
 import httpx
 
-# Calls run in threads that nobody waits for, and OpenSSL crashes if the process ends while one loads certificates.
-_LOADING_CERTIFICATES = Lock()
-atexit.register(_LOADING_CERTIFICATES.acquire)
+
+class _OpenSSLWork:
+    """The slow work that threads do in OpenSSL, which can crash if the process ends in the middle of it.
+
+    Calls run in threads that nobody waits for, so the exit waits for this work, and lets none begin.
+    """
+
+    def __init__(self) -> None:
+        self._changed = Condition()
+        self._connections: list[socket.socket | None] = []
+        self._is_finished = False
+
+    @contextmanager
+    def doing(self, connection: socket.socket | None = None) -> Iterator[None]:
+        with self._changed:
+            if self._is_finished:
+                raise ConnectionAbortedError("the process is ending")
+            self._connections.append(connection)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._connections.remove(connection)
+                self._changed.notify_all()
+
+    def finish(self) -> None:
+        with self._changed:
+            self._is_finished = True
+            for connection in filter(None, self._connections):
+                with suppress(OSError):  # Beneath TLS, so that a handshake with a silent server ends now.
+                    socket.socket.shutdown(connection, socket.SHUT_RDWR)
+            self._changed.wait_for(lambda: not self._connections, timeout=5)
+
+
+_openssl = _OpenSSLWork()
+atexit.register(_openssl.finish)
+
+
+class _Connection(ssl.SSLSocket):
+    def do_handshake(self, block: bool = False) -> None:
+        with _openssl.doing(self):
+            super().do_handshake(block)
 
 
 def client_for(url: httpx.URL, proxy: str | None, environment: Mapping[str, str] = os.environ) -> httpx.Client:
     proxy = None if _is_exempt(url, environment) else proxy
     address = proxy if proxy is None or "://" in proxy else f"http://{proxy}"
-    with _LOADING_CERTIFICATES:
+    with _openssl.doing():
         certificates = _certificates(environment)
     return httpx.Client(transport=httpx.HTTPTransport(proxy=address, verify=certificates))
 
 
 def agents_proxy(url: httpx.URL, environment: Mapping[str, str]) -> str | None:
-    """Claude Code takes either variable for either scheme, and ignores a SOCKS proxy in ALL_PROXY."""
+    """The proxy that Claude Code would use. It takes either variable for either scheme, and no SOCKS in ALL_PROXY."""
     other_scheme = () if _is_loopback(url) else ("https", "http")
     general = _variable("all", environment)
     chosen = next(filter(None, (_variable(kind, environment) for kind in (url.scheme, *other_scheme))), None)
@@ -59,8 +99,9 @@ def _covers(entry: str, url: httpx.URL) -> bool:
 
 
 def _certificates(environment: Mapping[str, str]) -> ssl.SSLContext:
-    """The agent also trusts the system's authorities, and those that a company adds for its own proxy."""
+    """The authorities that the agent trusts: also the system's, and those that a company adds for its own proxy."""
     context = httpx.create_ssl_context()
+    context.sslsocket_class = _Connection
     context.load_default_certs()
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # Python 3.13 would refuse many a company's authority.
     if extra := environment.get("NODE_EXTRA_CA_CERTS"):
