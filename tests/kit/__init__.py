@@ -11,12 +11,11 @@ from askgate.llm.claude_binary import bundled_claude, clean_environment
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
-CLAUDE = bundled_claude()
+CLAUDE = bundled_claude() or str(ROOT / "tests/kit/not-installed")  # Only a test that starts it fails without it.
 _SYSTEM_PATH = os.environ["PATH"]
 
 
 def isolated_environment(home):
-    assert CLAUDE, "The tests need the real Claude Code: run them with `make test`."
     return clean_environment(home) | {
         "PATH": f"{BIN}{os.pathsep}{_SYSTEM_PATH}",
         "LANG": "C.UTF-8",
