@@ -1,22 +1,18 @@
-"""A small HTTP/1.1 server on loopback.
-
-It sits on bare sockets because every scripted run waits for it: `http.server` is slow to import and to stop.
-"""
+"""The HTTP server on loopback behind which a model is scripted, recorded or replayed."""
 
 import json
 import os
-import selectors
 import socket
-import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from io import BufferedIOBase
-from typing import NamedTuple, Protocol
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
+from threading import Thread
+from typing import Any, NamedTuple, Protocol
 
 from askgate.support.files import MIB
 
 MAX_BODY = 256 * MIB
-_MAX_LINE = 64 * 1024
 _FRAMING = ("connection", "content-length", "keep-alive", "transfer-encoding")
 
 
@@ -35,7 +31,7 @@ class Response(NamedTuple):
 
 class Backend(Protocol):
     def respond(self, request: Request) -> Response:
-        """Called from many threads."""
+        """The response to a request. It is called from many threads."""
 
 
 def json_response(body: object, status: int = 200) -> Response:
@@ -53,110 +49,113 @@ def event_stream(events: Iterable[tuple[str | None, object]]) -> Response:
 
 @contextmanager
 def serve(backend: Backend) -> Iterator[str]:
-    """Serve `backend` and yield the base URL, whose secret prefix keeps out the machine's other users."""
-    server = _Server(backend, "/" + os.urandom(12).hex())
-    wake, woken = socket.socketpair()
-    with socket.create_server(("127.0.0.1", 0), backlog=128) as listener, wake, woken:
-        acceptor = threading.Thread(target=server.accept, args=(listener, woken), daemon=True)
-        acceptor.start()
+    """The base URL of `backend`, whose secret prefix keeps out the machine's other users."""
+    with _Server(backend) as server:
+        (acceptor := Thread(target=server.accept_until_stopped, daemon=True)).start()
         try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}{server.prefix}"
+            yield f"http://127.0.0.1:{server.server_address[1]}{server.prefix}"
         finally:
-            wake.send(b".")
+            server.is_stopped = True
+            socket.create_connection(server.socket.getsockname()).close()  # `serve_forever` would have to poll.
             acceptor.join()
-            server.hang_up()
-
-
-class _Server:
-    def __init__(self, backend: Backend, prefix: str) -> None:
-        self.prefix = prefix
-        self._backend = backend
-        self._connections: set[socket.socket] = set()
-
-    def accept(self, listener: socket.socket, woken: socket.socket) -> None:
-        listener.setblocking(False)
-        with selectors.DefaultSelector() as selector:
-            selector.register(listener, selectors.EVENT_READ)
-            selector.register(woken, selectors.EVENT_READ)
-            while all(key.fileobj is listener for key, _ in selector.select()):
+            for connection in server.connections.copy():
                 with suppress(OSError):
-                    connection, _ = listener.accept()
-                    self._connections.add(connection)
-                    threading.Thread(target=self._converse, args=(connection,), daemon=True).start()
+                    connection.shutdown(socket.SHUT_RDWR)
 
-    def hang_up(self) -> None:
-        for connection in self._connections.copy():
-            with suppress(OSError):
-                connection.shutdown(socket.SHUT_RDWR)
 
-    def _converse(self, connection: socket.socket) -> None:
-        # Once a reply has begun, the only way to report a fault is to cut it short.
-        with suppress(Exception), connection, connection.makefile("rb") as reader:
-            connection.setblocking(True)
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            while reader.peek(1):
-                try:
-                    request = _read_request(reader, connection)
-                except ValueError as error:
-                    _send(connection, _refusal(400, f"not a valid HTTP request: {error}"))
-                    break
-                _send(connection, self._respond(request), with_body=request.method != "HEAD")
-                if request.headers.get("connection", "").lower() == "close":
-                    break
-        self._connections.discard(connection)
+class _Server(ThreadingTCPServer):  # `HTTPServer` adds only a look-up of the host's name, which can take seconds.
+    daemon_threads = True
+    request_queue_size = 128
 
-    def _respond(self, request: Request) -> Response:
-        if not request.path.startswith(self.prefix):
-            return _refusal(404, "nothing is served at this address")
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.backend = backend
+        self.prefix = "/" + os.urandom(12).hex()
+        self.connections: set[socket.socket] = set()
+        self.is_stopped = False
+
+    def accept_until_stopped(self) -> None:
+        while not self.is_stopped:
+            self.handle_request()
+
+    def process_request(self, request: Any, client_address: Any) -> None:
+        self.connections.add(request)
+        super().process_request(request, client_address)
+
+    def close_request(self, request: Any) -> None:
+        self.connections.discard(request)
+        super().close_request(request)
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """Prints nothing. Once a reply has begun, the only way to report a fault is to cut it short."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: _Server
+    protocol_version = default_request_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+    def _exchange(self) -> None:
         try:
-            return self._backend.respond(request._replace(path=request.path[len(self.prefix) :] or "/"))
+            body = self._body()
+        except ValueError as error:
+            self.close_connection = True
+            self._send(_refusal(400, f"not a valid HTTP request: {error}"))
+        else:
+            self._send(self._response_to(body))
+
+    do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = do_OPTIONS = _exchange
+
+    def _body(self) -> bytes:
+        if "transfer-encoding" not in self.headers:
+            return self._read(int(self.headers.get("content-length", 0)), MAX_BODY)
+        body = bytearray()
+        while size := int(self.rfile.readline(MIB).partition(b";")[0], 16):
+            body += self._read(size, MAX_BODY - len(body))
+            self.rfile.readline(MIB)
+        while self.rfile.readline(MIB).strip():
+            pass
+        return bytes(body)
+
+    def _read(self, size: int, limit: int) -> bytes:
+        if not 0 <= size <= limit:
+            raise ValueError(f"a body may hold up to {MAX_BODY // MIB} MiB")
+        if len(data := self.rfile.read(size)) < size:
+            raise ValueError("the body was cut short")
+        return data
+
+    def _response_to(self, body: bytes) -> Response:
+        if not self.path.startswith(self.server.prefix):
+            return _refusal(404, "nothing is served at this address")
+        del self.headers["expect"], self.headers["transfer-encoding"]
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        path = self.path.removeprefix(self.server.prefix) or "/"
+        try:
+            return self.server.backend.respond(Request(self.command, path, headers, body))
         except Exception as error:
             return _refusal(500, f"askgate's model endpoint failed: {error!r}")
+
+    def _send(self, response: Response) -> None:
+        try:
+            self.send_response_only(response.status)
+            for name, value in response.headers.items():
+                if name.lower() not in _FRAMING:
+                    self.send_header(name, value)
+            self.send_header("transfer-encoding", "chunked")
+            self.end_headers()
+            if self.command != "HEAD" and response.status not in (204, 304):
+                for chunk in filter(None, response.chunks):
+                    self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+                self.wfile.write(b"0\r\n\r\n")
+        finally:
+            if close := getattr(response.chunks, "close", None):
+                close()
 
 
 def _refusal(status: int, message: str) -> Response:
     response = json_response({"type": "error", "error": {"type": "api_error", "message": message}}, status)
     response.headers["x-should-retry"] = "false"
     return response
-
-
-def _read_request(reader: BufferedIOBase, connection: socket.socket) -> Request:
-    method, path, _version = reader.readline(_MAX_LINE).decode("latin-1").split()
-    headers = {}
-    while line := reader.readline(_MAX_LINE).decode("latin-1").strip():
-        name, _, value = line.partition(":")
-        headers[name.lower()] = value.strip()
-    if headers.pop("expect", None):
-        connection.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
-    if not headers.pop("transfer-encoding", None):
-        return Request(method, path, headers, _read(reader, int(headers.get("content-length", 0)), MAX_BODY))
-    body = bytearray()
-    while size := int(reader.readline(_MAX_LINE).partition(b";")[0], 16):
-        body += _read(reader, size, MAX_BODY - len(body))
-        reader.readline(_MAX_LINE)
-    while reader.readline(_MAX_LINE).strip():
-        pass
-    return Request(method, path, headers, bytes(body))
-
-
-def _read(reader: BufferedIOBase, size: int, limit: int) -> bytes:
-    if not 0 <= size <= limit:
-        raise ValueError(f"a body may hold up to {MAX_BODY // MIB} MiB")
-    data = reader.read(size)
-    if len(data) < size:
-        raise ValueError("the body was cut short")
-    return data
-
-
-def _send(connection: socket.socket, response: Response, *, with_body: bool = True) -> None:
-    headers = [f"{name}: {value}" for name, value in response.headers.items() if name.lower() not in _FRAMING]
-    status = f"HTTP/1.1 {response.status} {'OK' if response.status < 400 else 'Error'}"
-    try:
-        connection.sendall("\r\n".join([status, *headers, "transfer-encoding: chunked", "", ""]).encode())
-        if with_body and response.status not in (204, 304):
-            for chunk in filter(None, response.chunks):
-                connection.sendall(b"%x\r\n%b\r\n" % (len(chunk), chunk))
-            connection.sendall(b"0\r\n\r\n")
-    finally:
-        if close := getattr(response.chunks, "close", None):
-            close()
