@@ -1,13 +1,12 @@
 """Git's ignore rules, and those in `.askgate-ignore` files, which are written the same way."""
 
+import json
 import os
 import re
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
-
-from askgate.support.files import bom_and_encoding
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -67,7 +66,7 @@ def _read(files: list[tuple[Path, Path]]) -> tuple[_RuleFile, ...]:
         if os.path.isfile(file):
             with suppress(OSError):  # Then nothing is ignored, which can only make a cassette stale.
                 data = file.read_bytes()
-                text = data.decode(bom_and_encoding(data)[1], "replace").removeprefix("\ufeff")
+                text = data.decode(json.detect_encoding(data), "replace")
                 found.append(_RuleFile(folder, _compiled(text)))
     return tuple(found)
 

@@ -1,9 +1,10 @@
 """A text file of the user's, written back with the encoding and line ends that it had."""
 
+import json
 import os
 
 from askgate.errors import UsageError
-from askgate.support.files import MIB, StrPath, bom_and_encoding, decode_text, write_atomic
+from askgate.support.files import MIB, StrPath, decode_text, write_atomic
 
 _LIMIT = 64 * MIB
 
@@ -19,15 +20,17 @@ class EditedFile:
         self.text = decode_text(self._data, self.path)
 
     def write(self, text: str) -> None:
-        mark, encoding = bom_and_encoding(self._data)
-        saved = self._data[len(mark) :].decode(encoding)
+        encoding: str = json.detect_encoding(self._data)
+        saved, mark = self._data.decode(encoding), ""
+        if not self._data.startswith("".encode(encoding)):  # Python would write its own byte order.
+            encoding, mark = f"{encoding}-be", "\ufeff"
         if "\r" in saved:
             text = _with_line_ends_of(saved, text)
         try:
             if self.exists and not os.access(self.path, os.W_OK):
                 raise PermissionError(0, "the file is read-only")
             os.makedirs(os.path.dirname(os.path.abspath(self.path)), exist_ok=True)
-            write_atomic(self.path, mark + text.encode(encoding), durable=True)
+            write_atomic(self.path, (mark + text).encode(encoding), durable=True)
         except OSError as error:
             raise UsageError(f"cannot write {self.path}: {error.strerror}", "Make it writable.") from None
 

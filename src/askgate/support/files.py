@@ -1,9 +1,7 @@
 """Reading files as people save them, and writing files whole or not at all."""
 
-from __future__ import annotations
-
-import codecs
 import errno
+import json
 import os
 
 from askgate.errors import UsageError
@@ -11,24 +9,12 @@ from askgate.errors import UsageError
 StrPath = str | os.PathLike[str]
 
 MIB = 1024 * 1024
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (b"", "utf-8"),
-)
-
-
-def bom_and_encoding(data: bytes) -> tuple[bytes, str]:
-    return next(pair for pair in _BOMS if data.startswith(pair[0]))
 
 
 def decode_text(data: bytes, source: str) -> str:
-    """Decode UTF-8, or what a BOM announces, with `\\n` for line ends."""
+    """The text of UTF-8, UTF-16 or UTF-32 data, without a BOM and with `\\n` for line ends."""
     try:
-        text = data.decode(bom_and_encoding(data)[1]).removeprefix("\ufeff")
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{source}:{line}: this is not UTF-8 text", "Save the file as UTF-8.") from None

@@ -1,4 +1,4 @@
-"""Calls that only POSIX systems have. `askgate answer` imports this, so it imports little."""
+"""Calls that only POSIX systems have. Hooks and `askgate answer` import this, so it imports little."""
 
 import fcntl
 import os
@@ -7,6 +7,7 @@ import stat
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from askgate.errors import RunError
 
@@ -28,11 +29,9 @@ def wait_ready(seconds: float, readers: Sequence[int] = (), writers: Sequence[in
 
 
 def drain(fd: int) -> None:
-    try:
+    with suppress(BlockingIOError):
         while len(os.read(fd, 65536)) == 65536:
             pass
-    except BlockingIOError:
-        pass
 
 
 def hold(path: str, content: bytes) -> int:
@@ -87,10 +86,8 @@ def session_of(pid: int) -> int:
 
 
 def kill_group(leader: int, signal_number: int) -> None:
-    try:  # noqa: SIM105 (contextlib is slow to import)
+    with suppress(ProcessLookupError, PermissionError):
         os.killpg(leader, signal_number)
-    except (ProcessLookupError, PermissionError):
-        pass
 
 
 class FolderWatch:
@@ -142,6 +139,8 @@ class FolderWatch:
 
 
 class Lock:
+    """A lock between processes that dies with its holder. `filelock` takes longer to import than a hook may run."""
+
     def __init__(self, path: str, seconds: float = 60) -> None:
         self._path = path
         self._seconds = seconds

@@ -1,12 +1,7 @@
 """Showing other people's text safely."""
 
-from __future__ import annotations
-
 import sys
-
-TYPE_CHECKING = False  # Importing `typing` for this would slow every hook.
-if TYPE_CHECKING:
-    from collections.abc import Iterable
+from collections.abc import Iterable
 
 # Terminal controls, and the marks that reorder text around them.
 _UNSAFE = (*range(0x20), *range(0x7F, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A))

@@ -1,16 +1,19 @@
-"""YAML as a tree that remembers each value's line and its spelling.
+"""YAML or JSON as a tree that remembers each value's line and its spelling.
 
-The tree is built from parser events, so that size and depth are refused before they cost anything.
+YAML's is built from parser events, so that size and depth are refused before they cost anything.
 """
 
 from __future__ import annotations
 
+import json
 import re
+from bisect import bisect
 
 import yaml
 
 from askgate.errors import UsageError
 from askgate.support.files import MIB, StrPath, read_text
+from askgate.support.json_text import parse_json
 
 MAX_BYTES = 4 * MIB
 MAX_DEPTH = 64
@@ -65,7 +68,7 @@ def read_yaml(path: StrPath) -> Node:
 
 
 def parse_yaml(text: str, source: str, *, last_key_wins: bool = False) -> Node:
-    """A repeated key is an error, unless `last_key_wins`."""
+    """The tree of one YAML document. A repeated key is an error, unless `last_key_wins`."""
     builder = _TreeBuilder(source, last_key_wins)
     try:
         for event in yaml.parse(text, Loader=_LOADER):
@@ -84,6 +87,39 @@ def parse_yaml(text: str, source: str, *, last_key_wins: bool = False) -> Node:
     except UnicodeError:
         raise UsageError(f"{source}:1: invalid YAML: a broken character", "Save it as UTF-8.") from None
     return builder.root or Node("", source, 1)
+
+
+def parse_json_nodes(text: str, source: str) -> Node:
+    """The tree of strict JSON, some of which a YAML parser refuses."""
+    from askgate.support import json_tree
+
+    try:
+        parse_json(text)
+    except ValueError as error:
+        line, problem = (error.lineno, error.msg) if isinstance(error, json.JSONDecodeError) else (1, error)
+        hint = "Look for a missing or extra comma or quote; JSON has no comments."
+        raise UsageError(f"{source}:{line}: invalid JSON: {problem}", hint) from None
+    line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
+
+    def node_of(value: json_tree.Value) -> Node:
+        node = Node("", source, bisect(line_starts, value.start))
+        if isinstance(value.data, dict):
+            keyed = {_encodable(str(child.key)): child for child in value.children}
+            node.value = {key: node_of(child) for key, child in keyed.items()}
+            node.key_lines = {key: bisect(line_starts, child.item_start) for key, child in keyed.items()}
+        elif isinstance(value.data, list):
+            node.value = list(map(node_of, value.children))
+        else:
+            node.quoted = isinstance(value.data, str)
+            node.value = _encodable(value.data) if node.quoted else text[value.start : value.end]
+        return node
+
+    return node_of(json_tree.parse(text, source))
+
+
+def _encodable(text: str) -> str:
+    """The text without half emojis, which JavaScript leaves where it cuts."""
+    return text.encode("utf-8", "replace").decode()
 
 
 class _TreeBuilder:

@@ -15,7 +15,7 @@ from askgate.sensor import hosts
 from askgate.sensor.install import receipts
 from askgate.sensor.install.host_site import HostSite
 from askgate.sensor.install.installer import install, uninstall
-from askgate.sensor.install.json_tree import comments_in, parse
+from askgate.support.json_tree import comments_in, parse
 from tests.kit import ROOT
 from tests.kit.ledgers import files_in
 

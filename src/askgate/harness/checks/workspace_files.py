@@ -1,5 +1,6 @@
 """Finding and reading the files of a run, in its workspace or in what a cassette keeps of them."""
 
+import json
 import os
 import posixpath
 from itertools import accumulate
@@ -9,7 +10,7 @@ from askgate.harness.checks.evidence import Artifact, in_managed_folder, is_writ
 from askgate.harness.checks.kinds import Finding, NotChecked, known, listing
 from askgate.harness.checks.matching import is_glob, names_path
 from askgate.harness.checks.run_view import RunView
-from askgate.support.files import MIB, bom_and_encoding
+from askgate.support.files import MIB
 
 _MAX_READ = 64 * MIB
 _MAX_KEPT = 16 * MIB
@@ -50,8 +51,9 @@ def text_of(run: RunView, path: str) -> str:
     data = read_inside(run.evidence.workspace, path, _MAX_READ)
     if data is None:
         raise NotChecked(f"{path} is above {_MAX_READ // MIB} MiB, or a link to no file of the workspace")
-    try:
-        text = data.decode(bom_and_encoding(data)[1]).removeprefix("\ufeff")
+    encoding = json.detect_encoding(data)
+    try:  # Without a BOM, a guess of the byte order would turn binary data into text in which nothing is found.
+        text = data.decode("utf-8" if encoding.endswith(("-le", "-be")) else encoding)
     except UnicodeDecodeError:
         raise NotChecked(f"{path} is not text") from None
     if len(data) <= _MAX_KEPT:

@@ -13,12 +13,12 @@ from typing import Any, TypeVar
 from askgate.errors import RunError, UsageError
 from askgate.sensor import hosts
 from askgate.sensor.hosts.base import Host
-from askgate.sensor.install import json_tree
 from askgate.sensor.install.json_hooks import JsonHooks, Keys
 from askgate.sensor.install.pieces import GuideBlock, OwnFile, Piece, PromptFile
 from askgate.sensor.install.text_hooks import PreCommitHook, TomlHooks
 from askgate.sensor.prompts.commands import COMMANDS, SKILLS, Prompt
 from askgate.sensor.prompts.guide import callout
+from askgate.support import json_tree
 from askgate.support.edited_file import EditedFile
 from askgate.support.front_matter import SKILL_FILE, with_front_matter
 from askgate.support.yaml_nodes import parse_yaml

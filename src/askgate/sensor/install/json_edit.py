@@ -3,7 +3,7 @@
 import json
 import re
 
-from askgate.sensor.install.json_tree import Value, comments_in
+from askgate.support.json_tree import Value, comments_in
 
 
 def append(text: str, parent: Value, key: str | None, data: object) -> str:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.sensor.install import json_edit
-from askgate.sensor.install.json_tree import Value, comments_in, parse
 from askgate.sensor.install.pieces import Piece, is_our_command
+from askgate.support.json_tree import Value, comments_in, parse
 
 Keys = tuple[str, ...]
 

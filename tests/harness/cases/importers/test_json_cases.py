@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from askgate.harness.cases.importers.cases import Trust
 from askgate.harness.cases.importers.suites import load_suites
-from askgate.support.json_nodes import parse_json_nodes
+from askgate.support.yaml_nodes import parse_json_nodes
 from tests.kit.suites import SKILL, load_error, loaded, write_files, write_shop
 
 CASE = {"id": 1, "prompt": "Go.", "expectations": ["Is short."]}

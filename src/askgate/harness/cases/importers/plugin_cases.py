@@ -21,8 +21,7 @@ from askgate.harness.plugins import Plugin, is_plugin
 from askgate.harness.spec import RunSpec
 from askgate.support.files import read_text
 from askgate.support.front_matter import read_front_matter
-from askgate.support.json_nodes import parse_json_nodes
-from askgate.support.yaml_nodes import Node, parse_yaml
+from askgate.support.yaml_nodes import Node, parse_json_nodes, parse_yaml
 from askgate.support.yaml_types import refuse_unknown_keys
 
 CASE_FILES = ("prompt.md", "case.yaml")

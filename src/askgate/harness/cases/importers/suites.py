@@ -19,7 +19,7 @@ from askgate.harness.cases.importers.plugins import repository_of
 from askgate.harness.cases.loading import load_scenario
 from askgate.harness.plugins import is_plugin
 from askgate.support.files import MIB, read_text
-from askgate.support.json_nodes import parse_json_nodes
+from askgate.support.yaml_nodes import parse_json_nodes
 
 _MAX_JSON_BYTES = 16 * MIB
 _SIGNS_OF_JSON = re.compile(r'"(should_(not_)?trigger|evals|expected_behavior)"\s*:')
