@@ -176,8 +176,7 @@ def suites(data):
     assert all(error.hint for error in errors)
     for case in cases:
         assert not (case.scenario.spec.setup or case.scenario.spec.agent_cmd or case.scenario.spec.mcp_config)
-        checks = [check.assertion for check in case.checks]
-        _require_storable(msgspec.structs.replace(case.scenario, assertions=checks))
+        _require_storable(case.scenario)
 
 
 def _as_file(name, content):

@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from askgate.harness.report.html.comparison import comparison_svg
-from askgate.harness.suites.conclusion import Conclusion
-from askgate.harness.suites.joining import join_results
+from askgate.harness.suites.saved import join_results
+from askgate.harness.suites.summary import Evaluation
 
 ROOT = Path(__file__).parents[1]
 
@@ -22,6 +22,6 @@ def saved_eval(version: str, folder: Path) -> Path:
 
 
 with tempfile.TemporaryDirectory() as folder:
-    outcome = join_results([saved_eval(version, Path(folder)) for version in ("guesses", "asks")]).outcome
+    outcome, _ = join_results([saved_eval(version, Path(folder)) for version in ("guesses", "asks")])
 outcome.against = "a version that guesses, scripted model"
-(ROOT / "docs/comparison.svg").write_text(comparison_svg(Conclusion(outcome)), encoding="utf-8")
+(ROOT / "docs/comparison.svg").write_text(comparison_svg(Evaluation(outcome)), encoding="utf-8")

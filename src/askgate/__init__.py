@@ -5,7 +5,17 @@ use; `__init__.pyi` shows them to type checkers.
 """
 
 __version__ = "0.2.0"
-__all__ = ["AskgateError", "Decider", "RunResult", "UsageError", "replay", "run_scenario", "run_skill"]
+__all__ = [
+    "AskgateError",
+    "Decider",
+    "Evaluation",
+    "RunResult",
+    "UsageError",
+    "evaluate",
+    "replay",
+    "run_scenario",
+    "run_skill",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -5,7 +5,7 @@ Every pytest run in the environment loads this module, so the rest of askgate is
 
 import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,9 @@ from askgate.support.text import printable
 
 if TYPE_CHECKING:
     from askgate.harness.runs.result import RunResult
+    from askgate.harness.suites.summary import Evaluation
+
+StrPath = str | os.PathLike[str]
 
 _SCENARIOS = (".scenario.yaml", ".scenario.yml")
 _CASSETTES = ".cassette.json"
@@ -70,20 +73,31 @@ class Harness:
         self._runs_root = runs_root
         self._defaults: dict[str, Any] = {"allow_unsandboxed": config.getoption("askgate_allow_unsandboxed")}
 
-    def run_skill(self, folder: str | os.PathLike[str], prompt: str, **options: Any) -> "RunResult":
+    def run_skill(self, folder: StrPath, prompt: str, **options: Any) -> "RunResult":
         from askgate import api
 
         scenario = api.skill_scenario(folder, prompt, options.get("assertions", ()), _run_options(options))
         self._skip_unless_live(scenario.spends_tokens)
         return self._call(api.run_skill, folder, prompt, **self._defaults | options)
 
-    def run_scenario(self, path: str | os.PathLike[str], **options: Any) -> "RunResult":
+    def run_scenario(self, path: StrPath, **options: Any) -> "RunResult":
         from askgate import api
 
         self._skip_unless_live(api.file_scenario(path, _run_options(options)).spends_tokens)
         return self._call(api.run_scenario, path, **self._defaults | options)
 
-    def replay(self, path: str | os.PathLike[str], **options: Any) -> "RunResult":
+    def evaluate(self, paths: StrPath | Sequence[StrPath] = ".", **options: Any) -> "Evaluation":
+        from askgate import api
+        from askgate.harness.report.evals import eval_text
+
+        options = {"runs_root": self._runs_root} | self._defaults | options
+        _, plan = api.eval_plan({"paths": paths} | options)
+        self._skip_unless_live(any(trial.case.scenario.spends_tokens for trial in plan.trials() if trial.number == 1))
+        evaluation = api.evaluate(paths, **options)
+        print(printable(eval_text(evaluation)))  # pytest shows it if the test fails.
+        return evaluation
+
+    def replay(self, path: StrPath, **options: Any) -> "RunResult":
         from askgate import api
 
         flags = {name: self._config.getoption(f"askgate_{name}") for name in ("rerun", "strict")}
@@ -110,7 +124,7 @@ def _run_options(arguments: dict[str, Any]) -> dict[str, Any]:
 
 @pytest.fixture
 def askgate(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> Harness:
-    """`run_skill`, `run_scenario` and `replay`. Without --askgate-live, a call to a real model skips the test."""
+    """`run_skill`, `run_scenario`, `evaluate` and `replay`. A call to a real model needs --askgate-live."""
     return Harness(pytestconfig, tmp_path_factory.mktemp("askgate"))
 
 

@@ -44,11 +44,11 @@ def test_a_batch_reports_each_scenario_in_order_whatever_happens_to_the_others(a
     assert done.stderr.count("only steer") == 1
 
     suite = ElementTree.parse(tmp_path / "out/junit.xml").find("testsuite")
-    assert [suite.get(name) for name in ("tests", "failures", "errors")] == ["3", "1", "1"]
+    assert [suite.get(name) for name in ("tests", "failures", "errors")] == ["3", "2", "0"]
     slow, wrong, unanswered = suite
     assert float(slow.get("time")) > 0.5
     assert r'the agent said "<b>\x1b[2J"' in wrong.find("failure").get("message")
-    assert "Which format?" in unanswered.find("error").text
+    assert "Which format?" in unanswered.find("failure").text
     assert "c-unanswered" in (tmp_path / "out/report.html").read_text()
 
 

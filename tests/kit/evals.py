@@ -5,7 +5,7 @@ from msgspec.structs import asdict, replace
 
 from askgate.harness.events import Fault
 from askgate.harness.runs.summary import LogSummary
-from askgate.harness.runs.verdict import AssertionResult
+from askgate.harness.runs.verdict import AssertionResult, Findings
 from askgate.harness.suites.results import CheckResult, EvalOutcome, TrialResult
 from tests.kit.reports import whole_log
 
@@ -24,7 +24,7 @@ def trial(case, variant, number, score, *, run=_RUN, check="has a total", **fiel
             CheckResult("says done", "passed", "seen"),
             CheckResult(check, "passed" if score == 1 else "failed", check),
         ]
-        result.add_assertions([AssertionResult(one.name, one.outcome, one.evidence) for one in result.checks])
+        result.add(Findings(assertions=[AssertionResult(one.name, one.outcome, one.evidence) for one in result.checks]))
     return result
 
 

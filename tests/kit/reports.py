@@ -16,6 +16,7 @@ from askgate.harness.explore.tree import Exploration, Fork, Leaf
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.result import AssertionResult
 from askgate.harness.runs.summary import LogSummary
+from askgate.harness.runs.verdict import Findings
 
 _OFFLINE_FLAGS = (
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run"),
@@ -49,7 +50,9 @@ def stored_run(root, middle, name="report", fails=None):
     folder.write(folder.inputs, {})
     result = LogSummary(log).result(str(folder.path))
     outcome = "failed" if fails else "passed"
-    result.add_assertions([AssertionResult("file_exists: outputs/report.pdf", outcome, fails or "it is there")])
+    result.add(
+        Findings(assertions=[AssertionResult("file_exists: outputs/report.pdf", outcome, fails or "it is there")])
+    )
     return result
 
 

@@ -9,45 +9,28 @@ import click
 
 from askgate.cli.options import FILE, F, gathered
 from askgate.errors import UsageError
+from askgate.harness.report.formats import Reports
 from askgate.support.front_matter import SKILL_FILE
 from askgate.support.text import tell
 
 if TYPE_CHECKING:
     from askgate.harness.cases.scenario import Scenario
-    from askgate.harness.checks.evidence import Evidence
     from askgate.harness.runs.result import RunResult
     from askgate.harness.runs.supervisor import Observer
-    from askgate.harness.suites.batch import Ended
-    from askgate.harness.suites.trials import Trial
+    from askgate.harness.suites.trials import Execution, Trial
 
 
 class Batch(NamedTuple):
     jobs: int
     shard: str | None
-    junit: Path | None
-    html: Path | None
-    markdown: Path | None
-
-    def write_reports(self, results: "Sequence[RunResult]", replays: "Mapping[str, Evidence] | None" = None) -> None:
-        if self.junit:
-            from askgate.harness.report.junit import write_junit
-
-            write_junit(results, self.junit)
-        if self.html:
-            from askgate.harness.report.html import write_report
-
-            write_report(results, self.html, replays=replays)
-        if self.markdown:
-            from askgate.harness.report.markdown import write_markdown
-
-            write_markdown(results, self.markdown)
+    reports: Reports
 
 
 def batch_options(function: F) -> F:
     """Gives the command `batch`."""
     return gathered(
         "batch",
-        Batch,
+        lambda jobs, shard, **files: Batch(jobs, shard, Reports(**files)),
         click.Option(["--jobs", "-j"], type=click.IntRange(1), default=1, metavar="N", help="Run N at a time."),
         click.Option(["--shard"], metavar="I/N", help="Run only the Ith of N parts, for a CI matrix."),
         *report_flags(),
@@ -102,25 +85,27 @@ def tell_each_once(notes: Iterable[tuple[str, str]]) -> None:
         tell(f"note: {first}{f' and {len(others)} more' if others else ''}: {note}")
 
 
-def observer_for(trial: "Trial", total: int) -> "Observer | None":
-    """A single run shows its progress. Each of many only says that it starts."""
+def shown_one_by_one(execution: "Execution", total: int) -> "Execution":
+    """The execution of `run` and `record`. A single run shows its progress; each of many only says that it starts."""
     from askgate.harness.report.progress import Progress
 
-    if total == 1:
-        return Progress()
-    tell(f"running {trial.scenario.name}")
-    return None
+    def on_start(trial: "Trial") -> "Observer | None":
+        if total == 1:
+            return Progress()
+        tell(f"running {trial.case.name}")
+        return None
+
+    return execution._replace(for_scores=False, on_start=on_start, on_result=tell_result)
 
 
-def collect(ended: "Iterable[Ended]", total: int) -> "list[RunResult]":
-    """Show each result as it comes, and then the totals. The list is in the order of the items."""
-    from askgate.harness.report.footer import batch_entry, footer, totals
+def tell_result(result: "RunResult", number: int, total: int) -> None:
+    from askgate.harness.report.footer import batch_entry, footer
 
-    by_position = {}
-    for position, result in ended:
-        by_position[position] = result
-        tell("\n" + footer(result) if total == 1 else f"[{len(by_position)}/{total}] {batch_entry(result)}")
-    results = [by_position[position] for position in range(total)]
+    tell("\n" + footer(result) if total == 1 else f"[{number}/{total}] {batch_entry(result)}")
+
+
+def tell_totals(results: "Sequence[RunResult]", total: int) -> None:
+    from askgate.harness.report.footer import totals
+
     if total != 1:
         tell("\n" + totals(results))
-    return results

@@ -1,47 +1,56 @@
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from askgate.cli import options as shared
-from askgate.cli.batch_options import Batch, batch_options
-from askgate.cli.eval_options import Selection, check_flags, selection_options, tell_notes, tell_plan, tell_trial
-from askgate.cli.eval_reports import Passing, Reports, finish_eval, passing_options
+from askgate.cli.batch_options import Batch, batch_options, check_writable, tell_each_once
+from askgate.cli.eval_reports import PassRule, finish_eval, pass_rule_options
 from askgate.cli.options import ANY_PATH, FOLDER
-from askgate.cli.run_options import Given, fallback_options, scenario_options
+from askgate.cli.run_options import eval_options, fallback_options
 from askgate.harness.deciders.fallback import FallbackChoice
-from askgate.support.text import count, tell
+from askgate.support.text import count, one_line, tell
+
+if TYPE_CHECKING:
+    from askgate.harness.suites.planning import Plan
+    from askgate.harness.suites.results import TrialResult
+
+_RUNS_HELP = "Trials for each case and variant. Default: the case's own, else 3, or 1 with a model script."
 
 
 @click.command()
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=ANY_PATH)
 @click.option("--against", metavar="BASELINE", help="without, git:REF, model:NAME, a folder or a saved RESULT.json.")
-@selection_options
-@passing_options
+@click.option("--model", "models", multiple=True, metavar="MODEL", help="The agent's model. Repeat it to compare.")
+@click.option("--agent", "agents", multiple=True, metavar="NAME[:MODEL]", help="The agent. Repeat it to compare.")
+@click.option("--runs", type=click.IntRange(1, 1000), metavar="N", help=_RUNS_HELP)
+@click.option("--case", "case_globs", multiple=True, metavar="GLOB", help="Only the cases whose name matches.")
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only the cases that have one of these tags.")
+@click.option("--scaffold", is_flag=True, help="Run the cases' scaffold scripts, unconfined.")
+@click.option("--trust-suite", is_flag=True, help="Let an imported suite run commands and allow tools.")
+@pass_rule_options
 @click.option("--record", type=FOLDER, metavar="DIR", help="Keep each trial as a cassette, for `askgate replay`.")
 @shared.redact_option
 @click.option("--resume", is_flag=True, help="Keep the trials of the last such eval, and run only the rest.")
 @batch_options
 @click.option("--max-budget-usd", type=shared.USD, metavar="USD", help="For all runs and their judges together.")
-@scenario_options
+@eval_options
 @fallback_options()
 @shared.allow_ungated
 @click.option("--dry-run", is_flag=True, help="List the cases and count the runs, but start nothing.")
 @shared.output_format
 def command(
     paths: tuple[Path, ...],
-    against: str | None,
-    selection: Selection,
-    passing: Passing,
-    record: Path | None,
-    redact: tuple[str, ...],
+    scaffold: bool,
+    trust_suite: bool,
+    pass_rule: PassRule,
     resume: bool,
     batch: Batch,
     max_budget_usd: float | None,
-    given: Given,
     fallback: FallbackChoice,
-    allow_ungated: bool,
     dry_run: bool,
     as_json: bool,
+    **chosen: Any,
 ) -> None:
     """Run eval suites, and say whether a skill or an edit helped.
 
@@ -52,45 +61,61 @@ def command(
     askgate eval my-plugin
     askgate eval my-plugin --against without
     askgate eval my-plugin --against git:main --runs 5 --fail-if worse
+    askgate eval my-plugin --model opus --model haiku
     """
     from askgate.harness.cases.importers.cases import Trust
-    from askgate.harness.suites.planning import EvalOptions, plan_eval
-    from askgate.harness.suites.running import Eval, outcome_without_trials
-    from askgate.llm.claude_binary import NO_LOGIN
+    from askgate.harness.suites.evaluation import evaluate
+    from askgate.harness.suites.planning import EvalOptions, check_eval, plan_eval
+    from askgate.harness.suites.trials import Execution
 
-    options = EvalOptions(
-        paths=paths or [Path()],
-        runs_root=shared.runs_root(),
-        given=given,
-        against=against,
-        runs=selection.runs,
-        case_globs=selection.case,
-        tags=selection.tag,
-        shard=batch.shard,
-        trust=Trust(selection.trust_suite, selection.scaffold),
-        allow_ungated=allow_ungated,
-        record=record,
-    )
+    root, trust = shared.runs_root(), Trust(trust_suite, scaffold)
+    options = EvalOptions(paths=paths or [Path()], runs_root=root, shard=batch.shard, trust=trust, **chosen)
     plan = plan_eval(options)
-    check_flags(plan, fallback, batch.jobs, passing.fail_if)
-    tell_notes(plan)
+    check_eval(plan, options, fallback, jobs=batch.jobs, fail_if_worse=bool(pass_rule.fail_if))
+    if options.record:
+        check_writable(options.record / "cassette", "--record")
+    tell_each_once((one_line(row.case.name), note) for row in plan.rows for note in row.notes)
+    for error in plan.load_errors:
+        tell(f"✗ not loaded: {error.message}" + (f"\n  {error.hint}" if error.hint else ""))
     if dry_run:
         from askgate.harness.runs.dry_run import check_start
 
-        tell("\n".join(check_start((trial.scenario.spec for trial in plan.trials()), fallback, options.runs_root)))
-        tell_plan(plan)
-        outcome = outcome_without_trials(plan)
-        summary = {"cases": [{"name": name} for name in outcome.cases]}
-        shared.finish([], as_json, ok=not outcome.load_errors, summary=summary, loadErrors=outcome.load_errors)
-    running = Eval(plan, resume=resume)
-    if resume:
-        tell(f"Resuming: {count(running.resumed, 'trial')} kept, {len(running.pending)} to run.")
-    for number, result in enumerate(
-        running.run(fallback, jobs=batch.jobs, budget_usd=max_budget_usd, redact=redact), 1
-    ):
-        tell_trial(result, number, len(running.pending))
-        if result.model == "live" and NO_LOGIN in result.warnings and number < len(running.pending):
-            tell("Stopped, since the other trials need that login too. Add --resume to keep those that have a score.")
-            break
-    reports = Reports(batch.junit, batch.html, batch.markdown)
-    finish_eval(running.outcome(), passing, reports, as_json, shard=batch.shard)
+        for warning in check_start((trial.case.scenario.spec for trial in plan.trials()), fallback, root):
+            tell(warning)
+        _tell_plan(plan)
+        summary = {
+            "cases": [{"name": row.case.name} for row in plan.rows],
+            "variants": [{"name": label.name} for label in plan.variants],
+        }
+        errors = [error.message for error in plan.load_errors]
+        shared.finish([], as_json, ok=not errors, summary=summary, loadErrors=errors)
+
+    def on_resumed(kept: int, pending: int) -> None:
+        if resume:
+            tell(f"Resuming: {count(kept, 'trial')} kept, {pending} to run.")
+
+    execution = Execution(root, fallback, None, batch.jobs, max_budget_usd)
+    execution = execution._replace(recording=options.recording(plan), on_result=_tell_trial)
+    outcome = evaluate(plan, execution, options.trial_log(resume=resume), on_resumed)
+    if any(result.blocker for result in outcome.results):
+        tell("Once that is mended, add --resume to keep the trials that have a score.")
+    finish_eval(outcome, pass_rule, batch.reports, as_json, shard=batch.shard)
+
+
+def _tell_plan(plan: "Plan") -> None:
+    runs = [row.runs * len(row.to_run) for row in plan.rows]
+    for row, own in zip(plan.rows, runs, strict=True):
+        tell(f"{one_line(row.case.name, 300)} ({count(own, 'run')})")
+    if sum(not label.is_baseline for label in plan.variants) > 1:
+        tell(f"Variants: {one_line(', '.join(label.name for label in plan.variants), 1000)}")
+    failed = f", {len(plan.load_errors)} not loaded" if plan.load_errors else ""
+    tell(f"Dry run: {count(len(runs), 'case')}, {count(sum(runs), 'run')}{failed}. Nothing was started.")
+
+
+def _tell_trial(result: "TrialResult", number: int, total: int) -> None:
+    outcome = "error" if result.score is None else f"{result.score:.2f}"
+    lines = [f"[{number}/{total}] {outcome} {one_line(result.case)} ({one_line(result.variant)} {result.trial})"]
+    lines += [f"✗ {one_line(failure.message, 300)}" for failure in result.verdict.failures]
+    lines += [f"  {result.error.hint}"] if result.error and result.error.hint else []
+    lines += [f"warning: {one_line(warning, 400)}" for warning in result.warnings]
+    tell("\n  ".join(lines))

@@ -9,19 +9,16 @@ from askgate.cli.batch_options import (
     Batch,
     batch_options,
     check_writable,
-    collect,
     load_scenarios,
-    observer_for,
+    shown_one_by_one,
     tell_notices,
+    tell_totals,
 )
 from askgate.cli.options import ANY_PATH
 from askgate.cli.run_options import Given, fallback_options, scenario_options
 from askgate.errors import UsageError
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.deciders.fallback import FallbackChoice
-from askgate.harness.deciders.protocol import GateDecider
-from askgate.harness.runs.result import RunResult
-from askgate.harness.suites.trials import Trial, shard
 from askgate.support.text import tell
 
 
@@ -54,10 +51,11 @@ def command(
     paths. A run that fails leaves the old cassette as it was.
     """
     from askgate.harness.cases.refusals import check_batch
-    from askgate.harness.cases.running import run_scenario
-    from askgate.harness.cassettes.record import RecordingTarget, Tape, keep_recording
-    from askgate.harness.runs.supervisor import Supervisor
-    from askgate.harness.suites.runner import Suite
+    from askgate.harness.cassettes.record import RecordingTarget
+    from askgate.harness.suites.batch import shard
+    from askgate.harness.suites.evaluation import evaluate
+    from askgate.harness.suites.planning import Plan
+    from askgate.harness.suites.trials import Execution
     from askgate.support.redaction import user_patterns
 
     scenarios = load_scenarios(paths, given)
@@ -68,22 +66,21 @@ def command(
     }
     scenarios = shard(scenarios, batch.shard)
     tell_notices(scenarios)
-    trials, written = list(map(Trial, scenarios)), set[Path]()
-
-    root = shared.runs_root()
-
-    def record(trial: Trial, decider: GateDecider, cap_usd: float | None) -> RunResult:
-        tape, target = Tape(), targets[trial.scenario.source]
-        supervisor = Supervisor(decider, observer_for(trial, len(trials)), endpoint=tape.endpoint)
-        run = run_scenario(trial.scenario, supervisor, root, cap_usd=cap_usd, saved_to=[target.path])
-        written.update(filter(None, [keep_recording(run, tape.turns, target)]))
-        return run.result
-
-    results = collect(Suite(trials, fallback, batch.jobs, max_budget_usd).run(record), len(trials))
+    written = set[Path]()
+    execution = Execution(
+        shared.runs_root(),
+        fallback,
+        jobs=batch.jobs,
+        budget_usd=max_budget_usd,
+        recording=lambda trial: targets[trial.case.scenario.source],
+        on_recorded=written.add,
+    )
+    results = evaluate(Plan.of_scenarios(scenarios), shown_one_by_one(execution, len(scenarios))).results
+    tell_totals(results, len(scenarios))
     cassettes = sorted(map(str, written))
     for cassette in cassettes:
         tell(f"recorded {cassette}")
-    batch.write_reports(results)
+    batch.reports.write(results)
     shared.finish(results, as_json, cassettes=cassettes)
 
 

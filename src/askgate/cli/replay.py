@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from askgate.cli import options as shared
-from askgate.cli.batch_options import Batch, batch_options, collect
+from askgate.cli.batch_options import Batch, batch_options, tell_result, tell_totals
 from askgate.cli.options import ANY_PATH, FILE
 from askgate.errors import UsageError
 from askgate.support.text import tell
@@ -51,8 +51,7 @@ def command(
     from askgate.harness.cassettes.format import find_cassettes
     from askgate.harness.cassettes.staleness import unrecorded_scenarios
     from askgate.harness.rules import load_policy
-    from askgate.harness.suites.batch import run_batch
-    from askgate.harness.suites.trials import shard
+    from askgate.harness.suites.batch import run_batch, shard
     from askgate.llm.model import check_url, model_for
 
     for_reruns = {
@@ -72,7 +71,7 @@ def command(
         raise UsageError("--accept goes by the scenario's own assertions", "Leave out --assert-from.")
     found, folders = find_cassettes(paths), [path for path in paths if path.is_dir()]
     cassettes = shard(found, batch.shard)
-    replayer = Replayer(strict=strict, folders=folders, assert_from=assert_from, keep_evidence=bool(batch.html))
+    replayer = Replayer(strict=strict, folders=folders, assert_from=assert_from, keep_evidence=bool(batch.reports.html))
     if rerun:
         from askgate.harness.cassettes.rerun_answers import RerunTrust
 
@@ -83,11 +82,16 @@ def command(
     else:
         model = model_for("judge", judge_model, judge_url) if judge else None
         ended = run_batch(cassettes, lambda path, _cap: replayer.replay(path, judge=model))
-    results = collect(ended, len(cassettes))
+    by_position = {}
+    for position, result in ended:
+        by_position[position] = result
+        tell_result(result, len(by_position), len(cassettes))
+    results = [by_position[position] for position in sorted(by_position)]
+    tell_totals(results, len(cassettes))
     for cassette in replayer.accepted:
         tell(f"updated {cassette}")
     unrecorded = list(map(str, unrecorded_scenarios(folders, found))) if strict and folders else []
     for scenario in unrecorded:
         tell(f"warning: {scenario} has no cassette; make one with `askgate record`")
-    batch.write_reports(results, replayer.evidence)
+    batch.reports.write(results, replayer.evidence)
     shared.finish(results, as_json, unrecorded=unrecorded)

@@ -1,16 +1,17 @@
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import click
 from msgspec import Struct
 
 from askgate.cli import options as shared
-from askgate.cli.batch_options import Batch, batch_options, collect, load_scenarios, observer_for, tell_notices
+from askgate.cli.batch_options import Batch, batch_options, load_scenarios, shown_one_by_one, tell_notices, tell_totals
 from askgate.cli.options import ANY_PATH
 from askgate.cli.run_options import Given, fallback_options, scenario_options
 from askgate.errors import UsageError
 from askgate.harness.deciders.fallback import FallbackChoice
-from askgate.harness.suites.tally import Tally
-from askgate.harness.suites.trials import CANDIDATE, interleave, shard
+from askgate.harness.runs.result import RunResult
 from askgate.support.text import count, tell
 
 
@@ -60,9 +61,10 @@ def command(
     askgate run report.scenario.yaml --repeat 10 --min-pass-rate 0.9 --max-budget-usd 5
     """
     from askgate.harness.cases.refusals import check_batch
-    from askgate.harness.cases.running import run_scenario
-    from askgate.harness.runs.supervisor import Supervisor
-    from askgate.harness.suites.runner import Suite
+    from askgate.harness.suites.batch import shard
+    from askgate.harness.suites.evaluation import evaluate
+    from askgate.harness.suites.planning import Plan
+    from askgate.harness.suites.trials import Execution
 
     if min_pass_rate is not None and repeat == 1:
         raise UsageError("--min-pass-rate is for repeated runs", "Add --repeat N.")
@@ -89,27 +91,24 @@ def command(
             )
         )
         shared.finish([], as_json, scenarios=sources)
-    trials = interleave([{CANDIDATE: scenario} for scenario in scenarios], repeat)
-    root = shared.runs_root()
-    ended = Suite(trials, fallback, batch.jobs, max_budget_usd).run(
-        lambda trial, decider, cap_usd: (
-            run_scenario(
-                trial.scenario, Supervisor(decider, observer_for(trial, len(trials))), root, cap_usd=cap_usd
-            ).result
-        )
-    )
-    interleaved = collect(ended, len(trials))
-    by_scenario = [interleaved[first :: len(scenarios)] for first in range(len(scenarios))]
-    results = [result for some in by_scenario for result in some]
-    batch.write_reports(results)
+    total = len(scenarios) * repeat
+    execution = Execution(shared.runs_root(), fallback, jobs=batch.jobs, budget_usd=max_budget_usd)
+    results = evaluate(Plan.of_scenarios(scenarios, repeat), shown_one_by_one(execution, total)).results
+    tell_totals(results, total)
+    batch.reports.write(results)
     if repeat == 1:
         shared.finish(results, as_json)
-    rates = [_tell_pass_rate(some[0].name, Tally.of(some), min_pass_rate or 1) for some in by_scenario]
-    shared.finish(results, as_json, ok=all(rate.ok for rate in rates), passRates=rates)
+    starts = [position for position, result in enumerate(results) if result.trial == 1]
+    rates = [
+        _tell_pass_rate(results[start:end], repeat, min_pass_rate or 1) for start, end in pairwise([*starts, None])
+    ]
+    shared.finish(results, as_json, ok=len(results) == total and all(rate.ok for rate in rates), passRates=rates)
 
 
-def _tell_pass_rate(name: str, tally: Tally, needed: float) -> _PassRate:
-    ok = tally.passed / (tally.runs + tally.errors) >= needed  # It must hold however the errors would have ended.
-    errors = f"; {count(tally.errors, 'more run')} ended in an error or did not start" if tally.errors else ""
-    tell(f"{'✓' if ok else '✗'} {name}: {tally.passed} of {tally.runs} passed, and {needed:.0%} must{errors}")
-    return _PassRate(name, tally.runs, tally.passed, ok, tally.errors)
+def _tell_pass_rate(results: Sequence[RunResult], repeat: int, needed: float) -> _PassRate:
+    name, passed = results[0].name, sum(result.passed for result in results)
+    runs = sum(result.outcome != "error" for result in results)
+    ok = passed / repeat >= needed  # It must hold however the errors would have ended.
+    errors = f"; {count(repeat - runs, 'more run')} ended in an error or did not start" if runs < repeat else ""
+    tell(f"{'✓' if ok else '✗'} {name}: {passed} of {runs} passed, and {needed:.0%} must{errors}")
+    return _PassRate(name, runs, passed, ok, repeat - runs)

@@ -17,6 +17,7 @@ from askgate.harness.spec import CLAUDE, OPTIONS
 Given = dict[str, Any]  # For `RunSpec.overridden`.
 
 _PATHS = {"file": FILE, "folder": FOLDER, "any": ANY_PATH}
+_NOT_FOR_EVALS = ("max_budget_usd", "agent", "model")
 _RULES = (
     click.Option(
         ["--answer"],
@@ -45,6 +46,12 @@ def skill_options(function: F) -> F:
 def scenario_options(function: F) -> F:
     """Gives the command `given`, for each of its scenarios. Its own --max-budget-usd is for all of them together."""
     flags = (_flag(option) for option in OPTIONS if option.flag and option.field != "max_budget_usd")
+    return gathered("given", _overrides, *flags, _NO_SCRIPT, *_RULES)(function)
+
+
+def eval_options(function: F) -> F:
+    """As `scenario_options`, without --agent and --model, which an eval takes several of."""
+    flags = (_flag(option) for option in OPTIONS if option.flag and option.field not in _NOT_FOR_EVALS)
     return gathered("given", _overrides, *flags, _NO_SCRIPT, *_RULES)(function)
 
 

@@ -154,6 +154,7 @@ class Notice(_Event, tag="notice"):
 
     text: str
     is_warning: bool = False  # The result keeps it.
+    is_blocker: bool = False  # Any other run on this model would fail alike.
 
 
 def warning(text: str) -> Notice:

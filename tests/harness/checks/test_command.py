@@ -9,7 +9,7 @@ import pytest
 
 from askgate.errors import UsageError
 from askgate.harness.cases.refusals import check_scenario
-from askgate.harness.cases.scenario import Scenario, assertions_from_data
+from askgate.harness.cases.scenario import Scenario, as_checks, assertions_from_data
 from askgate.harness.checks.command_runs import run_commands
 from askgate.harness.checks.evidence import Evidence, collect_evidence
 from askgate.harness.checks.judging import check_assertions
@@ -103,7 +103,7 @@ def test_a_sandbox_that_does_not_start_is_not_taken_for_the_command(tmp_path):
 def test_without_a_sandbox_it_must_be_allowed(tmp_path, monkeypatch):
     monkeypatch.setenv("ASKGATE_SANDBOX", "off")
     with pytest.raises(UsageError, match="there is no sandbox"):
-        check_scenario(Scenario(spec=RunSpec(name="one", prompt="Go."), assertions=commands({"run": "true"})))
+        check_scenario(Scenario(spec=RunSpec(name="one", prompt="Go."), checks=as_checks(commands({"run": "true"}))))
     assert judged(tmp_path, {"run": "true"}, allow_unsandboxed=True)[0].outcome == "passed"
 
 

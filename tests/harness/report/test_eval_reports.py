@@ -5,12 +5,11 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from askgate.cli.eval_reports import Reports
-from askgate.harness.report.evals.text import eval_text
-from askgate.harness.report.evals.wording import points
+from askgate.harness.report.evals import eval_text, points
+from askgate.harness.report.formats import Reports
 from askgate.harness.report.html.comparison import comparison_svg
 from askgate.harness.snapshots import FileTree
-from askgate.harness.suites.conclusion import Conclusion
+from askgate.harness.suites.summary import Evaluation
 from tests.kit import ROOT
 from tests.kit.evals import outcome_of, with_load_error
 from tests.kit.reports import answered, page_text, stored_run
@@ -20,10 +19,10 @@ MARKUP = r"</code><img src=x> \| `a` *b* _c_ [d](e) ~~f~~ &amp; $g$ https://exam
 
 
 def write_all(folder, outcome, **options):
-    conclusion = Conclusion(outcome, **options)
-    Reports(folder / "junit.xml", folder / "page.html", folder / "summary.md").write(conclusion)
+    evaluation = Evaluation(outcome, **options)
+    Reports(folder / "junit.xml", folder / "page.html", folder / "summary.md").write(evaluation)
     return {
-        "text": eval_text(conclusion),
+        "text": eval_text(evaluation),
         "page": page_text(folder / "page.html"),
         "markdown": (folder / "summary.md").read_text(encoding="utf-8"),
         "junit": "".join(ElementTree.parse(folder / "junit.xml").getroot().itertext()),
@@ -71,8 +70,8 @@ def test_the_pages_filter_goes_by_the_threshold(tmp_path):
 
 @pytest.mark.parametrize(("runs", "warns"), [(3, True), (4, False)])
 def test_a_report_says_if_too_few_runs_could_never_fail_as_worse(runs, warns):
-    conclusion = Conclusion(outcome_of({"a": ([1] * runs, [1] * runs), "new": ([1], [])}), fail_if_worse=True)
-    assert ("Raise --runs" in eval_text(conclusion)) == warns
+    evaluation = Evaluation(outcome_of({"a": ([1] * runs, [1] * runs), "new": ([1], [])}), fail_if_worse=True)
+    assert ("Raise --runs" in eval_text(evaluation)) == warns
 
 
 def test_a_small_difference_is_not_shown_as_none():
@@ -109,7 +108,7 @@ def test_a_suites_text_stays_text(tmp_path):
 
 def test_no_report_makes_a_cassette_stale(tmp_path):
     write_all(tmp_path, outcome_of(CASES))
-    (tmp_path / "picture.svg").write_text(comparison_svg(Conclusion(outcome_of(CASES))), encoding="utf-8")
+    (tmp_path / "picture.svg").write_text(comparison_svg(Evaluation(outcome_of(CASES))), encoding="utf-8")
     (tmp_path / "notes.md").write_text("## Better")
     tree = FileTree(tmp_path, tmp_path, follow_links=False)
     assert [name for name in tree.names if tree.digest(name) and "/" not in name] == ["notes.md"]

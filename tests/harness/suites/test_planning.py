@@ -36,13 +36,17 @@ def plan(tmp_path, **options):
 )
 def test_trials_are_selected_and_interleaved(tmp_path, options, expected):
     write_shop(tmp_path, SUITE)
-    assert " ".join(trial.scenario.name for trial in plan(tmp_path, **options).trials()) == expected
+    assert " ".join(trial.case.name for trial in plan(tmp_path, **options).trials()) == expected
 
 
 def test_a_model_script_needs_one_run_and_other_agents_have_no_limit_on_turns(tmp_path):
     write_shop(tmp_path, SUITE)
-    cases = plan(tmp_path, given={"model_script": str(write_script(tmp_path, [DONE])), "agent": "codex"}).cases
-    assert [(one.runs, one.case.scenario.spec.max_turns) for one in cases] == [(2, None), (1, None), (1, None)]
+    rows = plan(tmp_path, given={"model_script": str(write_script(tmp_path, [DONE]))}, agents=["codex"]).rows
+    assert [(row.runs, case.scenario.spec.max_turns) for row in rows for case in row.to_run.values()] == [
+        (2, None),
+        (1, None),
+        (1, None),
+    ]
 
 
 def test_a_dry_run_lists_the_cases_and_starts_nothing(askgate):
@@ -91,7 +95,7 @@ def test_a_trigger_set_without_its_skill_cannot_pass(askgate):
 def test_a_trial_is_resumed_only_while_its_skill_and_inputs_are_the_same(tmp_path, changed, is_resumed):
     def digest():
         options = EvalOptions(paths=[skill], runs_root=tmp_path / "runs", trust=Trust(scaffold=True))
-        return digest_of(plan_eval(options).cases[0].pair.candidate, {})
+        return digest_of(plan_eval(options).trials()[0].case, {})
 
     context = {"scaffold_script": "a b.sh", "add_dirs": ["data"]}
     files = {
@@ -111,7 +115,7 @@ def test_a_trial_is_resumed_only_while_its_skill_and_inputs_are_the_same(tmp_pat
 def test_a_trial_is_resumed_only_while_its_project_is_the_same(tmp_path, changed, is_resumed):
     def digest():
         options = EvalOptions(paths=[tmp_path / "shop"], runs_root=tmp_path / "app/runs")
-        return digest_of(plan_eval(options).cases[0].pair.candidate, {})
+        return digest_of(plan_eval(options).trials()[0].case, {})
 
     scenario = {"prompt": "Go.", "session": {"project": "../app"}, "assert": [{"file_exists": "a"}]}
     write_files(tmp_path, {"shop/a.scenario.yaml": scenario, "app/src/app.py": "", "app/.gitignore": "build/"})

@@ -3,8 +3,7 @@ import pytest
 
 from askgate.harness.runs.asking import asking_score
 from askgate.harness.runs.result import Cost
-from askgate.harness.suites.conclusion import Conclusion
-from askgate.harness.suites.summary import summarize
+from askgate.harness.suites.summary import Evaluation, summarize
 from askgate.llm.spending import Spending
 from tests.kit.evals import outcome_of, with_load_error
 
@@ -18,7 +17,7 @@ def test_errors_are_counted_apart():
     assert case["candidate"]["interval"] == pytest.approx([0.38, 0.96], abs=0.005)
     assert (case["name"], case["flaky"], summary["comparison"]["difference"]) == ("export", True, 0.9)
     rates = {"candidate": {"passed": 4, "runs": 5}, "baseline": {"passed": 0, "runs": 1}}
-    assert case["checks"][1] == {"name": "has a total", "scored": True} | rates
+    assert case["checks"][1] == {"name": "has a total", "scored": True, "variants": rates} | rates
 
 
 def test_only_cases_with_a_score_in_both_variants_are_compared():
@@ -65,4 +64,4 @@ def test_the_cost_has_errors_and_judges_but_no_scripted_model(model, cost):
     ],
 )
 def test_what_passes(outcome, options, ok):
-    assert Conclusion(outcome, **options).ok == ok
+    assert Evaluation(outcome, **options).passed == ok

@@ -4,17 +4,23 @@ from pathlib import Path
 
 import pytest
 
+from askgate.harness.cases.scenario import Case, Scenario
 from askgate.harness.events import Fault
+from askgate.harness.report.footer import totals
 from askgate.harness.runs.summary import result_without_a_run
 from askgate.harness.runs.verdict import Failure
-from askgate.harness.suites.tally import Tally
-from askgate.harness.suites.trials import interleave
+from askgate.harness.spec import RunSpec
+from askgate.harness.suites.planning import Plan
+from askgate.harness.suites.results import VariantLabel
+from askgate.harness.suites.variants import Cell, Variant
 from tests.kit.scenarios import write_scenario
 
 
 def test_every_case_and_variant_has_a_trial_before_any_has_another():
-    trials = interleave([{"new": "a", "old": "a"}, {"new": "b"}], runs=2)
-    assert [f"{case} {variant} {number}" for case, variant, number in trials] == [
+    cases = [Case(scenario=Scenario(spec=RunSpec(name=name, prompt="Go.")), origin=name) for name in "ab"]
+    only_a = Variant(VariantLabel("old"), lambda case: Cell(case if case.name == "a" else None))
+    trials = Plan.of(cases, [Variant(VariantLabel("new")), only_a], runs=2).trials()
+    assert [f"{trial.case.name} {trial.variant.name} {trial.number}" for trial in trials] == [
         *("a new 1", "a old 1", "b new 1"),
         *("a new 2", "a old 2", "b new 2"),
     ]
@@ -26,7 +32,8 @@ def test_faults_and_runs_that_never_started_are_counted_apart():
         result_without_a_run("a", failure=Failure("budget", "not run")),
         result_without_a_run("a", Fault("unanswered", "no rule answers")),
     ]
-    assert Tally.of(results) == Tally(runs=1, passed=0, errors=2)
+    assert [result.outcome for result in results] == ["error", "error", "failed"]
+    assert totals(results) == "0 of 1 run passed; failed: a; 2 errors: a"
 
 
 @pytest.mark.agent

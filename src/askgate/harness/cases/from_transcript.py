@@ -8,7 +8,7 @@ from typing import Protocol
 import msgspec
 
 from askgate.gates.types import Option, Pick, Question
-from askgate.harness.cases.scenario import Scenario
+from askgate.harness.cases.scenario import Scenario, as_checks
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.rules import Rule
 from askgate.harness.runs.pins import pin_rule
@@ -45,7 +45,7 @@ def scenario_from(dialogue: UserSide, name: str, redactor: Redactor) -> Scenario
         *(f"no pin, since it got no answer: {one_line(one.text)}" for one, _ in answers if one.text not in pinned),
     ]
     spec = RunSpec(name=name, prompt=prompt, follow_ups=follow_ups, rules=rules, agent=dialogue.host)
-    return Scenario(spec=spec, assertions=[Assertion("result", "success")], notices=list(dict.fromkeys(notices)))
+    return Scenario(spec=spec, checks=as_checks([Assertion("result", "success")]), notices=list(dict.fromkeys(notices)))
 
 
 def _cleaned(question: Question, clean: Callable[[str], str]) -> Question:

@@ -1,9 +1,9 @@
 """The keys of a scenario file. The loader, cassettes and the JSON Schema all read this one definition."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct, defstruct, field
+from msgspec import Meta, Struct, defstruct, field
 
 from askgate.harness.options import Location, Positive, RunOption, Text
 from askgate.harness.spec import OPTIONS
@@ -11,6 +11,7 @@ from askgate.harness.spec import OPTIONS
 VERSION = 1
 
 OnUnanswered = Literal["fail", "first", "llm", "prompt"]
+Arm = Literal["with-only", "both"]  # `with-only` is a check that only a run with the skill can pass.
 
 
 class Keys(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -19,6 +20,17 @@ class Keys(Struct, omit_defaults=True, forbid_unknown_fields=True):
         first, _, rest = key.partition(".")
         value = getattr(self, first)
         return value.at(rest) if rest and value else value
+
+
+class CheckKeys(Keys):
+    """The keys that can stand beside an assertion."""
+
+    name: Text | None = None
+    weight: Annotated[float, Meta(gt=0, le=1e300)] = 1.0
+    arm: Arm = "both"
+
+
+CHECK_KEYS = CheckKeys.__struct_fields__
 
 
 class OwnKeys(Keys, kw_only=True):
@@ -30,6 +42,8 @@ class OwnKeys(Keys, kw_only=True):
     on_unanswered: OnUnanswered | None = None
     intent: Text | None = None
     ends_on_question: bool | None = None  # Short for the assertion of that name.
+    runs: Annotated[int, Meta(ge=1, le=1000)] | None = None
+    tags: list[str] = []
     assertions: list[dict[str, Any]] = field(name="assert", default=[])
 
 
@@ -41,7 +55,7 @@ def _struct(name: str, options: Mapping[str, RunOption], base: type[Keys] = Keys
         if not rest:
             fields[first] = option.written_type
         elif first not in fields:
-            below = {key.partition(".")[2]: one for key, one in options.items() if key.startswith(f"{first}.")}
+            below = {key.partition(".")[2]: inner for key, inner in options.items() if key.startswith(f"{first}.")}
             STRUCTS[first] = _struct(f"{first.title()}Keys", below)
             fields[first] = Location | STRUCTS[first] if first == "session" else STRUCTS[first]
     return defstruct(name, [(key, kind | None, None) for key, kind in fields.items()], bases=(base,), kw_only=True)

@@ -1,4 +1,4 @@
-"""Reading scenario files, with errors that name the file and the line."""
+"""Reading and writing scenario files. An error names the file and the line."""
 
 import os
 import re
@@ -10,18 +10,18 @@ from pathlib import Path
 import msgspec
 
 from askgate.errors import UsageError
-from askgate.harness.cases.layout import VERSION, Keys, ScenarioKeys, SessionKeys
-from askgate.harness.cases.scenario import Scenario, build_scenario
+from askgate.harness.cases.layout import CHECK_KEYS, VERSION, CheckKeys, Keys, ScenarioKeys, SessionKeys
+from askgate.harness.cases.scenario import Check, Scenario, build_scenario, checks_of_item, scenario_to_data
 from askgate.harness.cases.search import Search
 from askgate.harness.checks import foreign
 from askgate.harness.checks.assertion import Assertion, read_assertion
 from askgate.harness.checks.mistakes import refuse_errors
 from askgate.harness.options import absolute
 from askgate.harness.rules import Rule, rules_from_yaml
-from askgate.support.files import StrPath, read_text
+from askgate.support.files import StrPath, read_text, write_atomic
 from askgate.support.front_matter import SKILL_FILE
 from askgate.support.yaml_nodes import Node, read_yaml
-from askgate.support.yaml_types import convert, convert_any, refuse_unknown_keys
+from askgate.support.yaml_types import convert, convert_any, dump_yaml, refuse_unknown_keys
 
 SUFFIXES = (".scenario.yaml", ".scenario.yml")
 _TOP_LEVEL_PROMPT = re.compile(r"""^["']?prompt["']?\s*:""", re.MULTILINE)
@@ -34,11 +34,16 @@ _OTHER_KINDS = {
 
 
 def load_scenario(path: StrPath) -> Scenario:
-    """It does not check that the paths in the file exist."""
+    """The scenario in a file. The paths that it names need not exist."""
     try:
         return read_scenario(read_yaml(Path(path)), Path(path))
     except UsageError as error:
         raise _other_kind(Path(path)) or error from None
+
+
+def write_scenario(scenario: Scenario, path: Path, heading: str = "") -> None:
+    """Write the file that `load_scenario` reads back. `heading` holds comment lines."""
+    write_atomic(path, heading + dump_yaml(scenario_to_data(scenario, path.parent)))
 
 
 def _other_kind(file: Path) -> UsageError | None:
@@ -64,10 +69,10 @@ def read_scenario(root: Node, path: Path) -> Scenario:
     keys = convert(_with_entries(root, entries), ScenarioKeys)
     keys.name = keys.name or path.stem.removesuffix(".scenario")
     rules = rules_from_yaml(apart["answers"]) if "answers" in apart else []
-    assertions = _assertions(apart["assert"], ignored) if "assert" in apart else []
+    checks = _checks(apart["assert"], ignored) if "assert" in apart else []
     session, session_base = _session(apart.get("session"), path.parent, ignored)
     try:
-        scenario = build_scenario(keys, session, assertions, path.parent, session_base).with_spec(rules=rules)
+        scenario = build_scenario(keys, session, checks, path.parent, session_base).with_spec(rules=rules)
     except UsageError as error:  # Keys that do not go together.
         raise root.error(error.message, error.hint) from None
     notice = f"ignored, as they only steer cowork-harness's emulation: {', '.join(dict.fromkeys(ignored))}"
@@ -75,7 +80,7 @@ def read_scenario(root: Node, path: Path) -> Scenario:
 
 
 def load_assertions(path: StrPath) -> tuple[list[Assertion], list[Rule] | None]:
-    """From a bare list, or from a map with `assert`, such as a scenario. The rules are its `answers`, if any."""
+    """The assertions of a bare list or of a map with `assert`, such as a scenario; and its `answers`, if any."""
     root = listed = read_yaml(path)
     rules = None
     if isinstance(root.value, dict):
@@ -83,7 +88,7 @@ def load_assertions(path: StrPath) -> tuple[list[Assertion], list[Rule] | None]:
         _refuse_misplaced_keys(root, entries)
         listed = entries.get("assert", root)
         rules = rules_from_yaml(entries["answers"]) if "answers" in entries and not entries["answers"].is_null else None
-    if not (assertions := _assertions(listed, [])):
+    if not (assertions := [check.assertion for check in _checks(listed, [])]):
         raise root.error("there is no assertion in this file", "For example: - result: success")
     refuse_errors(assertions, str(path), has_rules=rules != [])  # With None, the cassette's rules apply.
     return assertions, rules
@@ -182,17 +187,22 @@ def _session(node: Node | None, base: Path, ignored: list[str]) -> tuple[Keys, P
     return convert(node, SessionKeys), base
 
 
-def _assertions(node: Node, ignored: list[str]) -> list[Assertion]:
+def _checks(node: Node, ignored: list[str]) -> list[Check]:
     example = "Start each with a dash: - result: success"
     if not isinstance(node.value, list):
         raise node.error("expected a list of assertions", example)
-    assertions = []
+    checks = []
     for item in node.value:
         if not isinstance(item.value, dict) or not item.value:
             raise item.error("an assertion is a key with a value", example)
-        for key, value in item.value.items():
-            if key in foreign.IGNORED_WAIVERS:
-                ignored.append(key)
-            elif key != "expect_denied" or value.value:
-                assertions.append(read_assertion(key, partial(convert_any, value), partial(item.error, key=key)))
-    return assertions
+        keys = convert(
+            _with_entries(item, {key: item.value[key] for key in CHECK_KEYS if key in item.value}), CheckKeys
+        )
+        ignored += [key for key in item.value if key in foreign.IGNORED_WAIVERS]
+        assertions = [
+            read_assertion(key, partial(convert_any, value), partial(item.error, key=key))
+            for key, value in item.value.items()
+            if key not in CHECK_KEYS and not foreign.asserts_nothing(key, value.value)
+        ]
+        checks += checks_of_item(keys, assertions, item.error)
+    return checks

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from askgate.harness.cases.layout import STRUCTS, ScenarioKeys
+from askgate.harness.cases.layout import STRUCTS, CheckKeys, ScenarioKeys
 from askgate.harness.checks import FAMILIES, KINDS, foreign
 from askgate.harness.checks.matching import OnlyTrue
 from askgate.harness.spec import OPTIONS
@@ -33,7 +33,7 @@ def options_table() -> str:
 
 def json_schema() -> str:
     value_types = [kind.value_type for kind in KINDS.values()]
-    (root, *values), definitions = msgspec.json.schema_components([ScenarioKeys, *value_types])
+    (root, _, *values), definitions = msgspec.json.schema_components([ScenarioKeys, CheckKeys, *value_types])
     assertions = {
         key: ({"const": True} if kind.value_type is OnlyTrue else value) | {"description": kind.meaning}
         for (key, kind), value in zip(KINDS.items(), values, strict=True)
@@ -41,7 +41,9 @@ def json_schema() -> str:
     definitions["ScenarioKeys"]["properties"]["assert"]["items"] = {
         "type": "object",
         "minProperties": 1,
-        "properties": assertions | dict.fromkeys(foreign.IGNORED_WAIVERS, _IGNORED),
+        "properties": assertions
+        | definitions.pop("CheckKeys")["properties"]
+        | dict.fromkeys(foreign.IGNORED_WAIVERS, _IGNORED),
         "additionalProperties": False,
     }
     for place, keys in foreign.IGNORED_KEYS.items():

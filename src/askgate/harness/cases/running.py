@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.checks.command_runs import run_commands
 from askgate.harness.checks.evidence import CommandOutcome, Evidence, collect_evidence
@@ -33,14 +35,16 @@ class ScenarioRun(NamedTuple):
 
 
 def check_run(scenario: Scenario, run: FinishedRun, evidence: Evidence) -> list[Findings]:
-    """The outcomes of the scenario's assertions. A run that ended early gets no judge and no commands."""
-    assertions, is_whole = scenario.assertions, not run.log.ended_early
+    """The outcome of each check, under its name. A run that ended early gets no judge and no commands."""
+    assertions, is_whole = [check.assertion for check in scenario.checks], not run.log.ended_early
 
     def execute() -> list[CommandOutcome]:
         return run_commands(assertions, run.folder, run.folder.read(run.folder.spec, RunSpec)) if is_whole else []
 
     judge = model_for("judge", scenario.spec.judge_model, scenario.spec.judge_url) if is_whole else None
-    return [check_assertions(assertions, evidence, run.result, judge=judge, execute=execute)]
+    findings = check_assertions(assertions, evidence, run.result, judge=judge, execute=execute)
+    outcomes = zip(scenario.checks, findings.assertions, strict=True)
+    return [replace(findings, assertions=[replace(found, assertion=check.label) for check, found in outcomes])]
 
 
 def run_scenario(

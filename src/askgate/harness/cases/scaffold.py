@@ -4,7 +4,7 @@ import msgspec
 
 from askgate.errors import UsageError
 from askgate.gates.types import Answer, QuestionAnswer, QuestionGate
-from askgate.harness.cases.scenario import Scenario
+from askgate.harness.cases.scenario import Scenario, as_checks
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.evidence import collect_evidence, in_managed_folder
 from askgate.harness.checks.run_view import RunView
@@ -34,7 +34,7 @@ def scaffold(folder: RunFolder, name: str | None = None) -> Scenario:
     if (replies := sum(isinstance(one.gate, QuestionGate) and one.gate.prose for one in pinned)) > spec.reply_limit:
         spec = spec.overridden({"max_replies": replies})
     notices = [f"the run failed, so the scenario may too: {failure.message}" for failure in result.verdict.failures[:1]]
-    return Scenario(spec=spec, assertions=_assertions(RunView(evidence, result), pinned), notices=notices)
+    return Scenario(spec=spec, checks=as_checks(_assertions(RunView(evidence, result), pinned)), notices=notices)
 
 
 def _is_chat(settled: Settled) -> bool:

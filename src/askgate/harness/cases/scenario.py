@@ -1,32 +1,89 @@
 """A scenario, and its form as plain data. Nothing here reads YAML, so a replay starts quickly."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from askgate.errors import UsageError
-from askgate.harness.cases.layout import Keys, OnUnanswered, OwnKeys, ScenarioKeys, SessionKeys
+from askgate.harness.cases.layout import (
+    CHECK_KEYS,
+    Arm,
+    CheckKeys,
+    Keys,
+    OnUnanswered,
+    OwnKeys,
+    ScenarioKeys,
+    SessionKeys,
+)
 from askgate.harness.checks import foreign
 from askgate.harness.checks.assertion import Assertion, read_assertion
 from askgate.harness.checks.graders import reads
 from askgate.harness.checks.skills import Trigger
 from askgate.harness.plugins import is_skill
 from askgate.harness.spec import OPTIONS, RunSpec
+from askgate.support.text import one_line
 
 _ALLOW_STALL = Assertion("allow_stall", True)
 MAY_END_ON_QUESTION = Assertion("ends_on_question", "allowed")
+# These cannot fail, or their failure fails the whole run, so they have no share in a score.
+_WAIVERS = (
+    MAY_END_ON_QUESTION,
+    _ALLOW_STALL,
+    Assertion("allow_permissive_auto_allow", True),
+    Assertion("ends_on_question", False),
+)
+_NAME_CHARS = 200
+_NAMED_CHECK = "For example: - {name: has a report, weight: 2, file_exists: outputs/report.md}"
+
+
+class Check(msgspec.Struct, frozen=True):
+    """An assertion with its name and its share in a score."""
+
+    name: str  # If empty, reports quote the assertion.
+    assertion: Assertion
+    weight: float = 1.0
+    arm: Arm = "both"
+    scored: bool = True  # False beside a baseline that could never pass it. It is then only shown.
+
+    @property
+    def label(self) -> str:
+        return self.name or str(self.assertion)
+
+    @property
+    def is_waiver(self) -> bool:
+        return self.assertion in _WAIVERS
+
+    def as_data(self) -> dict[str, Any]:
+        name = None if self.name in ("", _default_name(self.assertion)) else self.name
+        keys: dict[str, Any] = msgspec.to_builtins(CheckKeys(name, self.weight, self.arm))
+        return keys | self.assertion.as_data()
+
+
+def as_checks(assertions: Iterable[Assertion]) -> list[Check]:
+    return [Check("", assertion) for assertion in assertions]
 
 
 class Scenario(msgspec.Struct, frozen=True, kw_only=True):
+    """A run, with what must hold afterwards."""
+
     path: Path | None = None
     spec: RunSpec
     on_unanswered: OnUnanswered | None = None
     intent: str | None = None
-    assertions: list[Assertion] = []
+    checks: list[Check] = []
+    runs: int | None = None  # These two are for an eval.
+    tags: list[str] = []
     notices: list[str] = []  # What a person should hear once, such as keys that were ignored.
+
+    @property
+    def assertions(self) -> list[Assertion]:
+        """Those that decide the verdict."""
+        return [check.assertion for check in self.checks if check.scored]
 
     @property
     def name(self) -> str:
@@ -45,7 +102,7 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
         return (
             spec.model_script is None
             or self.on_unanswered == "llm"
-            or any(assertion.kind.spends_tokens for assertion in self.assertions)
+            or any(check.assertion.kind.spends_tokens for check in self.checks)
             or (spec.user is not None and spec.user.needs_a_model)
             or any(mock.keys.type == "agent" for mock in load_mocks(spec.mocks))
         )
@@ -53,27 +110,69 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def only_trigger(self) -> Trigger | None:
         """Its one check, if that is whether a skill loads. Nothing after the load can then change the result."""
-        checks = [one.value for one in self.assertions if one != MAY_END_ON_QUESTION]
+        checks = [assertion.value for assertion in self.assertions if assertion != MAY_END_ON_QUESTION]
         return checks[0] if len(checks) == 1 and isinstance(checks[0], Trigger) else None
 
     def with_spec(self, **changes: Any) -> "Scenario":
-        return msgspec.structs.replace(self, spec=msgspec.structs.replace(self.spec, **changes))
+        return replace(self, spec=replace(self.spec, **changes))
 
     def overridden(self, given: Mapping[str, Any]) -> "Scenario":
-        return msgspec.structs.replace(self, spec=self.spec.overridden(given))
+        return replace(self, spec=self.spec.overridden(given))
 
-    def asserting(self, assertions: list[Assertion]) -> "Scenario":
-        """With these assertions, and with the options that they need."""
+    def checking(self, checks: list[Check]) -> "Scenario":
+        """A copy with these checks, and with the options that they need."""
+        assertions = [check.assertion for check in checks]
         needed = {name: True for assertion in assertions if assertion.value for name in assertion.kind.turns_on}
         if any(reads(assertion.value) == "trace" for assertion in assertions):
             needed["keep_trace"] = True
-        return msgspec.structs.replace(self.overridden(needed), assertions=assertions)
+        return replace(self.overridden(needed), checks=checks)
 
 
-def build_scenario(
-    keys: OwnKeys, session: Keys, assertions: list[Assertion], base: Path, session_base: Path
-) -> Scenario:
-    """The session's paths are relative to `session_base`, and the others to `base`."""
+class Case(msgspec.Struct, frozen=True, kw_only=True):
+    """A scenario in a suite."""
+
+    scenario: Scenario
+    origin: str  # Its file and line.
+    subjects: list[str] = []  # Of the scenario's plugins, those under test.
+
+    @property
+    def name(self) -> str:
+        return self.scenario.name
+
+    @property
+    def checks(self) -> list[Check]:
+        """Those that a trial reports one by one."""
+        return [check for check in self.scenario.checks if not check.is_waiver]
+
+    def with_spec(self, **changes: Any) -> "Case":
+        return replace(self, scenario=self.scenario.with_spec(**changes))
+
+    def checking(self, checks: Sequence[Check]) -> "Case":
+        """A copy with these checks, each under a name of its own."""
+        names = made_unique(check.name or _default_name(check.assertion) for check in checks)
+        named = [replace(check, name=name) for check, name in zip(checks, names, strict=True)]
+        return replace(self, scenario=self.scenario.checking(named))
+
+
+def _default_name(assertion: Assertion) -> str:
+    return one_line(str(assertion), _NAME_CHARS)
+
+
+def made_unique(names: Iterable[str]) -> list[str]:
+    """The names, where the second of two equal ones gets ` (2)`."""
+    taken: Counter[str] = Counter()
+    unique = []
+    for name in names:
+        while taken[name]:
+            taken[name] += 1
+            name = f"{name} ({taken[name]})"
+        taken[name] = 1
+        unique.append(name)
+    return unique
+
+
+def build_scenario(keys: OwnKeys, session: Keys, checks: list[Check], base: Path, session_base: Path) -> Scenario:
+    """The scenario of a file's keys. The session's paths are relative to `session_base`, and the others to `base`."""
     values: dict[str, Any] = {}
     for option in OPTIONS:
         for key in filter(None, (option.key, *option.other_keys)):
@@ -83,12 +182,13 @@ def build_scenario(
                 values[option.field] = values.get(option.field, []) + value if option.is_list else value
     spec = RunSpec(name=keys.name or "scenario", prompt=keys.prompt).overridden(values)
     if keys.ends_on_question is not None:
-        assertions = [*assertions, Assertion("ends_on_question", keys.ends_on_question)]
-    return Scenario(spec=spec, on_unanswered=keys.on_unanswered, intent=keys.intent).asserting(assertions)
+        checks = [*checks, Check("", Assertion("ends_on_question", keys.ends_on_question))]
+    scenario = Scenario(spec=spec, on_unanswered=keys.on_unanswered, intent=keys.intent, runs=keys.runs, tags=keys.tags)
+    return scenario.checking(checks)
 
 
 def scenario_to_data(scenario: Scenario, base: Path) -> dict[str, Any]:
-    """As a scenario file in the folder `base` would hold it."""
+    """The keys that a scenario file in the folder `base` would hold."""
     spec = scenario.spec
     data: dict[str, Any] = {"name": spec.name, "prompt": spec.prompt}
     bare_skills = all(map(is_skill, spec.plugins))
@@ -97,10 +197,10 @@ def scenario_to_data(scenario: Scenario, base: Path) -> dict[str, Any]:
             key = "session.skills.local" if option.field == "plugins" and bare_skills else option.key
             *levels, last = key.split(".")
             reduce(lambda parent, level: parent.setdefault(level, {}), levels, data)[last] = option.write(value, base)
-    is_waived = any(one.value and "allow_stall" in one.kind.turns_on for one in scenario.assertions)
+    is_waived = any(given.value and "allow_stall" in given.kind.turns_on for given in scenario.assertions)
     waivers = [_ALLOW_STALL] if spec.allow_stall and not is_waived else []
-    assertions = [assertion.as_data() for assertion in scenario.assertions + waivers]
-    own = {"on_unanswered": scenario.on_unanswered, "intent": scenario.intent, "assert": assertions}
+    own = {key: getattr(scenario, key) for key in ("on_unanswered", "intent", "runs", "tags")}
+    own["assert"] = [check.as_data() for check in scenario.checks + as_checks(waivers) if check.scored]
     plain: dict[str, Any] = msgspec.to_builtins(data | {key: value for key, value in own.items() if value})
     return plain
 
@@ -114,18 +214,38 @@ def scenario_from_data(data: dict[str, Any], base: Path, source: str) -> Scenari
     session = keys.at("session") or SessionKeys()
     if isinstance(session, str):
         raise _invalid(source, "its scenario names a session file", "Record it again.")
-    return build_scenario(keys, session, assertions_from_data(keys.assertions, source), base, base)
+    return build_scenario(keys, session, checks_from_data(keys.assertions, source), base, base)
 
 
 def assertions_from_data(items: list[Any], source: str) -> list[Assertion]:
+    return [check.assertion for check in checks_from_data(items, source)]
+
+
+def checks_from_data(items: list[Any], source: str) -> list[Check]:
     if not isinstance(items, list | tuple) or not all(isinstance(item, dict) for item in items):
         raise _invalid(source, "`assert` is not a list of maps", "For example: - result: success")
-    return [
-        read_assertion(key, partial(msgspec.convert, value), partial(_invalid, source))
-        for item in items
-        for key, value in item.items()
-        if key not in foreign.IGNORED_WAIVERS and not (key == "expect_denied" and value == [])
-    ]
+    checks, error = [], partial(_invalid, source)
+    for item in items:
+        try:
+            keys = msgspec.convert({key: item[key] for key in CHECK_KEYS if key in item}, CheckKeys)
+        except msgspec.ValidationError as problem:
+            raise error(str(problem), _NAMED_CHECK) from None
+        assertions = [
+            read_assertion(key, partial(msgspec.convert, value), error)
+            for key, value in item.items()
+            if key not in CHECK_KEYS and not foreign.asserts_nothing(key, value)
+        ]
+        checks += checks_of_item(keys, assertions, error)
+    return checks
+
+
+def checks_of_item(
+    keys: CheckKeys, assertions: Sequence[Assertion], error: Callable[[str, str], UsageError]
+) -> list[Check]:
+    """The checks of one item of `assert`."""
+    if keys != CheckKeys() and len(assertions) != 1:
+        raise error("`name`, `weight` and `arm` go with exactly one assertion", _NAMED_CHECK)
+    return [Check(keys.name or "", assertion, keys.weight, keys.arm) for assertion in assertions]
 
 
 def _invalid(source: str, message: str, hint: str) -> UsageError:

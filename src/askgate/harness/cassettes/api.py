@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from askgate.harness.cases.scenario import Scenario
+from askgate.harness.cases.scenario import Scenario, as_checks
 from askgate.harness.cassettes.format import Cassette, read_cassette, write_cassette
 from askgate.harness.cassettes.late_verdicts import add_verdicts
 from askgate.harness.cassettes.plain_replay import replay_cassette, stored_scenario
@@ -101,7 +101,7 @@ class Replayer:
         assertions, rules = self._other_checks
         # A stall is waived by an assertion, so the cassette's waiver goes with the others.
         spec = replace(scenario.spec, rules=scenario.spec.rules if rules is None else rules, allow_stall=False)
-        return replace(scenario, assertions=assertions, spec=spec)
+        return replace(scenario, checks=as_checks(assertions), spec=spec)
 
     def _changes(self, cassette: Cassette, path: Path, current: Current) -> list[str]:
         changes = list(self._staleness.changes(cassette, path, current))

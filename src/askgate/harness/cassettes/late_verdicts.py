@@ -13,7 +13,7 @@ from askgate.llm.model import Model
 
 
 def lacks_only_verdicts(result: RunResult, scenario: Scenario) -> bool:
-    judged = {str(one) for one in scenario.assertions if one.kind.spends_tokens}
+    judged = {check.label for check in scenario.checks if check.assertion.kind.spends_tokens}
     unjudged = [one for one in result.assertions if one.outcome == "not checked" and one.assertion in judged]
     return len(unjudged) == len(result.verdict.failures) > 0
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from askgate.errors import UsageError
 from askgate.gates.types import Json
-from askgate.harness.cases.scenario import Scenario, assertions_from_data, scenario_to_data
+from askgate.harness.cases.scenario import Scenario, as_checks, assertions_from_data, scenario_to_data
 from askgate.harness.cassettes.fingerprint import digest
 from askgate.harness.cassettes.format import RECORD_AGAIN, VERSION, Acceptance, Cassette
 from askgate.harness.cassettes.plain_replay import stored_scenario
@@ -65,7 +65,7 @@ def as_redacted(scenario: Scenario, cassette: Cassette, path: Path) -> Scenario:
 
     assertions = map_strings([one.as_data() for one in scenario.assertions], redacted)
     scenario = scenario.with_spec(rules=with_strings(scenario.spec.rules, list[Rule], redacted))
-    return replace(scenario, assertions=assertions_from_data(assertions, scenario.source))
+    return replace(scenario, checks=as_checks(assertions_from_data(assertions, scenario.source)))
 
 
 def with_source(

@@ -28,6 +28,10 @@ _NEEDING_EMULATION = (
 )
 
 
+def asserts_nothing(key: str, value: object) -> bool:
+    return key in IGNORED_WAIVERS or (key == "expect_denied" and not value)
+
+
 def needs_emulation(key: str) -> bool:
     return any(fnmatchcase(key, pattern) for pattern in _NEEDING_EMULATION)
 

@@ -17,8 +17,7 @@ from askgate.harness.explore.branch import BranchPlan
 from askgate.harness.explore.leaves import run_leaf
 from askgate.harness.explore.resuming import resumed
 from askgate.harness.explore.tree import Exploration, Fork, Leaf, LeftOut, Selection, Strategy, address, coverage_key
-from askgate.harness.suites.budget import Budget
-from askgate.harness.suites.pool import run_pool
+from askgate.harness.suites.batch import Budget, run_pool
 from askgate.support.posix import Lock
 
 _COST_MARGIN = 1.25
@@ -94,7 +93,7 @@ class _Frontier:
                 if self._reason_to_skip(branch, running, covered) is None:
                     self._claimed |= {coverage_key(branch.prefix)} if branch.prefix else set()
                     free_jobs = self._limits.jobs - len(running) if branch.parent else 1
-                    share = self._budget.share([one.cap_usd for one in running], free_jobs, branch.likely_usd)
+                    share = self._budget.share([other.cap_usd for other in running], free_jobs, branch.likely_usd)
                     return branch._replace(cap_usd=share)
         return None
 
@@ -103,10 +102,10 @@ class _Frontier:
         selections = path[-1].selections
         if self._exploration.strategy == "all":
             return selections[0]
-        keys = {one: coverage_key([*path[:-1], msgspec.structs.replace(path[-1], chosen=one)]) for one in selections}
+        keys = {way: coverage_key([*path[:-1], msgspec.structs.replace(path[-1], chosen=way)]) for way in selections}
         with self._lock:
             covered = self._exploration.covered | self._claimed
-            chosen = next((one for one in selections if keys[one] not in covered), selections[0])
+            chosen = next((way for way in selections if keys[way] not in covered), selections[0])
             self._claimed.add(keys[chosen])
         return chosen
 
@@ -135,7 +134,7 @@ class _Frontier:
             return tree.COVERED_ELSEWHERE
         if len(self._exploration.leaves) + len(running) >= limits.max_branches:
             return f"the limit of {limits.max_branches} branches is reached (--max-branches)"
-        if self._budget.left([one.cap_usd for one in running]) <= branch.likely_usd:
+        if self._budget.left([other.cap_usd for other in running]) <= branch.likely_usd:
             return f"too little is left of ${limits.max_budget_usd:g} (--max-budget-usd)"
         return None
 

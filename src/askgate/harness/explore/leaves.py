@@ -6,7 +6,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from askgate.gates.types import QuestionAnswer, QuestionGate
-from askgate.harness.cases.scenario import Scenario, scenario_to_data
+from askgate.harness.cases.loading import write_scenario
+from askgate.harness.cases.scenario import Scenario
 from askgate.harness.cassettes.format import SUFFIX, write_cassette
 from askgate.harness.cassettes.record import make_cassette
 from askgate.harness.cassettes.size_limit import within_limit
@@ -19,10 +20,7 @@ from askgate.harness.runs.folder import slug
 from askgate.harness.runs.pins import pinned_rules
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import LogSummary
-from askgate.harness.suites.tally import is_error
-from askgate.support.files import write_atomic
 from askgate.support.text import one_line
-from askgate.support.yaml_types import dump_yaml
 
 # Each kind of token's price against an input token's, which is alike for Claude's models.
 _WEIGHTS = {"input_tokens": 1, "output_tokens": 5, "cache_creation_input_tokens": 1.25, "cache_read_input_tokens": 0.1}
@@ -40,7 +38,7 @@ def run_leaf(scenario: Scenario, plan: BranchPlan, runs_root: Path) -> Leaf:
     codes = {failure.code for failure in result.verdict.failures}
     if "diverged" in codes:
         leaf.outcome = "diverged"
-    elif not is_error(result):
+    elif result.error is None or result.error.category == "unanswered":
         leaf.outcome = "cut" if "cut" in codes else leaf.outcome
         _save(leaf, scenario, run.evidence, turns, plan)
     return leaf
@@ -53,7 +51,7 @@ def _save(
     pinned = scenario.with_spec(name=leaf.name, rules=scenario.spec.rules + _pins(evidence))
     pinned = replace(pinned, path=plan.out / leaf.scenario, on_unanswered=None, intent=None)
     heading = "".join(f"# {one_line(fork.question)} → {one_line(' + '.join(fork.chosen))}\n" for fork in leaf.path)
-    write_atomic(plan.out / leaf.scenario, heading + dump_yaml(scenario_to_data(pinned, plan.out)))
+    write_scenario(pinned, plan.out / leaf.scenario, heading)
     out = plan.out / leaf.cassette
     cassette = make_cassette(pinned, leaf.result, evidence, turns, out, plan.patterns)
     cassette, left_out = within_limit(cassette, out, leaf.result)

@@ -7,7 +7,6 @@ from askgate.gates.describe import describe_source
 from askgate.harness.agents.traits import traits_of
 from askgate.harness.runs.result import DecisionRecord, RunResult
 from askgate.harness.runs.summary import WENT_ON
-from askgate.harness.suites.tally import Tally, is_error
 from askgate.support.text import count, one_line
 
 _MODELS = {"scripted": "the model was scripted", "recorded": "the model was replayed from a recording"}
@@ -42,12 +41,12 @@ def batch_entry(result: RunResult) -> str:
 
 
 def totals(results: Sequence[RunResult]) -> str:
-    tally = Tally.of(results)
+    failed, errors = ([result for result in results if result.outcome == word] for word in ("failed", "error"))
+    passed = len(results) - len(failed) - len(errors)
     cost = sum(result.cost.usd for result in results if result.cost and result.model == "live")
     cost += sum(result.other_models_usd for result in results)
-    parts = [f"{tally.passed} of {count(tally.runs, 'run')} passed" + (f" (${cost:.4f})" if cost else "")]
-    failed = [result for result in results if not result.passed and not is_error(result)]
-    for title, some in (("failed", failed), (count(tally.errors, "error"), list(filter(is_error, results)))):
+    parts = [f"{passed} of {count(passed + len(failed), 'run')} passed" + (f" (${cost:.4f})" if cost else "")]
+    for title, some in (("failed", failed), (count(len(errors), "error"), errors)):
         parts += [f"{title}: {', '.join(dict.fromkeys(result.name for result in some))}"] if some else []
     return "; ".join(parts)
 

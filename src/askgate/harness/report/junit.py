@@ -2,35 +2,29 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from askgate.harness.report import evals
 from askgate.harness.report.footer import footer, problems
 from askgate.harness.report.output import write_output
 from askgate.harness.runs.result import RunResult
+from askgate.harness.suites.results import TrialResult
+from askgate.harness.suites.summary import Evaluation, trials_by_case
 from askgate.support.text import one_line, printable
 
 
-class JunitProblem(NamedTuple):
+class _Problem(NamedTuple):
     tag: Literal["failure", "error"]
     kind: str
     message: str
     details: str
 
 
-def write_junit(results: Sequence[RunResult], path: Path) -> None:
-    cases = []
-    seen: Counter[str] = Counter()
-    for result in results:
-        seen[result.name] += 1  # CI systems merge the cases of one name.
-        name = result.name + (f" #{seen[result.name]}" if seen[result.name] > 1 else "")
-        cases.append(junit_case(name, footer(result), _problem(result), result.duration_ms))
-    write_cases(cases, path)
-
-
-def write_cases(cases: Sequence[Element], path: Path) -> None:
+def write_junit(subject: Evaluation | Sequence[RunResult], path: Path) -> None:
+    cases = list(_eval_cases(subject) if isinstance(subject, Evaluation) else _run_cases(subject))
     totals = {"name": "askgate", "tests": str(len(cases))}
     totals |= {f"{tag}s": str(sum(case.find(tag) is not None for case in cases)) for tag in ("failure", "error")}
     root = Element("testsuites", totals)
@@ -39,7 +33,7 @@ def write_cases(cases: Sequence[Element], path: Path) -> None:
     write_output(path, tostring(root, "utf-8", xml_declaration=True) + b"\n", "Give --junit another path.")
 
 
-def junit_case(name: str, output: str, problem: JunitProblem | None, duration_ms: int | None = None) -> Element:
+def _case(name: str, output: str, problem: _Problem | None, duration_ms: int | None = None) -> Element:
     case = Element("testcase", classname="askgate", name=_legal(name))
     if duration_ms is not None:
         case.set("time", f"{duration_ms / 1000:.3f}")
@@ -50,12 +44,46 @@ def junit_case(name: str, output: str, problem: JunitProblem | None, duration_ms
     return case
 
 
-def _problem(result: RunResult) -> JunitProblem | None:
-    """A run that could not finish is an error, and any other failed verdict a failure."""
-    if result.passed:
-        return None
-    first = result.verdict.failures[0]
-    return JunitProblem("error" if result.error else "failure", first.code, first.message, "\n".join(problems(result)))
+def _run_cases(results: Sequence[RunResult]) -> Iterator[Element]:
+    seen: Counter[str] = Counter()
+    for result in results:
+        seen[result.name] += 1  # CI systems merge the cases of one name.
+        name, problem = result.name + (f" #{seen[result.name]}" if seen[result.name] > 1 else ""), None
+        if not result.passed:
+            first, details = result.verdict.failures[0], "\n".join(problems(result))
+            problem = _Problem("error" if result.outcome == "error" else "failure", first.code, first.message, details)
+        yield _case(name, footer(result), problem, result.duration_ms)
+
+
+def _eval_cases(evaluation: Evaluation) -> Iterator[Element]:
+    """Only what fails the command is a failure here, because CI systems fail a job by this file too."""
+    summary, text = evaluation.summary, evals.eval_text(evaluation)
+    for figures in (figures for figures in summary.variants if figures.comparison):
+        name, message = f"comparison of {figures.name} with {figures.against}", evals.verdict(figures.comparison)
+        if summary.comparison:
+            name, message = "comparison with the baseline", evals.headline(evaluation)
+        fails = evaluation.fail_if_worse and figures.name in evaluation.worse
+        yield _case(name, text, _Problem("failure", "worse", message, evals.explanation(evaluation)) if fails else None)
+    for error in evaluation.load_errors:
+        yield _case(f"not loaded: {error.partition(': ')[0]}", "", _Problem("failure", "load", error, error))
+    by_case = trials_by_case(evaluation.outcome)
+    for case in evals.cases_in_order(summary):
+        for figures in case.variants:
+            fails = not evaluation.fail_if_worse and evaluation.is_below_threshold(figures.score)
+            for trial in by_case[case.name][figures.name]:
+                if trial.score is None or not figures.is_baseline:
+                    yield _trial_case(trial, case_fails=fails)
+
+
+def _trial_case(trial: TrialResult, *, case_fails: bool) -> Element:
+    problem, details = None, "\n".join(problems(trial))
+    if trial.score is None:
+        problem = _Problem("error", trial.fault.category, trial.fault.message, details)
+    elif case_fails and trial.score < 1:
+        reasons = [f"scored {trial.score:.2f}", *(failure.message for failure in trial.verdict.failures[:1])]
+        problem = _Problem("failure", "threshold", ": ".join(reasons), details)
+    output = footer(trial) if trial.score is None else f"score {trial.score:.2f}\n{footer(trial)}"
+    return _case(f"{trial.case} ({trial.variant} {trial.trial})", output, problem, trial.duration_ms)
 
 
 def _legal(text: str) -> str:

@@ -1,35 +1,86 @@
 """Results as Markdown, for a pull request or a job's summary."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from askgate import __version__
+from askgate.harness.report import evals
 from askgate.harness.report.output import write_output
 from askgate.harness.runs.result import RunResult
-from askgate.harness.suites.tally import is_error
+from askgate.harness.suites.summary import CaseSummary, Evaluation
 from askgate.support.text import count, one_line
 
 _SIGNATURE = f"<!-- askgate report {__version__} -->"  # By this a cassette knows that the file is not the skill's.
 _MOST_TABLE_CHARS = 15_000  # GitHub takes a comment of 65,536.
+_MOST_UNFOLDED = 10
+_MOST_LIST_CHARS = 3000
+_OUTCOMES = {"passed": "✓ passed", "failed": "✗ failed", "error": "! error"}
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
 
-def write_markdown(results: Sequence[RunResult], path: Path) -> None:
+def write_markdown(subject: Evaluation | Sequence[RunResult], path: Path) -> None:
+    blocks = _eval_blocks(subject) if isinstance(subject, Evaluation) else _run_blocks(subject)
+    write_output(path, "\n\n".join([_SIGNATURE, *blocks]) + "\n", "Give --markdown another path.")
+
+
+def _run_blocks(results: Sequence[RunResult]) -> Iterator[str]:
     passed = sum(result.passed for result in results)
-    blocks = [f"## {'✓' if passed == len(results) else '✗'} {passed} of {count(len(results), 'run')} passed"]
+    yield f"## {'✓' if passed == len(results) else '✗'} {passed} of {count(len(results), 'run')} passed"
     if results:
         rows = [_row(result) for result in sorted(results, key=lambda result: (result.passed, not result.warnings))]
-        blocks.append(table(["Run", "Outcome", "Assertions", "Why"], rows))
-    write_blocks(blocks, path)
+        yield table(["Run", "Outcome", "Assertions", "Why"], rows)
 
 
 def _row(result: RunResult) -> list[str]:
-    outcome = "✓ passed" if result.passed else "! error" if is_error(result) else "✗ failed"
     held = sum(checked.outcome == "passed" for checked in result.assertions)
-    remarks = [failure.message for failure in result.verdict.failures] + [f"warning: {one}" for one in result.warnings]
+    remarks = [failure.message for failure in result.verdict.failures]
+    remarks += [f"warning: {warning}" for warning in result.warnings]
     why = "<br>".join(literal(remark, 200) for remark in remarks[:3])
-    return [literal(result.name), outcome, f"{held}/{len(result.assertions)}" if result.assertions else "", why]
+    checked = f"{held}/{len(result.assertions)}" if result.assertions else ""
+    return [literal(result.name), _OUTCOMES[result.outcome], checked, why]
+
+
+def _eval_blocks(evaluation: Evaluation) -> Iterator[str]:
+    summary = evaluation.summary
+    against = f" against {literal(evals.baseline_name(evaluation))}" if summary.comparisons else ""
+    yield f"## {evals.headline(evaluation)}{against}"
+    yield evals.explanation(evaluation)
+    yield evals.ending(evaluation)
+    if variants := [[literal(name), *cells] for name, *cells in evals.variant_rows(summary)]:
+        yield table(["Variant", "Score", "Asking", "Cost a run", f"Verdict{against}"], variants)
+    names = [literal(figures.name) if variants else figures.name.capitalize() for figures in summary.variants]
+    if cases := evals.cases_in_order(summary):
+        yield _cases(cases[:_MOST_UNFOLDED], names, has_points=bool(summary.baseline))
+        if rest := cases[_MOST_UNFOLDED:]:
+            yield _folded(f"Other cases ({len(rest)})", _cases(rest, names, has_points=bool(summary.baseline)))
+        yield table(["In all", *names], list(evals.totals(summary)))
+    checks = [
+        [
+            literal(case.name),
+            literal(check.name) + ("" if check.scored else " (not scored)"),
+            *map(evals.rate, check.variants.values()),
+        ]
+        for case in cases
+        for check in evals.checks_in_order(case)
+    ]
+    if checks:
+        yield _folded(f"Checks ({len(checks)})", table(["Case", "Check", *names], checks))
+    for title, items in evals.remarks(evaluation):
+        yield f"**{title}**"
+        yield fitted([f"- {literal(item, 300)}" for item in items], _MOST_LIST_CHARS)
+
+
+def _cases(cases: Sequence[CaseSummary], variants: list[str], *, has_points: bool) -> str:
+    def row(case: CaseSummary) -> list[str]:
+        scores = [evals.score(own) + (f" ({evals.rate(own)} passed)" if own.runs else "") for own in case.variants]
+        return [literal(case.name), *[evals.change(case.difference)] * has_points, *scores]
+
+    return table(["Case", *["Points"] * has_points, *variants], list(map(row, cases)))
+
+
+def _folded(title: str, content: str) -> str:
+    return f"<details><summary>{title}</summary>\n\n{content}\n\n</details>"
 
 
 def literal(text: str, limit: int = 120) -> str:
@@ -49,7 +100,3 @@ def fitted(lines: Sequence[str], room: int) -> str:
         if room < 0:
             return "\n".join([*lines[:shown], "", f"And {len(lines) - shown} more."])
     return "\n".join(lines)
-
-
-def write_blocks(blocks: Iterable[str], path: Path) -> None:
-    write_output(path, "\n\n".join([_SIGNATURE, *blocks]) + "\n", "Give --markdown another path.")

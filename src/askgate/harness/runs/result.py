@@ -10,6 +10,9 @@ from askgate.harness.runs.asking import Asking
 from askgate.harness.runs.verdict import AssertionResult, Failure, FailureCode, Findings, Verdict, derive_verdict
 from askgate.llm.spending import Spending, by_role
 
+Outcome = Literal["passed", "failed", "error"]
+_NOT_THE_SKILLS_DOING = ("usage", "runtime", "internal", "interrupted", "agent", "load", "budget", "unfinished")
+
 
 class DecisionRecord(Struct, rename="camel"):
     kind: str
@@ -29,7 +32,7 @@ class Cost(Struct, frozen=True):
 
 
 class RunResult(Struct, rename="camel", kw_only=True):
-    """It is true only if the run passed. `usage` and `cost` are the agent's, and None where it does not tell."""
+    """The outcome of one run. It is true only if the run passed."""
 
     version: int
     name: str
@@ -42,7 +45,7 @@ class RunResult(Struct, rename="camel", kw_only=True):
     agent: str
     model: Literal["live", "scripted", "recorded"]
     sandboxed: bool
-    usage: Usage | None
+    usage: Usage | None  # These two are the agent's, and None where it does not tell.
     cost: Cost | None
     decisions: list[DecisionRecord]
     refused_unasked: list[str] = []  # Permissions denied and forms declined because nobody was there.
@@ -55,6 +58,8 @@ class RunResult(Struct, rename="camel", kw_only=True):
     duration_ms: int | None = None
     asking: Asking | None = None  # With a simulated user.
     other_models: list[Spending] = []  # One entry for each role.
+    ran_out: bool = False  # Its own limit of time or turns ended it.
+    blocker: str | None = None  # What would make any other run fail alike, such as a missing login.
 
     @property
     def passed(self) -> bool:
@@ -62,6 +67,21 @@ class RunResult(Struct, rename="camel", kw_only=True):
 
     def __bool__(self) -> bool:
         return self.passed
+
+    @property
+    def outcome(self) -> Outcome:
+        return "passed" if self.passed else "failed" if self.why_error() is None else "error"
+
+    def why_error(self) -> str | None:
+        """Why the run says nothing about the skill, if so.
+
+        A question that nobody answered is the skill's own doing, and so is running out of time or turns.
+        """
+        if failures := [failure for failure in self.verdict.failures if failure.code != "assertion"]:
+            faults = (failure.message for failure in failures if failure.code in _NOT_THE_SKILLS_DOING)
+            return None if self.ran_out else next(faults, None)
+        unchecked = (checked for checked in self.assertions if checked.outcome == "not checked")
+        return next((f"{checked.assertion}: {checked.evidence}" for checked in unchecked), None)
 
     @property
     def other_models_usd(self) -> float:
@@ -75,6 +95,3 @@ class RunResult(Struct, rename="camel", kw_only=True):
 
     def fail(self, code: FailureCode, message: str) -> None:
         self.add(Findings(failures=[Failure(code, message)]))
-
-    def add_assertions(self, assertions: list[AssertionResult]) -> None:
-        self.add(Findings(assertions=assertions))

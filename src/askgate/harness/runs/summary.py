@@ -34,6 +34,7 @@ class LogSummary:
         self.cost_usd: float | None = None
         self.load_problems: list[str] = []
         self.warnings: list[str] = []
+        self.blocker: str | None = None
         self.idle = events.Idle()
         self.follow_ups_sent = 0
         self.end = events.RunEnded(_UNFINISHED)
@@ -54,6 +55,7 @@ class LogSummary:
                     self.load_problems.append(event.problem)
                 case events.Notice(is_warning=True):
                     self.warnings.append(event.text)
+                    self.blocker = event.text if event.is_blocker else self.blocker
                 case events.TurnEnded():
                     self.last_turn = event
                     self.failed_turn = self.failed_turn if event.success else event
@@ -80,8 +82,8 @@ class LogSummary:
 
     def result(self, out_dir: str | None) -> RunResult:
         start, turn, settled = self.start, self.last_turn, self.delivery.settled
-        used = {index for one in settled for index in one.record.rules}
-        given = (names for one in settled if one.delivered for names in one.record.facts.values())
+        used = {index for decided in settled for index in decided.record.rules}
+        given = (names for decided in settled if decided.delivered for names in decided.record.facts.values())
         return RunResult(
             version=start.version,
             name=start.name,
@@ -90,17 +92,19 @@ class LogSummary:
             verdict=derive_verdict(list(self._failures()), Findings()),
             final_message=turn.text if turn else "",
             out_dir=out_dir,
-            non_deterministic=any(one.record.by in _UNREPEATABLE or one.record.by_model for one in settled),
+            non_deterministic=any(decided.record.by in _UNREPEATABLE or decided.record.by_model for decided in settled),
             agent=start.agent,
             model=start.model,
             sandboxed=start.sandboxed,
             usage=self.usage,
             cost=None if self.cost_usd is None else Cost(self.cost_usd),
-            decisions=[_decision(one) for one in settled],
-            refused_unasked=[describe_gate(one.gate) for one in settled if one.record.unasked],
+            decisions=[_decision(decided) for decided in settled],
+            refused_unasked=[describe_gate(decided.gate) for decided in settled if decided.record.unasked],
             unused_rules=[rule for index, rule in enumerate(start.rules) if index not in used],
             warnings=[*self.warnings, *self._more_warnings()],
             error=self.end.fault,
+            ran_out=self.end.timed_out or bool(self.failed_turn and self.failed_turn.out_of_turns),
+            blocker=self.blocker if start.model == "live" else None,
             asking=None if start.facts is None else asking_score(start.facts, given),
             started_at=_iso(start.time) if start.time else None,
             duration_ms=round((self.end.time - start.time) * 1000) if start.time and self.end.time else None,

@@ -58,8 +58,8 @@ class Verdict(Struct):
 
 
 def derive_verdict(earlier: Sequence[Failure], findings: Findings) -> Verdict:
-    """An assertion that was not checked fails the run, like one that failed."""
-    unmet = [one for one in findings.assertions if one.outcome != "passed"]
+    """The verdict with these findings added. An assertion that was not checked fails the run, like one that failed."""
+    unmet = [checked for checked in findings.assertions if checked.outcome != "passed"]
     failures = [
         *(failure for failure in findings.failures if failure.code in _CAUSES),
         *(
@@ -68,6 +68,6 @@ def derive_verdict(earlier: Sequence[Failure], findings: Findings) -> Verdict:
             if failure.code not in findings.expected or isinstance(failure, NeverExpected)
         ),
         *(failure for failure in findings.failures if failure.code not in _CAUSES),
-        *(Failure("assertion", f"{one.assertion} {one.outcome}: {one.evidence}") for one in unmet),
+        *(Failure("assertion", f"{checked.assertion} {checked.outcome}: {checked.evidence}") for checked in unmet),
     ]
     return Verdict(passed=not failures, failures=failures)

@@ -42,11 +42,12 @@ def rounded(number: float) -> float:
     return round(number, 10) + 0.0
 
 
-def compare(cases: Sequence[Scores]) -> Comparison:
-    """Each case counts the same, however many runs it has."""
+def compare(cases: Sequence[Scores], among: int = 1) -> Comparison:
+    """One of `among` comparisons, whose intervals hold together. Each case counts the same."""
     difference = rounded(fmean(case.difference for case in cases))
-    means = rounded(fmean(fmean(one.candidate) for one in cases)), rounded(fmean(fmean(one.baseline) for one in cases))
-    margins = permutation_margins(cases)
+    candidate, baseline = (rounded(fmean(map(fmean, side))) for side in zip(*cases, strict=True))
+    means = candidate, baseline
+    margins = permutation_margins(cases, among)
     # Runs that all agree do not show that the next one will, so the test's own interval can be too narrow.
     unseen = wilson_interval(0, sum(min(map(len, case)) for case in cases))[1]
     low = max(-1.0, rounded(difference - hypot(difference - margins.low, unseen)))
@@ -57,20 +58,21 @@ def compare(cases: Sequence[Scores]) -> Comparison:
     if margins.high < 0 and difference < 0:
         high = rounded(max(margins.high, difference) * (1 - unseen))
         return Comparison(difference, (low, high), "worse", len(cases), *means)
-    runs, size = _runs_to_settle(cases, abs(difference), (high - low) / 2)
+    runs, size = _runs_to_settle(cases, abs(difference), (high - low) / 2, among)
     return Comparison(difference, (min(low, 0.0), max(high, 0.0)), "unclear", len(cases), *means, runs, size)
 
 
-def _runs_to_settle(cases: Sequence[Scores], difference: float, half_width: float) -> tuple[int, float]:
+def _runs_to_settle(cases: Sequence[Scores], difference: float, half_width: float, among: int) -> tuple[int, float]:
     """The runs needed, and the difference that they would show.
 
     That is the observed difference, or if it is almost 0, a small one that the interval still allows.
     """
     variance = fmean(case.variance for case in cases)
+    z = NormalDist().inv_cdf(1 - 0.025 / among)
     one_more = round(fmean(2 / case.weight for case in cases)) + 1
 
     def runs_for(size: float, variance: float) -> int:
-        return max(one_more, ceil(2 * variance * ((_Z + _Z_POWER) / size) ** 2 / len(cases)))
+        return max(one_more, ceil(2 * variance * ((z + _Z_POWER) / size) ** 2 / len(cases)))
 
     if difference and (runs := runs_for(difference, variance)) <= _MOST_RUNS_WORTH_IT:
         return runs, difference

@@ -13,7 +13,6 @@ from statistics import NormalDist, fmean, median_low
 from typing import NamedTuple
 
 _TAIL = 0.024  # On each side. The rest of the 5% is room for the normal approximation.
-_Z = NormalDist().inv_cdf(1 - _TAIL)
 _LEVELS = 24  # Scores are rounded to this many levels, so that equal sums can be counted together.
 _NEGLIGIBLE = 1e-8
 
@@ -56,13 +55,18 @@ class Margins(NamedTuple):
     high: float
 
 
-def permutation_margins(cases: Sequence[Scores]) -> Margins:
+def permutation_margins(cases: Sequence[Scores], among: int = 1) -> Margins:
+    """The margins of one of `among` tests, which share the 5% between them."""
+    tail = _TAIL / among
     largest_step = max(case.weight * (max(case.pooled) - min(case.pooled)) for case in cases)
     if largest_step < 1e-9:
         return Margins(0.0, 0.0)
     deviation = sqrt(sum(case.weight * case.variance for case in cases))
     if largest_step < deviation / 4:  # No single run matters much, so the splits are normally distributed.
-        total, reach = sum(case.difference for case in cases), _Z * deviation + largest_step / 2
+        total, reach = (
+            sum(case.difference for case in cases),
+            NormalDist().inv_cdf(1 - tail) * deviation + largest_step / 2,
+        )
         return Margins((total - reach) / len(cases), (total + reach) / len(cases))
     unit = largest_step / _LEVELS
     observed, splits = 0, {0: 1.0}
@@ -72,7 +76,7 @@ def permutation_margins(cases: Sequence[Scores]) -> Margins:
         if any(levels):
             observed += sum(levels[: len(case.candidate)])
             splits = _added(splits, _sums_of_samples(tuple(sorted(levels)), len(case.candidate)))
-    highest, lowest = _tail_edge(splits, upper=True), _tail_edge(splits, upper=False)
+    highest, lowest = _tail_edge(splits, tail, upper=True), _tail_edge(splits, tail, upper=False)
     return Margins((observed - highest) * unit / len(cases), (observed - lowest) * unit / len(cases))
 
 
@@ -99,9 +103,9 @@ def _sums_of_samples(levels: tuple[int, ...], size: int) -> Distribution:
 
 def _added(first: Distribution, second: Distribution) -> Distribution:
     sums: Distribution = defaultdict(float)
-    for one, chance in second.items():
+    for total, chance in second.items():
         for other, probability in first.items():
-            sums[one + other] += chance * probability
+            sums[total + other] += chance * probability
     return _without_negligible(sums)
 
 
@@ -109,11 +113,11 @@ def _without_negligible(sums: Distribution) -> Distribution:
     return {total: probability for total, probability in sums.items() if probability > _NEGLIGIBLE}
 
 
-def _tail_edge(sums: Distribution, *, upper: bool) -> int:
+def _tail_edge(sums: Distribution, tail: float, *, upper: bool) -> int:
     """The most extreme sum that is not in the tail."""
     beyond = 0.0
     for total in sorted(sums, reverse=upper):
         beyond += sums[total]
-        if beyond > _TAIL:
+        if beyond > tail:
             break
     return total

@@ -1,7 +1,7 @@
-"""From paths and flags to the trials of an eval. Nothing is started here."""
+"""From paths and flags to a table of cases by variants. Nothing is started here."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,20 +10,24 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
-from askgate.harness.cases.importers.cases import Case, Trust
+from askgate.harness.cases.importers.cases import Trust
 from askgate.harness.cases.importers.suites import load_suites
-from askgate.harness.cases.refusals import check_scenario
-from askgate.harness.spec import CLAUDE
-from askgate.harness.suites.arms import Arm
-from askgate.harness.suites.baselines import Pair, pairing_for
-from askgate.harness.suites.trials import CANDIDATE, Trial, shard
+from askgate.harness.cases.refusals import check_batch, check_scenario
+from askgate.harness.cases.scenario import Case, Scenario, made_unique
+from askgate.harness.cassettes.format import SUFFIX
+from askgate.harness.cassettes.record import RecordingTarget
+from askgate.harness.checks.assertion import Assertion
+from askgate.harness.deciders.fallback import FallbackChoice
+from askgate.harness.runs.folder import slug
+from askgate.harness.suites.batch import shard
+from askgate.harness.suites.results import VariantLabel
+from askgate.harness.suites.trial_log import TrialLog
+from askgate.harness.suites.trials import Trial
+from askgate.harness.suites.variants import NO_SUBJECT, Cell, Variant, combinations, variants_of
+from askgate.support.redaction import user_patterns
 
-BASELINE = "baseline"
 STORE = ".askgate-evals"  # In the folder of runs.
 _RUNS = 3
-_UNCHANGED = (
-    "the baseline has the same files, so only chance can differ. If the edit is committed, name an earlier commit"
-)
 _REAL_JUDGE = "the model script does not play the judge, which spends tokens on your Claude login, or needs --judge-url"
 _NO_CASE = (
     "It looks for evals/evals.json, cases of `claude plugin eval`, trigger sets and *.scenario.yaml.\n"
@@ -31,10 +35,69 @@ _NO_CASE = (
 )
 
 
+class Row(NamedTuple):
+    """One case in every variant."""
+
+    case: Case
+    cells: dict[VariantLabel, Cell]
+    runs: int
+
+    @classmethod
+    def of(cls, case: Case, variants: Sequence[Variant], runs: int | None = None) -> "Row":
+        runs = runs or case.scenario.runs or (1 if case.scenario.spec.model_script else _RUNS)
+        return cls(case, {variant.label: variant.cell(case) for variant in variants}, runs)
+
+    @property
+    def to_run(self) -> dict[VariantLabel, Case]:
+        return {label: cell.case for label, cell in self.cells.items() if cell.case}
+
+    @property
+    def notes(self) -> list[str]:
+        scenario, cells = self.case.scenario, self.cells.values()
+        notes = [f"it has no baseline: {cell.note}" for cell in cells if not (cell.case or cell.saved)]
+        notes = notes or [NO_SUBJECT] * (not scenario.spec.plugins)
+        notes += [cell.note for cell in cells if cell.case and cell.note]
+        is_judged = any(assertion.kind.spends_tokens for assertion in scenario.assertions)
+        if is_judged and scenario.spec.model_script and not scenario.spec.judge_url:
+            notes.append(_REAL_JUDGE)
+        return list(dict.fromkeys(scenario.notices + notes))
+
+
+class Plan(NamedTuple):
+    """Cases by variants, which `evaluate` runs."""
+
+    rows: list[Row]
+    variants: list[VariantLabel]
+    load_errors: Sequence[UsageError] = ()
+    against: str | None = None
+
+    @classmethod
+    def of(cls, cases: Sequence[Case], variants: Sequence[Variant], runs: int | None = None) -> "Plan":
+        return cls([Row.of(case, variants, runs) for case in cases], [variant.label for variant in variants])
+
+    @classmethod
+    def of_scenarios(cls, scenarios: Sequence[Scenario], runs: int = 1) -> "Plan":
+        return cls.of([Case(scenario=scenario, origin=scenario.source) for scenario in scenarios], [Variant()], runs)
+
+    def trials(self) -> list[Trial]:
+        """Round by round: each case gets a trial before any gets another, so a budget leaves no case without one."""
+        return [
+            Trial(case, label, number, position)
+            for number in range(1, max((row.runs for row in self.rows), default=0) + 1)
+            for position, row in enumerate(self.rows)
+            if number <= row.runs
+            for label, case in row.to_run.items()
+        ]
+
+
 class EvalOptions(Struct, frozen=True, kw_only=True):
+    """What `askgate eval` and `askgate.evaluate` are told."""
+
     paths: Sequence[Path]
     runs_root: Path
     given: Mapping[str, Any] = {}  # For `RunSpec.overridden`.
+    agents: Sequence[str] = ()
+    models: Sequence[str] = ()
     against: str | None = None
     runs: int | None = None
     case_globs: Sequence[str] = ()
@@ -43,83 +106,86 @@ class EvalOptions(Struct, frozen=True, kw_only=True):
     trust: Trust = Trust()
     allow_ungated: bool = False
     record: Path | None = None
+    redact: Sequence[str] = ()
 
     @property
     def store(self) -> Path:
         return self.runs_root.resolve() / STORE
 
+    def trial_log(self, *, resume: bool) -> TrialLog:
+        command = [sorted(str(path.resolve()) for path in self.paths), self.against, self.shard]
+        return (TrialLog.latest(self.store, command) if resume else None) or TrialLog.new(self.store, command)
 
-class PlannedCase(NamedTuple):
-    case: Case
-    pair: Pair
-    runs: int
+    def recording(self, plan: Plan) -> Callable[[Trial], RecordingTarget] | None:
+        """Where each trial's cassette goes, if they are to be kept."""
+        if (folder := self.record) is None:
+            return None
+        patterns = user_patterns(self.redact, self.paths[0].absolute())
+        cases = _file_stems([row.case.name for row in plan.rows])
+        variants = _file_stems([label.name for label in plan.variants])
 
-    @property
-    def arms(self) -> dict[str, Arm]:
-        return {CANDIDATE: self.pair.candidate} | ({BASELINE: self.pair.baseline} if self.pair.baseline else {})
+        def target(trial: Trial) -> RecordingTarget:
+            name = f"{cases[trial.case.name]}.{variants[trial.variant.name]}-{trial.number}{SUFFIX}"
+            return RecordingTarget(folder / name, patterns, allow_failing=True)
 
-    @property
-    def notes(self) -> list[str]:
-        spec, notes = self.case.scenario.spec, list(self.case.scenario.notices)
-        if self.pair.note:
-            notes.append(f"it has no baseline: {self.pair.note}")
-        elif not spec.plugins:
-            notes.append("no plugin or skill was found for it")
-        if self.pair.is_unchanged:
-            notes.append(_UNCHANGED)
-        is_judged = any(one.kind.spends_tokens for one in self.pair.candidate.scenario.assertions)
-        if is_judged and spec.model_script and not spec.judge_url:
-            notes.append(_REAL_JUDGE)
-        return notes
-
-
-class Plan(NamedTuple):
-    options: EvalOptions
-    cases: list[PlannedCase]
-    load_errors: list[UsageError]
-
-    def trials(self) -> list[Trial]:
-        """Each case gets a trial before any gets another, so a budget leaves no case without one."""
-        return [
-            Trial(arm.scenario, variant, number)
-            for number in range(1, max((one.runs for one in self.cases), default=0) + 1)
-            for one in self.cases
-            for variant, arm in one.arms.items()
-            if number <= one.runs
-        ]
+        return target
 
 
 def plan_eval(options: EvalOptions) -> Plan:
-    pair_up = pairing_for(options.against, options.paths, options.store)
+    combined = combinations(options.agents, options.models)
+    if options.given.get("agent_cmd") and any(combination.agent for combination in combined.values()):
+        raise UsageError("--agent does not go with --agent-cmd: both name the agent", "Keep one of them.")
+    keeps_max_turns = "max_turns" in options.given
+    variants = variants_of(combined, options.against, options.paths, options.store, keeps_max_turns=keeps_max_turns)
     cases, errors = load_suites(options.paths, options.trust)
     if not cases and not errors:
         raise UsageError(f"there is no case in {', '.join(map(str, options.paths))}", _NO_CASE)
     selected = [case for case in cases if _is_selected(case, options)]
     if not selected and not errors:
         raise UsageError("no case matches --case and --tag", "List the cases with --dry-run alone.")
-    planned = []
-    for case in (_with_flags(case, options) for case in shard(selected, options.shard)):
+    runnable = []
+    for case in (_for_an_eval(case, options) for case in shard(selected, options.shard)):
         try:
-            check_scenario(replace(case.scenario, path=Path(case.origin)), allow_ungated=options.allow_ungated)
+            for combination in combined.values():
+                scenario = combination.applied_to(case, keeps_max_turns=keeps_max_turns).scenario
+                check_scenario(replace(scenario, path=Path(case.origin)), allow_ungated=options.allow_ungated)
         except UsageError as error:
             errors.append(error)
-            continue
-        runs = options.runs or case.runs or (1 if case.scenario.spec.model_script else _RUNS)
-        planned.append(PlannedCase(case, pair_up(case), runs))
-    return Plan(options, planned, errors)
+        else:
+            runnable.append(case)
+    return Plan.of(runnable, variants, options.runs)._replace(load_errors=errors, against=options.against)
+
+
+def check_eval(plan: Plan, options: EvalOptions, fallback: FallbackChoice, *, jobs: int, fail_if_worse: bool) -> None:
+    """Refuse the flags that do not go with this plan."""
+    asking = [
+        case.scenario for row in plan.rows for case in row.to_run.values() if case.scenario.on_unanswered == "llm"
+    ]
+    check_batch("eval", asking[:1], fallback, jobs=jobs, allow_ungated=options.allow_ungated)
+    if fail_if_worse and len(plan.variants) == 1:
+        raise UsageError("--fail-if needs a baseline", "Add --against, such as --against git:main.")
+    baselines = [cell for row in plan.rows for label, cell in row.cells.items() if label.is_baseline]
+    if fail_if_worse and baselines and not any(cell.case or cell.saved for cell in baselines):
+        message = f"--fail-if needs a baseline, and no case has one: {baselines[0].note}"
+        raise UsageError(message, "Choose another --against.")
 
 
 def _is_selected(case: Case, options: EvalOptions) -> bool:
     named = any(glob == case.name or fnmatchcase(case.name, glob) for glob in options.case_globs)
-    return (named or not options.case_globs) and (not options.tags or not set(options.tags).isdisjoint(case.tags))
+    tagged = not set(options.tags).isdisjoint(case.scenario.tags)
+    return (named or not options.case_globs) and (tagged or not options.tags)
 
 
-def _with_flags(case: Case, options: EvalOptions) -> Case:
-    """Earlier runs, cassettes and saved results show the checks and the answers, so they are hidden too."""
+def _for_an_eval(case: Case, options: EvalOptions) -> Case:
+    """The case with the flags. Earlier runs, cassettes and saved results show its checks, so they are hidden too."""
     saved = options.against if options.against and os.path.isfile(options.against) else None
     hidden = [os.path.abspath(path) for path in (options.runs_root, options.record, saved) if path]
-    scenario = case.scenario.overridden({**options.given, "hidden": hidden})
-    is_imported = scenario.path is None
-    if is_imported and scenario.spec.agent_name != CLAUDE and "max_turns" not in options.given:
-        scenario = scenario.with_spec(max_turns=None)  # Other agents have no such limit.
+    scenario = case.scenario.overridden({**options.given, "hidden": hidden, "stop_at_question": True})
+    if Assertion("ends_on_question", False) in scenario.assertions:  # It has no score, so no waiver may hide it.
+        scenario = scenario.with_spec(allow_stall=False)
     return replace(case, scenario=scenario, subjects=case.subjects or scenario.spec.plugins)
+
+
+def _file_stems(names: Sequence[str]) -> dict[str, str]:
+    """A stem for each name, distinct also on a file system that ignores case."""
+    return dict(zip(names, map(slug, made_unique(slug(name).lower()[:50] for name in names)), strict=True))

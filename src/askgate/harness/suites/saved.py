@@ -1,5 +1,6 @@
-"""Reading the envelope that `askgate eval --output-format json` printed."""
+"""Saved results, as `askgate eval --output-format json` printed them: as a baseline, and joined into one outcome."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -8,17 +9,23 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
-from askgate.harness.events import Fault
 from askgate.harness.runs.folder import VERSION
-from askgate.harness.suites.results import TrialResult, score_of
+from askgate.harness.runs.verdict import AssertionResult, Findings
+from askgate.harness.suites.results import BASELINE, CANDIDATE, EvalOutcome, TrialResult, VariantLabel, with_baselines
 from askgate.support.files import MIB, decode_text, read_bytes
+from askgate.support.text import count, one_line
 
 _MAX_BYTES = 1024 * MIB
 _SAVE_ONE = "Save one with: askgate eval PATH --output-format json > RESULT.json"
 
 
+class _SavedSummary(Struct, frozen=True):
+    variants: tuple[VariantLabel, ...] = (CANDIDATE, BASELINE)
+
+
 class SavedEval(Struct, rename="camel"):
     results: list[TrialResult]
+    summary: _SavedSummary = _SavedSummary()
     load_errors: list[str] = []
     against: str | None = None
     shard: Annotated[str, Meta(pattern="^[0-9]{1,6}/[0-9]{1,6}$")] | None = None
@@ -29,7 +36,7 @@ class SavedEval(Struct, rename="camel"):
 
 
 def read_saved(path: Path) -> SavedEval:
-    """Only a shard may be without trials."""
+    """The envelope in a file. Only a shard may be without trials."""
     data = read_bytes(path, _MAX_BYTES)
     try:  # UTF-8 is read as it is, since one emoji makes a string four times as large.
         saved = msgspec.json.decode(data if data[:1] == b"{" else decode_text(data, str(path)), type=SavedEval)
@@ -41,34 +48,132 @@ def read_saved(path: Path) -> SavedEval:
         raise UsageError(f"{path} holds no trial", _SAVE_ONE)
     if any(not 0 <= (result.score or 0) <= 1 for result in saved.results):
         raise UsageError(f"{path} has a score that is not from 0 to 1", _SAVE_ONE)
+    if unknown := {result.variant for result in saved.results} - {label.name for label in saved.summary.variants}:
+        raise UsageError(f"{path} has trials of {one_line(min(unknown))!r}, which its summary lacks", _SAVE_ONE)
     return saved
 
 
-def saved_baseline(path: Path) -> dict[str, list[TrialResult]]:
-    """What was the candidate then, by case."""
+def saved_baseline(path: Path, name: str = "", label: VariantLabel = BASELINE) -> dict[str, list[TrialResult]]:
+    """The saved trials that the variant `name` is compared with, by case, as those of the baseline `label`."""
+    saved = read_saved(path)
+    source = _counterpart(name, saved.summary.variants, str(path))
     by_case: dict[str, list[TrialResult]] = {}
-    for result in read_saved(path).results:
-        if result.variant == "candidate":
-            by_case.setdefault(result.case, []).append(as_baseline(result))
+    for result in saved.results:
+        if result.variant == source:
+            by_case.setdefault(result.case, []).append(_relabelled(result, label))
     return by_case
 
 
-def as_baseline(result: TrialResult) -> TrialResult:
-    return with_every_check_scored(replace(result, variant="baseline"))
+def _candidates(variants: Sequence[VariantLabel]) -> list[str]:
+    return [label.name for label in variants if not label.is_baseline]
 
 
-def with_every_check_scored(result: TrialResult) -> TrialResult:
-    """`--against without` leaves some checks unscored, and the trial that this one is compared with scores them all."""
+def _counterpart(name: str, earlier: Sequence[VariantLabel], source: str) -> str:
+    """The earlier eval's only variant, or else the one of that name."""
+    names = _candidates(earlier)
+    if len(names) == 1 or name in names:
+        return name if name in names else names[0]
+    missing = "the later eval does not name one" if name in ("", CANDIDATE.name) else f"none is {one_line(name)!r}"
+    message = f"{source} has the variants {one_line(', '.join(names))}, and {missing}"
+    raise UsageError(message, "Give both evals the same --agent and --model.")
+
+
+def _relabelled(saved: TrialResult, label: VariantLabel) -> TrialResult:
+    """The trial in another variant, with every check scored, as in the trial that it is now compared with."""
+    result = replace(saved, variant=label.name)
     unscored = [check for check in result.checks if not check.scored]
-    if not unscored or result.is_error:
-        return result
-    result.checks = [replace(check, scored=True) for check in result.checks]
-    if all(failure.code == "assertion" for failure in result.verdict.failures):  # Any other failure scores 0.
-        result.score = score_of(result.checks)
-    for check in unscored:
-        if check.outcome != "passed":
-            result.fail("assertion", f"{check.name} {check.outcome}: {check.evidence}")
-        if check.outcome == "not checked":  # An error, as in a live trial. A lower score would skew the comparison.
-            result.score, result.is_error = None, True
-            result.error = result.error or Fault("runtime", f"{check.name}: {check.evidence}")
+    if unscored and not result.is_error:
+        result.checks = [replace(check, scored=True) for check in result.checks]
+        result.add(
+            Findings(assertions=[AssertionResult(check.name, check.outcome, check.evidence) for check in unscored])
+        )
+        result.set_score()
+        result.error = result.fault if result.is_error else result.error
     return result
+
+
+def join_results(paths: Sequence[Path]) -> tuple[EvalOutcome, list[str]]:
+    """One outcome, and notes on how it was made.
+
+    Files are shards of one eval, until one repeats a case or a shard. That starts a later eval, whose baseline is the
+    earlier one.
+    """
+    evals = _by_eval(paths)
+    notes = _check_shards(evals)
+    if len(evals) == 1:
+        return _side_by_side(evals[0]), notes
+    earlier, later = map(_side_by_side, evals)
+    against, cases, names = ", ".join(map(str, evals[0])), set(later.cases), _candidates(later.variants)
+    if dropped := [case for case in earlier.cases if case not in cases]:
+        notes.append(f"left out {count(len(dropped), 'case')} of the earlier result: {one_line(', '.join(dropped))}")
+    notes.append(f"the baseline is {against}, and the candidate is {', '.join(map(str, evals[1]))}")
+    variants, results = list[VariantLabel](), list[TrialResult]()
+    for name, (own, baseline) in zip(names, with_baselines(names), strict=True):
+        source = _counterpart(name, earlier.variants, against)
+        variants += [own, baseline]
+        results += [_relabelled(trial, own) for trial in later.results if trial.variant == name]
+        results += [
+            _relabelled(trial, baseline) for trial in earlier.results if trial.variant == source and trial.case in cases
+        ]
+    return replace(later, variants=variants, results=results, against=against), notes
+
+
+def _by_eval(paths: Sequence[Path]) -> list[dict[Path, SavedEval]]:
+    evals: list[dict[Path, SavedEval]] = [{}]
+    seen: set[str] = set()
+    for path in {path.resolve(): path for path in paths}.values():  # A file that is named twice counts once.
+        saved = read_saved(path)
+        parts = {f"the case {name}" for name in saved.cases} | ({f"the shard {saved.shard}"} if saved.shard else set())
+        if repeated := seen & parts:
+            if len(evals) == 2:
+                raise UsageError(
+                    f"{path} would be a third result to compare: it repeats {one_line(min(repeated))}",
+                    "Name the files of the earlier eval, then those of the later one.",
+                )
+            evals.append({})
+            seen = set()
+        evals[-1][path] = saved
+        seen |= parts
+    return evals
+
+
+def _side_by_side(shards: dict[Path, SavedEval]) -> EvalOutcome:
+    (first_path, first), *others = shards.items()
+    for path, saved in others:
+        if saved.against != first.against:
+            raise UsageError(
+                f"{first_path} and {path} are not shards of one eval: their baselines differ",
+                "Give each shard the same --against.",
+            )
+        if _candidates(saved.summary.variants) != _candidates(first.summary.variants):
+            raise UsageError(
+                f"{first_path} and {path} are not shards of one eval: their variants differ",
+                "Give each shard the same --agent and --model, in the same order.",
+            )
+    labels: dict[str, VariantLabel] = {}  # A shard may have no trial of a baseline.
+    for label in (label for saved in shards.values() for label in saved.summary.variants):
+        labels[label.name] = label if label.against else labels.get(label.name, label)
+    return EvalOutcome(
+        variants=list(labels.values()),
+        cases=[name for saved in shards.values() for name in saved.cases],
+        results=[result for saved in shards.values() for result in saved.results],
+        load_errors=list(dict.fromkeys(error for saved in shards.values() for error in saved.load_errors)),
+        against=first.against,
+    )
+
+
+def _check_shards(evals: Sequence[dict[Path, SavedEval]]) -> list[str]:
+    """A lost shard of the candidate could hide a failure. One of the baseline only leaves cases uncompared."""
+    *earlier, later = map(_partial, evals)
+    if later and earlier != [later]:  # The same shards of two evals can be compared.
+        raise UsageError(f"the candidate has {later}", "Name the other shards too.")
+    return [f"the baseline has {partial}" for partial in earlier if partial]
+
+
+def _partial(shards: dict[Path, SavedEval]) -> str | None:
+    given = sorted(saved.shard for saved in shards.values() if saved.shard)
+    totals = {int(shard.partition("/")[2]) for shard in given}
+    if len(totals) > 1:
+        raise UsageError(f"these are not shards of one eval: {', '.join(given)}", "Give each --shard I/N the same N.")
+    total = max(totals, default=0)
+    return f"only {len(given)} of {total} shards: {', '.join(given)}" if len(given) < total else None

@@ -1,19 +1,29 @@
-"""The envelope's `summary`: what the trials of an eval add up to."""
+"""What the trials of an eval add up to, and whether it passes. Its exit code and every report come from this."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from math import comb
 from statistics import fmean
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from askgate.harness.events import Fault
 from askgate.harness.suites.comparison import Comparison, Interval, compare, rounded, wilson_interval
 from askgate.harness.suites.permutation import Scores
-from askgate.harness.suites.results import EvalOutcome, TrialResult
+from askgate.harness.suites.results import BASELINE, CANDIDATE, EvalOutcome, TrialResult, VariantLabel
+
+CaseTrials = Mapping[str, Sequence[TrialResult]]  # By variant.
 
 
 class Figures(Struct, rename="camel", kw_only=True):
     """One variant, in one case or in all. Errors count only in `errors` and in the cost."""
 
+    name: str  # These three are its `VariantLabel`.
+    against: str | None
+    is_baseline: bool
+    difference: float | None  # From the variant that `against` names.
+    comparison: Comparison | None = None  # Only over all cases.
     runs: int
     passed: int
     errors: int
@@ -37,95 +47,166 @@ class Rate(Struct):
 
 class CheckSummary(Struct):
     name: str
-    candidate: Rate
-    baseline: Rate
     scored: bool
+    variants: dict[str, Rate]
+    candidate: Rate | None = None
+    baseline: Rate | None = None
 
 
-class CaseSummary(Struct, rename="camel", kw_only=True):
+class _ByVariant(Struct, rename="camel", kw_only=True):
+    variants: list[Figures]
+    candidate: Figures | None = None  # In an eval of one agent and model, the variants of these names.
+    baseline: Figures | None = None
+
+    def __post_init__(self) -> None:
+        by_name = {figures.name: figures for figures in self.variants}
+        self.candidate, baseline = by_name.get(CANDIDATE.name), by_name.get(BASELINE.name)
+        self.baseline = baseline if baseline and baseline.runs + baseline.errors else None
+
+    @property
+    def candidates(self) -> list[Figures]:
+        """The variants that are no baseline."""
+        return [figures for figures in self.variants if not figures.is_baseline]
+
+
+class CaseSummary(_ByVariant, rename="camel", kw_only=True):
     name: str
-    candidate: Figures
-    baseline: Figures | None
-    difference: float | None
-    flaky: bool  # The candidate both passed and failed.
+    difference: float | None  # The largest that a variant has.
+    flaky: bool  # A variant that is no baseline both passed and failed.
     checks: list[CheckSummary]
     pass_without_skill: list[str]  # Checks that always passed, with the skill and without it.
 
+    @property
+    def lowest_score(self) -> float | None:
+        return min((figures.score for figures in self.candidates if figures.score is not None), default=None)
 
-class Summary(Struct, kw_only=True):
+
+class Summary(_ByVariant, kw_only=True):
+    """The envelope's `summary`."""
+
     cases: list[CaseSummary]
-    comparison: Comparison | None  # None unless a case has a score in both variants.
-    candidate: Figures
-    baseline: Figures | None
+    comparison: Comparison | None  # That of `candidate`. None unless a case has a score in it and in its baseline.
     k: int  # The fewest scored runs that a case has in a variant.
 
-    def below(self, threshold: float) -> list[CaseSummary]:
-        scored = ((case, case.candidate.score) for case in self.cases)
-        return [case for case, score in scored if score is not None and score < threshold - 1e-9]
-
-    def changed(self) -> list[CaseSummary]:
-        """The largest change first, and a loss before a gain of the same size."""
-        changed = [case for case in self.cases if case.difference]
-        return sorted(changed, key=lambda case: (-abs(case.difference or 0), case.difference))
+    @property
+    def comparisons(self) -> dict[str, Comparison]:
+        return {figures.name: figures.comparison for figures in self.variants if figures.comparison}
 
 
-class CaseTrials(Struct):
-    candidate: list[TrialResult] = []
-    baseline: list[TrialResult] = []
+class Evaluation:
+    """The outcome of an eval. It is true only if the eval passed."""
+
+    def __init__(self, outcome: EvalOutcome, threshold: float = 1.0, *, fail_if_worse: bool = False) -> None:
+        self.outcome, self.results, self.load_errors = outcome, outcome.results, outcome.load_errors
+        self.summary = summarize(outcome)
+        self.threshold, self.fail_if_worse = threshold, fail_if_worse
+        self.warnings: list[str] = []
 
     @property
-    def scores(self) -> Scores | None:
-        scores = Scores(_scores(self.candidate), _scores(self.baseline))
-        return scores if all(scores) else None
+    def passed(self) -> bool:
+        scores_fail = self.worse if self.fail_if_worse else self.below_threshold
+        return not (self.errors or self.load_errors or scores_fail)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    @cached_property
+    def errors(self) -> list[TrialResult]:
+        return [result for result in self.results if result.score is None]
+
+    @property
+    def fault(self) -> Fault | None:
+        return self.errors[0].fault if self.errors else None
+
+    def is_below_threshold(self, score: float | None) -> bool:
+        return score is not None and score < self.threshold - 1e-9
+
+    @cached_property
+    def below_threshold(self) -> list[CaseSummary]:
+        return [case for case in self.summary.cases if self.is_below_threshold(case.lowest_score)]
+
+    @property
+    def worse(self) -> list[str]:
+        """The variants that were shown to be worse."""
+        return [name for name, comparison in self.summary.comparisons.items() if comparison.verdict == "worse"]
+
+    @property
+    def could_be_worse(self) -> bool:
+        """False if there are so few runs that a verdict is unclear even when its variant fails them all."""
+        cases, comparisons = trials_by_case(self.outcome).values(), self.summary.comparisons
+        worst = [
+            [Scores([0] * len(own), [1] * len(other)) for own, other in _paired(label, cases)]
+            for label in self.outcome.variants
+            if label.name in comparisons
+        ]
+        return bool(worst) and all(compare(scores, among=len(worst)).verdict == "worse" for scores in worst)
 
 
-def trials_by_case(outcome: EvalOutcome) -> dict[str, CaseTrials]:
-    cases = {name: CaseTrials() for name in outcome.cases}
+def trials_by_case(outcome: EvalOutcome) -> dict[str, dict[str, list[TrialResult]]]:
+    cases = {case: {label.name: list[TrialResult]() for label in outcome.variants} for case in outcome.cases}
     for result in outcome.results:
-        trials = cases[result.case]
-        (trials.candidate if result.variant == "candidate" else trials.baseline).append(result)
+        cases[result.case][result.variant].append(result)
     return cases
+
+
+def paired_scores(name: str, against: str | None, trials: CaseTrials) -> Scores | None:
+    """A case's scores in one variant and in the one that it is compared with, if both have any."""
+    scores = Scores(_scores(trials[name]), _scores(trials.get(against or "", ())))
+    return scores if all(scores) else None
 
 
 def summarize(outcome: EvalOutcome) -> Summary:
     by_case = trials_by_case(outcome)
-    candidates = [trials.candidate for trials in by_case.values()]
-    baselines = [trials.baseline for trials in by_case.values() if trials.baseline]
-    k = min(filter(None, (len(_scores(trials)) for trials in candidates + baselines)), default=1)
-    paired = [scores for trials in by_case.values() if (scores := trials.scores)]
+    cases, tried = list(by_case.values()), {result.variant for result in outcome.results}
+    labels = [label for label in outcome.variants if label.name in tried or not label.is_baseline]
+    shown = {label.name for label in labels}
+    labels = [label if label.against in shown else replace(label, against=None) for label in labels]
+    k = min(filter(None, (len(_scores(trials)) for case in cases for trials in case.values())), default=1)
+    variants = {label.name: _figures(label, cases, k) for label in labels}
+    compared = {label.name: paired for label in labels if (paired := _paired(label, cases))}
+    for name, paired in compared.items():
+        variants[name].comparison = compare(paired, among=len(compared))
     return Summary(
-        cases=[_case(name, trials, k, outcome.against == "without") for name, trials in by_case.items()],
-        comparison=compare(paired) if paired else None,
-        candidate=_figures(candidates, k),
-        baseline=_figures(baselines, k) if baselines else None,
+        variants=list(variants.values()),
+        cases=[_case(name, trials, labels, k, outcome.against == "without") for name, trials in by_case.items()],
+        comparison=variants[CANDIDATE.name].comparison if CANDIDATE.name in variants else None,
         k=k,
     )
 
 
-def _case(name: str, trials: CaseTrials, k: int, is_against_no_skill: bool) -> CaseSummary:
-    candidate, checks, scores = _figures([trials.candidate], k), _checks(trials), trials.scores
-    baseline = _figures([trials.baseline], k) if trials.baseline else None
-    runs = (candidate.runs, baseline.runs) if baseline and scores else None  # Also those that timed out, ungraded.
-    always_pass = [check.name for check in checks if (check.candidate.passed, check.baseline.passed) == runs]
+def _paired(label: VariantLabel, cases: Iterable[CaseTrials]) -> list[Scores]:
+    return [scores for trials in cases if (scores := paired_scores(label.name, label.against, trials))]
+
+
+def _case(name: str, trials: CaseTrials, labels: Sequence[VariantLabel], k: int, has_no_skill: bool) -> CaseSummary:
+    variants, checks = [_figures(label, [trials], k) for label in labels], _checks(trials, labels)
+    differences = [figures.difference for figures in variants if figures.difference is not None]
+
+    def always_passed(check: CheckSummary) -> bool:  # Also in the runs that timed out, ungraded.
+        return all(check.variants[figures.name].passed == figures.runs for figures in variants)
+
     return CaseSummary(
         name=name,
-        candidate=candidate,
-        baseline=baseline,
-        difference=rounded(scores.difference) if scores else None,
-        flaky=candidate.is_flaky,
+        variants=variants,
+        difference=max(sorted(differences), key=abs, default=None),
+        flaky=any(figures.is_flaky for figures in variants if not figures.is_baseline),
         checks=checks,
-        pass_without_skill=always_pass if is_against_no_skill else [],
+        pass_without_skill=[check.name for check in checks if has_no_skill and differences and always_passed(check)],
     )
 
 
-def _figures(cases: Sequence[Sequence[TrialResult]], k: int) -> Figures:
-    trials = [trial for case in cases for trial in case]
+def _figures(label: VariantLabel, cases: Sequence[CaseTrials], k: int) -> Figures:
+    trials = [trial for case in cases for trial in case[label.name]]
     counted = [trial for trial in trials if trial.score is not None]
-    by_case = [scores for case in cases if (scores := _scores(case))]
+    by_case = [scores for case in cases if (scores := _scores(case[label.name]))]
     passed = sum(scores.count(1) for scores in by_case)
     costs = [trial.cost.usd for trial in trials if trial.cost and trial.model == "live"]
     costs += [trial.other_models_usd for trial in trials if trial.other_models_usd]
     return Figures(
+        name=label.name,
+        against=label.against,
+        is_baseline=label.is_baseline,
+        difference=_mean(scores.difference for scores in _paired(label, cases)),
         runs=len(counted),
         passed=passed,
         errors=len(trials) - len(counted),
@@ -139,16 +220,18 @@ def _figures(cases: Sequence[Sequence[TrialResult]], k: int) -> Figures:
     )
 
 
-def _checks(trials: CaseTrials) -> list[CheckSummary]:
-    """A check's rate is over the runs in which it was graded."""
+def _checks(trials: CaseTrials, labels: Sequence[VariantLabel]) -> list[CheckSummary]:
+    """Each check's rates, over the runs in which it was graded."""
     checks: dict[str, CheckSummary] = {}
-    for trial in trials.candidate + trials.baseline:
-        for check in trial.checks:
-            if trial.score is not None and check.outcome != "not checked":
-                summary = checks.setdefault(check.name, CheckSummary(check.name, Rate(), Rate(), check.scored))
-                rate = summary.candidate if trial.variant == "candidate" else summary.baseline
-                rate.runs += 1
-                rate.passed += check.outcome == "passed"
+    for trial in (trial for label in labels for trial in trials[label.name] if trial.score is not None):
+        for check in (check for check in trial.checks if check.outcome != "not checked"):
+            if check.name not in checks:
+                rates = {label.name: Rate() for label in labels}
+                pair = (rates[CANDIDATE.name], rates.get(BASELINE.name, Rate())) if CANDIDATE.name in rates else ()
+                checks[check.name] = CheckSummary(check.name, check.scored, rates, *pair)
+            rate = checks[check.name].variants[trial.variant]
+            rate.runs += 1
+            rate.passed += check.outcome == "passed"
     return list(checks.values())
 
 

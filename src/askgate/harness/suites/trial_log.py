@@ -15,10 +15,10 @@ import msgspec
 from msgspec import Struct
 
 from askgate.errors import RunError, UsageError
+from askgate.harness.cases.scenario import Case
 from askgate.harness.cassettes.seen import committed_files
 from askgate.harness.inputs import Project
 from askgate.harness.snapshots import FileTree
-from askgate.harness.suites.arms import Arm
 from askgate.harness.suites.results import TrialResult
 from askgate.support.front_matter import SKILL_FILE
 
@@ -65,6 +65,8 @@ class TrialLog:
             raise RunError(f"cannot keep the trial in {self.path}: {error.strerror}", "Check the disk.") from None
 
     def entries(self) -> Iterator[tuple[str, TrialResult]]:
+        if not self.path.exists():
+            return
         with self.path.open("rb") as file:
             for line in file:
                 try:
@@ -76,9 +78,9 @@ class TrialLog:
                 yield entry.digest, entry.result
 
 
-def digest_of(arm: Arm, known: dict[str, str]) -> str:
-    """`known` keeps the digests of plugins and inputs from one call to the next."""
-    scenario, spec = arm.scenario, arm.scenario.spec
+def digest_of(case: Case, known: dict[str, str]) -> str:
+    """The digest of all that a trial of the case depends on. `known` keeps those of files between calls."""
+    scenario, spec = case.scenario, case.scenario.spec
     inputs = [spec.model_script, spec.history_file, spec.mcp_config, *spec.uploads, *spec.add_dirs]
     inputs += [one.source for one in spec.files] + [one.source for one in spec.folders]
     inputs += [one.source for one in spec.mocks]
@@ -87,13 +89,13 @@ def digest_of(arm: Arm, known: dict[str, str]) -> str:
     for path in (path for path in paths if path not in known):
         files = _instructions(Path(path), spec.hidden) if path in spec.plugins else _files_in(Path(path))
         known[path] = _digest([_file_digest(file) for file in sorted(files) if os.path.isfile(file)])
-    options = [msgspec.structs.replace(spec, hidden=[]), scenario.on_unanswered, scenario.intent, scenario.assertions]
+    options = [msgspec.structs.replace(spec, hidden=[]), scenario.on_unanswered, scenario.intent]
     digests = [known[path] for path in paths]
     if spec.project:
         if (key := repr((spec.project, spec.hidden))) not in known:
             known[key] = _project_digest(spec.project, spec.hidden)
         digests.append(known[key])
-    return _digest([options, arm.scored, arm.unscored, digests])
+    return _digest([options, scenario.checks, digests])
 
 
 def _project_digest(project: Project, hidden: Sequence[str]) -> str:

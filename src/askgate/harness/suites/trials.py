@@ -1,38 +1,128 @@
-"""Which runs a suite is made of."""
+"""One trial: running a case in a variant, and giving the run a score."""
 
-import re
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import asdict, replace
 
 from askgate.errors import UsageError
-from askgate.harness.cases.scenario import Scenario
-
-T = TypeVar("T")
-
-CANDIDATE = "candidate"
+from askgate.harness.cases.running import ScenarioRun, check_run, run_scenario
+from askgate.harness.cases.scenario import Case, Scenario
+from askgate.harness.cassettes.record import RecordingTarget, Tape, keep_recording
+from askgate.harness.checks.assertion import Assertion
+from askgate.harness.checks.evidence import Evidence
+from askgate.harness.checks.run_view import RunView
+from askgate.harness.checks.skills import loaded_among
+from askgate.harness.deciders.fallback import FallbackChoice
+from askgate.harness.deciders.protocol import GateDecider
+from askgate.harness.events import TurnEnded
+from askgate.harness.plugins import Plugin
+from askgate.harness.runs.result import RunResult
+from askgate.harness.runs.supervisor import FinishedRun, Observer, Supervisor
+from askgate.harness.runs.verdict import Findings
+from askgate.harness.suites.results import CANDIDATE, NEVER_LOADED, CheckResult, TrialResult, VariantLabel
+from askgate.support.text import one_line
 
 
 class Trial(NamedTuple):
-    scenario: Scenario
-    variant: str = CANDIDATE
+    case: Case  # As its variant has it.
+    variant: VariantLabel = CANDIDATE
     number: int = 1
+    row: int = 0  # The case's position in the suite.
 
 
-def interleave(cases: Sequence[Mapping[str, Scenario]], runs: int) -> list[Trial]:
-    """A case is its scenario by variant. Trials go round by round, so a budget is spread over all."""
-    return [
-        Trial(scenario, variant, number)
-        for number in range(1, runs + 1)
-        for case in cases
-        for variant, scenario in case.items()
+class Execution(NamedTuple):
+    """How a suite's trials are run."""
+
+    runs_root: Path
+    fallback: FallbackChoice = FallbackChoice()
+    decider: GateDecider | None = None  # It outranks `fallback`, and serves every trial.
+    jobs: int = 1
+    budget_usd: float | None = None
+    # A run that has failed scores 0 whatever its checks say, so an eval pays no judge for it. `run` checks it too.
+    for_scores: bool = True
+    recording: Callable[[Trial], RecordingTarget] | None = None
+    on_start: Callable[[Trial], Observer | None] = lambda trial: None  # It gives what shows the run's progress.
+    on_recorded: Callable[[Path], None] = lambda cassette: None
+    on_result: Callable[[TrialResult, int, int], None] = lambda result, number, total: None
+
+
+def run_trial(trial: Trial, execution: Execution, fallback: GateDecider, cap_usd: float | None) -> TrialResult:
+    skills = [name for plugin in trial.case.subjects for name in Plugin(plugin).skill_names]
+    if execution.for_scores and not (skills or trial.variant.is_baseline) and _checks(trial.case, "should_trigger"):
+        # Every query that must not load the skill would pass.
+        raise UsageError("no skill was found that could load", "Put the suite in the skill's folder, or add --plugin.")
+    scenario = replace(trial.case.scenario, spec=execution.fallback.for_user(trial.case.scenario.spec))
+    supervisor, tape = Supervisor(fallback, execution.on_start(trial)), Tape()
+    if target := execution.recording and execution.recording(trial):
+        supervisor = supervisor._replace(endpoint=tape.endpoint)
+        if execution.for_scores:  # No file describes a variant, so the cassette must.
+            scenario = replace(scenario, path=None)
+    checks: list[CheckResult] = []
+
+    def check(scenario: Scenario, run: FinishedRun, evidence: Evidence) -> list[Findings]:
+        findings, graded = _grade(scenario, run, evidence, for_scores=execution.for_scores)
+        checks.extend(graded)
+        return [findings]
+
+    saved_to = [target.path] if target else []
+    run = run_scenario(scenario, supervisor, execution.runs_root, cap_usd=cap_usd, saved_to=saved_to, check=check)
+    if target and (cassette := keep_recording(run, tape.turns, target)):
+        execution.on_recorded(cassette)
+    if run.log.end.timed_out and scenario.only_trigger:  # The skill might yet have loaded.
+        run.result.ran_out = False
+    result = trial_result(trial, run.result, checks, for_scores=execution.for_scores)
+    view = RunView(run.evidence, run.result)
+    result.ended_on_question = bool(run.log.stalled and not run.log.stalled.went_on)
+    result.skill_loaded = bool(loaded_among(view, skills)) if skills else None
+    result.turns = sum(turn.model_turns or 0 for turn in view.all(TurnEnded)) or None
+    result.warnings += _warnings(trial, run, result) if execution.for_scores else ()
+    return result
+
+
+def trial_result(
+    trial: Trial, run: RunResult, checks: Sequence[CheckResult] = (), *, for_scores: bool = True
+) -> TrialResult:
+    result = TrialResult(
+        **asdict(run),
+        case=trial.case.name,
+        variant=trial.variant.name,
+        trial=trial.number,
+        score=None,
+        checks=[*checks],
+    )
+    result.set_score()
+    if result.is_error and for_scores:  # In an eval every error sets the exit code 2.
+        result.error = result.fault
+    return result
+
+
+def _grade(
+    scenario: Scenario, run: FinishedRun, evidence: Evidence, *, for_scores: bool
+) -> tuple[Findings, list[CheckResult]]:
+    """What a finished run's checks add to its verdict, and the outcome of each."""
+    may_fail = Assertion("result", "error") in scenario.assertions
+    if for_scores and any(not (may_fail and failure.code == "agent") for failure in run.result.verdict.failures):
+        return Findings(), []
+    (findings,) = check_run(scenario, run, evidence)
+    outcomes = list(zip(scenario.checks, findings.assertions, strict=True))
+    graded = [
+        run.passed_values.hidden_in(CheckResult(check.label, found.outcome, found.evidence, check.weight, check.scored))
+        for check, found in outcomes
+        if not check.is_waiver
     ]
+    counted = [found for check, found in outcomes if check.scored and not (for_scores and check.is_waiver)]
+    return replace(findings, assertions=counted), graded
 
 
-def shard(items: Sequence[T], which: str | None) -> list[T]:
-    """Every Nth item from the Ith on, for `which` of the form `I/N`."""
-    if which is None:
-        return list(items)
-    found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", which)
-    if not found or not 1 <= int(found[1]) <= int(found[2]):
-        raise UsageError(f"--shard {which!r} is not I/N with I from 1 to N", "For example: --shard 1/4")
-    return list(items[int(found[1]) - 1 :: int(found[2])])
+def _warnings(trial: Trial, run: ScenarioRun, result: TrialResult) -> Iterator[str]:
+    if run.log.stalled and result.ended_on_question and not _checks(trial.case, "ends_on_question"):
+        yield f"it ended on a question that nobody answered (see --answer): {one_line(run.log.stalled.question, 300)}"
+    is_expected = trial.variant.is_baseline or result.is_error or _checks(trial.case, "should_trigger")
+    if result.skill_loaded is False and not is_expected:
+        yield NEVER_LOADED
+
+
+def _checks(case: Case, key: str) -> bool:
+    return any(check.scored and check.assertion.key == key for check in case.checks)

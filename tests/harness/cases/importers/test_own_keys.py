@@ -22,7 +22,8 @@ def test_the_cases_keys_go_before_the_suites(tmp_path):
     assert [rule.choose for rule in spec.rules] == ["inline", "file", "suite"]
     assert (spec.model, spec.follow_ups, spec.model_script) == ("inline", ["More."], str(plugin / "evals/script.yaml"))
     assert [check.name for check in one.checks] == ["done", "ends_on_question: true", "file_exists: a.md"]
-    assert (two.scenario.spec.model, list(map(str, two.scenario.assertions))) == ("suite", ["ends_on_question: false"])
+    assert (two.scenario.spec.model, str(two.scenario.assertions[0])) == ("suite", "ends_on_question: false")
+    assert [check.name for check in two.checks] == ["done"]
 
 
 @pytest.mark.parametrize(

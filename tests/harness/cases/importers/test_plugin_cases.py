@@ -15,7 +15,7 @@ def test_a_case_gets_the_formats_defaults(tmp_path):
     (case,) = loaded(plugin)
     spec = case.scenario.spec
     assert (case.name, spec.prompt, spec.plugins) == ("one", "Write the report.", [str(plugin)])
-    assert (spec.max_turns, spec.timeout_ms, spec.plugin_servers, case.runs) == (10, 300_000, False, None)
+    assert (spec.max_turns, spec.timeout_ms, spec.plugin_servers, case.scenario.runs) == (10, 300_000, False, None)
     assert spec.hidden == [str(plugin / "evals")]
 
 
@@ -24,7 +24,7 @@ def test_front_matter_replaces_the_keys_of_case_yaml_whole(tmp_path):
     files = case_files("one", "New", tags=["b"], env={"EVAL_B": "b"}) | {"evals/one/case.yaml": yaml}
     (case,) = loaded(write_shop(tmp_path, files))
     spec = case.scenario.spec
-    assert (case.name, case.tags, case.runs) == ("two", ["b"], 2)
+    assert (case.name, case.scenario.tags, case.scenario.runs) == ("two", ["b"], 2)
     assert (spec.prompt, spec.model, spec.env) == ("New", "m", {"EVAL_B": "b"})
 
 

@@ -11,7 +11,7 @@ from askgate.harness.report.html import tree_svg, write_exploration, write_repor
 from askgate.harness.report.html.comparison import comparison_svg, write_eval_page
 from askgate.harness.report.html.pages import write_page
 from askgate.harness.report.html.rendering import render
-from askgate.harness.suites.conclusion import Conclusion
+from askgate.harness.suites.summary import Evaluation
 from askgate.sensor.audit.conversations import History
 from askgate.sensor.audit.report import Report
 from tests.kit import transcripts, wait_until
@@ -62,7 +62,7 @@ def write_pages(folder, text):
     write_audit(folder, text)
     cases = {text: ([1, 0, None], [0]), "up": ([1] * 5, [0] * 5), "down": ([0], [1]), "alone": ([1], [])}
     outcome = with_load_error(outcome_of(cases, text, run=run, check=text), text)
-    write_eval_page(Conclusion(outcome), folder / "eval.html")
+    write_eval_page(Evaluation(outcome), folder / "eval.html")
 
 
 def write_audit(folder, text):
@@ -168,7 +168,7 @@ def test_an_eval_shows_its_verdict_at_once_and_the_run_that_shows_why_after_a_cl
     outcome = with_load_error(outcome_of({"steady": ([1] * 6, [1] * 5 + [None]), "broke": ([], [])}, "without"))
     outcome.results += [asked("candidate", n, score) for n, score in enumerate([1, 0, 0, 0, 0, 0, 0], 1)]
     outcome.results += [asked("baseline", n, score) for n, score in enumerate([0.5, 1, 1, 1, 1, 1, 1], 1)]
-    write_eval_page(Conclusion(outcome), tmp_path / "eval.html")
+    write_eval_page(Evaluation(outcome), tmp_path / "eval.html")
     emulate(browser, width=1280, height=720)
     browser.get((tmp_path / "eval.html").as_uri())
     row = browser.find_element(By.CSS_SELECTOR, ".cases tbody tr")
@@ -193,8 +193,8 @@ def test_an_eval_shows_its_verdict_at_once_and_the_run_that_shows_why_after_a_cl
 
 @pytest.mark.parametrize("name", ["<b id=made>&amp;", "a long name of a case in plain words " * 3])
 def test_the_picture_of_a_comparison_keeps_its_text_apart(browser, tmp_path, name):
-    conclusion = Conclusion(outcome_of({name: ([1] * 5, [0] * 5)}, name))
-    (tmp_path / "picture.svg").write_text(comparison_svg(conclusion), encoding="utf-8")
+    evaluation = Evaluation(outcome_of({name: ([1] * 5, [0] * 5)}, name))
+    (tmp_path / "picture.svg").write_text(comparison_svg(evaluation), encoding="utf-8")
     browser.get((tmp_path / "picture.svg").as_uri())
     assert not browser.find_elements(By.CSS_SELECTOR, "#made, parsererror")
     _, against, case, scores, *_ = browser.find_elements(By.CSS_SELECTOR, "text")

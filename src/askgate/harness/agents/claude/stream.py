@@ -122,7 +122,7 @@ class ClaudeStream:
     def _assistant(self, said: messages.MessageLine) -> Iterator[Event]:
         self._command_failed |= (said.local_command_outcome or {}).get("kind") == "failed"
         if said.error == _BAD_LOGIN:
-            yield events.warning(NO_LOGIN)
+            yield events.Notice(NO_LOGIN, is_warning=True, is_blocker=True)
         if said.message.usage:
             self.meter.model_replied()
         if said.supersedes:
@@ -201,7 +201,7 @@ class ClaudeStream:
             case "informational" if data.get("content"):
                 yield events.Notice(str(data["content"]))
             case "api_retry" if data.get("error") == _BAD_LOGIN and data.get("attempt") == _MOST_LOGIN_TRIES:
-                yield events.warning(NO_LOGIN)
+                yield events.Notice(NO_LOGIN, is_warning=True, is_blocker=True)
                 refusal = f"the provider refused the login {_MOST_LOGIN_TRIES} times in a row"
                 yield from self.turns.end(events.TurnEnded(success=False, text=refusal))
                 yield self.turns.hand_over()

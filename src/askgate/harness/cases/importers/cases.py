@@ -1,47 +1,12 @@
-"""What the importers of eval suites share: a case, and the limits on a suite that may be a stranger's."""
+"""What the importers of eval suites share: the limits on a suite that may be a stranger's."""
 
 import os
-from collections import Counter
-from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from msgspec import Struct
-from msgspec.structs import replace
-
-from askgate.harness.cases.scenario import Scenario
-from askgate.harness.checks.assertion import Assertion
-from askgate.support.text import one_line
 from askgate.support.yaml_nodes import Node
 
 TIMEOUT_S = 300  # As in `claude plugin eval`.
-_NAME_CHARS = 200
-
-
-class CaseCheck(Struct, frozen=True):
-    name: str
-    assertion: Assertion
-    weight: float = 1.0
-    arm: Literal["with-only", "both"] = "both"  # `with-only` is a check that only a run with the skill can pass.
-
-    @classmethod
-    def of(cls, assertion: Assertion) -> "CaseCheck":
-        return cls(one_line(str(assertion), _NAME_CHARS), assertion)
-
-
-class Case(Struct, frozen=True, kw_only=True):
-    """The scenario's own assertions are waivers, which are not scored. A trial adds those of the checks."""
-
-    scenario: Scenario
-    checks: list[CaseCheck]
-    origin: str  # Its file and line.
-    subjects: list[str] = []  # Of the scenario's plugins, those under test.
-    runs: int | None = None
-    tags: list[str] = []
-
-    @property
-    def name(self) -> str:
-        return self.scenario.name
 
 
 class Trust(NamedTuple):
@@ -95,21 +60,3 @@ def entries(node: Node, what: str) -> dict[str, Node]:
     if node.is_null:
         return {}
     raise node.error(f"{what} is a map of keys and values", "See docs/evals.md for an example.")
-
-
-def made_unique(names: Iterable[str]) -> list[str]:
-    """The second of two equal names gets ` (2)`."""
-    taken: Counter[str] = Counter()
-    unique = []
-    for name in names:
-        while taken[name]:
-            taken[name] += 1
-            name = f"{name} ({taken[name]})"
-        taken[name] = 1
-        unique.append(name)
-    return unique
-
-
-def with_unique_names(checks: Sequence[CaseCheck]) -> list[CaseCheck]:
-    names = made_unique(check.name for check in checks)
-    return [replace(check, name=name) for check, name in zip(checks, names, strict=True)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from askgate.errors import UsageError
-from askgate.harness.cases.importers.cases import TIMEOUT_S, Case, CaseCheck, SuiteLocation, entries
+from askgate.harness.cases.importers.cases import TIMEOUT_S, SuiteLocation, entries
 from askgate.harness.cases.importers.json_checks import (
     CHECK_KEYS,
     checks_of,
@@ -16,7 +16,7 @@ from askgate.harness.cases.importers.json_checks import (
 )
 from askgate.harness.cases.importers.own_keys import keys_in, read_keys, with_own_keys
 from askgate.harness.cases.importers.plugins import plugin_around, skill_of_suite, up_to
-from askgate.harness.cases.scenario import Scenario
+from askgate.harness.cases.scenario import Case, Check, Scenario
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.skills import Trigger
 from askgate.harness.inputs import PlacedFile
@@ -123,13 +123,9 @@ class _SuiteReader:
             files=files,
             timeout_ms=(_JUDGED_TIMEOUT_S if checks else TIMEOUT_S) * 1000,
         )
-        case = Case(
-            scenario=Scenario(spec=spec, notices=notices),
-            checks=[trigger, *checks] if trigger else checks,
-            origin=f"{node.source}:{node.line}",
-            subjects=plugins,
-            tags=[scalar_text(tag) for key in ("tags", "category") if key in keys for tag in items_of(keys[key])],
-        )
+        tags = [scalar_text(tag) for key in ("tags", "category") if key in keys for tag in items_of(keys[key])]
+        scenario = Scenario(spec=spec, checks=[trigger, *checks] if trigger else checks, tags=tags, notices=notices)
+        case = Case(scenario=scenario, origin=f"{node.source}:{node.line}", subjects=plugins)
         inline = [read_keys(keys["askgate"], self._location)] if "askgate" in keys else []
         case = with_own_keys(case, self._layers + inline)
         if not case.checks:
@@ -142,7 +138,7 @@ class _SuiteReader:
             return one_line(prompt, 80)
         return one_line(name, 200) if name and not name.isdecimal() else f"{self._name}-{name or number}"
 
-    def _trigger(self, keys: dict[str, Node], notices: list[str]) -> CaseCheck | None:
+    def _trigger(self, keys: dict[str, Node], notices: list[str]) -> Check | None:
         """`should_trigger` is a switch or a name. `expected_skill` is a name, or null for none."""
         node = keys.get("should_trigger")
         node = keys.get("expected_skill") if node is None or node.is_null else node
@@ -159,7 +155,7 @@ class _SuiteReader:
         expected = not is_switch or word in ("true", "yes")
         name = f"{self._name if is_switch else names[0]} {'loads' if expected else 'does not load'}"
         assertion = Assertion("should_trigger", Trigger(names, expected))
-        return CaseCheck(name, assertion, arm="with-only" if expected else "both")
+        return Check(name, assertion, arm="with-only" if expected else "both")
 
     def _own_names(self) -> list[str]:
         names = Plugin(self._skill).skill_names if self._skill else []
@@ -186,10 +182,10 @@ class _SuiteReader:
             raise item.error(str(error), "Name another file.") from None
 
 
-def _outcome(keys: dict[str, Node]) -> list[CaseCheck]:
+def _outcome(keys: dict[str, Node]) -> list[Check]:
     for node in (keys[key] for key in _OUTCOME_KEYS if key in keys and items_of(keys[key])):
         sentence = sentence_check(f"The outcome is as expected: {scalar_text(node) or compact_json(node.plain())}")
-        return [CaseCheck("expected output", sentence.assertion)]
+        return [Check("expected output", sentence.assertion)]
     return []
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from askgate.harness.cases.importers.cases import CaseCheck
+from askgate.harness.cases.scenario import Check
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.expectations import OutputCheck
 from askgate.support.json_text import compact_json
@@ -35,7 +35,7 @@ _PYTHON_SYNTAX = {r"\A": r"(?<![\s\S])", r"\Z": r"(?![\s\S])", "(?P<": "(?<"}  #
 _LEADING_FLAGS = re.compile(r"\(\?([ims]+)\)")
 
 
-def checks_of(case: dict[str, Node]) -> Iterator[CaseCheck]:
+def checks_of(case: dict[str, Node]) -> Iterator[Check]:
     """A sentence that stands in two lists is checked once."""
     seen = set()
     for key in (key for key in case if key in CHECK_KEYS):
@@ -62,8 +62,8 @@ def first_text(keys: dict[str, Node], *names: str) -> str:
     return next(filter(None, (scalar_text(keys.get(name)) for name in names)), "")
 
 
-def sentence_check(sentence: str) -> CaseCheck:
-    return CaseCheck(sentence, Assertion("expectation", sentence))
+def sentence_check(sentence: str) -> Check:
+    return Check(sentence, Assertion("expectation", sentence))
 
 
 def _sentence(item: Node) -> str:
@@ -83,7 +83,7 @@ def _type_of(keys: dict[str, Node]) -> str:
     return scalar_text(keys.get("type")).lower().replace("-", "_")
 
 
-def _typed_check(item: Node) -> CaseCheck | None:
+def _typed_check(item: Node) -> Check | None:
     keys = item.value if isinstance(item.value, dict) else {}
     kind = _type_of(keys).removeprefix("not_")
     operands = (keys[key] for key in ("pattern", "phrase", "value") if key in keys and scalar_text(keys[key]))
@@ -105,4 +105,4 @@ def _typed_check(item: Node) -> CaseCheck | None:
     except ValueError as error:
         raise operand.error(str(error), "Write it as JavaScript does.") from None
     name = first_text(keys, "text", "name", "description") or f"{_type_of(keys)}: {operand.value}"
-    return CaseCheck(name, Assertion("output_pattern", check))
+    return Check(name, Assertion("output_pattern", check))

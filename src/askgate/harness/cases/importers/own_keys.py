@@ -8,16 +8,15 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from askgate.harness.cases.importers.cases import Case, CaseCheck, SuiteLocation, entries, with_unique_names
+from askgate.harness.cases.importers.cases import SuiteLocation, entries
 from askgate.harness.cases.loading import read_scenario
-from askgate.harness.cases.scenario import MAY_END_ON_QUESTION, Scenario
-from askgate.harness.checks.assertion import Assertion
+from askgate.harness.cases.scenario import MAY_END_ON_QUESTION, Case, Check, Scenario
 from askgate.harness.options import absolute
 from askgate.harness.spec import OPTIONS, RunSpec
 from askgate.support.yaml_nodes import Node, read_yaml
 
 FILE_NAMES = ("askgate.yaml", "askgate.yml")
-_WAIVERS = (MAY_END_ON_QUESTION, Assertion("allow_stall", True), Assertion("allow_permissive_auto_allow", True))
+_ENDING = MAY_END_ON_QUESTION.key
 _DEFAULTS = asdict(RunSpec(name="", prompt=""))
 _TRUSTED_FIELDS = ("setup", "agent_cmd", "mcp_config", "pass_env", "project_settings")
 _WHOLE_PROJECTS = ("plugins", "project")  # Their virtual environments have links to the system's programs.
@@ -60,27 +59,23 @@ def read_keys(node: Node, location: SuiteLocation) -> Scenario:
 
 
 def with_own_keys(case: Case, layers: Sequence[Scenario]) -> Case:
-    """A later layer wins. Lists are added to, and its rules come first."""
+    """The case with these keys. A later layer wins. Lists are added to, and its rules come first."""
     scenario = case.scenario.with_spec(file_mentions=False)  # Or `@path` would send any file to the model.
-    ending, added = MAY_END_ON_QUESTION, list[Assertion]()
+    ending, added = Check("", MAY_END_ON_QUESTION), list[Check]()
     for layer in layers:
         given = {name: value for name, value in asdict(layer.spec).items() if value != _DEFAULTS[name]}
         scenario = replace(
             scenario.overridden({name: given[name] for name in given.keys() - {"name", "prompt", "allow_stall"}}),
             on_unanswered=layer.on_unanswered or scenario.on_unanswered,
             intent=layer.intent or scenario.intent,
+            runs=layer.runs or scenario.runs,
+            tags=scenario.tags + layer.tags,
             notices=scenario.notices + layer.notices,
         )
-        ending = next((one for one in layer.assertions if one.key == ending.key), ending)
-        added += [one for one in layer.assertions if one.key != ending.key]
-    return with_assertions(replace(case, scenario=scenario), [ending, *added])
-
-
-def with_assertions(case: Case, assertions: Sequence[Assertion]) -> Case:
-    """Each becomes a check, unless it cannot fail or its failure fails the whole run."""
-    unscored = [one for one in assertions if one in _WAIVERS or one == Assertion("ends_on_question", False)]
-    checks = case.checks + [CaseCheck.of(one) for one in assertions if one not in unscored]
-    return replace(case, scenario=replace(case.scenario, assertions=unscored), checks=with_unique_names(checks))
+        ending = next((check for check in layer.checks if check.assertion.key == _ENDING), ending)
+        added += [check for check in layer.checks if check.assertion.key != _ENDING]
+    checks = sorted([*scenario.checks, ending, *added], key=lambda check: not check.is_waiver)
+    return replace(case, scenario=scenario).checking(checks)
 
 
 def _needing_trust(scenario: Scenario) -> Iterator[tuple[str | None, str]]:

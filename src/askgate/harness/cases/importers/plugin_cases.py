@@ -9,11 +9,11 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from askgate.errors import UsageError
-from askgate.harness.cases.importers.cases import TIMEOUT_S, Case, SuiteLocation, entries, start_of
+from askgate.harness.cases.importers.cases import TIMEOUT_S, SuiteLocation, entries, start_of
 from askgate.harness.cases.importers.own_keys import keys_in, read_keys, with_own_keys
 from askgate.harness.cases.importers.plugin_graders import GraderReader, strict_value
 from askgate.harness.cases.importers.plugins import nearest_plugin
-from askgate.harness.cases.scenario import Scenario
+from askgate.harness.cases.scenario import Case, Scenario
 from askgate.harness.inputs import MockFolder
 from askgate.harness.mocks.definitions import load_mocks
 from askgate.harness.options import Text
@@ -75,14 +75,14 @@ class _CaseReader:
         spec = self._spec(plugins)
         only_plugin_mocks = bool(spec.mocks) and all(mock.of_plugin for mock in spec.mocks)
         graders = GraderReader(folder, location, only_plugin_mocks=only_plugin_mocks)
-        case = Case(
+        scenario = Scenario(
+            spec=spec,
             checks=graders.read(from_yaml.get("graders")),
-            scenario=Scenario(spec=spec, notices=self._notices + graders.notices),
-            origin=f"{files[0]}:1",
-            subjects=spec.plugins,
+            notices=self._notices + graders.notices,
             runs=values.get("runs"),
             tags=values.get("tags", []),
         )
+        case = Case(scenario=scenario, origin=f"{files[0]}:1", subjects=spec.plugins)
         inline = [read_keys(from_yaml["askgate"], location)] if "askgate" in from_yaml else []
         case = with_own_keys(case, keys_in([location.eval_folder, folder], location) + inline)
         if not case.checks:

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from askgate.harness.cases.importers.cases import CaseCheck, SuiteLocation, entries
+from askgate.harness.cases.importers.cases import SuiteLocation, entries
+from askgate.harness.cases.scenario import Check
 from askgate.harness.checks import KINDS
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.graded_text import first_and_last_lines
@@ -36,9 +37,9 @@ class GraderReader:
         self.notices: list[str] = []
         self._folder, self._location, self._only_plugin_mocks = folder, location, only_plugin_mocks
 
-    def read(self, listed: Node | None) -> list[CaseCheck]:
+    def read(self, listed: Node | None) -> list[Check]:
         """Those of `case.yaml`, then those of the folder `graders`."""
-        checks: dict[str, CaseCheck] = {}
+        checks: dict[str, Check] = {}
         for node, name, body in self._sources(listed):
             check = self._grader(node, name, body)
             if checks.setdefault(check.name, check) is not check:
@@ -55,7 +56,7 @@ class GraderReader:
             if front and not front.is_null:
                 yield front, file.stem, body
 
-    def _grader(self, node: Node, name: str | None, body: str) -> CaseCheck:
+    def _grader(self, node: Node, name: str | None, body: str) -> Check:
         written = entries(node, "a grader")
         common = {key: strict_value(node, key, kind) for key, kind in _COMMON.items() if key in written}
         if (kind := common.get("type")) not in _TYPES:
@@ -66,7 +67,7 @@ class GraderReader:
         value = self._baseline(node, values) if kind == "baseline" else self._value(node, kind, values)
         self.notices += [f"the grader {name} will fail: {problem}" for problem in invalid_patterns(value)]
         arm = common.get("arm", "with-only" if self._needs_the_plugin(kind, value) else "both")
-        return CaseCheck(name, Assertion(f"grader_{kind}", value), common.get("weight", 1.0), arm)
+        return Check(name, Assertion(f"grader_{kind}", value), common.get("weight", 1.0), arm)
 
     def _value(self, node: Node, kind: str, from_body: dict[str, str]) -> Any:
         struct = KINDS[f"grader_{kind}"].value_type

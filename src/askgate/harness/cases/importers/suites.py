@@ -10,13 +10,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
-from askgate.harness.cases.importers.cases import Case, SuiteLocation, Trust, made_unique
+from askgate.harness.cases.importers.cases import SuiteLocation, Trust
 from askgate.harness.cases.importers.discovery import FoundSuite, find_suites
 from askgate.harness.cases.importers.json_cases import has_prompt, listed_cases, read_json_cases
-from askgate.harness.cases.importers.own_keys import FILE_NAMES, with_assertions
+from askgate.harness.cases.importers.own_keys import FILE_NAMES
 from askgate.harness.cases.importers.plugin_cases import read_plugin_case
 from askgate.harness.cases.importers.plugins import repository_of
 from askgate.harness.cases.loading import load_scenario
+from askgate.harness.cases.scenario import Case, made_unique
 from askgate.harness.plugins import is_plugin
 from askgate.support.files import MIB, read_text
 from askgate.support.yaml_nodes import parse_json_nodes
@@ -73,8 +74,8 @@ def _read(found: FoundSuite, location: SuiteLocation) -> Iterator[Case | UsageEr
             yield from _read_json(found, location)
         elif found.certain or all(sign.search(_text_if_any(found.path, location)) for sign in _SIGNS_OF_SCENARIO):
             scenario = load_scenario(found.path)
-            case = Case(scenario=scenario, checks=[], origin=f"{found.path}:1", subjects=scenario.spec.plugins)
-            yield with_assertions(case, scenario.assertions)
+            case = Case(scenario=scenario, origin=f"{found.path}:1", subjects=scenario.spec.plugins)
+            yield case.checking(scenario.checks)
     except UsageError as error:
         yield error
 
@@ -107,7 +108,7 @@ def _places_of(found: FoundSuite) -> list[Path]:
 
 def _hiding(case: Case, places: Sequence[str]) -> Case:
     hidden = dict.fromkeys([*case.scenario.spec.hidden, *places])
-    return replace(case, scenario=case.scenario.with_spec(hidden=list(hidden)))
+    return case.with_spec(hidden=list(hidden))
 
 
 def _hiding_neighbours(cases: list[Case], graded_by: set[Path]) -> list[Case]:

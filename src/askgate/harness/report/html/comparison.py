@@ -7,13 +7,12 @@ from pathlib import Path
 from markupsafe import Markup
 from msgspec import Struct
 
-from askgate.harness.report.evals import wording
+from askgate.harness.report import evals
 from askgate.harness.report.html.pages import view_of, write_page
 from askgate.harness.report.html.rendering import render
 from askgate.harness.suites.comparison import Comparison, compare
-from askgate.harness.suites.conclusion import Conclusion
 from askgate.harness.suites.results import TrialResult
-from askgate.harness.suites.summary import CaseSummary, CaseTrials, trials_by_case
+from askgate.harness.suites.summary import CaseSummary, CaseTrials, Evaluation, Figures, paired_scores, trials_by_case
 
 _ROOM_FOR_RUNS = 5_000_000  # In characters. The runs past it are only named, so that the page still opens.
 _MOST_IN_PICTURE = 8
@@ -27,51 +26,57 @@ class Tab(Struct):
 
 class CaseView(Struct):
     summary: CaseSummary
-    comparison: Comparison | None
-    candidate: list[Tab]
-    baseline: list[Tab]
+    comparison: Comparison | None  # In an eval of one agent and model.
+    tabs: dict[str, list[Tab]]  # By variant.
     is_below_threshold: bool
 
     @property
     def group(self) -> str:
         """What the page's filter calls it."""
         if (difference := self.summary.difference) is None:
-            return "error" if not self.summary.candidate.runs else "failed" if self.is_below_threshold else "passed"
+            return "error" if self.summary.lowest_score is None else "failed" if self.is_below_threshold else "passed"
         return "up" if difference > 0 else "down" if difference < 0 else "same"
 
 
-def write_eval_page(conclusion: Conclusion, path: Path) -> None:
-    cases = _views(conclusion, wording.cases_in_order(conclusion.summary))
-    tabs = [tab for case in cases for tab in case.baseline + case.candidate]
+def write_eval_page(evaluation: Evaluation, path: Path) -> None:
+    cases = _views(evaluation, evals.cases_in_order(evaluation.summary))
+    tabs = [tab for case in cases for variant in case.tabs.values() for tab in variant]
     room = _ROOM_FOR_RUNS
     for tab in sorted(tabs, key=lambda tab: not tab.is_open):
         if room <= 0:
             break
         tab.content = _run_content(tab.trial)
         room -= len(tab.content)
-    groups = Counter(case.group for case in cases)
-    write_page(path, render("eval.html", conclusion=conclusion, cases=cases, groups=groups, wording=wording))
+    groups, columns = Counter(case.group for case in cases), _column_order(evaluation.summary.variants)
+    write_page(
+        path, render("eval.html", evaluation=evaluation, cases=cases, groups=groups, columns=columns, wording=evals)
+    )
 
 
-def comparison_svg(conclusion: Conclusion) -> str:
+def comparison_svg(evaluation: Evaluation) -> str:
     """The verdict and the cases that changed most. It brings its own background, so it reads on any other."""
-    compared = [case for case in wording.cases_in_order(conclusion.summary) if case.difference is not None]
-    cases = _views(conclusion, compared[:_MOST_IN_PICTURE])
-    return render("comparison.svg", conclusion=conclusion, cases=cases, wording=wording) + "\n"
+    compared = [case for case in evals.cases_in_order(evaluation.summary) if case.difference is not None]
+    cases = _views(evaluation, compared[:_MOST_IN_PICTURE])
+    return render("comparison.svg", evaluation=evaluation, cases=cases, wording=evals) + "\n"
 
 
-def _views(conclusion: Conclusion, cases: Sequence[CaseSummary]) -> list[CaseView]:
-    by_case = trials_by_case(conclusion.outcome)
-    below = {case.name for case in conclusion.below_threshold}
+def _views(evaluation: Evaluation, cases: Sequence[CaseSummary]) -> list[CaseView]:
+    by_case = trials_by_case(evaluation.outcome)
+    below = {case.name for case in evaluation.below_threshold}
     return [_view(case, by_case[case.name], case.name in below) for case in cases]
 
 
 def _view(case: CaseSummary, trials: CaseTrials, is_below_threshold: bool) -> CaseView:
-    """The runs that are open at first are those that show the change: one side's best, and the other's worst."""
-    comparison = compare([scores]) if (scores := trials.scores) else None
-    difference = case.difference or 0
-    candidate = _tabs(trials.candidate, open_best=difference > 0)
-    return CaseView(case, comparison, candidate, _tabs(trials.baseline, open_best=difference < 0), is_below_threshold)
+    """The case's view. The runs that are open at first show the change: the best of a variant that is ahead."""
+    scores = case.candidate and paired_scores(case.candidate.name, case.candidate.against, trials)
+    ahead = {own.name if own.difference > 0 else own.against for own in case.variants if own.difference}
+    tabs = {name: _tabs(trials[name], open_best=name in ahead) for name in _column_order(case.variants)}
+    return CaseView(case, compare([scores]) if scores else None, tabs, is_below_threshold)
+
+
+def _column_order(variants: Sequence[Figures]) -> list[str]:
+    """The variants' names, each after the one that it is compared with."""
+    return list(dict.fromkeys(name for figures in variants for name in (figures.against, figures.name) if name))
 
 
 def _tabs(trials: Sequence[TrialResult], *, open_best: bool) -> list[Tab]:
@@ -83,7 +88,7 @@ def _tabs(trials: Sequence[TrialResult], *, open_best: bool) -> list[Tab]:
 
 
 def _run_content(trial: TrialResult) -> Markup:
-    run = view_of(trial, "error" if trial.score is None else "passed" if trial.score == 1 else "failed", None)
+    run = view_of(trial, trial.outcome, None)
     content = render("trial.html", run=run)
     if len(content) > _ROOM_FOR_RUNS / 8:  # One run must not take the room of all others.
         run.files = None

@@ -32,7 +32,7 @@ class RunView(Struct):
 
 def write_report(results: Sequence[RunResult], path: Path, *, replays: Mapping[str, Evidence] | None = None) -> None:
     """The run page for one result, else the suite page. `replays` has the evidence of replays, by run id."""
-    runs = [view_of(result, _outcome(result), replays) for result in results]
+    runs = [view_of(result, result.outcome, replays) for result in results]
     if len(runs) == 1:
         write_page(path, render("run.html", run=runs[0]))
     else:
@@ -55,10 +55,6 @@ def tree_svg(exploration: Exploration) -> str:
 
 def write_tree(exploration: Exploration, path: Path) -> None:
     write_page(path, tree_svg(exploration))
-
-
-def _outcome(result: RunResult) -> str:
-    return "passed" if result.passed else "error" if result.error else "failed"
 
 
 def view_of(result: RunResult, outcome: str, replays: Mapping[str, Evidence] | None) -> RunView:

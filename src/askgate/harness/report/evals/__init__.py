@@ -1,1 +1,0 @@
-"""The reports of an eval, other than its page."""
