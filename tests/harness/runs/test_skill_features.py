@@ -68,14 +68,17 @@ def test_a_question_does_not_wait_for_a_background_command(askgate):
     assert done.result["warnings"] == ["stopped while it ran in the background: sleep 600"]
 
 
-def test_what_the_agent_passes_over_is_warned_of(askgate, tmp_path):
+def test_what_the_agent_passes_over_is_reported(askgate, tmp_path):
     (tmp_path / "mcp.json").write_text('{"mcpServers": {"db": {"command": "false"}}}')
     session = {"skills": {"local": ["report"]}, "mcp": {"config": "mcp.json"}, "effort": "hihg"}
-    done = run_command_skill(askgate, "", "Report.", 0, prompt="/reprot now", session=session)
-    server, effort, command = done.result["warnings"]
+    done = run_command_skill(askgate, "", "Report.", 1, prompt="/reprot now", session=session)
+    server, effort = done.result["warnings"]
     assert server == "the MCP server db did not start"
     assert "hihg" in effort
-    assert command == "the agent has no skill or command /reprot; the nearest is /report"
+    assert failures(done) == [
+        ("load", "the agent had no tool of the MCP server db"),
+        ("load", "the prompt's /reprot did not load a skill; write /report:report"),
+    ]
 
 
 def test_a_missing_login_points_to_doctor(askgate, tmp_path):

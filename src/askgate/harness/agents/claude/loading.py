@@ -26,6 +26,9 @@ class LoadCheck:
             yield from plugin_files.mistakes_in_plugin(Plugin(plugin), init)
         if self._project:
             yield from plugin_files.mistakes_in_project(self._project, init)
+        for server in (server for server in init.mcp_servers if server.status == "failed"):
+            way_out = "; `session.mcp.plugin_servers: false` runs without it" * server.name.startswith("plugin:")
+            yield events.LoadFailed(f"the agent had no tool of the MCP server {server.name}{way_out}")
         names = [plugin.name for plugin in init.plugins]
         for name in sorted({name for name in names if names.count(name) > 1}):
             yield events.warning(f"two plugins are named {name}, so one can hide the other's skills")
@@ -96,8 +99,16 @@ class LoadCheck:
         elif self.commands and ((meant := self._plugin_command(typed)) or self._is_skill_folder(typed)):
             advice = f"write /{meant}" if meant else "see its `name` and `user-invocable`"
             yield events.LoadFailed(f"the prompt's /{typed} did not load that skill; {advice}")
+        elif meant := self._misspelt_command(typed):
+            yield events.LoadFailed(f"the prompt's /{typed} did not load a skill; write /{meant}")
         elif (names := [name for full in offered for name in (full, full.rpartition(":")[2])]) and typed not in names:
             yield events.warning(f"the agent has no skill or command /{typed}; the nearest is /{nearest(typed, names)}")
+
+    def _misspelt_command(self, typed: str) -> str | None:
+        """The skill or command under test whose name is spelt almost like this."""
+        own = [command.name for command in self.commands if not command.builtin]
+        spellings = {spelling: name for name in own for spelling in (name, name.rpartition(":")[2])}
+        return spellings.get(nearest(typed, spellings, cutoff=0.8) or "")
 
     def _is_skill_folder(self, name: str) -> bool:
         roots = [*self._plugins, *([self._project / ".claude"] if self._project else [])]
