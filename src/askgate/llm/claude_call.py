@@ -53,7 +53,7 @@ class _Content(msgspec.Struct):
     content: list[_Block]
 
 
-class _Said(msgspec.Struct, tag="assistant"):
+class _Assistant(msgspec.Struct, tag="assistant"):
     message: _Content
 
 
@@ -164,7 +164,7 @@ def reusing_processes() -> Iterator[None]:
 
 @contextmanager
 def claude_call(model: str, prompt: Prompt) -> Iterator[Callable[[], Completion]]:
-    """Yields a function that blocks until the reply is there. Leaving the block ends the call."""
+    """A function that blocks until the reply is there. Leaving the block ends the call."""
     is_reused = _idle.is_open and prompt.may_share_process and not prompt.text.lstrip().startswith("/")
     flags: tuple[str, ...] = (f"--model={model}", f"--system-prompt={prompt.system}")
     if prompt.schema:  # With more turns, Claude Code would ask again by itself after a reply in another shape.
@@ -201,11 +201,11 @@ def _parsed(line: bytes) -> Any:
 def _completion_in(line: bytes, said: list[_Block]) -> Completion | None:
     """The completion that this line of output ends, if any. `said` gathers the model's blocks until then."""
     try:
-        message = msgspec.convert(_parsed(line), _Result | _Notice | _Said)
+        message = msgspec.convert(_parsed(line), _Result | _Notice | _Assistant)
     except msgspec.ValidationError:
         return None
     match message:
-        case _Said():
+        case _Assistant():
             said += message.message.content
         case _Notice(subtype="api_retry", error_status=status) if is_transient(status):
             detail = f"HTTP {status}: {message.error}" if status else "no connection to the provider"

@@ -30,7 +30,7 @@ def read_front_matter(path: StrPath) -> "tuple[Node | None, str]":
 
 
 def front_matter_value(text: str, key: str) -> object:
-    """None if it is missing or unreadable. Only this key is parsed: hosts accept descriptions that are not YAML."""
+    """One key's value; None if it is missing or unreadable. The rest is not parsed: hosts accept invalid YAML there."""
     from askgate.support.yaml_nodes import parse_yaml
 
     entry = re.search(rf"^{re.escape(key)}:.*(?:\n[ \t-].*)*", split_front_matter(text)[0] or "", re.MULTILINE)
@@ -42,7 +42,7 @@ def front_matter_value(text: str, key: str) -> object:
 
 
 def front_matter_problem(file: StrPath, *, lenient: bool) -> str | None:
-    """`lenient` accepts, as agents do, a one-line value that is not YAML: `description: Use when: asked`."""
+    """What is wrong with a file's block. `lenient` accepts, as agents do, `description: Use when: asked`."""
     from json import dumps
     from pathlib import Path
 

@@ -51,7 +51,7 @@ def _counts_code_units(flags: str) -> bool:
 
 
 def _as_code_units(text: str) -> str:
-    """An emoji is two units to JavaScript. The engine takes no surrogates, so private characters stand for them."""
+    """The text in UTF-16 units, as JavaScript has it. The engine takes no surrogates, so private ones stand in."""
 
     def halves(found: re.Match[str]) -> str:
         data = found[0].encode("utf-16-be")

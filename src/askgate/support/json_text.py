@@ -41,7 +41,7 @@ def read_json_object(path: StrPath) -> dict[str, Any] | None:
 
 
 def compact_json(data: object) -> str:
-    """As JavaScript's `JSON.stringify` writes it."""
+    """The text that JavaScript's `JSON.stringify` writes."""
     return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
 

@@ -63,7 +63,7 @@ class LineSplitter:
 
 
 class ProcessTree:
-    """The process has pipes for stdin and stdout, unbuffered. `stop` must be called."""
+    """A child process with unbuffered pipes for stdin and stdout, and its descendants. `stop` must be called."""
 
     def __init__(
         self,
@@ -121,7 +121,7 @@ class ProcessTree:
         self.exited.set()
 
     def end_input(self) -> None:
-        """Closing `stdin` alone would not end it, since the guard holds the pipe too."""
+        """Ends the child's input. Closing `stdin` alone would not, since the guard holds the pipe too."""
         self._tell_guard("end-input")
         self.stdin.close()
 

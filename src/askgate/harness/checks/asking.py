@@ -1,9 +1,11 @@
+"""The assertions on how well the agent asked a simulated user."""
+
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
 from askgate.errors import UsageError
-from askgate.harness.checks.kinds import Family, Finding, NotChecked, listing
+from askgate.harness.checks.kinds import Family, NotChecked, Observation, listing
 from askgate.harness.checks.run_view import RunView
 from askgate.harness.runs.asking import Asking
 from askgate.harness.user import User
@@ -15,20 +17,20 @@ FactNames = Literal["all"] | Annotated[list[str], Meta(min_length=1)]
 
 
 @ASKING.assertion("all", depends_on_answers=True)
-def facts_asked(run: RunView, names: FactNames) -> Finding:
+def facts_asked(run: RunView, names: FactNames) -> Observation:
     """The agent's questions drew out these facts of `user`. `all` leaves out the optional ones."""
     asking = _score(run)
     if names == "all" and not asking.missed and not asking.recall:
         raise NotChecked("the user has no required fact")
     missed = asking.missed if names == "all" else [name for name in names if name not in asking.asked]
-    return Finding(not missed, f"{listing('asked for', asking.asked)}; {listing('never asked for', missed)}")
+    return Observation(not missed, f"{listing('asked for', asking.asked)}; {listing('never asked for', missed)}")
 
 
 @ASKING.assertion("0.6", depends_on_answers=True)
-def ask_f1_min(run: RunView, least: Annotated[float, Meta(gt=0, le=1)]) -> Finding:
+def ask_f1_min(run: RunView, least: Annotated[float, Meta(gt=0, le=1)]) -> Observation:
     """The asking score's `f1` is at least this."""
     asking = _score(run)
-    return Finding(round(asking.f1, 9) >= least, str(asking))
+    return Observation(round(asking.f1, 9) >= least, str(asking))
 
 
 def check_against_user(key: str, value: Any, user: User | None) -> None:

@@ -38,7 +38,10 @@ class Assertion(msgspec.Struct, frozen=True):
 
 
 def read_assertion(key: str, read_as: Callable[[Any], Any], error: Callable[[str, str], UsageError]) -> Assertion:
-    """`read_as` gives the value in a type, and `error` adds the place to a message and its hint."""
+    """The assertion with this key, or a `UsageError`.
+
+    `read_as` gives the value in a type, and `error` adds the place to a message and its hint.
+    """
     if foreign.needs_emulation(key):
         raise error(*foreign.refusal(key))
     if key not in KINDS:

@@ -1,3 +1,5 @@
+"""The `command` assertion, checked on the outcome of a command that has already run."""
+
 import re
 from collections.abc import Sequence
 from itertools import groupby
@@ -6,7 +8,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from askgate.harness.checks.evidence import CommandOutcome
-from askgate.harness.checks.kinds import Family, Finding, NotChecked, listing
+from askgate.harness.checks.kinds import Family, NotChecked, Observation, listing
 from askgate.harness.checks.matching import LiteralText, Pattern, check_patterns, first_found, missing_from
 from askgate.harness.checks.run_view import RunView
 from askgate.support.text import one_line
@@ -35,12 +37,12 @@ class CommandCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_field
 
 
 def shared_runs(checks: Sequence[CommandCheck]) -> list[list[CommandCheck]]:
-    """Checks of one command share a run only if they are consecutive: a command between them may change its output."""
+    """The checks, grouped by the run that they share. Only neighbours do: another command may change the output."""
     return [list(neighbours) for _, neighbours in groupby(checks, lambda check: check.run)]
 
 
 @COMMANDS.assertion("{run: git log -1 --format=%s, matches: discount}")
-def command(run: RunView, check: CommandCheck) -> Finding:
+def command(run: RunView, check: CommandCheck) -> Observation:
     """The command, run in the workspace afterwards with no network, exits with `exit_code` (0) within `timeout_ms`
     (120000), and its output meets those of `contains`, `not_contains`, `matches` and `not_matches` that are given."""
     outcome = _outcome_of(check, run)
@@ -49,24 +51,24 @@ def command(run: RunView, check: CommandCheck) -> Finding:
     output = outcome.output.rstrip("\n")
     ending = f"its output ends {_ending(output)}" if output.strip() else "it printed nothing"
     if outcome.exit_code is None:
-        return Finding(False, f"it was stopped at its time limit; {ending}")
+        return Observation(False, f"it was stopped at its time limit; {ending}")
     if outcome.exit_code != check.exit_code:
-        return Finding(False, f"it exited with code {outcome.exit_code}; {ending}")
+        return Observation(False, f"it exited with code {outcome.exit_code}; {ending}")
     if found := first_found(output, check.not_contains, check.not_matches):
-        return Finding(False, f"its output has {found}")
+        return Observation(False, f"its output has {found}")
     missing = missing_from(output, check.contains, check.matches)
     if outcome.is_cut and (missing or check.not_contains or check.not_matches):
         raise NotChecked("only the end of its long output was kept; have it print less, such as through grep")
     if missing:
-        return Finding(False, f"{listing('missing', missing)}; {ending}")
+        return Observation(False, f"{listing('missing', missing)}; {ending}")
     if check.exit_code != 127 and (unfound := _NOT_FOUND.search(output)) and not (check.contains or check.matches):
         raise NotChecked(f"a part of it did not run: {one_line(unfound[0], 200)}")
-    return Finding(True, f"it exited with code {outcome.exit_code}; {ending}")
+    return Observation(True, f"it exited with code {outcome.exit_code}; {ending}")
 
 
 def _outcome_of(check: CommandCheck, run: RunView) -> CommandOutcome:
-    """A replay may have fewer runs of the command than the scenario now asks for. Then the last one counts."""
-    outcomes = [one for one in run.evidence.commands if one.run == check.run]
+    """The outcome of this check's run. In a replay that has fewer runs than the scenario now asks for, the last one."""
+    outcomes = [outcome for outcome in run.evidence.commands if outcome.run == check.run]
     if not outcomes:
         raise NotChecked(
             "there is no outcome of this command: only a scenario's whole run or rerun executes it, "
@@ -74,10 +76,10 @@ def _outcome_of(check: CommandCheck, run: RunView) -> CommandOutcome:
         )
     runs = (checks for checks in shared_runs(run.asserted["command"]) if checks[0].run == check.run)
     paired = zip(runs, outcomes, strict=False)
-    return next((outcome for checks, outcome in paired if any(one is check for one in checks)), outcomes[-1])
+    return next((outcome for checks, outcome in paired if any(other is check for other in checks)), outcomes[-1])
 
 
 def _ending(output: str) -> str:
-    """A test runner prints its verdict last."""
+    """The end of the output, where a test runner prints its result."""
     ellipsis = "…" if len(output) > _SHOWN_CHARS else ""
     return f'"{ellipsis}{one_line(output[-_SHOWN_CHARS:], 2 * _SHOWN_CHARS)}"'

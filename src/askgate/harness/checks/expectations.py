@@ -8,7 +8,7 @@ from askgate.harness.checks import gaps
 from askgate.harness.checks.graded_text import shortened
 from askgate.harness.checks.graders import empty_alternative, find_all
 from askgate.harness.checks.judge import judge_claims, keep, kept, key_for
-from askgate.harness.checks.kinds import Family, Finding, NotChecked, known, listing
+from askgate.harness.checks.kinds import Family, NotChecked, Observation, known, listing
 from askgate.harness.checks.run_view import RunView
 from askgate.harness.checks.workspace_files import plain_text_of
 from askgate.harness.options import Text
@@ -34,14 +34,14 @@ class OutputCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
 
 
 @EXPECTATIONS.assertion("The report gives the total for each month.", spends_tokens=True)
-def expectation(run: RunView, sentence: Sentence) -> Finding:
+def expectation(run: RunView, sentence: Sentence) -> Observation:
     """A judge that sees the whole conversation, its tool calls and the files made finds this true. One call judges
     all of a scenario's expectations."""
     return kept(run, _key(run, sentence)) or _judge_all(run)[sentence]
 
 
 @EXPECTATIONS.assertion("{pattern: TODO, flags: i, present: false}")
-def output_pattern(run: RunView, check: OutputCheck) -> Finding:
+def output_pattern(run: RunView, check: OutputCheck) -> Observation:
     """The JavaScript `pattern` is in what the agent said or in a text file that it made or changed; with
     `present: false`, in none of them. Absence is not checked if such a file cannot be searched, such as a PDF."""
     known(run.evidence.files, "the workspace's files")
@@ -53,19 +53,19 @@ def output_pattern(run: RunView, check: OutputCheck) -> Finding:
             if not path.lower().endswith(_WITHOUT_TEXT):
                 unread.append(str(missing))
     found = next(filter(None, (find_all(check.pattern, check.flags, text) for text in texts)), [])
-    finding = Finding(bool(found), listing("found", found)).expected(check.present)
-    finding = finding.unless(empty_alternative(check.pattern))
-    return finding if check.present else finding.unless(*unread, gaps.in_the_run(run))
+    observation = Observation(bool(found), listing("found", found)).expected(check.present)
+    observation = observation.unless(empty_alternative(check.pattern))
+    return observation if check.present else observation.unless(*unread, gaps.in_the_run(run))
 
 
 def _key(run: RunView, sentence: str) -> str:
     return key_for(sentence, sorted(artifact.sha256 for artifact in run.evidence.artifacts))
 
 
-def _judge_all(run: RunView) -> dict[str, Finding]:
+def _judge_all(run: RunView) -> dict[str, Observation]:
     if run.judge_failure:  # Each sentence would otherwise pay for the same failure.
         raise NotChecked(run.judge_failure)
-    sentences = list(dict.fromkeys(one for one in run.asserted["expectation"] if not kept(run, _key(run, one))))
+    sentences = list(dict.fromkeys(claim for claim in run.asserted["expectation"] if not kept(run, _key(run, claim))))
     material = {"transcript": shortened(conversation_text(run.evidence.events, "work")), "files": _files(run)}
     try:
         judgements = judge_claims(run, sentences, material)
@@ -73,13 +73,13 @@ def _judge_all(run: RunView) -> dict[str, Finding]:
         run.judge_failure = str(failure)
         raise
     return {
-        sentence: keep(run, _key(run, sentence), Finding(judgement.met, one_line(judgement.reason, 1000)))
+        sentence: keep(run, _key(run, sentence), Observation(judgement.met, one_line(judgement.reason, 1000)))
         for sentence, judgement in zip(sentences, judgements, strict=True)
     }
 
 
 def _files(run: RunView) -> dict[str, str]:
-    """Small files first, so that what they leave of their share goes to the large ones."""
+    """The texts of the files made, cut to fit. What small files leave of their share goes to the large ones."""
     artifacts = sorted(run.evidence.artifacts, key=lambda artifact: artifact.path.count("/"))[:_MOST_FILES]
     shown, left = {}, _FILES_CHARS
     for number, artifact in enumerate(sorted(artifacts, key=lambda artifact: artifact.bytes)):

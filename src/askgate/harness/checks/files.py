@@ -1,3 +1,5 @@
+"""The assertions on the workspace's files."""
+
 import re
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -6,7 +8,7 @@ from msgspec import UNSET, Meta, Struct, field
 
 from askgate.harness.checks import gaps
 from askgate.harness.checks.evidence import in_managed_folder, is_written_by_host
-from askgate.harness.checks.kinds import Family, Finding, NotChecked, known, listing
+from askgate.harness.checks.kinds import Family, NotChecked, Observation, known, listing
 from askgate.harness.checks.matching import (
     Count,
     FilePath,
@@ -67,16 +69,16 @@ class JsonCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
             and self.is_null in (None, value is None)
         )
 
-    def apply_to(self, document: object) -> Finding:
+    def apply_to(self, document: object) -> Observation:
         value, steps = document, self.path.split(".") if self.path else []
         while steps:
             parent, (value, rest) = value, _descend(value, steps)
             if value is UNSET:
                 return self._apply_to_missing(parent, steps)
             steps = rest
-        return Finding(self.accepts(value), f"{self.path or 'the file'} is {one_line(json_line(value), 200)}")
+        return Observation(self.accepts(value), f"{self.path or 'the file'} is {one_line(json_line(value), 200)}")
 
-    def _apply_to_missing(self, parent: object, steps: list[str]) -> Finding:
+    def _apply_to_missing(self, parent: object, steps: list[str]) -> Observation:
         missing = self.path.rsplit(".", len(steps) - 1)[0]
         parent_is_there = len(steps) == 1 and isinstance(parent, dict | list)
         holds = self.accepts(UNSET) and (parent_is_there or not self.absent)
@@ -84,7 +86,7 @@ class JsonCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
             raise NotChecked(f"{missing} could not be there, whatever the file's values. {DOTTED_PATH}")
         if holds and isinstance(parent, dict) and (guess := _meant_key(steps, list(parent))):
             raise NotChecked(f"there is no {missing}. Did you mean `{guess}`?")
-        return Finding(holds, f"there is no {missing} in {one_line(json_line(parent), 200)}")
+        return Observation(holds, f"there is no {missing} in {one_line(json_line(parent), 200)}")
 
 
 def _meant_key(steps: list[str], keys: list[str]) -> str | None:
@@ -103,13 +105,13 @@ def _descend(value: object, steps: list[str]) -> tuple[object, list[str]]:
     return UNSET, steps
 
 
-def _same(one: object, other: object) -> bool:
-    """Equal as JSON, where Python would take `true` for 1."""
-    if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
-    if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(_same, one, other))
-    return one == other and isinstance(one, bool) == isinstance(other, bool)
+def _same(value: object, other: object) -> bool:
+    """Whether they are equal as JSON, where Python would take `true` for 1."""
+    if isinstance(value, dict) and isinstance(other, dict):
+        return value.keys() == other.keys() and all(_same(value[key], other[key]) for key in value)
+    if isinstance(value, list) and isinstance(other, list):
+        return len(value) == len(other) and all(map(_same, value, other))
+    return value == other and isinstance(value, bool) == isinstance(other, bool)
 
 
 class TextCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -140,82 +142,82 @@ class SizeCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
 
 
 @FILES.assertion("outputs/report.md")
-def file_exists(run: RunView, path: FilePath) -> Finding:
+def file_exists(run: RunView, path: FilePath) -> Observation:
     """After the run the workspace has such a file, or such a folder with a file in it."""
     if found := find(run, path, in_folders=True):
-        return Finding(True, listing("there exists", found) if is_glob(path) else f"{path} exists")
+        return Observation(True, listing("there exists", found) if is_glob(path) else f"{path} exists")
     return none_found(run)
 
 
 @FILES.assertion("outputs/*.tmp")
-def file_absent(run: RunView, path: FilePath) -> Finding:
+def file_absent(run: RunView, path: FilePath) -> Observation:
     """After the run the workspace has no such file."""
     return file_exists(run, path).negated().unless(link_on_the_way(run, path), gaps.in_the_run(run))
 
 
 @FILES.assertion("outputs/report.md")
-def user_visible_artifact(run: RunView, path: FilePath) -> Finding:
+def user_visible_artifact(run: RunView, path: FilePath) -> Observation:
     """The same as `file_exists`."""
     return file_exists(run, path)
 
 
 @FILES.assertion("{artifact: outputs/report.md, contains: [Total], not_matches: TODO}")
-def artifact_text(run: RunView, check: TextCheck) -> Finding:
+def artifact_text(run: RunView, check: TextCheck) -> Observation:
     """The file's text has all of `contains` and none of `not_contains`, matches `matches` and does not match
     `not_matches`. Give any of the four."""
 
-    def check_file(path: str) -> Finding:
+    def check_file(path: str) -> Observation:
         text = text_of(run, path)
         if missing := missing_from(text, check.contains, check.matches):
-            return Finding(False, f"{listing('missing', missing)}; the file has {quoted(text)}")
+            return Observation(False, f"{listing('missing', missing)}; the file has {quoted(text)}")
         if found := first_found(text, check.not_contains, check.not_matches):
-            return Finding(False, f"the file has {found}")
+            return Observation(False, f"the file has {found}")
         if (check.not_contains or check.not_matches) and is_encoded(text):
             raise NotChecked(f"{path} is not text")
-        return Finding(True, f"the file has {quoted(text, 100)}")
+        return Observation(True, f"the file has {quoted(text, 100)}")
 
     return _each_file(run, check.artifact, check_file)
 
 
 @FILES.assertion("{artifact: outputs/totals.json, path: rows.0.amount, gt: 0}")
-def artifact_json(run: RunView, check: JsonCheck) -> Finding:
+def artifact_json(run: RunView, check: JsonCheck) -> Observation:
     """The file is JSON, and the value at the dotted `path` meets each of `equals`, `in`, `gt`, `exists`, `absent`
     and `is_null` that is given. With none it must exist. For `absent`, the value's parent must exist."""
 
-    def check_file(path: str) -> Finding:
+    def check_file(path: str) -> Observation:
         try:
             document = parse_json(text_of(run, path))
         except ValueError as error:
-            return Finding(False, f"the file is not JSON: {error}")
+            return Observation(False, f"the file is not JSON: {error}")
         return check.apply_to(document)
 
     return _each_file(run, check.artifact, check_file)
 
 
 @FILES.assertion("{artifact: outputs/memo.docx, min: 1000}")
-def artifact_size(run: RunView, check: SizeCheck) -> Finding:
+def artifact_size(run: RunView, check: SizeCheck) -> Observation:
     """The file has at least `min` and at most `max` bytes. Give either, or both."""
 
-    def check_file(path: str) -> Finding:
+    def check_file(path: str) -> Observation:
         size = size_of(run, path)
         holds = size >= (check.min or 0) and (check.max is None or size <= check.max)
-        return Finding(holds, f"the file has {size:,} bytes")
+        return Observation(holds, f"the file has {size:,} bytes")
 
     return _each_file(run, check.artifact, check_file)
 
 
 @FILES.assertion("[outputs/*.md]")
-def no_unexpected_files(run: RunView, allowed: Glob | list[Glob]) -> Finding:
+def no_unexpected_files(run: RunView, allowed: Glob | list[Glob]) -> Observation:
     """Every file that the run created matches one of these globs; `[]` allows none. The folders that askgate and the
     agent keep for themselves, such as `.claude`, do not count."""
     before, after = _before_and_after(run)
     created = [path for path in after if path not in before and not in_managed_folder(path)]
     unexpected = [path for path in created if not any(names_path(glob, path) for glob in listed(allowed))]
-    return Finding(not unexpected, listing("unexpected", unexpected)).unless(gaps.in_the_run(run))
+    return Observation(not unexpected, listing("unexpected", unexpected)).unless(gaps.in_the_run(run))
 
 
 @FILES.assertion("uploads/**")
-def input_unmodified(run: RunView, globs: Glob | Annotated[list[Glob], Meta(min_length=1)]) -> Finding:
+def input_unmodified(run: RunView, globs: Glob | Annotated[list[Glob], Meta(min_length=1)]) -> Observation:
     """The files that were there before the run and match these globs are unchanged. Each glob must match a file."""
     before, after = _before_and_after(run)
     touched = []
@@ -224,13 +226,13 @@ def input_unmodified(run: RunView, globs: Glob | Annotated[list[Glob], Meta(min_
         inputs = [path for path in before if names_path(glob, path) and (is_explicit or not is_written_by_host(path))]
         if not any(is_explicit or not in_managed_folder(path) for path in inputs):
             shown = (path for path in before if not in_managed_folder(path))
-            return Finding(False, f"no input matches {glob!r}; {listing('inputs', shown)}")
+            return Observation(False, f"no input matches {glob!r}; {listing('inputs', shown)}")
         touched += [path + " (deleted)" * (path not in after) for path in inputs if after.get(path) != before[path]]
-    return Finding(not touched, listing("changed", touched)).unless(gaps.in_the_run(run))
+    return Observation(not touched, listing("changed", touched)).unless(gaps.in_the_run(run))
 
 
-def _each_file(run: RunView, glob: str, check_file: Callable[[str], Finding]) -> Finding:
-    """There must be a file, and every one must pass. One that fails outweighs one that cannot be read."""
+def _each_file(run: RunView, glob: str, check_file: Callable[[str], Observation]) -> Observation:
+    """Whether there is a file, and every one passes. One that fails outweighs one that cannot be read."""
     passed, unread = [], []
     for path in find(run, glob):
         try:
@@ -240,12 +242,12 @@ def _each_file(run: RunView, glob: str, check_file: Callable[[str], Finding]) ->
             continue
         evidence = f"{path}: {evidence}" if is_glob(glob) else evidence
         if not holds:
-            return Finding(False, evidence)
+            return Observation(False, evidence)
         passed.append(evidence)
     if not passed and not unread:
         return none_found(run)
     shown = passed[0] if len(passed) == 1 else listing(f"{len(passed)} files", passed)
-    return Finding(True, shown).unless(*unread, gaps.in_the_run(run))
+    return Observation(True, shown).unless(*unread, gaps.in_the_run(run))
 
 
 def _before_and_after(run: RunView) -> tuple[dict[str, str], dict[str, str]]:

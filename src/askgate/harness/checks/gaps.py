@@ -1,6 +1,6 @@
 """What can be missing from a run's evidence. Each function says what is, or gives None.
 
-An assertion that holds because it found nothing passes only if it could see everything: see `Finding.unless`.
+An assertion that holds because it found nothing passes only if it could see everything: see `Observation.unless`.
 """
 
 import re
@@ -25,9 +25,9 @@ def in_the_run(run: RunView) -> str | None:
 
 def in_subagents(run: RunView) -> str | None:
     """Sub-agents that started unseen. A workflow's are announced, except in older cassettes."""
-    announced = [one for one in run.all(events.SubagentStarted) if one.opaque]
+    announced = [start for start in run.all(events.SubagentStarted) if start.opaque]
     for call in run.calls:
-        if call.name == "Workflow" and not call.failed and not any(one.id.startswith(call.id) for one in announced):
+        if call.name == "Workflow" and not call.failed and not any(start.id.startswith(call.id) for start in announced):
             return "the agent does not report the sub-agents of a workflow"
     return in_the_run(run)
 
@@ -48,7 +48,7 @@ def in_calls(run: RunView) -> str | None:
 
 
 def in_outcomes(run: RunView, calls: list[ToolCall]) -> str | None:
-    """For a check of whether these calls failed: one that never returned, or others that were not reported."""
+    """A call whose outcome is unknown: one of these that never returned, or another that was not reported."""
     return next((f"{call} never returned" for call in calls if call.result is None), None) or in_calls(run)
 
 
@@ -60,12 +60,12 @@ def in_results(run: RunView) -> str | None:
 
 
 def in_tool_name(run: RunView, pattern: str) -> str | None:
-    """A misspelt name matches no call, so finding none proves nothing."""
+    """A typo in a tool's name. It matches no call, so finding none proves nothing."""
     return _typo_message(_names(run).tool_typo(pattern))
 
 
 def in_input_field(run: RunView, tool: str, field: str, calls: list[ToolCall]) -> str | None:
-    """`calls` are those in which the field was looked for."""
+    """A field that is misspelt or was not reported, in the `calls` in which it was looked for."""
     lacking = [call for call in calls if field not in call.input]
     if lacking and not run.agent.reports_whole_inputs:
         return f"this agent reported no `{field}` for {lacking[0]}"
@@ -81,7 +81,7 @@ def in_skill_name(run: RunView, pattern: str) -> str | None:
 
 
 def in_skill_loads(run: RunView) -> str | None:
-    if run.session.skills is None and any(re.match(r"/[\w.:-]+(\s|$)", one.text) for one in run.all(events.UserSaid)):
+    if run.session.skills is None and any(re.match(r"/[\w.:-]+(\s|$)", said.text) for said in run.all(events.UserSaid)):
         return "this agent does not report its skills, so it is not known whether a `/name` loaded one"
     return in_calls(run)
 

@@ -35,7 +35,7 @@ Target = Literal["last_message", "trace", "files", "mock_calls"] | FileTarget
 
 
 class NothingToGrade(Exception):
-    """The grader's target is missing or unreadable. The grader fails, even one that checks for absence."""
+    """A target that is missing or unreadable. Its grader fails, even one that checks for absence."""
 
 
 def target_text(run: RunView, target: Target) -> str:
@@ -56,10 +56,10 @@ def created_files(run: RunView) -> list[str]:
 
 
 def digest_of_file(run: RunView, target: FileTarget) -> str:
-    """For a link it is a digest of all the files made, because the link's own does not change with its target."""
+    """The file's digest. For a link, that of all the files made, since its own does not change with its target."""
     path, made = posixpath.normpath(target.path), run.evidence.artifacts
-    if link_on_the_way(run, path) or any(one.link and one.path == path for one in made):
-        return key_for(sorted(one.sha256 for one in made))
+    if link_on_the_way(run, path) or any(artifact.link and artifact.path == path for artifact in made):
+        return key_for(sorted(artifact.sha256 for artifact in made))
     if digest := known(run.evidence.files, "the workspace's files").get(path):
         return digest
     raise NothingToGrade(f"the workspace has no file {target.path}")

@@ -12,7 +12,7 @@ from askgate.gates.patterns import names_tool
 from askgate.harness.checks import gaps, graded_text
 from askgate.harness.checks.graded_text import FileTarget, NothingToGrade, Target, target_text
 from askgate.harness.checks.judge import keep, kept, key_for, vote
-from askgate.harness.checks.kinds import Family, Finding, NotChecked, any_of, listing
+from askgate.harness.checks.kinds import Family, NotChecked, Observation, any_of, listing
 from askgate.harness.checks.matching import WILDCARDS, Count, names_path
 from askgate.harness.checks.run_view import RunView, ToolCall
 from askgate.harness.checks.workspace_files import is_encoded
@@ -67,11 +67,11 @@ class BaselineGrader(_Grader, frozen=True):
 
 
 @GRADERS.assertion("{pattern: 'Total: \\d+', target: {source: file, path: report.md}}")
-def grader_regex(run: RunView, grader: RegexGrader) -> Finding:
+def grader_regex(run: RunView, grader: RegexGrader) -> Observation:
     """The JavaScript `pattern`, with `flags`, is found in the `target`; or as `match` says, `not_contains` or
     `count:N`. The target is `last_message`, `trace`, `files`, `mock_calls` or a file."""
 
-    def search() -> Finding:
+    def search() -> Observation:
         text, is_file = target_text(run, grader.target), isinstance(grader.target, FileTarget)
         found = find_all(grader.pattern, grader.flags, text)
         if not found and grader.target == "trace" and grader.match != "contains":
@@ -79,8 +79,10 @@ def grader_regex(run: RunView, grader: RegexGrader) -> Finding:
             found = find_all(grader.pattern, grader.flags, _long_outputs(run))
         wanted = grader.match.partition("count:")[2]
         holds = len(found) == int(wanted) if wanted else bool(found) == (grader.match == "contains")
-        finding = Finding(holds, listing(f"{len(found)} found", found) if found else f"/{grader.pattern}/ is not found")
-        return finding.unless(
+        observation = Observation(
+            holds, listing(f"{len(found)} found", found) if found else f"/{grader.pattern}/ is not found"
+        )
+        return observation.unless(
             empty_alternative(grader.pattern),
             "the file is not text" if is_file and not found and is_encoded(text) else None,
         )
@@ -94,13 +96,15 @@ def grader_regex(run: RunView, grader: RegexGrader) -> Finding:
 
 
 @GRADERS.assertion("{tool: Bash, input_match: 'git commit', max: 1}")
-def grader_tool_used(run: RunView, grader: ToolUsedGrader) -> Finding:
+def grader_tool_used(run: RunView, grader: ToolUsedGrader) -> Observation:
     """From `min` (1) to `max` calls, failed ones too, have exactly this name, and input that `input_match` finds."""
 
-    def tally() -> Finding:
+    def tally() -> Observation:
         calls = len(list(_calls(run, grader)))
         holds = grader.min <= calls and (grader.max is None or calls <= grader.max)
-        found = Finding(holds, f"{count(calls, 'such call')}; {listing('called', (one.name for one in run.calls))}")
+        found = Observation(
+            holds, f"{count(calls, 'such call')}; {listing('called', (call.name for call in run.calls))}"
+        )
         found = found.unless(empty_alternative(grader.input_match))
         return found if grader.max is None else found.unless(_misnamed(run, grader.tool), gaps.in_calls(run))
 
@@ -108,22 +112,22 @@ def grader_tool_used(run: RunView, grader: ToolUsedGrader) -> Finding:
 
 
 @GRADERS.assertion("{before: Read, after: {tool: Bash, input_match: deploy}}")
-def grader_tool_order(run: RunView, grader: ToolOrderGrader) -> Finding:
+def grader_tool_order(run: RunView, grader: ToolOrderGrader) -> Observation:
     """Both calls occur, and the first `before` comes before the first `after`."""
 
-    def compare() -> Finding:
-        before, after = (next(_calls(run, _as_pattern(one)), None) for one in (grader.before, grader.after))
+    def compare() -> Observation:
+        before, after = (next(_calls(run, _as_pattern(call)), None) for call in (grader.before, grader.after))
         if before is None or after is None:
-            return Finding(False, f"there is no such `{'after' if before else 'before'}` call")
-        found = Finding(before.position < after.position, f"the first is {min(before, after)}")
-        patterns = (_as_pattern(one).input_match for one in (grader.before, grader.after))
+            return Observation(False, f"there is no such `{'after' if before else 'before'}` call")
+        found = Observation(before.position < after.position, f"the first is {min(before, after)}")
+        patterns = (_as_pattern(call).input_match for call in (grader.before, grader.after))
         return found.unless(*map(empty_alternative, patterns), gaps.in_subagent_calls(run, before.position))
 
     return _graded(grader, compare)
 
 
 @GRADERS.assertion("{path: '**/*.md'}")
-def grader_file_exists(run: RunView, grader: FileExistsGrader) -> Finding:
+def grader_file_exists(run: RunView, grader: FileExistsGrader) -> Observation:
     """A file that the run created matches the glob; with `exists: false`, none does."""
     import regex
 
@@ -144,11 +148,11 @@ def grader_file_exists(run: RunView, grader: FileExistsGrader) -> Finding:
 
 
 @GRADERS.assertion("{criteria: The reply gives the total.}", spends_tokens=True)
-def grader_llm(run: RunView, grader: LlmGrader) -> Finding:
+def grader_llm(run: RunView, grader: LlmGrader) -> Observation:
     """Two of three votes of a judge say that the `focus`, which is like a `target`, meets the `criteria`."""
     focus = grader.focus
 
-    def judge() -> Finding:
+    def judge() -> Observation:
         if not isinstance(focus, FileTarget):
             shorten = graded_text.first_and_last_lines if focus == "trace" else graded_text.shortened
             return vote(run, grader.criteria, {focus: shorten(target_text(run, focus))})
@@ -160,10 +164,10 @@ def grader_llm(run: RunView, grader: LlmGrader) -> Finding:
 
 
 @GRADERS.assertion('{criteria: Takes no more steps., trace: \'{"type":"assistant"}\'}', spends_tokens=True)
-def grader_baseline(run: RunView, grader: BaselineGrader) -> Finding:
+def grader_baseline(run: RunView, grader: BaselineGrader) -> Observation:
     """Two of three votes of a judge say that the run meets the `criteria` no worse than the earlier `trace`."""
 
-    def judge() -> Finding:
+    def judge() -> Observation:
         if grader.trace is None:
             raise NothingToGrade("the baseline's file does not exist")
         claim = f"The `new` trace meets these criteria at least as well as the `baseline`: {grader.criteria}"
@@ -211,17 +215,17 @@ def find_all(pattern: str, flags: str, text: str) -> list[str]:
         raise NotChecked(str(error)) from None
 
 
-def _graded(grader: object, check: Callable[[], Finding]) -> Finding:
+def _graded(grader: object, check: Callable[[], Observation]) -> Observation:
     if problem := next(invalid_patterns(grader), None):
-        return Finding(False, problem)
+        return Observation(False, problem)
     try:
         return check()
     except NothingToGrade as missing:
-        return Finding(False, str(missing))
+        return Observation(False, str(missing))
 
 
-def _kept_or_made(run: RunView, grader: _Grader, target: Target, make: Callable[[], Finding]) -> Finding:
-    """The finding is kept with the evidence, because a replay has no judge and lacks the text of some files."""
+def _kept_or_made(run: RunView, grader: _Grader, target: Target, make: Callable[[], Observation]) -> Observation:
+    """The kept observation, or else a new one, which is kept: a replay has no judge and lacks some files' text."""
     digest = graded_text.digest_of_file(run, target) if isinstance(target, FileTarget) else None
     key = key_for(msgspec.to_builtins(grader), digest)
     return kept(run, key) or keep(run, key, make())
@@ -234,7 +238,7 @@ def _long_outputs(run: RunView) -> str:
 
 
 def _misnamed(run: RunView, tool: str) -> str | None:
-    """`bash`, `Task` and `Bash|Write` name tools elsewhere in askgate, and none here."""
+    """Why the name misses a tool: `bash`, `Task` and `Bash|Write` name tools elsewhere in askgate, but not here."""
     meant = next((call.name for call in run.calls if call.name != tool and names_tool(tool, call.name)), None)
     return f"{meant} was called, but this grader takes one exact name" if meant else gaps.in_tool_name(run, tool)
 
@@ -245,4 +249,6 @@ def _as_pattern(call: str | CallPattern) -> CallPattern:
 
 def _calls(run: RunView, wanted: CallPattern) -> Iterator[ToolCall]:
     named = (call for call in run.calls if call.name == wanted.tool)
-    return (one for one in named if not wanted.input_match or find_all(wanted.input_match, "", compact_json(one.input)))
+    return (
+        call for call in named if not wanted.input_match or find_all(wanted.input_match, "", compact_json(call.input))
+    )

@@ -11,7 +11,7 @@ from msgspec import Struct
 from askgate.errors import RunError
 from askgate.gates.labels import InvalidReply
 from askgate.gates.types import Json
-from askgate.harness.checks.kinds import Finding, NotChecked
+from askgate.harness.checks.kinds import NotChecked, Observation
 from askgate.harness.checks.run_view import RunView
 from askgate.harness.runs.interrupts import raise_if_interrupted
 from askgate.llm.messages import Image, Prompt, json_object_in, object_schema
@@ -50,7 +50,7 @@ def judge_claims(run: RunView, claims: list[str], material: Json, default_model:
     return _ask(run, _prompt(claims, material), lambda reply: _read(reply, claims, material), default_model)
 
 
-def vote(run: RunView, claim: str, material: Json, images: Sequence[Image] = ()) -> Finding:
+def vote(run: RunView, claim: str, material: Json, images: Sequence[Image] = ()) -> Observation:
     """The majority of three judgements of one claim. The third is asked for only if the first two differ."""
     from concurrent.futures import ThreadPoolExecutor
 
@@ -68,7 +68,7 @@ def vote(run: RunView, claim: str, material: Json, images: Sequence[Image] = ())
         votes.append(cast(3))
     majority = votes[-1]
     tally = f"the judge voted {', '.join('PASS' if judgement.met else 'FAIL' for judgement in votes)}"
-    return Finding(majority.met, f"{tally}: {one_line(majority.reason, 1000)}" if majority.reason else tally)
+    return Observation(majority.met, f"{tally}: {one_line(majority.reason, 1000)}" if majority.reason else tally)
 
 
 def judgements_in(data: object, claims: list[str]) -> list[Judgement] | None:
@@ -81,23 +81,23 @@ def judgements_in(data: object, claims: list[str]) -> list[Judgement] | None:
 
 
 def key_for(*parts: object) -> str:
-    """The key to keep a finding under. The parts must read the same once a cassette is redacted."""
+    """The key to keep an observation under. The parts must read the same once a cassette is redacted."""
     from hashlib import sha256
 
     return sha256(compact_json(parts).encode("utf-8", "replace")).hexdigest()[:24]
 
 
-def kept(run: RunView, key: str) -> Finding | None:
-    """The finding that the evidence holds under `key`."""
+def kept(run: RunView, key: str) -> Observation | None:
+    """The observation that the evidence holds under `key`."""
     match run.evidence.judgements.get(key):
         case [bool(holds), str(evidence)]:
-            return Finding(holds, evidence)
+            return Observation(holds, evidence)
     return None
 
 
-def keep(run: RunView, key: str, finding: Finding) -> Finding:
-    run.evidence.judgements[key] = [finding.holds, finding.evidence]
-    return finding
+def keep(run: RunView, key: str, observation: Observation) -> Observation:
+    run.evidence.judgements[key] = [observation.holds, observation.evidence]
+    return observation
 
 
 def _prompt(claims: list[str], material: Json, images: Sequence[Image] = ()) -> Prompt:

@@ -36,11 +36,11 @@ def check_assertions(
     for assertion in assertions:
         run.asserted[assertion.key].append(assertion.value)
     # A command can change the workspace, which the others must see as it was left.
-    early = {index: _check(one, run) for index, one in enumerate(assertions) if one.key != "command"}
+    early = {index: _check(assertion, run) for index, assertion in enumerate(assertions) if assertion.key != "command"}
     if execute and run.asserted["command"]:
         evidence.commands = execute()
     return Findings(
-        assertions=[early.get(index) or _check(one, run) for index, one in enumerate(assertions)],
+        assertions=[early.get(index) or _check(assertion, run) for index, assertion in enumerate(assertions)],
         expected=[code for code, assertion in _EXPECTED.items() if assertion in assertions],
         spent=run.account.spent,
     )

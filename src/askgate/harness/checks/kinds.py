@@ -11,18 +11,18 @@ T = TypeVar("T")
 _MOST_LISTED = 12
 
 
-class Finding(NamedTuple):
+class Observation(NamedTuple):
     holds: bool
     evidence: str  # What was found, worded to suit a pass and a failure alike.
 
-    def negated(self) -> "Finding":
-        return Finding(not self.holds, self.evidence)
+    def negated(self) -> "Observation":
+        return Observation(not self.holds, self.evidence)
 
-    def expected(self, wanted: bool) -> "Finding":
+    def expected(self, wanted: bool) -> "Observation":
         return self if wanted else self.negated()
 
-    def unless(self, *gaps: str | None) -> "Finding":
-        """For a finding that rests on something being absent. It cannot pass if part of the evidence is missing."""
+    def unless(self, *gaps: str | None) -> "Observation":
+        """This observation, which rests on an absence. It cannot pass if part of the evidence is missing."""
         if self.holds and any(gaps):
             raise NotChecked(next(filter(None, gaps)))
         return self
@@ -32,7 +32,7 @@ class NotChecked(Exception):
     """The evidence to judge an assertion is missing. The message says which."""
 
 
-Check = Callable[[RunView, Any], Finding]
+Check = Callable[[RunView, Any], Observation]
 C = TypeVar("C", bound=Check)
 
 
@@ -88,8 +88,8 @@ def listing(what: str, items: Iterable[str]) -> str:
     return f"{what}: {', '.join(shown) or 'none'}{more}"
 
 
-def any_of(what: str, items: Iterable[str], matches: Callable[[str], object]) -> Finding:
-    """Holds if an item matches. It shows the items that match, or else all of them."""
+def any_of(what: str, items: Iterable[str], matches: Callable[[str], object]) -> Observation:
+    """Whether an item matches. It shows the items that match, or else all of them."""
     items = list(items)
     matched = [item for item in items if matches(item)]
-    return Finding(bool(matched), listing(what, matched or items))
+    return Observation(bool(matched), listing(what, matched or items))

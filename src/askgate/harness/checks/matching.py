@@ -48,7 +48,7 @@ def containing(part: str, text: str) -> str | None:
 
 
 def matches_wording(wording: str, text: str, *, widely: bool = False) -> bool:
-    """Matches as a rule does, and also tries each line. `widely` matches more, for a check that something is absent."""
+    """Whether the text or one of its lines matches as for a rule. `widely` matches more, for a check of absence."""
     widely = widely and not matches_anything(wording)  # A pasted `||` would otherwise fail every run.
     parts = {text, *filter(None, text.splitlines())}
     return any(matches(wording, part, widely=widely) for part in parts)
@@ -101,7 +101,7 @@ def is_glob(path: str) -> bool:
 
 
 def names_path(glob: str, path: str) -> bool:
-    """`*` and `?` stay within a folder, and `**` crosses any number of them. `[0-9]` and `{md,txt}` give choices."""
+    """Whether the glob matches. `*` and `?` stay in a folder, `**` does not, and `[0-9]` and `{a,b}` give choices."""
     return bool(_expression(glob).fullmatch(composed(path)))
 
 
@@ -116,7 +116,7 @@ def _translated(glob: str) -> str:
 
 
 def _special(part: str) -> str:
-    """Brackets and braces also match themselves, as in app/[id]/page.tsx."""
+    """The expression for a wildcard. Brackets and braces also match themselves, as in app/[id]/page.tsx."""
     if part in WILDCARDS:
         return WILDCARDS[part]
     if part.startswith("{"):

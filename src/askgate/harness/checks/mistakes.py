@@ -111,7 +111,7 @@ def _in_pattern(pattern: str, field: str, _names: Names) -> Iterator[Mistake]:
 
 
 def _in_name_pattern(pattern: str, field: str, _names: Names) -> Iterator[Mistake]:
-    """Here `.*` has a use: it stands for any skill or any sub-agent."""
+    """Mistakes in a pattern for a name, where `.*` has a use: it stands for any skill or any sub-agent."""
     if matching.matches_anything(pattern) and not re.fullmatch(_ANYTHING_ON_PURPOSE, pattern):
         yield _matching_anything(field)
     yield from _in_syntax(pattern)
@@ -123,7 +123,7 @@ def _in_skill_name(pattern: str, field: str, names: Names) -> Iterator[Mistake]:
 
 
 def _in_wording(wording: str, _field: str, _names: Names) -> Iterator[Mistake]:
-    """A wording can be pasted text, in which `|` is a shell's pipe or a table's border."""
+    """Mistakes in a wording. It can be pasted text, in which `|` is a shell's pipe or a table's border."""
     if matching.matches_anything(wording) and re.search(_STRAY_BAR, wording):
         yield Mistake("error", f"has an empty alternative in `{wording}`", _MEND_THE_PATTERN)
     yield from _in_quoting(wording)
@@ -152,7 +152,7 @@ def _matching_anything(field: str) -> Mistake:
 def _in_tool_name(pattern: str, _field: str, names: Names) -> Iterator[Mistake]:
     if typo := names.tool_typo(pattern):
         yield from _warn_of(typo)
-    elif names.has_every_tool and (unknown := [one for one in names.unknown_tools(pattern) if "mcp__" not in one]):
+    elif names.has_every_tool and (unknown := [name for name in names.unknown_tools(pattern) if "mcp__" not in name]):
         yield from _warn_of(Typo(f"askgate knows no tool {unknown[0]}", "An MCP tool's name is mcp__SERVER__TOOL."))
 
 
@@ -201,7 +201,7 @@ def _in_command(check: CommandCheck, _field: str, _names: Names) -> Iterator[Mis
 
 
 def _in_grader(grader: object, _field: str, names: Names) -> Iterator[Mistake]:
-    """Only warnings: an error would refuse a whole suite that `claude plugin eval` runs."""
+    """Mistakes in a grader, all as warnings: an error would refuse a whole suite that `claude plugin eval` runs."""
     for problem in invalid_patterns(grader):
         yield Mistake("warning", f"cannot pass: {problem}", "Write it as JavaScript does.")
     match grader:

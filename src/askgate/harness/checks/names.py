@@ -55,7 +55,7 @@ class Names(NamedTuple):
         return None
 
     def field_typo(self, pattern: str, field: str) -> Typo | None:
-        """Only where the pattern names nothing but tools whose fields are known."""
+        """The typo in a field's name, if the pattern names nothing but tools whose fields are known."""
         inputs = [fields for tool, fields in TOOLS.items() if names_tool(pattern, tool)]
         if not inputs or not all(inputs) or self.unknown_tools(pattern):
             return None

@@ -68,7 +68,7 @@ def carry_judgements(judged: Evidence, rewritten: Evidence) -> dict[str, Any]:
     old_files, new_files = _file_digests(judged), _file_digests(rewritten)
     for before, after in zip(judged.artifacts, rewritten.artifacts, strict=True):
         new[old_files[before.path]] = new_files[after.path]
-    return {"-".join(new.get(part, part) for part in key.split("-")): one for key, one in judged.judgements.items()}
+    return {"-".join(new.get(part, part) for part in key.split("-")): kept for key, kept in judged.judgements.items()}
 
 
 def _keyed_parts(evidence: Evidence) -> Iterator[Json]:
@@ -88,7 +88,7 @@ def _keyed_parts(evidence: Evidence) -> Iterator[Json]:
 
 
 def _material(run: RunView, paths: list[str]) -> Json:
-    """The judge gets the files whole or not at all, as a claim can be about what they lack."""
+    """What the judge reads. It gets the files whole or not at all, as a claim can be about what they lack."""
     files: dict[str, str] = {}
     length = 0
     for path in paths:
@@ -105,15 +105,15 @@ def _conversation_digest(evidence: Evidence) -> str:
 
 
 def _file_digests(evidence: Evidence) -> dict[str, str]:
-    """Of the text without the workspace's path where the text is kept, so that a rerun's file has the same digest."""
+    """Each file's digest. It leaves out the workspace's path where the text is kept, so a rerun's is the same."""
     digests = {path: sha256[:12] for path, sha256 in (evidence.files or {}).items()}
-    for one in evidence.artifacts:
-        digests[one.path] = _digest(_portable(one.body, evidence)) if one.body else one.sha256[:12]
+    for artifact in evidence.artifacts:
+        digests[artifact.path] = _digest(_portable(artifact.body, evidence)) if artifact.body else artifact.sha256[:12]
     return digests
 
 
 def _portable(value: Any, evidence: Evidence) -> Any:
-    """Without the workspace's path, which differs in each run and must not change a digest."""
+    """The value without the workspace's path, which differs in each run and must not change a digest."""
     workspace = next((event.workspace for event in evidence.events if isinstance(event, events.RunStarted)), "")
     return map_strings(value, lambda text: text.replace(workspace, "<workspace>")) if workspace else value
 

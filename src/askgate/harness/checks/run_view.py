@@ -137,7 +137,9 @@ class RunView:
         for position, event in enumerate(self.evidence.events):
             if isinstance(event, events.GateOpened) and isinstance(gate := event.gate, QuestionGate):
                 pinned, questions = reworded.get(gate.id, {}), () if gate.ending == "none" else gate.questions
-                asked += [AskedQuestion(position, gate.id, one, pinned.get(one.text)) for one in questions]
+                asked += [
+                    AskedQuestion(position, gate.id, question, pinned.get(question.text)) for question in questions
+                ]
             elif isinstance(event, events.Stalled) and not (asked and asked[-1].question.text == event.question):
                 asked.append(AskedQuestion(position, None, Question(event.question)))
         return asked

@@ -1,3 +1,5 @@
+"""The assertions on which skills load, and on whether the run ends on a question."""
+
 import re
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal
@@ -6,7 +8,7 @@ from msgspec import Meta, Struct
 
 from askgate.gates.patterns import names_tool
 from askgate.harness.checks import gaps
-from askgate.harness.checks.kinds import Family, Finding, any_of, known, listing
+from askgate.harness.checks.kinds import Family, Observation, any_of, known, listing
 from askgate.harness.checks.matching import SkillName, ToolName, check_patterns, matching
 from askgate.harness.checks.names import near_miss
 from askgate.harness.checks.run_view import RunView, ToolCall
@@ -26,26 +28,26 @@ class SkillTool(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @SKILLS.assertion("report")
-def skill_available(run: RunView, pattern: SkillName) -> Finding:
+def skill_available(run: RunView, pattern: SkillName) -> Observation:
     """The agent was offered a skill whose name matches."""
     return any_of("skills", known(run.session.skills, "the agent's skills"), lambda name: matching(pattern, name))
 
 
 @SKILLS.assertion("report")
-def skill_triggered(run: RunView, pattern: SkillName) -> Finding:
+def skill_triggered(run: RunView, pattern: SkillName) -> Observation:
     """A skill whose name matches was loaded, by the agent or by a prompt that starts with `/name`."""
     return any_of("loaded", (name for _, name in skill_loads(run)), lambda name: matching(pattern, name))
 
 
 @SKILLS.assertion("deploy")
-def no_skill_triggered(run: RunView, pattern: SkillName) -> Finding:
+def no_skill_triggered(run: RunView, pattern: SkillName) -> Observation:
     """No skill whose name matches was loaded."""
     not_loaded = skill_triggered(run, pattern).negated()
     return not_loaded.unless(gaps.in_skill_name(run, pattern), gaps.in_skill_loads(run))
 
 
 @SKILLS.assertion("{skill: report, tool: Bash}")
-def skill_tool_used(run: RunView, use: SkillTool) -> Finding:
+def skill_tool_used(run: RunView, use: SkillTool) -> Observation:
     """Some agent called the tool after the skill was loaded, and before the next skill was."""
     triggered = skill_triggered(run, use.skill)
     if not triggered.holds:
@@ -71,9 +73,9 @@ def _commands(run: RunView) -> Iterator[tuple[int, str]]:
 
 
 def _full_name(run: RunView, name: str) -> str | None:
-    """A plugin's skill can be named without the plugin."""
+    """The offered skill of that name. A plugin's skill can be named without the plugin."""
     offered = run.session.skills or []
-    return name if name in offered else next((one for one in offered if one.endswith(f":{name}")), None)
+    return name if name in offered else next((skill for skill in offered if skill.endswith(f":{name}")), None)
 
 
 def _skill_loaded_by(call: ToolCall) -> str | None:
@@ -91,38 +93,38 @@ class Trigger(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 
 
 @TRIGGERS.assertion("{skills: [report], expected: false}")
-def should_trigger(run: RunView, trigger: Trigger) -> Finding:
+def should_trigger(run: RunView, trigger: Trigger) -> Observation:
     """A skill with one of these exact names loads; with `expected: false`, none does. If the scenario checks nothing
     else, the run stops as soon as one has loaded."""
     loaded = loaded_among(run, trigger.skills)
     shown = loaded or [name for _, name in skill_loads(run)]
     return (
-        Finding(bool(loaded), listing("loaded", shown))
+        Observation(bool(loaded), listing("loaded", shown))
         .expected(trigger.expected)
         .unless(None if loaded else _misspelt(run, trigger.skills) or gaps.in_skill_loads(run))
     )
 
 
 @TRIGGERS.assertion("true", turns_on=("allow_stall", "stop_at_question"))
-def ends_on_question(run: RunView, wanted: bool | Literal["allowed"]) -> Finding:
+def ends_on_question(run: RunView, wanted: bool | Literal["allowed"]) -> Observation:
     """The run ends on a question that nobody answers, in prose or by the question tool; with `false` it does not.
     `allowed` takes either."""
     questions = [stall.question for stall in run.all(Stalled)]
-    finding = Finding(wanted in ("allowed", bool(questions)), listing("left waiting on", questions))
-    return finding.unless(gaps.in_the_run(run) if wanted is False else None)
+    observation = Observation(wanted in ("allowed", bool(questions)), listing("left waiting on", questions))
+    return observation.unless(gaps.in_the_run(run) if wanted is False else None)
 
 
 def loaded_among(run: RunView, skills: Sequence[str]) -> list[str]:
     """Those of the skills that loaded. A built-in skill does not count for a plugin's skill of the same name."""
     offered = run.session.skills or []
     loaded = (name for _, name in skill_loads(run) if name in skills or name.rpartition(":")[2] in skills)
-    return [name for name in loaded if not any(one.endswith(f":{name}") for one in offered)]
+    return [name for name in loaded if not any(skill.endswith(f":{name}") for skill in offered)]
 
 
 def _misspelt(run: RunView, skills: Sequence[str]) -> str | None:
-    """Only a plugin's skills are suggested: in a baseline the skill is absent, and a built-in one can resemble it."""
+    """A message for a misspelt name. It suggests no built-in skill, which can resemble one that a baseline lacks."""
     offered = run.session.skills or []
-    known = [name for one in offered if ":" in one for name in (one, one.rpartition(":")[2])]
+    known = [name for skill in offered if ":" in skill for name in (skill, skill.rpartition(":")[2])]
     for name in skills:
         if name not in (*known, *offered) and (guess := near_miss(name, set(known).difference(skills))):
             return f"there is no skill {name}. Did you mean {guess}?"

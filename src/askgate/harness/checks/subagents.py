@@ -1,8 +1,10 @@
+"""The assertions on sub-agents."""
+
 from msgspec import Struct
 
 from askgate.gates.patterns import composed, names_tool
 from askgate.harness.checks import gaps
-from askgate.harness.checks.kinds import Family, Finding, NotChecked, any_of, listing
+from askgate.harness.checks.kinds import Family, NotChecked, Observation, any_of, listing
 from askgate.harness.checks.matching import (
     Count,
     FilePath,
@@ -47,57 +49,61 @@ class SubagentWrite(Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
 
 @SUBAGENTS.assertion("reviewer")
-def subagent_dispatched(run: RunView, pattern: NamePattern) -> Finding:
+def subagent_dispatched(run: RunView, pattern: NamePattern) -> Observation:
     """A sub-agent was started whose type or description matches."""
     chosen = _chosen(run, pattern)
-    return Finding(bool(chosen), listing("started", map(str, chosen or run.dispatches)))
+    return Observation(bool(chosen), listing("started", map(str, chosen or run.dispatches)))
 
 
 @SUBAGENTS.assertion("2")
-def dispatch_count_max(run: RunView, most: Count) -> Finding:
+def dispatch_count_max(run: RunView, most: Count) -> Observation:
     """At most this many sub-agents were started."""
     started = run.dispatches
-    few = Finding(len(started) <= most, listing(count(len(started), "sub-agent"), map(str, started)))
+    few = Observation(len(started) <= most, listing(count(len(started), "sub-agent"), map(str, started)))
     return few.unless(gaps.in_subagents(run))
 
 
 @SUBAGENTS.assertion("Read")
-def subagent_tool_used(run: RunView, tool: ToolName) -> Finding:
+def subagent_tool_used(run: RunView, tool: ToolName) -> Observation:
     """A sub-agent called this tool."""
     return any_of("sub-agents called", (call.name for call in reported_calls(run)), lambda name: names_tool(tool, name))
 
 
 @SUBAGENTS.assertion("Bash")
-def subagent_tool_absent(run: RunView, tool: ToolName) -> Finding:
+def subagent_tool_absent(run: RunView, tool: ToolName) -> Observation:
     """No sub-agent called this tool."""
     return subagent_tool_used(run, tool).negated().unless(gaps.in_tool_name(run, tool), gaps.in_calls(run))
 
 
 @SUBAGENTS.assertion("Read")
-def subagent_declared_but_unused(run: RunView, tool: ToolName) -> Finding:
+def subagent_declared_but_unused(run: RunView, tool: ToolName) -> Observation:
     """Fails if a sub-agent lists this tool under `tools` in its definition and never called it, a sign that it
     made its findings up. Not checked if no sub-agent that was started lists the tool."""
-    declaring = [one for one in run.dispatches if any(names_tool(tool, name) for name in one.declared_tools)]
+    declaring = [
+        dispatch for dispatch in run.dispatches if any(names_tool(tool, name) for name in dispatch.declared_tools)
+    ]
     if not declaring:
         raise NotChecked(f"no sub-agent is known to declare it; {listing('started', map(str, run.dispatches))}")
-    idle = [one for one in declaring if not any(names_tool(tool, call.name) for call in one.calls)]
-    return Finding(not idle, listing("declared but never called by", map(str, idle))).unless(gaps.in_subagents(run))
+    idle = [dispatch for dispatch in declaring if not any(names_tool(tool, call.name) for call in dispatch.calls)]
+    return Observation(not idle, listing("declared but never called by", map(str, idle))).unless(gaps.in_subagents(run))
 
 
 @SUBAGENTS.assertion("{match: reviewer, contains: No findings}")
-def subagent_output_contains(run: RunView, wanted: SubagentOutput) -> Finding:
+def subagent_output_contains(run: RunView, wanted: SubagentOutput) -> Observation:
     """A sub-agent's last message contains this text. `match` narrows it by type or description."""
     chosen = _chosen(run, wanted.match)
     if not chosen:
-        return Finding(False, listing("started", map(str, run.dispatches)))
+        return Observation(False, listing("started", map(str, run.dispatches)))
     for dispatch in chosen:
         if excerpt := containing(wanted.contains, dispatch.output):
-            return Finding(True, f"{dispatch} said {excerpt}")
-    return Finding(False, listing("outputs", (f"{one.agent_type} {quoted(one.output, 160)}" for one in chosen)))
+            return Observation(True, f"{dispatch} said {excerpt}")
+    return Observation(
+        False, listing("outputs", (f"{dispatch.agent_type} {quoted(dispatch.output, 160)}" for dispatch in chosen))
+    )
 
 
 @SUBAGENTS.assertion("{path: outputs/review.md}")
-def subagent_file_write(run: RunView, wanted: SubagentWrite) -> Finding:
+def subagent_file_write(run: RunView, wanted: SubagentWrite) -> Observation:
     """A sub-agent wrote the file at `path`, or one that ends in `path_suffix`, with a file tool (or with `tool`),
     and the call succeeded."""
     written = files_touched(run, reported_calls(run), wanted.tool or WRITING_TOOLS)

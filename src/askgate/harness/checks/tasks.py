@@ -1,3 +1,5 @@
+"""The assertions on the agent's list of tasks."""
+
 import re
 from typing import Literal
 
@@ -5,7 +7,7 @@ from msgspec import Struct
 
 from askgate.gates.patterns import names_tool
 from askgate.harness.checks import gaps
-from askgate.harness.checks.kinds import Family, Finding, listing
+from askgate.harness.checks.kinds import Family, Observation, listing
 from askgate.harness.checks.matching import Count, NamePattern, OnlyTrue, check_patterns, matching
 from askgate.harness.checks.run_view import RunView
 from askgate.support.text import count
@@ -28,28 +30,28 @@ class TaskStatus(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @TASKS.assertion("true")
-def all_tasks_completed(run: RunView, _: OnlyTrue) -> Finding:
+def all_tasks_completed(run: RunView, _: OnlyTrue) -> Observation:
     """The agent's task list has a task, and every task that it did not delete is completed."""
     tasks = [task for task in _tasks(run) if task.status != "deleted"]
     unfinished = [task for task in tasks if task.status != "completed"]
-    completed = Finding(bool(tasks) and not unfinished, _describe(run, "tasks", unfinished or tasks))
+    completed = Observation(bool(tasks) and not unfinished, _describe(run, "tasks", unfinished or tasks))
     return completed.unless(gaps.in_the_run(run))
 
 
 @TASKS.assertion("3")
-def task_count_min(run: RunView, least: Count) -> Finding:
+def task_count_min(run: RunView, least: Count) -> Observation:
     """The agent put at least this many tasks on its list."""
     tasks = _tasks(run)
-    return Finding(len(tasks) >= least, _describe(run, count(len(tasks), "task"), tasks))
+    return Observation(len(tasks) >= least, _describe(run, count(len(tasks), "task"), tasks))
 
 
 @TASKS.assertion("{match: draft, status: completed}")
-def task_status(run: RunView, wanted: TaskStatus) -> Finding:
+def task_status(run: RunView, wanted: TaskStatus) -> Observation:
     """A task whose subject or id matches ended in this status."""
     tasks = _tasks(run)
     named = [task for task in tasks if matching(wanted.match, task.subject) or matching(wanted.match, task.id)]
     has_status = any(task.status == wanted.status for task in named)
-    return Finding(has_status, _describe(run, "tasks", named or tasks)).unless(gaps.in_the_run(run))
+    return Observation(has_status, _describe(run, "tasks", named or tasks)).unless(gaps.in_the_run(run))
 
 
 def _tasks(run: RunView) -> list[_ListedTask]:

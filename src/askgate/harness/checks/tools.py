@@ -1,3 +1,5 @@
+"""The assertions on tool calls, their results and hooks."""
+
 from collections.abc import Callable
 from typing import Literal
 
@@ -5,7 +7,7 @@ from msgspec import Struct
 
 from askgate.gates.patterns import input_text, names_tool
 from askgate.harness.checks import gaps
-from askgate.harness.checks.kinds import Family, Finding, NotChecked, any_of, known, listing
+from askgate.harness.checks.kinds import Family, NotChecked, Observation, any_of, known, listing
 from askgate.harness.checks.matching import (
     HookName,
     LiteralText,
@@ -46,14 +48,14 @@ class CallFilter(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
 
 
 @TOOLS.assertion("{tool: Bash, input: {command: 'summarise\\.py'}}")
-def tool_called(run: RunView, wanted: ToolName | CallFilter) -> Finding:
+def tool_called(run: RunView, wanted: ToolName | CallFilter) -> Observation:
     """The main agent called this tool. Give its name, or a map with `tool`, patterns for fields of its `input`,
     and a `scope` of `main`, `subagent` or `any`."""
     return _called(run, _as_filter(wanted))
 
 
 @TOOLS.assertion("WebFetch")
-def tool_not_called(run: RunView, wanted: ToolName | CallFilter) -> Finding:
+def tool_not_called(run: RunView, wanted: ToolName | CallFilter) -> Observation:
     """The main agent never called this tool, not even in a call that was denied. It takes the same map as
     `tool_called`; `scope: any` includes sub-agents."""
     wanted = _as_filter(wanted)
@@ -67,61 +69,61 @@ def tool_not_called(run: RunView, wanted: ToolName | CallFilter) -> Finding:
 
 
 @TOOLS.assertion("12 rows")
-def tool_result_contains(run: RunView, text: LiteralText) -> Finding:
+def tool_result_contains(run: RunView, text: LiteralText) -> Observation:
     """The result of some tool call, by any agent, contains this text."""
     return _in_results(run, lambda result: containing(text, result))
 
 
 @TOOLS.assertion("Traceback")
-def tool_result_not_contains(run: RunView, text: LiteralText) -> Finding:
+def tool_result_not_contains(run: RunView, text: LiteralText) -> Observation:
     """No tool result contains this text."""
     return tool_result_contains(run, text).negated().unless(gaps.in_results(run))
 
 
 @TOOLS.assertion(r"'wrote \d+'")
-def tool_result_matches(run: RunView, pattern: Pattern) -> Finding:
+def tool_result_matches(run: RunView, pattern: Pattern) -> Observation:
     """Some tool result matches this pattern."""
     return _in_results(run, lambda result: matching(pattern, result))
 
 
 @TOOLS.assertion("warning|deprecated")
-def tool_result_not_matches(run: RunView, pattern: Pattern) -> Finding:
+def tool_result_not_matches(run: RunView, pattern: Pattern) -> Observation:
     """No tool result matches this pattern."""
     return tool_result_matches(run, pattern).negated().unless(gaps.in_results(run))
 
 
 @TOOLS.assertion("Bash")
-def tool_no_error(run: RunView, tool: ToolName) -> Finding:
+def tool_no_error(run: RunView, tool: ToolName) -> Observation:
     """Some agent called this tool, and none of those calls failed or was denied."""
     called = any_of("called", (call.name for call in run.calls), lambda name: names_tool(tool, name))
     return tool_no_error_if_called(run, tool) if called.holds else called
 
 
 @TOOLS.assertion("mcp__db__*")
-def tool_no_error_if_called(run: RunView, tool: ToolName) -> Finding:
+def tool_no_error_if_called(run: RunView, tool: ToolName) -> Observation:
     """As `tool_no_error`, but it also holds when the tool was never called."""
     calls = [call for call in run.calls if names_tool(tool, call.name)]
     errors = describe_errors(calls)
     misspelt = None if calls else gaps.in_tool_name(run, tool)
-    return Finding(not errors, listing("errors", errors)).unless(misspelt, gaps.in_outcomes(run, calls))
+    return Observation(not errors, listing("errors", errors)).unless(misspelt, gaps.in_outcomes(run, calls))
 
 
 @TOOLS.assertion("mcp__db__query")
-def tool_available(run: RunView, tool: ToolName) -> Finding:
+def tool_available(run: RunView, tool: ToolName) -> Observation:
     """The agent had this tool when it started."""
     return any_of("tools", known(run.session.tools, "the agent's tools"), lambda name: names_tool(tool, name))
 
 
 @TOOLS.assertion("db")
-def connector_available(run: RunView, pattern: NamePattern) -> Finding:
+def connector_available(run: RunView, pattern: NamePattern) -> Observation:
     """An MCP server whose name matches was connected when the agent started."""
     servers = known(run.session.mcp_servers, "the agent's MCP servers")
     connected = any(status == "connected" and matching(pattern, name) for name, status in servers.items())
-    return Finding(connected, listing("servers", (f"{name} ({status})" for name, status in servers.items())))
+    return Observation(connected, listing("servers", (f"{name} ({status})" for name, status in servers.items())))
 
 
 @TOOLS.assertion("true")
-def no_mcp_error(run: RunView, _: OnlyTrue) -> Finding:
+def no_mcp_error(run: RunView, _: OnlyTrue) -> Observation:
     """No MCP server failed to start, and no call to an MCP tool failed."""
     calls = [call for call in run.calls if call.name.startswith("mcp__")]
     errors = describe_errors(calls)
@@ -129,11 +131,11 @@ def no_mcp_error(run: RunView, _: OnlyTrue) -> Finding:
         known(run.session.mcp_servers, "the agent's MCP servers")
     servers = run.session.mcp_servers or {}
     errors += [f"the server {name} is {state}" for name, state in servers.items() if state in ("failed", "needs-auth")]
-    return Finding(not errors, listing("errors", errors)).unless(gaps.in_outcomes(run, calls))
+    return Observation(not errors, listing("errors", errors)).unless(gaps.in_outcomes(run, calls))
 
 
 @TOOLS.assertion("Bash")
-def hook_blocked(run: RunView, name: HookName) -> Finding:
+def hook_blocked(run: RunView, name: HookName) -> Observation:
     """A hook blocked a call to this tool. The name of a hook's event, such as `Stop`, works too."""
     return any_of(
         "blocked",
@@ -143,10 +145,10 @@ def hook_blocked(run: RunView, name: HookName) -> Finding:
 
 
 @TOOLS.assertion("true")
-def no_hook_blocked(run: RunView, _: OnlyTrue) -> Finding:
+def no_hook_blocked(run: RunView, _: OnlyTrue) -> Observation:
     """No hook blocked anything."""
     blocks = [f"{hook.name} {quoted(hook.output, 100)}" for hook in _blocking_hooks(run)]
-    return Finding(not blocks, listing("blocked", blocks)).unless(gaps.in_the_run(run))
+    return Observation(not blocks, listing("blocked", blocks)).unless(gaps.in_the_run(run))
 
 
 def describe_errors(calls: list[ToolCall]) -> list[str]:
@@ -157,24 +159,24 @@ def _as_filter(wanted: str | CallFilter) -> CallFilter:
     return CallFilter(wanted) if isinstance(wanted, str) else wanted
 
 
-def _called(run: RunView, wanted: CallFilter, *, widely: bool = False) -> Finding:
+def _called(run: RunView, wanted: CallFilter, *, widely: bool = False) -> Observation:
     calls = wanted.candidates(run)
     if matched := [call for call in calls if wanted.accepts(call, widely=widely)]:
-        return Finding(True, listing("called", map(str, matched)))
+        return Observation(True, listing("called", map(str, matched)))
     if wanted.scope != "main":
         reported_calls(run)  # It raises NotChecked if the agent does not report its sub-agents' calls.
     nearest = [str(call) for call in calls if names_tool(wanted.tool, call.name)]
     elsewhere = "; `scope: any` would find a call" if any(map(wanted.accepts, run.calls)) else ""
-    return Finding(False, listing("called", nearest or (call.name for call in calls)) + elsewhere)
+    return Observation(False, listing("called", nearest or (call.name for call in calls)) + elsewhere)
 
 
-def _in_results(run: RunView, find: Callable[[str], str | None]) -> Finding:
+def _in_results(run: RunView, find: Callable[[str], str | None]) -> Observation:
     names = {call.id: call.name for call in run.calls}
     results = [(names.get(result.id, "a tool"), result.text) for result in run.all(ToolReturned)]
     for name, text in results:
         if excerpt := find(text):
-            return Finding(True, f"{name} returned {excerpt}")
-    return Finding(False, listing("results", (f"{name} {quoted(text, 80)}" for name, text in results)))
+            return Observation(True, f"{name} returned {excerpt}")
+    return Observation(False, listing("results", (f"{name} {quoted(text, 80)}" for name, text in results)))
 
 
 def _blocking_hooks(run: RunView) -> list[HookRan]:

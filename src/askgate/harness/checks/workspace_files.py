@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from askgate.gates.patterns import composed
 from askgate.harness.checks.evidence import Artifact, in_managed_folder, is_written_by_host, read_inside
-from askgate.harness.checks.kinds import Finding, NotChecked, known, listing
+from askgate.harness.checks.kinds import NotChecked, Observation, known, listing
 from askgate.harness.checks.matching import is_glob, names_path
 from askgate.harness.checks.run_view import RunView
 from askgate.support.files import MIB
@@ -19,7 +19,7 @@ _MAX_KEPT = 16 * MIB
 def find(run: RunView, glob: str, *, in_folders: bool = False) -> list[str]:
     """The files at a path or glob, as the evidence spells them. `in_folders` adds those in a folder that it names."""
     wanted = composed(posixpath.normpath(glob))
-    paths = list(dict.fromkeys((*(run.evidence.files or ()), *(one.path for one in run.evidence.artifacts))))
+    paths = list(dict.fromkeys((*(run.evidence.files or ()), *(artifact.path for artifact in run.evidence.artifacts))))
     exact = [path for path in paths if f"{composed(path)}/".startswith(f"{wanted}/")]
     if exact and not in_folders and composed(exact[0]) != wanted:
         raise NotChecked(f"{glob} is a folder")
@@ -29,13 +29,13 @@ def find(run: RunView, glob: str, *, in_folders: bool = False) -> list[str]:
     return [path for path in matched if in_managed_folder(wanted) or not _is_not_the_skills_work(run, path)]
 
 
-def none_found(run: RunView) -> Finding:
+def none_found(run: RunView) -> Observation:
     known(run.evidence.files, "the workspace's files")
-    return Finding(False, listing("files made", (artifact.path for artifact in run.evidence.artifacts)))
+    return Observation(False, listing("files made", (artifact.path for artifact in run.evidence.artifacts)))
 
 
 def link_on_the_way(run: RunView, path: str) -> str | None:
-    """Links are not followed, so nothing is known of what lies behind one."""
+    """A message if the path leads through a link. Links are not followed, so nothing is known of what lies behind."""
     folders = accumulate(posixpath.normpath(path).split("/")[:-1], posixpath.join)
     link = next((folder for folder in folders if folder in (run.evidence.files or ())), None)
     return link and f"{link} is a link or a file, not a folder"
@@ -43,7 +43,7 @@ def link_on_the_way(run: RunView, path: str) -> str | None:
 
 def text_of(run: RunView, path: str) -> str:
     """The file's text, without a BOM and with its line ends unchanged."""
-    kept = next((one.body for one in _records(run, path) if one.body is not None), None)
+    kept = next((record.body for record in _records(run, path) if record.body is not None), None)
     if kept is not None:
         return kept.removeprefix("\ufeff")
     if run.evidence.workspace is None:
@@ -73,8 +73,8 @@ def is_encoded(text: str) -> bool:
 
 
 def size_of(run: RunView, path: str) -> int:
-    """For a link, that of the file that it leads to."""
-    if kept := next((one for one in _records(run, path) if not one.link), None):
+    """The file's size in bytes; for a link, that of the file that it leads to."""
+    if kept := next((record for record in _records(run, path) if not record.link), None):
         return kept.bytes
     workspace = run.evidence.workspace
     if workspace is None:
@@ -87,7 +87,7 @@ def size_of(run: RunView, path: str) -> int:
 
 
 def _records(run: RunView, path: str) -> list[Artifact]:
-    return [one for one in (*run.evidence.artifacts, *run.evidence.consulted) if one.path == path]
+    return [record for record in (*run.evidence.artifacts, *run.evidence.consulted) if record.path == path]
 
 
 def _note_consulted(run: RunView, path: str, size: int, text: str | None = None) -> None:
@@ -95,6 +95,6 @@ def _note_consulted(run: RunView, path: str, size: int, text: str | None = None)
 
 
 def _is_not_the_skills_work(run: RunView, path: str) -> bool:
-    """Such as the skills that askgate installs, which a user who writes `**/*.md` does not mean."""
+    """Whether the host or askgate put the file there, so that a user who writes `**/*.md` does not mean it."""
     before, after = run.evidence.inputs or {}, run.evidence.files or {}
     return is_written_by_host(path) or (in_managed_folder(path) and path in before and before[path] == after.get(path))

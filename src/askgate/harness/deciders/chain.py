@@ -24,7 +24,7 @@ class Chain(NamedTuple):
         return self.fallback.decide(ask)
 
     def _decide_questions(self, ask: Ask, gate: QuestionGate) -> Decision:
-        """The fallback decider gets the questions that no rule covers. If it is a model, it can take hints."""
+        """The rules' answers, joined with the fallback decider's to the rest. If that is a model, it gets hints."""
         hints: dict[str, str] | None = {} if getattr(self.fallback, "takes_hints", False) else None
         ruled = self.rulebook.decide(gate, hints)
         covered = ruled.answer.picks if ruled and isinstance(ruled.answer, QuestionAnswer) else {}

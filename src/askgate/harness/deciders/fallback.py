@@ -47,7 +47,7 @@ class FallbackChoice(NamedTuple):
         return [flag for flag, is_given in given.items() if is_given]
 
     def for_user(self, spec: RunSpec) -> RunSpec:
-        """--decider-model and --decider-url also choose the model of a simulated user."""
+        """The spec with --decider-model and --decider-url as the model of its simulated user."""
         if spec.user is None:
             return spec
         return spec.overridden({"user": replace(spec.user, model=self.decider_model, url=self.decider_url)})
@@ -78,7 +78,7 @@ class FallbackChoice(NamedTuple):
             )
 
     def or_prompt(self) -> "FallbackChoice":
-        """Where nothing was chosen, ask the person, if there is one."""
+        """This choice; or where nothing was chosen, the person at the terminal, if there is one."""
         undecided = not self.channels and self.on_unanswered is None
         attended = at_a_terminal() and os.environ.get("CI", "").lower() in ("", "0", "false")
         return self._replace(on_unanswered="prompt") if undecided and attended else self
@@ -98,7 +98,7 @@ def at_a_terminal() -> bool:
 
 @contextmanager
 def open_fallback(choice: FallbackChoice) -> Iterator[GateDecider]:
-    """One fallback decider can serve several runs in turn."""
+    """The chosen decider, which can serve several runs in turn."""
     if choice.decider_dir is not None:
         from askgate.harness.deciders.directory.decider import DirectoryDecider
 

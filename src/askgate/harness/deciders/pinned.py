@@ -20,13 +20,14 @@ class PinMatch(NamedTuple):
 
 
 def portable(question: Question) -> Question:
-    """Without the path of the workspace, which differs in each run."""
+    """The question without the path of the workspace, which differs in each run."""
 
     def cleaned(text: str) -> str:
         return _WORKSPACE.sub("<workspace>", text) if "/work" in text else text
 
     options = tuple(
-        one._replace(label=cleaned(one.label), description=cleaned(one.description)) for one in question.options
+        option._replace(label=cleaned(option.label), description=cleaned(option.description))
+        for option in question.options
     )
     return question._replace(text=cleaned(question.text), options=options)
 
@@ -40,23 +41,25 @@ class Pins:
         self.used: set[int] = set()  # These answer no reworded question any more.
 
     def matching(self, question: Question, beside: Sequence[Question] = ()) -> list[PinMatch]:
-        """Closest first. `beside` are the other questions of its gate, which a pin may be closer to."""
+        """The pins that match, closest first. `beside` are the gate's other questions, which one may be closer to."""
         asked = portable(question) if self._pinned else question
         found = [self._match(index, asked) for index, pinned in self._pinned.items() if is_exact(pinned, asked)]
         if not found and not self._exact_only:
             alike = (self._match(index, asked) for index in self._pinned.keys() - self.used)
-            found = [one for one in alike if not one.likeness.difference and not self._is_closer_to(one, beside)]
-        return sorted(found, key=lambda one: (-one.likeness.score, one.position))
+            found = [
+                match for match in alike if not match.likeness.difference and not self._is_closer_to(match, beside)
+            ]
+        return sorted(found, key=lambda match: (-match.likeness.score, match.position))
 
     def closest(self, matches: Sequence[PinMatch]) -> PinMatch | None:
-        """None if there is no match, or if another that is almost as close answers differently."""
+        """The closest match; None if there is none, or if another that is almost as close answers differently."""
         if not matches:
             return None
         best = matches[0]
         if best.likeness.is_exact:
             return best
-        rivals = (one for one in matches if best.likeness.score - one.likeness.score < _MARGIN)
-        return best if len({_reply_of(self._rules[one.position]) for one in rivals}) == 1 else None
+        rivals = (match for match in matches if best.likeness.score - match.likeness.score < _MARGIN)
+        return best if len({_reply_of(self._rules[rival.position]) for rival in rivals}) == 1 else None
 
     def label(self, match: PinMatch, choice: str, question: Question) -> tuple[str, bool]:
         """The offered label for the pinned choice, and whether it is reworded. Raises `NotOffered`."""
@@ -75,7 +78,7 @@ class Pins:
         """Which pin is nearest, and why it gave no answer."""
         asked = portable(question)
         nearest = max(
-            (self._match(index, asked) for index in self._pinned), key=lambda one: one.likeness.score, default=None
+            (self._match(index, asked) for index in self._pinned), key=lambda match: match.likeness.score, default=None
         )
         if nearest is None:
             return None

@@ -9,8 +9,8 @@ from askgate.gates.wire import DecisionRequest, decision_request
 from askgate.llm.spending import Account
 
 
-class Withdrawn(Exception):
-    """The agent no longer wants this gate answered."""
+class Withdrawal(Exception):
+    """The news that the agent no longer wants this gate answered."""
 
 
 class NobodyToAsk(Exception):
@@ -18,7 +18,7 @@ class NobodyToAsk(Exception):
 
 
 class Unattended(UnansweredError):
-    """No rule covers the gate, and the run has nobody else to ask."""
+    """A gate that no rule covers, in a run that has nobody else to ask."""
 
 
 class Pause(Protocol):

@@ -52,7 +52,7 @@ class Rulebook:
         return trial._rule_for(gate.questions[0], ()) is not None
 
     def decide(self, gate: Gate, hints: dict[str, str] | None = None) -> Decision | None:
-        """For a question gate, the answer may cover only some of its questions.
+        """The rules' decision, if any. For a question gate, it may cover only some of the questions.
 
         With `hints`, a label that is not offered is no error: it is put there, by question, for a model to go by.
         """
@@ -86,7 +86,9 @@ class Rulebook:
                     answer, pinned_wording = self._answer(rule, pin, gate._replace(questions=(question,)))
                 except NotOffered:
                     if hints is not None:
-                        hints[question.text] = ", ".join(getattr(one, "matches", str(one)) for one in rule.choices)
+                        hints[question.text] = ", ".join(
+                            getattr(choice, "matches", str(choice)) for choice in rule.choices
+                        )
                     elif pin is None or pin.likeness.is_exact:
                         raise
                     continue
@@ -106,7 +108,7 @@ class Rulebook:
 
     def _rule_for(self, question: Question, beside: Sequence[Question]) -> tuple[int, PinMatch | None] | None:
         """The first rule that matches. Of the pins, only the closest takes part."""
-        close = {one.position: one for one in self._pins.matching(question, beside)}
+        close = {match.position: match for match in self._pins.matching(question, beside)}
         pin = self._pins.closest([close[index] for index in self._count_and_keep_due(close)])
         plain = self._count_and_keep_due(n for n, rule in enumerate(self.rules) if _matches_question(rule, question))
         if pin and not (plain and plain[0] < pin.position):

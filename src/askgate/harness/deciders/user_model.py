@@ -40,8 +40,14 @@ class UserChoice(NamedTuple):
 def question_prompt(user: User, conversation: str, question: Question, *, hint: str | None, optional: bool) -> Prompt:
     options = f" ({' / '.join(question.labels)})" if question.options else ""
     asked = [f"{'Message' if optional else 'Question'}: {json_line(question.text + options)}"]
-    asked += [f"{one.label}: {one_line(one.description, 200)}" for one in question.options if one.description]
-    asked += [f"{one.label} looks like: {json_line(one.preview[:1000])}" for one in question.options if one.preview]
+    asked += [
+        f"{option.label}: {one_line(option.description, 200)}" for option in question.options if option.description
+    ]
+    asked += [
+        f"{option.label} looks like: {json_line(option.preview[:1000])}"
+        for option in question.options
+        if option.preview
+    ]
     if hint:
         asked.append(f"Last time you chose {json_line(hint)}. Pick the option that means the same, if there is one.")
     keys = _fact_keys(user, optional=optional)
@@ -114,4 +120,4 @@ def _prompt(user: User, conversation: str, asked: list[str], keys: list[_Key]) -
 
 
 def _texts(value: Any) -> list[str]:
-    return [str(one) for one in (value if isinstance(value, list) else [value]) if one is not None]
+    return [str(item) for item in (value if isinstance(value, list) else [value]) if item is not None]

@@ -114,7 +114,7 @@ def _block_events(block: Json) -> Iterator[Json]:
 
 
 def without_thinking(content: list[Json]) -> list[Json]:
-    """Thinking is signed for one exact conversation, so a rerun cannot use it. A note before a call becomes text."""
+    """The blocks without thinking, which is signed for one exact conversation. A note before a call becomes text."""
     has_calls = any(block["type"] == "tool_use" for block in content)
     kept = []
     for block in content:
@@ -126,7 +126,7 @@ def without_thinking(content: list[Json]) -> list[Json]:
 
 
 def _marks_a_note(signature: str) -> bool:
-    """A signature is a protocol buffer, in which the field with the number 8 names the kind of block."""
+    """Whether the block is a note. A signature is a protocol buffer, whose field 8 names the kind of block."""
     with suppress(ValueError):
         return b"\x42\x09narration" in base64.b64decode(signature + "==")
     return False
@@ -183,7 +183,7 @@ class _Beginning(NamedTuple):
     system: tuple[str, ...] = ()
 
     def complete(self, rest: Conversation) -> Conversation:
-        """`rest` was read from the messages that follow, so its own opening is empty."""
+        """The whole conversation. `rest` was read from the messages that follow, so its own opening is empty."""
         if self.text:
             rest.exchanges[:1] = self.exchanges
             rest.system[1:1] = self.system
@@ -191,13 +191,13 @@ class _Beginning(NamedTuple):
 
 
 class HistoryReader:
-    """It gives what `read` gives. A beginning that it has seen before is compared, and not read."""
+    """A faster `read`, for requests that repeat the conversation. A beginning that it has seen is only compared."""
 
     def __init__(self) -> None:
         self._known: list[_Beginning] = []  # Only ever replaced whole, since requests come from many threads.
 
     def read(self, request: Request) -> Conversation:
-        known = next((one for one in self._known if request.body.startswith(one.text)), _Beginning())
+        known = next((beginning for beginning in self._known if request.body.startswith(beginning.text)), _Beginning())
         shortened = known.head + request.body[len(known.text) :]
         body = json.loads(shortened)
         if known.text and body["messages"][0]["role"] != "assistant":  # Its last exchange has grown.
@@ -206,7 +206,7 @@ class HistoryReader:
             earlier = known.complete(read(request, {"messages": body["messages"][:settled]}))
             text = request.body[: len(request.body) - len(shortened) + starts[settled]]
             longer = _Beginning(text, shortened[: starts[0]], tuple(earlier.exchanges), tuple(earlier.system[1:]))
-            self._known = [longer, *(one for one in self._known if one is not known)][:_MOST_CONVERSATIONS]
+            self._known = [longer, *(other for other in self._known if other is not known)][:_MOST_CONVERSATIONS]
         return known.complete(read(request, body))
 
 

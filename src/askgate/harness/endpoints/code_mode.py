@@ -19,13 +19,13 @@ text(result?.output ?? result?.content?.map((part) => part.text).join("\n") ?? r
 
 
 def program_for(call: RequestedCall) -> str:
-    """A script gives a free-form tool, such as `exec` itself or `apply_patch`, its text as `input`."""
+    """The JavaScript that makes the call. A free-form tool, such as `apply_patch`, has its text as `input`."""
     given = call.input["input"] if call.input.keys() == {"input"} and call.name in (EXEC, "apply_patch") else call.input
     return str(given) if call.name == EXEC else _HEAD + json.dumps({"name": call.name, "input": given}) + _TAIL
 
 
 def wait_calls(conversation: Conversation, serial: int) -> list[RequestedCall]:
-    """A user message makes `exec` return early, and the model then has to wait for the result."""
+    """The calls that wait for the result of an `exec` that a user message has made return early."""
     last, wait = conversation.exchanges[-1], conversation.tools.get("wait")
     results = {call.id: last.results.get(call.id, "") for call in last.calls if call.name != EXEC}
     return [

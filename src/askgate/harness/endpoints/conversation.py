@@ -39,7 +39,7 @@ class Exchange:
 
 
 class Conversation:
-    """Built in order by a dialect. The first exchange is the opening: the model has no part in it."""
+    """A request's messages, as exchanges. The first is the opening: the model has no part in it."""
 
     def __init__(self, model: str, stream: bool, tools: Iterable[Tool]) -> None:
         self.model = model
@@ -65,7 +65,7 @@ class Conversation:
 
     def received(self) -> list[str]:
         """Every tool result and user text, in order."""
-        return [text for each in self.exchanges for text in (*each.results.values(), *each.heard)]
+        return [text for exchange in self.exchanges for text in (*exchange.results.values(), *exchange.heard)]
 
 
 class ModelReply(NamedTuple):
@@ -107,7 +107,7 @@ def opening_of(conversation: Conversation) -> str:
 
 
 def last_user(conversation: Conversation) -> str | None:
-    return next((words[-1] for each in reversed(conversation.exchanges) if (words := user_words(each))), None)
+    return next((words[-1] for exchange in reversed(conversation.exchanges) if (words := user_words(exchange))), None)
 
 
 def last_result(conversation: Conversation) -> str | None:
@@ -144,7 +144,9 @@ def answer_to(question: str, exchanges: list[Exchange]) -> str | None:
 
 def picks_in(answer: str, question: str, exchanges: list[Exchange]) -> list[str]:
     """The labels that were joined into a multi-select's answer. A label may itself hold a comma."""
-    asked = (item for each in reversed(exchanges) for call in reversed(each.calls) for item in _questions(call.input))
+    asked = (
+        item for exchange in reversed(exchanges) for call in reversed(exchange.calls) for item in _questions(call.input)
+    )
     item = next((item for item in asked if item.get("question") == question), {})
     if not any(map(item.get, ("multiSelect", "multi_select", "multiple"))):
         return []
@@ -164,14 +166,14 @@ def _answer_in(result: str, asked: list[Json], index: int) -> str | None:
     keys = (item["question"], item.get("id"), str(index))
     given = answers_in_text(result) or {}
     return (
-        _between(result, [f'"{each.get("question")}"="' for each in asked], index, closing='"')
+        _between(result, [f'"{question.get("question")}"="' for question in asked], index, closing='"')
         or next((given[key] for key in keys if key in given), None)
-        or _between(result, [f"**{each.get('header')}**: " for each in asked], index, closing="")
+        or _between(result, [f"**{question.get('header')}**: " for question in asked], index, closing="")
     )
 
 
 def _between(result: str, markers: list[str], index: int, closing: str) -> str | None:
-    """From a sentence that lists the answers unescaped, so that only the next marker shows where one ends."""
+    """An answer from a sentence that lists them unescaped, so that only the next marker shows where one ends."""
     _, found, rest = result.partition(markers[index])
     for marker in markers:
         rest = rest.partition(marker)[0]

@@ -63,7 +63,7 @@ def _option(choice: ScriptedOption) -> Json:
 
 
 def _common(questions: list[Json], tool: Tool) -> Json:
-    """Most hosts share one shape, and differ in what they call a multi-select."""
+    """The input in the shape that most hosts share. They differ in what they call a multi-select."""
     fields = tool.schema.get("properties", {}).get("questions", {}).get("items", {}).get("properties", {})
     key = next((name for name in ("multi_select", "multiple") if name in fields), "multiSelect")
     return {"questions": [{key if k == "multiSelect" else k: v for k, v in q.items()} for q in questions]}
@@ -79,12 +79,12 @@ def _codex(questions: list[Json], tool: Tool) -> Json:
 def _codex_async(questions: list[Json], tool: Tool) -> Json:
     if any(question["multiSelect"] for question in questions):
         raise NoTurn(f"the agent's {tool.name} tool has no multi-select")
-    labels = {each["question"]: [option["label"] for option in each["options"]] for each in questions}
+    labels = {question["question"]: [option["label"] for option in question["options"]] for question in questions}
     return {"questions": [{"title": text} | ({"options": some} if some else {}) for text, some in labels.items()]}
 
 
 def _gemini(questions: list[Json], tool: Tool) -> Json:
-    return {"questions": [each | {"type": "choice" if each["options"] else "text"} for each in questions]}
+    return {"questions": [question | {"type": "choice" if question["options"] else "text"} for question in questions]}
 
 
 def _hermes(questions: list[Json], tool: Tool) -> Json:

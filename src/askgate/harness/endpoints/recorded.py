@@ -13,7 +13,7 @@ class TokenCount(Struct, frozen=True):
 
 
 class RecordedTurn(Struct, kw_only=True, omit_defaults=True):
-    """Found by its place in the conversation, since sub-agents and side calls interleave differently each time."""
+    """One turn of the model. It is found by its place, since sub-agents and side calls interleave differently."""
 
     after: str = ""  # The conversation's last tool call so far.
     opening: str = ""  # Its first user message, where it has made no call yet.

@@ -29,7 +29,7 @@ class Place(NamedTuple):
 
 
 def conversation_in(request: Request, reader: HistoryReader) -> Conversation | None:
-    """None for a request that asks for no model turn."""
+    """The request's conversation; None if it asks for no model turn."""
     if request.method != "POST" or not request.path.partition("?")[0].endswith("/v1/messages"):
         return None
     return reader.read(request)
@@ -62,7 +62,7 @@ class Recorder:
 
     @property
     def turns(self) -> list[RecordedTurn]:
-        """In the order of their requests. Failed calls are left out where the agent has tried them again.
+        """The recorded turns, in the order of their requests, without failed calls that the agent has tried again.
 
         From a stream that broke off it can instead take what had arrived, and go on after that.
         """
@@ -100,7 +100,9 @@ class Recorder:
         return response._replace(chunks=self._passing(response, index, conversation))
 
     def _follow_reports(self, conversation: Conversation, index: int) -> None:
-        """News of a finished sub-agent takes a moment, in which the agent may already ask for its next turn.
+        """Makes a sub-agent's last turn wait for the requests that came before its report.
+
+        News of a finished sub-agent takes a moment, in which the agent may already ask for its next turn.
 
         So the sub-agent's last turn must also wait for the request before the one that brought the news.
         """
@@ -153,7 +155,7 @@ class Recorder:
 
 def _was_taken(turn: RecordedTurn, later: list[RecordedTurn | None]) -> bool:
     """Whether the agent went on from this turn, and did not ask for it again."""
-    places = {(one.after, one.opening, one.steps) for one in later if one}
+    places = {(other.after, other.opening, other.steps) for other in later if other}
     if calls := [block["id"] for block in turn.content if block["type"] == "tool_use"]:
         return any((call, "", 0) in places for call in calls)
     here = turn.after, turn.opening

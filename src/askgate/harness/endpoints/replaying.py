@@ -44,7 +44,7 @@ class RecordedModel:
         self._successor: Backend | None = None
 
     def hand_over(self, successor: Backend) -> None:
-        """From now on the conversation is a new one, which `successor` answers."""
+        """Leaves every later request to `successor`, since the conversation is now a new one."""
         with self._changed:
             self._successor = successor
             self._awaited.clear()
@@ -85,7 +85,7 @@ class RecordedModel:
         )
 
     def _take(self, place: Place) -> int | None:
-        """An opening may have changed with the skill or a fetched page, so the most alike one is taken."""
+        """The turn at that place. An opening may have changed with the skill, so the most alike one is taken."""
         candidates = self._unasked.get((place.after, place.steps, place.side))
         if not candidates:
             return None
@@ -94,7 +94,7 @@ class RecordedModel:
         return index
 
     def _keep_the_recorded_order(self, index: int, turn: RecordedTurn) -> None:
-        """Instant replies would let a background sub-agent finish at another point of the main conversation."""
+        """Waits for the earlier turns. Instant replies would let a background sub-agent finish at another point."""
         self._awaited.discard(index)
         self._changed.notify_all()
         limit = max(index, turn.waits_for)
@@ -133,7 +133,7 @@ def _likeness(recorded: str, current: str) -> float:
 
 
 def replay_count(request: Request, recorded: Sequence[TokenCount]) -> Response:
-    """A request is known by its size, which paths in it can change a little. An older cassette has no counts."""
+    """The recorded count, scaled. A request is known by its size, which paths can change. Old cassettes have none."""
     size = len(request.body)
     nearest = min(recorded, key=lambda count: abs(count.request_bytes - size), default=None)
     if nearest is None:
@@ -150,7 +150,7 @@ class Renaming:
         self._plan_file: str | None = None
 
     def learn(self, recorded: str, current: str) -> None:
-        """From one tool's output, then and now."""
+        """Pairs the generated names in one tool's output, then and now."""
         if recorded == current:
             return
         self._paths.update(zip(_SAVED_OUTPUT.findall(recorded), _SAVED_OUTPUT.findall(current), strict=False))
@@ -163,7 +163,7 @@ class Renaming:
                         self._names[was] = now
 
     def learn_plan_file(self, notes: Iterable[str]) -> None:
-        """From what the host tells the model in plan mode."""
+        """Takes the plan's path from what the host tells the model in plan mode."""
         for note in notes:
             if "/.claude/plans/" in note and (found := _PLAN_FILE.search(note)):
                 self._plan_file = found[0]
@@ -180,7 +180,7 @@ class Renaming:
 
 
 def _looks_generated(word: str) -> bool:
-    """Neither an ordinary word nor an ordinary number: a changed result must not be followed."""
+    """Whether it is neither an ordinary word nor an ordinary number: a changed result must not be followed."""
     if word.isdigit():
         return bool(re.fullmatch(r"20\d{6,12}|1\d{9}|1\d{12}", word))  # A date, or a Unix time.
     return len(word) >= _SHORTEST_NAME and not (word.isalpha() and (word[1:].islower() or word.isupper()))

@@ -155,11 +155,11 @@ def _side_reply(node: Node) -> Step:
 
 
 class NoTurn(Exception):
-    """The script cannot go on from here."""
+    """A point from which the script cannot go on."""
 
 
 def refuse_misspelt(text: str) -> None:
-    """Other braces are text, so that a turn can write a template. A near miss is a mistake."""
+    """Raises `ValueError` for a near miss of a placeholder. Other braces are text, so a turn can write a template."""
     known = (*_NAMES, "answer:")
     for name in re.findall(r"\{\{\s*(\w+:?)", text):
         if name not in known and (guess := nearest(name, known, cutoff=0.8)):

@@ -93,7 +93,7 @@ class ScriptedModel:
             return dialect.error_response(NO_TURN_STATUS, str(error))
 
     def warnings(self) -> Iterator[str]:
-        """Once the run is over. The cases that a branch did not take are not missed."""
+        """Messages on the turns that were never played, except in cases that a branch did not take."""
         for steps in filter(None, list(self._still_to_play.values())):
             lines = ", ".join(dict.fromkeys(str(step.line) for step in steps))
             yield f"{self._script.source}: {count(len(steps), 'turn')} never played (line {lines})"
@@ -200,7 +200,7 @@ def is_side_call(conversation: Conversation) -> bool:
 def _is_kept(refusal: ModelReply, exchanges: list[Exchange]) -> bool:
     """Whether `exchanges` start with this reply. An agent that turns to another model drops it, and asks again."""
     call_ids = [call.id for call in refusal.calls]
-    return any(one.said == refusal.text and [call.id for call in one.calls] == call_ids for one in exchanges[:1])
+    return any(first.said == refusal.text and [call.id for call in first.calls] == call_ids for first in exchanges[:1])
 
 
 def _tool_call(
@@ -234,7 +234,7 @@ def _tokens(characters: int) -> int:
 
 
 def dialect_for(path: str) -> Dialect | None:
-    """None for a path that asks no model for a reply."""
+    """The protocol that a request speaks; None for a path that asks no model for a reply."""
     for ending, module in _MODULES.items():
         if path.partition("?")[0].endswith(ending):
             dialect: Dialect = import_module(f"askgate.harness.endpoints.{module}")

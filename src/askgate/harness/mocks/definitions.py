@@ -56,18 +56,18 @@ class Mock(Struct, frozen=True):
 
     @property
     def full_name(self) -> str:
-        """As the agent calls it."""
+        """The tool's name as the agent calls it."""
         return tool_prefix(self.server) + self.tool.name
 
 
 def load_mocks(folders: Sequence[MockFolder]) -> list[Mock]:
-    """A later folder of the same server overrides an earlier one, file by file."""
-    listed = {(one.server, tool.name): tool for one in folders for tool in _listed_tools(Path(one.source))}
+    """The folders' mocks. A later folder of the same server overrides an earlier one, file by file."""
+    listed = {(folder.server, tool.name): tool for folder in folders for tool in _listed_tools(Path(folder.source))}
     mocks = {}
-    for one in folders:
-        for name, keys, body in _tools_in(Path(one.source)):
-            tool = listed.get((one.server, name), ListedTool(name))
-            mocks[one.server, name] = Mock(one.server, tool, keys, body, Path(one.source))
+    for folder in folders:
+        for name, keys, body in _tools_in(Path(folder.source)):
+            tool = listed.get((folder.server, name), ListedTool(name))
+            mocks[folder.server, name] = Mock(folder.server, tool, keys, body, Path(folder.source))
     return list(mocks.values())
 
 

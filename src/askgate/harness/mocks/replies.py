@@ -63,7 +63,7 @@ class Responder:
         conditions = mock.keys.abort_when
         aborting = [_ABORTING + (conditions if isinstance(conditions, str) else "; or ".join(conditions))]
         parts = [_INSTRUCTIONS.format(server=mock.server), *(aborting if conditions else []), description]
-        earlier = [one for one in self._earlier if one["server"] == mock.server]
+        earlier = [made for made in self._earlier if made["server"] == mock.server]
         prompt = Prompt("\n\n".join(parts), compact_json({"earlier": earlier, "current": call}))
         text = self._model.ask(prompt, str.strip, self._account)
         if text.startswith("ABORT: ") and conditions:

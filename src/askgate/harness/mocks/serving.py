@@ -40,7 +40,7 @@ class MockServers:
 
     @contextmanager
     def serving(self, private_dir: Path) -> Iterator[Path]:
-        """Gives an MCP config with these servers and the run's own."""
+        """The path of an MCP config with these servers and the run's own, which are served inside the block."""
         servers, listeners, secret = self._own_servers(), {}, secrets.token_hex(16).encode()
         for number, name in enumerate(dict.fromkeys(mock.server for mock in self.mocks)):
             listeners[name] = socket.create_server(("127.0.0.1", 0))
@@ -61,7 +61,7 @@ class MockServers:
             raise UsageError(f"{self._own_config} is no MCP config", 'The form is {"mcpServers": {...}}.') from None
 
     async def _serve(self, listeners: dict[str, socket.socket], secret: bytes, stopped: socket.socket) -> None:
-        servers = [await serve_to_relay(self._server(name), one, secret) for name, one in listeners.items()]
+        servers = [await serve_to_relay(self._server(name), listener, secret) for name, listener in listeners.items()]
         with stopped:
             stopped.setblocking(False)
             await asyncio.get_running_loop().sock_recv(stopped, 1)
@@ -83,7 +83,7 @@ class MockServers:
         return Server(name, on_list_tools=list_tools, on_call_tool=call_tool)
 
     def _call(self, mock: Mock, arguments: Json) -> types.CallToolResult:
-        """It blocks, so that calls are answered in turn and each sees the earlier ones."""
+        """The mock's result. It blocks, so that calls are answered in turn and each sees the earlier ones."""
         try:
             reply = self._responder.reply(mock, arguments)
         except RunError as error:

@@ -10,7 +10,7 @@ from askgate.gates.types import Gate, Question, QuestionAnswer, QuestionGate
 from askgate.gates.wire import DecisionRequest, answer_to_json, gate_to_json
 from askgate.harness import events
 from askgate.harness.agents.protocol import Agent, as_plain_text
-from askgate.harness.deciders.protocol import Ask, Decision, GateDecider, NobodyToAsk, Unattended, Withdrawn
+from askgate.harness.deciders.protocol import Ask, Decision, GateDecider, NobodyToAsk, Unattended, Withdrawal
 from askgate.harness.events import Event
 from askgate.harness.runs import interrupts
 from askgate.harness.runs.context import RecentMessages
@@ -92,7 +92,7 @@ class RunLoop:
         self._asking = Ask(gate, self._run_id, self._context.text, self._pause)
         try:
             decision = self._decider.decide(self._asking)
-        except Withdrawn:
+        except Withdrawal:
             return True
         except NobodyToAsk as nobody:
             assert isinstance(gate, QuestionGate)
@@ -233,7 +233,7 @@ class RunLoop:
         if self._gone:
             raise RunError(self._gone.reason, self._gone.hint)
         if self._asking and (self._went_on or self._asking.gate.id not in self._open):
-            raise Withdrawn
+            raise Withdrawal
         if time.monotonic() >= self._deadline:
             late = f"the run passed its limit of {self._spec.timeout_ms} ms"
             hint = "Raise --timeout (`timeout_ms` in a scenario)."

@@ -141,7 +141,7 @@ def _unfinished(data: bytes) -> bool:
 
 
 def _keep_others_out(path: Path) -> None:
-    """Whoever can write to the folder can answer a gate."""
+    """Closes the folder to other users. Whoever can write to the folder can answer a gate."""
     found = path.stat()
     is_shared = found.st_mode & 0o022
     if found.st_uid != os.geteuid() or (is_shared and os.listdir(path)):

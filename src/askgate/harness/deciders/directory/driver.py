@@ -80,7 +80,7 @@ class GateFeed:
                 watch.close()
 
     def _has_valid_reply(self, seq: int, request: Json) -> bool:
-        """A gate whose answer is about to be taken is not pending any more."""
+        """Whether the gate's answer is about to be taken, so that it is not pending any more."""
         try:
             validate(
                 gate_from_json(request), parse_reply(posix.read_regular(self._files.reply(seq), MAX_REPLY_BYTES + 1))
@@ -118,7 +118,8 @@ def submit(path: str, seq: int, gate: Gate, raw_reply: Json) -> ReplyJson:
     reply = answer_to_json(gate, validate(gate, raw_reply, shorthand=True))
     for question, value in raw_reply.get("answers", {}).items():
         pairs = zip(
-            *(one if isinstance(one, list) else [one] for one in (value, reply["answers"][question])), strict=False
+            *(picks if isinstance(picks, list) else [picks] for picks in (value, reply["answers"][question])),
+            strict=False,
         )
         for warning in filter(None, (prefix_warning(typed, str(label)) for typed, label in pairs)):
             tell(f"warning: {warning}")

@@ -66,7 +66,7 @@ def _ask_questions(screen: Screen, questions: tuple[Question, ...]) -> Json:
 
 
 def _ask_question(screen: Screen, question: Question) -> list[int | Json]:
-    """Options go by index, which no look-alike label can confuse."""
+    """The person's picks. Options go by index, which no look-alike label can confuse."""
     if not question.options:
         text = type_text(
             screen, "Your answer · Enter sends", problem_with=lambda text: None if text.strip() else "Type an answer."
@@ -112,7 +112,7 @@ def _ask_dialog(screen: Screen, gate: DialogGate) -> Json:
 
 
 def _choose_about(screen: Screen, fields: Json, replies: dict[str, Json]) -> Json:
-    """Nothing is chosen to begin with, and whatever is left out can be read before choosing."""
+    """The reply that the person picks. None is chosen to begin with, and whatever is left out can be read first."""
     options = [Option(label) for label in replies]
     if _show_fields(screen, fields, _FIELD_LINES):
         chosen = choose(screen, [*options, Option("Show all of it")], start=None)

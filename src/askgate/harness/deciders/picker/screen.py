@@ -32,7 +32,7 @@ _STYLE = Style.from_dict({"title": "bold", "accent": "ansicyan bold", "aside": "
 
 
 class Screen:
-    """`check` is called often while the person thinks. What it raises ends the wait."""
+    """The person's terminal. `check` is called often while they think, and what it raises ends the wait."""
 
     def __init__(self, check: Callable[[], object]) -> None:
         self._check = check
@@ -50,17 +50,17 @@ class Screen:
         self._print([(f"class:{style}", f"{line}\n") for line in self.wrap(text)])
 
     def quote(self, text: str, style: str = "") -> None:
-        """Behind a bar, so that the agent's words cannot pass for askgate's."""
+        """Shows text behind a bar, so that the agent's words cannot pass for askgate's."""
         self._print(
             [part for line in self.wrap(text, 2) for part in (("class:accent", "│ "), (f"class:{style}", f"{line}\n"))]
         )
 
     def link(self, url: str) -> None:
-        """Unbroken, so that it can be copied."""
+        """Shows a link unbroken, so that it can be copied."""
         self._print([("underline", one_line(url, limit=sys.maxsize)), ("", "\n")])
 
     def drop_early_keys(self) -> None:
-        """Keys pressed before a question is on the screen are no answer to it."""
+        """Forgets the keys that were pressed before the question was on the screen: they are no answer to it."""
         with self._input.raw_mode():
             keys = get_typeahead(self._input)
             while True:
@@ -116,7 +116,7 @@ class Screen:
 
 @contextmanager
 def open_screen(check: Callable[[], object]) -> Iterator[Screen]:
-    """Progress lines would tear the menu and push the question away, so they wait until the block ends."""
+    """The screen for one gate. Progress lines would tear the menu, so they wait until the block ends."""
     screen, held = Screen(check), io.StringIO()
     try:
         with redirect_stderr(held):

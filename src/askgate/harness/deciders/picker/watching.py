@@ -16,12 +16,12 @@ from askgate.support.text import tell
 _POLL_S = 0.1
 
 
-class _Closed(Exception):
-    """The gate no longer waits; the message says why."""
+class _ClosedGate(Exception):
+    """The news that a gate no longer waits. The message says why."""
 
 
 def watch(directories: Sequence[str], check: Callable[[], object]) -> bool:
-    """Until every run has ended; False if one died. `check` is called often, and may raise to stop."""
+    """Offers gates until every run has ended; False if one died. `check` is called often, and may raise to stop."""
     feeds = {directory: GateFeed(directory) for directory in directories}
     none_died = True
     while feeds:
@@ -45,19 +45,19 @@ def _offer(directory: str, request: Json, check: Callable[[], object]) -> None:
     try:
         while not _answer(directory, request["seq"], str(request.get("context", "")), check):
             pass
-    except _Closed as reason:
+    except _ClosedGate as reason:
         tell(f"Nothing was sent from here: {reason}.")
 
 
 def _answer(directory: str, seq: int, context: str, check: Callable[[], object]) -> bool:
-    """False if the gate must be asked again."""
+    """Asks the person and submits the reply. False if the gate must be asked again."""
 
     def still_open() -> Gate:
         check()
         try:
             return open_gate(directory, seq)
         except UsageError as error:
-            raise _Closed(error.message) from None
+            raise _ClosedGate(error.message) from None
 
     gate = still_open()
     with open_screen(still_open) as screen:

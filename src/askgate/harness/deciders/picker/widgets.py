@@ -61,7 +61,7 @@ class _Footer:
 
 
 class _Menu:
-    """`ticked` is None where only one option can be chosen."""
+    """A list of options with a cursor. `ticked` is None where only one can be chosen."""
 
     def __init__(
         self, screen: Screen, options: Sequence[Option], cursor: int | None, ticked: set[int] | None, fewest: int = 1
