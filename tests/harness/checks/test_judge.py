@@ -103,6 +103,40 @@ def test_the_judge_reads_the_conversation_and_the_files_and_a_cassette_keeps_its
     assert "no model has judged" in askgate("replay", cassette, "--rerun", "--allow-unsandboxed", code=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [
+        ("This does not pass", "not checked"),
+        ('{"pass": false}', "not checked"),
+        ('{"verdicts": [{"met": "false"}]}', "not checked"),
+        ('{"verdicts": [{"reason": "There is no total.", "met": false}]}', "failed"),
+        ('{"verdicts": [{"reason": "The total is 5.", "met": true}]}', "passed"),
+    ],
+)
+def test_a_vote_counts_only_if_it_fits_the_schema(tmp_path, reply, outcome):
+    evidence, checks = (
+        saying("It is a PDF."),
+        assertions_from_data([{"grader_llm": {"criteria": "Has a total"}}], "test"),
+    )
+    with judge_saying(reply, tmp_path) as model:
+        judge = model_for("judge", url=model.url)
+        found = check_assertions(checks, evidence, LogSummary(evidence.events).result(None), judge=judge)
+    assert found.assertions[0].outcome == outcome
+    assert model.requests[0]["response_format"]["json_schema"]["schema"]["required"] == ["verdicts"]
+
+
+def test_the_judges_flags_are_options_of_any_run_and_no_cassette_holds_them(askgate, tmp_path):
+    scenario = write_scenario(tmp_path, checks=[{"semantic_matches": {"rubric": CLAIMS, "min_pass": 1}}])
+    cassette = tmp_path / "cassettes/one.cassette.json"
+    with judge_saying({"error": 401}, tmp_path) as model:
+        askgate("record", scenario, "--judge-url", model.url, "--judge-model=first-judge", code=1)
+    assert [request["model"] for request in model.requests] == ["first-judge"]
+    assert model.url not in cassette.read_text() and "first-judge" not in cassette.read_text()
+    with judge_saying(ONE_OF_TWO, tmp_path) as model:
+        askgate("replay", cassette, "--strict", "--judge", "--judge-url", model.url)
+    assert "is no URL" in askgate("run", scenario, "--judge-url=localhost", code=2).stderr
+
+
 def test_the_verdicts_in_a_cassette_of_version_1_hold_for_a_rubric_without_files():
     key = "-".join(sha256(part.encode()).hexdigest()[:12] for part in (json_line([CLAIMS, None]), "It is a PDF."))
     evidence = saying("It is a PDF.", judgements={key: json.loads(ONE_OF_TWO)["verdicts"]})

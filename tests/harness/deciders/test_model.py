@@ -65,6 +65,18 @@ def test_a_model_that_always_errors_fails_the_run(askgate):
     assert (done.result["decisions"], model.calls) == ([], 1)
 
 
+@pytest.mark.agent
+def test_a_prose_question_is_answered_by_position_and_null_ends_the_run(askgate):
+    side_calls = {
+        "Shall I proceed?": call("StructuredOutput", answers={"1": None}),
+        "title": reply(answers={"1": "Q3"}),
+    }
+    turns = [{"say": "What is the title?"}, {"say": "Shall I proceed?"}]
+    done, model = finished_run(askgate, turns, *LLM, side_calls=side_calls)
+    assert (len(done.result["decisions"]), model.calls) == (2, 2)
+    assert done.result["decisions"][0]["detail"] == {"What is the title?": "Q3"}
+
+
 @pytest.fixture
 def decide(askgate, tmp_path):
     def run(side_calls, code):
@@ -80,6 +92,13 @@ def test_an_invalid_reply_is_explained_and_tried_again(decide):
         {"the nearest is 'PDF'": reply(answers={"Which?": "PDF"}), "Which?": reply(answers={"Which?": "PFD"})}, 0
     )
     assert (done.result["detail"], done.result["by"], calls) == ({"Which?": "PDF"}, "llm", 2)
+
+
+def test_the_model_answers_by_position_among_the_offered_labels(askgate, tmp_path):
+    with scripted_model({"side_calls": {"Which?": reply(answers={"1": "PDF"})}}, tmp_path) as model:
+        done = askgate("decide", "--decider-url", model.url, "--question", "Which?", "--output-format", "json")
+    assert done.result["detail"] == {"Which?": "PDF"}
+    assert '"enum": ["Markdown", "PDF", "HTML"]' in json.dumps(model.requests[0]["response_format"])
 
 
 @pytest.mark.slow
