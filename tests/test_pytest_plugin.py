@@ -18,6 +18,12 @@ def test_scripted(askgate):
     decider = lambda request: {"answers": {"Which format?": "PDF"}}
     assert askgate.run_skill("report", "Go", decider=decider, model_script="model-script.yaml").passed
 
+def test_scripted_eval(askgate):
+    assert askgate.evaluate("real.scenario.yaml", model_script="model-script.yaml", answers={"format": "PDF"})
+
+def test_real_eval(askgate):
+    assert askgate.evaluate("real.scenario.yaml", runs=1)
+
 def test_real(askgate):
     assert askgate.run_skill("report", "Go").passed
 """
@@ -75,10 +81,10 @@ def test_tokens_are_spent_only_when_asked_for(run_pytest, tmp_path):
     write_scenario(tmp_path, "judged", checks=[{"semantic_matches": {"rubric": "It is done"}}])
     script = {"turns": [DONE], "side_calls": {"rubric": '{"verdicts": [{"met": true}]}'}}
     with scripted_model(script, tmp_path) as provider:
-        assert "1 passed, 4 skipped" in run_pytest(env=login(provider))
+        assert "2 passed, 5 skipped" in run_pytest(env=login(provider))
         assert provider.requests == []
-        assert "\n5 passed" in run_pytest("--askgate-live", env=login(provider))
-        assert provider.calls == 2
+        assert "\n7 passed" in run_pytest("--askgate-live", env=login(provider))
+        assert provider.calls == 3
 
 
 def test_a_model_that_plays_the_user_or_a_mock_spends_tokens_too(run_pytest, tmp_path):

@@ -8,6 +8,7 @@ import pytest
 from askgate.harness.endpoints.server import json_response, serve
 from tests.kit.model import scripted_model, write_script
 from tests.kit.runs import DONE, login
+from tests.kit.scenarios import write_scenario
 from tests.kit.suites import SKILL, case_files, evaluate, write_files, write_shop
 
 
@@ -101,6 +102,15 @@ def test_an_eval_without_a_login_stops_at_once(askgate):
         done = evaluate(askgate, "shop", *flags, env=login(model) | {"ANTHROPIC_API_KEY": ""}, code=2)
     assert len(done.json["results"]) == 1
     assert "claude auth login" in done.stderr
+
+
+@pytest.mark.agent
+def test_repeated_runs_without_a_login_stop_at_once(askgate):
+    flags = (write_scenario(askgate.cwd, "real", None), "--repeat", 3, "--output-format", "json")
+    with scripted_model({"turns": [DONE]}, askgate.cwd) as model:
+        done = askgate("run", *flags, env=login(model) | {"ANTHROPIC_API_KEY": ""}, code=1)
+    assert done.json["passRates"] == [{"name": "real", "runs": 0, "passed": 0, "ok": False, "errors": 3}]
+    assert len(done.json["results"]) == 1 and "stopped before 2 more runs" in done.stderr
 
 
 @pytest.mark.agent

@@ -6,7 +6,7 @@ from msgspec.structs import asdict, replace
 from askgate.harness.events import Fault
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.verdict import AssertionResult, Findings
-from askgate.harness.suites.results import CheckResult, EvalOutcome, TrialResult
+from askgate.harness.suites.results import CheckResult, EvalOutcome, TrialResult, VariantLabel
 from tests.kit.reports import whole_log
 
 _RUN = LogSummary(whole_log([])).result(None)
@@ -40,11 +40,25 @@ def outcome_of(cases, against="git:main", **fields):
     return EvalOutcome(cases=list(cases), results=results, against=against if has_baseline else None)
 
 
+def variants_outcome(cases, **fields):
+    """`cases` has, by name, each variant's scores. The others are compared with the first."""
+    first, *others = next(iter(cases.values()))
+    results = [
+        trial(name, variant, number, score, **fields)
+        for name, variants in cases.items()
+        for variant, scores in variants.items()
+        for number, score in enumerate(scores, 1)
+    ]
+    labels = [VariantLabel(first), *(VariantLabel(name, first) for name in others)]
+    return EvalOutcome(cases=list(cases), variants=labels, results=results)
+
+
 def with_load_error(outcome, message="evals/bad/prompt.md:2: unknown key 'turns'"):
     return replace(outcome, load_errors=[message])
 
 
 def save(path, outcome, **more):
     envelope = {"results": outcome.results, "against": outcome.against, "loadErrors": outcome.load_errors}
+    envelope["summary"] = {"variants": outcome.variants}
     path.write_bytes(msgspec.json.encode(envelope | more))
     return path

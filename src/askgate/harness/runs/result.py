@@ -89,7 +89,7 @@ class RunResult(Struct, rename="camel", kw_only=True):
 
     def add(self, findings: Findings) -> None:
         self.verdict = derive_verdict(self.verdict.failures, findings)
-        self.assertions += findings.assertions
+        self.assertions = [*self.assertions, *findings.assertions]
         self.warnings += findings.warnings
         self.other_models = by_role([*self.other_models, *findings.spent])
 
