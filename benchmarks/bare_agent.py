@@ -34,7 +34,7 @@ def bare_agent(skill: Path, script: Path, prompt: str) -> None:
 
 
 def _converse(agent: subprocess.Popen, prompt: str) -> None:
-    for opening in (control.initialize(watch_tool_calls=False), control.user_message(prompt, str(uuid4()))):
+    for opening in (control.initialize(), control.user_message(prompt, str(uuid4()))):
         print(json.dumps(opening), file=agent.stdin)
     for message in map(json.loads, agent.stdout):
         if message["type"] == "control_request":

@@ -68,7 +68,7 @@ def test_the_exit_code_and_the_output_decide(tmp_path, check, outcome, evidence)
 
 def test_it_has_the_runs_variables_but_no_key_network_or_disk(tmp_path, monkeypatch):
     home = write_files(Path(os.environ["HOME"]), {".ssh/id_test": "made-up"})
-    write_files(tmp_path, {"expected": "made-up", "sibling": "open"})
+    write_files(tmp_path, {"expected": "made-up", "given/sibling": "open"})
     monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
     monkeypatch.setenv("PASSED", "yours")
     with socket.create_server(("127.0.0.1", 0)) as server:
@@ -77,13 +77,14 @@ def test_it_has_the_runs_variables_but_no_key_network_or_disk(tmp_path, monkeypa
             tmp_path,
             {"run": "echo $REGION $PASSED > made && touch $TMPDIR/a $HOME/a && cat made", "contains": "eu yours"},
             {"run": f"env; cat {home}/.ssh/id_test; grep -r made- {tmp_path}; true", "not_contains": "made-up"},
-            {"run": f"cat {tmp_path}/sibling made", "contains": "openeu"},
+            {"run": f"cat {tmp_path}/given/sibling made", "contains": "openeu"},
             {"run": f"touch {tmp_path}/escaped", "exit_code": 1},
             {"run": "touch ../escaped; git config core.fsmonitor x", "exit_code": 4},
             {"run": f'{sys.executable} -c "{connect}"', "exit_code": 1, "contains": "Connection refused"},
             setup=["git init -q"],
             env={"REGION": "eu"},
             pass_env=["PASSED"],
+            add_dirs=[str(tmp_path / "given")],
             hidden=[str(tmp_path / "expected"), str(tmp_path / "runs")],
         )
     assert [one for one in found if one.outcome != "passed"] == []

@@ -41,7 +41,7 @@ def root(request, tmp_path):
 def test_no_command_reads_a_hidden_file(root):
     turns = [{"shell": f"echo mark-own > outputs/own; grep -Rho 'mark-[0-9a-z]*' '{root}'"}]
     result, received = run_with_hidden(root, turns)
-    assert set(re.findall(r"mark-\w+", received)) == {"mark-sibling", "mark-outside", "mark-own"}
+    assert set(re.findall(r"mark-\w+", received)) == {"mark-sibling", "mark-own"}
     assert Path(result.out_dir, "work/outputs/own").exists()
     assert not any("hidden" in warning for warning in result.warnings)
 
@@ -56,12 +56,14 @@ def test_no_file_tool_reads_a_hidden_file(root):
         call("Glob", pattern="../../**/spec*"),
     ]
     _, received = run_with_hidden(root, turns, disallowed_tools=["Bash"])  # Grep and Glob take its place.
-    assert set(re.findall(r"mark-\w+", received)) == {"mark-sibling", "mark-outside", "mark-own"}
+    assert set(re.findall(r"mark-\w+", received)) == {"mark-sibling", "mark-own"}
     assert "old/spec\n" not in received
 
 
 def test_without_a_sandbox_the_run_warns(tmp_path, monkeypatch):
     monkeypatch.setenv("ASKGATE_SANDBOX", "off")
-    result, received = run_with_hidden(tmp_path, [call("Read", file_path=str(tmp_path / "runs/old/spec"))])
+    result, received = run_with_hidden(
+        tmp_path, [call("Read", file_path=str(tmp_path / "runs/old/spec"))], allow_unsandboxed=True
+    )
     assert "mark-3" not in received
     assert any("no sandbox" in warning and "hidden" in warning for warning in result.warnings)

@@ -61,10 +61,12 @@ def test_sandboxed_commands_get_no_key_no_credentials_and_no_disk(askgate, tmp_p
 def test_sandboxed_commands_get_no_providers_key(askgate, tmp_path):
     names = ("ANTHROPIC_AWS_API_KEY", "ANTHROPIC_FOUNDRY_AUTH_TOKEN", "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE")
     env = dict.fromkeys((*names, "CLAUDE_CODE_OAUTH_REFRESH_TOKEN", "AZURE_CLIENT_SECRET"), "made-up-key")
-    (tmp_path / "login.json").write_text("made-up-login")
-    env |= {"GOOGLE_APPLICATION_CREDENTIALS": str(tmp_path / "login.json"), "SHOP_TOKEN": "for-the-skill"}
-    (write_skill(tmp_path) / "probe.sh").write_text('env; cat "$GOOGLE_APPLICATION_CREDENTIALS"')
-    _, model = finished_run(askgate, [{"shell": f"sh {tmp_path}/report/probe.sh"}, DONE], env=env)
+    (write_skill(tmp_path) / "login.json").write_text("made-up-login")
+    env |= {"GOOGLE_APPLICATION_CREDENTIALS": str(tmp_path / "report/login.json"), "SHOP_TOKEN": "for-the-skill"}
+    (write_skill(tmp_path) / "probe.sh").write_text(f"env; cat {tmp_path}/report/login.json")
+    _, model = finished_run(
+        askgate, [{"shell": f"sh {tmp_path}/report/probe.sh"}, DONE], "--pass-env", "SHOP_TOKEN", env=env
+    )
     assert "for-the-skill" in model.received
     assert "made-up-" not in model.received
 

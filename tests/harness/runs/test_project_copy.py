@@ -106,7 +106,7 @@ def test_a_run_that_a_git_hook_starts_leaves_that_repository_alone(shop, monkeyp
 
 
 @pytest.mark.parametrize("ref", [None, "HEAD"])
-def test_links_lead_to_the_copy_or_to_what_they_led_to(shop, tmp_path, ref):
+def test_links_lead_to_the_copy_or_become_copies(shop, tmp_path, ref):
     outside = write_files(tmp_path / "outside", {"notes": "notes", "claude/settings.json": '{"env": {"A": "b"}}'})
     links = {"near": "cart.py", "absolute": shop / "cart.py", "around": "../shop/cart.py", "out": "../outside/notes"}
     for name, target in (links | {".claude": outside / "claude", "outputs": outside}).items():
@@ -143,7 +143,7 @@ def test_a_placed_file_replaces_the_projects_but_follows_no_link_out(shop, tmp_p
     work = workspace_of(shop, files=[PlacedFile(str(tmp_path / "new.py"), "cart.py")])
     assert (work / "cart.py").read_text() == "placed"
     with pytest.raises(UsageError, match="leads out of the workspace"):
-        workspace_of(shop, files=[PlacedFile(str(tmp_path / "new.py"), "out/a")])
+        workspace_of(shop, files=[PlacedFile(str(tmp_path / "new.py"), "out/a")], add_dirs=[str(tmp_path / "outside")])
     with pytest.raises(UsageError, match="the project already has out"):
         workspace_of(shop, folders=[Folder(str(write_files(tmp_path / "out", {"a": ""})))])
 

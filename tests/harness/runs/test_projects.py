@@ -99,7 +99,8 @@ def test_whatever_the_agent_does_the_users_repository_stays_as_it_is(askgate, tm
     ]
     done, model = finished_run(askgate, turns, "--project", side)
     assert "second\nstart" in model.received
-    assert len(done.result["refusedUnasked"]) == 4
+    assert len(done.result["refusedUnasked"]) == 3
+    assert Path(done.result["outDir"], "work/out/new.py").exists()
     assert Path(done.result["outDir"], "work/.claude/rule.local.md").exists()
     assert contents(shop, side) == before
 

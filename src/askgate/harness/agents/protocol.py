@@ -10,7 +10,7 @@ from askgate import prose
 from askgate.gates.types import Answer, Gate, Json, Question
 from askgate.harness.events import Event
 from askgate.harness.sandbox.variables import run_variables
-from askgate.harness.sandbox.view import Hidden, hidden_from
+from askgate.harness.sandbox.view import View
 from askgate.harness.spec import RunSpec
 from askgate.support.files import MIB
 
@@ -35,6 +35,7 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
     spec: RunSpec
     workspace: Path
     private_dir: Path  # Beside the workspace, for the agent's own logs, settings and throw-away HOME.
+    view: View = View()
     model_url: str | None = None  # A loopback endpoint that stands in for the provider's.
     offline: bool = False  # That endpoint needs no login: use a throw-away HOME and a dummy key.
     background_wait_s: float = 0.0  # How long an idle agent may wait for its background commands.
@@ -48,10 +49,6 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def variables(self) -> dict[str, str]:
         return run_variables(self.spec, self.workspace, self.private_dir)
-
-    @property
-    def hidden(self) -> Hidden:
-        return hidden_from(self.spec, self.workspace, self.private_dir)
 
 
 def as_plain_text(text: str) -> str:

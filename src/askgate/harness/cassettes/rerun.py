@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from askgate.errors import UsageError
 from askgate.harness import events
-from askgate.harness.agents.claude.sandbox import why_no_sandbox
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.made_files import lost_files, other_deletions, other_differences, pair_files
@@ -34,6 +33,7 @@ from askgate.harness.runs.preflight import check_spec
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.supervisor import FinishedRun, ModelEndpoint, Supervisor
 from askgate.harness.runs.verdict import AssertionResult, Failure, Findings
+from askgate.harness.sandbox.confinement import why_no_sandbox
 from askgate.harness.sandbox.variables import passed_variables
 from askgate.harness.spec import CLAUDE, RunSpec
 from askgate.support.redaction import user_patterns
@@ -57,7 +57,8 @@ def check_rerun(cassette: Cassette, path: Path, scenario: Scenario, trust: Rerun
         )
     rebuilt_log(cassette, path, scenario)
     try:
-        check_spec(_spec(cassette, scenario), allow_ungated=trust.allow_ungated)
+        spec = replace(_spec(cassette, scenario), allow_unsandboxed=trust.allow_unsandboxed)
+        check_spec(spec, allow_ungated=trust.allow_ungated)
     except UsageError as error:
         raise UsageError(f"{path}: {error.message}", error.hint) from None
 

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from askgate.errors import UsageError
-from askgate.harness.agents.claude.sandbox import sandbox_settings, why_no_sandbox
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.commands import CommandCheck, shared_runs
 from askgate.harness.checks.evidence import CommandOutcome
 from askgate.harness.runs.fingerprints import keep_files_left
 from askgate.harness.runs.folder import RunFolder
+from askgate.harness.runs.hiding import programs_for, view_of
 from askgate.harness.runs.shell import run_to_end, shell_command
-from askgate.harness.sandbox.confinement import confined
+from askgate.harness.sandbox.confinement import confined, git_programs, why_no_sandbox
+from askgate.harness.sandbox.toolchains import link_into
 from askgate.harness.sandbox.variables import run_variables
-from askgate.harness.sandbox.view import hidden_from
 from askgate.harness.spec import RunSpec
 from askgate.llm.claude_binary import clean_environment
 from askgate.support.text import one_line
@@ -49,14 +49,16 @@ def run_commands(assertions: Sequence[Assertion], folder: RunFolder, spec: RunSp
 def _run(text: str, limit_ms: int, folder: RunFolder, spec: RunSpec) -> CommandOutcome:
     with tempfile.TemporaryDirectory(prefix="askgate-", ignore_cleanup_errors=True) as name:
         temporary, command = Path(name).resolve(), [*_SAY_STARTED, *shell_command(text)]
+        view = view_of(spec, folder).showing([temporary], writable=True)
         if why_no_sandbox() is None:
-            credentials = sandbox_settings()["filesystem"]["denyRead"]
-            hidden = hidden_from(spec, folder.workspace, folder.agent_dir, also=credentials)
-            command = confined(command, folder.workspace, temporary, hidden)
+            command = confined(command, view, folder.workspace, read_only=git_programs(folder.workspace))
         environment = clean_environment(temporary / "home") | {"TMPDIR": str(temporary)}
+        link_into(temporary / "home", programs_for(spec, folder))
         environment |= run_variables(spec, folder.workspace, folder.agent_dir)
         ended = run_to_end(command, environment, folder.workspace, limit_ms / 1000)
     if ended.exit_code is not None and not ended.is_cut and _STARTED not in ended.output:
         return CommandOutcome(text, not_run=f"the sandbox did not start: {one_line(ended.output, 300)}")
     output = ended.output if ended.is_cut else ended.output.partition(_STARTED)[2]
+    if ended.exit_code and (reason := view.explain_failure(f"{output}\n{text}")):
+        output += f"\naskgate: {reason}\n"
     return CommandOutcome(text, ended.exit_code, output, ended.is_cut)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from askgate.gates.labels import fold
 from askgate.gates.types import PermissionGate
+from askgate.harness.sandbox.view import View
 
 _READING_TOOLS = {"Read": "file_path", "Glob": "path", "Grep": "path"}
 _WRITING_TOOLS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
@@ -19,10 +20,10 @@ _CONFIGURATION = r"(?i)(?:^|/)(?:\.git|\.claude/(?:skills|agents|commands))(?:/|
 class PermissionPolicy(NamedTuple):
     workspace: Path
     skills: Sequence[Path]
-    sandboxed: bool
+    shell_allowed: bool
     read_only: Sequence[Path] = ()  # Places inside the workspace.
     in_project: bool = False
-    hidden: Sequence[Path] = ()  # Places inside the skills.
+    view: View = View()
     mocked_tools: Sequence[str] = ()
 
     def allows(self, gate: PermissionGate) -> bool:
@@ -31,7 +32,7 @@ class PermissionPolicy(NamedTuple):
         if gate.tool == "Skill" or gate.tool in self.mocked_tools:
             return True
         if gate.tool == "Bash":
-            return self.sandboxed
+            return self.shell_allowed
         if gate.tool in _READING_TOOLS:
             path = gate.input.get(_READING_TOOLS[gate.tool]) or "."
             if gate.tool == "Glob" and isinstance(path, str):  # Its pattern can leave the folder too.
@@ -39,16 +40,21 @@ class PermissionPolicy(NamedTuple):
                 if ".." in pattern or "{/" in pattern or ",/" in pattern or pattern.startswith("~"):
                     return False
                 path = os.path.join(path, pattern)
-            return self._inside(path, [self.workspace, *self.skills]) and not self._touches(path, self.hidden)
+            return self._inside(path, [self.workspace, *self.skills]) and not self._is_hidden(str(path))
         if gate.tool in _WRITING_TOOLS:
             path = gate.input.get(_WRITING_TOOLS[gate.tool])
             writable = self._inside(path, [self.workspace]) and not self._touches(path, self.read_only)
             return writable and not (self.in_project and self._is_configuration(str(path)))
         return False
 
+    def _is_hidden(self, path: str) -> bool:
+        inside_skills = [place for place in self.view.withheld if self._inside(str(place), self.skills)]
+        inside_skills = [place for place in inside_skills if not self.workspace.is_relative_to(place)]
+        return self.view.hides(self.workspace / path) or self._touches(path, inside_skills)
+
     def _is_configuration(self, path: str) -> bool:
         spellings = (os.path.abspath(self.workspace / path), os.path.realpath(self.workspace / path))
-        return any(re.search(_CONFIGURATION, os.path.relpath(one, self.workspace)) for one in spellings)
+        return any(re.search(_CONFIGURATION, os.path.relpath(spelt, self.workspace)) for spelt in spellings)
 
     def _touches(self, path: object, protected: Sequence[Path]) -> bool:
         """On macOS a name in another case or Unicode form is usually the same file."""

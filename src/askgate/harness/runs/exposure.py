@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from askgate.gates.types import Json
-from askgate.harness.agents.claude.sandbox import why_no_sandbox
 from askgate.harness.agents.settings_files import SETTINGS_FILES
 from askgate.harness.agents.traits import traits_of
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.plugins import Hook, Plugin, hooks_in
+from askgate.harness.sandbox.confinement import why_no_sandbox
 from askgate.harness.spec import CLAUDE, RunSpec
 from askgate.support.json_text import json_line, read_json_object
 from askgate.support.text import one_line

@@ -71,12 +71,12 @@ def ignore(workspace: Path, private_dir: Path, paths: Iterable[str], *, folders_
 def keep_from_git(workspace: Path, private_dir: Path, paths: Collection[str]) -> list[str]:
     """Have git overlook what askgate did to these paths. Returns the files among them that it tracks."""
     ignore(workspace, private_dir, paths)
-    if tracked := tracked_among(workspace, paths):
+    if tracked := _tracked_among(workspace, paths):
         git(workspace, "update-index", "-z", "--skip-worktree", "--stdin", input="\0".join(tracked))
     return tracked
 
 
-def tracked_among(workspace: Path, paths: Collection[str]) -> list[str]:
+def _tracked_among(workspace: Path, paths: Collection[str]) -> list[str]:
     """Git's files that are these paths, or lie below them."""
     if not paths or not _is_repository(workspace):
         return []
@@ -89,3 +89,30 @@ def tracked_among(workspace: Path, paths: Collection[str]) -> list[str]:
 
 def _is_repository(workspace: Path) -> bool:
     return (workspace / ".git/HEAD").is_file() and not (workspace / ".git").is_symlink()
+
+
+def _ask(folder: Path, *arguments: str) -> list[str]:
+    """The entries that git lists for one of the user's folders. Outside a repository there are none."""
+    if not any(os.path.lexists(up / ".git") for up in (folder, *folder.parents)):
+        return []
+    try:
+        return git(folder, *arguments, GIT_CEILING_DIRECTORIES="").split("\0")[:-1]
+    except UsageError:
+        return []
+
+
+def tracked_files(folder: Path) -> frozenset[Path]:
+    return frozenset(folder / name for name in _ask(folder, "ls-files", "-z", "--recurse-submodules"))
+
+
+def ignored_files(folder: Path) -> set[Path]:
+    """The files and whole folders below `folder` that git ignores."""
+    names = _ask(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return {folder / name for name in names}
+
+
+def working_trees(folder: Path) -> list[Path]:
+    """The top folders of the repository that `folder` lies in: its main one, and its worktrees."""
+    entries = _ask(folder, "worktree", "list", "--porcelain", "-z")
+    trees = [Path(entry.removeprefix("worktree ")) for entry in entries if entry.startswith("worktree ")]
+    return [tree for tree in trees if not Path.home().is_relative_to(tree)]  # Some keep their home folder in git.

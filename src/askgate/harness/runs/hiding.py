@@ -1,4 +1,4 @@
-"""Where the facts of a simulated user are written down. The agent must not read them."""
+"""What a run hides from its agent, and what it shows."""
 
 import os
 import re
@@ -6,10 +6,65 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from askgate.harness.runs.folder import default_runs_root, own_files
+from askgate.harness.runs.copying import secrets_in
+from askgate.harness.runs.folder import RunFolder, default_runs_root, own_files
+from askgate.harness.runs.git import tracked_files, working_trees
+from askgate.harness.sandbox.relocation import originals
+from askgate.harness.sandbox.toolchains import askgates_own, needs_of, toolchains
+from askgate.harness.sandbox.variables import git_folder, run_variables
+from askgate.harness.sandbox.view import View, real, users_folders
 from askgate.harness.spec import RunSpec
+from askgate.support.redaction import is_secrets_file
 
 _FACTS_KEY = re.compile(rb'(?m)(?:^ *|[{,] *|")knows"?:')
+
+
+def view_of(spec: RunSpec, folder: RunFolder) -> View:
+    """What the agent and `command` can see: the system, the toolchains and what the test gave, and nothing else."""
+    plugins, home = [real(plugin) for plugin in spec.plugins], real(Path.home())
+    given = {*plugins, *map(real, spec.add_dirs)}
+    own = {folder.workspace, folder.agent_dir / "home", git_folder(folder.agent_dir)}
+    copied = {real(source) for source in originals(spec, folder.workspace)}
+    secrets = (file for plugin in plugins for file in secrets_in(plugin, tracked_files(plugin)))
+    on_purpose = (*copied, *secrets, *map(Path, spec.hidden), folder.path.parent, folder.path)
+    withheld = {real(path) for path in on_purpose if path.exists()} - given
+    surroundings = {plugin: _surroundings(plugin) for plugin in plugins}
+    beside = {place for place in surroundings.values() if len(place.parts) > 2}  # Not /opt or /usr themselves.
+    linked = {end for plugin, around in surroundings.items() for end in _linked_from(plugin, around)}
+    needed = {path for path in (*programs_for(spec, folder), *linked) if withheld.isdisjoint(real(path).parents)}
+    if spec.clarify:  # The agent runs `askgate clarify`.
+        needed |= askgates_own()
+    return View(
+        hidden=frozenset({*users_folders(), *beside, *withheld}),
+        readable=frozenset(given | own | needed - withheld),
+        withheld=frozenset(withheld),
+        protected=frozenset(withheld | given | (set() if spec.allow_unsandboxed else {home} - {Path("/")})),
+        writable=frozenset(own),
+    )
+
+
+def programs_for(spec: RunSpec, folder: RunFolder) -> frozenset[Path]:
+    """The toolchains on the run's PATH, and those that the workspace's virtual environments were made from."""
+    entries = run_variables(spec, folder.workspace, folder.agent_dir)["PATH"].split(os.pathsep)
+    outside = os.pathsep.join(entry for entry in entries if not Path(entry).is_relative_to(folder.workspace))
+    environments = (file.parent for depth in (1, 2) for file in folder.workspace.glob("*/" * depth + "pyvenv.cfg"))
+    interpreters = needs_of((environment / "bin/python" for environment in environments), Path.home())
+    return toolchains(outside, Path.home()) | {path for path in interpreters if folder.workspace not in path.parents}
+
+
+def _surroundings(plugin: Path) -> Path:
+    """The plugin's repository, or else the folder that it lies in."""
+    return next((tree for tree in working_trees(plugin) if plugin.is_relative_to(tree)), plugin.parent)
+
+
+def _linked_from(plugin: Path, surroundings: Path) -> Iterator[Path]:
+    """What a plugin shares with its neighbours through links."""
+    if not real(Path.home()).is_relative_to(surroundings):
+        for top, folders, files in os.walk(plugin):
+            folders[:] = [name for name in folders if name not in (".git", "node_modules")]
+            ends = (real(link) for name in (*folders, *files) if os.path.islink(link := os.path.join(top, name)))
+            inside = (end for end in ends if surroundings in end.parents and not plugin.is_relative_to(end))
+            yield from (end for end in inside if end.exists() and not is_secrets_file(end))
 
 
 def places_of_any_run(spec: RunSpec, runs_root: Path) -> list[str]:

@@ -102,6 +102,7 @@ class _Run:
                 spec=spec,
                 workspace=folder.workspace,
                 private_dir=folder.agent_dir,
+                view=self._workspace.view,
                 model_url=model_url,
                 offline=bool(endpoint and endpoint.kind != "live"),
                 background_wait_s=background_wait_s(),

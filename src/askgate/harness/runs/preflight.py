@@ -4,12 +4,14 @@ import os
 import re
 
 from askgate.errors import UsageError
+from askgate.gates.patterns import names_tool
 from askgate.harness.agents.claude.sandbox import model_key_names
 from askgate.harness.agents.factory import check_agent
 from askgate.harness.inputs import Project
 from askgate.harness.plugins import check_plugin
+from askgate.harness.sandbox.confinement import why_agents_are_unconfined, why_no_sandbox
 from askgate.harness.sandbox.variables import belongs_to_the_agent
-from askgate.harness.spec import UNGATED_MODES, RunSpec
+from askgate.harness.spec import CLAUDE, UNGATED_MODES, RunSpec
 
 
 def check_spec(spec: RunSpec, *, allow_ungated: bool = False) -> None:
@@ -44,10 +46,28 @@ def check_spec(spec: RunSpec, *, allow_ungated: bool = False) -> None:
     if spec.mcp_config:
         _check_inputs("MCP config", [spec.mcp_config])
     check_agent(spec)
+    _check_confinement(spec)
     if spec.model_script:
         from askgate.harness.endpoints.script import load_script
 
         load_script(spec.model_script)
+
+
+def _check_confinement(spec: RunSpec) -> None:
+    """Refuse to let code run unconfined, unless the user has said so."""
+    if spec.allow_unsandboxed:
+        return
+    problem = why_no_sandbox()
+    hint = "See `askgate doctor`, or add --allow-unsandboxed for what you trust."
+    if spec.setup and problem:
+        raise UsageError(f"a set-up could change your files, since there is no sandbox: {problem}", hint)
+    if spec.agent != CLAUDE and (reason := why_agents_are_unconfined()):
+        raise UsageError(f"{spec.agent} reads files without asking, and your own cannot be hidden: {reason}", hint)
+    if spec.agent_name != CLAUDE:
+        problem, hint = "only Claude Code has one", "Remove the rule, or add --allow-unsandboxed for what you trust."
+    allowed = [rule.when_tool for rule in spec.rules if rule.when_tool and rule.decide == "allow"]
+    if problem and (spec.permission_mode == "bypassPermissions" or any(names_tool(tool, "Bash") for tool in allowed)):
+        raise UsageError(f"the run allows shell commands, and there is no sandbox for them: {problem}", hint)
 
 
 def _check_project(project: Project) -> None:

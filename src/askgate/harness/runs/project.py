@@ -1,10 +1,10 @@
 """Making a workspace from the user's project, so that nothing in the copy leads back to the original."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from askgate.errors import UsageError
 from askgate.harness.inputs import Project
@@ -12,17 +12,11 @@ from askgate.harness.runs.copying import Copier
 from askgate.harness.runs.git import GitError, git
 
 _NO_PUSH = "/dev/null/askgate-does-not-push"
-# askgate and git write to these, so a link among them that leads out would carry the writes out too.
-_WRITTEN = (
-    *("outputs", "uploads", ".git", ".gitignore", ".forge", "AGENTS.md", "CLAUDE.md", "GEMINI.md", "QWEN.md"),
-    *(".agents", ".claude", ".codex", ".gemini", ".kimi-code", ".opencode", ".qwen"),
+_NEEDS_A_LOGIN = (
+    r"(?:commit|tag)\.gpgsign|credential\..+|http\.(?:.+\.)?extraheader|include(?:if\..+)?\.path"
+    r"|.+\.\w*(?:token|pass)\w*"
 )
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
-
-
-class CopiedProject(NamedTuple):
-    warnings: list[str]
-    changed_links: list[str]  # By their paths from the workspace.
 
 
 def commit_of(project: Project) -> str:
@@ -40,25 +34,23 @@ def commit_of(project: Project) -> str:
         raise UsageError(f"the project {source} has no commit {project.ref!r}", hint) from None
 
 
-def copy_project(project: Project, workspace: Path, copier: Copier) -> CopiedProject:
-    source, warnings = Path(os.path.realpath(project.source)), []
-    if project.ref:
-        warnings = list(_check_out(source, commit_of(project), _branch(source, project.ref), workspace))
-        links = [(source / path, workspace / path) for path in _committed(workspace, _LINK_MODE)]
-        copier.remove_left_out(source, workspace)
-    else:
-        copier.copy(source, workspace)
-        for original, copy in list(copier.git_entries):
+def copy_project(project: Project, workspace: Path, copier: Copier) -> list[str]:
+    """Copy the project as it is, or check out its `ref`. Returns the warnings."""
+    if not project.ref:
+        copier.copy(Path(project.source), workspace)
+        return []
+    source = Path(os.path.realpath(project.source))
+    warnings = list(_check_out(source, commit_of(project), _branch(source, project.ref), workspace))
+    copier.adopt(source, workspace, _committed(workspace, _LINK_MODE))
+    return warnings
+
+
+def detach_repositories(workspace: Path, copier: Copier) -> None:
+    """Make each repository that was copied one of its own."""
+    while copier.git_entries:
+        original, copy = copier.git_entries.pop(0)
+        if os.path.lexists(copy):
             _detach_repository(original, copy, workspace, copier)
-        links = copier.links
-    changed = []
-    for original, copy in links:  # The list grows where a link gives way to a folder.
-        if copy.is_symlink():
-            written = os.readlink(copy)
-            _redirect(original, copy, source, workspace, copier)
-            if not copy.is_symlink() or os.readlink(copy) != written:
-                changed.append(str(copy.relative_to(workspace)))
-    return CopiedProject(warnings, changed)
 
 
 def _branch(source: Path, ref: str) -> str:
@@ -103,6 +95,7 @@ def _detach_repository(original: Path, copy: Path, workspace: Path, copier: Copi
     if config.is_symlink():
         config.unlink()
         copier.copy(_git_dir(original) / "config", config)
+    _copy_borrowed_objects(_shared_dir(_git_dir(original)) / "objects", git_dir / "objects", copier)
     shutil.rmtree(git_dir / "worktrees", ignore_errors=True)  # They name the user's other working folders.
     _isolate_config(config, workspace.parent, is_own_folder=git_dir == copy)
 
@@ -112,9 +105,23 @@ def _git_dir(dot_git: Path) -> Path:
     return Path(os.path.realpath(dot_git.parent / pointer))
 
 
+def _shared_dir(own: Path) -> Path:
+    """Where the repository lies. A worktree has only a few files of its own."""
+    return own / os.fsdecode((own / "commondir").read_bytes()).strip() if (own / "commondir").is_file() else own
+
+
+def _copy_borrowed_objects(objects: Path, target: Path, copier: Copier) -> None:
+    """A clone that was made with `--shared` or `--reference` reads another repository's objects."""
+    if (alternates := objects / "info/alternates").is_file():
+        for lender in (objects / line for line in os.fsdecode(alternates.read_bytes()).splitlines()):
+            if (lender / "pack").is_dir():
+                copier.copy(lender, target)
+                _copy_borrowed_objects(lender, target, copier)
+        (target / "info/alternates").unlink(missing_ok=True)
+
+
 def _copy_repository(own: Path, target: Path, copier: Copier) -> None:
-    """A worktree has a few files of its own, and shares the rest with the main one."""
-    shared = own / os.fsdecode((own / "commondir").read_bytes()).strip() if (own / "commondir").is_file() else own
+    shared = _shared_dir(own)
     names = ("objects", "refs", "packed-refs", "reftable", "config", "hooks", "info", "shallow", "lfs")
     for name in names:
         if (shared / name).exists():
@@ -135,22 +142,8 @@ def _isolate_config(config: Path, neutral_folder: Path, *, is_own_folder: bool) 
         if "core.worktree" in names:
             edit("--unset-all", "core.worktree")
     for name in names:
-        if name in ("commit.gpgsign", "tag.gpgsign"):  # The run has no key to sign with.
+        if re.fullmatch(_NEEDS_A_LOGIN, name):
             edit("--unset-all", name)
         elif name.startswith("remote.") and name.endswith(".url"):
             edit("--replace-all", f"{name.removesuffix('url')}pushurl", _NO_PUSH)
-
-
-def _redirect(original: Path, link: Path, source: Path, workspace: Path, copier: Copier) -> None:
-    """A link into the project leads into its copy. One that leads out still leads to the same file."""
-    written = os.readlink(link)
-    if not os.path.isabs(written) and Path(os.path.realpath(link)).is_relative_to(workspace):
-        return
-    end = Path(os.path.realpath(original.parent / written))
-    link.unlink()
-    if end.is_relative_to(source):
-        link.symlink_to(os.path.relpath(workspace / end.relative_to(source), link.parent))
-    elif link.relative_to(workspace).parts[0] not in _WRITTEN:
-        link.symlink_to(written if os.path.isabs(written) else end)
-    elif end.exists() and not any(path.is_relative_to(end) for path in (source, original, workspace)):
-        copier.copy(end, link)
+    config.write_bytes(re.sub(rb"(https?://)[^/\s]+@", rb"\1", config.read_bytes()))  # A token in an address.

@@ -11,16 +11,20 @@ from askgate.harness.agents.claude.sandbox import mount_points
 from askgate.harness.agents.settings_files import SETTINGS_FILES
 from askgate.harness.deciders.policy import PermissionPolicy
 from askgate.harness.runs.copying import Copier
-from askgate.harness.runs.fingerprints import Digests, add_inputs, record_inputs, scan
+from askgate.harness.runs.fingerprints import add_inputs, record_inputs, scan
 from askgate.harness.runs.folder import RunFolder
-from askgate.harness.runs.git import configure_git, ignore, keep_from_git, tracked_among
-from askgate.harness.runs.project import copy_project
+from askgate.harness.runs.git import configure_git, ignore, keep_from_git
+from askgate.harness.runs.hiding import programs_for, view_of
+from askgate.harness.runs.project import copy_project, detach_repositories
 from askgate.harness.runs.project_settings import ProjectSettings
 from askgate.harness.runs.setup import run_setup
-from askgate.harness.sandbox.view import hidden_from
+from askgate.harness.sandbox.confinement import why_no_sandbox
+from askgate.harness.sandbox.toolchains import link_into
+from askgate.harness.sandbox.view import View
 from askgate.harness.spec import CLAUDE, RunSpec
 
 _HOOK_APPROVAL = r'"(?:permissionDecision|behavior|decision)"\s*:\s*"(?:allow|approve)"'
+_NOT_FOUND = r"No such file|not found|not permitted|Permission denied"
 # The agent reads these, so to write them is to change what it may do.
 _SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 
@@ -28,17 +32,18 @@ _SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 class Workspace:
     def __init__(self, folder: RunFolder, spec: RunSpec) -> None:
         self.warnings: list[str] = []
+        self.view = View()
         self._folder, self._spec, self._path = folder, spec, folder.workspace
         self._settings = ProjectSettings(folder, spec)
-        self._is_sandboxed = False
+        self._commands: dict[str, str] = {}  # By the id of their call.
         self._placed_at_start: list[str] = []  # What askgate writes as it starts the agent.
 
     def prepare(self) -> None:
         """Copy the inputs, run the set-up, and record the files that the agent starts with."""
         folder, spec = self._folder, self._spec
-        digests = self._fill()
+        self._fill()
         run_setup(spec, folder)
-        ours = []
+        digests, ours = scan(self._path, {}), []
         if spec.has_project:
             self._settings.set_aside()
             self.warnings += self._settings.warnings
@@ -46,7 +51,7 @@ class Workspace:
         if spec.clarify:
             from askgate.harness.runs.sensor_link import install_sensor
 
-            before = scan(self._path, digests)
+            before = digests
             install_sensor(self._path, spec)
             digests = scan(self._path, before)
             ours += [path for path, digest in digests.items() if digest != before.get(path)]
@@ -58,28 +63,33 @@ class Workspace:
             ignore(self._path, folder.agent_dir, mount_points(self._path), folders_too=False)
         keep_from_git(self._path, folder.agent_dir, ours + placed)
         record_inputs(folder, digests, self._settings.replaced, self._settings.original_digests())
+        self.view = view_of(spec, folder)
+        link_into(folder.agent_dir / "home", programs_for(spec, folder))
 
     def policy(self, *, sandboxed: bool) -> PermissionPolicy:
         spec = self._spec
         names = [Path(folder.source).name for folder in spec.folders if folder.read_only]
         if spec.clarify or spec.has_project:
             names += [*_SETTINGS, *SETTINGS_FILES.get(spec.agent_name, ())]
-        hidden = hidden_from(spec, self._path, self._folder.agent_dir)
         return PermissionPolicy(
             self._path,
             list(map(Path, spec.plugins + spec.add_dirs)),
-            sandboxed,
+            shell_allowed=sandboxed or spec.allow_unsandboxed,
             read_only=[self._path / name for name in names],
             in_project=spec.has_project,
-            hidden=[path for path in hidden.paths if path not in hidden.partly_hidden],
+            view=self.view,
         )
 
     def take(self, event: events.Event) -> None:
         match event:
-            case events.SessionStarted() if self._spec.hidden and not self._is_sandboxed:
+            case events.ToolCalled(name="Bash"):
+                self._commands[event.id] = str(event.input.get("command"))
+            case events.ToolReturned() if (command := self._commands.pop(event.id, None)) is not None:
+                failed = event.is_error or re.search(_NOT_FOUND, event.text)
+                if failed and (reason := self.view.explain_failure(f"{event.text}\n{command}")):
+                    self.warnings.append(reason)
+            case events.SessionStarted() if self._spec.hidden and self._spec.allow_unsandboxed and why_no_sandbox():
                 self.warnings.append("there is no sandbox, so a command can read what is hidden from the agent")
-            case events.RunStarted():
-                self._is_sandboxed = event.sandboxed
             case events.UserSaid():
                 self._settings.note_start()
                 if self._placed_at_start:
@@ -93,30 +103,39 @@ class Workspace:
         warnings, self.warnings = [*self.warnings, *self._settings.put_back()], []
         return list(dict.fromkeys(warnings))
 
-    def _fill(self) -> Digests:
+    def _fill(self) -> None:
         folder, spec, workspace = self._folder, self._spec, self._path
-        # An input can hold the folder of runs, or be it.
-        copier = Copier(workspace, [folder.path.parent, folder.path, *map(Path, spec.hidden)])
+        left_out = [folder.path.parent, folder.path, *map(Path, spec.hidden)]  # An input can hold the folder of runs.
+        copier = Copier(workspace, left_out, map(Path, spec.add_dirs))
         workspace.mkdir()
-        warnings, changed_links = copy_project(spec.project, workspace, copier) if spec.project else ([], [])
-        self.warnings += warnings
-        omitted = [str(path.relative_to(workspace)) for path in copier.omitted]
         configure_git(folder.agent_dir)
-        keep_from_git(workspace, folder.agent_dir, tracked_among(workspace, changed_links))
-        ours = ["outputs", "uploads"] if spec.uploads else ["outputs"]
-        ignore(workspace, folder.agent_dir, (name for name in ours if not os.path.lexists(workspace / name)))
-        if committed := keep_from_git(workspace, folder.agent_dir, omitted):
-            self.warnings.append(f"{committed[0]} is hidden from the agent, but the project's git history holds it")
+        if spec.project:
+            self.warnings += copy_project(spec.project, workspace, copier)
+            detach_repositories(workspace, copier)
+        self._keep_from_git(copier)
         if not (outputs := workspace / "outputs").is_dir():
             self._unused(outputs).mkdir()
         for upload in map(Path, spec.uploads):
             copier.copy(upload, self._unused(workspace / "uploads" / upload.name))
         for file in spec.files:
             copier.copy(Path(file.source), self._inside(workspace / file.to))
-        for source in (Path(one.source) for one in spec.folders):
+        for source in (Path(copied.source) for copied in spec.folders):
             target = workspace / source.name
             copier.copy(source, self._unused(target) if spec.project else target)
-        return copier.digests
+        detach_repositories(workspace, copier)
+        self.warnings += copier.finish()
+
+    def _keep_from_git(self, copier: Copier) -> None:
+        """Have git overlook how the copy differs from the project, and the folders that the run adds."""
+        workspace, private_dir = self._path, self._folder.agent_dir
+        changed, omitted = (
+            [str(path.relative_to(workspace)) for path in paths] for paths in (copier.changed_links, copier.omitted)
+        )
+        keep_from_git(workspace, private_dir, changed)
+        ours = ["outputs", "uploads"] if self._spec.uploads else ["outputs"]
+        ignore(workspace, private_dir, (name for name in ours if not os.path.lexists(workspace / name)))
+        if committed := keep_from_git(workspace, private_dir, omitted):
+            self.warnings.append(f"{committed[0]} is hidden from the agent, but the project's git history holds it")
 
     def _inside(self, path: Path) -> Path:
         if not Path(os.path.realpath(path)).is_relative_to(self._path):

@@ -1,51 +1,88 @@
-"""Confining a command with the tools of the agent's own sandbox: bubblewrap on Linux, Seatbelt on macOS."""
+"""Confining a process with the tools of the agent's own sandbox: bubblewrap on Linux, Seatbelt on macOS."""
 
 import json
 import os
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
-from askgate.harness.sandbox.view import Hidden
+from askgate.harness.sandbox.view import View, real
 
 # Git would later run what these name, outside any sandbox.
 _READ_ONLY = (".git/config", ".git/hooks")
 _BUBBLEWRAP = (
     *("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session"),
     *("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"),
-    # Services such as Docker have their sockets here, and a read-only disk does not stop a connection.
-    *("--tmpfs", "/run", "--ro-bind-try", "/run/current-system", "/run/current-system"),
 )
 
 
-def confined(command: Sequence[str], workspace: Path, temporary: Path, hidden: Hidden) -> list[str]:
-    """It has no network, and can write only to the workspace and the temporary folder."""
-    read_only = [path for name in _READ_ONLY if os.path.exists(path := workspace / name) and path.resolve() == path]
+def why_no_sandbox() -> str | None:
+    """What keeps the sandbox from working, or None if it works."""
+    if os.environ.get("ASKGATE_SANDBOX") == "off":
+        return "ASKGATE_SANDBOX is off"
     if sys.platform == "darwin":
-        return ["/usr/bin/sandbox-exec", "-p", "\n".join(_profile([workspace, temporary], read_only, hidden)), *command]
+        return None if shutil.which("sandbox-exec") else "sandbox-exec is missing"
+    if missing := [name for name in ("bwrap", "socat") if not shutil.which(name)]:
+        return f"{' and '.join(missing)} not found"
+    return _try_bubblewrap()
+
+
+def why_agents_are_unconfined() -> str | None:
+    """What keeps askgate from confining a whole agent, or None if it can."""
+    return "macOS cannot put one sandbox inside another" if sys.platform == "darwin" else why_no_sandbox()
+
+
+@cache
+def _try_bubblewrap() -> str | None:
+    """Why bubblewrap cannot start. Containers and some distributions forbid the namespaces that it needs."""
+    command = ["bwrap", "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "true"]
+    tried = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+    return None if tried.returncode == 0 else f"bubblewrap cannot start: {tried.stderr.strip()}"
+
+
+def git_programs(workspace: Path) -> list[Path]:
+    """The paths by which the workspace's repository names programs."""
+    return [path for name in _READ_ONLY if os.path.exists(path := workspace / name) and real(path) == path]
+
+
+def confined(
+    command: Sequence[str], view: View, folder: Path, *, read_only: Sequence[Path] = (), network: bool = False
+) -> list[str]:
+    """The command line that runs `command` in `folder`, where it can change only what the view has as writable."""
+    if network:  # The resolver's file often lies in /run.
+        view = view.showing([real("/etc/resolv.conf")])
+    if sys.platform == "darwin":
+        return ["/usr/bin/sandbox-exec", "-p", "\n".join(_profile(view, read_only, network)), *command]
     program = shutil.which("bwrap") or "bwrap"  # From our own PATH: the run's may start in the workspace.
-    mounts = _mounts([workspace, temporary], read_only, hidden)
-    return [program, *_BUBBLEWRAP, *mounts, "--chdir", str(workspace), *command]
+    shared = ["--share-net"] if network else []
+    return [program, *_BUBBLEWRAP, *shared, *_mounts(view, read_only), "--chdir", str(folder), *command]
 
 
-def _mounts(writable: list[Path], read_only: list[Path], hidden: Hidden) -> Iterator[str]:
-    """Outer paths come first, since a later mount covers an earlier one."""
-    mounts = {path: ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull) for path in hidden.paths}
-    mounts |= {path: ("--ro-bind-try", str(path)) for path in (*hidden.readable, *read_only)}
-    mounts |= {path: ("--bind", str(path)) for path in writable}
+def _mounts(view: View, read_only: Sequence[Path]) -> Iterator[str]:
+    """Bubblewrap's arguments. Outer paths come first, since a later mount covers an earlier one."""
+    hidden, readable = view.boundaries()
+    mounts = {path: ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull) for path in hidden}
+    mounts |= {path: ("--ro-bind-try", str(path)) for path in (*readable, *read_only)}
+    mounts |= {path: ("--bind-try", str(path)) for path in view.writable}
     for path in sorted(mounts):
         yield from (*mounts[path], str(path))
+    for path in hidden:
+        if mounts[path] == ("--tmpfs",) and path not in view.scratch:
+            yield from ("--remount-ro", str(path))
 
 
-def _profile(writable: list[Path], read_only: list[Path], hidden: Hidden) -> Iterator[str]:
-    """The last rule that matches decides."""
+def _profile(view: View, read_only: Sequence[Path], network: bool) -> Iterator[str]:
+    """Seatbelt's rules. The last that matches decides."""
 
-    def rule(verdict: str, path: Path) -> str:
-        return f"({verdict} (subpath {json.dumps(str(path), ensure_ascii=False)}))"
+    def rule(action: str, path: Path) -> str:
+        return f"({action} (subpath {json.dumps(str(path), ensure_ascii=False)}))"
 
-    yield from ("(version 1)", "(allow default)", "(deny network*)", "(deny file-write*)")
-    yield from (rule("allow file-write*", path) for path in (Path("/dev"), *writable))
+    yield from ("(version 1)", "(allow default)", "(deny file-write*)", *([] if network else ["(deny network*)"]))
+    yield from (rule("allow file-write*", path) for path in (Path("/dev"), *view.writable))
     yield from (rule("deny file-write*", path) for path in read_only)
-    for path in sorted((*hidden.paths, *hidden.readable)):
-        yield rule("deny file-read-data" if path in hidden.paths else "allow file-read-data", path)
+    hidden, readable = view.boundaries()
+    for path in sorted((*hidden, *readable)):
+        yield rule("deny file-read-data" if path in hidden else "allow file-read-data", path)

@@ -5,8 +5,13 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from askgate.harness.sandbox.relocation import Relocation, originals
+from askgate.harness.sandbox.toolchains import editable_sources, toolchains
+from askgate.harness.sandbox.view import real
 from askgate.harness.spec import RunSpec
 
+_NAMES_A_FOLDER = r"\w*(?:HOME|ROOT|PREFIX|PATH|_DIR|_ENV|CACHE)"
+_NAMES_A_VERSION = r"(?:\w+ENV|ASDF_\w+|MISE_\w+)_VERSION|RUSTUP_TOOLCHAIN|JAVA_HOME"
 # They choose the model's endpoint, its login or the agent's own settings.
 _AGENTS_PREFIXES = ("ANTHROPIC_", "CLAUDE_")
 _AGENTS_NAMES = ("HOME", "CLAUDECODE", "CODEX_CONFIG", "CODEX_HOME", "OPENCODE_CONFIG_CONTENT")
@@ -31,12 +36,41 @@ def git_folder(private_dir: Path) -> Path:
 
 
 def run_variables(spec: RunSpec, workspace: Path, private_dir: Path) -> dict[str, str]:
+    """The run's own variables, and those of the user's that lead to a toolchain."""
+    moved = Relocation(originals(spec, workspace)).in_text
+    inherited = {name: moved(value) for name, value in _toolchain_variables(spec).items()}
+    own = {name: moved(value) for name, value in spec.env.items()} | passed_variables(spec)
+    if "PATH" in spec.env:  # No scenario could otherwise add to it and still run on another machine.
+        own["PATH"] = re.sub(r"\$PATH\b|\$\{PATH\}", lambda _: inherited["PATH"], own["PATH"])
     # A run's folder may lie inside a repository, which git must not find.
     place = {"PWD": str(workspace), "GIT_CEILING_DIRECTORIES": str(workspace.parent)}
-    own = spec.env | passed_variables(spec)
-    if "PATH" in spec.env:  # No scenario could otherwise add to it and still run on another machine.
-        own["PATH"] = re.sub(r"\$PATH\b|\$\{PATH\}", lambda _: os.environ.get("PATH", os.defpath), own["PATH"])
-    return {"GIT_CONFIG_GLOBAL": str(git_folder(private_dir) / "config")} | own | place
+    return inherited | {"GIT_CONFIG_GLOBAL": str(git_folder(private_dir) / "config")} | own | place
+
+
+def _toolchain_variables(spec: RunSpec) -> dict[str, str]:
+    """PATH, and the variables that choose a toolchain's version or name its folders."""
+    path = os.environ.get("PATH", os.defpath)
+    parts, inputs = toolchains(path, Path.home()), [real(source) for source in originals(spec, Path())]
+    folders = parts | {part.parent for part in parts} - {Path.home()}
+
+    def is_in_input(place: Path) -> bool:
+        return any(real(place).is_relative_to(source) for source in inputs)
+
+    def is_for_a_toolchain(name: str, value: str) -> bool:
+        if belongs_to_the_agent(name) or name.startswith(("XDG_", "GIT_", "ASKGATE_")):
+            return False
+        if re.fullmatch(_NAMES_A_FOLDER, name):
+            places = [Path(entry) for entry in value.split(os.pathsep) if os.path.isabs(entry)]
+            return any(place in folders or is_in_input(place) for place in places)
+        return bool(re.fullmatch(_NAMES_A_VERSION, name))
+
+    found = {name: value for name, value in os.environ.items() if is_for_a_toolchain(name, value)} | {"PATH": path}
+    # An environment that lies elsewhere can have the project as an editable install. This outranks that.
+    prefixes = [Path(entry).parent for entry in path.split(os.pathsep) if inputs and os.path.isabs(entry)]
+    sources = [source for prefix in prefixes if not is_in_input(prefix) for source in editable_sources(prefix)]
+    if imported := [str(source) for source in sources if is_in_input(source)]:
+        found["PYTHONPATH"] = os.pathsep.join(filter(None, [found.get("PYTHONPATH"), *imported]))
+    return found
 
 
 def outside_any_repository(environment: Mapping[str, str]) -> dict[str, str]:

@@ -1,58 +1,95 @@
-"""The files and folders that a run keeps from its agent."""
+"""What of the disk a run's agent and its commands can see."""
 
 import os
+import re
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from askgate.gates.types import Json
-from askgate.harness.sandbox.variables import git_folder
-from askgate.harness.spec import RunSpec
 
-_SEARCHING_TOOLS = ("Grep", "Glob")
+# The folders below `/` that hold the system and its programs. All others are taken for somebody's files.
+_SYSTEM = r"s?bin|lib\w*|usr|etc|opt|var|nix|gnu|snap|dev|proc|sys|System|Library|Applications|private"
+_READING_TOOLS = ("Read", "Grep", "Glob")
+_WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _PATH_ARGUMENTS = ("file_path", "notebook_path", "path")
+_PATH_IN_TEXT = r"""(?<=')[~/][^'\n]+(?=')|(?<=")[~/][^"\n]+(?=")|(?<![\w./])(?:~|\$HOME)?/[^\s'"`:;,()<>|]+"""
 
 
-class Hidden(NamedTuple):
-    """All paths are real ones, without links."""
+def real(path: str | Path) -> Path:
+    return Path(os.path.realpath(path))
 
-    paths: tuple[Path, ...] = ()
-    readable: tuple[Path, ...] = ()  # Folders inside hidden ones that the agent needs, such as its workspace.
 
-    @property
-    def partly_hidden(self) -> list[Path]:
-        """The hidden folders that hold a readable one."""
-        above = {up for folder in self.readable for up in folder.parents}
-        return [path for path in self.paths if path in above]
+def users_folders() -> list[Path]:
+    """The home folder, the shared temporary ones, and each folder below `/` that is not the system's."""
+    tops = [top for top in Path("/").iterdir() if not re.fullmatch(_SYSTEM, top.name) and os.path.isdir(top)]
+    others = (Path.home(), Path("/tmp"), Path("/var/tmp"), Path(tempfile.gettempdir()))
+    return sorted({real(path) for path in (*tops, *others) if os.path.isdir(path)} - {Path("/")})
 
-    def covers(self, path: Path) -> bool:
-        """Whether the path is hidden. Its nearest parent in `paths` or `readable` decides."""
-        real = Path(os.path.realpath(path))
-        listed = (one for one in (real, *real.parents) if one in self.paths or one in self.readable)
-        return next(listed, None) in self.paths
 
-    def reached_by(self, tool: str, tool_input: Json, workspace: Path) -> bool:
-        """Whether a file tool's call names a hidden path, or searches from above a partly hidden folder."""
+class View(NamedTuple):
+    """The hidden paths, and the readable ones inside them. For any path, the nearest of these above it decides."""
+
+    hidden: frozenset[Path] = frozenset()
+    readable: frozenset[Path] = frozenset()
+    withheld: frozenset[Path] = frozenset()  # Hidden on purpose, such as a grader or the original of a copy.
+    protected: frozenset[Path] = frozenset()  # No file tool may write there, whoever allows it.
+    writable: frozenset[Path] = frozenset()  # The run's own folders.
+    scratch: frozenset[Path] = frozenset()  # Hidden folders that take writes, and forget them.
+
+    def showing(self, paths: Iterable[Path], *, writable: bool = False) -> "View":
+        shown = frozenset(paths)
+        return self._replace(
+            readable=self.readable | shown, writable=self.writable | shown if writable else self.writable
+        )
+
+    def hides(self, path: Path) -> bool:
+        return self._hides(real(path))
+
+    def hides_all_of(self, path: Path) -> bool:
+        return self.hides(path) and not any(real(path) in shown.parents for shown in self.readable)
+
+    def _hides(self, path: Path) -> bool:
+        nearest = next((up for up in (path, *path.parents) if up in self.readable or up in self.hidden), None)
+        return nearest is not None and nearest not in self.readable
+
+    def boundaries(self) -> tuple[list[Path], list[Path]]:
+        """The hidden and the readable paths whose parent folder is not alike. A sandbox needs only these."""
+        return (
+            sorted(path for path in self.hidden - self.readable if not self._hides(path.parent)),
+            sorted(path for path in self.readable if self._hides(path.parent)),
+        )
+
+    def hidden_in_readable(self) -> list[Path]:
+        """The hidden paths that a search of a readable folder would meet, if nothing in them is readable."""
+        return [path for path in self.boundaries()[0] if _is_below(path, self.readable) and self.hides_all_of(path)]
+
+    def forbids(self, tool: str, tool_input: Json, workspace: Path) -> bool:
+        """Whether a file tool's call would read a hidden path, search across one, or write to a protected one."""
         named = [tool_input[key] for key in _PATH_ARGUMENTS if isinstance(tool_input.get(key), str)]
         if tool == "Glob":
             named = [os.path.join(*named, os.path.expanduser(_fixed_start(str(tool_input.get("pattern")))))]
-        paths = [Path(os.path.realpath(workspace / os.path.expanduser(one))) for one in named if "\0" not in one]
-        searched = paths if tool in _SEARCHING_TOOLS else []
-        above = any(path in folder.parents for path in searched for folder in self.partly_hidden)
-        return above or any(map(self.covers, paths))
+        paths = [real(workspace / os.path.expanduser(name)) for name in named if "\0" not in name]
+        if tool in _WRITING_TOOLS:
+            return any(_is_below(path, self.protected) and not _is_below(path, self.writable) for path in paths)
+        if tool not in _READING_TOOLS:
+            return False
+        # The agent's own rules keep a search out of `hidden_in_readable`.
+        partly_hidden = {up for path in self.readable for up in path.parents if up in self.hidden - self.readable}
+        return any(self._hides(path) or any(path in up.parents for up in partly_hidden) for path in paths)
+
+    def explain_failure(self, text: str) -> str | None:
+        """What to say if a failed command, or its output, names a path that exists and is hidden."""
+        for written in re.findall(_PATH_IN_TEXT, text[:20_000].replace("\0", "")):
+            path = Path(os.path.abspath(os.path.expanduser(written.replace("$HOME", "~"))))
+            if os.path.exists(path) and self.hides_all_of(path) and not _is_below(real(path), self.withheld):
+                return f"{path} is hidden from the run; if the skill needs it, list its folder in `session.add_dirs`"
+        return None
 
 
-NOTHING_HIDDEN = Hidden()
-
-
-def hidden_from(spec: RunSpec, workspace: Path, private_dir: Path, *, also: Iterable[str] = ()) -> Hidden:
-    needed = (workspace, private_dir / "home", git_folder(private_dir), *map(Path, spec.plugins + spec.add_dirs))
-    keep = {Path(os.path.realpath(folder)) for folder in needed}
-    hide = sorted({Path(os.path.realpath(path)) for path in (*spec.hidden, *also) if os.path.exists(path)} - keep)
-    readable = tuple(folder for folder in sorted(keep) if any(path in folder.parents for path in hide))
-    everything = Hidden(tuple(hide), readable)
-    # What lies in another hidden folder needs no entry of its own.
-    return Hidden(tuple(path for path in hide if not everything.covers(path.parent)), readable)
+def _is_below(path: Path, folders: frozenset[Path]) -> bool:
+    return any(up in folders for up in (path, *path.parents))
 
 
 def _fixed_start(glob: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import os
+import re
 import shutil
 import socket
 import sys
@@ -22,6 +23,8 @@ from askgate.harness.agents.acp.mcp_servers import read_servers, stdio_server
 from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER, SCRIPTED_MODEL, Environment, Preset
 from askgate.harness.agents.acp.wire import Wire
 from askgate.harness.agents.protocol import Emit, Launch
+from askgate.harness.sandbox.confinement import confined, why_agents_are_unconfined
+from askgate.harness.sandbox.toolchains import askgates_own, needs_of
 from askgate.harness.sandbox.variables import outside_any_repository
 from askgate.llm.claude_binary import clean_environment, logged_in_environment
 from askgate.support.files import read_tail, write_atomic
@@ -32,6 +35,11 @@ if TYPE_CHECKING:
     from askgate.harness.agents.acp.session import Session
 
 _FINAL_OUTPUT_S = 0.5  # After the end of an agent's output, to deal with what it held.
+# The variables that move an agent's own folder, or name a provider's login or certificates.
+_LOGIN_FILES = (
+    r"(?:CODEX|KIMI_CODE|GEMINI_CLI|QWEN)_HOME|OPENCODE_CONFIG(?:_DIR)?|GOOGLE_APPLICATION_CREDENTIALS"
+    r"|AWS_\w+_FILE|NODE_EXTRA_CA_CERTS|SSL_CERT_(?:FILE|DIR)"
+)
 _EXIT_LAG_S = 3.0  # Between an agent's exit and the end of its output, in either order.
 
 
@@ -60,12 +68,12 @@ class AcpAgent:
         if program is None:
             self._report(events.AgentGone(f"{preset.command[0]} was not found", preset.install_hint))
             return
-        self._skills = skills.place_skills(launch.plugins, launch.workspace, launch.hidden)
+        self._skills = skills.place_skills(launch.plugins, launch.workspace, launch.view)
         for text in self._left_out():
             emit(events.warning(text))
         self._environment = self._prepare()
         with self._stderr_path.open("wb") as stderr:
-            command = [os.path.abspath(program), *preset.command[1:]]
+            command = self._confined([os.path.abspath(program), *preset.command[1:]])
             self._tree = ProcessTree(command, env=self._environment, cwd=launch.workspace, stderr=stderr)
         self._wire = Wire(self._tree, self._output_ended)
         self._loop = asyncio.new_event_loop()
@@ -114,6 +122,21 @@ class AcpAgent:
         else:
             base = outside_any_repository(logged_in_environment()) | launch.variables
         return base | preset.harness(launch, relay)
+
+    def _confined(self, command: list[str]) -> list[str]:
+        """The command that starts the agent with the run's view of the disk, since it reads without asking."""
+        launch, home = self._launch, Path.home()
+        if launch.spec.agent_cmd or why_agents_are_unconfined():
+            return command
+        words = [word for server in self._servers for word in (server.get("command", ""), *server.get("args", ()))]
+        files = [Path(word) for word in words if os.path.isabs(word) and os.path.exists(word)]
+        programs = needs_of([Path(command[0]), *files], home) | askgates_own()
+        view = launch.view.showing([*programs, *files, self._address_path])
+        if not launch.offline:
+            named = [Path(value) for name, value in self._environment.items() if re.fullmatch(_LOGIN_FILES, name)]
+            own = [*(home / name for name in self._preset.own_folders), *named]
+            view = view.showing([path for path in own if path.is_absolute() and path.exists()], writable=True)
+        return confined(command, view._replace(scratch=view.hidden), launch.workspace, network=True)
 
     def _run(self) -> None:
         for package in ("acp", "mcp"):  # They log tracebacks; what matters of those comes as an event.

@@ -8,7 +8,7 @@ from pathlib import Path
 from askgate.errors import UsageError
 from askgate.harness import events
 from askgate.harness.plugins import Plugin, Skill, is_skill, skills_at
-from askgate.harness.sandbox.view import NOTHING_HIDDEN, Hidden
+from askgate.harness.sandbox.view import View
 from askgate.support.files import read_text
 from askgate.support.front_matter import SKILL_FILE, front_matter_problem, split_front_matter
 
@@ -17,13 +17,13 @@ _COMMAND = re.compile(r"/([\w.:-]+)(?=\s|$)")
 _CLAUDE_ONLY = ("hooks", "agents", "commands", ".mcp.json")
 
 
-def place_skills(plugins: tuple[Path, ...], workspace: Path, hidden: Hidden = NOTHING_HIDDEN) -> list[str]:
+def place_skills(plugins: tuple[Path, ...], workspace: Path, view: View) -> list[str]:
     """Copy each skill into the workspace, and return their names."""
 
     def left_behind(folder: str, names: list[str]) -> list[str]:
         # The run's own folder may lie inside the skill.
         paths = [Path(folder, name) for name in names]
-        return [".git", *(path.name for path in paths if workspace.is_relative_to(path) or hidden.covers(path))]
+        return [".git", *(path.name for path in paths if workspace.is_relative_to(path) or view.hides(path))]
 
     if any((folder / ".git").exists() for folder in workspace.parents):
         # Agents take the nearest `.git` for the project's root, and Kimi looks for skills only there.

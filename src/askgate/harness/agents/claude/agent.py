@@ -14,17 +14,17 @@ import msgspec
 from askgate.gates.types import Answer, Gate, Json
 from askgate.harness import events
 from askgate.harness.agents.claude import control
-from askgate.harness.agents.claude.command import command_line, environment, loads_the_project
+from askgate.harness.agents.claude.command import agents_view, command_line, environment, loads_the_project
 from askgate.harness.agents.claude.loading import LoadCheck
 from askgate.harness.agents.claude.sandbox import (
     mount_points,
     remove_mount_points,
     why_keys_are_visible,
-    why_no_sandbox,
 )
 from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
 from askgate.harness.agents.claude.temporary import temporary_folder
 from askgate.harness.agents.protocol import MAX_LINE_BYTES, Emit, Launch
+from askgate.harness.sandbox.confinement import why_no_sandbox
 from askgate.support.files import read_tail
 from askgate.support.posix import wait_ready
 from askgate.support.process_tree import LineSplitter, LineTooLong, ProcessTree
@@ -38,7 +38,7 @@ class ClaudeAgent:
         self.sandboxed = why_no_sandbox() is None
         self._launch = launch
         self._stderr_path = launch.private_dir / "stderr.log"
-        must_refuse = partial(launch.hidden.reached_by, workspace=launch.workspace) if launch.spec.hidden else None
+        must_refuse = partial(agents_view(launch).forbids, workspace=launch.workspace)
         loading = LoadCheck(launch.plugins, launch.workspace if loads_the_project(launch) else None)
         self._stream = ClaudeStream(launch.reader, launch.must_ask, must_refuse, loading)
         self._stream.keeps_trace = launch.spec.keep_trace
@@ -62,7 +62,7 @@ class ClaudeAgent:
             self._tree = ProcessTree(command, env=env, cwd=cwd, stderr=stderr)
         Thread(target=self._write, args=(os.dup(self._tree.stdin.fileno()),), daemon=True).start()
         Thread(target=self._read, args=(self._tree, emit), daemon=True).start()
-        self._send(control.initialize(watch_tool_calls=bool(self._launch.must_ask or self._launch.spec.hidden)))
+        self._send(control.initialize())
         if loads_the_project(self._launch):
             self._send(control.settings_request())
 
@@ -129,13 +129,14 @@ class ClaudeAgent:
                         emit(output)
                     if isinstance(output, events.SessionStarted):
                         self._pass_on_warnings(emit)
-                        self._warn_of_visible_keys(output.agent_version, emit)
+                        self._stop_if_keys_are_visible(output.agent_version, emit)
             if not chunk:
                 return
 
-    def _warn_of_visible_keys(self, version: str, emit: Emit) -> None:
-        if self.sandboxed and not self._launch.offline and (problem := why_keys_are_visible(version)):
-            emit(events.warning(problem))
+    def _stop_if_keys_are_visible(self, version: str, emit: Emit) -> None:
+        is_at_risk = self.sandboxed and not self._launch.offline and not self._launch.spec.allow_unsandboxed
+        if is_at_risk and (problem := why_keys_are_visible(version)):
+            emit(events.AgentGone(problem, "Upgrade Claude Code, or add --allow-unsandboxed."))
 
     def _pass_on_warnings(self, emit: Emit) -> None:
         """Report the warnings on the agent's stderr, such as for an option's value that it ignores."""

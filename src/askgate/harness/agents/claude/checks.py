@@ -4,7 +4,8 @@ import subprocess
 from typing import NamedTuple
 
 from askgate.errors import RunError
-from askgate.harness.agents.claude.sandbox import why_keys_are_visible, why_no_sandbox
+from askgate.harness.agents.claude.sandbox import why_keys_are_visible
+from askgate.harness.sandbox.confinement import why_no_sandbox
 from askgate.llm.claude_binary import find_claude, logged_in_environment
 from askgate.support.json_text import parse_json
 from askgate.support.text import one_line
@@ -13,7 +14,7 @@ _LOGIN = (
     "Run `claude auth login`, or set ANTHROPIC_API_KEY: a run does not read `env` or `apiKeyHelper` in your "
     "settings.json. --model-script and `replay` need no login."
 )
-_SANDBOX = "Install bubblewrap and socat, and allow user namespaces. Until then each shell command needs permission."
+_SANDBOX = "Install bubblewrap and socat, and allow user namespaces. Until then a shell needs --allow-unsandboxed."
 
 
 class Diagnosis(NamedTuple):

@@ -1,7 +1,9 @@
 """The command line and environment that start Claude Code, isolated from the user's own set-up."""
 
 import json
+import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from askgate.gates.types import Json
@@ -11,6 +13,7 @@ from askgate.harness.agents.claude.temporary import temporary_folder
 from askgate.harness.agents.protocol import Launch
 from askgate.harness.plugins import Plugin
 from askgate.harness.sandbox.variables import outside_any_repository
+from askgate.harness.sandbox.view import View, real
 from askgate.llm.claude_binary import find_claude, logged_in_environment, offline_environment
 
 _STREAM_FLAGS = (
@@ -68,14 +71,11 @@ def environment(launch: Launch) -> dict[str, str]:
 def _settings(launch: Launch, sandboxed: bool) -> Json:
     settings: Json = {"autoMemoryEnabled": False, "disableClaudeAiConnectors": True}
     settings["useAutoModeDuringPlan"] = False  # Or a classifier would settle what plan mode asks the user.
-    hidden = launch.hidden
+    view = agents_view(launch)
     if sandboxed:
-        settings["sandbox"] = sandbox_settings()
-        files = settings["sandbox"]["filesystem"]
-        files["denyRead"] += map(str, hidden.paths)
-        files["allowRead"] = list(map(str, hidden.readable))
-    if hidden.paths:  # A rule has no exceptions, so only our hook guards the folders that are partly hidden.
-        settings["permissions"] = {"deny": [_read_rule(one) for one in hidden.paths if one not in hidden.partly_hidden]}
+        settings["sandbox"] = sandbox_settings(view, environment(launch), launch.variables)
+    unreadable = {*view.hidden_in_readable(), *filter(view.hides_all_of, _mentioned(launch))}
+    settings["permissions"] = {"deny": sorted(map(_read_rule, unreadable))}
     if launch.offline:
         settings["skipWebFetchPreflight"] = True  # It asks Anthropic's servers about each domain.
     if loads_the_project(launch):  # The workspace's guides, but not those of the folders above it.
@@ -87,6 +87,32 @@ def _settings(launch: Launch, sandboxed: bool) -> Json:
     return settings
 
 
+def agents_view(launch: Launch) -> View:
+    """The run's view, with the places where Claude Code keeps its shell's set-up, plans and large outputs."""
+    variables = environment(launch)
+    config = real(variables.get("CLAUDE_CONFIG_DIR") or Path(variables.get("HOME") or Path.home(), ".claude"))
+    outputs = config / "projects" / re.sub(r"[^a-zA-Z0-9]", "-", str(launch.workspace))
+    view = launch.view.showing([real(find_claude()), config / "shell-snapshots", outputs])
+    return view.showing([real(temporary_folder(launch.workspace.parent)), config / "plans"], writable=True)
+
+
+def _mentioned(launch: Launch) -> Iterator[Path]:
+    """The paths that an `@path` could attach. That takes no call for our hook to refuse, but it obeys a rule."""
+    spec = launch.spec
+    folders = [*launch.plugins, launch.workspace / ".claude"]
+    files = [*launch.workspace.glob("*.md"), *(file for folder in folders for file in folder.rglob("*.md"))]
+    messages = "\n".join([spec.prompt, *spec.follow_ups, *(rule.answer or "" for rule in spec.rules)])
+    texts = {file: os.fsdecode(file.read_bytes()) for file in files if os.path.isfile(file)}
+    if any(re.search(r"@\$(?:ARGUMENTS|\d)", text) for text in texts.values()):
+        messages += re.sub(r"\s+", " @", messages)
+    for file, text in {launch.workspace / "prompt": messages, **texts}.items():
+        for quoted, plain in re.findall(r'@"([^"\n\0]+)"|@((?:\\ |[^\s#\0])+)', text):
+            written = os.path.expanduser(re.sub(r"\$\{CLAUDE_\w+\}", ".", quoted or plain.replace("\\ ", " ")))
+            for base in (launch.workspace, file.parent, *launch.plugins):
+                paths = (real(base / name) for name in (written, re.sub(r"\W+$", "", written)) if len(name) < 1000)
+                yield from filter(os.path.exists, paths)
+
+
 def loads_the_project(launch: Launch) -> bool:
     spec = launch.spec
     return spec.clarify or (spec.has_project and (spec.project_guides or spec.project_settings))
@@ -95,4 +121,4 @@ def loads_the_project(launch: Launch) -> bool:
 def _read_rule(path: Path) -> str:
     """A rule holds a pattern as .gitignore does, and two slashes start an absolute one."""
     pattern = re.sub(r"[*?\[\]\\]", r"\\\g<0>", str(path))
-    return f"Read(/{pattern}/**)" if path.is_dir() else f"Read(/{pattern})"
+    return f"Read(/{pattern}/**)" if os.path.isdir(path) else f"Read(/{pattern})"

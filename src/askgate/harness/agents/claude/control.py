@@ -21,14 +21,13 @@ OWN_ASK = "A rule of askgate may deny this call."  # It tells our hook's request
 DIALOG_KINDS = ("refusal_fallback_prompt",)
 
 
-def initialize(*, watch_tool_calls: bool) -> Json:
+def initialize() -> Json:
     request: Json = {
         "subtype": "initialize",
         "supportedDialogKinds": DIALOG_KINDS,
         "forwardSubagentText": True,
+        "hooks": {"PreToolUse": [{"hookCallbackIds": ["askgate-must-ask"], "onFailure": "block"}]},
     }
-    if watch_tool_calls:
-        request["hooks"] = {"PreToolUse": [{"hookCallbackIds": ["askgate-must-ask"], "onFailure": "block"}]}
     return {"type": "control_request", "request_id": "askgate-initialize", "request": request}
 
 

@@ -12,7 +12,7 @@ from askgate.harness.events import Event
 Output = Event | Json  # A plain dictionary is a message for the agent.
 CallTest = Callable[[str, Json], bool]  # Given a tool's name and input.
 _CHANGING_TOOLS = ("Bash", "Write", "Edit", "MultiEdit", "NotebookEdit")
-_HIDDEN = "This path is, or holds, what the run hides. Keep to the workspace and the skill's folder."
+_HIDDEN = "This path lies outside the run, or holds what it hides. Keep to the workspace and the skill's folder."
 
 
 class Requests:

@@ -1,22 +1,15 @@
-"""Claude Code's own sandbox: whether it can work here, and how it is set up."""
+"""Claude Code's own sandbox: how it is set up."""
 
 import os
 import re
-import shutil
-import subprocess
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from askgate.gates.types import Json
+from askgate.harness.sandbox.view import View, real
 from askgate.support.redaction import is_secret_name
 
-_CREDENTIAL_FILES = (
-    *(".ssh", ".aws", ".azure", ".gnupg", ".kube", ".netrc", ".git-credentials", ".docker/config.json"),
-    *(".config/anthropic", ".config/gcloud", ".config/gh", ".claude.json", ".claude/.credentials.json"),
-)
 _CREDENTIAL_FILE_VARIABLES = (
     *("CLAUDE_CODE_CLIENT_KEY", "ANTHROPIC_IDENTITY_TOKEN_FILE", "GOOGLE_APPLICATION_CREDENTIALS"),
     *("AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE", "AZURE_FEDERATED_TOKEN_FILE"),
@@ -26,6 +19,7 @@ _MODEL_KEY_NAME = (
     r"(?:ANTHROPIC|CLAUDE|ASKGATE|COWORK_HARNESS)_\w+|AZURE_CLIENT_\w+|AZURE_PASSWORD"
     r"|AWS_(?:BEARER_TOKEN_BEDROCK|SECRET_ACCESS_KEY|SESSION_TOKEN|CONTAINER_AUTHORIZATION_TOKEN)"
 )
+_FOR_COMMANDS = r"HOME|LANG|LC_\w+|TZ|TERM|TMPDIR|CLAUDE_CODE_TMPDIR|SHELL|USER|LOGNAME|.*[^\w].*|\d.*"
 _FIRST_TO_HIDE_KEYS = (2, 1, 187)
 _MOUNT_POINTS = (
     *(".bash_profile", ".bashrc", ".gitconfig", ".gitmodules", ".idea", ".mcp.json", ".profile", ".ripgreprc"),
@@ -33,25 +27,6 @@ _MOUNT_POINTS = (
     *(".claude/loop.md", ".claude/output-styles", ".claude/routines", ".claude/scheduled_tasks.json"),
     *(".claude/settings.json", ".claude/settings.local.json", ".claude/skills", ".claude/workflows"),
 )
-
-
-def why_no_sandbox() -> str | None:
-    """What keeps the sandbox from working, or None if it works."""
-    if os.environ.get("ASKGATE_SANDBOX") == "off":
-        return "ASKGATE_SANDBOX is off"
-    if sys.platform == "darwin":
-        return None if shutil.which("sandbox-exec") else "sandbox-exec is missing"
-    if missing := [name for name in ("bwrap", "socat") if not shutil.which(name)]:
-        return f"{' and '.join(missing)} not found"
-    return _try_bubblewrap()
-
-
-@cache
-def _try_bubblewrap() -> str | None:
-    """Containers and some distributions forbid the namespaces that it needs."""
-    command = ["bwrap", "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "true"]
-    tried = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
-    return None if tried.returncode == 0 else f"bubblewrap cannot start: {tried.stderr.strip()}"
 
 
 def why_keys_are_visible(version: str) -> str | None:
@@ -85,16 +60,16 @@ def remove_mount_points(workspace: Path, names: Sequence[str]) -> None:
                 path.unlink()
 
 
-def sandbox_settings() -> Json:
-    hidden = [Path.home() / name for name in _CREDENTIAL_FILES]
-    hidden += [Path(path).absolute() for path in map(os.environ.get, _CREDENTIAL_FILE_VARIABLES) if path]
-    if config := os.environ.get("CLAUDE_CONFIG_DIR"):
-        hidden.append(Path(config, ".credentials.json"))
+def sandbox_settings(view: View, environment: Iterable[str], given: Iterable[str]) -> Json:
+    """Commands see this view, and of the agent's `environment` only harmless variables and the `given` ones."""
+    logins = {real(path) for path in map(os.environ.get, _CREDENTIAL_FILE_VARIABLES) if path and os.path.exists(path)}
+    hidden, readable = view._replace(hidden=view.hidden | logins).boundaries()
+    kept_back = sorted(name for name in {*environment} - {*given} if not re.fullmatch(_FOR_COMMANDS, name))
     return {
         "enabled": True,
         "failIfUnavailable": True,
         "allowUnsandboxedCommands": False,
         "autoAllowBashIfSandboxed": False,  # The permission policy allows them, which puts them on the record.
-        "filesystem": {"denyRead": [str(path) for path in hidden if os.path.exists(path)]},
-        "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in model_key_names()]},
+        "filesystem": {"denyRead": list(map(str, hidden)), "allowRead": list(map(str, readable))},
+        "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in kept_back]},
     }

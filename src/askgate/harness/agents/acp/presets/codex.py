@@ -64,6 +64,7 @@ PRESET = Preset(
     command=("codex-acp",),
     install_hint="Run: npm install --global @openai/codex @agentclientprotocol/codex-acp",
     login_hint="Run: codex login",
+    own_folders=(".codex",),
     offline=_offline,
     harness=_harness,
     question_tool="harness",

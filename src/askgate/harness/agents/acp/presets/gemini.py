@@ -44,6 +44,7 @@ PRESET = Preset(
     command=("gemini", "--acp"),
     install_hint="Run: npm install --global @google/gemini-cli",
     login_hint="Run `gemini` and log in, or set GEMINI_API_KEY.",
+    own_folders=(".gemini", ".config/gcloud"),
     offline=_offline,
     harness=_harness,
     question_tool="harness",

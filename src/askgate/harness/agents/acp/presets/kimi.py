@@ -50,6 +50,7 @@ PRESET = Preset(
     command=("kimi", "acp"),
     install_hint="With Node 22 or later, run: npm install --global @moonshot-ai/kimi-code",
     login_hint="Run: kimi login",
+    own_folders=(".kimi-code",),
     offline=_offline,
     mode="default",
     skill_prompt="/skill:{skill}",

@@ -50,6 +50,7 @@ PRESET = Preset(
     command=("opencode", "acp"),
     install_hint="Run: npm install --global opencode-ai",
     login_hint="Run: opencode auth login",
+    own_folders=tuple(f"{base}/opencode" for base in (".config", ".cache", ".local/share", ".local/state")),
     offline=_offline,
     harness=_harness,
     question_tool="session",

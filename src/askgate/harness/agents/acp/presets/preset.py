@@ -27,6 +27,7 @@ class Preset(NamedTuple):
     harness: Callable[[Launch, list[str]], Environment] = lambda launch, server: {}
     # Who tells the agent of askgate's question tool. None where its own questions reach the client.
     question_tool: Literal["session", "harness"] | None = None
+    own_folders: tuple[str, ...] = ()  # Where it keeps its login and settings, from the home folder.
     takes_login: bool = True  # False where `authenticate` would open a browser or rewrite the user's own login.
     mode: str | None = None  # The session mode in which it asks for permission.
     skill_prompt: str = "Use the {skill} skill."  # What stands for `/plugin:skill` in a prompt.

@@ -24,6 +24,7 @@ PRESET = Preset(
     command=("qwen", "--acp"),
     install_hint="With Node 22 or later, run: npm install --global @qwen-code/qwen-code",
     login_hint="Run `qwen` and enter /auth.",
+    own_folders=(".qwen",),
     offline=_offline,
     mode="default",  # It starts in `auto`, where a model grants permissions.
     skill_prompt="/{skill}",
