@@ -128,7 +128,7 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ] = False
     # No scenario may grant this to itself.
     allow_unsandboxed: Annotated[
-        bool, RunOption(None, forms.SWITCH, "Allow commands where there is no sandbox; confine no set-up.")
+        bool, RunOption(None, forms.SWITCH, "Let commands run with no sandbox, and confine no set-up.")
     ] = False
     # Neither a scenario nor a cassette holds these two: a stranger's file must not say where the judge's key goes.
     judge_model: Annotated[

@@ -108,7 +108,7 @@ def test_without_a_sandbox_no_command_reads_the_users_files_or_variables(askgate
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--setup", "true"], "a set-up could change your files"),
+        (["--setup", "touch outputs/made"], "a set-up could change your files"),
         (["--answer-policy", "allow.yaml"], "allows shell commands"),
         (["--permission-mode", "bypassPermissions", "--allow-ungated"], "allows shell commands"),
     ],
@@ -134,6 +134,7 @@ def test_another_agent_has_the_same_view(askgate, home, tmp_path, agent):
     (tmp_path / "allow.yaml").write_text("- {when_tool: Bash, decide: allow}")
     arguments = ("--run-dir", "runs", "skill", write_skill(tmp_path), "Go.", "--agent", agent, "--model-script", script)
     env, before = {"PATH": f"{ROOT}/.hosts/bin:{os.environ['PATH']}"}, contents(home)
-    assert "--allow-unsandboxed" in askgate(*arguments, "--answer-policy", "allow.yaml", env=env, code=2).stderr
+    arguments += ("--answer-policy", "allow.yaml")
+    assert "--allow-unsandboxed" in askgate(*arguments, env=env, code=2).stderr
     said = askgate(*arguments, "--allow-unsandboxed", "--output-format", "json", env=env).result["finalMessage"]
     assert (THEIR_OUTPUT in said, leaks(said), contents(home) == before) == (True, set(), True)

@@ -20,7 +20,7 @@ _CONFIGURATION = r"(?i)(?:^|/)(?:\.git|\.claude/(?:skills|agents|commands))(?:/|
 class PermissionPolicy(NamedTuple):
     workspace: Path
     skills: Sequence[Path]
-    shell_allowed: bool
+    sandboxed: bool
     read_only: Sequence[Path] = ()  # Places inside the workspace.
     in_project: bool = False
     view: View = View()
@@ -32,7 +32,7 @@ class PermissionPolicy(NamedTuple):
         if gate.tool == "Skill" or gate.tool in self.mocked_tools:
             return True
         if gate.tool == "Bash":
-            return self.shell_allowed
+            return self.sandboxed
         if gate.tool in _READING_TOOLS:
             path = gate.input.get(_READING_TOOLS[gate.tool]) or "."
             if gate.tool == "Glob" and isinstance(path, str):  # Its pattern can leave the folder too.

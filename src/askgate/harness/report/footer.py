@@ -82,9 +82,9 @@ def _missing_sandbox(result: RunResult) -> Iterator[str]:
     if result.sandboxed or (result.error and result.error.category == "usage"):  # Then no agent was started.
         return
     if traits_of(result.agent).has_sandbox:
-        yield "The sandbox was off, so a shell needed permission or --allow-unsandboxed. See `askgate doctor`."
+        yield "The sandbox was off, so shell commands needed permission. `askgate doctor` says why."
     else:
-        yield "The sandbox is only for Claude Code, so a shell needed permission or --allow-unsandboxed."
+        yield "The sandbox is only for Claude Code, so the permission policy allowed no shell command."
 
 
 def _answers(decisions: list[DecisionRecord]) -> Iterator[str]:

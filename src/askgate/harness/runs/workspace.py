@@ -74,7 +74,7 @@ class Workspace:
         return PermissionPolicy(
             self._path,
             list(map(Path, spec.plugins + spec.add_dirs)),
-            shell_allowed=sandboxed or spec.allow_unsandboxed,
+            sandboxed,
             read_only=[self._path / name for name in names],
             in_project=spec.has_project,
             view=self.view,

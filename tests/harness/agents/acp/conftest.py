@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from askgate.gates.patterns import names_tool
 from tests.kit.hosts import DEFAULT_MODELS, hosts_path
 from tests.kit.model import write_script
 
@@ -24,6 +25,8 @@ class SkillRuns:
         if rules is not None:
             (self.folder / "rules.yaml").write_text(json.dumps(rules))
             flags += ("--answer-policy", "rules.yaml")
+            if any(rule.get("decide") == "allow" and names_tool(rule["when_tool"], "Bash") for rule in rules):
+                flags += ("--allow-unsandboxed",)
         command = ("--run-dir", "runs", "skill", self.plugin, prompt, "--output-format", "json")
         return self.askgate.start(*command, "--timeout", 150_000, *flags, env=env)
 

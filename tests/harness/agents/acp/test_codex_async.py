@@ -81,7 +81,7 @@ def test_asked_before_tool_goes_by_when_the_model_read_the_answer(askgate, tmp_p
         agent="codex",
         session={"model": DEFAULT_MODELS["codex"]},
     )
-    done = askgate("run", scenario, env={"PATH": hosts_path("codex")}, code=int(is_early))
+    done = askgate("run", scenario, "--allow-unsandboxed", env={"PATH": hosts_path("codex")}, code=int(is_early))
     assert ("came before an answer" in done.stderr) == is_early
 
 

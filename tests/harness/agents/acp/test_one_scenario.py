@@ -57,7 +57,10 @@ def decisions(finished):
 @every_agent
 def test_it_passes_when_rules_answer(askgate, scenario):
     scenario(RULES)
-    assert decisions(askgate(*RUN)) == [("question", "scripted", True), ("permission", "scripted", True)]
+    assert decisions(askgate(*RUN, "--allow-unsandboxed")) == [
+        ("question", "scripted", True),
+        ("permission", "scripted", True),
+    ]
 
 
 @every_agent
@@ -75,7 +78,9 @@ def test_it_passes_when_a_driver_answers_through_the_directory(askgate, scenario
 @every_agent
 def test_its_recording_replays_without_the_agent(askgate, scenario, tmp_path):
     scenario(RULES)
-    askgate("--run-dir", "runs", "record", "report.scenario.yaml", "--out", "report.cassette.json")
+    askgate(
+        "--run-dir", "runs", "record", "report.scenario.yaml", "--allow-unsandboxed", "--out", "report.cassette.json"
+    )
     replay = askgate("replay", "report.cassette.json", "--output-format", "json", env={"PATH": str(tmp_path)})
     assert [(kind, delivered) for kind, _, delivered in decisions(replay)] == [("question", True), ("permission", True)]
 

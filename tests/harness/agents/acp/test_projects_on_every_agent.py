@@ -63,6 +63,6 @@ def test_a_change_is_committed_after_a_follow_up(askgate, skill, tmp_path, agent
     with scripted_model({"turns": [DONE]}, tmp_path) as other:
         shop = commit(tmp_path / "shop", {"cart.py": ""} | settings_that_must_not_load(other.url, tmp_path / "ran"))
         before = contents(shop)
-        askgate("--run-dir", "runs", "run", scenario, env=env)
+        askgate("--run-dir", "runs", "run", scenario, *["--allow-unsandboxed"] * (agent != "claude"), env=env)
     assert (other.requests, (tmp_path / "ran").exists()) == ([], False)
     assert contents(shop) == before

@@ -14,7 +14,7 @@ _LOGIN = (
     "Run `claude auth login`, or set ANTHROPIC_API_KEY: a run does not read `env` or `apiKeyHelper` in your "
     "settings.json. --model-script and `replay` need no login."
 )
-_SANDBOX = "Install bubblewrap and socat, and allow user namespaces. Until then a shell needs --allow-unsandboxed."
+_SANDBOX = "Install bubblewrap and socat, and allow user namespaces. Until then each shell command needs permission."
 
 
 class Diagnosis(NamedTuple):
