@@ -64,7 +64,7 @@ def report_file(_context: click.Context, option: click.Parameter, path: Path | N
 
 
 def check_writable(path: Path, flag: str) -> None:
-    """It is checked before the runs, which would otherwise be wasted."""
+    """Refuse a path that cannot be written, before the runs that would be wasted."""
     if os.path.exists(path) and not os.path.isfile(path):
         raise UsageError(f"{path} is not a regular file", f"Give {flag} the name of a file.")
     existing = next(folder for folder in path.absolute().parents if os.path.exists(folder))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Literal
 
@@ -53,7 +54,9 @@ def lint(path: Path) -> list[Problem]:
     except UsageError as error:
         problems.append(Problem("error", error.message, error.hint))
     found = sorted(_with_lines(scenario, read_yaml(path)), key=lambda pair: pair[0])
-    return problems + [Problem(one.severity, f"{path}:{line}: {one.message}", one.hint) for line, one in found]
+    return problems + [
+        Problem(mistake.severity, f"{path}:{line}: {mistake.message}", mistake.hint) for line, mistake in found
+    ]
 
 
 def _with_lines(scenario: Scenario, root: Node) -> Iterator[tuple[int, Mistake]]:
@@ -107,7 +110,7 @@ def _in_rules(rules: Sequence[Rule], names: Names) -> Iterator[tuple[int, Mistak
     for position, rule in enumerate(rules):
         condition = _condition(rule)
         wider = [condition, "any question"] if rule.choose or rule.answer or rule.end else [condition]
-        if earlier := next((first[one, nth] for one in wider for nth in (None, rule.nth) if (one, nth) in first), None):
+        if earlier := next((first[key] for key in product(wider, (None, rule.nth)) if key in first), None):
             message = f"this rule can never be used, as {{{earlier}}} comes first"
             yield position, Mistake("error", message, "Remove one, or tell them apart with `nth`.")
         elif typo := rule.when_tool and names.call_typo(rule.when_tool, rule.when_input or ()):
@@ -116,7 +119,7 @@ def _in_rules(rules: Sequence[Rule], names: Names) -> Iterator[tuple[int, Mistak
 
 
 def _condition(rule: Rule) -> str:
-    """The same for two rules that match the same gates, `nth` aside."""
+    """A key that is the same for two rules that match the same gates, `nth` aside."""
     pattern = rule.when_question or ""
     takes_any = not (rule.when_header or rule.when_option) and matches_anything(pattern) and matches(pattern, "q")
     return "any question" if takes_any else rule.condition
@@ -125,7 +128,10 @@ def _condition(rule: Rule) -> str:
 def _in_assertions(scenario: Scenario, names: Names) -> Iterator[tuple[int, Mistake]]:
     written = [str(assertion) for assertion in scenario.assertions]
     everything, seen = set(written), set()
-    question = next((str(one) for one in scenario.assertions if one.key in _NEEDING_A_QUESTION and one.value), None)
+    asking = (
+        assertion for assertion in scenario.assertions if assertion.key in _NEEDING_A_QUESTION and assertion.value
+    )
+    question = next(map(str, asking), None)
     for position, (assertion, text) in enumerate(zip(scenario.assertions, written, strict=True)):
         if text in seen:
             found = [Mistake("warning", f"`{text}` is repeated", "Remove one.")]
@@ -136,7 +142,7 @@ def _in_assertions(scenario: Scenario, names: Names) -> Iterator[tuple[int, Mist
         else:
             found = list(dict.fromkeys(mistakes_in(assertion, names)))
         seen.add(text)
-        yield from ((position, one) for one in found)
+        yield from ((position, mistake) for mistake in found)
 
 
 def _opposite(assertion: Assertion, question: str | None) -> str | None:

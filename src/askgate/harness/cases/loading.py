@@ -10,10 +10,10 @@ from pathlib import Path
 import msgspec
 
 from askgate.errors import UsageError
+from askgate.harness.cases import cowork_keys
 from askgate.harness.cases.layout import CHECK_KEYS, VERSION, CheckKeys, Keys, ScenarioKeys, SessionKeys
 from askgate.harness.cases.scenario import Check, Scenario, build_scenario, checks_of_item, scenario_to_data
 from askgate.harness.cases.search import Search
-from askgate.harness.checks import foreign
 from askgate.harness.checks.assertion import Assertion, read_assertion
 from askgate.harness.checks.mistakes import refuse_errors
 from askgate.harness.options import absolute
@@ -47,7 +47,7 @@ def write_scenario(scenario: Scenario, path: Path, heading: str = "") -> None:
 
 
 def _other_kind(file: Path) -> UsageError | None:
-    """For a file that belongs to another command, where an error about its keys would mislead."""
+    """The error for a file that belongs to another command, where one about its keys would mislead."""
     for pattern, (kind, use) in _OTHER_KINDS.items():
         if file.match(pattern) and file.is_file():
             return UsageError(f"{file} is {kind}, not a scenario", f"It is for `{use}`.")
@@ -58,7 +58,7 @@ def _other_kind(file: Path) -> UsageError | None:
 
 
 def read_scenario(root: Node, path: Path) -> Scenario:
-    """`path` is the file that holds `root`."""
+    """The scenario that `root` describes, in the file `path`."""
     if not isinstance(root.value, dict):
         raise root.error("a scenario is a map with the key `prompt`", "Start with: prompt: Write the report.")
     ignored: list[str] = []
@@ -138,13 +138,10 @@ def _own_entries(node: Node, place: str, ignored: list[str]) -> dict[str, Node]:
     assert isinstance(node.value, dict)
     entries = dict(node.value)
     for key, child in node.value.items():
-        empty = child.is_null or not child.value
-        if key == "expect_denied" and not empty:
-            raise node.error(*foreign.refusal(key), key=key)
-        misplaced_session_key = key == "skills" and isinstance(child.value, dict)
-        if key == "expect_denied" or (key in foreign.IGNORED_KEYS[place] and not misplaced_session_key):
+        is_empty, is_misplaced = child.is_null or not child.value, key == "skills" and isinstance(child.value, dict)
+        if not is_misplaced and cowork_keys.is_ignored(place, key, partial(node.error, key=key), is_empty=is_empty):
             del entries[key]
-            ignored += [] if empty else [key if place in ("scenario", "session") else f"{place}.{key}"]
+            ignored += [] if is_empty else [key if place in ("scenario", "session", "assert") else f"{place}.{key}"]
     return entries
 
 
@@ -165,12 +162,12 @@ def _refuse_misplaced_keys(root: Node, entries: dict[str, Node]) -> None:
 
 
 def _session(node: Node | None, base: Path, ignored: list[str]) -> tuple[Keys, Path]:
-    if node and isinstance(node.value, str) and node.value != "(inline)":
+    if node and isinstance(node.value, str) and node.value != cowork_keys.INLINE_SESSION:
         file = Path(absolute(node.value, base))
         if not os.path.isfile(file):
             raise node.error(f"the session file {file} does not exist", "Paths are relative to the scenario file.")
         node, base = read_yaml(file), file.parent
-    if node is None or node.is_null or node.value == "(inline)":
+    if node is None or node.is_null or node.value == cowork_keys.INLINE_SESSION:
         return SessionKeys(), base
     if isinstance(node.value, dict):
         entries = _own_entries(node, "session", ignored)
@@ -195,14 +192,11 @@ def _checks(node: Node, ignored: list[str]) -> list[Check]:
     for item in node.value:
         if not isinstance(item.value, dict) or not item.value:
             raise item.error("an assertion is a key with a value", example)
-        keys = convert(
-            _with_entries(item, {key: item.value[key] for key in CHECK_KEYS if key in item.value}), CheckKeys
-        )
-        ignored += [key for key in item.value if key in foreign.IGNORED_WAIVERS]
+        entries = _own_entries(item, "assert", ignored)
+        keys = convert(_with_entries(item, {key: entries.pop(key) for key in CHECK_KEYS if key in entries}), CheckKeys)
         assertions = [
             read_assertion(key, partial(convert_any, value), partial(item.error, key=key))
-            for key, value in item.value.items()
-            if key not in CHECK_KEYS and not foreign.asserts_nothing(key, value.value)
+            for key, value in entries.items()
         ]
         checks += checks_of_item(keys, assertions, item.error)
     return checks

@@ -4,8 +4,9 @@ from typing import Any
 
 import msgspec
 
+from askgate.harness.cases import cowork_keys
 from askgate.harness.cases.layout import STRUCTS, CheckKeys, ScenarioKeys
-from askgate.harness.checks import FAMILIES, KINDS, foreign
+from askgate.harness.checks import FAMILIES, KINDS
 from askgate.harness.checks.matching import OnlyTrue
 from askgate.harness.spec import OPTIONS
 
@@ -41,20 +42,21 @@ def json_schema() -> str:
     definitions["ScenarioKeys"]["properties"]["assert"]["items"] = {
         "type": "object",
         "minProperties": 1,
-        "properties": assertions
-        | definitions.pop("CheckKeys")["properties"]
-        | dict.fromkeys(foreign.IGNORED_WAIVERS, _IGNORED),
+        "properties": assertions | definitions.pop("CheckKeys")["properties"],
         "additionalProperties": False,
     }
-    for place, keys in foreign.IGNORED_KEYS.items():
-        definitions[STRUCTS.get(place, ScenarioKeys).__name__]["properties"] |= dict.fromkeys(keys, _IGNORED)
-    definitions["ScenarioKeys"]["properties"]["expect_denied"] = _IGNORED | {"type": "array", "maxItems": 0}
+    for (place, treatment), keys in cowork_keys.KEYS.items():
+        holder = definitions[STRUCTS.get(place, ScenarioKeys).__name__]
+        holder = holder["properties"]["assert"]["items"] if place == "assert" else holder
+        if treatment != "refused":
+            only_empty = {} if treatment == "ignored" else {"type": "array", "maxItems": 0}
+            holder["properties"] |= dict.fromkeys(keys, _IGNORED | only_empty)
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **root, "$defs": definitions}
     return msgspec.json.format(msgspec.json.encode(_as_typed(schema), order="sorted")).decode() + "\n"
 
 
 def _as_typed(schema: Any) -> Any:
-    """Where askgate wants text, it takes a number as it was typed: `choose: 1.10`."""
+    """The schema with numbers allowed for text, which askgate takes as they were typed: `choose: 1.10`."""
     if isinstance(schema, list):
         return [_as_typed(part) for part in schema]
     if not isinstance(schema, dict):

@@ -93,7 +93,7 @@ def _stopping_at(trigger: Trigger) -> Observer:
 
 
 def fallback_choice(scenario: Scenario, flags: FallbackChoice) -> FallbackChoice:
-    """A channel outranks the scenario's `on_unanswered`, which outranks the flag of that name."""
+    """Who answers what the scenario leaves: a channel, else its `on_unanswered`, else the flag of that name."""
     if flags.uses_model:
         return flags._replace(intent=flags.intent or scenario.intent)
     if flags.channels:

@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
+from askgate.harness.cases import cowork_keys
 from askgate.harness.cases.layout import (
     CHECK_KEYS,
     Arm,
@@ -20,7 +21,6 @@ from askgate.harness.cases.layout import (
     ScenarioKeys,
     SessionKeys,
 )
-from askgate.harness.checks import foreign
 from askgate.harness.checks.assertion import Assertion, read_assertion
 from askgate.harness.checks.graders import reads
 from askgate.harness.checks.skills import Trigger
@@ -233,7 +233,7 @@ def checks_from_data(items: list[Any], source: str) -> list[Check]:
         assertions = [
             read_assertion(key, partial(msgspec.convert, value), error)
             for key, value in item.items()
-            if key not in CHECK_KEYS and not foreign.asserts_nothing(key, value)
+            if key not in CHECK_KEYS and not cowork_keys.is_ignored("assert", key, error, is_empty=not value)
         ]
         checks += checks_of_item(keys, assertions, error)
     return checks

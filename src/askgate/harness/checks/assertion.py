@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from askgate.errors import UsageError
-from askgate.harness.checks import KINDS, foreign
+from askgate.harness.checks import KINDS
 from askgate.harness.checks.kinds import Kind
 from askgate.harness.checks.matching import (
     FilePath,
@@ -42,8 +42,6 @@ def read_assertion(key: str, read_as: Callable[[Any], Any], error: Callable[[str
 
     `read_as` gives the value in a type, and `error` adds the place to a message and its hint.
     """
-    if foreign.needs_emulation(key):
-        raise error(*foreign.refusal(key))
     if key not in KINDS:
         message = f"unknown assertion {key!r}; the nearest is {nearest(key, KINDS)!r}"
         raise error(message, "`askgate assertions` lists them all.")

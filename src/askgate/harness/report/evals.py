@@ -26,7 +26,7 @@ class Remarks(NamedTuple):
 
 
 def points(difference: float) -> str:
-    """Only an exact 0 is shown as 0, so that an interval never seems to contradict its verdict."""
+    """A difference as text. Only an exact 0 is shown as 0, so that no interval seems to contradict its verdict."""
     number = difference * 100
     return "0" if not number else f"{number:+.0f}" if abs(number) >= 1 else f"{number:+.1g}"
 
@@ -174,7 +174,7 @@ def _formatted(form: str, number: float | None) -> str:
 
 
 def cases_in_order(summary: Summary) -> list[CaseSummary]:
-    """Those that changed most, a loss before a gain of the same size; then the others from the lowest score up."""
+    """The cases that changed most, a loss before an equal gain; then the others from the lowest score up."""
 
     def rank(case: CaseSummary) -> tuple[float, float]:
         return -abs(case.difference or 0), case.difference or case.lowest_score or 0
@@ -183,7 +183,7 @@ def cases_in_order(summary: Summary) -> list[CaseSummary]:
 
 
 def checks_in_order(case: CaseSummary) -> list[CheckSummary]:
-    """Those whose pass rates differ most, then the others from the lowest rate up."""
+    """The checks whose pass rates differ most, then the others from the lowest rate up."""
 
     def rank(check: CheckSummary) -> tuple[float, float]:
         shares = [counted.passed / counted.runs for counted in check.variants.values() if counted.runs]

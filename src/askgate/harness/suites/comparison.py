@@ -38,7 +38,7 @@ def wilson_interval(passed: int, runs: int) -> Interval:
 
 
 def rounded(number: float) -> float:
-    """Without the noise of floating point, and never -0."""
+    """The number without the noise of floating point, and never -0."""
     return round(number, 10) + 0.0
 
 

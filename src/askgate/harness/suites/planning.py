@@ -80,7 +80,7 @@ class Plan(NamedTuple):
         return cls.of([Case(scenario=scenario, origin=scenario.source) for scenario in scenarios], [Variant()], runs)
 
     def trials(self) -> list[Trial]:
-        """Round by round: each case gets a trial before any gets another, so a budget leaves no case without one."""
+        """The trials, round by round: each case gets one before any gets another, so a budget leaves none out."""
         return [
             Trial(case, label, number, position)
             for number in range(1, max((row.runs for row in self.rows), default=0) + 1)

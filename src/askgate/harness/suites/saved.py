@@ -163,7 +163,7 @@ def _side_by_side(shards: dict[Path, SavedEval]) -> EvalOutcome:
 
 
 def _check_shards(evals: Sequence[dict[Path, SavedEval]]) -> list[str]:
-    """A lost shard of the candidate could hide a failure. One of the baseline only leaves cases uncompared."""
+    """Notes on the baseline's missing shards. One of the candidate could hide a failure, so it is an error."""
     *earlier, later = map(_partial, evals)
     if later and earlier != [later]:  # The same shards of two evals can be compared.
         raise UsageError(f"the candidate has {later}", "Name the other shards too.")

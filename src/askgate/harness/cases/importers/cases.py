@@ -50,7 +50,7 @@ class SuiteLocation(NamedTuple):
 
 
 def start_of(file: Path) -> Node:
-    """For an error about a file as a whole."""
+    """The node for an error about a file as a whole."""
     return Node({}, str(file), 1)
 
 

@@ -36,7 +36,7 @@ class _Cassette(Struct, rename="camel"):
 
 
 def read_cowork_cassette(text: str, version: int, source: str) -> tuple[Json, Evidence]:
-    """Its scenario and its evidence. Raises `ValueError` for a damaged one.
+    """A cassette's scenario and evidence. Raises `ValueError` for a damaged one.
 
     Its answers stand as recorded, so its rules are left behind.
     """
@@ -53,10 +53,10 @@ def read_cowork_cassette(text: str, version: int, source: str) -> tuple[Json, Ev
     before = theirs.pre_run_hashes
     inputs = None if before is None else {path: sha or "" for path, sha in before.items()}
     artifacts = [
-        Artifact(one.path, one.bytes, one.sha256, None if one.truncated or one.encoding == "base64" else one.body)
-        for one in theirs.artifacts or ()
+        Artifact(file.path, file.bytes, file.sha256, None if file.truncated or file.encoding == "base64" else file.body)
+        for file in theirs.artifacts or ()
     ]
-    files = None if theirs.artifacts is None else {one.path: one.sha256 for one in artifacts}
+    files = None if theirs.artifacts is None else {file.path: file.sha256 for file in artifacts}
     return scenario, Evidence(events=list(_events(theirs)), inputs=inputs, files=files, artifacts=artifacts)
 
 
@@ -89,7 +89,7 @@ def _reply(gate: Gate, response: Json | None) -> Json | None:
     match gate, response:
         case QuestionGate() as asked, {"updatedInput": {"answers": dict(answers)}}:
             if all(answers.get(question.text) for question in asked.questions):
-                return {"answers": {one.text: _value(one, str(answers[one.text])) for one in asked.questions}}
+                return {"answers": {part.text: _value(part, str(answers[part.text])) for part in asked.questions}}
         case PermissionGate(), {"behavior": behavior}:
             return {"behavior": behavior}
         case DialogGate(), {"behavior": behavior}:
@@ -103,7 +103,7 @@ def _value(question: Question, joined: str) -> Any:
     """Undo the joining of selections with commas, which a label may hold too. The longest label wins."""
     chosen, rest = [], f"{joined}, "
     labels = sorted(question.labels, key=len, reverse=True)
-    while label := next((one for one in labels if one not in chosen and rest.startswith(f"{one}, ")), None):
+    while label := next((known for known in labels if known not in chosen and rest.startswith(f"{known}, ")), None):
         chosen.append(label)
         rest = rest[len(label) + 2 :]
     if rest or (len(chosen) > 1 and not question.multi_select):

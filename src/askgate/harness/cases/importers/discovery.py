@@ -27,7 +27,7 @@ class FoundSuite(NamedTuple):
 
 
 def find_suites(path: Path) -> Iterator[FoundSuite]:
-    """`path` is absolute. They come in the order of their paths."""
+    """The suites at or below an absolute path, in the order of their paths."""
     folder = path if path.is_dir() else path.parent
     eval_folder = _eval_folder_around(folder)
     if path.is_dir():
@@ -65,7 +65,7 @@ def _has_case_file(folder: Path) -> bool:
 
 
 def _eval_folder_around(folder: Path) -> Path | None:
-    """A plugin that itself lies in a folder named `evals` does not belong to it."""
+    """The eval folder that holds this one. A plugin that lies in a folder named `evals` does not belong to it."""
     for up in (folder, *folder.parents):
         if is_plugin(up) or os.path.lexists(up / ".git"):
             return None

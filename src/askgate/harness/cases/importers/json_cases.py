@@ -50,15 +50,15 @@ _JUDGED_TIMEOUT_S = 3600  # The format has no limit, and its cases are whole tas
 
 
 def listed_cases(root: Node) -> list[Node] | None:
-    """None if this is no suite."""
+    """The cases of a file, or None if it is no suite."""
     if not isinstance(root.value, dict):
         return root.value if isinstance(root.value, list) else None
     lists = (root.value[key].value for key in _LIST_KEYS if key in root.value)
-    found = [one for one in lists if isinstance(one, list)]
+    found = [listed for listed in lists if isinstance(listed, list)]
     if not found and first_text(root.value, *_PROMPT_KEYS):
         return [root]
     groups = (root, *(root.value[key] for key in _QUERY_GROUPS if key in root.value))
-    more = [case for one in found[1:] for case in one if has_prompt(case)]
+    more = [case for listed in found[1:] for case in listed if has_prompt(case)]
     more += [query for group in groups for query in _queries(group)]
     return [*found[0], *more] if found else more or None
 
@@ -70,7 +70,7 @@ def has_prompt(node: Node) -> bool:
 def _queries(group: Node) -> Iterator[Node]:
     """The queries of a trigger set that is written as two lists, each as a case."""
     if isinstance(group.value, list):
-        yield from (one for one in group.value if isinstance(one.value, dict) and "should_trigger" in one.value)
+        yield from (query for query in group.value if isinstance(query.value, dict) and "should_trigger" in query.value)
     for key, expected in _QUERY_LISTS.items():
         listed = group.value.get(key) if isinstance(group.value, dict) else None
         for item in listed.value if listed and isinstance(listed.value, list) else ():
@@ -103,7 +103,7 @@ class _SuiteReader:
         self._layers = keys_in([location.eval_folder, self._folder], location)
         self._layers += [read_keys(top["askgate"], location)] if "askgate" in top else []
         unknown = [key for key in top if key not in _KNOWN_AT_TOP]
-        unknown += [key for one in listed if isinstance(one.value, dict) for key in one.value if key not in _KNOWN]
+        unknown += [key for case in listed if isinstance(case.value, dict) for key in case.value if key not in _KNOWN]
         self._notices = [f"the key `{one_line(key, 60)}` is ignored" for key in dict.fromkeys(unknown)]
 
     def case(self, node: Node, number: int) -> Case:
@@ -139,7 +139,7 @@ class _SuiteReader:
         return one_line(name, 200) if name and not name.isdecimal() else f"{self._name}-{name or number}"
 
     def _trigger(self, keys: dict[str, Node], notices: list[str]) -> Check | None:
-        """`should_trigger` is a switch or a name. `expected_skill` is a name, or null for none."""
+        """The check of `should_trigger`, a switch or a name; or of `expected_skill`, a name or null for none."""
         node = keys.get("should_trigger")
         node = keys.get("expected_skill") if node is None or node.is_null else node
         if node is None:
@@ -162,13 +162,13 @@ class _SuiteReader:
         return [self._name] if not names or (self._name in names and not is_skill(self._home)) else names
 
     def _placed(self, item: Node) -> PlacedFile:
-        """The workspace gets it under the path that the suite gives, which prompts often quote."""
+        """An input file. The workspace gets it under the path that the suite gives, which prompts often quote."""
         written = first_text(item.value, "path", "source") if isinstance(item.value, dict) else scalar_text(item)
         if not written or (isinstance(item.value, dict) and "content" in item.value):
             raise item.error("an entry of `files` is a path", 'For example: "evals/files/costs.csv".')
         bases = dict.fromkeys([self._home, self._folder, *up_to(self._location.repository, self._folder)])
         places = [os.path.normpath(base / written) for base in bases]
-        source = next((one for one in places if self._location.holds(one) and os.path.exists(one)), None)
+        source = next((place for place in places if self._location.holds(place) and os.path.exists(place)), None)
         if source is None:
             self._location.require(places[0], item)
             raise item.error(f"the file {written} does not exist", f"Paths start from {self._home}.")

@@ -36,7 +36,7 @@ _LEADING_FLAGS = re.compile(r"\(\?([ims]+)\)")
 
 
 def checks_of(case: dict[str, Node]) -> Iterator[Check]:
-    """A sentence that stands in two lists is checked once."""
+    """A case's checks. A sentence that stands in two lists is checked once."""
     seen = set()
     for key in (key for key in case if key in CHECK_KEYS):
         for item in items_of(case[key]):
@@ -48,13 +48,13 @@ def checks_of(case: dict[str, Node]) -> Iterator[Check]:
 
 
 def items_of(node: Node) -> list[Node]:
-    """A single item may stand for a list. Empty ones are left out."""
+    """The items of a list that are not empty. A single item may stand for a list."""
     items = node.value if isinstance(node.value, list) else [node]
     return [item for item in items if (scalar_text(item) if isinstance(item.value, str) else item.value)]
 
 
 def scalar_text(node: Node | None) -> str:
-    """Empty for a missing value, null, a list or a map."""
+    """A value as text. Empty for a missing value, null, a list or a map."""
     return node.value.strip() if node and isinstance(node.value, str) and not node.is_null else ""
 
 
@@ -67,7 +67,7 @@ def sentence_check(sentence: str) -> Check:
 
 
 def _sentence(item: Node) -> str:
-    """A check whose text is not all of its meaning goes to the judge whole."""
+    """What the judge is asked. A check whose text is not all of its meaning goes to it whole."""
     if isinstance(item.value, dict):
         kind = _type_of(item.value)
         sentence = first_text(item.value, *_SENTENCE_KEYS, *(("value", "prompt") if kind in _JUDGED_TYPES else ()))

@@ -29,7 +29,7 @@ _DANGEROUS_VARIABLES = re.compile(
 
 
 def keys_in(folders: Sequence[Path | None], location: SuiteLocation) -> list[Scenario]:
-    """From the files in these folders, in order."""
+    """The keys of the files in these folders, in order."""
     files = [folder / name for folder in dict.fromkeys(folders) if folder for name in FILE_NAMES]
     return [read_keys(read_yaml(location.readable(file)), location) for file in files if os.path.lexists(file)]
 
@@ -94,7 +94,7 @@ def _needing_trust(scenario: Scenario) -> Iterator[tuple[str | None, str]]:
 
 
 def _paths_in(value: Any) -> list[str]:
-    return [str(getattr(one, "source", one)) for one in (value if isinstance(value, list) else [value]) if one]
+    return [str(getattr(item, "source", item)) for item in (value if isinstance(value, list) else [value]) if item]
 
 
 def _node_at(node: Node, dotted_key: str | None) -> Node:

@@ -90,7 +90,7 @@ class _CaseReader:
         return case
 
     def _read_yaml(self, file: Path) -> dict[str, Node]:
-        """Unknown keys are ignored, as `claude plugin eval` ignores them."""
+        """The entries of `case.yaml`. Unknown keys are ignored, as `claude plugin eval` ignores them."""
         text = read_text(file)
         try:  # A YAML parser refuses some valid JSON.
             root = parse_json_nodes(text, str(file))
@@ -177,13 +177,15 @@ class _CaseReader:
         homes = [place / "mocks" for place in dict.fromkeys((self._location.eval_folder, self._folder)) if place]
         for home in homes:
             self._location.require_all(home, start_of(home))
-        folders = [one for home in homes for one in sorted(home.glob("[!.]*")) if one.is_dir()]
+        folders = [folder for home in homes for folder in sorted(home.glob("[!.]*")) if folder.is_dir()]
         owners = (
             {server: plugin.name for plugin in map(Plugin, plugins) for server in plugin.servers} if folders else {}
         )
         mocks = [
-            MockFolder(str(one), f"plugin:{owners[one.name]}:{one.name}" if one.name in owners else one.name)
-            for one in folders
+            MockFolder(
+                str(folder), f"plugin:{owners[folder.name]}:{folder.name}" if folder.name in owners else folder.name
+            )
+            for folder in folders
         ]
         served = {mock.server for mock in load_mocks(mocks)}
         return [mock for mock in mocks if mock.server in served]

@@ -25,7 +25,7 @@ _COMMON = {"type": Text, "name": Text, "weight": Annotated[float, Meta(gt=0)], "
 
 
 def strict_value(node: Node, key: str, kind: Any) -> Any:
-    """As `claude plugin eval` reads it: `"5"` is no number, and `5` no text."""
+    """A value as `claude plugin eval` reads it: `"5"` is no number, and `5` no text."""
     try:
         return msgspec.convert(entries(node, key)[key].plain(), kind)
     except msgspec.ValidationError as error:
@@ -38,7 +38,7 @@ class GraderReader:
         self._folder, self._location, self._only_plugin_mocks = folder, location, only_plugin_mocks
 
     def read(self, listed: Node | None) -> list[Check]:
-        """Those of `case.yaml`, then those of the folder `graders`."""
+        """The graders of `case.yaml`, then those of the folder `graders`."""
         checks: dict[str, Check] = {}
         for node, name, body in self._sources(listed):
             check = self._grader(node, name, body)

@@ -88,7 +88,7 @@ def _read_json(found: FoundSuite, location: SuiteLocation) -> Iterator[Case | Us
 
 
 def _text_if_any(file: Path, location: SuiteLocation) -> str:
-    """Empty for an unreadable file, unless it is named like a trigger set: its cases must not go missing silently."""
+    """A file's text, or none if it is unreadable. A trigger set raises instead: its cases must not go missing."""
     try:
         return read_text(location.readable(file), _MAX_JSON_BYTES)
     except UsageError:
@@ -112,16 +112,16 @@ def _hiding(case: Case, places: Sequence[str]) -> Case:
 
 
 def _hiding_neighbours(cases: list[Case], graded_by: set[Path]) -> list[Case]:
-    """The other suites in a case's plugin may give its answers away."""
+    """The cases with the other suites in their plugin hidden, which may give their answers away."""
     inside: dict[str, list[str]] = {subject: [] for case in cases for subject in case.subjects}
     for place in sorted(place for place in graded_by if place.is_dir()):
         for up in map(str, place.parents):
             inside.get(up, []).append(str(place))
-    return [_hiding(case, [place for one in case.subjects for place in inside[one]]) for case in cases]
+    return [_hiding(case, [place for subject in case.subjects for place in inside[subject]]) for case in cases]
 
 
 def _with_unique_case_names(cases: list[Case]) -> list[Case]:
-    """Cases of one name get their plugin's folder before it, and then a number after it."""
+    """The cases, where those of one name get their plugin's folder before it, and then a number after it."""
     counts = Counter(case.name for case in cases)
     owners = Counter((case.name, _owner(case)) for case in cases)
     qualified = (
