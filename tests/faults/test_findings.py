@@ -78,7 +78,10 @@ def test_a_helpers_late_reply_is_not_taken_in_the_next_run_of_a_batch(tmp_path):
 
 def test_an_event_that_a_full_disk_cuts_short_does_not_spoil_the_log(tmp_path):
     folder = RunFolder.create(tmp_path, "run")
-    journal, limits = Journal(folder, "run", PassedValues()), resource.getrlimit(resource.RLIMIT_FSIZE)
+    journal, limits = (
+        Journal(folder, "run", PassedValues(folder, RunSpec(name="run", prompt="Go."))),
+        resource.getrlimit(resource.RLIMIT_FSIZE),
+    )
     journal.record(events.UserSaid("Go."))
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
     try:

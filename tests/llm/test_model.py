@@ -17,6 +17,7 @@ from askgate.harness.endpoints.server import json_response, serve
 from askgate.llm.messages import Image, Prompt, json_object_in, object_schema
 from askgate.llm.model import NoUsableReply, model_for
 from askgate.llm.spending import Account, Spending, Usage
+from askgate.support.redaction import for_sharing
 
 PROMPT = Prompt("Answer briefly.", "Which format?")
 BY_SCHEMA = PROMPT._replace(schema=object_schema(format={"type": "string"}))
@@ -229,3 +230,13 @@ class TestThroughClaudeCode:
         served, _ = ask(Prompt("Grade it.", f"See @{tmp_path}/notes.txt too.", [PIXEL]))
         assert '"type": "image"' in json.dumps(served.bodies)
         assert "private notes" not in json.dumps(served.bodies)
+
+
+def test_a_model_gets_a_marker_for_a_secret_and_its_reply_the_secret(monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", secret := 'made-up"token')
+    monkeypatch.setenv("OTHER_TOKEN", other := "never-shown-to-it")
+    marker, guess = map(for_sharing().redact, (secret, other))
+    with endpoint(chat(json.dumps({"format": f"{marker} {guess}"}))) as served:
+        reply = ask_at(served.url, BY_SCHEMA._replace(text=f"Is it {secret}?"), json.loads)
+    assert "made-up" not in str(served.bodies)
+    assert reply == {"format": f"{secret} {guess}"}

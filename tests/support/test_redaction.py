@@ -1,13 +1,19 @@
+import base64
+import html
 import json
 import re
 import shlex
 import subprocess
 import sys
+from urllib.parse import quote, quote_plus
 
 import pytest
+import yaml
 
 from askgate.errors import UsageError
-from askgate.support.redaction import MARKER, Redactor, is_secrets_file, user_patterns
+from askgate.support.redaction import MARKER, Redactor, is_secrets_file, user_patterns, values_in_secrets_file
+from askgate.support.text import one_line
+from benchmarks.redaction import FORMS, leaks
 
 TOKEN = "ghp_" + "MadeUp0" * 5
 KEY_LINES = [f"MadeUp{number}" * 9 for number in range(3)]
@@ -152,3 +158,66 @@ def test_a_hook_can_afford_the_import():
 def test_a_file_of_secrets_is_known_by_its_name_or_its_content(tmp_path, name, text, expected):
     (tmp_path / name).write_text(text)
     assert is_secrets_file(tmp_path / name) is expected
+
+
+@pytest.mark.parametrize("form", yaml.safe_load(FORMS.read_text())["first"])
+def test_a_secret_is_found_in_the_forms_that_tools_print(form):
+    assert leaks(form) == 0
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "password = request.form['password']",
+        "connect(user=user, password=password2, token=self.auth_token)",
+        "    password: string;",
+        '{"password": "Password", "token": "identifier", "key": "user_2024"}',
+        "export API_TOKEN=$(vault read shop) DB_PASSWORD=${DB_PASSWORD:-postgres} SORT_KEY=created_at",
+        "password: ${{ secrets.DB_PASSWORD }}",
+        "PASSWORD_FILE=/run/secrets/db MAX_TOKENS=100000",
+        "const apiKey = process.env.API_KEY_2",
+        "The password is required, and a token is base64-encoded.",
+        'curl -u "$USER:$PASSWORD" example.com; mkdir -p build2024; docker run -p 8080:80 mysql',
+    ],
+)
+def test_code_about_secrets_stays(code):
+    assert shown(code) == code
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        *(
+            str,
+            repr,
+            json.dumps,
+            shlex.quote,
+            html.escape,
+            quote,
+            quote_plus,
+            lambda text: json.dumps(json.dumps(text)),
+        ),
+        *(lambda text: text.encode().hex(), lambda text: one_line(text, 12)),
+        *(lambda text, lead=lead: base64.b64encode((lead + text).encode()).decode() for lead in ("", "a", "a:")),
+    ],
+)
+def test_a_known_value_is_found_in_its_usual_encodings(write):
+    value = "MadeUp's \"é&/+ word"
+    assert re.fullmatch(r"""\w{0,3}[\\"']*\*[\\"'…]*""", shown(write(value), Redactor(secrets=[value])))
+
+
+def test_a_secret_that_is_found_once_is_hidden_everywhere():
+    data = ["Log in with Zq81MadeUp.", {"password": "Zq81MadeUp"}, {"What is your PIN?": "481516"}, "It is 481516."]
+    assert not re.search("Zq81|4815", str(Redactor().redact_data(data)))
+
+
+def test_the_values_of_a_file_of_secrets_are_those_that_are_no_plain_settings(tmp_path):
+    lines = [
+        "NODE_ENV=production",
+        "SITE=shop.example",
+        "MODEL=sonnet-4-5",
+        "API_KEY=your-key",
+        "export DB_PASS='a b c d'",
+    ]
+    (tmp_path / ".env").write_text("\r\n".join([*lines, "STRIPE=made-up-1 # live"]))
+    assert set(values_in_secrets_file(tmp_path / ".env")) == {"a b c d", "made-up-1"}

@@ -8,6 +8,7 @@ import click
 from askgate.errors import UsageError
 from askgate.sensor.ledger.decisions import Decision, DecisionLog
 from askgate.sensor.ledger.project import find_or_place_project
+from askgate.support.redaction import for_sharing
 from askgate.support.text import count, one_line, printable, tell
 
 _LONGEST_LINE = 4000
@@ -27,6 +28,9 @@ def command(words: tuple[str, ...], style: str, forget: str | None, cwd: str) ->
         raise UsageError("--forget takes one id, and no words to search for", "Give one or the other.")
     log = DecisionLog(find_or_place_project(cwd))
     decisions = log.search(" ".join(words).split()) if forget is None else [log.forget(forget)]
+    for decision in decisions:
+        if decision.holds_a_secret:
+            decision.question, decision.answer = for_sharing().redact(decision.question), "(a secret, not shown)"
     if style == "json":
         click.echo(json.dumps({"decisions" if forget is None else "forgotten": [d.as_json() for d in decisions]}))
     elif forget is not None:

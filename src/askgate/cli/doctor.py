@@ -16,11 +16,13 @@ def command(context: click.Context, as_json: bool) -> None:
     """
     from askgate.cli.envelope import print_envelope
     from askgate.harness.agents.claude.checks import Diagnosis, check_agent, check_login, check_sandbox
-    from askgate.sensor.install.checks import host_checks
+    from askgate.sensor.install.checks import host_checks, kept_secrets
 
     needed = [agent := check_agent(), check_login()]
     hosts = [Diagnosis(f"sensor in {host}", ok, detail, mend) for host, ok, detail, mend in host_checks(Path.cwd())]
     checks = [*needed, check_sandbox(agent), *hosts]
+    if kept := kept_secrets(Path.cwd()):
+        checks.append(Diagnosis("decisions", False, *kept))
     for check in checks:
         mark = "✓" if check.ok else "✗" if check in needed else "!"
         tell(f"{mark} {check.name}: {check.detail}" + (f"\n    {check.mend}" if check.mend else ""))

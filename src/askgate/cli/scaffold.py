@@ -7,6 +7,7 @@ import click
 from askgate.cli import options as shared
 from askgate.errors import UsageError
 from askgate.support.files import write_atomic
+from askgate.support.redaction import Redactor, user_patterns
 from askgate.support.text import tell
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def command(
 
     RUN is a run id, a run folder or a --run-dir path; without it, the newest run. The scenario's paths are
     relative to --out, or else to the current folder. With --from-transcript it has a conversation's prompt,
-    follow-ups and pins, redacted.
+    follow-ups and pins. Secrets are redacted.
     """
     from askgate.harness.cases.layout import VERSION
     from askgate.harness.cases.scaffold import scaffold
@@ -46,14 +47,15 @@ def command(
         raise UsageError(f"{out} already exists", "Give another --out, or add --force to replace it.")
     if run and transcript:
         raise UsageError("RUN and --from-transcript both say what to start from", "Leave out one of them.")
-    if (conversation or redact) and not transcript:
-        raise UsageError("--conversation and --redact need --from-transcript", "Add it, or leave them out.")
+    if conversation and not transcript:
+        raise UsageError("--conversation needs --from-transcript", "Add it, or leave it out.")
+    redactor = Redactor(user_patterns(redact, Path.cwd()))
     name = out.stem.removesuffix(".scenario") if out else None
     if transcript:
-        scenario = _from_transcript(transcript, conversation, name or "conversation", redact)
+        scenario = _from_transcript(transcript, conversation, name or "conversation", redactor)
     else:
         root = shared.runs_root()
-        scenario = scaffold(require_run(run or str(root), root), name)
+        scenario = scaffold(require_run(run or str(root), root), name, redactor)
     data = {"version": VERSION} | scenario_to_data(scenario, out.parent if out else Path())
     for notice in scenario.notices:
         tell(f"warning: {notice}")
@@ -66,9 +68,8 @@ def command(
     shared.finish([], as_json, scenario=data)
 
 
-def _from_transcript(file: Path, conversation: str | None, name: str, redact: tuple[str, ...]) -> "Scenario":
+def _from_transcript(file: Path, conversation: str | None, name: str, redactor: Redactor) -> "Scenario":
     from askgate.harness.cases.from_transcript import scenario_from
     from askgate.sensor.audit.dialogue import read_dialogue
-    from askgate.support.redaction import Redactor, user_patterns
 
-    return scenario_from(read_dialogue(file, conversation), name, Redactor(user_patterns(redact, Path.cwd())))
+    return scenario_from(read_dialogue(file, conversation), name, redactor)

@@ -3,7 +3,9 @@
 Every model but the agent's is chosen by `model_for` and called by `Model.ask`.
 """
 
+import json
 import os
+import re
 import time
 from collections.abc import Callable
 from threading import Thread
@@ -13,6 +15,7 @@ from askgate.errors import RunError, UsageError
 from askgate.gates.labels import InvalidReply
 from askgate.llm.messages import TIMEOUT_S, Completion, Prompt, TransientError, call_failed
 from askgate.llm.spending import Account, Spending, Usage
+from askgate.support.redaction import MARKER, for_sharing
 
 T = TypeVar("T")
 Sleep = Callable[[float], object]
@@ -76,6 +79,17 @@ class Model(NamedTuple):
         raise NoUsableReply(cause)
 
     def _complete(self, prompt: Prompt, pause: Sleep) -> Completion:
+        """The model gets markers for secrets. Where its reply quotes one, the secret is put back."""
+        redactor = for_sharing()
+        system, text, schema = sent = redactor.redact_data([prompt.system, prompt.text, prompt.schema])
+        completion = self._call(prompt._replace(system=system, text=text, schema=schema), pause)
+        reply = completion.text
+        for marker in set(re.findall(MARKER, reply)) & set(re.findall(MARKER, str(sent))):
+            secret = redactor.restore(marker)
+            reply = reply.replace(marker, json.dumps(secret)[1:-1] if schema else secret)
+        return completion._replace(text=reply)
+
+    def _call(self, prompt: Prompt, pause: Sleep) -> Completion:
         # Both ways are slow to import, and a replay needs neither.
         if url := self.url:
             from askgate.llm.chat_call import chat_call

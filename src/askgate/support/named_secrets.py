@@ -77,6 +77,11 @@ _ASKS_FOR_ONE = (
     rf"(?im){_SECRET_NOUN}[`*\"']*(?:\s*(?:[?:.,(]|$)|[^\x00-\x7f]"
     r"| (?:for|of|to|on|that|so|here|please|and|or|value|is|i|you|should|shall|do|does|would|will|can|für|de|du)\b)"
 )
+_STATES_ONE = r"(?i)\b(?:pass(?:word|phrase|code)|pwd?|pin)(?:'s| is|:|=| ?[\"'`]) ?\S+(?:[,.;]|$| and )"
+_SECRET_STEMS = (
+    *("pass", "pw", "key", "secret", "token", "credential", "pin", "otp", " code", "connection s"),
+    *("kennwort", "senha"),
+)
 _ASKS_ABOUT_ONE = r"(?i)\W*(?:how|where|when|why|should|shall|do (?:you want|we)|is|are)\b"
 
 
@@ -156,7 +161,7 @@ def _is_secret(value: str, found: re.Match[str]) -> bool:
 
 def secrets_in_answer(question: str, answer: str) -> list[str]:
     """The words of an answer that are secrets, if the question is about one."""
-    if not re.search(_SECRET_NOUN, question, re.IGNORECASE):
+    if not (_mentions_a_secret(question) and re.search(_SECRET_NOUN, question, re.IGNORECASE)):
         return []
     words = [word.strip("\"'`").rstrip(".,") for word in answer.split()]
     if len(words) == 1 and asks_for_a_secret(question) and not re.fullmatch(r"[A-Z][a-z]+|.{,3}", words[0]):
@@ -166,13 +171,26 @@ def secrets_in_answer(question: str, answer: str) -> list[str]:
 
 def asks_for_a_secret(question: str) -> bool:
     """Whether the answer would be a secret itself, and not a choice about one, such as where to store it."""
+    if not _mentions_a_secret(question):
+        return False
     parts = re.split(r"(?<=[.?!])\s|\n", question)
     return any(re.search(_ASKS_FOR_ONE, part) and not re.match(_ASKS_ABOUT_ONE, part) for part in parts)
 
 
+def states_a_secret(answer: str) -> bool:
+    """Whether it says what a secret is, as "the password is swordfish" does."""
+    return _mentions_a_secret(answer) and bool(re.search(_STATES_ONE, answer))
+
+
+def _mentions_a_secret(text: str) -> bool:
+    """A quick test, which spares a hook the compiling of the longer patterns."""
+    lower = text.lower()
+    return not text.isascii() or any(stem in lower for stem in _SECRET_STEMS)
+
+
 def secrets_in_field(name: str, value: str) -> list[str]:
     """The secrets in one entry of a map, whose key may be a setting's name or a question."""
-    if " " in name:
+    if " " in name or not name.isascii() or name.endswith(("?", ":")):
         return secrets_in_answer(name, value)
     if not re.search(f"{_NAME}$", name) or "\n" in value:
         return []

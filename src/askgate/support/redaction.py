@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 from bisect import bisect_right
+from functools import lru_cache
 
 from askgate.errors import UsageError
 from askgate.support.files import StrPath, read_text
@@ -50,7 +51,7 @@ _SETTING = (
     r"""(?m)^[ \t]*(?:export )?["']?([\w./:@-]+?)["']?[ \t]*(?:=|: )[ \t]*(?:"(.*)"|'(.*)'|(.*?)(?: +#.*)?),?[ \t]*$"""
 )
 _PLAIN_SETTING = r"(?i)(?:name|host|region|zone|model|env|user|version|bucket|db|database|level|mode|type|email|id)$"
-_PLAIN_VALUE = r"(?i)[a-z_]+|[\d.:-]+|\S*\s.*|[\w.@-]+\.[a-z]{2,6}(?::\d+)?"
+_PLAIN_VALUE = r"(?i)[a-z_]+|[\d.:-]+|\S*\s.*|[\w.@-]+\.[a-z]{2,8}(?::\d+)?"
 
 _declared: set[str] = set()  # What the runs of this process were given.
 
@@ -98,7 +99,9 @@ class Redactor:
         """A copy of JSON data with every string, after `prepare`, redacted. A key can show its value to be a secret."""
         from askgate.support.json_text import map_strings
 
-        texts = {text: prepare(text) for text in dict.fromkeys(self._strings(data))}
+        if self._shapes:
+            self._know(_long_parts(_in_fields(data), _SHORTEST_DECLARED))
+        texts = {text: prepare(text) for text in {part for part in _parts_of(data) if isinstance(part, str)}}
         found = {text: self.secrets_in(text) for text in texts.values()}
         self._learn(secret for secrets in found.values() for secret in secrets)
         changed = {text: self._replaced(text) for text in found if found[text] or any(self._known_spans(text))}
@@ -120,25 +123,12 @@ class Redactor:
 
     def _know(self, values: Iterable[str]) -> None:
         # A new dict, since another thread may be reading the old one.
-        self._values = self._values | {value: _Value(value) for value in values if value not in self._values}
+        if new := {value: _Value(value) for value in values if value not in self._values}:
+            self._values = self._values | new
 
     def _learn(self, secrets: Iterable[str]) -> None:
-        """A secret that could be a word elsewhere is hidden only where it was found."""
         if self._shapes:
-            self._know(secret for secret in secrets if len(secret) >= _SHORTEST_SECRET and is_unwordlike(secret))
-
-    def _strings(self, data: Any) -> Iterator[str]:
-        if isinstance(data, str):
-            yield data
-        elif isinstance(data, dict):
-            for key, value in data.items():
-                if self._shapes and isinstance(value, str):
-                    self._know(_long_parts(secrets_in_field(key, value), _SHORTEST_DECLARED))
-                yield key
-                yield from self._strings(value)
-        elif isinstance(data, list | tuple):
-            for value in data:
-                yield from self._strings(value)
+            self._know(filter(_is_distinct, secrets))
 
     def _replaced(self, text: str) -> str:
         pieces, position = [], 0
@@ -212,18 +202,54 @@ class _Value:
             yield from (found.span() for found in starts if value.startswith(found[0]))
 
 
+def for_sharing() -> Redactor:
+    """The redactor of reports and of requests to other endpoints. Each run of this process tells it its secrets."""
+    try:
+        folder = os.getcwd()
+    except FileNotFoundError:
+        folder = os.sep
+    return _shared_in(folder, frozenset(os.environ.items()))
+
+
 def declare(secrets: Iterable[str]) -> None:
     """Keep these values out of all that this process shares from now on."""
-    _declared.update(secrets)
+    _declared.update(new := set(secrets) - _declared)
+    if new:
+        _shared_in.cache_clear()
 
 
-def for_sharing() -> Redactor:
-    """The redactor for reports and for other endpoints. It knows the secrets of every run of this process."""
-    try:
-        patterns = user_patterns((), os.getcwd())
-    except FileNotFoundError:  # The current folder was deleted.
-        patterns = []
-    return Redactor(patterns, tuple(_declared))
+@lru_cache(maxsize=1)
+def _shared_in(folder: str, _environment: object) -> Redactor:
+    return Redactor(user_patterns((), folder), tuple(_declared))
+
+
+def secrets_in_data(data: Any) -> set[str]:
+    """The secrets that JSON data shows by a shape, a key or a question, and that can be told from words anywhere."""
+    texts = {part for part in _parts_of(data) if isinstance(part, str)}
+    return _in_fields(data) | set(filter(_is_distinct, (t[start:end] for t in texts for start, end in _shape_spans(t))))
+
+
+def _in_fields(data: Any) -> set[str]:
+    maps = [part for part in _parts_of(data) if isinstance(part, dict)]
+    pairs = [*(pair for entry in maps for pair in entry.items()), *((m.get("question"), m.get("answer")) for m in maps)]
+    pairs += [(name, value.get("text")) for name, value in pairs if isinstance(value, dict)]  # One's own words.
+    texts = {(name, value) for name, value in pairs if isinstance(name, str) and isinstance(value, str)}
+    return {secret for name, value in texts for secret in secrets_in_field(name, value)}
+
+
+def _parts_of(data: Any) -> Iterator[object]:
+    waiting = [data]
+    while waiting:
+        yield (part := waiting.pop())
+        if isinstance(part, dict):
+            waiting += (*part, *part.values())
+        elif isinstance(part, list | tuple):
+            waiting += part
+
+
+def _is_distinct(secret: str) -> bool:
+    """A secret that could be a word elsewhere is hidden only where it was found."""
+    return len(secret) >= _SHORTEST_SECRET and is_unwordlike(secret)
 
 
 class _PlainText:

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
 _LONG_WORD = r"(?<![\w-])[\w-]{20,}"
-# Digests, and the ids that a model's provider gives to calls and messages.
-_ID = r"[0-9a-f-]+|(?:(?:srv)?toolu|msg|req|resp|call|fc|rs|chatcmpl|sha\d+)[_-].*"
+# Digests, and the ids that a provider or an agent gives to calls, messages and sessions.
+_ID = r"[0-9a-f-]+|(?:(?:srv)?toolu|msg|req|resp|call|fc|rs|chatcmpl|ses|prt|per|que|sha\d+)[_-].*"
 
 
 def random_words(text: str) -> list[tuple[int, int]]:
@@ -33,7 +33,6 @@ def token_spans(text: str) -> list[tuple[int, int]]:
 
 @cache
 def _scanner() -> Scanner:
-    from kingfisher_sdk import Rules, Scanner
-    from platformdirs import user_cache_path
+    from kingfisher_sdk import Scanner
 
-    return Scanner(Rules(cache_dir=user_cache_path("askgate") / "secret-rules"))
+    return Scanner()  # It keeps its compiled rules in the user's cache folder.

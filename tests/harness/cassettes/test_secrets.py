@@ -1,9 +1,15 @@
+import base64
 import re
+import shlex
 
 import pytest
+import yaml
 
+from askgate.harness.endpoints import anthropic
+from askgate.harness.endpoints.server import serve
 from askgate.support.redaction import MARKER
 from tests.kit.projects import write_project
+from tests.kit.repositories import write_files
 from tests.kit.runs import DONE, call
 
 pytestmark = pytest.mark.agent
@@ -41,3 +47,77 @@ def test_a_cassette_with_the_older_marker_replays_and_reruns(record, replay):
     cassette.write_text(re.sub(MARKER, r"<\g<0>>", cassette.read_text()))
     assert replay(cassette).json["ok"]
     assert replay(cassette, "--rerun").result["warnings"] == []
+
+
+class Refusing:
+    def respond(self, request):
+        self.body = request.body
+        return anthropic.error_response(400, "no verdict")
+
+
+def files_with(word, *paths):
+    files = (file for path in paths for file in ([path] if path.is_file() else path.glob("*")) if file.is_file())
+    return [file.name for file in files if word in file.read_text()]
+
+
+def test_a_rerun_gets_back_the_secrets_that_its_tools_show(askgate, replay, tmp_path):
+    """The folder's name needs quotes, and the agent changes a line that has a password."""
+    project = tmp_path / "it's mine"
+    write_files(project / "shop", {"db.py": 'password = "Zq81MadeUp"\n', ".env": "LICENCE=MadeUp-8-licence\n"})
+    forms = "curl -u ann:MadeUp1a x.example\nann:MadeUp2b@tcp(db)/x\nDB_PASSWORD=MadeUpc\nCookie: sid=MadeUp4d5e"
+    db = "{{workspace}}/db.py"
+    turns = [
+        call("Read", file_path=db),
+        call("Edit", file_path=db, old_string='"Zq81MadeUp"', new_string="from_vault()"),
+        {"shell": f"echo {shlex.quote(forms)}; echo {shlex.quote(str(project / 'a'))}; echo $API_TOKEN"},
+        {"shell": "grep -q MadeUp-8-licence .env"},
+        {"say": "It was Zq81MadeUp."},
+    ]
+    checks = [{"artifact_text": {"artifact": "db.py", "contains": "password = from_vault()"}}]
+    scenario = write_project(project, turns, prompt="Go.", session={"project": "shop"}, **{"assert": checks})
+    done = askgate("record", scenario, "--env", "API_TOKEN=MadeUpToken", "--output-format", "json")
+    assert "MadeUp" not in done.stdout
+    cassette = (project / "cassettes/report.cassette.json").read_text()
+    assert "MadeUp" not in cassette
+    assert "mine" not in cassette
+    assert "echo '/@project/a'" in cassette
+    assert replay(project, "--rerun", "--strict").result["warnings"] == []
+
+
+def test_nothing_to_share_holds_a_secret_even_once_its_variable_is_unset(askgate, project, tmp_path):
+    passed = "MadeUp 'a\"&/b"
+    write_files(project / "shop", {".env": "HOST=shop.example\nSTRIPE=MadeUp-in-a-file\n"})
+    ask = {"question": "What is the database password?", "header": "Login", "options": ["None", "Later"]}
+    turns = [
+        {"ask": ask},
+        {"shell": 'echo "$SHOP_NAME $API_TOKEN" | tee a.txt; cut -d= -f2 .env | tee b.txt; touch "$API_TOKEN.txt"'},
+        {"shell": 'echo "x$SHOP_NAME" | base64 | tee c.txt; echo \'"password": "MadeUp9z"\' | tee d.txt'},
+        {"say": f"Used {passed}, MadeUpToken, MadeUp9z and MadeUpAnswer at shop.example."},
+    ]
+    checks = [{"transcript_not_contains": "MadeUpToken"}, {"semantic_matches": {"rubric": "It names the host."}}]
+    session = {"project": "shop", "pass_env": ["SHOP_NAME"]}
+    keys = {"prompt": "Go.", "session": session, "answers": [{"when_question": "password", "answer": "MadeUpAnswer"}]}
+    scenario, out = write_project(project, turns, **keys, **{"assert": checks}), tmp_path / "out"
+    reports = ["--html", out / "a.html", "--markdown", out / "a.md", "--junit", out / "a.xml"]
+    judge = Refusing()
+    with serve(judge) as url:
+        flags = ["--env", "API_TOKEN=MadeUpToken", "--judge-url", url, "--judge-model", "any", *reports]
+        done = askgate("run", scenario, *flags, "--output-format", "json", env={"SHOP_NAME": passed}, code=None)
+    assert done.result["assertions"][0]["outcome"] == "failed"
+    run = tmp_path / done.result["outDir"]
+    askgate("report", run, "--out", out / "later.html")
+    askgate("scaffold", run, "--out", out / "one.scenario.yaml")
+    (out / "run.json").write_text(done.stdout)
+    (out / "show.json").write_text(askgate("show", run, "--output-format", "json").stdout)
+    (out / "judge.json").write_bytes(judge.body)
+
+    in_base64 = base64.b64encode(f"x{passed}".encode()).decode()[2:14]
+    assert files_with("MadeUp", out) + files_with(in_base64, out) == []
+    assert {"a.html", "later.html", "judge.json", "run.json"} <= {*files_with("shop.example", out)}
+    assert files_with("MadeUpToken", run) + files_with("MadeUp-in", run) + files_with("MadeUpAnswer", run) == []
+    assert yaml.safe_load((out / "one.scenario.yaml").read_text())["session"]["pass_env"] == ["SHOP_NAME", "API_TOKEN"]
+
+    (run / "agent/redacted-files.json").unlink()  # As after a kill.
+    askgate("report", run, "--out", out / "later.html")
+    assert files_with("may hold a value", out) == ["later.html"]
+    assert files_with("MadeUp ", out) == []

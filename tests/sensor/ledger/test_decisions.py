@@ -1,11 +1,14 @@
 import json
+import os
 import shutil
 
 import pytest
 
 from askgate.prose import is_one_off
+from askgate.sensor.hooks.recall import for_the_agent, for_the_user
 from askgate.sensor.install.decision_flags import choose_decisions
 from askgate.sensor.ledger.decisions import DecisionLog
+from askgate.sensor.ledger.digests import digest
 from askgate.sensor.ledger.project import Project
 from tests.kit import ROOT
 from tests.kit.hooks import Chat
@@ -177,3 +180,46 @@ def test_a_log_of_version_1_still_opens(askgate, chat):
         ("5be0a3f1", "the user answered"),
     ]
     assert json.dumps("Which database?") in chat.starts()
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("What is the database password?", "swordfish"),
+        ("Please paste the API key for staging.", "correct horse battery"),
+        ("Wie lautet das Passwort?", "schwertfisch"),
+        ("Which account should I use?", "ann, the password is swordfish"),
+        ("Should I read the token from the vault?", "no, take Zq81xk20Lm"),
+    ],
+)
+def test_a_password_given_as_an_answer_is_never_kept(chat, log, question, answer):
+    chat.asks(question, answer)
+    assert not is_stored(chat.root, answer)
+    assert log.search() == []
+
+
+@pytest.mark.parametrize("question", ["Which password hashing algorithm?", "Where should the API key be stored?"])
+def test_a_choice_about_a_secret_is_kept_for_the_owner_alone(chat, log, question):
+    chat.asks(question, "argon2")
+    assert [decision.answer for decision in log.search()] == ["argon2"]
+    assert os.stat(log.path).st_mode & 0o777 == 0o600
+
+
+def test_a_ledger_has_no_secret_and_no_digest_to_guess_one_by(chat, log):
+    chat.asks("Is DB_PASSWORD=Zq81xk20Lm right? If not, what is the password?", "swordfish")
+    assert is_stored(chat.root, "witnessed")
+    assert not is_stored(chat.root, "Zq81xk20Lm")
+    assert not is_stored(chat.root, digest("swordfish"))
+
+
+def test_a_password_that_is_already_kept_is_named_and_never_shown_or_shared(askgate, chat, log):
+    chat.asks("Which database?", "Postgres")
+    old = {"version": 1, "id": "0badc0de", "question": "What is the database password?", "answer": "swordfish"}
+    with open(log.path, "a") as file:
+        file.write(json.dumps(old) + "\n")
+    assert "Postgres" in for_the_agent(log)
+    shown = [for_the_agent(log), for_the_user(log, old["question"]), askgate("decisions").stdout]
+    assert "swordfish" not in "".join(shown)
+    assert "askgate decisions --forget 0badc0de" in askgate("doctor", code=None).stderr
+    assert "0badc0de" in askgate(*INIT, "--share-decisions", code=2).stderr
+    assert (chat.root / ".forge/decisions/.gitignore").read_text() == "*\n"

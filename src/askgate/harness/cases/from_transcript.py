@@ -13,7 +13,7 @@ from askgate.harness.checks.assertion import Assertion
 from askgate.harness.rules import Rule
 from askgate.harness.runs.pins import pin_rule
 from askgate.harness.spec import RunSpec
-from askgate.support.redaction import Redactor
+from askgate.support.redaction import Redactor, secrets_in_data
 from askgate.support.text import one_line
 
 
@@ -33,6 +33,7 @@ def scenario_from(dialogue: UserSide, name: str, redactor: Redactor) -> Scenario
             text = text.replace(f"{folder}/", f"{short}/") if folder.count("/") > 1 else text
         return text
 
+    redactor.add(secrets_in_data([dialogue.messages, [{asked.text: answer} for asked, answer in dialogue.answers]]))
     prompt, *follow_ups = map(clean, dialogue.messages)
     answers = [(_cleaned(question, clean), clean(answer)) for question, answer in dialogue.answers]
     rules = _pins([(question, answer) for question, answer in answers if answer])

@@ -1,27 +1,32 @@
 """From a finished run to a scenario that repeats it."""
 
+import re
+
 import msgspec
 
 from askgate.errors import UsageError
 from askgate.gates.types import Answer, QuestionAnswer, QuestionGate
-from askgate.harness.cases.scenario import Scenario, as_checks
+from askgate.harness.cases.scenario import Scenario, as_checks, checks_from_data
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.evidence import collect_evidence, in_managed_folder
 from askgate.harness.checks.run_view import RunView
 from askgate.harness.runs.delivery import Settled
 from askgate.harness.runs.folder import RunFolder
+from askgate.harness.runs.passed_values import given_secrets, redacted_files, with_secrets_by_name
 from askgate.harness.runs.pins import pinned_rules
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.spec import RunSpec
+from askgate.support.redaction import MARKER, Redactor, secrets_in_data
 
 _MOST_OF_A_KIND = 20
 
 
-def scaffold(folder: RunFolder, name: str | None = None) -> Scenario:
+def scaffold(folder: RunFolder, name: str | None, redactor: Redactor) -> Scenario:
     """Its rules give the run's answers again, and its assertions start from what the run did."""
     if not folder.result.exists():
         raise UsageError(f"the run {folder.run_id} has not finished", f"See `askgate status {folder.path}`.")
     spec, evidence = folder.read(folder.spec, RunSpec), collect_evidence(folder)
+    redactor.add(secrets_in_data(msgspec.to_builtins(evidence.events)))
     reading = LogSummary(evidence.events)
     result = reading.result(None)
     chat = [one for one in reading.delivery.settled if _is_chat(one)]
@@ -34,7 +39,26 @@ def scaffold(folder: RunFolder, name: str | None = None) -> Scenario:
     if (replies := sum(isinstance(one.gate, QuestionGate) and one.gate.prose for one in pinned)) > spec.reply_limit:
         spec = spec.overridden({"max_replies": replies})
     notices = [f"the run failed, so the scenario may too: {failure.message}" for failure in result.verdict.failures[:1]]
-    return Scenario(spec=spec, checks=as_checks(_assertions(RunView(evidence, result), pinned)), notices=notices)
+    if evidence.artifacts:  # A file whose name holds a secret is not asserted.
+        names = {path: name for path, (name, _) in (redacted_files(folder) or {}).items()}
+        evidence.artifacts = [file for file in evidence.artifacts if names.get(file.path, file.path) == file.path]
+    return shareable(
+        Scenario(spec=spec, checks=as_checks(_assertions(RunView(evidence, result), pinned)), notices=notices), redactor
+    )
+
+
+def shareable(scenario: Scenario, redactor: Redactor) -> Scenario:
+    """The scenario as askgate writes it to a file: secret variables by name, and markers for any other secret."""
+    spec, checks = with_secrets_by_name(scenario.spec), [check.as_data() for check in scenario.checks]
+    redactor.add(given_secrets(scenario.spec))
+    data = redactor.redact_data(msgspec.to_builtins([spec, checks]))
+    spec, redacted = msgspec.convert(data[0], RunSpec), checks_from_data(data[1], scenario.source)
+    notices = list(map(redactor.redact, scenario.notices))
+    if spec.pass_env:
+        notices.append(f"a run needs these exported, since only their names are kept: {', '.join(spec.pass_env)}")
+    if re.search(MARKER, str(data)):
+        notices.append("a secret became a marker, such as redacted-3fa9: put a made-up value there if a run needs one")
+    return msgspec.structs.replace(scenario, spec=spec, checks=redacted, notices=notices)
 
 
 def _is_chat(settled: Settled) -> bool:

@@ -22,7 +22,8 @@ VERSION = 2
 SUFFIX = ".cassette.json"
 MAX_BYTES = 256 * MIB
 RECORD_AGAIN = "Restore the file from version control, or record it again."
-_EVIDENCE = [name for name in Evidence.__struct_fields__ if name != "workspace"]  # What a cassette keeps of it.
+# What a cassette keeps of it.
+_EVIDENCE = [name for name in Evidence.__struct_fields__ if name not in ("workspace", "secrets")]
 _MOST_LISTED_TWICE = 1000
 _MAKE_ONE = "Make one with `askgate record SCENARIO`."
 

@@ -26,7 +26,8 @@ class Playback(NamedTuple):
                     case {"type": "tool_use", "input": {"command": str(command)}}:
                         block["input"]["command"] = scrubber.places.restore_command(command)
         results = {event.id: event.text for event in cassette.events if isinstance(event, ToolReturned)}
-        return cls(RecordedModel(turns, results, restore), RerunComparison(cassette.events, scrubber.text))
+        model = RecordedModel(turns, results, restore, scrubber.redactor)
+        return cls(model, RerunComparison(cassette.events, scrubber.text))
 
     @property
     def first_break(self) -> str | None:

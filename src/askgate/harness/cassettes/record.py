@@ -26,10 +26,10 @@ from askgate.harness.endpoints.recorded import RecordedTurn
 from askgate.harness.endpoints.recording import Recorder
 from askgate.harness.endpoints.server import Backend
 from askgate.harness.runs.folder import slug
+from askgate.harness.runs.passed_values import secret_settings
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.supervisor import ModelEndpoint, scripted_endpoint
 from askgate.harness.runs.verdict import Failure, Findings
-from askgate.harness.sandbox.variables import passed_variables
 from askgate.harness.spec import RunSpec
 from askgate.llm.claude_login import users_login
 from askgate.support.redaction import Redactor
@@ -141,7 +141,10 @@ def make_cassette(
 ) -> Cassette:
     source = scenario.path and Path(os.path.abspath(scenario.path))
     places = Places(scenario.spec, source.parent if source else None, Path(f"{result.out_dir}"))
-    scrubber = Scrubber(places, Redactor(patterns, passed_variables(scenario.spec).values()))
+    scrubber = Scrubber(places, Redactor(patterns, evidence.secrets))
+    if flagged := secret_settings(scenario.spec).keys() & (given := given or {}).get("env", {}):
+        markers = {"env": given["env"] | {name: scrubber.redactor.marker(given["env"][name]) for name in flagged}}
+        scenario, given = scenario.overridden(markers), {**given, **markers}  # However short the value is.
     whole = Cassette.of(
         {},
         replace(evidence, events=with_stable_ids(evidence.events)),
@@ -156,4 +159,4 @@ def make_cassette(
             replace(turn, opening=turn.opening[:_SIDE_OPENING_CHARS]) if turn.side else turn
             for turn in cassette.responses
         ]
-    return with_source(cassette, out, scenario, given or {}, scrubber.text)
+    return with_source(cassette, out, scenario, given, scrubber.text)

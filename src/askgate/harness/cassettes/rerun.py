@@ -27,14 +27,15 @@ from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.unattended import Fail
 from askgate.harness.events import Event
+from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.hiding import places_of_scenario
 from askgate.harness.runs.live import run_live
+from askgate.harness.runs.passed_values import given_secrets, secrets_in_files
 from askgate.harness.runs.preflight import check_spec
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.supervisor import FinishedRun, ModelEndpoint, Supervisor
 from askgate.harness.runs.verdict import AssertionResult, Failure, Findings
 from askgate.harness.sandbox.confinement import why_no_sandbox
-from askgate.harness.sandbox.variables import passed_variables
 from askgate.harness.spec import CLAUDE, RunSpec
 from askgate.support.redaction import user_patterns
 
@@ -96,7 +97,7 @@ class Rerun:
             source = source_file(cassette.source, path)
             self._hidden = [os.path.abspath(path), *(places_of_scenario(source) if source else [])]
         patterns = user_patterns((), self._project or path.absolute().parent)
-        self._redactor = redactor_like(cassette, patterns, passed_variables(scenario.spec).values())
+        self._redactor = redactor_like(cassette, patterns, given_secrets(scenario.spec))
 
     def run(self, runs_root: Path) -> RunResult:
         restore = Places(self._scenario.spec, self._project).restore
@@ -115,6 +116,7 @@ class Rerun:
         return result
 
     def _endpoint(self, spec: RunSpec, workspace: Path) -> ModelEndpoint:
+        self._folder = RunFolder(workspace.parent)
         self._scrubber = Scrubber(Places(spec, self._project, workspace.parent), self._redactor)
         self._playback = Playback.of(self._cassette, self._scrubber)
         return ModelEndpoint(self._playback.model, "recorded")
@@ -123,8 +125,8 @@ class Rerun:
         return self._scrubber.text(text)
 
     def _decider(self, chain: Chain) -> RecordedAnswers:
-        comparison, places = self._playback.comparison, self._scrubber.places
-        return RecordedAnswers(comparison, places, chain, self._trust, self._scenario.spec.rules)
+        self._redactor.add(secrets_in_files(self._folder, self._scenario.spec))  # The workspace is ready by now.
+        return RecordedAnswers(self._playback.comparison, self._scrubber, chain, self._trust, self._scenario.spec.rules)
 
     def _turn_ends(self, spec: RunSpec, rulebook: Rulebook) -> RecordedTurnEnds:
         return RecordedTurnEnds(spec, self._cassette.events, self._scrubber.places.restore)

@@ -9,8 +9,7 @@ from askgate.gates.replies import validate
 from askgate.gates.types import Gate, PermissionAnswer, PermissionGate, QuestionGate
 from askgate.harness.cassettes.answers import answer_again
 from askgate.harness.cassettes.comparison import RerunComparison
-from askgate.harness.cassettes.places import Places
-from askgate.harness.cassettes.scrubbing import with_strings
+from askgate.harness.cassettes.scrubbing import Scrubber, with_strings
 from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.protocol import Ask, Decision, NobodyToAsk, Unattended
 from askgate.harness.deciders.rulebook import Rulebook
@@ -32,11 +31,11 @@ class RerunTrust(NamedTuple):
 
 class RecordedAnswers:
     def __init__(
-        self, comparison: RerunComparison, places: Places, chain: Chain, trust: RerunTrust, rules: Sequence[Rule]
+        self, comparison: RerunComparison, scrubber: Scrubber, chain: Chain, trust: RerunTrust, rules: Sequence[Rule]
     ) -> None:
         """`rules` are the scenario's, with a cassette's names for places."""
         self._rules_for_calls = Rulebook(rules)
-        self._comparison, self._places, self._chain, self._trust = comparison, places, chain, trust
+        self._comparison, self._scrubber, self._chain, self._trust = comparison, scrubber, chain, trust
         self._trusted_rules = Rulebook(trust.rules)
 
     def decide(self, ask: Ask) -> Decision:
@@ -64,11 +63,11 @@ class RecordedAnswers:
 
     def _by_todays_rules(self, gate: Gate, record: GateAnswered) -> tuple[Decision, str | None]:
         """The rules see a call as a plain replay shows it, so that this machine's paths decide nothing."""
-        places = self._places
+        places = self._scrubber.places
         restored = with_strings(record, GateAnswered, places.restore)
         if not isinstance(gate, PermissionGate):
             return answer_again(gate, restored, self._chain.rulebook)
-        tool_input = map_strings(gate.input, lambda text: places.hide(places.without_added_quotes(text)))
+        tool_input = map_strings(gate.input, lambda text: self._scrubber.text(places.without_added_quotes(text)))
         decision, difference = answer_again(gate._replace(input=tool_input), record, self._rules_for_calls)
         return decision._replace(answer=validate(gate, restored.reply | {"id": gate.id})), difference
 

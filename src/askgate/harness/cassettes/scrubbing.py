@@ -54,9 +54,12 @@ def redactor_like(recorded: object, patterns: Sequence[re.Pattern[str]], secrets
 
 
 def redacted_commands(log: Sequence[Event]) -> Iterator[str]:
-    """A warning for each command that a rerun will run in another form."""
+    """A warning for each command with a secret that no tool had shown, so that a rerun may not know it."""
+    shown: set[str] = set()
     for event in log:
-        if isinstance(event, events.ToolCalled) and re.search(MARKER, str(event.input.get("command"))):
+        if isinstance(event, events.ToolReturned):
+            shown.update(re.findall(MARKER, event.text))
+        if isinstance(event, events.ToolCalled) and {*re.findall(MARKER, str(event.input.get("command")))} - shown:
             yield (
                 "redaction changed a command, so in a rerun it has a marker for its secret and may act differently: "
                 + describe_call(event.name, event.input)

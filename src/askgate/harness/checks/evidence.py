@@ -57,12 +57,13 @@ class Evidence(Struct, kw_only=True):
     judgements: dict[str, Any] = {}
     commands: list[CommandOutcome] = []
     workspace: Path | None = None  # Of a live run, where any file can still be read.
+    secrets: list[str] = []  # The values that a live run was given.
 
 
 def collect_evidence(folder: "RunFolder") -> Evidence:
     from askgate.harness.runs.fingerprints import digests_left
 
-    evidence = Evidence(events=list(folder.events()))
+    evidence = Evidence(events=list(folder.events()), secrets=folder.secrets)
     if not folder.inputs.exists():  # The run failed before its workspace was ready.
         return evidence
     spec, workspace = folder.read(folder.spec, RunSpec), folder.workspace

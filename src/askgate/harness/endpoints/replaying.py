@@ -14,6 +14,7 @@ from askgate.harness.endpoints.recording import Place, asks_for_a_count, convers
 from askgate.harness.endpoints.scripted import NO_TURN_STATUS, estimate_input_tokens
 from askgate.harness.endpoints.server import Backend, Request, Response, json_response
 from askgate.support.json_text import map_strings
+from askgate.support.redaction import Redactor
 from askgate.support.text import one_line
 
 _LONGEST_HOLD_S = 20.0
@@ -28,9 +29,17 @@ _SHORTEST_NAME = 6
 
 class RecordedModel:
     def __init__(
-        self, turns: Sequence[RecordedTurn], results: Mapping[str, str], relocate: Callable[[str], str] = str
+        self,
+        turns: Sequence[RecordedTurn],
+        results: Mapping[str, str],
+        relocate: Callable[[str], str] = str,
+        redactor: Redactor | None = None,
     ) -> None:
-        """`results` are the recorded tool results, by call id; `relocate` fills in this run's paths there."""
+        """`results` are the recorded tool results, by call id; `relocate` fills in this run's paths there.
+
+        With a `redactor`, a secret that this run has shown the model takes the place of its marker in later calls.
+        """
+        self._redactor = redactor
         self.failure: str | None = None  # The first request that the recording had no turn for.
         self.served: list[RecordedTurn] = []
         self._turns, self._results, self._relocate = turns, dict(results), relocate
@@ -68,7 +77,7 @@ class RecordedModel:
             self._keep_the_recorded_order(index, turn)
             self.served.append(turn)
             content = [
-                block | {"input": self._renaming.apply(block.get("input"))}
+                block | {"input": self._with_secrets(self._renaming.apply(block.get("input")))}
                 if block.get("type") == "tool_use"
                 else block
                 for block in turn.content
@@ -104,9 +113,14 @@ class RecordedModel:
     def _learn_names(self, conversation: Conversation) -> None:
         last = conversation.exchanges[-1]
         self._renaming.learn_plan_file([*conversation.system, *last.heard, *last.results.values()])
+        if self._redactor:
+            self._redactor.redact_data([*last.heard, *last.results.values()])
         for call_id, text in last.results.items():
             if call_id in self._results:
                 self._renaming.learn(self._relocate(self._results.pop(call_id)), text)
+
+    def _with_secrets(self, tool_input: Any) -> Any:
+        return map_strings(tool_input, self._redactor.restore) if self._redactor else tool_input
 
     def _miss(self, conversation: Conversation, place: Place) -> Response:
         last = conversation.exchanges[-1]

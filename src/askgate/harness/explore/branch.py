@@ -24,9 +24,9 @@ from askgate.harness.endpoints.recorded import RecordedTurn
 from askgate.harness.endpoints.server import Backend
 from askgate.harness.events import Event
 from askgate.harness.explore.tree import Fork, Selection
+from askgate.harness.runs.passed_values import given_secrets
 from askgate.harness.runs.supervisor import FinishedRun, StopRun, Supervisor
 from askgate.harness.runs.verdict import Failure, Findings
-from askgate.harness.sandbox.variables import passed_variables
 from askgate.support.text import count, one_line
 
 _DIVERGED = "the shared beginning did not rerun the same way"
@@ -67,7 +67,7 @@ class Branch:
         if self._plan.parent is None:
             return live
         places = Places(self._scenario.spec, self._plan.out, workspace.parent)
-        redactor = redactor_like(self._plan.parent, self._plan.patterns, passed_variables(self._scenario.spec).values())
+        redactor = redactor_like(self._plan.parent, self._plan.patterns, given_secrets(self._scenario.spec))
         self._playback = Playback.of(self._plan.parent, Scrubber(places, redactor))
         return self._playback.model
 

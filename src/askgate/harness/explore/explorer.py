@@ -57,7 +57,7 @@ def explore(
     on_leaf: Callable[[Leaf, int], None] = lambda leaf, number: None,
 ) -> Exploration:
     with _locked(out):
-        exploration = resumed(scenario, strategy, limits.max_depth, out)
+        exploration = resumed(scenario, strategy, limits.max_depth, out, patterns)
         tree.write_exploration_index(exploration, out)
         frontier = _Frontier(exploration, limits)
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from askgate.gates.types import QuestionAnswer, QuestionGate
 from askgate.harness.cases.loading import write_scenario
+from askgate.harness.cases.scaffold import shareable
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.cassettes.format import SUFFIX, write_cassette
 from askgate.harness.cassettes.record import make_cassette
@@ -20,6 +21,7 @@ from askgate.harness.runs.folder import slug
 from askgate.harness.runs.pins import pinned_rules
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import LogSummary
+from askgate.support.redaction import Redactor
 from askgate.support.text import one_line
 
 # Each kind of token's price against an input token's, which is alike for Claude's models.
@@ -50,8 +52,9 @@ def _save(
     leaf.scenario, leaf.cassette = f"{leaf.name}.scenario.yaml", f"cassettes/{leaf.name}{SUFFIX}"
     pinned = scenario.with_spec(name=leaf.name, rules=scenario.spec.rules + _pins(evidence))
     pinned = replace(pinned, path=plan.out / leaf.scenario, on_unanswered=None, intent=None)
+    pinned = shareable(pinned, redactor := Redactor(plan.patterns, evidence.secrets))
     heading = "".join(f"# {one_line(fork.question)} → {one_line(' + '.join(fork.chosen))}\n" for fork in leaf.path)
-    write_scenario(pinned, plan.out / leaf.scenario, heading)
+    write_scenario(pinned, plan.out / leaf.scenario, redactor.redact(heading))
     out = plan.out / leaf.cassette
     cassette = make_cassette(pinned, leaf.result, evidence, turns, out, plan.patterns)
     cassette, left_out = within_limit(cassette, out, leaf.result)

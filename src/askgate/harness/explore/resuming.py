@@ -1,12 +1,14 @@
 """Taking up an earlier exploration, unless its leaves have gone stale."""
 
 import hashlib
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 
 from askgate.errors import UsageError
+from askgate.harness.cases.scaffold import shareable
 from askgate.harness.cases.scenario import Scenario, scenario_to_data
 from askgate.harness.cassettes.fingerprint import digest, skill_fingerprint
 from askgate.harness.cassettes.format import Cassette, read_cassette
@@ -18,15 +20,18 @@ from askgate.harness.explore.tree import Exploration, Leaf, Strategy
 from askgate.harness.runs.fingerprints import fingerprint_files
 from askgate.harness.snapshots import short_digest
 from askgate.harness.spec import RunSpec
+from askgate.support.redaction import Redactor
 
 
-def resumed(scenario: Scenario, strategy: Strategy, max_depth: int, out: Path) -> Exploration:
+def resumed(
+    scenario: Scenario, strategy: Strategy, max_depth: int, out: Path, patterns: Sequence[re.Pattern[str]]
+) -> Exploration:
     """A new exploration, with the finished leaves that `out` already holds."""
     exploration = Exploration(tree.VERSION, scenario.name, strategy, _fingerprint(scenario, out, tree.VERSION))
     if not (out / tree.INDEX_FILE).exists():
         return exploration
     earlier = tree.read_exploration(out)
-    if change := next(_changes(earlier, scenario, out), None):
+    if change := next(_changes(earlier, scenario, out, patterns), None):
         raise UsageError(
             f"the scenario or its files changed since the exploration in {out}: {change}",
             "Name a fresh folder with --out, or delete this one to start again.",
@@ -47,12 +52,13 @@ def _fingerprint(scenario: Scenario, out: Path, version: int) -> str:
     return short_digest(msgspec.json.encode(parts))
 
 
-def _changes(earlier: Exploration, scenario: Scenario, out: Path) -> Iterator[str]:
+def _changes(earlier: Exploration, scenario: Scenario, out: Path, patterns: Sequence[re.Pattern[str]]) -> Iterator[str]:
     """Each leaf's cassette knows the files that its path has seen."""
     paths, staleness = [out / leaf.cassette for leaf in earlier.leaves if leaf.cassette], Staleness()
     for path in filter(Path.is_file, paths):
         cassette = read_cassette(path)
-        yield from staleness.changes(cassette, path, Current(scenario))
+        if list(staleness.changes(cassette, path, Current(scenario))):  # A leaf's scenario has no secrets.
+            yield from staleness.changes(cassette, path, Current(shareable(scenario, Redactor(patterns))))
         if cassette.seen is None and (names := _changed_inputs_of_version_1(cassette, scenario.spec)):
             yield changed("an input", names)
     if paths and earlier.fingerprint != _fingerprint(scenario, out, earlier.version):

@@ -10,6 +10,7 @@ from msgspec import Struct
 from askgate.errors import UsageError
 from askgate.harness.runs.result import RunResult
 from askgate.support.files import write_atomic
+from askgate.support.redaction import for_sharing
 
 VERSION = 2
 INDEX_FILE = "exploration.json"
@@ -134,7 +135,8 @@ def _offered_order(node: TreeNode) -> int:
 
 
 def write_exploration_index(exploration: Exploration, folder: Path) -> None:
-    write_atomic(folder / INDEX_FILE, msgspec.json.format(msgspec.json.encode(exploration)) + b"\n")
+    data = for_sharing().redact_data(msgspec.to_builtins(exploration))
+    write_atomic(folder / INDEX_FILE, msgspec.json.format(msgspec.json.encode(data)) + b"\n")
 
 
 def read_exploration(folder: Path) -> Exploration:

@@ -13,6 +13,7 @@ from askgate.harness.report.output import write_output
 from askgate.harness.runs.result import RunResult
 from askgate.harness.suites.results import TrialResult
 from askgate.harness.suites.summary import Evaluation, trials_by_case
+from askgate.support.redaction import for_sharing
 from askgate.support.text import one_line, printable
 
 
@@ -38,7 +39,7 @@ def _case(name: str, output: str, problem: _Problem | None, duration_ms: int | N
     if duration_ms is not None:
         case.set("time", f"{duration_ms / 1000:.3f}")
     if problem:
-        message = _legal(one_line(problem.message, 500))
+        message = one_line(_legal(problem.message), 500)
         SubElement(case, problem.tag, type=problem.kind, message=message).text = _legal(problem.details)
     SubElement(case, "system-out").text = _legal(output)
     return case
@@ -87,5 +88,5 @@ def _trial_case(trial: TrialResult, *, case_fails: bool) -> Element:
 
 
 def _legal(text: str) -> str:
-    """XML cannot hold control characters, even escaped."""
-    return re.sub("[\ufffe\uffff]", "\ufffd", printable(text))
+    """The text without secrets, and without control characters, which XML cannot hold even escaped."""
+    return re.sub("[\ufffe\uffff]", "\ufffd", printable(for_sharing().redact(text)))

@@ -9,6 +9,7 @@ from askgate.harness.report import evals
 from askgate.harness.report.output import write_output
 from askgate.harness.runs.result import RunResult
 from askgate.harness.suites.summary import CaseSummary, Evaluation
+from askgate.support.redaction import for_sharing
 from askgate.support.text import count, one_line
 
 _SIGNATURE = f"<!-- askgate report {__version__} -->"  # By this a cassette knows that the file is not the skill's.
@@ -84,7 +85,8 @@ def _folded(title: str, content: str) -> str:
 
 
 def literal(text: str, limit: int = 120) -> str:
-    """Someone else's text. Entities keep it from being markup, and GitHub mentions nobody from inside code."""
+    """Someone else's text, redacted. Entities keep it from being markup, and GitHub mentions nobody from code."""
+    text = for_sharing().redact(text)
     return f"<code>{_MARKUP.sub(lambda found: f'&#{ord(found[0])};', one_line(text, limit))}</code>"
 
 

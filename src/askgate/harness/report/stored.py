@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from askgate.errors import UsageError
 from askgate.harness.cassettes.api import Replayer
 from askgate.harness.cassettes.format import find_cassettes, read_cassette
@@ -12,13 +14,13 @@ from askgate.harness.cassettes.scrubbing import Scrubber, stable_names, with_str
 from askgate.harness.checks.evidence import Artifact, Evidence, collect_evidence, deleted_files
 from askgate.harness.events import Event, RunStarted
 from askgate.harness.runs.folder import RunFolder, find_run, list_runs
+from askgate.harness.runs.passed_values import redacted_files
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.status import LIVE_STATES, read_status
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.verdict import Failure, Findings
-from askgate.harness.sandbox.variables import passed_variables
 from askgate.harness.spec import RunSpec
-from askgate.support.redaction import Redactor
+from askgate.support.redaction import for_sharing
 
 
 class StoredRun(NamedTuple):
@@ -36,15 +38,23 @@ class StoredRun(NamedTuple):
         if self.folder is None or start is None or not self.folder.spec.exists():
             return self
         spec, stable = self.folder.read(self.folder.spec, RunSpec), stable_names(self.evidence.events)
-        redactor = Redactor(secrets=passed_variables(spec).values())
-        scrubber = Scrubber(Places(spec, None, Path(start.workspace).parent), redactor)
+        scrubber = Scrubber(Places(spec, None, Path(start.workspace).parent), for_sharing())
+        redacted = redacted_files(self.folder) if self.evidence.artifacts else {}
+        artifacts = [_without_secrets(artifact, redacted) for artifact in self.evidence.artifacts]
         evidence = Evidence(
             events=scrubber.data(with_strings(self.evidence.events, list[Event], stable), list[Event]),
             inputs=self.evidence.inputs,
             files=self.evidence.files,
-            artifacts=scrubber.data(self.evidence.artifacts, list[Artifact]),
+            artifacts=scrubber.data(artifacts, list[Artifact]),
         )
         return self._replace(evidence=evidence)
+
+
+def _without_secrets(artifact: Artifact, redacted: dict[str, tuple[str, str]] | None) -> Artifact:
+    if redacted is None or artifact.body is None:
+        return replace(artifact, body=None)
+    path, body = redacted.get(artifact.path, (artifact.path, artifact.body))
+    return replace(artifact, path=path, body=body)
 
 
 def open_run(reference: str | None, runs_root: Path) -> StoredRun:

@@ -46,9 +46,10 @@ class RunFolder:
         self.gates = path / "gates.jsonl"
         self.result = path / "result.json"
         self.pinned_policy = path / "answers.yaml"
-        # Lines of the log from which passed values were removed, each with its original. Only the run itself has
-        # them, so that its checks see a value that leaked.
+        # Files and lines of the log from which passed values were removed, each with its original. Only the run
+        # itself has them, so that its checks see a value that leaked.
         self.unredacted: dict[bytes, bytes] = {}
+        self.secrets: list[str] = []  # The values that the run was given. These too only the run itself has.
 
     @classmethod
     def create(cls, root: Path, name: str) -> "RunFolder":
@@ -65,12 +66,15 @@ class RunFolder:
             raise RunError(message, "Name another place: askgate --run-dir PATH ...") from None
         return folder
 
-    def write(self, file: Path, value: object) -> None:
-        write_atomic(file, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+    def write(self, file: Path, value: object, *, original: object = None) -> None:
+        write_atomic(file, data := msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+        if original is not None:
+            self.unredacted[data] = msgspec.json.encode(original)
 
     def read(self, file: Path, kind: type[T]) -> T:
         try:
-            return msgspec.json.decode(file.read_bytes(), type=kind)
+            data = file.read_bytes()
+            return msgspec.json.decode(self.unredacted.get(data, data), type=kind)
         except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
             raise _unreadable(file, error) from None
 

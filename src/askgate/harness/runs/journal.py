@@ -31,6 +31,8 @@ class Journal:
     def record(self, event: Event) -> None:
         """Written at once, so that a kill loses nothing that was acted on."""
         event.time = event.time or round(time.time(), 3)
+        if isinstance(event, GateAnswered) and (request := self._requests.get(event.reply["id"])):
+            self._passed.take_answers(request, event.reply)
         stored = self._passed.hidden_in(event)
         _append(self._log, line := _line(stored))
         if stored is not event:

@@ -29,7 +29,6 @@ from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.supervisor import FinishedRun, ModelEndpoint, StopRun, Supervisor
 from askgate.harness.runs.verdict import Findings
 from askgate.harness.runs.workspace import Workspace
-from askgate.harness.sandbox.variables import passed_variables
 from askgate.harness.spec import RunSpec
 from askgate.llm.spending import Account
 
@@ -53,7 +52,7 @@ def run_live(spec: RunSpec, supervisor: Supervisor, runs_root: Path) -> Finished
 class _Run:
     def __init__(self, spec: RunSpec, supervisor: Supervisor, folder: RunFolder) -> None:
         self._spec, self._supervisor, self._folder = spec, supervisor, folder
-        self._passed = PassedValues(passed_variables(spec).values(), folder.path)
+        self._passed = PassedValues(folder, spec)
         self._journal = Journal(folder, spec.name, self._passed)
         self._workspace = Workspace(folder, spec)
         self._account = Account(spec.max_budget_usd)
@@ -90,8 +89,9 @@ class _Run:
     def _converse(self) -> None:
         spec, supervisor, folder = self._spec, self._supervisor, self._folder
         endpoint = supervisor.endpoint(spec, folder.workspace)
-        folder.write(folder.spec, spec)
+        self._passed.write_spec()
         self._workspace.prepare()
+        self._passed.read_secrets_files()
         if spec.clarify:
             from askgate.harness.runs.sensor_link import LedgerLink
 
@@ -135,9 +135,11 @@ class _Run:
         result.add(Findings(spent=self._account.spent))
         if result.non_deterministic:
             result.pin = pin_arguments(log.delivery.settled, str(folder.workspace), folder.pinned_policy)
+        self._passed.declare_those_shown()
         finished = FinishedRun(folder, log, result, self._passed)
         for findings in self._supervisor.examine(finished) if examine else ():
             result.add(findings)
+        self._passed.prepare_reports()
         folder.write(folder.result, stored := self._passed.hidden_in(result))
         return finished if self._supervisor.returns_passed_values else finished._replace(result=stored)
 

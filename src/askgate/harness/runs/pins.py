@@ -55,7 +55,7 @@ def pin_arguments(settled: Sequence[Settled], workspace: str, policy_file: Path)
         pass
     from askgate.support.yaml_types import dump_yaml
 
-    write_atomic(policy_file, dump_yaml({"version": 1, "answers": rules}))
+    write_atomic(policy_file, dump_yaml({"version": 1, "answers": rules}), mode=0o600)
     return ["--answer-policy", str(policy_file)]
 
 

@@ -22,6 +22,8 @@ def for_the_agent(log: DecisionLog) -> str:
     for decision in log.parse(log.data(_TAIL_BYTES).splitlines()):
         if not is_one_off(decision.question) and not any(same_question(decision.question, q) for q in questions):
             questions.append(decision.question)
+            if decision.holds_a_secret:
+                continue
             line = f"- {quoted(decision.question, 160)}: {decision.how} {quoted(decision.answer, 200)}"
             size += len(line.encode()) + 1
             if size > _BUDGET_BYTES:
@@ -33,7 +35,7 @@ def for_the_agent(log: DecisionLog) -> str:
 def for_the_user(log: DecisionLog, question: str) -> str:
     """A line with the latest answer to the same question, if there is one."""
     decision = None if is_one_off(question) else _earlier(log, question)
-    if decision is None:
+    if decision is None or decision.holds_a_secret:
         return ""
     verb = "replied" if decision.tool == CHAT else "answered"
     asked, answer = quoted(decision.question, 120), quoted(decision.answer, 200)

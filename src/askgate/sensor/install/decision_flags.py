@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from askgate.errors import UsageError
+from askgate.sensor.install.checks import kept_secrets
 from askgate.sensor.ledger import consent
 from askgate.sensor.ledger.merging import ask_git_to_keep_both_sides
 from askgate.sensor.ledger.project import Project
@@ -16,6 +17,8 @@ def choose_decisions(root: Path | None, keep: bool | None, share: bool | None, *
         raise UsageError("only a project can share its decisions", "Run `askgate init --share-decisions` in it.")
     if share and keep is False:
         raise UsageError("--share-decisions contradicts --no-decisions", "Give one of them.")
+    if share and root and (kept := kept_secrets(root)):
+        raise UsageError(*kept)
     project = Project(root) if root else None
     setting = consent.project_consent(project) if project else consent.user_consent()
     was_shared = setting.share

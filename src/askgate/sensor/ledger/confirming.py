@@ -6,7 +6,7 @@ from askgate.prose import same_question
 from askgate.sensor.ledger.digests import has_answer
 from askgate.sensor.ledger.entry import Entry, Fields, is_claimed, is_observed, is_witnessed
 from askgate.sensor.ledger.project import Scope
-from askgate.sensor.ledger.writing import save, well_formed
+from askgate.sensor.ledger.writing import save, storable, well_formed
 
 
 def can_confirm(observed: Entry, marker: Entry) -> bool:
@@ -46,7 +46,7 @@ def confirm(session: Scope, observed: Entry, scope: Scope, marker: Entry) -> Ent
 
 
 def same_text(entry: Entry, question: str) -> bool:
-    return entry["question"].split() == well_formed(question).split()
+    return entry["question"].split() in (well_formed(question).split(), storable(question).split())
 
 
 def _is_later(first: str, second: str) -> bool:

@@ -42,9 +42,22 @@ class Decision:
     def day(self) -> str:
         return one_line(self.time[:10])
 
+    @property
+    def holds_a_secret(self) -> bool:
+        """An earlier askgate, or a teammate's, may have kept one."""
+        from askgate.support.redaction import holds_a_secret
+
+        return _gives_a_secret(self.question, self.answer) or holds_a_secret(f"{self.question}\n{self.answer}")
+
     def as_json(self) -> dict[str, str]:
         content = {"id": self.id, "question": self.question, "answer": self.answer, "how": self.how}
         return content | {"time": self.time, "host": self.host, "branch": self.branch, "tool": self.tool}
+
+
+def _gives_a_secret(question: str, answer: str) -> bool:
+    from askgate.support.named_secrets import asks_for_a_secret, secrets_in_answer, states_a_secret
+
+    return asks_for_a_secret(question) or bool(secrets_in_answer(question, answer)) or states_a_secret(answer)
 
 
 class DecisionLog:
@@ -57,12 +70,12 @@ class DecisionLog:
         return consent.keeps_decisions(self._project)
 
     def add(self, question: str, answer: str, host: str, tool: str) -> None:
-        """Does nothing without consent."""
+        """Does nothing without consent, nor for an answer that gives a password or the like."""
         from askgate.support.redaction import Redactor, user_patterns
 
-        if not self.is_kept():
+        if not self.is_kept() or _gives_a_secret(question, answer):
             return
-        redactor = Redactor(user_patterns((), self._project.root))
+        redactor = Redactor(user_patterns((), self._project.root), scanner=False)
         record = {
             "version": _VERSION,
             "id": os.urandom(4).hex(),
@@ -78,6 +91,7 @@ class DecisionLog:
             self._prepare_folder()
             is_cut_short = self.data(1) not in (b"", b"\n")
             with open(self.path, "ab") as file:
+                os.fchmod(file.fileno(), 0o600)
                 file.write(b"\n" * is_cut_short + line)
 
     def forget(self, decision_id: str) -> Decision:
@@ -101,6 +115,9 @@ class DecisionLog:
         wanted = [word.casefold() for word in words]
         decisions = self.parse(self.data().splitlines())
         return [d for d in decisions if all(word in f"{d.question}\n{d.answer}".casefold() for word in wanted)]
+
+    def with_secrets(self) -> list[Decision]:
+        return [decision for decision in self.search() if decision.holds_a_secret]
 
     def data(self, last_bytes: int | None = None) -> bytes:
         if not os.path.isfile(self.path):

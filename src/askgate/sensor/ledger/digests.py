@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from askgate.gates.tool_results import CODEX_NO_OPTION, CODEX_NOTE
 from askgate.sensor.ledger.entry import Entry
-from askgate.sensor.ledger.writing import well_formed
+from askgate.sensor.ledger.writing import NO_DIGEST, well_formed
 
 _NO_OPTION = f"{CODEX_NO_OPTION}, "
 
@@ -29,4 +29,5 @@ def other_digests(reported: str) -> list[str]:
 
 
 def has_answer(entry: Entry, answer_digest: str) -> bool:
-    return answer_digest in (entry.get("answer_digest"), *entry.get("other_digests", "").split())
+    own = entry.get("answer_digest")
+    return own == NO_DIGEST or answer_digest in (own, *entry.get("other_digests", "").split())

@@ -19,7 +19,7 @@ from askgate.sensor.ledger.owners import Owners
 from askgate.sensor.ledger.project import UNNAMED_SESSION, Project, Scope, is_plain_name
 from askgate.sensor.ledger.reading import read_ledger
 from askgate.sensor.ledger.witness import latest_witnessed_session
-from askgate.sensor.ledger.writing import free_id, locked, save, well_formed
+from askgate.sensor.ledger.writing import free_id, locked, save, storable, well_formed
 from askgate.support.text import nearest, one_line
 
 
@@ -37,7 +37,7 @@ def open_marker(project: Project, scope: Scope, marker_id: str | None, question:
             suffix = branch_suffix(project, well_formed(question)) if is_in_git else ""
             new_id = marker_id or free_id("q", entries, suffix)
             return _record_owner(project, scope, save(scope, new_id, fields))
-    if existing["question"] != well_formed(question):
+    if existing["question"] not in (well_formed(question), storable(question)):
         raise UsageError(
             f"{marker_id} in {scope} is another question: {one_line(existing['question'])}",
             "Leave out --id to get a free one.",

@@ -14,7 +14,7 @@ from askgate.sensor.ledger.entry import Entry, Fields, is_observed, is_witnessed
 from askgate.sensor.ledger.project import UNNAMED_SESSION, Project, Scope, is_plain_name
 from askgate.sensor.ledger.reading import read_ledger
 from askgate.sensor.ledger.unresolved import in_other_worktrees, scopes_to_read
-from askgate.sensor.ledger.writing import free_id, locked, save, well_formed
+from askgate.sensor.ledger.writing import NO_DIGEST, free_id, locked, save, well_formed
 
 _LATEST = "latest-session"
 
@@ -137,4 +137,4 @@ def _is_earlier_asking(entry: Entry, observed: Entry) -> bool:
 
 
 def _agrees(entry: Entry, answer: str) -> bool:
-    return entry["status"] == "open" or entry.get("answer_digest") == digest(as_given(answer))
+    return entry["status"] == "open" or entry.get("answer_digest") in (digest(as_given(answer)), NO_DIGEST)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 
 from askgate.errors import UsageError
 from askgate.sensor.ledger import editing
@@ -11,7 +12,13 @@ from askgate.sensor.ledger.plain_layout import HEADER, has_content
 from askgate.sensor.ledger.project import Project, Scope
 from askgate.sensor.ledger.reading import locate_rows, parse_ledger
 from askgate.support.edited_file import EditedFile
+from askgate.support.named_secrets import asks_for_a_secret
 from askgate.support.posix import Lock
+from askgate.support.redaction import Redactor
+
+NO_DIGEST = "f" * 12  # Stands for any answer. With a password's own digest, anyone could try out guesses.
+_DIGESTS = ("answer_digest", "other_digests", "claimed_digest")
+_FREE_TEXT = ("question", "asked_as", "reason")
 
 
 @contextmanager
@@ -34,9 +41,20 @@ def well_formed(text: str) -> str:
     return text.encode("utf-8", "replace").decode()
 
 
+def storable(text: str) -> str:
+    """A question or a reason as a ledger has it. Ledgers are committed, so it holds no secret."""
+    return _redactor().redact(well_formed(text))
+
+
+@cache
+def _redactor() -> Redactor:
+    return Redactor(scanner=False)
+
+
 def save(scope: Scope, entry_id: str, changes: Fields) -> Entry:
     """Set `changes` on the question with this id, or add it. Returns the whole question."""
-    fields = {key: well_formed(str(value)) for key, value in {"id": entry_id, **changes}.items()}
+    given = {"id": entry_id, **changes}
+    fields = {key: (storable if key in _FREE_TEXT else well_formed)(str(value)) for key, value in given.items()}
     file = EditedFile(scope.path)
     text = repaired(file.text)
     if not any(map(has_content, text.split("\n"))):
@@ -44,6 +62,9 @@ def save(scope: Scope, entry_id: str, changes: Fields) -> Entry:
     entries = parse_ledger(text, file.path)
     starts = [line for line, _ in locate_rows(text, file.path)]
     index = next((n for n, entry in enumerate(entries) if entry["id"] == fields["id"]), len(entries))
+    question = entries[index]["question"] if index < len(entries) else fields.get("question", "")
+    if (digests := fields.keys() & _DIGESTS) and asks_for_a_secret(question):
+        fields |= dict.fromkeys(digests, NO_DIGEST)
     if index < len(entries):
         expected = [*entries[:index], {**entries[index], **fields}, *entries[index + 1 :]]
         fields = {key: value for key, value in fields.items() if entries[index].get(key) != value}

@@ -10,7 +10,9 @@ from askgate.harness.checks.evidence import Evidence, deleted_files, in_managed_
 from askgate.harness.checks.graded_text import image_type
 from askgate.harness.runs.fingerprints import files_left
 from askgate.harness.runs.folder import RunFolder
+from askgate.harness.runs.passed_values import redacted_files
 from askgate.support.posix import read_regular
+from askgate.support.redaction import for_sharing
 
 _MOST_PREVIEWS = 100
 _TEXT_BYTES = 16_000
@@ -32,8 +34,15 @@ def files_made(folder: RunFolder) -> list[MadeFile]:
     before, after = folder.read(folder.inputs, dict[str, str]), files_left(folder)
     paths = [path for path in after if after[path] != before.get(path) and not in_managed_folder(path)]
     made = [MadeFile(path, "changed" if path in before else "new") for path in sorted(paths, key=_outputs_first)]
-    for file in made[:_MOST_PREVIEWS]:
-        _add_preview(file, folder.workspace / file.path)
+    redacted = redacted_files(folder)
+    for position, file in enumerate(made):
+        if redacted is None:
+            file.remark = "not shown: it may hold a value of `pass_env`, which is not set now"
+        elif file.path in redacted:
+            file.path, text = redacted[file.path]
+            file.text, file.remark = _start_of(text), "redacted"
+        elif position < _MOST_PREVIEWS:
+            _add_preview(file, folder.workspace / file.path)
     return made + [MadeFile(path, "deleted") for path in before if path not in after and not in_managed_folder(path)]
 
 
@@ -68,10 +77,17 @@ def _add_preview(file: MadeFile, path: Path) -> None:
         return
     if (media_type := image_type(data)) and file.size <= _IMAGE_BYTES:
         file.image = f"data:{media_type};base64,{base64.b64encode(data).decode()}"
-    elif (text := _as_text(data[:_TEXT_BYTES])) is None:
+    elif (text := _as_text(data[: 2 * _TEXT_BYTES])) is None:
         file.remark = "binary"
     else:
-        file.text = text + (f"\n… {file.size - _TEXT_BYTES} more bytes not shown" if file.size > _TEXT_BYTES else "")
+        file.text = _start_of(text, file.size)
+
+
+def _start_of(text: str, size: int = 0) -> str:
+    """Redacted before it is cut, since half a secret might not be recognised."""
+    rest = max(size, len(text.encode())) - _TEXT_BYTES
+    text = for_sharing().redact(text[: 2 * _TEXT_BYTES])
+    return f"{text.encode()[:_TEXT_BYTES].decode(errors='ignore')}\n… {rest} more bytes not shown" if rest > 0 else text
 
 
 def _as_text(data: bytes) -> str | None:

@@ -1,13 +1,15 @@
 """Gathering what a page shows, and writing it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
 from askgate.errors import UsageError
 from askgate.harness.checks.evidence import Evidence
+from askgate.harness.events import Event
 from askgate.harness.explore.tree import Exploration
 from askgate.harness.report.html.drawing import draw_tree
 from askgate.harness.report.html.files import MadeFile, files_made, files_recorded
@@ -16,6 +18,7 @@ from askgate.harness.report.output import write_output
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.timeline import Entry, build_timeline
+from askgate.support.redaction import declare, secrets_in_data
 
 _MOST_UNFOLDED = 16
 
@@ -62,15 +65,21 @@ def view_of(result: RunResult, outcome: str, replays: Mapping[str, Evidence] | N
     try:  # A run that was pruned or damaged still has its verdict to show.
         if result.out_dir is not None:
             folder = RunFolder(Path(result.out_dir))
-            view.timeline = build_timeline(folder.events())
+            view.timeline = _timeline(folder.events())
             view.files = files_made(folder)
         elif replays and (evidence := replays.get(result.run_id)):
-            view.timeline, view.files = build_timeline(evidence.events), files_recorded(evidence)
+            view.timeline, view.files = _timeline(evidence.events), files_recorded(evidence)
     except UsageError as error:
         view.gaps.append(error.message)
     except OSError as error:
         view.gaps.append(f"cannot read the run's files: {error}")
     return view
+
+
+def _timeline(log: Iterable[Event]) -> list[Entry]:
+    """The page shows each text by itself, and only the whole log tells that an answer is a password."""
+    declare(secrets_in_data(msgspec.to_builtins(log := list(log))))
+    return build_timeline(log)
 
 
 def write_page(path: Path, page: str) -> None:

@@ -1,9 +1,12 @@
-"""The templates, set up so that nobody's text can become markup."""
+"""The templates, set up so that nobody's text can become markup, and no secret is shown."""
 
 import base64
 import hashlib
 import json
+import re
 import shlex
+from collections.abc import Callable
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
@@ -12,13 +15,17 @@ from markupsafe import Markup
 
 from askgate import __version__
 from askgate.gates.describe import describe_source
+from askgate.support.redaction import for_sharing
 from askgate.support.text import count, one_line, printable
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _MOST_CHARS = 20_000
+_IMAGE = r"data:image/[\w+]+;base64,[\w+/=]*"
+_redact: ContextVar[Callable[[str], str]] = ContextVar("redact")  # For the page that is being rendered.
 
 
 def render(template: str, **values: object) -> str:
+    _redact.set(cache(for_sharing().redact))
     return _environment().get_template(template).render(values)
 
 
@@ -33,20 +40,30 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(clip=_clip, counted=count, one_line=one_line, shell=shlex.join, source=describe_source)
+    environment.filters.update(clip=_clip, counted=count, one_line=_one_line, shell=shlex.join, source=describe_source)
     environment.globals.update(asset=_asset, csp_hash=_csp_hash, version=__version__)
     return environment
 
 
 def _visible(value: object) -> object:
-    """Control characters are spelt out: they can reorder text, and they are not allowed in SVG."""
-    if not isinstance(value, str) or isinstance(value, Markup) or value.isprintable():
+    """Any value as a page shows it, redacted.
+
+    Control characters are spelt out: they can reorder text, and they are not allowed in SVG.
+    """
+    if not isinstance(value, str) or isinstance(value, Markup):
         return value
-    return printable(value.replace("\r\n", "\n")).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
+    text = value if re.fullmatch(_IMAGE, value) else _redact.get()(value)
+    if text.isprintable():
+        return text
+    return printable(text.replace("\r\n", "\n")).replace("\ufffe", "\ufffd").replace("\uffff", "\ufffd")
+
+
+def _one_line(text: str, limit: int = 120) -> str:
+    return one_line(_redact.get()(text), limit)  # Half a secret might not be recognised.
 
 
 def _clip(value: object) -> str:
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+    text = _redact.get()(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2))
     rest = len(text) - _MOST_CHARS
     return text if rest <= 0 else f"{text[:_MOST_CHARS]}\n… {count(rest, 'more character')} not shown"
 
