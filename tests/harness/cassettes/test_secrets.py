@@ -15,6 +15,7 @@ from tests.kit.runs import DONE, call
 pytestmark = pytest.mark.agent
 
 TOKEN = "ghp_" + "MadeUp0" * 5
+SHOP = {"project": "shop", "setup": ["mv made .env"]}  # A project's own `.env` is not copied.
 
 
 def test_no_secret_that_a_tool_shows_reaches_the_cassette(record, project):
@@ -63,7 +64,7 @@ def files_with(word, *paths):
 def test_a_rerun_gets_back_the_secrets_that_its_tools_show(askgate, replay, tmp_path):
     """The folder's name needs quotes, and the agent changes a line that has a password."""
     project = tmp_path / "it's mine"
-    write_files(project / "shop", {"db.py": 'password = "Zq81MadeUp"\n', ".env": "LICENCE=MadeUp-8-licence\n"})
+    write_files(project / "shop", {"db.py": 'password = "Zq81MadeUp"\n', "made": "LICENCE=MadeUp-8-licence\n"})
     forms = "curl -u ann:MadeUp1a x.example\nann:MadeUp2b@tcp(db)/x\nDB_PASSWORD=MadeUpc\nCookie: sid=MadeUp4d5e"
     db = "{{workspace}}/db.py"
     turns = [
@@ -74,7 +75,7 @@ def test_a_rerun_gets_back_the_secrets_that_its_tools_show(askgate, replay, tmp_
         {"say": "It was Zq81MadeUp."},
     ]
     checks = [{"artifact_text": {"artifact": "db.py", "contains": "password = from_vault()"}}]
-    scenario = write_project(project, turns, prompt="Go.", session={"project": "shop"}, **{"assert": checks})
+    scenario = write_project(project, turns, prompt="Go.", session=SHOP, **{"assert": checks})
     done = askgate("record", scenario, "--env", "API_TOKEN=MadeUpToken", "--output-format", "json")
     assert "MadeUp" not in done.stdout
     cassette = (project / "cassettes/report.cassette.json").read_text()
@@ -86,7 +87,7 @@ def test_a_rerun_gets_back_the_secrets_that_its_tools_show(askgate, replay, tmp_
 
 def test_nothing_to_share_holds_a_secret_even_once_its_variable_is_unset(askgate, project, tmp_path):
     passed = "MadeUp 'a\"&/b"
-    write_files(project / "shop", {".env": "HOST=shop.example\nSTRIPE=MadeUp-in-a-file\n"})
+    write_files(project / "shop", {"made": "HOST=shop.example\nSTRIPE=MadeUp-in-a-file\n"})
     ask = {"question": "What is the database password?", "header": "Login", "options": ["None", "Later"]}
     turns = [
         {"ask": ask},
@@ -95,7 +96,7 @@ def test_nothing_to_share_holds_a_secret_even_once_its_variable_is_unset(askgate
         {"say": f"Used {passed}, MadeUpToken, MadeUp9z and MadeUpAnswer at shop.example."},
     ]
     checks = [{"transcript_not_contains": "MadeUpToken"}, {"semantic_matches": {"rubric": "It names the host."}}]
-    session = {"project": "shop", "pass_env": ["SHOP_NAME"]}
+    session = SHOP | {"pass_env": ["SHOP_NAME"]}
     keys = {"prompt": "Go.", "session": session, "answers": [{"when_question": "password", "answer": "MadeUpAnswer"}]}
     scenario, out = write_project(project, turns, **keys, **{"assert": checks}), tmp_path / "out"
     reports = ["--html", out / "a.html", "--markdown", out / "a.md", "--junit", out / "a.xml"]
