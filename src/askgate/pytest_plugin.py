@@ -42,10 +42,9 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_ignore_collect(collection_path: Path) -> bool | None:
     """A run's folder holds copies of its inputs, which can be scenarios and tests."""
-    for folder in (collection_path, collection_path.parent):
-        if all(os.path.isfile(folder / name) for name in ("status.json", "events.jsonl")):
-            return True
-    return None
+    from askgate.harness.snapshots import is_run_folder
+
+    return is_run_folder(collection_path) or is_run_folder(collection_path.parent) or None
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

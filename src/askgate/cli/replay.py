@@ -49,7 +49,7 @@ def command(
     """
     from askgate.harness.cassettes.api import Replayer
     from askgate.harness.cassettes.format import find_cassettes
-    from askgate.harness.cassettes.staleness import unrecorded_scenarios
+    from askgate.harness.cassettes.source import unrecorded_scenarios
     from askgate.harness.rules import load_policy
     from askgate.harness.suites.batch import run_batch, shard
     from askgate.llm.model import check_url, model_for

@@ -20,24 +20,24 @@ class _RuleFile(NamedTuple):
     patterns: "GitIgnoreSpec"
 
     def ignores(self, path: str) -> bool | None:
-        """None if no pattern matches."""
+        """Whether the path is ignored, or None if no pattern matches."""
         name = path[len(str(self.folder)) :].lstrip("/")
         if not name.endswith("/"):
             return self.patterns.check_file(name).include
         # `check_file` would let `*` outrank a later `!*/`, which is right only for the files in the folder.
-        matches = (one for one in reversed(self.patterns.patterns) if one.include is not None and one.match_file(name))
-        return next((one.include for one in matches), None)
+        last_first = reversed(self.patterns.patterns)
+        return next((rule.include for rule in last_first if rule.include is not None and rule.match_file(name)), None)
 
 
-class IgnoreRules(NamedTuple):
+class _FolderRules(NamedTuple):
     """The rules in force in one folder. The first file with a matching pattern decides."""
 
     own: tuple[_RuleFile, ...] = ()
     git: tuple[_RuleFile, ...] = ()
 
     @classmethod
-    def above(cls, root: Path, scenario_folder: Path) -> "IgnoreRules":
-        """From the folders above `root`, up to its repository's or to the one that it shares with the scenario."""
+    def above(cls, root: Path, scenario_folder: Path) -> "_FolderRules":
+        """The rules of the folders above `root`, up to its repository or the one that it shares with the scenario."""
         shared = Path(os.path.commonpath([root, scenario_folder]))
         repository = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), None)
         git_top = repository or shared
@@ -50,14 +50,38 @@ class IgnoreRules(NamedTuple):
         named = f"{root}/" if root.is_dir() else str(root)
         return cls(_read(own), tuple(file for file in _read(git) if not file.ignores(named)))
 
-    def inside(self, folder: Path) -> "IgnoreRules":
+    def inside(self, folder: Path) -> "_FolderRules":
         own, git = (_read([(folder, folder / name)]) for name in (OWN_FILE, GIT_FILE))
-        return IgnoreRules(own + self.own, git + self.git)
+        return _FolderRules(own + self.own, git + self.git)
 
     def ignores(self, path: str) -> bool:
-        """`path` is absolute, and ends in a slash for a folder."""
+        """Whether an absolute path is ignored. That of a folder ends in a slash."""
         answers = (file.ignores(path) for file in (*self.own, *self.git))
         return next((ignored for ignored in answers if ignored is not None), False)
+
+
+class IgnoreRules:
+    """What is ignored at a path that a scenario names. `node_modules` always is."""
+
+    def __init__(self, root: Path, scenario_folder: Path) -> None:
+        self._root = root
+        self._outer = _FolderRules.above(root, scenario_folder)
+        self._by_folder: dict[str, _FolderRules | None] = {}  # None if the folder itself is ignored.
+
+    def ignores(self, name: str) -> bool:
+        """Whether a name from the root is ignored. That of a folder ends in a slash, and the root's is empty."""
+        if not name:
+            return self._outer.ignores(str(self._root))
+        folder, _, last = name.removesuffix("/").rpartition("/")
+        rules = self._rules_in(folder)
+        return last == "node_modules" or rules is None or rules.ignores(f"{self._root}/{name}")
+
+    def _rules_in(self, folder: str) -> _FolderRules | None:
+        if folder not in self._by_folder:
+            above = self._rules_in(folder.rpartition("/")[0]) if folder else self._outer
+            is_ignored = above is None or (bool(folder) and self.ignores(f"{folder}/"))
+            self._by_folder[folder] = None if above is None or is_ignored else above.inside(self._root / folder)
+        return self._by_folder[folder]
 
 
 def _read(files: list[tuple[Path, Path]]) -> tuple[_RuleFile, ...]:

@@ -66,7 +66,7 @@ class Plugin:
     @cached_property
     def skills(self) -> list[Skill]:
         """Those in `skills/` and those that the manifest lists. The root is a skill only if there is neither."""
-        places = [self.root / "skills", *self._listed("skills")]
+        places = [self.root / "skills", *self.listed("skills")]
         if "skills" not in self.manifest and not os.path.isdir(places[0]):
             return [Skill(self.root)] if is_skill(self.root) else self._skills_among_commands
         return sorted({*(skill for place in places for skill in skills_at(place)), *self._skills_among_commands})
@@ -113,7 +113,7 @@ class Plugin:
     @property
     def config_files(self) -> list[Path]:
         """The files that the agent reads in every run. They need not exist."""
-        listed = (file for key, usual in _CONFIG_FILES.items() for file in (self.root / usual, *self._listed(key)))
+        listed = (file for key, usual in _CONFIG_FILES.items() for file in (self.root / usual, *self.listed(key)))
         return list(dict.fromkeys([self.root / MANIFEST, self.root / "settings.json", *listed]))
 
     @property
@@ -121,29 +121,32 @@ class Plugin:
         """What the manifest itself says of hooks and servers."""
         return [self.manifest.get(key) for key in _CONFIG_FILES]
 
+    def listed(self, key: str) -> list[Path]:
+        """The paths at a key of the manifest."""
+        return self._inside(_as_list(self.manifest.get(key)))
+
     @cached_property
     def _skills_among_commands(self) -> list[Skill]:
         return [Skill(file.parent) for file in self._markdown("commands") if file.name == SKILL_FILE]
 
     def _markdown(self, kind: str) -> list[Path]:
         """The files of the commands or the sub-agents. What the manifest lists replaces the usual folder."""
-        places = self._listed(kind) if kind in self.manifest else [self.root / kind]
+        places = self.listed(kind) if kind in self.manifest else [self.root / kind]
+        if isinstance(by_name := self.manifest.get(kind), dict):
+            places = self._inside([entry.get("source") for entry in _objects_in(list(by_name.values()))])
         files = (file for place in places for file in (place, *place.glob("**/*.md")))
         return sorted({file for file in files if file.suffix == ".md" and os.path.isfile(file)})
 
     def _config(self, key: str) -> Iterator[tuple[Path, Json]]:
         """The tables of hooks or of servers, each with its file. What the manifest has adds to the usual file."""
-        files = dict.fromkeys([self.root / _CONFIG_FILES[key], *self._listed(key)])
+        files = dict.fromkeys([self.root / _CONFIG_FILES[key], *self.listed(key)])
         inline = [(self.root / MANIFEST, entry) for entry in _as_list(self.manifest.get(key))]
         for file, data in [*((file, read_json_object(file)) for file in files), *inline]:
             if isinstance(data, dict) and isinstance(table := data.get(key, data), dict):
                 yield file, table
 
-    def _listed(self, key: str) -> list[Path]:
-        """The paths at a key of the manifest. The agent refuses one that leads out of the plugin."""
-        entries = _as_list(value := self.manifest.get(key))
-        if key == "commands" and isinstance(value, dict):
-            entries = [command.get("source") for command in value.values() if isinstance(command, dict)]
+    def _inside(self, entries: list[object]) -> list[Path]:
+        """The entries that are paths. The agent refuses one that leads out of the plugin."""
         paths = (os.path.normpath(entry) for entry in entries if isinstance(entry, str) and "\0" not in entry)
         return [self.root / path for path in paths if path.split("/")[0] not in ("", "..")]
 

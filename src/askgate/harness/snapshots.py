@@ -1,24 +1,24 @@
-"""The files that count for staleness, below a path that a scenario names."""
+"""Whether files have changed: one walk, one digest, and the snapshot of a folder that is made of them."""
 
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from askgate.harness.ignoring import IgnoreRules
-from askgate.support.files import MIB
+from askgate.support.files import MIB, StrPath
 
-_NEVER = {".git", "__pycache__", "node_modules", ".DS_Store", ".askgate-ignore", ".askgate-redact"}
+UNREADABLE = "unreadable"  # In place of a digest.
+
+_NEVER = {".git", "__pycache__", ".DS_Store", ".askgate-ignore", ".askgate-redact"}
 _TEST_FILES = (".cassette.json", ".scenario.yaml", ".scenario.yml")
 # askgate's own output can have any name, so it is known by what it holds.
-_OWN_FOLDERS = (
-    {"status.json", "events.jsonl", "gates.jsonl"},
-    {"exploration.json", ".lock"},
-    {"exploration.json", "cassettes"},
-    {".askgate-run"},
-)
+_RUN_FILES = ("status.json", "events.jsonl", "gates.jsonl")
+_OWN_FOLDERS = (_RUN_FILES, ("exploration.json", ".lock"), ("exploration.json", "cassettes"), (".askgate-run",))
 _OWN_FILE = re.compile(
     rb'\{\s*"(?:generator|tool)": ?"askgate"'
     rb'|<\?xml[^>]*>\s*<testsuites name="askgate"'
@@ -29,43 +29,122 @@ _OWN_FILE = re.compile(
 )
 
 
+def walk(
+    root: StrPath, leaves_out: Callable[[str], bool] = lambda name: False, *, follow_links: bool = False
+) -> Iterator[str]:
+    """The name from `root` of each file, link and folder below it. A folder's name ends in a slash.
+
+    A link counts as itself unless it is followed, and one that leads in a circle is left out.
+    """
+
+    def below(prefix: str, real_parents: list[str]) -> Iterator[str]:
+        entries = []
+        with suppress(OSError):
+            entries = list(os.scandir(os.path.join(root, prefix)))
+        for entry in entries:
+            name, is_link = prefix + entry.name, entry.is_symlink()
+            if (is_link and not (follow_links and os.path.exists(entry))) or entry.is_file():
+                yield from () if leaves_out(name) else (name,)
+            elif entry.is_dir() and not leaves_out(f"{name}/"):
+                real = os.path.realpath(entry) if is_link else os.path.join(real_parents[-1], entry.name)
+                if not (is_link and any(Path(step).is_relative_to(real) for step in real_parents)):
+                    yield f"{name}/"
+                    yield from below(f"{name}/", [*real_parents, real])
+
+    return below("", [os.path.realpath(root)])
+
+
+def file_digest(path: StrPath, *, any_line_ends: bool = False) -> str:
+    """The SHA-256 of a file. With `any_line_ends`, a text's is the same after git has converted those."""
+    digest = hashlib.sha256()
+    with open(path, "rb") as file:
+        data = file.read(MIB)
+        as_text = any_line_ends and b"\0" not in data
+        while data:
+            digest.update((data + file.readline()).replace(b"\r\n", b"\n") if as_text else data)
+            data = file.read(MIB)
+    return digest.hexdigest()
+
+
 def short_digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
-class FileTree:
-    """Names are paths from the root. If the root is a file, its name is empty. Each file is read once."""
+def portable_digest(path: StrPath) -> str | None:
+    """A file's short digest, which is the same in every checkout; None if it cannot be read."""
+    with suppress(OSError, ValueError):
+        return file_digest(path, any_line_ends=True)[:16] if os.path.isfile(path) else None
+    return None
 
-    def __init__(self, root: Path, scenario_folder: Path, *, follow_links: bool) -> None:
-        self.root = root
-        self._follow_links = follow_links
-        self._outer_rules = IgnoreRules.above(root, scenario_folder)
-        self._rules: dict[str, IgnoreRules | None] = {}  # By folder; None if the folder itself is ignored.
+
+def identity_of(root: StrPath, names: Iterable[str] | None = None, *, follow_links: bool = True) -> str:
+    """One digest of the names, bytes and right to run of a file, or of a folder's files: all, or those in `names`."""
+    if names is None:
+        names = walk(root, follow_links=follow_links) if os.path.isdir(root) else [""]
+    files = ((name, Path(root, name)) for name in sorted(names) if not name.endswith("/"))
+    return short_digest(ascii([(name, _exact_state(path, follow_links)) for name, path in files]).encode())
+
+
+def _exact_state(path: Path, follow_links: bool) -> object:
+    with suppress(OSError, ValueError):
+        if path.is_symlink() and not follow_links:
+            return os.readlink(path)
+        if path.is_file():
+            return file_digest(path), bool(path.stat().st_mode & 0o100)
+    return UNREADABLE
+
+
+def stored_name(name: str) -> str:
+    """A file's name as JSON can hold it, whatever its bytes."""
+    return name if name.isascii() else os.fsencode(name).decode("utf-8", "replace")
+
+
+def is_run_folder(folder: StrPath) -> bool:
+    return _holds(folder, _RUN_FILES)
+
+
+def _holds(folder: StrPath, names: Iterable[str]) -> bool:
+    return all(os.path.lexists(os.path.join(folder, name)) for name in names)
+
+
+class Snapshot:
+    """The files at a path, without its tests, git's and Python's own files, and whatever askgate wrote.
+
+    Names are paths from the root; if the root is a file, its name is empty. The folder is walked once, on first use.
+    """
+
+    def __init__(
+        self,
+        root: Path,
+        *,
+        follow_links: bool,
+        rules: IgnoreRules | None = None,
+        is_hidden: Callable[[Path], bool] | None = None,
+    ) -> None:
+        """What `rules` ignore is left out too, and so is each file or folder for which `is_hidden` holds."""
+        self.root, self._follow_links = root, follow_links
+        self._rules, self._is_hidden = rules, is_hidden
         self._digests: dict[str, str | None] = {}
 
     @cached_property
     def names(self) -> list[str]:
-        if self.root.is_dir():
-            return sorted(self._walk("", [os.path.realpath(self.root)]))
-        return [""] if self.root.exists() and not self.ignores("") else []
+        """Of the files. A report of askgate's is among them, since only its content tells."""
+        return [name for name in self._entries if not name.endswith("/")]
 
-    def ignores(self, name: str) -> bool:
-        """The file need not exist. The name of a folder ends in a slash."""
-        if not name:
-            return self._outer_rules.ignores(str(self.root))
-        folder, _, last = name.removesuffix("/").rpartition("/")
-        if last in _NEVER or last.endswith(_TEST_FILES):
-            return True
-        rules = self._rules_in(folder)
-        return rules is None or rules.ignores(f"{self.root}/{name}")
+    @cached_property
+    def identity(self) -> str:
+        """One digest of it all, which does not depend on where it lies."""
+        names = (name for name in self.names if not self._is_own_file(name))
+        return identity_of(self.root, names, follow_links=self._follow_links)
 
     def digest(self, name: str) -> str | None:
-        """None for a file that askgate wrote."""
+        """The portable digest of one file, as a cassette keeps it; None for a file that askgate wrote."""
         if name not in self._digests:
-            try:
-                self._digests[name] = self._digest(name)
-            except OSError:
-                self._digests[name] = "unreadable"
+            path = self.root / name
+            if name and not self._follow_links and os.path.islink(path):
+                self._digests[name] = short_digest(b"link to " + os.fsencode(os.readlink(path)))
+            else:
+                self._digests[name] = None if self._is_own_file(name) else portable_digest(path) or UNREADABLE
         return self._digests[name]
 
     def text(self, name: str) -> str:
@@ -77,52 +156,37 @@ class FileTree:
             return ""
         return "" if b"\0" in data else data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
-    def _rules_in(self, folder: str) -> IgnoreRules | None:
-        if folder not in self._rules:
-            above = self._rules_in(folder.rpartition("/")[0]) if folder else self._outer_rules
-            is_ignored = above is None or (bool(folder) and self.ignores(f"{folder}/"))
-            self._rules[folder] = None if above is None or is_ignored else above.inside(self.root / folder)
-        return self._rules[folder]
+    def copy_to(self, target: Path) -> None:
+        """Copies the snapshot of a folder, so that later edits do not reach the copy."""
+        for name in ["./", *self._entries]:
+            if name.endswith("/"):
+                (target / name).mkdir(parents=True, exist_ok=True)
+            elif not self._is_own_file(name):
+                shutil.copy2(self.root / name, target / name, follow_symlinks=self._follow_links)
 
-    def _walk(self, prefix: str, parents: list[str]) -> Iterator[str]:
-        """`parents` has the real path of each folder on the way here, so that no link leads in a circle."""
-        try:
-            entries = {entry.name: entry for entry in os.scandir(self.root / prefix)}
-        except OSError:
-            return
-        if prefix and any(signs <= entries.keys() for signs in _OWN_FOLDERS):
-            return
-        for last, entry in entries.items():
-            name, is_link = prefix + last, entry.is_symlink()
-            if is_link and not (self._follow_links and os.path.exists(entry.path)):
-                if not self.ignores(name):
-                    yield name
-            elif entry.is_dir():
-                real = os.path.realpath(entry.path) if is_link else os.path.join(parents[-1], last)
-                leads_back = is_link and any(Path(step).is_relative_to(real) for step in parents)
-                if not leads_back and not self.ignores(f"{name}/"):
-                    yield from self._walk(f"{name}/", [*parents, real])
-            elif entry.is_file() and not self.ignores(name):
-                yield name
+    def leaves_out(self, name: str) -> bool:
+        """Whether a file or folder would be left out for its name. It need not exist."""
+        steps = name.removesuffix("/").split("/")
+        if any(step in _NEVER or step.endswith(_TEST_FILES) for step in steps):
+            return True
+        is_hidden = bool(name and self._is_hidden and self._is_hidden(self.root / name))
+        return is_hidden or bool(self._rules and self._rules.ignores(name))
 
-    def _digest(self, name: str) -> str | None:
-        """The same for either kind of line end in a text, since git converts those."""
-        path = os.path.join(self.root, name) if name else self.root
-        if name and not self._follow_links and os.path.islink(path):
-            return short_digest(b"link to " + os.fsencode(os.readlink(path)))
-        if not os.path.isfile(path):
-            return "unreadable"
-        with open(path, "rb") as file:
-            data = file.read(MIB)
-            if name and (_OWN_FILE.match(data) or _is_our_output(file.fileno())):
-                return None
-            digest, is_text = hashlib.sha256(), b"\0" not in data
-            while data:
-                digest.update((data + file.readline()).replace(b"\r\n", b"\n") if is_text else data)
-                data = file.read(MIB)
-        return digest.hexdigest()[:16]
+    @cached_property
+    def _entries(self) -> list[str]:
+        def is_left_out(name: str) -> bool:
+            is_own = name.endswith("/") and any(_holds(self.root / name, signs) for signs in _OWN_FOLDERS)
+            return is_own or self.leaves_out(name)
 
+        if self.root.is_dir():
+            return sorted(walk(self.root, is_left_out, follow_links=self._follow_links))
+        return [""] if self.root.exists() and not self.leaves_out("") else []
 
-def _is_our_output(descriptor: int) -> bool:
-    """As in `askgate replay > result.json`, where the file is still empty."""
-    return any(os.path.sameopenfile(descriptor, stream) for stream in (1, 2))
+    def _is_own_file(self, name: str) -> bool:
+        """Whether it is a report, or this process's output, as in `askgate replay > result.json`."""
+        path = self.root / name
+        if name and os.path.isfile(path):
+            with suppress(OSError), open(path, "rb") as file:
+                is_report = bool(_OWN_FILE.match(file.read(4096)))
+                return is_report or any(os.path.sameopenfile(file.fileno(), stream) for stream in (1, 2))
+        return False

@@ -189,7 +189,9 @@ def test_fresh_assertions_come_from_a_list_or_a_scenario(tmp_path):
 def test_a_folder_gives_its_scenarios_and_no_other_yaml(tmp_path):
     wanted = {"a.scenario.yml": "", "broken.yaml": "prompt: [", "deep/b.yaml": "prompt: Go"}
     others = {"script.yaml": "turns: [{prompt: x}]", ".venv/c.scenario.yaml": "", "runs/1/work/d.scenario.yaml": ""}
-    for name, text in (wanted | others | {"runs/1/status.json": "", "runs/1/events.jsonl": ""}).items():
+    for name, text in (
+        wanted | others | {f"runs/1/{name}": "" for name in ("status.json", "events.jsonl", "gates.jsonl")}
+    ).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert find_scenarios([tmp_path, tmp_path / "deep/b.yaml"]) == [tmp_path / name for name in wanted]

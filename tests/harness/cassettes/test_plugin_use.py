@@ -2,10 +2,9 @@ import json
 
 import pytest
 
-from askgate.harness.cassettes.plugin_files import PluginFiles
-from askgate.harness.cassettes.plugin_use import used_parts
+from askgate.harness.cassettes.plugin_use import PluginParts, used_parts
 from askgate.harness.events import SubagentStarted, ToolCalled, ToolReturned, UserSaid
-from askgate.harness.snapshots import FileTree
+from askgate.harness.snapshots import Snapshot
 
 FILES = {
     ".claude-plugin/plugin.json": json.dumps({"name": "office", "skills": ["./more"], "description": "See guide.md"}),
@@ -60,7 +59,7 @@ def test_the_files_that_count_in_full(tmp_path, log, expected):
     for name, text in FILES.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    plugin = PluginFiles(FileTree(tmp_path, tmp_path, follow_links=True))
+    plugin = PluginParts(Snapshot(tmp_path, follow_links=True))
     files = {name for part in used_parts(plugin, "/@skill1", log) for name in plugin.files_in(part)}
     assert files - set(plugin.config) == expected
 
@@ -69,4 +68,4 @@ def test_a_server_that_is_started_as_a_module_counts(tmp_path):
     (tmp_path / ".mcp.json").write_text(json.dumps({"shop": {"command": "python3", "args": ["-m", "server"]}}))
     for name in ("server.py", "other.py"):
         (tmp_path / name).touch()
-    assert used_parts(PluginFiles(FileTree(tmp_path, tmp_path, follow_links=True)), "/@skill1", []) == ["server.py"]
+    assert used_parts(PluginParts(Snapshot(tmp_path, follow_links=True)), "/@skill1", []) == ["server.py"]

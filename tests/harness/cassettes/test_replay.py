@@ -106,7 +106,7 @@ def test_a_folder_stands_for_its_own_cassettes_and_no_copies(replay, tmp_path):
     for folder in ("tests", "node_modules/a", ".hidden", "runs/1/work"):
         (tmp_path / folder).mkdir(parents=True)
         shutil.copy(EXAMPLE, tmp_path / folder)
-    for name in ("status.json", "events.jsonl"):
+    for name in ("status.json", "events.jsonl", "gates.jsonl"):
         (tmp_path / "runs/1" / name).touch()
     assert replay(".", tmp_path / "tests").result["runId"] == f"tests/{EXAMPLE.name}"
 

@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from askgate.harness.cassettes.api import replay_file
-from askgate.harness.cassettes.seen import settings_of
+from askgate.harness.cassettes.staleness import settings_of
 from askgate.harness.spec import OPTIONS, RunSpec
 from tests.kit import BIN, isolated_environment
 from tests.kit.runs import DONE, call

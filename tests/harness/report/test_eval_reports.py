@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from askgate.harness.report.evals import eval_text, points
 from askgate.harness.report.formats import Reports
 from askgate.harness.report.html.comparison import comparison_svg
-from askgate.harness.snapshots import FileTree
+from askgate.harness.snapshots import Snapshot
 from askgate.harness.suites.summary import Evaluation
 from tests.kit import ROOT
 from tests.kit.evals import outcome_of, with_load_error
@@ -110,7 +110,7 @@ def test_no_report_makes_a_cassette_stale(tmp_path):
     write_all(tmp_path, outcome_of(CASES))
     (tmp_path / "picture.svg").write_text(comparison_svg(Evaluation(outcome_of(CASES))), encoding="utf-8")
     (tmp_path / "notes.md").write_text("## Better")
-    tree = FileTree(tmp_path, tmp_path, follow_links=False)
+    tree = Snapshot(tmp_path, follow_links=False)
     assert [name for name in tree.names if tree.digest(name) and "/" not in name] == ["notes.md"]
 
 

@@ -8,15 +8,17 @@ from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.harness.runs.git import git
+from askgate.harness.snapshots import is_run_folder
+from askgate.support.front_matter import SKILL_FILE
 
 _NOT_OWN = re.compile(
     r"node_modules|bower_components|(site|dist)-packages|__pycache__|_?vendor(ed)?|(third|3rd)[-_]?party"
     r"|iteration-\d+|skill-snapshot",  # skill-creator's copies.
     re.IGNORECASE,
 )
-_MADE_BY_A_TOOL = ({"status.json", "events.jsonl"}, {"pyvenv.cfg"}, {"conda-meta"}, {"CACHEDIR.TAG"})
+_MADE_BY_A_TOOL = ({"pyvenv.cfg"}, {"conda-meta"}, {"CACHEDIR.TAG"})
 _SKILL_HOMES = (".claude", ".agents", ".codex", ".cursor", ".gemini", ".github", ".opencode", ".qwen")
-_PROJECT_SIGNS = (".git", ".claude-plugin", "SKILL.md", "skills")
+_PROJECT_SIGNS = (".git", ".claude-plugin", SKILL_FILE, "skills")
 _TEST_FOLDERS = {"evals", "scenarios", "tests", "test", "e2e"}
 _INPUT_FOLDERS = {"files", "fixtures", "testdata"}
 
@@ -40,7 +42,7 @@ class Search:
     def entries(self, folder: Path) -> tuple[list[str], list[str]]:
         """The sorted names of the folders and of the files in `folder`, which is `root` or lies below it."""
         _, folders, files = next(os.walk(folder), ("", [], []))
-        if any(signs <= {*folders, *files} for signs in _MADE_BY_A_TOOL):
+        if is_run_folder(folder) or any(signs <= {*folders, *files} for signs in _MADE_BY_A_TOOL):
             return [], []
         return (
             sorted(name for name in folders if self._is_own(folder / name) and self._is_own_folder(folder / name)),

@@ -8,11 +8,18 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from askgate.harness.cases.scenario import Scenario, as_checks
+from askgate.harness.cassettes import version_1
 from askgate.harness.cassettes.format import Cassette, read_cassette, write_cassette
 from askgate.harness.cassettes.late_verdicts import add_verdicts
-from askgate.harness.cassettes.plain_replay import replay_cassette, stored_scenario
-from askgate.harness.cassettes.source import Current, as_redacted, current_scenario, with_accepted
-from askgate.harness.cassettes.staleness import Staleness, edited_scenario_of_version_1, missing_scenario
+from askgate.harness.cassettes.plain_replay import replay_cassette
+from askgate.harness.cassettes.source import (
+    CurrentScenario,
+    as_redacted,
+    current_scenario,
+    missing_scenario,
+    with_accepted,
+)
+from askgate.harness.cassettes.staleness import Staleness
 from askgate.harness.checks.evidence import Evidence
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.verdict import Failure, Findings
@@ -46,7 +53,7 @@ class Replayer:
 
     def replay(self, path: Path, *, judge: Model | None = None) -> RunResult:
         cassette = read_cassette(path)
-        current = current_scenario(cassette, path) if cassette.seen else Current(stored_scenario(cassette, path))
+        current = current_scenario(cassette, path)
         scenario = self._scenario_to_check(cassette, path, current)
         judging = add_verdicts(cassette, path, scenario, judge) if judge else None
         result, evidence = replay_cassette(cassette, path, scenario)
@@ -60,15 +67,12 @@ class Replayer:
     def prepare_rerun(
         self, path: Path, trust: "RerunTrust", runs_root: Path, *, accept: bool = False
     ) -> Callable[[], RunResult]:
-        """Refuses what cannot be rerun. Nothing starts until the function is called."""
+        """The function that reruns a cassette. What cannot be rerun is refused before anything starts."""
         from askgate.harness.cassettes.rerun import Rerun, check_rerun
         from askgate.harness.cassettes.rerun_setup import check_origin
 
         cassette = read_cassette(path)
-        if cassette.seen or accept:
-            current = current_scenario(cassette, path, must_read=True)
-        else:
-            current = Current(stored_scenario(cassette, path))
+        current = current_scenario(cassette, path, must_read=True, upgrading=accept)
         scenario = self._scenario_to_check(cassette, path, current)
         check_origin(scenario.spec, current.written, path)
         check_rerun(cassette, path, scenario, trust)
@@ -94,7 +98,7 @@ class Replayer:
 
         return rerun
 
-    def _scenario_to_check(self, cassette: Cassette, path: Path, current: Current) -> Scenario:
+    def _scenario_to_check(self, cassette: Cassette, path: Path, current: CurrentScenario) -> Scenario:
         scenario = as_redacted(current.scenario, cassette, path) if current.written else current.scenario
         if not self._other_checks:
             return scenario
@@ -103,11 +107,9 @@ class Replayer:
         spec = replace(scenario.spec, rules=scenario.spec.rules if rules is None else rules, allow_stall=False)
         return replace(scenario, checks=as_checks(assertions), spec=spec)
 
-    def _changes(self, cassette: Cassette, path: Path, current: Current) -> list[str]:
-        changes = list(self._staleness.changes(cassette, path, current))
-        if not self._other_checks and (edited := edited_scenario_of_version_1(cassette, path)):
-            changes.append(edited)
-        return changes
+    def _changes(self, cassette: Cassette, path: Path, current: CurrentScenario) -> list[str]:
+        changes = list(self._staleness.changes(cassette, path, *current))
+        return changes if self._other_checks else [*changes, *version_1.edited_scenario(cassette, path)]
 
     def _findings(self, cassette: Cassette, path: Path, changes: list[str]) -> Findings:
         next_step = "record it again"
@@ -117,7 +119,7 @@ class Replayer:
         if gone := missing_scenario(cassette, path):
             if self._strict and any(map(Path(os.path.abspath(path)).is_relative_to, self._folders)):
                 stale.append(f"its scenario {gone} is gone; record that under its new name, or delete {path}")
-            elif cassette.seen:
+            elif version_1.traits_of(cassette).follows_its_scenario_file:
                 warnings.append(f"its scenario {gone} is gone, so the cassette's own assertions and rules apply")
         if self._strict:
             return Findings(failures=[Failure("stale", message) for message in stale], warnings=warnings)

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from askgate.errors import RunError, UsageError
 from askgate.gates.types import Json
 from askgate.harness.cases.search import Search
-from askgate.harness.cassettes.seen import Seen
 from askgate.harness.checks.evidence import Artifact, CommandOutcome, Evidence
 from askgate.harness.endpoints.recorded import RecordedTurn
 from askgate.harness.events import Event
@@ -25,6 +24,7 @@ RECORD_AGAIN = "Restore the file from version control, or record it again."
 # What a cassette keeps of it.
 _EVIDENCE = [name for name in Evidence.__struct_fields__ if name not in ("workspace", "secrets")]
 _MOST_LISTED_TWICE = 1000
+_MOST_NAMES = 20
 _MAKE_ONE = "Make one with `askgate record SCENARIO`."
 
 
@@ -34,8 +34,16 @@ class Acceptance(Struct):
     changes: list[str]
 
 
+class InputDigests(Struct, omit_defaults=True):
+    """The digests of everything that the model saw in a run."""
+
+    settings: dict[str, str]  # By the scenario's key. One that has its default is left out.
+    files: dict[str, dict[str, str]] = {}  # By input, then by the path within that.
+    used: dict[str, list[str]] = {}  # The parts of each plugin that count in full.
+
+
 class Cassette(Struct, kw_only=True, rename="camel"):
-    """Its paths to the scenario's files are relative to the cassette's own folder."""
+    """The recording of one run. Its paths to the scenario's files are relative to its own folder."""
 
     generator: str = "askgate"
     version: int = VERSION
@@ -44,7 +52,7 @@ class Cassette(Struct, kw_only=True, rename="camel"):
     source_digest: str | None = None  # While the file has it, `scenario` is what the file and `flags` give.
     flags: Json = {}  # The options that `record` got beside the file, by their names in Python.
     redacted: dict[str, str] = {}  # What redaction made of texts in the file's rules and assertions, by their digests.
-    seen: Seen | None = None  # From version 2.
+    seen: InputDigests | None = None  # From version 2.
     accepted: list[Acceptance] = []
     fingerprint: dict[str, str] | None = None  # The skill's files, in version 1.
     events: list[Event]
@@ -101,11 +109,25 @@ def read_cassette(path: Path) -> Cassette:
 
 
 def recorded_source(path: Path) -> str | None:
-    """Without reading the rest. None for a cassette that names no scenario file, and for any other file."""
+    """A cassette's `source`, without the rest. None for one that names no scenario file, and for any other file."""
     try:
         return msgspec.json.decode(read_text(path, MAX_BYTES), type=_Source).source
     except (UsageError, msgspec.DecodeError, ValueError, RecursionError):
         return None
+
+
+def source_file(source: str | None, cassette_path: Path) -> Path | None:
+    return Path(os.path.abspath(cassette_path.parent / source)) if source else None
+
+
+def scenario_folder(cassette: Cassette, path: Path) -> Path:
+    return (source_file(cassette.source, path) or Path(os.path.abspath(path))).parent
+
+
+def changed(what: str, names: Sequence[str]) -> str:
+    """The sentence that tells why a cassette is stale."""
+    more = f", and {len(names) - _MOST_NAMES} more" if names[_MOST_NAMES:] else ""
+    return f"{what} changed since the recording ({', '.join(names[:_MOST_NAMES])}{more})"
 
 
 def encoded(value: object) -> bytes:

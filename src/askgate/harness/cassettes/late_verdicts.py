@@ -4,6 +4,7 @@ from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.harness.cases.scenario import Scenario
+from askgate.harness.cassettes import version_1
 from askgate.harness.cassettes.format import SUFFIX, Cassette, write_cassette
 from askgate.harness.cassettes.plain_replay import replay_cassette
 from askgate.harness.checks.judging import check_assertions
@@ -25,7 +26,7 @@ def place_for_unjudged(out: Path) -> Path:
 
 def add_verdicts(cassette: Cassette, path: Path, scenario: Scenario, judge: Model) -> Findings:
     """Ask a model for the verdicts that the cassette lacks, and save them in it."""
-    if cassette.seen is None:
+    if not version_1.traits_of(cassette).takes_new_verdicts:
         raise UsageError(f"{path} has an older format, which cannot take new verdicts", "Record it again.")
     result, evidence = replay_cassette(cassette, path, scenario)
     evidence.judgements = dict(cassette.judgements)

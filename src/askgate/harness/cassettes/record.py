@@ -13,13 +13,13 @@ from askgate.errors import UsageError
 from askgate.harness.agents.traits import traits_of
 from askgate.harness.cases.running import ScenarioRun
 from askgate.harness.cases.scenario import Scenario
-from askgate.harness.cassettes.format import SUFFIX, Cassette, recorded_source, write_cassette
+from askgate.harness.cassettes.format import SUFFIX, Cassette, recorded_source, source_file, write_cassette
 from askgate.harness.cassettes.late_verdicts import lacks_only_verdicts, place_for_unjudged
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.plain_replay import failures_in_replay
 from askgate.harness.cassettes.scrubbing import Scrubber, redacted_commands, stable_names, with_stable_ids, with_strings
 from askgate.harness.cassettes.size_limit import within_limit
-from askgate.harness.cassettes.source import source_file, with_source
+from askgate.harness.cassettes.source import with_source
 from askgate.harness.checks.evidence import Evidence
 from askgate.harness.checks.rubrics import carry_judgements
 from askgate.harness.endpoints.recorded import RecordedTurn

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from askgate.errors import UsageError
 from askgate.harness import events
 from askgate.harness.cases.scenario import Scenario
-from askgate.harness.cassettes.format import Cassette
+from askgate.harness.cassettes import version_1
+from askgate.harness.cassettes.format import Cassette, source_file
 from askgate.harness.cassettes.made_files import lost_files, other_deletions, other_differences, pair_files
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.plain_replay import rebuilt_log
@@ -18,7 +19,6 @@ from askgate.harness.cassettes.playback import Playback
 from askgate.harness.cassettes.recorded_turn_ends import RecordedTurnEnds
 from askgate.harness.cassettes.rerun_answers import RecordedAnswers, RerunTrust
 from askgate.harness.cassettes.scrubbing import Scrubber, is_scrubbed, redactor_like, with_strings
-from askgate.harness.cassettes.source import source_file
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.command_runs import run_commands
 from askgate.harness.checks.evidence import Artifact, CommandOutcome, Evidence, collect_evidence
@@ -146,7 +146,7 @@ class Rerun:
         deletions = map(self._scrubber.text, other_deletions(self._cassette.evidence([]), evidence))
         lost = _first_few(list(lost_files(pairs, present)), "files that are missing or empty")
         shown = _first_few([*other_differences(pairs, present), *deletions], "changes in files")
-        if self._cassette.seen is None:  # Version 1 never failed for its files.
+        if not version_1.traits_of(self._cassette).needs_its_files_made_again:
             return Findings(warnings=lost + shown)
         return Findings(failures=[Failure("diverged", message) for message in lost], warnings=shown)
 

@@ -1,7 +1,7 @@
 """A cassette and its scenario file: what is kept of the file, and the scenario as it is now."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,48 +11,52 @@ from msgspec.structs import replace
 from askgate.errors import UsageError
 from askgate.gates.types import Json
 from askgate.harness.cases.scenario import Scenario, as_checks, assertions_from_data, scenario_to_data
-from askgate.harness.cassettes.fingerprint import digest
-from askgate.harness.cassettes.format import RECORD_AGAIN, VERSION, Acceptance, Cassette
+from askgate.harness.cassettes.format import (
+    RECORD_AGAIN,
+    VERSION,
+    Acceptance,
+    Cassette,
+    recorded_source,
+    scenario_folder,
+    source_file,
+)
 from askgate.harness.cassettes.plain_replay import stored_scenario
-from askgate.harness.cassettes.seen import InputReader, Seen, digest_of, settings_of
+from askgate.harness.cassettes.staleness import Staleness, digest_of, settings_of
+from askgate.harness.cassettes.version_1 import traits_of
 from askgate.harness.rules import Rule
+from askgate.harness.runs.folder import own_files
+from askgate.harness.snapshots import portable_digest
 from askgate.harness.spec import OPTIONS, RunSpec
 from askgate.support.json_text import map_strings
 
 _RECORDED = [option for option in OPTIONS if option.is_recorded]
 
 
-class Current(NamedTuple):
+class CurrentScenario(NamedTuple):
     """A cassette's scenario as it is now."""
 
     scenario: Scenario  # With the flags that `record` was given.
     written: RunSpec | None = None  # Without them. None where the file was not read.
 
 
-def source_file(source: str | None, cassette_path: Path) -> Path | None:
-    return Path(os.path.abspath(cassette_path.parent / source)) if source else None
-
-
-def scenario_folder(cassette: Cassette, path: Path) -> Path:
-    return (source_file(cassette.source, path) or Path(os.path.abspath(path))).parent
-
-
-def current_scenario(cassette: Cassette, path: Path, *, must_read: bool = False) -> Current:
-    """From the file, or else as it was stored. An unchanged file is not read, since YAML is slow to start."""
+def current_scenario(
+    cassette: Cassette, path: Path, *, must_read: bool = False, upgrading: bool = False
+) -> CurrentScenario:
+    """A cassette's scenario from its file, or else as stored. An unchanged file is not read, since YAML is slow."""
     file = source_file(cassette.source, path)
-    if file is None or not os.path.isfile(file):
-        return Current(stored_scenario(cassette, path))
-    if not must_read and cassette.source_digest and digest(file) == cassette.source_digest:
-        return Current(replace(stored_scenario(cassette, path), path=file))
+    if file is None or not os.path.isfile(file) or not (upgrading or traits_of(cassette).follows_its_scenario_file):
+        return CurrentScenario(stored_scenario(cassette, path))
+    if not must_read and cassette.source_digest and portable_digest(file) == cassette.source_digest:
+        return CurrentScenario(replace(stored_scenario(cassette, path), path=file))
 
     from askgate.harness.cases.loading import load_scenario
 
     written = load_scenario(file)
-    return Current(written.overridden(_recorded_flags(cassette, path)), written.spec)
+    return CurrentScenario(written.overridden(_recorded_flags(cassette, path)), written.spec)
 
 
 def as_redacted(scenario: Scenario, cassette: Cassette, path: Path) -> Scenario:
-    """With the cassette's markers for secrets and paths in its rules and assertions, so that they still match."""
+    """The scenario with the cassette's markers for secrets and paths, so that its rules and assertions match."""
     from askgate.harness.cassettes.places import Places
     from askgate.harness.cassettes.scrubbing import Scrubber, redactor_like, with_strings
     from askgate.support.redaction import user_patterns
@@ -84,6 +88,7 @@ def with_source(
         return text
 
     map_strings(msgspec.to_builtins(checks), note_redaction)
+    seen = Staleness().seen_in(cassette.events, scenario, file.parent if file else folder, scrub)
     return replace(
         cassette,
         scenario=map_strings(scenario_to_data(scenario, folder), scrub),
@@ -91,28 +96,23 @@ def with_source(
         source_digest=file_digest,
         flags=map_strings(_flags_to_data(given, folder), scrub) if file else {},
         redacted=redacted,
-        seen=Seen(
-            settings_of(written.spec) if file else {},
-            *InputReader().seen_in(cassette.events, scenario, file.parent if file else folder, scrub),
-        ),
+        seen=replace(seen, settings=settings_of(written.spec) if file else {}),
     )
 
 
 def with_accepted(
-    changes: list[str], cassette: Cassette, path: Path, current: Current, scrub: Callable[[str], str]
+    changes: list[str], cassette: Cassette, path: Path, current: CurrentScenario, scrub: Callable[[str], str]
 ) -> Cassette:
-    """The stored scenario stays, since today's could hold a secret that only the recording knew to hide."""
+    """The cassette with today's digests. Its scenario stays: today's could hold a secret that it knew to hide."""
     old_settings = cassette.seen.settings if cassette.seen else {}
-    seen = Seen(
-        settings_of(current.written) if current.written else old_settings,
-        *InputReader().seen_in(cassette.events, current.scenario, scenario_folder(cassette, path), scrub),
-    )
+    seen = Staleness().seen_in(cassette.events, current.scenario, scenario_folder(cassette, path), scrub)
+    seen.settings = settings_of(current.written) if current.written else old_settings
     accepted = [*cassette.accepted, Acceptance(list(map(scrub, changes)))]
     return replace(cassette, version=VERSION, source_digest=None, fingerprint=None, seen=seen, accepted=accepted)
 
 
 def _recorded_flags(cassette: Cassette, path: Path) -> dict[str, Any]:
-    """For `Scenario.overridden`."""
+    """The flags that `record` was given, for `Scenario.overridden`."""
     options, given = {option.name: option for option in _RECORDED}, {}
     try:
         for name, written in cassette.flags.items():
@@ -142,7 +142,7 @@ def _as_written(scenario: Scenario, given: Mapping[str, Any]) -> tuple[Scenario,
     if scenario.path is None:
         return scenario, None
     try:
-        file_digest, written = digest(scenario.path), load_scenario(scenario.path)
+        file_digest, written = portable_digest(scenario.path), load_scenario(scenario.path)
         keys = read_yaml(scenario.path).plain()
     except UsageError:
         return scenario, None
@@ -151,3 +151,21 @@ def _as_written(scenario: Scenario, given: Mapping[str, Any]) -> tuple[Scenario,
         return scenario, None
     has_session_file = isinstance(keys, dict) and isinstance(keys.get("session"), str)
     return written, None if has_session_file else file_digest
+
+
+def missing_scenario(cassette: Cassette, path: Path) -> str | None:
+    file = source_file(cassette.source, path)
+    return os.path.relpath(file) if file and not os.path.isfile(file) else None
+
+
+def unrecorded_scenarios(folders: Sequence[Path], cassettes: Sequence[Path]) -> list[Path]:
+    """The scenarios without a cassette below `folders`, or beside one that is named `cassettes`."""
+    from askgate.harness.cases.loading import is_scenario
+
+    recorded = {os.path.realpath(path.parent / source) for path in cassettes if (source := recorded_source(path))}
+    files: set[Path] = set()
+    for folder in folders:
+        files.update(own_files(folder, (".yaml", ".yml")))
+        if os.path.basename(os.path.abspath(folder)) == "cassettes":
+            files.update(Path(os.path.normpath(folder / "..")).glob("[!.]*.y*ml"))
+    return sorted(file for file in files if os.path.realpath(file) not in recorded and is_scenario(file))

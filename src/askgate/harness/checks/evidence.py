@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from askgate.errors import UsageError
 from askgate.harness.events import Event, SubagentStarted
+from askgate.harness.plugins import Plugin
 from askgate.harness.spec import RunSpec
 from askgate.support.files import MIB, read_text
 from askgate.support.front_matter import front_matter_value
@@ -123,7 +124,7 @@ def _artifact(workspace: Path, path: str, digest: str, size: int) -> Artifact:
 
 
 def _add_declared_tools(started: list[SubagentStarted], plugins: list[str]) -> None:
-    files = (file for plugin in plugins for file in sorted(Path(plugin).glob("agents/**/*.md")))
+    files = (file for plugin in plugins for file in Plugin(plugin).agents)
     tools_by_name = dict(map(_definition, files)) if started else {}
     for subagent in started:
         subagent.declared_tools = tools_by_name.get(subagent.agent_type.rpartition(":")[2], [])

@@ -1,6 +1,5 @@
 """Taking up an earlier exploration, unless its leaves have gone stale."""
 
-import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,16 +9,12 @@ import msgspec
 from askgate.errors import UsageError
 from askgate.harness.cases.scaffold import shareable
 from askgate.harness.cases.scenario import Scenario, scenario_to_data
-from askgate.harness.cassettes.fingerprint import digest, skill_fingerprint
-from askgate.harness.cassettes.format import Cassette, read_cassette
-from askgate.harness.cassettes.seen import changed
-from askgate.harness.cassettes.source import Current
+from askgate.harness.cassettes import version_1
+from askgate.harness.cassettes.format import read_cassette
 from askgate.harness.cassettes.staleness import Staleness
 from askgate.harness.explore import tree
 from askgate.harness.explore.tree import Exploration, Leaf, Strategy
-from askgate.harness.runs.fingerprints import fingerprint_files
-from askgate.harness.snapshots import short_digest
-from askgate.harness.spec import RunSpec
+from askgate.harness.snapshots import portable_digest, short_digest
 from askgate.support.redaction import Redactor
 
 
@@ -47,8 +42,8 @@ def resumed(
 
 def _fingerprint(scenario: Scenario, out: Path, version: int) -> str:
     spec = scenario.spec
-    skill = [skill_fingerprint(spec.plugins)] if version == 1 else []
-    parts = [scenario_to_data(scenario, out), *skill, spec.model_script and digest(spec.model_script)]
+    skill = [version_1.skill_fingerprint(spec.plugins)] if version == 1 else []
+    parts = [scenario_to_data(scenario, out), *skill, spec.model_script and portable_digest(spec.model_script)]
     return short_digest(msgspec.json.encode(parts))
 
 
@@ -57,27 +52,11 @@ def _changes(earlier: Exploration, scenario: Scenario, out: Path, patterns: Sequ
     paths, staleness = [out / leaf.cassette for leaf in earlier.leaves if leaf.cassette], Staleness()
     for path in filter(Path.is_file, paths):
         cassette = read_cassette(path)
-        if list(staleness.changes(cassette, path, Current(scenario))):  # A leaf's scenario has no secrets.
-            yield from staleness.changes(cassette, path, Current(shareable(scenario, Redactor(patterns))))
-        if cassette.seen is None and (names := _changed_inputs_of_version_1(cassette, scenario.spec)):
-            yield changed("an input", names)
+        if list(staleness.changes(cassette, path, scenario, None)):  # A leaf's scenario has no secrets.
+            yield from staleness.changes(cassette, path, shareable(scenario, Redactor(patterns)), None)
+        yield from version_1.changed_inputs(cassette, scenario.spec)
     if paths and earlier.fingerprint != _fingerprint(scenario, out, earlier.version):
         yield "a key of the scenario, a flag or the model script is not as it was"
-
-
-def _changed_inputs_of_version_1(cassette: Cassette, spec: RunSpec) -> list[str]:
-    """That version has digests only of their copies in the workspace."""
-    copies = {f"uploads/{path.name}": path for path in map(Path, spec.uploads)}
-    copies |= {Path(folder.source).name: Path(folder.source) for folder in spec.folders}
-    recorded, names = cassette.inputs or {}, set[str]()
-    for copy, source in copies.items():
-        old = {(name, sha) for name, sha in recorded.items() if f"{name}/".startswith(f"{copy}/")}
-        if source.is_dir():
-            new = {(f"{copy}/{name}", sha) for name, sha in fingerprint_files(source).items()}
-        else:
-            new = {(copy, hashlib.sha256(source.read_bytes()).hexdigest())}
-        names |= {name for name, _ in old ^ new if ".git" not in name.split("/")}
-    return sorted(names)
 
 
 def _is_finished(leaf: Leaf, max_depth: int, out: Path) -> bool:

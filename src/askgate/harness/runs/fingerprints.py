@@ -2,13 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from askgate.harness.runs.folder import RunFolder
+from askgate.harness.snapshots import file_digest, stored_name, walk
 from askgate.support.files import write_atomic
 
 # A file's inode, size and two times. While they stay the same, so does its content.
@@ -29,7 +30,7 @@ def fingerprint_files(root: Path) -> dict[str, str]:
 
 
 def record_inputs(folder: RunFolder, known: Digests, replaced: Sequence[str], originals: dict[str, str]) -> None:
-    """The paths in `replaced` hold stand-ins while the agent runs. The inputs are their `originals`."""
+    """Keeps the digests of the files that a run starts with. Those in `replaced` are stand-ins for `originals`."""
     digests = scan(folder.workspace, known)
     for name in replaced:
         digests.pop(name, None)
@@ -38,14 +39,14 @@ def record_inputs(folder: RunFolder, known: Digests, replaced: Sequence[str], or
 
 
 def add_inputs(folder: RunFolder, paths: Sequence[str]) -> None:
-    """Files and folders that were put into the workspace after `record_inputs`, but not by the agent."""
+    """Counts as inputs what was put into the workspace after `record_inputs`, but not by the agent."""
     prefixes = tuple(f"{path}/" for path in paths)
     added = {path: digest for path, digest in files_left(folder).items() if f"{path}/".startswith(prefixes)}
     folder.write(folder.inputs, folder.read(folder.inputs, dict[str, str]) | added)
 
 
 def keep_files_left(folder: RunFolder) -> None:
-    """Call it before a check changes the workspace, so that its changes are never taken for the agent's."""
+    """Keeps the digests before a check changes the workspace, so that no such change is taken for the agent's."""
     write_atomic(folder.agent_dir / _LEFT, msgspec.msgpack.encode(digests_left(folder)))
 
 
@@ -54,7 +55,7 @@ def files_left(folder: RunFolder) -> dict[str, str]:
 
 
 def digests_left(folder: RunFolder) -> Digests:
-    """Of the files as the agent left them. Only those that were touched since the run began are read."""
+    """The digests of the files as the agent left them. Only those that were touched since the run began are read."""
     if (kept := _read(folder.agent_dir / _LEFT)) is not None:
         return kept
     return scan(folder.workspace, _read(folder.agent_dir / _CACHE) or {})
@@ -67,31 +68,22 @@ def _read(file: Path) -> Digests | None:
 
 
 def scan(root: Path, known: Digests) -> Digests:
-    """A file is read only if `known` lacks it, or has another stamp for it."""
+    """The digests of the files below `root`. One is read only if `known` lacks it, or has another stamp for it."""
     digests = {}
-    for name, entry in _files_below(os.fspath(root), ""):
-        path = name if name.isascii() else os.fsencode(name).decode("utf-8", "replace")
-        stamp, earlier = stamp_of(entry.stat(follow_symlinks=False)), known.get(path)
-        digests[path] = earlier if earlier and earlier[0] == stamp else (stamp, _digest(entry))
+    for name in walk(root, _is_gits_store):
+        if not name.endswith("/"):
+            file, key = os.path.join(root, name), stored_name(name)
+            stamp, earlier = stamp_of(os.lstat(file)), known.get(key)
+            digests[key] = earlier if earlier and earlier[0] == stamp else (stamp, _digest(file))
     return digests
 
 
-def _files_below(root: str, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    entries = []
-    with suppress(OSError), os.scandir(root) as listing:
-        entries = list(listing)
-    for entry in entries:
-        if entry.is_symlink() or entry.is_file():
-            yield prefix + entry.name, entry
-        elif entry.is_dir() and not (entry.name == "objects" and "/.git/" in f"/{prefix}"):  # Git's own store.
-            yield from _files_below(entry.path, f"{prefix}{entry.name}/")
+def _is_gits_store(name: str) -> bool:
+    return name.endswith("/objects/") and "/.git/" in f"/{name}"
 
 
-def _digest(entry: os.DirEntry[str]) -> str:
-    if entry.is_symlink():
-        return hashlib.sha256(os.fsencode(os.readlink(entry))).hexdigest()
-    with open(entry, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _digest(file: str) -> str:
+    return hashlib.sha256(os.fsencode(os.readlink(file))).hexdigest() if os.path.islink(file) else file_digest(file)
 
 
 def _without_stamps(digests: Digests) -> dict[str, str]:

@@ -12,6 +12,7 @@ import msgspec
 
 from askgate.errors import RunError, UsageError
 from askgate.harness.events import AgentSaid, Event, Retracted
+from askgate.harness.snapshots import is_run_folder, walk
 from askgate.support.files import write_atomic
 
 T = TypeVar("T")
@@ -33,6 +34,8 @@ def slug(name: str) -> str:
 
 
 class RunFolder:
+    """The paths of one run's files."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.run_id = path.name
@@ -53,7 +56,7 @@ class RunFolder:
 
     @classmethod
     def create(cls, root: Path, name: str) -> "RunFolder":
-        """Ids sort by age."""
+        """A new run's folder below `root`. Ids sort by age."""
         stamp = datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f")[:-3]
         folder = cls(root.resolve() / f"{stamp}-{slug(name)}-{os.urandom(2).hex()}")
         try:
@@ -95,14 +98,14 @@ class RunFolder:
 
 
 def list_runs(root: Path) -> list[RunFolder]:
-    """Oldest first."""
+    """The runs in a folder, oldest first."""
     return [RunFolder(status.parent.resolve()) for status in sorted(root.glob("*/status.json"))]
 
 
 def find_run(reference: str, root: Path) -> RunFolder | None:
-    """By run id, by its folder, or as the newest run in a folder of runs."""
+    """The run with this id or folder, or the newest in a folder of runs."""
     for path in (Path(reference), root / reference):
-        if os.path.isfile(path / "status.json"):
+        if os.path.isfile(RunFolder(path).status):
             return RunFolder(path.resolve())
     runs = list_runs(Path(reference)) if os.path.isdir(reference) else []
     return runs[-1] if runs else None
@@ -117,12 +120,12 @@ def require_run(reference: str, root: Path) -> RunFolder:
 
 def own_files(root: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
     """The files below a folder that are not hidden, installed, or a run's copies of its inputs."""
-    for folder, folders, names in os.walk(root):
-        folders[:] = [name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS]
-        if "status.json" in names and "events.jsonl" in names:
-            folders.clear()
-        else:
-            yield from (Path(folder, name) for name in names if name.endswith(suffixes) and name[0] != ".")
+
+    def leaves_out(name: str) -> bool:
+        last = os.path.basename(name.removesuffix("/"))
+        return last.startswith(".") or last in _SKIPPED_FOLDERS or (name.endswith("/") and is_run_folder(root / name))
+
+    return (root / name for name in walk(root, leaves_out) if name.endswith(suffixes))
 
 
 def _unreadable(file: Path, error: Exception) -> UsageError:

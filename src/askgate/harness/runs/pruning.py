@@ -24,7 +24,7 @@ def old_runs(root: Path, days: float, keep: int) -> list[RunFolder]:
 
 
 def remove_run(folder: RunFolder) -> None:
-    """The status goes last, so that a removal which was cut short is taken up again."""
+    """Removes a run. The status goes last, so that a removal which was cut short is taken up again."""
     # A run that was killed has left its temporary folder behind.
     for part in (folder.workspace, folder.agent_dir, temporary_folder(folder.path)):
         if part.is_dir() and not part.is_symlink():
@@ -34,7 +34,7 @@ def remove_run(folder: RunFolder) -> None:
 
 
 def _make_writable(top: Path) -> None:
-    """Copies of read-only folders are read-only too."""
+    """Lets a folder be removed: copies of read-only folders are read-only too."""
     top.chmod(0o700)
     for parent, names, _ in os.walk(top):
         for path in (Path(parent, name) for name in names):

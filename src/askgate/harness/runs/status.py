@@ -33,7 +33,7 @@ class _Judged(msgspec.Struct):
 
 
 def read_status(folder: RunFolder) -> Status:
-    """A run that was killed could not say so; its lock does."""
+    """Where a run stands. One that was killed could not say so; its lock does."""
     is_alive = is_held(str(folder.lock))  # First: a run writes its last status before it lets go.
     status = folder.read(folder.status, Status)
     if status.version > VERSION:

@@ -16,9 +16,10 @@ from msgspec import Struct
 
 from askgate.errors import RunError, UsageError
 from askgate.harness.cases.scenario import Case
-from askgate.harness.cassettes.seen import committed_files
+from askgate.harness.cassettes.staleness import committed_files
+from askgate.harness.ignoring import IgnoreRules
 from askgate.harness.inputs import Project
-from askgate.harness.snapshots import FileTree
+from askgate.harness.snapshots import Snapshot
 from askgate.harness.suites.results import TrialResult
 from askgate.support.front_matter import SKILL_FILE
 
@@ -103,7 +104,7 @@ def _project_digest(project: Project, hidden: Sequence[str]) -> str:
     folder = Path(project.source)
     if project.ref:
         return _digest(committed_files(folder, project.ref))
-    tree = FileTree(folder, folder, follow_links=False)
+    tree = Snapshot(folder, follow_links=False, rules=IgnoreRules(folder, folder))
     hidden_folders = tuple(f"{path}/" for path in hidden if path.startswith(f"{folder}/"))
     names = (name for name in tree.names if not f"{folder}/{name}/".startswith(hidden_folders))
     return _digest([(os.fsencode(name), digest) for name in names if (digest := tree.digest(name))])
@@ -112,7 +113,11 @@ def _project_digest(project: Project, hidden: Sequence[str]) -> str:
 def _instructions(plugin: Path, hidden: Sequence[str]) -> set[Path]:
     """The files of a plugin that count. Not all do: reports and results are often written beside them."""
     files = {file for pattern in _INSTRUCTIONS for file in plugin.glob(pattern)}
-    files |= {plugin / name for name in FileTree(plugin, plugin, follow_links=False).names if name.endswith(_CODE)}
+    files |= {
+        plugin / name
+        for name in Snapshot(plugin, follow_links=False, rules=IgnoreRules(plugin, plugin)).names
+        if name.endswith(_CODE)
+    }
     if (skill := plugin / SKILL_FILE).is_file():
         text = skill.read_bytes()
         files |= {file for file in plugin.iterdir() if os.fsencode(file.name) in text}

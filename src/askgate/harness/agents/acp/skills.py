@@ -1,7 +1,6 @@
 """Putting skills where agents find them. Of a plugin, only the skills carry over."""
 
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from askgate.errors import UsageError
 from askgate.harness import events
 from askgate.harness.plugins import Plugin, Skill, is_skill, skills_at
 from askgate.harness.sandbox.view import View
+from askgate.harness.snapshots import Snapshot
 from askgate.support.files import read_text
 from askgate.support.front_matter import SKILL_FILE, front_matter_problem, split_front_matter
 
@@ -20,10 +20,8 @@ _CLAUDE_ONLY = ("hooks", "agents", "commands", ".mcp.json")
 def place_skills(plugins: tuple[Path, ...], workspace: Path, view: View) -> list[str]:
     """Copy each skill into the workspace, and return their names."""
 
-    def left_behind(folder: str, names: list[str]) -> list[str]:
-        # The run's own folder may lie inside the skill.
-        paths = [Path(folder, name) for name in names]
-        return [".git", *(path.name for path in paths if workspace.is_relative_to(path) or view.hides(path))]
+    def is_hidden(path: Path) -> bool:
+        return workspace.is_relative_to(path) or view.hides(path)  # The run's own folder may lie in the skill.
 
     if any((folder / ".git").exists() for folder in workspace.parents):
         # Agents take the nearest `.git` for the project's root, and Kimi looks for skills only there.
@@ -31,7 +29,7 @@ def place_skills(plugins: tuple[Path, ...], workspace: Path, view: View) -> list
     placed = skills_by_name(plugins)
     for name, skill in placed.items():
         try:
-            shutil.copytree(skill.folder, workspace / SKILLS_FOLDER / name, ignore=left_behind, dirs_exist_ok=True)
+            Snapshot(skill.folder, follow_links=True, is_hidden=is_hidden).copy_to(workspace / SKILLS_FOLDER / name)
         except OSError as error:
             raise UsageError(f"cannot copy the skill {skill.folder}: {error}", "Check its files and links.") from None
     return list(placed)

@@ -11,6 +11,7 @@ from askgate.harness.explore.tree import INDEX_FILE, Exploration, read_explorati
 from askgate.harness.report.stored import stored_result
 from askgate.harness.runs.folder import RunFolder, find_run, list_runs
 from askgate.harness.runs.result import RunResult
+from askgate.harness.snapshots import is_run_folder
 
 
 def load(references: Sequence[str], runs_root: Path, replayer: Replayer) -> Exploration | list[RunResult]:
@@ -31,7 +32,7 @@ def _places(reference: str, runs_root: Path) -> Iterator[Path]:
     path = Path(reference)
     if os.path.isfile(path):
         yield path
-    elif os.path.isdir(path) and not (path / "status.json").exists() and (runs := list_runs(path)):
+    elif os.path.isdir(path) and not is_run_folder(path) and (runs := list_runs(path)):
         yield from (run.path for run in runs)
     elif run := find_run(reference, runs_root):
         yield run.path

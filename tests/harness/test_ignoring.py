@@ -2,7 +2,8 @@ import subprocess
 
 import pytest
 
-from askgate.harness.snapshots import FileTree
+from askgate.harness.ignoring import IgnoreRules
+from askgate.harness.snapshots import Snapshot
 
 FILES = ["a.md", "a.log", "é b.txt", "build/keep", "build/out", "docs/a.md", "docs/build/x", "docs/deep/a.log", "#x"]
 
@@ -27,4 +28,6 @@ def test_it_leaves_out_what_git_does(tmp_path, outer, inner):
         (skill / name).write_bytes(text.encode())
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
     listed = subprocess.check_output(["git", "ls-files", "-z", "--others", "--exclude-standard"], cwd=skill)
-    assert FileTree(skill, skill, follow_links=True).names == sorted(listed.decode().split("\0")[:-1])
+    assert Snapshot(skill, follow_links=True, rules=IgnoreRules(skill, skill)).names == sorted(
+        listed.decode().split("\0")[:-1]
+    )
