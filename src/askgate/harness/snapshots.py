@@ -14,7 +14,7 @@ from askgate.support.files import MIB, StrPath
 
 UNREADABLE = "unreadable"  # In place of a digest.
 
-_NEVER = {".git", "__pycache__", ".DS_Store", ".askgate-ignore", ".askgate-redact"}
+_NEVER = {".git", "__pycache__", ".DS_Store", ".askgate-ignore", ".askgate-redact", ".askgate-evals"}
 _TEST_FILES = (".cassette.json", ".scenario.yaml", ".scenario.yml")
 # askgate's own output can have any name, so it is known by what it holds.
 _RUN_FILES = ("status.json", "events.jsonl", "gates.jsonl")
@@ -136,6 +136,12 @@ class Snapshot:
         """One digest of it all, which does not depend on where it lies."""
         names = (name for name in self.names if not self._is_own_file(name))
         return identity_of(self.root, names, follow_links=self._follow_links)
+
+    @cached_property
+    def last_change(self) -> float:
+        """When a file, or a folder below the root, was last changed, in seconds since the epoch."""
+        paths = (self.root / name for name in self._entries if not self._is_own_file(name))
+        return max((os.stat(path, follow_symlinks=path.exists()).st_ctime for path in paths), default=0)
 
     def digest(self, name: str) -> str | None:
         """The portable digest of one file, as a cassette keeps it; None for a file that askgate wrote."""

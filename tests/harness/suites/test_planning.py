@@ -89,7 +89,7 @@ def test_a_trigger_set_without_its_skill_cannot_pass(askgate):
         *((name, True) for name in ("result.json", "summary.md", "evals/b/prompt.md")),
         *((name, False) for name in ("rules.md", "references/deep/rates.csv", "hooks/run.sh", "evals/a/prompt.md")),
         *((name, False) for name in ("evals/a/data/x", "evals/a/a b.sh", "evals/mocks/db/get.md")),
-        *((name, False) for name in ("bin/total", "lib/rates/vat.py")),
+        *((name, False) for name in ("bin/total", "lib/rates/vat.py", "data/rates.csv", "notes.txt")),
     ],
 )
 def test_a_trial_is_resumed_only_while_its_skill_and_inputs_are_the_same(tmp_path, changed, is_resumed):
@@ -107,7 +107,8 @@ def test_a_trial_is_resumed_only_while_its_skill_and_inputs_are_the_same(tmp_pat
     files["evals/a/case.yaml"] = {"schema_version": "1.1", "name": "a", "context": context}
     skill = write_files(tmp_path / "report", files | case_files("a") | case_files("b"))
     before = digest()
-    write_files(skill, {changed: "Changed."})
+    reports = {"result.json": {"tool": "askgate"}, "summary.md": "<!-- askgate report eval -->"}
+    write_files(skill, {changed: reports.get(changed, "Changed.")})
     assert (digest() == before) == is_resumed
 
 

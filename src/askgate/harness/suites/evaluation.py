@@ -7,6 +7,7 @@ from askgate.harness.cases.running import fallback_choice
 from askgate.harness.deciders.fallback import open_fallback
 from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.suites.batch import run_batch
+from askgate.harness.suites.first_digests import first_digest
 from askgate.harness.suites.planning import Plan
 from askgate.harness.suites.results import EvalOutcome, TrialResult
 from askgate.harness.suites.trial_log import TrialLog, digest_of
@@ -33,12 +34,15 @@ def evaluate(
         for digest, result in (log.entries() if log else ())
         if not result.is_error
     }
-    finished = {
-        _key(trial): result
-        for trial in (trials if logged else ())
-        if (result := logged.get((digests[_key(trial)[:2]], trial.case.name, trial.variant.name, trial.number)))
-        is not None
-    }
+    finished: dict[_Key, TrialResult] = {}
+    begun = {entry[1:] for entry in logged}
+    for trial in trials:
+        if log and (names := (trial.case.name, trial.variant.name, trial.number)) in begun:
+            digest: str | None = digests[_key(trial)[:2]]
+            if (digest, *names) not in logged:
+                digest = first_digest(trial.case, log.started)
+            if digest and (digest, *names) in logged:
+                finished[_key(trial)] = logged[(digest, *names)]
     pending = [trial for trial in trials if _key(trial) not in finished]
     on_resumed(len(finished), len(pending))
     with reusing_processes(), _shared_decider(execution) as shared:

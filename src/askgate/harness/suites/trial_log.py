@@ -3,13 +3,12 @@
 Each line is an `_Entry`. A trial is reused only while its case, options, inputs and skill are as they were.
 """
 
-import hashlib
-import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from threading import Lock
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -19,16 +18,14 @@ from askgate.harness.cases.scenario import Case
 from askgate.harness.cassettes.staleness import committed_files
 from askgate.harness.ignoring import IgnoreRules
 from askgate.harness.inputs import Project
-from askgate.harness.snapshots import Snapshot
+from askgate.harness.snapshots import Snapshot, identity_of, short_digest
+from askgate.harness.spec import RunSpec
 from askgate.harness.suites.results import TrialResult
-from askgate.support.front_matter import SKILL_FILE
+
+T = TypeVar("T")
 
 VERSION = 1
-_INSTRUCTIONS = (
-    *(SKILL_FILE, "*/**/*.md", "skills/*/*", "hooks/*", "bin/*", ".claude-plugin/*", ".mcp.json"),
-    *(f"**/{folder}/**/*" for folder in ("scripts", "references", "assets", "templates")),
-)
-_CODE = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".go", ".rs", ".ps1")
+_TIME = "%Y%m%d-%H%M%S-%f"
 _SCRIPT = re.compile(r"\bbash ('/[^']+'|/\S+)$")  # As a scaffold script is started.
 
 
@@ -49,11 +46,16 @@ class TrialLog:
     @classmethod
     def new(cls, store: Path, command: Sequence[object]) -> "TrialLog":
         """`command` is what tells one eval from another."""
-        return cls(store / f"{_digest(command)}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.jsonl")
+        return cls(store / f"{json_digest(command)}-{datetime.now(UTC):{_TIME}}.jsonl")
 
     @classmethod
     def latest(cls, store: Path, command: Sequence[object]) -> "TrialLog | None":
-        return next(map(cls, sorted(store.glob(f"{_digest(command)}-*.jsonl"), reverse=True)), None)
+        return next(map(cls, sorted(store.glob(f"{json_digest(command)}-*.jsonl"), reverse=True)), None)
+
+    @property
+    def started(self) -> float:
+        """When the eval first began, in seconds since the epoch."""
+        return datetime.strptime(self.path.stem.partition("-")[2], _TIME).replace(tzinfo=UTC).timestamp()
 
     def add(self, digest: str, result: TrialResult) -> None:
         # The newline comes first, so that an earlier line which a kill cut short cannot spoil this one.
@@ -82,57 +84,48 @@ class TrialLog:
 def digest_of(case: Case, known: dict[str, str]) -> str:
     """The digest of all that a trial of the case depends on. `known` keeps those of files between calls."""
     scenario, spec = case.scenario, case.scenario.spec
-    inputs = [spec.model_script, spec.history_file, spec.mcp_config, *spec.uploads, *spec.add_dirs]
-    inputs += [one.source for one in spec.files] + [one.source for one in spec.folders]
-    inputs += [one.source for one in spec.mocks]
-    inputs += [script.strip("'") for command in spec.setup for script in _SCRIPT.findall(command)]
-    paths = [*spec.plugins, *filter(None, inputs)]
-    for path in (path for path in paths if path not in known):
-        files = _instructions(Path(path), spec.hidden) if path in spec.plugins else _files_in(Path(path))
-        known[path] = _digest([_file_digest(file) for file in sorted(files) if os.path.isfile(file)])
+
+    def once(identify: Callable[[T, Sequence[str]], str], source: T) -> str:
+        if (key := repr((identify, source, spec.hidden))) not in known:
+            known[key] = identify(source, spec.hidden)
+        return known[key]
+
+    digests = [once(_plugin_digest, plugin) for plugin in spec.plugins]
+    digests += [once(_input_digest, path) for path in input_paths(spec)]
+    digests += [once(_project_digest, spec.project)] if spec.project else []
     options = [msgspec.structs.replace(spec, hidden=[]), scenario.on_unanswered, scenario.intent]
-    digests = [known[path] for path in paths]
-    if spec.project:
-        if (key := repr((spec.project, spec.hidden))) not in known:
-            known[key] = _project_digest(spec.project, spec.hidden)
-        digests.append(known[key])
-    return _digest([options, scenario.checks, digests])
+    return json_digest([options, scenario.checks, digests])
+
+
+def input_paths(spec: RunSpec) -> list[str]:
+    """The files and folders that a run reads, other than its plugins and its project."""
+    paths = [spec.model_script, spec.history_file, spec.mcp_config, *spec.uploads, *spec.add_dirs]
+    paths += [entry.source for entries in (spec.files, spec.folders, spec.mocks) for entry in entries]
+    paths += [script.strip("'") for command in spec.setup for script in _SCRIPT.findall(command)]
+    return list(filter(None, paths))
+
+
+def visible_files(folder: str, hidden: Sequence[str], *, is_project: bool = False) -> Snapshot:
+    """A plugin or a project without what is hidden from the agent. What git ignores in a project is left out too."""
+    root, paths = Path(folder), set(map(Path, hidden))
+    rules = IgnoreRules(root, root) if is_project else None
+    return Snapshot(root, follow_links=not is_project, rules=rules, is_hidden=paths.__contains__)
+
+
+def json_digest(data: object) -> str:
+    return short_digest(msgspec.json.encode(data, enc_hook=str))
+
+
+def _plugin_digest(plugin: str, hidden: Sequence[str]) -> str:
+    return visible_files(plugin, hidden).identity
+
+
+def _input_digest(path: str, hidden: Sequence[str]) -> str:
+    """The digest of every file at the path: an input is given whole, even from inside a hidden suite."""
+    return identity_of(path)
 
 
 def _project_digest(project: Project, hidden: Sequence[str]) -> str:
-    """Without the files that git ignores, that askgate wrote, or that are hidden from the agent, such as this log."""
-    folder = Path(project.source)
     if project.ref:
-        return _digest(committed_files(folder, project.ref))
-    tree = Snapshot(folder, follow_links=False, rules=IgnoreRules(folder, folder))
-    hidden_folders = tuple(f"{path}/" for path in hidden if path.startswith(f"{folder}/"))
-    names = (name for name in tree.names if not f"{folder}/{name}/".startswith(hidden_folders))
-    return _digest([(os.fsencode(name), digest) for name in names if (digest := tree.digest(name))])
-
-
-def _instructions(plugin: Path, hidden: Sequence[str]) -> set[Path]:
-    """The files of a plugin that count. Not all do: reports and results are often written beside them."""
-    files = {file for pattern in _INSTRUCTIONS for file in plugin.glob(pattern)}
-    files |= {
-        plugin / name
-        for name in Snapshot(plugin, follow_links=False, rules=IgnoreRules(plugin, plugin)).names
-        if name.endswith(_CODE)
-    }
-    if (skill := plugin / SKILL_FILE).is_file():
-        text = skill.read_bytes()
-        files |= {file for file in plugin.iterdir() if os.fsencode(file.name) in text}
-    suites = tuple(f"{path}/" for path in hidden if path.startswith(f"{plugin}/"))
-    return {file for file in files if not str(file).startswith(suites)}
-
-
-def _files_in(path: Path) -> Iterable[Path]:
-    return path.rglob("*") if path.is_dir() else [path]
-
-
-def _file_digest(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
-
-
-def _digest(data: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(data, enc_hook=str)).hexdigest()[:16]
+        return json_digest(committed_files(Path(project.source), project.ref))
+    return visible_files(project.source, hidden, is_project=True).identity

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from askgate.errors import UsageError
 from askgate.harness.cases.scenario import Case
 from askgate.harness.plugins import is_plugin
-from askgate.harness.runs.fingerprints import fingerprint_files
+from askgate.harness.snapshots import Snapshot
 from askgate.harness.spec import CLAUDE
 from askgate.harness.suites.old_versions import OldVersions
 from askgate.harness.suites.results import CANDIDATE, TrialResult, VariantLabel, with_baselines
@@ -171,15 +171,7 @@ def _with_copy(case: Case, counterpart: Callable[[Path], Path], are_alike: Calla
 
 
 def _have_same_files(plugin: Path, copy: Path) -> bool:
-    """False where it cannot tell: what a link leads to may differ."""
-    try:
-        new, old = (
-            {name: digest for name, digest in fingerprint_files(folder).items() if name.split("/")[0] != ".git"}
-            for folder in (plugin, copy)
-        )
-    except OSError:
-        return False
-    return new == old and not any((plugin / name).is_symlink() for name in new)
+    return Snapshot(plugin, follow_links=True).identity == Snapshot(copy, follow_links=True).identity
 
 
 def _counterpart_in(folder: Path, plugin: Path, paths: Sequence[Path]) -> Path:
