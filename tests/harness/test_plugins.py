@@ -4,6 +4,7 @@ import pytest
 
 from askgate.harness.agents.acp.skills import place_skills
 from askgate.harness.plugins import Plugin
+from askgate.harness.sandbox.view import View
 from tests.kit.plugins import write_plugin
 from tests.kit.projects import write_project
 from tests.kit.runs import DONE
@@ -86,7 +87,7 @@ def test_a_broken_manifest_adds_nothing(tmp_path, manifest):
 
 
 def test_other_agents_get_a_listed_skill(tmp_path):
-    assert place_skills((laid_out(tmp_path, "listed"),), tmp_path / "work") == ["pdf", "usual"]
+    assert place_skills((laid_out(tmp_path, "listed"),), tmp_path / "work", View()) == ["pdf", "usual"]
 
 
 @pytest.mark.parametrize("place", ["evals", "skills/docs/pdf/evals"])

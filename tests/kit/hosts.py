@@ -5,8 +5,7 @@ from pathlib import Path
 
 import yaml
 
-from askgate.harness.agents.acp.presets import PRESETS
-from askgate.harness.agents.acp.presets.preset import DUMMY_KEY, SCRIPTED_MODEL, write_config
+from askgate.harness.agents.acp.presets import DUMMY_KEY, PRESETS, SCRIPTED_MODEL, write_config
 from askgate.llm.claude_binary import clean_environment
 from tests.kit import ROOT
 

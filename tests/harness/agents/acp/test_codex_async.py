@@ -5,7 +5,7 @@ import json
 import pytest
 
 from askgate.gates.types import Option, Question
-from askgate.harness.agents.acp import codex_log
+from askgate.harness.agents.acp import logs
 from askgate.harness.endpoints import code_mode
 from askgate.harness.endpoints.conversation import RequestedCall
 from askgate.prose import compare_with_open
@@ -130,7 +130,7 @@ def test_a_reply_counts_as_read_only_once_the_model_has_spoken_after_it(tmp_path
     for role in ("assistant", "user", "assistant"):
         with log.open("a") as file:
             print(json.dumps({"payload": {"type": "message", "role": role, "content": [{"text": text}]}}), file=file)
-        read.append(codex_log.progress({"CODEX_HOME": str(tmp_path)}, "s").replies_read)
+        read.append(logs.codex_progress({"CODEX_HOME": str(tmp_path)}, "s").replies_read)
     assert read == [[], [], [{"Which?": "PDF"}]]
 
 

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from askgate.errors import RunError, UsageError
 from askgate.harness.agents.acp.mcp_servers import read_servers
-from askgate.harness.agents.acp.presets import PRESETS, generic
-from askgate.harness.agents.acp.presets.preset import Preset
+from askgate.harness.agents.acp.presets import GENERIC, PRESETS, Preset
 from askgate.harness.agents.acp.skills import skills_by_name
 from askgate.harness.agents.protocol import Agent, Launch
 from askgate.harness.spec import RunSpec
@@ -47,7 +46,7 @@ def _require_extra() -> None:
 
 def _preset(spec: RunSpec) -> Preset:
     if spec.agent_cmd is not None:
-        return generic.PRESET._replace(command=_split(spec.agent_cmd))
+        return GENERIC._replace(command=_split(spec.agent_cmd))
     return PRESETS[spec.agent]
 
 

@@ -20,7 +20,7 @@ from askgate.gates.types import Answer, Gate
 from askgate.harness import events
 from askgate.harness.agents.acp import skills
 from askgate.harness.agents.acp.mcp_servers import read_servers, stdio_server
-from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER, SCRIPTED_MODEL, Environment, Preset
+from askgate.harness.agents.acp.presets import QUESTION_SERVER, SCRIPTED_MODEL, Environment, Preset
 from askgate.harness.agents.acp.wire import Wire
 from askgate.harness.agents.protocol import Emit, Launch
 from askgate.harness.sandbox.confinement import confined, why_agents_are_unconfined

@@ -13,7 +13,7 @@ from askgate.gates.tool_results import as_codex_quotes
 from askgate.gates.types import Json
 from askgate.harness import events
 from askgate.harness.agents.acp.client import Client
-from askgate.harness.agents.acp.codex_log import CodexProgress
+from askgate.harness.agents.acp.logs import CodexProgress
 from askgate.harness.agents.acp.tool_calls import AcpCall
 from askgate.harness.agents.acp.updates import UpdateReader
 from askgate.harness.agents.protocol import Emit, ProseReader
@@ -59,7 +59,7 @@ class AsyncQuestions:
                 self._updates.complete(call.id, json.dumps({"answers": answers}, ensure_ascii=False))
 
     def _hear_last_words(self, words: str) -> None:
-        """An answer restarts the model even if it has since asked something else in prose. That question stands."""
+        """Lets a new question in prose stand, although the answer to the open one restarts the model."""
         kind, question = self._reader.ending_of(words)
         if kind != "waits":
             return

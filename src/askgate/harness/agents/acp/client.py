@@ -23,10 +23,9 @@ from askgate.gates.types import (
 from askgate.gates.wire import gate_to_json
 from askgate.harness import events
 from askgate.harness.agents.acp import questions
-from askgate.harness.agents.acp.codex_subagents import CodexSubagents
 from askgate.harness.agents.acp.questions import CANCELLED, QuestionRequest, questions_in, selected
 from askgate.harness.agents.acp.tool_calls import FINISHED, AcpCall
-from askgate.harness.agents.acp.updates import UpdateReader
+from askgate.harness.agents.acp.updates import CodexSubagents, UpdateReader
 from askgate.harness.agents.protocol import Emit, Launch
 from askgate.support.text import one_line
 
@@ -36,7 +35,7 @@ _INPUT_LAG_S = 2.0  # Shorter, because a call with no input at all always waits 
 
 
 class Client:
-    """Everything here runs on one event loop. A request whose gate is withdrawn is cancelled."""
+    """The handler of an agent's requests, all on one event loop. A request whose gate is withdrawn is cancelled."""
 
     def __init__(self, launch: Launch, updates: UpdateReader, emit: Emit) -> None:
         self._launch = launch
@@ -121,7 +120,7 @@ class Client:
         return {"action": answer.action} | ({} if answer.content is None else {"content": answer.content})
 
     async def ask_through_tool(self, asked: tuple[Question, ...]) -> Json:
-        """A call to askgate's MCP tool. It carries no id, so the agent's report of it has to be found."""
+        """The reply to a call of askgate's MCP tool. That has no id, so the agent's report of it has to be found."""
 
         def unclaimed() -> list[AcpCall]:
             return [call for call in self._updates.calls.values() if call.is_ours and not call.questions]

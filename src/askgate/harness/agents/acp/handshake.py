@@ -10,7 +10,7 @@ from askgate import __version__
 from askgate.errors import RunError
 from askgate.gates.types import Json
 from askgate.harness import events
-from askgate.harness.agents.acp.presets.preset import Preset
+from askgate.harness.agents.acp.presets import Preset
 from askgate.harness.agents.protocol import Launch
 from askgate.support.text import nearest, one_line
 
@@ -42,7 +42,7 @@ class Handshake:
             ) from None
 
     async def request(self, method: str, params: Json) -> Json:
-        """If the agent answers that it needs a login, each that it has advertised is tried."""
+        """The response to a request. If the agent needs a login first, each that it has advertised is tried."""
         while True:
             try:
                 response: Json = await self._connection.send_request(method, params)

@@ -6,7 +6,7 @@ import msgspec
 
 from askgate.errors import UsageError
 from askgate.gates.types import Json
-from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER
+from askgate.harness.agents.acp.presets import QUESTION_SERVER
 from askgate.support.files import read_text
 
 

@@ -15,7 +15,7 @@ from mcp.server.lowlevel import Server
 from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
 from askgate.gates.types import Json, Question
 from askgate.gates.wire import questions_from_json
-from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER
+from askgate.harness.agents.acp.presets import QUESTION_SERVER
 from askgate.harness.agents.acp.relay_server import serve_to_relay, text_result
 
 AskQuestions = Callable[[tuple[Question, ...]], Awaitable[Json]]

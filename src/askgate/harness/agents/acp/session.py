@@ -1,6 +1,8 @@
 """One conversation over the Agent Client Protocol, from the handshake to the last turn."""
 
 import asyncio
+import json
+import re
 import socket
 import time
 from collections.abc import Callable
@@ -13,25 +15,35 @@ from acp.connection import Connection
 from askgate.errors import RunError
 from askgate.gates.types import Json
 from askgate.harness import events
-from askgate.harness.agents.acp import codex_log
+from askgate.harness.agents.acp import logs
 from askgate.harness.agents.acp.async_questions import AsyncQuestions
 from askgate.harness.agents.acp.client import Client
 from askgate.harness.agents.acp.handshake import Handshake, explained
-from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER, SILENT_TURN, Environment, Preset
+from askgate.harness.agents.acp.presets import QUESTION_SERVER, Environment, Preset
 from askgate.harness.agents.acp.skills import invoked_skill, typed_command, unreadable_skills
 from askgate.harness.agents.acp.tool_calls import AcpCall
-from askgate.harness.agents.acp.unknown import unknown_notification, unknown_request
 from askgate.harness.agents.acp.updates import UpdateReader
 from askgate.harness.agents.acp.wire import Wire
 from askgate.harness.agents.protocol import Emit, Launch, as_plain_text
 from askgate.support.front_matter import SKILL_FILE
-from askgate.support.text import nearest
+from askgate.support.text import nearest, one_line
 
 LOADING_S = 20.0
 _LOG_LAG_S = 5.0
+_KNOWN_UPDATES = (
+    *("agent_message_chunk", "tool_call", "tool_call_update"),
+    *("agent_thought_chunk", "user_message_chunk", "plan", "plan_update", "plan_removed", "notice"),
+    *("available_commands_update", "config_option_update", "current_mode_update", "session_info_update"),
+    *("usage_update", "cursor_update", "prompt_suggestions_update", "compaction_update", "compaction_summary_chunk"),
+)
+# Agents send many notifications of their own about status, so only a suspicious name or field counts.
+_SUSPICIOUS_NAME = re.compile(r"(?i)(?<![a-z])ask|question|permission|approv|confirm|input|tool|task|subagent|exec")
+_SUSPICIOUS_FIELD = re.compile(r'(?i)"(?:tool_?call\w*|tool_?name|questions?|command)":')
 
 
 class Setup(NamedTuple):
+    """What is ready before a session opens."""
+
     launch: Launch
     preset: Preset
     environment: Environment
@@ -42,7 +54,7 @@ class Setup(NamedTuple):
 
 
 class Session:
-    """Messages are read as plain JSON: agents add fields that the package's models would drop."""
+    """One session. Its messages are read as plain JSON: agents add fields that the package's models would drop."""
 
     def __init__(self, setup: Setup, emit: Emit, abort: Callable[[Exception], None]) -> None:
         self._setup = setup
@@ -56,7 +68,7 @@ class Session:
         self._async = AsyncQuestions(
             self.client,
             self._updates,
-            lambda: codex_log.progress(setup.environment, self._id),
+            lambda: logs.codex_progress(setup.environment, self._id),
             emit,
             setup.launch.reader,
         )
@@ -148,7 +160,7 @@ class Session:
         deadline = time.monotonic() + _LOG_LAG_S  # The agent may log the real cause a moment later.
         while True:
             failure = self._preset.explain_silence(self._setup.environment, self._id)
-            if failure != SILENT_TURN or time.monotonic() > deadline:
+            if failure != logs.SILENT_TURN or time.monotonic() > deadline:
                 return failure
             await asyncio.sleep(0.1)
 
@@ -175,7 +187,7 @@ class Session:
             )
 
     def _recover_results(self) -> None:
-        """Codex reports no result for its own question tool, but writes one in its log."""
+        """Takes from Codex's log the results of its own question tool, which it does not report."""
         self._async.report_answers()
         for call in [call for call in self._updates.calls.values() if call.questions and not call.is_ours]:
             if logged := self._preset.logged_result(self._setup.environment, self._id, call.id):
@@ -187,9 +199,9 @@ class Session:
             "elicitation/create": self.client.elicit,
         }
         if is_notification:
-            self._warn(unknown_notification(method, params))
+            self._warn(_unknown_notification(method, params))
         elif method not in gates:
-            self._warn(None if method in self._preset.harmless_requests else unknown_request(method))
+            self._warn(None if method in self._preset.harmless_requests else _unknown_request(method))
             raise RequestError.method_not_found(method)
         try:
             if method in gates:
@@ -213,3 +225,21 @@ class Session:
 def _refusal(call: AcpCall) -> str:
     reason = f" ({call.denial_message})" if call.denial_message else ""
     return f"Permission for that {call.name} call was denied{reason}. Go on without it."
+
+
+def _unknown_request(method: str) -> str:
+    return f"sent the request {one_line(method)!r}, which askgate does not know and refused; it may have been a gate"
+
+
+def _unknown_notification(method: str, params: object) -> str | None:
+    """A warning for a notification that askgate does not know, where that could hide a gate or a call."""
+    match method, params:
+        case "session/update", {"update": {"sessionUpdate": kind}} if kind not in _KNOWN_UPDATES:
+            what = f"update {one_line(str(kind))!r}"
+        case "session/update", _:
+            return None
+        case _ if _SUSPICIOUS_NAME.search(method) or _SUSPICIOUS_FIELD.search(json.dumps(params)):
+            what = f"notification {one_line(method)!r}"
+        case _:
+            return None
+    return f"sent the {what}, which askgate does not know; it may hide a gate or a call"

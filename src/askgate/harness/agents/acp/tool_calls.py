@@ -14,7 +14,7 @@ from typing import Any
 
 from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
 from askgate.gates.types import WEB_FETCH, Json, Question
-from askgate.harness.agents.acp.presets.preset import QUESTION_SERVER
+from askgate.harness.agents.acp.presets import QUESTION_SERVER
 
 ASK = "AskUserQuestion"
 FINISHED = ("completed", "failed")
@@ -146,11 +146,11 @@ class AcpCall:
         return self.raw_input or {}
 
     def _patch_actions(self) -> list[tuple[str, str]]:
-        """With a GPT model, OpenCode changes files through `apply_patch`, and only its text names them all."""
+        """Each action and file of an `apply_patch`, through which OpenCode changes files with a GPT model."""
         return _PATCH_ACTION.findall(str(self._given.get("patchText", "")))
 
     def _implied_name(self) -> str:
-        """Gemini CLI starts a call's id with the tool's name. Most others give it as the first title."""
+        """The tool's name, from the start of the call's id in Gemini CLI, or else from its first title."""
         found = re.match(r"([a-z][\w-]*?)__", self.id) or re.fullmatch(r"([\w-]+)", self.title)
         return found[1] if found else ""
 
@@ -166,7 +166,7 @@ class AcpCall:
         return bool(diffs) and all(diff.get("oldText") is None for diff in diffs)
 
     def _file_input(self) -> Json:
-        """A policy judges a call by `file_path`, so a file outside the workspace comes first."""
+        """The files of the call. A policy judges by `file_path`, so one outside the workspace comes first."""
         inside = self._workspace.resolve()
         files = sorted(self._files(), key=lambda file: Path(os.path.realpath(file)).is_relative_to(inside))
         diffs = [block for block in self._content if block.get("type") == "diff"]

@@ -5,16 +5,19 @@ from collections.abc import Sequence
 
 from askgate.gates.types import Json
 from askgate.harness import events
-from askgate.harness.agents.acp.presets.preset import Preset
+from askgate.harness.agents.acp.presets import Preset
 from askgate.harness.agents.acp.questions import delivered_answers, questions_in
 from askgate.harness.agents.acp.tool_calls import ASK, AcpCall
 from askgate.harness.agents.protocol import Emit, Launch
 from askgate.support.text import one_line
 
 _REFUSED_INPUT = re.compile(r"invalid|validation|\bmust\b|required", re.IGNORECASE)
+_SUBAGENT_ENDINGS = {"completed": "completed", "interrupted": "failed"}
 
 
 class UpdateReader:
+    """The state of a session's calls and messages. It emits an event as each is complete."""
+
     def __init__(self, launch: Launch, preset: Preset, servers: Sequence[str], emit: Emit) -> None:
         self.calls: dict[str, AcpCall] = {}  # Those that have yet to return.
         self.commands: set[str] = set()
@@ -69,7 +72,7 @@ class UpdateReader:
         return self.calls[call_id]
 
     def async_call(self, call_id: str, first_question: str) -> AcpCall:
-        """Codex reports no call for such a question, only a message that repeats it."""
+        """A call for an asynchronous question, of which Codex reports only a message that repeats it."""
         if "".join(self._chunks).startswith(first_question):
             self._chunks = []
         call = self.call({"toolCallId": call_id})
@@ -149,7 +152,7 @@ class UpdateReader:
             self._end(None)
 
     def leave_question_standing(self, words: str) -> None:
-        """The model ended on these words, and goes on with no reply to them."""
+        """Ends a turn on these words, though the model goes on with no reply to them."""
         self.flush()
         self._emit(events.TurnEnded(True, words, unprompted=self._unprompted))
         self._unprompted = True
@@ -223,3 +226,24 @@ class UpdateReader:
             before.cache_read_input_tokens + (usage.get("cachedReadTokens") or 0),
             before.cache_creation_input_tokens + (usage.get("cachedWriteTokens") or 0),
         )
+
+
+class CodexSubagents:
+    """A merger of the two calls as which Codex reports a sub-agent's start and its end."""
+
+    def __init__(self) -> None:
+        self._replaced: set[str] = set()  # The ids of Codex's own calls.
+
+    def translate(self, update: Json) -> Json | None:
+        """The update as other agents would send it, or None if it has nothing more to tell."""
+        if update.get("toolCallId") in self._replaced:
+            return None
+        match update.get("rawInput"):
+            case {"activityKind": "started", "agentThreadId": thread, "agentPath": path}:
+                fields = {"name": "Agent", "status": "in_progress", "rawInput": {"description": path}}
+            case {"activityKind": kind, "agentThreadId": thread} if kind in _SUBAGENT_ENDINGS:
+                fields = {"name": "Agent", "status": _SUBAGENT_ENDINGS[kind]}
+            case _:
+                return update
+        self._replaced.add(update["toolCallId"])
+        return {"sessionUpdate": "tool_call_update", "toolCallId": thread} | fields
