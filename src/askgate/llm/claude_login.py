@@ -9,6 +9,7 @@ import shlex
 import shutil
 import time
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -69,7 +70,7 @@ class Login(NamedTuple):
 
 def users_login() -> Login:
     """As in Claude Code, `env` in the settings outranks the shell's variables."""
-    state, settings = map(_read, (_state_file(), _config_folder() / "settings.json"))
+    state, settings = map(_read, (_state_file(), users_config_folder() / "settings.json"))
     given = _variables_in(state) | _variables_in(settings)
     taken = {name: value for name, value in given.items() if _PROVIDER.fullmatch(name)}
     kept = {name: settings[name] for name in ("modelOverrides",) if isinstance(settings.get(name), dict)}
@@ -89,7 +90,7 @@ def users_login() -> Login:
 def make_config(config: Path) -> Path:
     """A new configuration folder with what the user's organisation last required, for when its server is down."""
     config.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for file in (file for pattern in _MANAGED_FILES for file in _config_folder().glob(pattern)):
+    for file in (file for pattern in _MANAGED_FILES for file in users_config_folder().glob(pattern)):
         with suppress(FileNotFoundError, IsADirectoryError):
             shutil.copy2(file, config)
     return config
@@ -109,7 +110,7 @@ def _script(command: str, variables: dict[str, str]) -> str:
     return "\n".join([f"cd {shlex.quote(os.getcwd())} || exit", *exports, command])
 
 
-def _config_folder() -> Path:
+def users_config_folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
 
 
@@ -138,7 +139,12 @@ def _variables_in(settings: dict[str, Any]) -> dict[str, str]:
 
 def _read(file: Path) -> dict[str, Any]:
     """A broken file is an error: to go on without it could send the user's work past their company's gateway."""
-    text = read_text(file, 256 * MIB).strip() if os.path.isfile(file) else ""
+    return _parsed(file, (found := file.stat()).st_mtime_ns, found.st_size) if os.path.isfile(file) else {}
+
+
+@lru_cache(maxsize=4)
+def _parsed(file: Path, *_version: int) -> dict[str, Any]:
+    text = read_text(file, 256 * MIB).strip()
     with suppress(ValueError):
         if isinstance(found := parse_json(text or "{}"), dict):
             return found

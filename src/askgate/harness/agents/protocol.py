@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 import msgspec
 
 from askgate import prose
-from askgate.gates.types import Answer, Gate, Json, Question
+from askgate.gates.types import Answer, Gate, Json, PermissionGate, Question
 from askgate.harness.events import Event
 from askgate.harness.sandbox.variables import run_variables
 from askgate.harness.sandbox.view import View
@@ -40,6 +40,7 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
     offline: bool = False  # That endpoint needs no login: use a throw-away HOME and a dummy key.
     background_wait_s: float = 0.0  # How long an idle agent may wait for its background commands.
     must_ask: Callable[[str, Json], bool] | None = None  # Calls to raise a gate for, even if harmless.
+    policy_allows: Callable[[PermissionGate], bool] = lambda _: False  # The file tools' calls that need no gate.
     reader: ProseReader = prose
 
     @property

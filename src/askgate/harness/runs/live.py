@@ -107,6 +107,7 @@ class _Run:
                 offline=bool(endpoint and endpoint.kind != "live"),
                 background_wait_s=background_wait_s(),
                 must_ask=rulebook.may_deny if rulebook.has_denials else None,
+                policy_allows=self._workspace.policy(sandboxed=False).allows,
             )
             agent = create_agent(launch)
             self._start(sandboxed=agent.sandboxed, model=endpoint.kind if endpoint else "live")

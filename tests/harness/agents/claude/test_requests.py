@@ -56,12 +56,15 @@ def test_an_ask_rule_of_the_project_goes_to_the_channel(askgate, tmp_path, denie
         assert made(run.finish()) == ["a", "c", "old"]
 
 
-def test_a_hook_that_races_with_the_answer_is_warned_of(askgate, tmp_path):
+@pytest.mark.parametrize(("seconds", "flags"), [(0, ["--permissions", "ask"]), (0.1, []), (2.5, [])])
+def test_a_permission_hooks_denial_holds_however_late_it_comes(askgate, tmp_path, seconds, flags):
     output = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "deny"}}}
-    plugin = write_hooks(tmp_path, PermissionRequest=f"echo '{json.dumps(output)}'")
-    with live_run(askgate, [TOUCHES, DONE], "--plugin", plugin, "--permissions", "ask") as run:
+    hook = f"if grep -q touch; then sleep {seconds}; echo '{json.dumps(output)}'; fi"
+    turns = [TOUCHES, *([] if flags else [WRITES]), DONE]
+    with live_run(askgate, turns, "--plugin", write_hooks(tmp_path, PermissionRequest=hook), *flags) as run:
         done = run.finish()
-    assert (made(done), "before askgate's answer" in done.result["warnings"][0]) == ([], True)
+    assert (made(done), done.result["warnings"]) == ([] if flags else ["a"], [])
+    assert "denied by PermissionRequest hook" in run.model.received
 
 
 @pytest.mark.parametrize("has_hook", [False, True])

@@ -4,18 +4,26 @@ import os
 import shutil
 import time
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
 
 import msgspec
 
-from askgate.gates.types import Answer, Gate, Json
+from askgate.gates.types import Answer, Gate, Json, PermissionAnswer, PermissionGate
 from askgate.harness import events
 from askgate.harness.agents.claude import control
-from askgate.harness.agents.claude.command import agents_view, command_line, environment, loads_the_project
+from askgate.harness.agents.claude.command import (
+    agents_view,
+    command_line,
+    config_folder,
+    environment,
+    loads_the_project,
+)
+from askgate.harness.agents.claude.home_folder import remove_server_logs, tidy_at_exit
 from askgate.harness.agents.claude.loading import LoadCheck
+from askgate.harness.agents.claude.permission_hooks import PermissionHooks
+from askgate.harness.agents.claude.reach import Reach
 from askgate.harness.agents.claude.sandbox import (
     mount_points,
     remove_mount_points,
@@ -25,12 +33,14 @@ from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
 from askgate.harness.agents.claude.temporary import temporary_folder
 from askgate.harness.agents.protocol import MAX_LINE_BYTES, Emit, Launch
 from askgate.harness.sandbox.confinement import why_no_sandbox
+from askgate.llm.claude_login import make_config, wait_for_renewal
 from askgate.support.files import read_tail
 from askgate.support.posix import wait_ready
 from askgate.support.process_tree import LineSplitter, LineTooLong, ProcessTree
 from askgate.support.text import one_line
 
 _SESSION_END_S = 3.0  # For a plugin's end-of-session hooks.
+_OWN_WORK = ("plans", "projects", "agent-memory")  # In its configuration folder. The rest concerns the user's account.
 
 
 class ClaudeAgent:
@@ -38,9 +48,12 @@ class ClaudeAgent:
         self.sandboxed = why_no_sandbox() is None
         self._launch = launch
         self._stderr_path = launch.private_dir / "stderr.log"
-        must_refuse = partial(agents_view(launch).forbids, workspace=launch.workspace)
+        self._config = config_folder(launch)
+        own_folders = [temporary_folder(launch.workspace.parent), *(self._config / name for name in _OWN_WORK)]
+        self._reach, self._hooks = Reach(launch, agents_view(launch), own_folders), PermissionHooks(self._send)
         loading = LoadCheck(launch.plugins, launch.workspace if loads_the_project(launch) else None)
-        self._stream = ClaudeStream(launch.reader, launch.must_ask, must_refuse, loading)
+        self._stream = ClaudeStream(launch.reader, self._reach.needs_a_gate, self._reach.why_refused, loading)
+        self._stream.watchers += [self._reach.take, self._hooks.take]
         self._stream.keeps_trace = launch.spec.keep_trace
         self._mount_points = mount_points(launch.workspace) if self.sandboxed else []
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
@@ -53,6 +66,9 @@ class ClaudeAgent:
         self._emit = emit
         command = command_line(self._launch, sandboxed=self.sandboxed)
         run = self._launch.workspace.parent
+        if not self._launch.offline:
+            make_config(self._config)
+            tidy_at_exit()
         self._make_scratch(temporary_folder(run))
         if any(os.path.lexists(folder / ".git") for folder in run.parents):
             # The agent's search for a repository stops here. It would load the user's, and add worktrees to it.
@@ -71,12 +87,20 @@ class ClaudeAgent:
         self._send(control.user_message(text, self._stream.turns.user_speaks()))
 
     def answer(self, gate: Gate, answer: Answer) -> None:
-        self._send(control.answer_response(gate, answer, self._stream.requests.question_inputs.pop(gate.id, {})))
+        response = control.answer_response(gate, answer, self._stream.requests.question_inputs.pop(gate.id, {}))
+        if isinstance(gate, PermissionGate) and isinstance(answer, PermissionAnswer) and answer.allow:
+            if answer.grant == "domain":
+                self._reach.grant_host(answer.updated_input or gate.input)
+            self._hooks.grant(gate.id, response)
+        else:
+            self._send(response)
 
     def close(self) -> None:
         is_running = self._tree is not None and not self._tree.exited.is_set()
         if spent := self._stream.meter.last_reading(self._send if is_running else None):
             self._emit(spent)
+        if is_running and not self._launch.offline:
+            wait_for_renewal()
         if self._tree and self._stream.turns.at_rest:
             self._outbox.put(None)
             self._tree.stop(_SESSION_END_S)
@@ -85,7 +109,14 @@ class ClaudeAgent:
             self._outbox.put(None)
         for folder in self._scratch:
             shutil.rmtree(folder, ignore_errors=True)
+        self._keep_only_its_work()
+        remove_server_logs(self._launch.workspace)
         remove_mount_points(self._launch.workspace, self._mount_points)
+
+    def _keep_only_its_work(self) -> None:
+        for path in (path for path in self._config.glob("*") if path.name not in _OWN_WORK):
+            with suppress(OSError):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def _make_scratch(self, folder: Path) -> None:
         folder.mkdir(mode=0o700)
@@ -115,6 +146,7 @@ class ClaudeAgent:
         splitter, fd = LineSplitter(MAX_LINE_BYTES), tree.stdout.fileno()
         while True:
             self._limit_background_wait(emit)
+            self._hooks.release()
             exited = tree.exited.is_set()
             ready = wait_ready(0 if exited else 0.5, [fd])
             if not ready and not exited:  # A grandchild can keep the pipe open after the agent has gone.

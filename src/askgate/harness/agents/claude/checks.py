@@ -1,19 +1,20 @@
 """What `askgate doctor` finds out about Claude Code."""
 
 import subprocess
+import tempfile
+from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
-from askgate.errors import RunError
+from askgate.errors import RunError, UsageError
 from askgate.harness.agents.claude.sandbox import why_keys_are_visible
 from askgate.harness.sandbox.confinement import why_no_sandbox
 from askgate.llm.claude_binary import find_claude, logged_in_environment
-from askgate.support.json_text import parse_json
+from askgate.llm.claude_login import Login, make_config, users_login
+from askgate.support.json_text import json_line, parse_json
 from askgate.support.text import one_line
 
-_LOGIN = (
-    "Run `claude auth login`, or set ANTHROPIC_API_KEY: a run does not read `env` or `apiKeyHelper` in your "
-    "settings.json. --model-script and `replay` need no login."
-)
+_LOGIN = "Run `claude auth login`, or set ANTHROPIC_API_KEY. --model-script and `replay` need no login."
 _SANDBOX = "Install bubblewrap and socat, and allow user namespaces. Until then each shell command needs permission."
 
 
@@ -26,18 +27,28 @@ class Diagnosis(NamedTuple):
 
 def check_agent() -> Diagnosis:
     try:
-        return Diagnosis("agent", True, f"{one_line(_ask_claude('--version'))} at {find_claude()}")
+        return Diagnosis(
+            "agent",
+            True,
+            f"{one_line(_ask_claude(Login(logged_in_environment(), {}), '--version'))} at {find_claude()}",
+        )
     except RunError as error:
         return Diagnosis("agent", False, error.message, error.hint)
 
 
 def check_login() -> Diagnosis:
     try:
-        status = parse_json(_ask_claude("--setting-sources=", "auth", "status", "--json"))
+        login = users_login()
+        flags = ("--setting-sources=", f"--settings={json_line(login.settings)}")
+        status = parse_json(_ask_claude(login, *flags, "auth", "status", "--json"))
+    except UsageError as error:
+        return Diagnosis("login", False, error.message, error.hint)
     except (RunError, ValueError):
         return Diagnosis("login", False, "the agent could not be asked", "Mend the agent first.")
     if isinstance(status, dict) and status.get("loggedIn"):
-        return Diagnosis("login", True, f"by {status.get('authMethod')} (not tried against the model)")
+        host = urlsplit(login.endpoint).hostname
+        provider = host if status.get("apiProvider") == "firstParty" else status.get("apiProvider")
+        return Diagnosis("login", True, f"by {status.get('authMethod')}, at {provider} (not tried against the model)")
     return Diagnosis("login", False, "not logged in", _LOGIN)
 
 
@@ -49,12 +60,12 @@ def check_sandbox(agent: Diagnosis) -> Diagnosis:
     return Diagnosis("sandbox", True, "available")
 
 
-def _ask_claude(*arguments: str) -> str:
+def _ask_claude(login: Login, *arguments: str) -> str:
     command, hint = [find_claude(), *arguments], "Install Claude Code again, or set ASKGATE_CLAUDE_BIN."
     try:
-        done = subprocess.run(
-            command, env=logged_in_environment(), input="", capture_output=True, text=True, timeout=30, check=False
-        )
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as config:
+            env = login.environment(make_config(Path(config)))
+            done = subprocess.run(command, env=env, input="", capture_output=True, text=True, timeout=30, check=False)
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
         raise RunError(f"{command[0]} does not run: {error}", hint) from None
     if not done.stdout.strip():

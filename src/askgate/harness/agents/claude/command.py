@@ -8,13 +8,15 @@ from pathlib import Path
 
 from askgate.gates.types import Json
 from askgate.harness.agents.claude.mcp_servers import servers_in
+from askgate.harness.agents.claude.reach import NOT_OFFERED
 from askgate.harness.agents.claude.sandbox import sandbox_settings
 from askgate.harness.agents.claude.temporary import temporary_folder
 from askgate.harness.agents.protocol import Launch
 from askgate.harness.plugins import Plugin
 from askgate.harness.sandbox.variables import outside_any_repository
 from askgate.harness.sandbox.view import View, real
-from askgate.llm.claude_binary import find_claude, logged_in_environment, offline_environment
+from askgate.llm.claude_binary import find_claude, offline_environment
+from askgate.llm.claude_login import NO_PEER_MESSAGES, UNREACHABLE, users_login
 
 _STREAM_FLAGS = (
     *("--input-format=stream-json", "--output-format=stream-json", "--verbose", "--include-hook-events"),
@@ -34,7 +36,7 @@ def command_line(launch: Launch, *, sandboxed: bool) -> list[str]:
         "max-budget-usd": launch.spec.max_budget_usd,
         "resume": launch.spec.history_file,
         "append-system-prompt": launch.spec.append_system_prompt,
-        "disallowed-tools": ",".join(launch.spec.disallowed_tools) or None,
+        "disallowed-tools": ",".join([*launch.spec.disallowed_tools, *NOT_OFFERED]),
     }
     with_servers = launch.spec.plugin_servers and any(Plugin(plugin).has_servers for plugin in launch.plugins)
     with_servers |= launch.spec.project_settings and bool(servers_in(launch.workspace))
@@ -50,9 +52,10 @@ def command_line(launch: Launch, *, sandboxed: bool) -> list[str]:
 
 def environment(launch: Launch) -> dict[str, str]:
     if launch.offline and launch.model_url:
-        base = offline_environment(launch.private_dir / "home", launch.model_url)
+        base = offline_environment(launch.private_dir / "home", launch.model_url) | NO_PEER_MESSAGES
     else:
-        base = logged_in_environment() | ({"ANTHROPIC_BASE_URL": launch.model_url} if launch.model_url else {})
+        login = users_login().through(launch.model_url) if launch.model_url else users_login()
+        base = login.environment(config_folder(launch))
     base = outside_any_repository(base) | launch.variables
     if launch.spec.effort:  # The variable would outrank the flag.
         base.pop("CLAUDE_CODE_EFFORT_LEVEL", None)
@@ -69,7 +72,7 @@ def environment(launch: Launch) -> dict[str, str]:
 
 
 def _settings(launch: Launch, sandboxed: bool) -> Json:
-    settings: Json = {"autoMemoryEnabled": False, "disableClaudeAiConnectors": True}
+    settings: Json = (UNREACHABLE if launch.offline else users_login().settings) | {"autoMemoryEnabled": False}
     settings["useAutoModeDuringPlan"] = False  # Or a classifier would settle what plan mode asks the user.
     view = agents_view(launch)
     if sandboxed:
@@ -87,10 +90,14 @@ def _settings(launch: Launch, sandboxed: bool) -> Json:
     return settings
 
 
+def config_folder(launch: Launch) -> Path:
+    """Where Claude Code keeps its state, in place of the user's `~/.claude`."""
+    return launch.private_dir / "home/.claude"
+
+
 def agents_view(launch: Launch) -> View:
     """The run's view, with the places where Claude Code keeps its shell's set-up, plans and large outputs."""
-    variables = environment(launch)
-    config = real(variables.get("CLAUDE_CONFIG_DIR") or Path(variables.get("HOME") or Path.home(), ".claude"))
+    config = real(config_folder(launch))
     outputs = config / "projects" / re.sub(r"[^a-zA-Z0-9]", "-", str(launch.workspace))
     view = launch.view.showing([real(find_claude()), config / "shell-snapshots", outputs])
     return view.showing([real(temporary_folder(launch.workspace.parent)), config / "plans"], writable=True)

@@ -15,9 +15,12 @@ from askgate.gates.types import (
 )
 
 QUESTION_TOOL = "AskUserQuestion"
+INITIALIZE_REQUEST = "askgate-initialize"
+PING_REQUEST = "askgate-ping"
+PERMISSION_HOOK = "askgate-permission-request"
 USAGE_REQUEST = "askgate-usage"
 SETTINGS_REQUEST = "askgate-settings"
-OWN_ASK = "A rule of askgate may deny this call."  # It tells our hook's requests from those of other hooks.
+OWN_ASK = "askgate decides this call."  # It tells our hook's requests from those of other hooks.
 DIALOG_KINDS = ("refusal_fallback_prompt",)
 
 
@@ -26,9 +29,16 @@ def initialize() -> Json:
         "subtype": "initialize",
         "supportedDialogKinds": DIALOG_KINDS,
         "forwardSubagentText": True,
-        "hooks": {"PreToolUse": [{"hookCallbackIds": ["askgate-must-ask"], "onFailure": "block"}]},
+        "hooks": {
+            "PreToolUse": [{"hookCallbackIds": ["askgate-must-ask"], "onFailure": "block"}],
+            "PermissionRequest": [{"hookCallbackIds": [PERMISSION_HOOK]}],
+        },
     }
-    return {"type": "control_request", "request_id": "askgate-initialize", "request": request}
+    return {"type": "control_request", "request_id": INITIALIZE_REQUEST, "request": request}
+
+
+def ping() -> Json:
+    return {"type": "control_request", "request_id": PING_REQUEST, "request": {"subtype": "get_binary_version"}}
 
 
 def usage_request() -> Json:

@@ -36,6 +36,8 @@ def blocked(hook: HookResponse) -> bool:
         match parse_json(hook.stdout):
             case {"decision": "block"} | {"hookSpecificOutput": {"permissionDecision": "deny"}}:
                 return True
+            case {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "deny"}}}:
+                return True
     return hook.exit_code == 2
 
 

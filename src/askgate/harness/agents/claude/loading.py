@@ -67,9 +67,8 @@ class LoadCheck:
         elif hook.outcome == "cancelled":
             yield events.warning(f"the hook {name} was stopped before its end, as by its timeout")
         elif not blocked and hook_results.printed_a_denial(hook):
-            races = name.startswith("PermissionRequest")
-            outcome = "counts only if it comes before askgate's answer" if races else "the agent does not obey"
-            yield from self._once(events.warning(f"the hook {name} printed a denial that {outcome}: {said}"), name)
+            text = f"the hook {name} printed a denial that the agent does not obey: {said}"
+            yield from self._once(events.warning(text), name)
 
     def _once(self, event: Event, name: str) -> Iterator[Event]:
         if (name, type(event)) not in self._reported:

@@ -170,6 +170,7 @@ class RequestBody(Struct):
     message: Any = ""  # Text in a form; an object in requests that are no gates.
     url: str | None = None
     requested_schema: Json | None = None
+    callback_id: str = ""
     dialog_kind: str = ""
     payload: Json = {}
 

@@ -11,17 +11,17 @@ from askgate.harness.events import Event
 
 Output = Event | Json  # A plain dictionary is a message for the agent.
 CallTest = Callable[[str, Json], bool]  # Given a tool's name and input.
+Refusal = Callable[[str, Json], str | None]  # Likewise. It gives the reason, if the call must not be made.
 _CHANGING_TOOLS = ("Bash", "Write", "Edit", "MultiEdit", "NotebookEdit")
-_HIDDEN = "This path lies outside the run, or holds what it hides. Keep to the workspace and the skill's folder."
 
 
 class Requests:
     def __init__(
-        self, open_calls: Mapping[str, events.ToolCalled], must_ask: CallTest | None, must_refuse: CallTest | None
+        self, open_calls: Mapping[str, events.ToolCalled], must_ask: CallTest | None, why_refused: Refusal | None
     ) -> None:
         self.question_inputs: dict[str, Json] = {}  # By gate id: the reply echoes them.
         self.permission_mode = ""
-        self._open_calls, self._must_ask, self._must_refuse = open_calls, must_ask, must_refuse
+        self._open_calls, self._must_ask, self._why_refused = open_calls, must_ask, why_refused
 
     def take(self, request_id: str, body: messages.RequestBody) -> Iterator[Output]:
         gate: Gate
@@ -41,6 +41,9 @@ class Requests:
             case "request_user_dialog":
                 # The protocol has a client leave alone the kinds that it did not declare.
                 yield unknown.warning(f"a dialog of the kind {body.dialog_kind}")
+                return
+            case "hook_callback" if body.callback_id == control.PERMISSION_HOOK:
+                yield control.hook_response(request_id, ask=False)
                 return
             case "hook_callback":
                 yield self._before_call(request_id, body.input)
@@ -64,8 +67,8 @@ class Requests:
     def _before_call(self, request_id: str, hook_input: Json) -> Json:
         match hook_input:
             case {"tool_name": str(tool), "tool_input": dict(tool_input)} if tool != control.QUESTION_TOOL:
-                if self._must_refuse and self._must_refuse(tool, tool_input):
-                    return control.hook_denial(request_id, _HIDDEN)
+                if self._why_refused and (reason := self._why_refused(tool, tool_input)):
+                    return control.hook_denial(request_id, reason)
                 return control.hook_response(request_id, ask=bool(self._must_ask and self._must_ask(tool, tool_input)))
         return control.hook_response(request_id, ask=False)
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -60,9 +60,9 @@ def remove_mount_points(workspace: Path, names: Sequence[str]) -> None:
                 path.unlink()
 
 
-def sandbox_settings(view: View, environment: Iterable[str], given: Iterable[str]) -> Json:
+def sandbox_settings(view: View, environment: Mapping[str, str], given: Iterable[str]) -> Json:
     """Commands see this view, and of the agent's `environment` only harmless variables and the `given` ones."""
-    logins = {real(path) for path in map(os.environ.get, _CREDENTIAL_FILE_VARIABLES) if path and os.path.exists(path)}
+    logins = {real(path) for path in map(environment.get, _CREDENTIAL_FILE_VARIABLES) if path and os.path.exists(path)}
     hidden, readable = view._replace(hidden=view.hidden | logins).boundaries()
     kept_back = sorted(name for name in {*environment} - {*given} if not re.fullmatch(_FOR_COMMANDS, name))
     return {

@@ -1,6 +1,6 @@
 """Claude Code's stream protocol without I/O: its lines in, events and lines to send out."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import msgspec
 
@@ -12,7 +12,7 @@ from askgate.harness.agents.claude import contents, control, messages, unknown
 from askgate.harness.agents.claude.large_outputs import whole_output
 from askgate.harness.agents.claude.loading import LoadCheck
 from askgate.harness.agents.claude.meter import Meter
-from askgate.harness.agents.claude.requests import CallTest, Output, Requests
+from askgate.harness.agents.claude.requests import CallTest, Output, Refusal, Requests
 from askgate.harness.agents.claude.speech import Speech
 from askgate.harness.agents.claude.tasks import FORKED_COMMAND, Tasks
 from askgate.harness.agents.claude.turns import Turns
@@ -35,15 +35,16 @@ class ClaudeStream:
         self,
         reader: ProseReader,
         must_ask: CallTest | None = None,
-        must_refuse: CallTest | None = None,
+        why_refused: Refusal | None = None,
         loading: LoadCheck | None = None,
     ) -> None:
         self._open_calls: dict[str, events.ToolCalled] = {}
         self._tasks, self._speech = Tasks(), Speech()
         self.turns, self.meter = Turns(self._tasks, reader), Meter()
-        self.requests = Requests(self._open_calls, must_ask, must_refuse)
+        self.requests = Requests(self._open_calls, must_ask, why_refused)
         self.loading = loading or LoadCheck()
         self.keeps_trace = False
+        self.watchers: list[Callable[[Json], None]] = []  # Each sees every line first.
         self._unknown: set[str] = set()
         self._forked_calls: dict[str, str] = {}  # By call id, in words.
         self._command_failed = False
@@ -59,6 +60,8 @@ class ClaudeStream:
             raise ProtocolError(f"{error}, in {one_line(line[:200])}") from None
 
     def _read(self, data: Json) -> Iterator[Output]:
+        for watch in self.watchers:
+            watch(data)
         yield from self._warn_once(unknown.in_line(data))
         if self.keeps_trace and contents.is_in_trace(data):
             yield events.TraceLine(data)
@@ -86,8 +89,8 @@ class ClaudeStream:
                         self.meter.take(reply.get("response"))
                     case {"request_id": control.SETTINGS_REQUEST, "response": {"errors": errors}}:
                         yield from self.loading.settings_read(msgspec.convert(errors, list[messages.SettingsError]))
-                    case {"request_id": control.SETTINGS_REQUEST}:  # All is well, or an older agent refuses it.
-                        pass
+                    case {"request_id": control.SETTINGS_REQUEST | control.PING_REQUEST}:
+                        pass  # All is well, or an older agent refuses it.
                     case {"response": {"commands": commands}}:
                         self.loading.commands = msgspec.convert(commands, list[messages.Command])
                     case {"subtype": "error", "error": reason}:
