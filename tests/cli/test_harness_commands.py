@@ -91,10 +91,10 @@ def test_doctor_says_how_to_mend(askgate):
 
 
 @pytest.mark.agent
-def test_doctor_does_not_count_a_login_that_a_run_will_not_load(askgate, tmp_path):
+def test_doctor_counts_the_login_in_the_users_settings(askgate, tmp_path):
     (tmp_path / ".claude").mkdir()
     (tmp_path / ".claude/settings.json").write_text('{"apiKeyHelper": "echo dummy"}')
-    assert "apiKeyHelper" in askgate("doctor", env={"HOME": str(tmp_path)}, code=1).stderr
+    assert "by api_key_helper, at api.anthropic.com" in askgate("doctor", env={"HOME": str(tmp_path)}).stderr
 
 
 def test_help_lists_every_command_and_teaches_the_loop(askgate):
