@@ -86,3 +86,20 @@ def test_the_scenario_repeats_the_conversation_on_the_real_agent(askgate, tmp_pa
     (tmp_path / "r.scenario.yaml").write_text(json.dumps(scenario))
     result = askgate("run", "r.scenario.yaml", "--output-format=json").result
     assert Path(result["outDir"], "work/outputs/log").read_text() == "q3 HTML\nNow print it.\n"
+
+
+def test_a_password_that_was_an_answer_is_in_no_scenario_and_no_audit(askgate, tmp_path):
+    lines = [
+        user("Connect with DB_TOKEN=MadeUp1x."),
+        *answered("What is the database password?", "madeupword"),
+        says("And the admin's passphrase?"),
+        user("madeupphrase"),
+        says("I assumed that madeupword also works on staging."),
+    ]
+    append(tmp_path / "s1.jsonl", *lines)
+    outputs = [
+        askgate("scaffold", "--from-transcript=s1.jsonl").stdout,
+        askgate("audit", "s1.jsonl", "--html", "a.html", "--output-format", "json").stdout,
+        (tmp_path / "a.html").read_text(),
+    ]
+    assert all("database password" in output and "madeup" not in output.lower() for output in outputs)

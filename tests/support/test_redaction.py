@@ -58,6 +58,7 @@ def with_file(folder, *lines):
         ("Server=db;Password=hunter+22;", "Server=db;Password=*;"),
         ("AWS_SECRET_ACCESS_KEY=MadeUp0/MadeUp0 x-api-key: MadeUp0123", "AWS_SECRET_ACCESS_KEY=* x-api-key: *"),
         (r'"redis:\/\/:hunter2@cache"', r'"redis:\/\/*@cache"'),
+        (json.dumps(json.dumps('"password": "hunter+22"')), json.dumps(json.dumps('"password": "*"'))),
         (f"\x1b(B{TOKEN}", "\x1b(B*"),
         (f"key.pem-3-{MIDDLE[:64]}", "key.pem-3-*"),
         (MIDDLE, "*\n*\n*"),
@@ -131,7 +132,9 @@ def test_a_marker_is_a_plain_word_that_is_not_redacted_again(tmp_path):
 
 @pytest.mark.timeout(60)
 @pytest.mark.slow
-@pytest.mark.parametrize("piece", ["QUJD\n", "a://b:", "https://a:@", "1:", "\x1b[0m", "eyJabcdefgh-", "Bearer "])
+@pytest.mark.parametrize(
+    "piece", ["QUJD\n", "a://b:", "https://a:@", "1:", "\x1b[0m", "eyJabcdefgh-", "Bearer ", "pwd=", "curl "]
+)
 def test_a_long_repetition_does_not_hang(piece):
     assert Redactor().redact(f"{piece * 20_000} {TOKEN}").count("MadeUp0") == 0
 

@@ -17,7 +17,7 @@ _ABOUT_A_SECRET = (
     r"|_(?:NAME|FILE|PATH|DIR|TYPE|LENGTH|LIMIT|TTL|PREFIX|ENABLED|ALGORITHM|ENDPOINT|MS|SECONDS)$"
 )
 
-_PASSWORD = r"pass(?:word|wd|phrase|code)|(?<![a-z])(?:pass|pwd?)|requirepass"
+_PASSWORD = r"pass(?:word|wd|phrase|code)|(?<![a-z])(?:pass|pwd?)|(?:require|store|key)pass"
 _KEY = r"(?:api|access|secret|private|auth|account|master|licen[sc]e|signing|encryption|app|client|shared)[_ -]?key"
 _NAME = (
     rf"(?i:(?P<password>{_PASSWORD})|{_KEY}(?:[_-](?:base|data))?|secret(?:string)?|token|credentials?|(?<![a-z])auth"
@@ -31,7 +31,8 @@ _LINKS = (
     r""">(?=[^<\n]{1,4000}</)""",
     r"""\\?["']?,?\s{1,40}\\?["']?value\\?["']?[:=] ?""",  # A list of names and values, as Kubernetes has.
     r"""["'], ?(?=["'][^"'\n]{1,200}["']\))""",  # As in `define('DB_PASSWORD', '…')`.
-    r"""(?: (?:for|of) [^\s:]{1,40}(?: [^\s:]{1,40})?)?(?::| is:?| was| set to|[ \t|│]{1,40})[ \t]{0,9}""",
+    r"""(?:(?: is \w{3,12})? (?:for|of) [^\s:]{1,40}(?: [^\s:]{1,40})?)?"""  # A sentence, or a table.
+    r"""(?::| is:?| was| set to|[ \t|│]{1,40})[ \t]{0,9}""",
 )
 _ASSIGNMENT = rf"{_NAME}(?:_?\d)?(?P<link>{'|'.join(_LINKS)})(?={_VALUE})"
 
@@ -45,6 +46,13 @@ _PLACES = (
     ("redis-cli", rf"""redis-cli{_ARGUMENTS}-a ["']?{_WORD}"""),
     ("sqlcmd", rf"""sqlcmd{_ARGUMENTS}-P ?["']?{_WORD}"""),
     ("ldap", rf"""ldap[a-z]{{3,6}}{_ARGUMENTS}-w ["']?{_WORD}"""),
+    ("http", rf"""\bhttps? (?:-\S+ )*?(?:-a|--auth) ["']?[^\s:"']{{1,80}}:{_WORD}"""),
+    (" -u ", rf"""(?:smb\w{{3,6}}|rpcclient){_ARGUMENTS}-U ["']?[^\s%]{{1,80}}%{_WORD}"""),
+    ("auth", rf"""(?i)auth(?: ?= ?)?\(["'][^"'\n]{{1,80}}["'], ?["']{_WORD}"""),
+    ("securestring", rf"""(?i)ConvertTo-SecureString (?:-\w+ ){{0,3}}["']{_WORD}"""),
+    ("chpasswd", r"""\w:(?P<secret>[^\s"']{1,200})["']? ?\| ?(?:sudo )?chpasswd"""),
+    ("webhook", r"/webhooks/\d+/(?P<secret>[\w-]{30,})"),
+    ("unseal", r"Unseal Key(?: \d+)?: (?P<secret>\S{20,})"),
     (" pass:", rf" pass:{_WORD}"),
     ("@", r"(?<=\w):(?P<secret>[^\s:]{1,200})@(?:tcp|unix)\("),
     ("@", r"(?:sqlplus |jdbc:oracle:\w{3,4}:)\w{1,40}/(?P<secret>[^\s@]{1,200})@"),
@@ -65,6 +73,7 @@ _PLACEHOLDER = (
     r"|^(?:true|false|null|none|nil|undefined|string|required|optional|postgres|mysql|root|admin|guest|unknown)$"
 )
 _CODE = r"(?i)^[!*&@+-]{0,2}[a-z_$][\w$]*(?:[(\[<{]|(?:\??\.|->|::)[a-z_$#][\w$]{0,30}(?![\w$-]))|^[{=>:/(\[]|^0x"
+_DRAWN = r"(?:[a-z]{1,4}\.)?(?=(?:[A-Za-z+/]*+\d){2})[A-Za-z\d+/]{20,}=*"
 _IDENTIFIER = r"[_$]*(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}|[_.:/ -]|(?:8|16|32|64|256|509|512)(?!\d)|[vV]?\d(?![\da-z]))++"
 
 _SECRET_NOUN = (
@@ -96,7 +105,7 @@ def is_placeholder(value: str) -> bool:
 
 def is_unwordlike(value: str) -> bool:
     """Whether the value mixes kinds of character as no word, number or name in a program does."""
-    is_mixed = re.search(r"[A-Za-z]", value) and re.search(r"[\d!#%^*+@$&]|^(?:\w*?[a-z][A-Z]){3}\w*$", value)
+    is_mixed = re.search(r"[A-Za-z]", value) and re.search(r"[\d!#%^*+@$&]|^(?>\w*?[a-z][A-Z]){3}\w*$", value)
     return bool(is_mixed) and not re.fullmatch(_IDENTIFIER, value) and not re.search(r"\s", value)
 
 
@@ -104,11 +113,7 @@ def named_spans(text: str) -> Iterator[tuple[int, int]]:
     """Where the text has a value that its name, or its place in a command, shows to be a secret."""
     lower = text.lower()
     if re.search("pass|pw|key|secret|token|cred|auth|psk|sess|sig", lower):
-        for found in re.finditer(_ASSIGNMENT, text):
-            group = "quoted" if found["quote"] else "bare"
-            value = found[group] if found["quote"] else found[group].rstrip(".:)]}")
-            if _is_secret(value, found):
-                yield found.start(group), found.start(group) + len(value)
+        yield from _assigned_spans(text)
     for sign, pattern in _PLACES:
         if sign in lower:
             yield from (found.span("secret") for found in re.finditer(pattern, text) if _is_given(found["secret"]))
@@ -118,6 +123,17 @@ def named_spans(text: str) -> Iterator[tuple[int, int]]:
             found for found in re.finditer(_COOKIE, header["pairs"]) if is_unwordlike(found[1]) and _is_given(found[1])
         )
         yield from ((start + found.start(1), start + found.end(1)) for found in cookies)
+
+
+def _assigned_spans(text: str) -> Iterator[tuple[int, int]]:
+    pattern, position = re.compile(_ASSIGNMENT), 0
+    while found := pattern.search(text, position):
+        group = "quoted" if found["quote"] else "bare"
+        value = found[group] if found["quote"] else found[group].rstrip(".:)]}")
+        if _is_secret(value, found):
+            yield found.start(group), found.start(group) + len(value)
+        # A value may hold another assignment. Most of a very long word is passed over, so that the search stays linear.
+        position = found.end() if found["quote"] else max(found.end(), found.end(group) - 200)
 
 
 def _is_given(value: str) -> bool:
@@ -131,11 +147,12 @@ def _is_secret(value: str, found: re.Match[str]) -> bool:
     text, link, is_quoted = found.string, found["link"], bool(found["quote"])
     before = text[max(0, found.start() - 60) : found.start("link")].rpartition("\n")[2]
     name = re.split(r"[^\w-]", before)[-1]
-    after = text[found.end("quoted" if is_quoted else "bare") :][:2]
+    end = found.end("quoted" if is_quoted else "bare")
+    after = text[end : end + 1]
     if name and re.search(_ABOUT_A_SECRET, name.replace("-", "_")):
         return False
-    is_variable = link == "=" and name.isupper() and is_secret_name(name) and after[:1] != ","
-    is_drawn = is_unwordlike(value) and (is_variable or re.fullmatch(r"(?:[A-Za-z+/]*+\d){3}[\w+/]{9,}=*", value))
+    is_variable = link == "=" and name.isupper() and is_secret_name(name) and after != ","
+    is_drawn = is_unwordlike(value) and (is_variable or re.fullmatch(_DRAWN, value))
     if not is_quoted and re.search(_CODE, value) and not is_drawn:
         return False
     if is_variable:
@@ -154,7 +171,7 @@ def _is_secret(value: str, found: re.Match[str]) -> bool:
         return has_digit and is_quoted and not is_said
     if is_said:
         return (name.startswith("--") and has_digit) or (is_quoted and name.isupper())
-    is_whole_line = after[:1] in ("", "\n", "\r") and re.fullmatch(r"[\s>+-]*[\w.-]+", before) is not None
+    is_whole_line = after in ("", "\n", "\r") and re.fullmatch(r"[\s>+-]*[\w.-]+", before) is not None
     is_setting = is_whole_line and link.strip() == link.rstrip() and bool(re.fullmatch(r"[a-z\d-]{6,}", value))
     return is_quoted or link == ">" or is_setting or (has_digit and len(value) > 6)
 

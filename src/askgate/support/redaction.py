@@ -43,7 +43,7 @@ _DECORATION = (
     r"|(?:\x1b|\\(?:e|033|x1[bB]|u001[bB]))(?:\[[0-9;:]*[A-Za-z]|\(B)"  # Colour codes, also spelt out.
     r"|^ *\d+[\t→]|^(?:[^\s:]{1,300}:)?\d+:"  # Line numbers, as from `Read` and `grep -n`,
     r"|^(?:\S{1,300}?-)?\d+-(?=[A-Za-z0-9+/]{64})"  # and from `grep -A` in a key.
-    r"|\\(?=/)"  # JSON may escape a slash.
+    r'|\\{1,7}(?=[/"])'  # JSON escapes a quote, again at each level, and may escape a slash.
 )
 
 

@@ -100,7 +100,9 @@ def test_a_cassette_alone_starts_no_command(askgate, scenario, tmp_path):
 
 def test_every_branch_of_an_exploration_gets_the_project_and_the_follow_up(askgate, scenario, tmp_path):
     edit(scenario, answers=[])
-    askgate("explore", scenario, "--out", "tree")
+    for _ in "first", "resumed":
+        askgate("explore", scenario, "--out", "tree", "--env", "API_TOKEN=made-up-token")
+    assert not any("made-up-t" in file.read_text() for file in (tmp_path / "tree").rglob("*.*") if file.is_file())
     cassettes = list((tmp_path / "tree/cassettes").iterdir())
     assert len(cassettes) == 3
     assert not any("made-up-teas" in path.read_text() for path in (tmp_path / "tree").glob("**/*.*"))
