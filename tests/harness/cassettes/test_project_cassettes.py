@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 import askgate as package
+from askgate.harness.runs.folder import default_runs_root
 from tests.kit.repositories import write_files
 from tests.kit.runs import DONE, FORMAT, write_skill
 from tests.kit.scenarios import write_scenario
@@ -24,7 +25,7 @@ def scenario(tmp_path, monkeypatch):
     session = {
         "skills": {"local": ["report"]},
         "project": "shop",
-        "setup": ["git init -q && git add -A && git commit -qm start", f"echo >> {tmp_path}/setups"],
+        "setup": ["git init -q && git add -A && git commit -qm start", "touch .git/set-up"],
         "env": {"REGION": "eu"},
         "pass_env": ["SHOP_NAME"],
     }
@@ -43,6 +44,10 @@ def edit(scenario, **keys):
     scenario.write_text(yaml.safe_dump(yaml.safe_load(scenario.read_text()) | keys))
 
 
+def setups():
+    return len(list(default_runs_root().glob("*/work/.git/set-up")))
+
+
 def outcomes(done):
     return [one["outcome"] for one in done.result["assertions"]]
 
@@ -54,14 +59,14 @@ def test_a_replay_executes_nothing_and_a_rerun_everything(askgate, scenario, tmp
     assert [artifact["path"] for artifact in json.loads(stored)["artifacts"]] == ["cart.py"]
     monkeypatch.setenv("SHOP_NAME", "another-name")
     askgate("replay", "--rerun", "--strict", CASSETTE)
-    assert (tmp_path / "setups").read_text() == "\n\n"
+    assert setups() == 2
 
     monkeypatch.delenv("SHOP_NAME")
     askgate("replay", "--strict", CASSETTE)
     assert "not set: SHOP_NAME" in askgate("replay", "--rerun", CASSETTE, code=2).stderr
     edit(scenario, **{"assert": [{"command": LOG["command"] | {"matches": "refund"}}, {"command": {"run": "true"}}]})
     assert outcomes(askgate("replay", CASSETTE, *JSON, code=1)) == ["failed", "not checked"]
-    assert (tmp_path / "setups").read_text() == "\n\n"
+    assert setups() == 2
     monkeypatch.setenv("SHOP_NAME", "another-name")
     assert outcomes(askgate("replay", "--rerun", CASSETTE, *JSON, code=1)) == ["failed", "passed"]
 
@@ -92,7 +97,7 @@ def test_a_cassette_alone_starts_no_command(askgate, scenario, tmp_path):
     scenario.unlink()
     path.write_text(json.dumps(recorded))
     assert "`setup`" in askgate("replay", "--rerun", CASSETTE, code=2).stderr
-    assert (tmp_path / "setups").read_text() == "\n"
+    assert setups() == 1
     del recorded["scenario"]["session"]["setup"]
     path.write_text(json.dumps(recorded))
     assert outcomes(askgate("replay", "--rerun", CASSETTE, *JSON, code=1))[0] == "not checked"
@@ -106,7 +111,7 @@ def test_every_branch_of_an_exploration_gets_the_project_and_the_follow_up(askga
     cassettes = list((tmp_path / "tree/cassettes").iterdir())
     assert len(cassettes) == 3
     assert not any("made-up-teas" in path.read_text() for path in (tmp_path / "tree").glob("**/*.*"))
-    askgate("replay", "--rerun", "--strict", cassettes[-1])
+    askgate("replay", "--rerun", "--strict", cassettes[-1], env={"API_TOKEN": "another-token"})
 
 
 def test_scaffold_writes_the_keys_of_a_run_from_python(askgate, scenario, tmp_path):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import lru_cache
 
 from askgate.errors import UsageError
 from askgate.sensor.ledger import editing
@@ -12,9 +12,7 @@ from askgate.sensor.ledger.plain_layout import HEADER, has_content
 from askgate.sensor.ledger.project import Project, Scope
 from askgate.sensor.ledger.reading import locate_rows, parse_ledger
 from askgate.support.edited_file import EditedFile
-from askgate.support.named_secrets import asks_for_a_secret
 from askgate.support.posix import Lock
-from askgate.support.redaction import Redactor
 
 NO_DIGEST = "f" * 12  # Stands for any answer. With a password's own digest, anyone could try out guesses.
 _DIGESTS = ("answer_digest", "other_digests", "claimed_digest")
@@ -41,18 +39,18 @@ def well_formed(text: str) -> str:
     return text.encode("utf-8", "replace").decode()
 
 
+@lru_cache
 def storable(text: str) -> str:
     """A question or a reason as a ledger has it. Ledgers are committed, so it holds no secret."""
-    return _redactor().redact(well_formed(text))
+    from askgate.support.redaction import Redactor  # Most hooks write no question.
 
-
-@cache
-def _redactor() -> Redactor:
-    return Redactor(scanner=False)
+    return Redactor(scanner=False).redact(well_formed(text))
 
 
 def save(scope: Scope, entry_id: str, changes: Fields) -> Entry:
     """Set `changes` on the question with this id, or add it. Returns the whole question."""
+    from askgate.support.named_secrets import asks_for_a_secret
+
     given = {"id": entry_id, **changes}
     fields = {key: (storable if key in _FREE_TEXT else well_formed)(str(value)) for key, value in given.items()}
     file = EditedFile(scope.path)

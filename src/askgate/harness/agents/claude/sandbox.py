@@ -8,7 +8,7 @@ from pathlib import Path
 
 from askgate.gates.types import Json
 from askgate.harness.sandbox.view import View, real
-from askgate.support.redaction import is_secret_name
+from askgate.support.named_secrets import is_secret_name
 
 _CREDENTIAL_FILE_VARIABLES = (
     *("CLAUDE_CODE_CLIENT_KEY", "ANTHROPIC_IDENTITY_TOKEN_FILE", "GOOGLE_APPLICATION_CREDENTIALS"),
