@@ -11,8 +11,8 @@ from askgate.sensor.install.host_site import user_folder
 from askgate.sensor.ledger.project import find_or_place_project
 from askgate.transcripts.claude import ClaudeTranscript
 from askgate.transcripts.codex import CodexTranscript
+from askgate.transcripts.files import is_store, stored_transcripts
 from askgate.transcripts.gemini import GeminiTranscript
-from askgate.transcripts.opencode_store import is_store, stored_transcripts
 from askgate.transcripts.reader import JsonLines, Transcript, transcripts_under
 
 
