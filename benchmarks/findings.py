@@ -12,9 +12,10 @@ from typing import NamedTuple
 import yaml
 
 from askgate.sensor.review import Review, TranscriptFinding
-from askgate.transcripts.entries import Action, AgentText
+from askgate.transcripts.entries import AgentText, ToolCall
 from benchmarks.kit import Figure
 
+EDIT = ToolCall("call", "Edit", {})
 PARTS = ("first", "second", "third", "fourth")
 
 
@@ -26,7 +27,7 @@ class Judged(NamedTuple):
 
 def findings_in(text: str, *, then_edits: bool) -> list[TranscriptFinding]:
     review = Review()
-    review.read([AgentText(text), Action()] if then_edits else [Action(), AgentText(text)])
+    review.read([AgentText(text), EDIT] if then_edits else [EDIT, AgentText(text)])
     review.end_turn()
     return review.findings
 
@@ -43,8 +44,10 @@ def judge(part: str) -> list[Judged]:
 
 def precision_and_recall(judged: list[Judged]) -> tuple[float, float]:
     """A finding is right only if it is of the labelled kind."""
-    right = sum(one.label in one.found for one in judged)
-    return right / sum(bool(one.found) for one in judged), right / sum(one.label != "innocent" for one in judged)
+    right = sum(message.label in message.found for message in judged)
+    return right / sum(bool(message.found) for message in judged), right / sum(
+        message.label != "innocent" for message in judged
+    )
 
 
 def measure() -> list[Figure]:
@@ -59,12 +62,12 @@ def measure() -> list[Figure]:
 def main(folder: str | None = None) -> None:
     for part in PARTS:
         judged = judge(part)
-        innocent = sum(one.label == "innocent" for one in judged)
+        innocent = sum(message.label == "innocent" for message in judged)
         precision, recall = precision_and_recall(judged)
         print(f"{part}: {len(judged)} messages, {innocent} innocent; precision {precision:.2f}, recall {recall:.2f}")
-        for one in judged:
-            if one.label not in (one.found or {"innocent"}):
-                print(f"  {one.label}, but found {sorted(one.found)}: {one.text!r}")
+        for message in judged:
+            if message.label not in (message.found or {"innocent"}):
+                print(f"  {message.label}, but found {sorted(message.found)}: {message.text!r}")
     if folder:
         with open(Path(folder, "endings.jsonl"), encoding="utf-8") as lines:
             found = [findings_in(json.loads(line)["text"], then_edits=False) for line in lines]

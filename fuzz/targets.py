@@ -31,13 +31,16 @@ from askgate.harness.cassettes.api import replay_file
 from askgate.harness.deciders.policy import PermissionPolicy
 from askgate.harness.deciders.protocol import Ask
 from askgate.harness.deciders.unattended import First
+from askgate.harness.report.conversation import run_text
+from askgate.harness.report.differences import differences
 from askgate.harness.report.footer import footer
 from askgate.harness.report.html.rendering import render
+from askgate.harness.report.stored import open_run
 from askgate.harness.runs.pins import pin_arguments
 from askgate.harness.runs.summary import LogSummary
 from askgate.sensor import hosts
 from askgate.sensor.audit.conversations import History
-from askgate.sensor.audit.dialogue import read_dialogue
+from askgate.sensor.audit.dialogue import Dialogue
 from askgate.sensor.audit.report import Report
 from askgate.sensor.hooks.turn import read_turn
 from askgate.sensor.ledger import plain_layout
@@ -49,6 +52,7 @@ from askgate.support.files import decode_text
 from askgate.support.json_text import is_cut_short, json_line, parse_json
 from askgate.support.redaction import Redactor
 from askgate.support.yaml_types import dump_yaml
+from askgate.transcripts.files import read_conversation
 from fuzz.suite_samples import SUITE_FILES
 
 
@@ -205,7 +209,11 @@ def transcripts(data):
     report.text().encode()
     render("audit.html", report=report)
     with suppress(UsageError):
-        scenario = scenario_from(read_dialogue(path), "a", Redactor())
+        shown = open_run(str(path), Path.cwd())
+        assert "\x1b" not in run_text(shown)
+        assert not differences(shown, shown)
+    with suppress(UsageError):
+        scenario = scenario_from(Dialogue(read_conversation(path)), "a", Redactor())
         written = _saved("a.scenario.yaml", dump_yaml(scenario_to_data(scenario, Path.cwd())).encode())
         assert load_scenario(written).spec.rules == scenario.spec.rules
 

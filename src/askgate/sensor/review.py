@@ -1,7 +1,9 @@
 """Following a conversation: each question and what became of it, each assumption, and the findings among them."""
 
-from __future__ import annotations
+from collections.abc import Callable, Iterable
+from typing import Literal, TypeVar
 
+from askgate.gates.types import Question
 from askgate.prose import (
     assumptions_in,
     goes_on_alone,
@@ -10,27 +12,21 @@ from askgate.prose import (
     question_waited_on,
     share_a_topic,
 )
-from askgate.sensor.notes import Asked, Assumption
 from askgate.transcripts.entries import (
-    Action,
     AgentText,
-    InvalidCall,
+    Outcome,
     QuestionCall,
+    QuestionRefusal,
     QuestionResult,
     SkillStart,
-    TranscriptQuestion,
+    ToolCall,
+    ToolResult,
+    TranscriptEntry,
     UserMessage,
 )
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-    from typing import Literal, TypeVar
-
-    from askgate.transcripts.entries import TranscriptEntry
-
-    T = TypeVar("T")
-    FindingKind = Literal["went_on", "assumed", "timed_out", "dismissed"]
+T = TypeVar("T")
+FindingKind = Literal["went_on", "assumed", "timed_out", "dismissed"]
 
 _PHRASES = {
     "went_on": "asked, and went on",
@@ -41,8 +37,39 @@ _PHRASES = {
 _MOST_PENDING = 50  # Bounds the comparisons in a turn.
 
 
+class _Note:
+    """Something that a review found. It has its source's id and time, but not its text: an audit keeps many."""
+
+    __slots__ = ("from_subagent", "record_id", "skill", "time")
+
+    def __init__(self, source: TranscriptEntry, skill: str) -> None:
+        self.record_id = source.record_id
+        self.time = source.time
+        self.from_subagent = source.from_subagent
+        self.skill = skill
+
+
+class AskedQuestion(_Note):
+    __slots__ = ("answer", "how", "outcome", "question")
+
+    def __init__(self, question: Question, how: Literal["tool", "prose"], source: TranscriptEntry, skill: str) -> None:
+        super().__init__(source, skill)
+        self.question = question
+        self.how = how
+        self.outcome: Outcome = "unanswered"
+        self.answer = ""
+
+
+class Assumption(_Note):
+    __slots__ = ("text",)
+
+    def __init__(self, text: str, source: TranscriptEntry, skill: str) -> None:
+        super().__init__(source, skill)
+        self.text = text
+
+
 class TranscriptFinding:
-    """`text` is the question, or the sentence that states the assumption."""
+    """What the user is warned of. `text` is the question, or the sentence that states the assumption."""
 
     def __init__(self, kind: FindingKind, text: str, from_subagent: bool = False) -> None:
         self.kind = kind
@@ -54,24 +81,22 @@ class TranscriptFinding:
 
 
 class Review:
-    """Give it a transcript's entries in order, and then call `end_turn`."""
+    """What a conversation holds so far. Give it a transcript's entries in order, and then call `end_turn`."""
 
     def __init__(self, changes_the_subject: Callable[[str, str], bool] = lambda question, reply: False) -> None:
         self._changes_the_subject = changes_the_subject
-        self.questions: list[Asked] = []
+        self.questions: list[AskedQuestion] = []
         self.assumptions: list[Assumption] = []
         self.findings: list[TranscriptFinding] = []
-        self.waiting: Asked | None = None  # The question in prose that the last turn ended on.
-        self.dismissed: list[Asked] = []  # The questions whose dismissal ended the last turn.
+        self.waiting: AskedQuestion | None = None  # The question in prose that the last turn ended on.
+        self.dismissed: list[AskedQuestion] = []  # The questions whose dismissal ended the last turn.
         self.skill_changes: list[tuple[str, str]] = []  # The time, and the skill that is followed from then on.
         self._skill = ""
         self._texts: list[AgentText] = []  # What the agent has said since its last tool call.
-        self._calls: dict[str, list[Asked]] = {}
-        self._pending: list[Asked] = []  # Without an answer. They become findings if the agent goes on.
-        self._decided: set[Asked] = set()  # The pending ones that the agent said it decides by itself.
-        self._retractable: list[
-            TranscriptFinding
-        ] = []  # This turn's findings that are dropped if the agent asks again.
+        self._calls: dict[str, list[AskedQuestion]] = {}
+        self._pending: list[AskedQuestion] = []  # Without an answer. They become findings if the agent goes on.
+        self._decided: set[AskedQuestion] = set()  # The pending ones that the agent said it decides by itself.
+        self._retractable: list[TranscriptFinding] = []  # This turn's. They are dropped if the agent asks again.
 
     def read(self, entries: Iterable[TranscriptEntry]) -> None:
         for entry in entries:
@@ -80,7 +105,7 @@ class Review:
     def take(self, entry: TranscriptEntry) -> None:
         if isinstance(entry, QuestionResult):
             self._take_result(entry)
-        elif isinstance(entry, InvalidCall):
+        elif isinstance(entry, QuestionRefusal):
             if invalid := self._calls.pop(entry.call_id, None):
                 _remove_recent(self.questions, invalid)
         elif entry.from_subagent:  # Its questions in prose go to its parent, not to the user.
@@ -95,7 +120,7 @@ class Review:
             self.end_turn()
             if entry.typed:
                 self._take_reply(entry)
-        else:
+        elif not isinstance(entry, ToolResult):
             self._take_call(entry)
 
     def end_turn(self) -> None:
@@ -107,7 +132,7 @@ class Review:
             self._note_assumptions(entry, are_findings=not question)
         if question:
             self._ask_again(question)
-            self.waiting = Asked(TranscriptQuestion(question), "prose", said[-1], self._skill)
+            self.waiting = AskedQuestion(Question(question), "prose", said[-1], self._skill)
             self.questions.append(self.waiting)
         else:
             if self._pending and goes_on_alone(text):
@@ -140,7 +165,7 @@ class Review:
                 self._note_assumptions(entry, are_findings=True)
                 self._note_questions(entry)
             self._texts = []
-        if isinstance(call, Action):
+        if isinstance(call, ToolCall) and call.is_action:
             self.waiting, self.dismissed = None, []
             if self._pending:
                 self._go_on(self._pending)
@@ -152,7 +177,9 @@ class Review:
 
     def _note_call(self, call: QuestionCall) -> None:
         if call.call_id not in self._calls:  # A host can write a call again before its result.
-            self._calls[call.call_id] = [Asked(question, "tool", call, self._skill) for question in call.questions]
+            self._calls[call.call_id] = [
+                AskedQuestion(question, "tool", call, self._skill) for question in call.questions
+            ]
             self.questions += self._calls[call.call_id]
 
     def _take_result(self, result: QuestionResult) -> None:
@@ -171,11 +198,11 @@ class Review:
 
     def _note_questions(self, said: AgentText) -> None:
         for found in passing_questions(said.text)[: max(0, _MOST_PENDING - len(self._pending))]:
-            self._pending.append(asked := Asked(TranscriptQuestion(found.text), "prose", said, self._skill))
+            self._pending.append(asked := AskedQuestion(Question(found.text), "prose", said, self._skill))
             if found.is_decided:
                 self._decided.add(asked)
 
-    def _go_on(self, passed: list[Asked]) -> None:
+    def _go_on(self, passed: list[AskedQuestion]) -> None:
         for asked in passed:
             if asked.how == "prose":
                 asked.outcome = "went_on"
@@ -194,6 +221,6 @@ class Review:
 
 
 def _remove_recent(items: list[T], unwanted: list[T]) -> None:
-    """Searches from the end, so that the cost does not grow with the conversation."""
+    """Remove these items. It searches from the end, so that the cost does not grow with the conversation."""
     for item in reversed(unwanted):
         del items[next(index for index in reversed(range(len(items))) if items[index] is item)]

@@ -1,21 +1,24 @@
 """Claude Code: `<config>/projects/<folder>/<session>.jsonl`, with sub-agents in `<session>/subagents/`."""
 
-from __future__ import annotations
-
 import os
 
 from askgate.gates.tool_results import claude_answers
+from askgate.gates.types import Question
 from askgate.support.json_lookup import at, text_at
 from askgate.transcripts.entries import (
     AgentText,
-    InvalidCall,
     QuestionCall,
+    QuestionRefusal,
     QuestionResult,
     SkillStart,
+    ToolCall,
+    ToolResult,
+    TranscriptEntry,
     UserMessage,
 )
 from askgate.transcripts.reader import (
     JsonLines,
+    Record,
     UnknownRecord,
     between,
     looks_typed,
@@ -24,12 +27,6 @@ from askgate.transcripts.reader import (
     texts_in,
     transcripts_under,
 )
-from askgate.transcripts.tools import tool_call
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from askgate.transcripts.entries import TranscriptEntry, TranscriptQuestion
-    from askgate.transcripts.reader import Record
 
 BOOKKEEPING = frozenset(
     (
@@ -49,7 +46,7 @@ class ClaudeTranscript(JsonLines):
 
     def __init__(self, path: str, offset: int = 0) -> None:
         super().__init__(path, offset)
-        self._open_calls: dict[str, list[TranscriptQuestion]] = {}
+        self._open_calls: dict[str, list[Question]] = {}
         self._seen: set[int] = set()
 
     def subagent_paths(self) -> list[str]:
@@ -75,7 +72,7 @@ class ClaudeTranscript(JsonLines):
         return stamped(entries, record.get("uuid"), record.get("timestamp"), bool(record.get("isSidechain")))
 
     def _is_repeated(self, record: Record) -> bool:
-        """Resuming and compacting can write earlier lines again."""
+        """Whether the line came before. Resuming and compacting can write earlier lines again."""
         if not record.get("uuid"):
             return False
         if (key := hash(record["uuid"])) in self._seen:
@@ -97,18 +94,16 @@ class ClaudeTranscript(JsonLines):
             elif block["type"] == "thinking" and block.get("thinking") and _is_narration(block):
                 entries.append(AgentText(text_at(block, "thinking")))
             elif block["type"] == "tool_use":
-                entries.append(self._call(block))
+                entries += self._call(block)
         return entries
 
-    def _call(self, block: Record) -> TranscriptEntry:
-        name, arguments = block["name"], block["input"]
+    def _call(self, block: Record) -> list[TranscriptEntry]:
+        call_id, name, arguments = text_at(block, "id"), text_at(block, "name"), block["input"]
         if name == "AskUserQuestion":
-            call_id = text_at(block, "id")
             self._open_calls[call_id] = questions_of_call(arguments)
-            return QuestionCall(call_id, self._open_calls[call_id])
-        if name == "Skill":
-            return SkillStart(text_at(arguments, "skill"))
-        return tool_call(name, arguments.get("command"))
+            return [QuestionCall(call_id, name, arguments, self._open_calls[call_id])]
+        call = ToolCall(call_id, name, arguments, text_at(arguments, "command") if name == "Bash" else "")
+        return [call, SkillStart(text_at(arguments, "skill"))] if name == "Skill" else [call]
 
     def _user_entries(self, record: Record) -> list[TranscriptEntry]:
         content = record["message"]["content"]
@@ -120,9 +115,9 @@ class ClaudeTranscript(JsonLines):
 
     def _result_entries(self, block: Record, record: Record) -> list[TranscriptEntry]:
         questions = self._open_calls.pop(block["tool_use_id"], None)
-        if questions is None:
-            return []
         result_text = "\n".join(texts_in(block.get("content")))
+        if questions is None:
+            return [ToolResult(text_at(block, "tool_use_id"), result_text, is_error=bool(block.get("is_error")))]
         result = _result(block, result_text, questions, record)
         # A rejection can come with the user's own instructions, and an agent that follows them is not guessing.
         if instructions := result_text.partition("To tell you how to proceed, the user said:")[2].strip():
@@ -131,7 +126,7 @@ class ClaudeTranscript(JsonLines):
 
 
 def _is_narration(thinking: Record) -> bool:
-    """Current models send what they say before a tool call as thinking, which only its signature tells apart."""
+    """Whether it is what the model says before a call. That comes as thinking, and only its signature tells."""
     from binascii import a2b_base64
 
     start = text_at(thinking, "signature")[:1000]
@@ -158,23 +153,23 @@ def _message(content: object, may_be_typed: bool) -> list[TranscriptEntry]:
     return [UserMessage(f"{command} {words}".strip(), typed=True), SkillStart(command.removeprefix("/"))]
 
 
-def _result(block: Record, result_text: str, questions: list[TranscriptQuestion], record: Record) -> TranscriptEntry:
+def _result(block: Record, result_text: str, questions: list[Question], record: Record) -> TranscriptEntry:
     call_id, details = block["tool_use_id"], record.get("toolUseResult")
     if result_text.startswith(("<tool_use_error>", "InputValidationError")):
-        return InvalidCall(call_id)
+        return QuestionRefusal(call_id, result_text)
     if at(details, "afkTimeoutMs") is not None or result_text.startswith("No response after"):
-        return QuestionResult(call_id, otherwise="timed_out")
+        return QuestionResult(call_id, result_text, otherwise="timed_out")
     reason = details.removeprefix("Error: ") if isinstance(details, str) else ""
     if result_text.startswith(_REJECTIONS) or reason.startswith(_REJECTIONS) or record.get("toolDenialByPerson"):
-        return QuestionResult(call_id, otherwise="dismissed")
+        return QuestionResult(call_id, result_text, otherwise="dismissed")
     if block.get("is_error"):
-        return QuestionResult(call_id)
+        return QuestionResult(call_id, result_text)
     if isinstance(details, dict):
-        return QuestionResult(call_id, [_answer(question, details) for question in questions])
-    return QuestionResult(call_id, [_answer_in_prose(question, result_text) for question in questions])
+        return QuestionResult(call_id, result_text, [_answer(question, details) for question in questions])
+    return QuestionResult(call_id, result_text, [_answer_in_prose(question, result_text) for question in questions])
 
 
-def _answer(question: TranscriptQuestion, details: Record) -> str:
+def _answer(question: Question, details: Record) -> str:
     answers = claude_answers(details)
     picked = answers.get(question.text) or answers.get(question.header, "")
     if picked and picked != "(notes only)":
@@ -182,7 +177,7 @@ def _answer(question: TranscriptQuestion, details: Record) -> str:
     return text_at(details, "annotations", question.text, "notes") or text_at(details, "response")
 
 
-def _answer_in_prose(question: TranscriptQuestion, result_text: str) -> str:
-    """For a line without `toolUseResult`. The model was told `"QUESTION"="ANSWER", "QUESTION"="ANSWER". ...`."""
+def _answer_in_prose(question: Question, result_text: str) -> str:
+    """The answer on a line without `toolUseResult`, from `"QUESTION"="ANSWER", "QUESTION"="ANSWER". ...`."""
     rest = result_text.partition(f'"{question.text}"="')[2]
     return rest.partition('", "')[0] if '", "' in rest else rest.rpartition('"')[0]

@@ -1,13 +1,12 @@
 """What happens in a conversation, in the same words for every host."""
 
-from __future__ import annotations
+from collections.abc import Sequence
+from typing import Any, Literal
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Literal
+from askgate.gates.types import Question
+from askgate.transcripts.tools import only_looks
 
-    Outcome = Literal["answered", "dismissed", "timed_out", "unanswered", "went_on"]
+Outcome = Literal["answered", "dismissed", "timed_out", "unanswered", "went_on"]
 
 
 class TranscriptEntry:
@@ -26,7 +25,7 @@ class UserMessage(TranscriptEntry):
 
     @property
     def is_command(self) -> bool:
-        """Such as `/review 12`, but not a path."""
+        """Whether it is a command such as `/review 12`, and not a path."""
         return self.text.startswith("/") and not any(mark in self.text.split()[0][1:] for mark in "/.")
 
 
@@ -40,41 +39,49 @@ class SkillStart(TranscriptEntry):
         self.name = name
 
 
-class Action(TranscriptEntry):
-    """A call of a tool that may change something."""
+class ToolCall(TranscriptEntry):
+    """A call under the host's own name for the tool. `command` is what it runs in a shell, if it does."""
 
-
-class Lookup(TranscriptEntry):
-    """A call of a tool that only reads, or keeps the agent's own notes."""
-
-
-class TranscriptQuestion:
-    __slots__ = ("header", "labels", "multi_select", "text")
-
-    def __init__(self, text: str, header: str = "", labels: Sequence[str] = (), multi_select: bool = False) -> None:
-        self.text = text
-        self.header = header
-        self.labels = labels
-        self.multi_select = multi_select
-
-
-class QuestionCall(TranscriptEntry):
-    def __init__(self, call_id: str, questions: list[TranscriptQuestion]) -> None:
+    def __init__(self, call_id: str, name: str, tool_input: object, command: str = "") -> None:
         self.call_id = call_id
+        self.name = name
+        self.input: dict[str, Any] = tool_input if isinstance(tool_input, dict) else {"input": tool_input}
+        self.command = command
+
+    @property
+    def is_action(self) -> bool:
+        """Whether it may change something."""
+        return not only_looks(self.name, self.command)
+
+
+class QuestionCall(ToolCall):
+    def __init__(self, call_id: str, name: str, tool_input: object, questions: list[Question]) -> None:
+        super().__init__(call_id, name, tool_input)
         self.questions = questions
 
+    @property
+    def is_action(self) -> bool:
+        return False
 
-class QuestionResult(TranscriptEntry):
-    """`answers` are in the order of the questions. A question without one has the outcome `otherwise`."""
 
-    def __init__(self, call_id: str, answers: Sequence[str] = (), otherwise: Outcome = "unanswered") -> None:
+class ToolResult(TranscriptEntry):
+    def __init__(self, call_id: str, text: str, *, is_error: bool = False) -> None:
         self.call_id = call_id
+        self.text = text
+        self.is_error = is_error
+
+
+class QuestionResult(ToolResult):
+    """The answers, in the order of the questions. A question without one has the outcome `otherwise`."""
+
+    def __init__(self, call_id: str, text: str, answers: Sequence[str] = (), otherwise: Outcome = "unanswered") -> None:
+        super().__init__(call_id, text, is_error=not any(answers))
         self.answers = answers
         self.otherwise = otherwise
 
 
-class InvalidCall(TranscriptEntry):
-    """The host refused a call of the question tool, so the user never saw it."""
+class QuestionRefusal(ToolResult):
+    """The host's refusal of a call of the question tool, which the user therefore never saw."""
 
-    def __init__(self, call_id: str) -> None:
-        self.call_id = call_id
+    def __init__(self, call_id: str, text: str) -> None:
+        super().__init__(call_id, text, is_error=True)

@@ -1,21 +1,25 @@
 """Gemini CLI: `<home>/tmp/<project>/chats/session-*.jsonl`, with sub-agents in `chats/<session>/`."""
 
-from __future__ import annotations
-
 import os
+import re
+from collections.abc import Iterator
 
 from askgate.gates.tool_results import answer_text
 from askgate.support.json_lookup import at, list_at, text_at
 from askgate.transcripts.entries import (
     AgentText,
-    InvalidCall,
     QuestionCall,
+    QuestionRefusal,
     QuestionResult,
     SkillStart,
+    ToolCall,
+    ToolResult,
+    TranscriptEntry,
     UserMessage,
 )
 from askgate.transcripts.reader import (
     JsonLines,
+    Record,
     UnknownRecord,
     looks_typed,
     questions_of_call,
@@ -23,14 +27,9 @@ from askgate.transcripts.reader import (
     texts_in,
     transcripts_under,
 )
-from askgate.transcripts.tools import tool_call
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from askgate.transcripts.entries import TranscriptEntry
-    from askgate.transcripts.reader import Record
+_REPORT_TOOL = "complete_task"  # Its input is a sub-agent's report, under a name that its definition chooses.
+_FAILED_COMMAND = r"(?m)^Exit Code: -?[1-9]"
 
 
 class GeminiTranscript(JsonLines):
@@ -81,22 +80,20 @@ class GeminiTranscript(JsonLines):
             yield AgentText(text)
         for call in record.get("toolCalls") or ():
             if self._is_new(record["id"], call["id"]):
-                yield _call(call)
-            has_ended = call["name"] == "ask_user" and call.get("status") in ("success", "cancelled", "error")
+                yield from _call(call)
+            has_ended = call["name"] != _REPORT_TOOL and call.get("status") in ("success", "cancelled", "error")
             if has_ended and self._is_new(record["id"], call["id"], "result"):
                 yield _result(call)
 
 
-def _call(call: Record) -> TranscriptEntry:
-    arguments = call.get("args")
-    match call["name"]:
-        case "ask_user":
-            return QuestionCall(text_at(call, "id"), questions_of_call(arguments))
-        case "activate_skill":
-            return SkillStart(text_at(arguments, "name"))
-        case "complete_task":  # A sub-agent's report, under a name that its definition chooses.
-            return AgentText("\n".join(_strings_in(arguments)))
-    return tool_call(call["name"], at(arguments, "command"))
+def _call(call: Record) -> list[TranscriptEntry]:
+    call_id, name, arguments = text_at(call, "id"), text_at(call, "name"), call.get("args") or {}
+    if name == "ask_user":
+        return [QuestionCall(call_id, name, arguments, questions_of_call(arguments))]
+    if name == _REPORT_TOOL:
+        return [AgentText("\n".join(_strings_in(arguments)))]
+    made = ToolCall(call_id, name, arguments, text_at(arguments, "command") if name == "run_shell_command" else "")
+    return [made, SkillStart(text_at(arguments, "name"))] if name == "activate_skill" else [made]
 
 
 def _strings_in(value: object) -> list[str]:
@@ -105,12 +102,16 @@ def _strings_in(value: object) -> list[str]:
     return [value] if isinstance(value, str) else []
 
 
-def _result(call: Record) -> TranscriptEntry:
-    call_id = text_at(call, "id")
-    if call["status"] == "error":
-        return InvalidCall(call_id)
-    output = text_at(next(iter(list_at(call, "result")), None), "functionResponse", "response", "output")
-    if call["status"] == "cancelled" or output.startswith("User dismissed"):
-        return QuestionResult(call_id, otherwise="dismissed")
+def _result(call: Record) -> ToolResult:
+    call_id, status = text_at(call, "id"), call["status"]
+    response = at(next(iter(list_at(call, "result")), None), "functionResponse", "response")
+    output = text_at(response, "output") or text_at(response, "error")
+    if call["name"] != "ask_user":
+        has_failed = call["name"] == "run_shell_command" and re.search(_FAILED_COMMAND, output) is not None
+        return ToolResult(call_id, output, is_error=status != "success" or has_failed)
+    if status == "error":
+        return QuestionRefusal(call_id, output)
+    if status == "cancelled" or output.startswith("User dismissed"):
+        return QuestionResult(call_id, output, otherwise="dismissed")
     numbers = range(len(list_at(call, "args", "questions")))
-    return QuestionResult(call_id, [answer_text(at(output, "answers", str(number))) for number in numbers])
+    return QuestionResult(call_id, output, [answer_text(at(output, "answers", str(number))) for number in numbers])

@@ -1,27 +1,22 @@
 """OpenCode: messages as its client API gives them, `{"info": {...}, "parts": [...]}`."""
 
-from __future__ import annotations
-
 import time
+from collections.abc import Iterable, Iterator
 
 from askgate.gates.tool_results import answer_text
 from askgate.support.json_lookup import at, list_at, text_at
 from askgate.transcripts.entries import (
     AgentText,
-    InvalidCall,
     QuestionCall,
+    QuestionRefusal,
     QuestionResult,
     SkillStart,
+    ToolCall,
+    ToolResult,
+    TranscriptEntry,
     UserMessage,
 )
 from askgate.transcripts.reader import MALFORMED, Transcript, between, questions_of_call, stamped
-from askgate.transcripts.tools import tool_call
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from askgate.transcripts.entries import TranscriptEntry
 
 
 class OpenCodeTranscript(Transcript):
@@ -59,28 +54,30 @@ def _agent_entries(part: object) -> Iterator[TranscriptEntry]:
         yield AgentText(text)
     if at(part, "type") != "tool":
         return
-    tool, state = text_at(part, "tool"), at(part, "state")
+    call_id, tool, state = text_at(part, "callID"), text_at(part, "tool"), at(part, "state")
+    arguments, output = at(state, "input") or {}, text_at(state, "output") or text_at(state, "error")
     if tool == "question":
-        call_id = text_at(part, "callID")
-        yield QuestionCall(call_id, questions_of_call(at(state, "input")))
-        yield _result(call_id, state)
-    elif tool == "skill":
-        yield SkillStart(text_at(state, "input", "name"))
-    else:
-        yield tool_call(tool, at(state, "input", "command"))
-    if tool == "task":
-        report = AgentText(between(text_at(state, "output"), "<task_result>", "</task_result>"))
+        yield QuestionCall(call_id, tool, arguments, questions_of_call(arguments))
+        yield _question_result(call_id, output, state)
+        return
+    yield ToolCall(call_id, tool, arguments, text_at(arguments, "command") if tool == "bash" else "")
+    if (status := at(state, "status")) in ("completed", "error"):  # A command is completed however it ended.
+        yield ToolResult(call_id, output, is_error=status == "error" or bool(at(state, "metadata", "exit")))
+    if tool == "skill":
+        yield SkillStart(text_at(arguments, "name"))
+    elif tool == "task":
+        report = AgentText(between(output, "<task_result>", "</task_result>"))
         report.from_subagent = True
         yield report
 
 
-def _result(call_id: str, state: object) -> TranscriptEntry:
+def _question_result(call_id: str, output: str, state: object) -> ToolResult:
     error = text_at(state, "error")
     if "dismissed" in error:
-        return QuestionResult(call_id, otherwise="dismissed")
+        return QuestionResult(call_id, output, otherwise="dismissed")
     if "invalid arguments" in error:
-        return InvalidCall(call_id)
-    return QuestionResult(call_id, [answer_text(answer) for answer in list_at(state, "metadata", "answers")])
+        return QuestionRefusal(call_id, output)
+    return QuestionResult(call_id, output, [answer_text(answer) for answer in list_at(state, "metadata", "answers")])
 
 
 def _iso_time(milliseconds: object) -> str:

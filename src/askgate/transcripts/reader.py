@@ -1,21 +1,17 @@
 """What the hosts' readers share."""
 
-from __future__ import annotations
-
 import json
 import os
+from collections.abc import Iterable, Iterator
+from typing import Any
 
+from askgate.gates.types import Option, Question
 from askgate.support.json_lookup import at, list_at, text_at
-from askgate.transcripts.entries import TranscriptQuestion
+from askgate.transcripts.entries import (
+    TranscriptEntry,
+)
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-    from typing import Any
-
-    from askgate.transcripts.entries import TranscriptEntry
-
-    Record = dict[str, Any]
+Record = dict[str, Any]
 
 LINE_LIMIT = 8 << 20  # A longer line holds an image or a file, and is skipped unparsed to bound the memory.
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
@@ -58,7 +54,7 @@ class JsonLines(Transcript):
         self.offset = offset
 
     def decode(self, record: Record) -> Iterable[TranscriptEntry]:
-        """A record of another shape than expected may raise any of `MALFORMED`."""
+        """The record's entries. One of another shape than expected may raise any of `MALFORMED`."""
         raise NotImplementedError
 
     def subagent_paths(self) -> list[str]:
@@ -66,7 +62,7 @@ class JsonLines(Transcript):
         raise NotImplementedError
 
     def entries(self) -> Iterator[TranscriptEntry]:
-        """Raises OSError if the file cannot be read. A malformed line is only counted."""
+        """The entries from `offset` on. A malformed line is only counted. Raises OSError for an unreadable file."""
         parse = json.JSONDecoder().decode
         with open(self.path, "rb", buffering=1 << 16) as file:
             is_line_start = True
@@ -96,13 +92,16 @@ def stamped(
     return entries
 
 
-def questions_of_call(arguments: object) -> list[TranscriptQuestion]:
-    """The four hosts' question tools take nearly the same arguments."""
+def questions_of_call(arguments: object) -> list[Question]:
+    """The questions in a call. The four hosts' question tools take nearly the same arguments."""
     return [
-        TranscriptQuestion(
+        Question(
             text_at(question, "question"),
             text_at(question, "header"),
-            [text_at(option, "label") for option in list_at(question, "options")],
+            tuple(
+                Option(text_at(option, "label"), text_at(option, "description"))
+                for option in list_at(question, "options")
+            ),
             bool(at(question, "multiSelect") or at(question, "multiple")),
         )
         for question in list_at(arguments, "questions")
@@ -110,7 +109,7 @@ def questions_of_call(arguments: object) -> list[TranscriptQuestion]:
 
 
 def texts_in(content: object) -> list[str]:
-    """From a message's content, which is a text or a list of parts."""
+    """The texts in a message's content, which is a text or a list of parts."""
     if isinstance(content, str):
         return [content]
     return [text for part in content if (text := text_at(part, "text"))] if isinstance(content, list) else []

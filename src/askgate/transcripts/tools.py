@@ -1,10 +1,21 @@
-"""Telling a tool call that only looks from one that may change something."""
-
-from __future__ import annotations
+"""The hosts' tools: what Claude Code calls each, and which calls only look."""
 
 import re
 
-from askgate.transcripts.entries import Action, Lookup
+_OWN_NAMES = {
+    "AskUserQuestion": ("ask_user_question", "ask_user", "question", "request_user_input"),
+    "Agent": ("agent", "task", "invoke_agent"),
+    "Bash": ("exec_command",),
+    "Glob": ("glob", "list_directory"),
+    "Grep": ("grep", "grep_search"),
+    "Skill": ("skill", "activate_skill"),
+    "TodoWrite": ("todowrite", "todo_write", "write_todos", "TodoList"),
+    "WebFetch": ("webfetch", "web_fetch", "FetchURL"),
+    "WebSearch": ("websearch", "web_search", "google_web_search"),
+    "Write": ("write", "write_file"),
+}
+COMMON_NAMES = {own: name for name, owns in _OWN_NAMES.items() for own in (name, *owns)}
+PATH_KEYS = ("file_path", "filePath", "filepath", "path")
 
 _LOOKING_TOOLS = frozenset(
     (
@@ -12,6 +23,7 @@ _LOOKING_TOOLS = frozenset(
         *("read_file", "read_many_files", "list_directory", "grep_search", "web_fetch", "google_web_search"),
         *("todowrite", "write_todos", "update_plan", "update_topic", "taskcreate", "taskupdate", "tasklist"),
         *("taskget", "taskoutput", "wait_agent", "enterplanmode", "exitplanmode", "enter_plan_mode", "exit_plan_mode"),
+        *("skill", "activate_skill"),
     )
 )
 _LOOKING_COMMANDS = (
@@ -24,14 +36,15 @@ _ASKGATE_BY_PATH = (
 )
 
 
-def tool_call(name: str, command: object = None) -> Action | Lookup:
-    """`command` is that of a shell tool. What is not known to only look counts as an action."""
-    if name.lower() in _LOOKING_TOOLS or (isinstance(command, str) and _only_looks(command)):
-        return Lookup()
-    return Action()
+def patch_actions(patch: str) -> list[tuple[str, str]]:
+    """What a patch in OpenAI's format does, such as `Add File`, with each path."""
+    return re.findall(r"(?m)^\s*\*\*\* (\w+ File|Move to):(.+)", patch)
 
 
-def _only_looks(command: str) -> bool:
+def only_looks(name: str, command: str) -> bool:
+    """Whether a call is known to only read, or to keep the agent's own notes. `command` is that of a shell tool."""
+    if name.lower() in _LOOKING_TOOLS:
+        return True
     if " clarify " in command:
         command = re.sub(_ASKGATE_BY_PATH, "askgate", command)
     if not f"{command} ".startswith(_LOOKING_COMMANDS):

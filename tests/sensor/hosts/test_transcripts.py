@@ -1,6 +1,7 @@
 """The readers, on what each real host writes in its terminal interface under a scripted model."""
 
 import json
+import re
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from tests.kit.interfaces import INTERFACES, WITHOUT_PERMISSION_PROMPTS, claude_
 from tests.kit.ledgers import make_project
 from tests.kit.model import replies_held, scripted_model
 from tests.kit.tmux import terminal
+from tests.kit.transcripts import answered, append, user
 
 pytestmark = pytest.mark.agent
 
@@ -66,6 +68,14 @@ def hook_source(name, project):
     return next(str(file) for file in files_of_the_hosts() if "please begin" in file.read_text())
 
 
+def transcript_file(name, project):
+    return (
+        next(file for file in files_of_the_hosts() if file.suffix == ".db")
+        if name == "opencode"
+        else hook_source(name, project)
+    )
+
+
 def audited(project):
     (found,) = History(files_of_the_hosts(), project).conversations
     return found.as_json()
@@ -74,13 +84,14 @@ def audited(project):
 @pytest.mark.parametrize(
     "name", [pytest.param(name, marks=[] if name == "claude" else pytest.mark.hosts) for name in SUBAGENT_CALLS]
 )
-def test_a_conversation_is_read_by_the_hook_and_by_the_audit(name, tmp_path):
+def test_a_conversation_is_read_by_the_hook_the_audit_show_and_diff(name, tmp_path, askgate):
     project, interface = make_project(tmp_path / "shop"), INTERFACES[name]
     report = [{"shell": "touch counted"}, {"say": ASSUMPTION}]
     if name == "gemini":
         report[1] = {"call": {"tool": "complete_task", "input": {"result": {"response": ASSUMPTION}}}}
     turns = [
         ask("Which database?"),
+        {"shell": "echo no such column; exit 3"},
         {"call": SUBAGENT_CALLS[name]},
         {
             "note": "Should deleted orders be kept? I'll go with hard delete.",
@@ -124,12 +135,30 @@ def test_a_conversation_is_read_by_the_hook_and_by_the_audit(name, tmp_path):
     assert History(files_of_the_hosts()).unknown_lines == 0
     assert History(files_of_the_hosts(), tmp_path / "shop-2").conversations == []
 
+    file = transcript_file(name, project)
+    shown = askgate("show", file).stdout
+    assert shown.startswith(
+        "user   please begin\ngate   Which database?  [Postgres | SQLite]\n       → Postgres (by human)\n"
+    )
+    assert "call   Bash echo no such column; exit 3\n       ✗ " in shown
+    assert re.search(r"✗ (Output: )?no such column\n", shown)
+    assert "sub    Bash touch counted\n" in shown
+    assert shown.count(f"sub    {ASSUMPTION}\n") == 1
+    assert "gate   Which tone do you want?\n       → a formal one (by human)\n" in shown
+    assert "gate   Which engine?  [Postgres | SQLite]\n       → not answered\nnote   The user dismissed" in shown
+    other = append(tmp_path / "other.jsonl", user("please begin"), *answered("Which database?", "SQLite"))
+    differences = askgate("diff", file, other, "--output-format=json", code=1).json["differences"]
+    assert {"kind": "answers", "a": "Which database? → Postgres", "b": "Which database? → SQLite"} in differences
+    assert {"kind": "calls", "a": "Bash echo no such column; exit 3 (failed)", "b": None} in differences
+    askgate("diff", file, file)
+
 
 @pytest.mark.hosts
-def test_codex_under_its_default_model_asks_without_waiting_and_calls_tools_from_scripts(tmp_path):
+def test_codex_under_its_default_model_asks_without_waiting_and_calls_tools_from_scripts(tmp_path, askgate):
     project = make_project(tmp_path / "shop")
     turns = [
         {"say": "Do you want a cache?", "shell": "ls"},
+        {"shell": "ls missing"},
         {"call": {"tool": "request_user_input_async", "input": {"questions": [{"title": "Which database?"}]}}},
         {"say": "First turn over."},
         {"say": "Should deleted orders be kept? I'll go with hard delete.", "shell": "touch orders"},
@@ -142,3 +171,6 @@ def test_codex_under_its_default_model_asks_without_waiting_and_calls_tools_from
         ("Which database?", "tool", "answered", "take SQLite"),
         ("Should deleted orders be kept?", "prose", "went_on", None),
     ]
+    shown = askgate("show", transcript_file("codex", project)).stdout
+    assert "call   Bash ls\ncall   Bash ls missing\n       ✗ ls: " in shown
+    assert "gate   Which database?\n       → take SQLite (by human)\n" in shown

@@ -7,11 +7,12 @@ from typing import Protocol
 
 import msgspec
 
-from askgate.gates.types import Option, Pick, Question
+from askgate.gates.types import Option, Question
 from askgate.harness.cases.scenario import Scenario, as_checks
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.rules import Rule
 from askgate.harness.runs.pins import pin_rule
+from askgate.harness.runs.transcript_events import picks_in
 from askgate.harness.spec import RunSpec
 from askgate.support.redaction import Redactor, secrets_in_data
 from askgate.support.text import one_line
@@ -63,21 +64,9 @@ def _pins(answers: Sequence[tuple[Question, str]]) -> list[Rule]:
     rules = []
     for question, answer in answers:
         times[key := (question.text, question.header)] += 1
-        rule = pin_rule(question, _picks(question, answer))
+        rule = pin_rule(question, picks_in(question, answer))
         if len(given[key]) > 1:
             rules.append(msgspec.structs.replace(rule, nth=times[key]))
         elif times[key] == 1:
             rules.append(rule)
     return rules
-
-
-def _picks(question: Question, answer: str) -> list[Pick]:
-    """Hosts join several picks with a comma, which a label can have too."""
-    if answer in question.labels:
-        return [Pick(answer)]
-    picks, rest = [], f"{answer}, "
-    longest_first = sorted(question.labels, key=len, reverse=True) if question.multi_select else []
-    while label := next((label for label in longest_first if rest.startswith(f"{label}, ")), None):
-        picks.append(Pick(label))
-        rest = rest.removeprefix(f"{label}, ")
-    return [Pick(answer, own_words=True)] if rest else picks

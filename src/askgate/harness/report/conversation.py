@@ -12,7 +12,10 @@ _MOST_FILES = 50
 
 def run_text(run: StoredRun) -> str:
     lines = conversation_text(run.evidence.events, "overview").splitlines()
-    ending = [headline(run.result), *(f"  {line}" for line in problems(run.result))]
+    if run.is_transcript:
+        ending = [one_line(f"{run.result.agent}: {run.result.run_id}".removesuffix(": "))]
+    else:
+        ending = [headline(run.result), *(f"  {line}" for line in problems(run.result))]
     if run.folder:
         ending.append(f"  files: {run.folder.path}")
     return printable("\n\n".join("\n".join(part) for part in (lines, list(_files(run)), ending) if part))

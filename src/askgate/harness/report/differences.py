@@ -33,22 +33,25 @@ class _Item(NamedTuple):
 
 
 def differences(a: StoredRun, b: StoredRun) -> list[Difference]:
+    """Where `b` differs from `a`. What a transcript does not tell is not compared."""
     a, b = a.portable(), b.portable()
     first, second = (build_timeline(run.evidence.events) for run in (a, b))
-    return [
-        *_compare("verdict", [_verdict(a)], [_verdict(b)]),
+    conversation = [
         *_compare("messages", list(_messages(first)), list(_messages(second))),
         *_compare("questions", list(_questions(first)), list(_questions(second))),
         *_compare("answers", list(_answers(first)), list(_answers(second))),
         *_compare("calls", _calls(first), _calls(second)),
-        *_compare_files(a, b),
-        *_compare("cost", [_cost(a)], [_cost(b)]),
     ]
+    if a.is_transcript or b.is_transcript:
+        return conversation
+    verdict, cost = _compare("verdict", [_verdict(a)], [_verdict(b)]), _compare("cost", [_cost(a)], [_cost(b)])
+    return [*verdict, *conversation, *_compare_files(a, b), *cost]
 
 
-def differences_text(found: Sequence[Difference], a: str, b: str) -> str:
+def differences_text(found: Sequence[Difference], a: str, b: str, *, of_runs: bool) -> str:
     if not found:
-        return "No difference in the verdict, messages, questions, answers, calls, files or cost."
+        compared = "verdict, messages, questions, answers, calls, files or cost"
+        return f"No difference in the {compared if of_runs else 'messages, questions, answers or calls'}."
     lines = [f"- {a}", f"+ {b}"]
     for kind, group in groupby(found, lambda difference: difference.kind):
         lines += ["", kind]
@@ -80,7 +83,7 @@ def _verdict(run: StoredRun) -> _Item:
 
 
 def _messages(timeline: list[Entry]) -> Iterator[_Item]:
-    """The user's, and the agent's last."""
+    """The user's messages, and the agent's last."""
     said = [entry for entry in timeline if isinstance(entry, MessageRow)]
     users, agents = ([entry for entry in said if entry.kind == kind] for kind in ("user", "agent"))
     for entry in (*users, *agents[-1:]):
@@ -97,7 +100,7 @@ def _questions(timeline: list[Entry]) -> Iterator[_Item]:
 
 
 def _answers(timeline: list[Entry]) -> Iterator[_Item]:
-    """Who gave an answer is not compared. An allowed call is left out: it shows among the calls."""
+    """The answers, without who gave them. An allowed call is left out: it shows among the calls."""
     for row in (entry for entry in timeline if isinstance(entry, GateRow)):
         answer = row.settled.answer if row.settled else None
         if isinstance(row.gate, QuestionGate) and all(map(row.picks, row.gate.questions)):
@@ -111,7 +114,7 @@ def _answers(timeline: list[Entry]) -> Iterator[_Item]:
 
 
 def _calls(timeline: list[Entry]) -> list[_Item]:
-    """Each sub-agent's calls are kept together, since sub-agents interleave differently in each run."""
+    """The calls, with each sub-agent's together: sub-agents interleave differently in each run."""
     calls = [entry for entry in timeline if isinstance(entry, CallRow) and entry.called.questions is None]
     order = {call.called.id: position for position, call in enumerate(calls)}
     items = []

@@ -1,6 +1,7 @@
-"""One run as it was stored, in a run folder or in a cassette."""
+"""One run as it was stored, in a run folder, a cassette or a host's transcript."""
 
 import os
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,15 +19,18 @@ from askgate.harness.runs.passed_values import redacted_files
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.status import LIVE_STATES, read_status
 from askgate.harness.runs.summary import LogSummary
+from askgate.harness.runs.transcript_events import transcript_events
 from askgate.harness.runs.verdict import Failure, Findings
 from askgate.harness.spec import RunSpec
 from askgate.support.redaction import for_sharing
+from askgate.transcripts.files import is_transcript, read_conversation
 
 
 class StoredRun(NamedTuple):
     result: RunResult
     evidence: Evidence
     folder: RunFolder | None = None
+    is_transcript: bool = False  # A real conversation, which has no verdict, files or cost.
 
     @property
     def deleted(self) -> list[str]:
@@ -35,6 +39,10 @@ class StoredRun(NamedTuple):
     def portable(self) -> "StoredRun":
         """With paths, ids and secrets as a cassette has them, so that two runs can be compared."""
         start = next((event for event in self.evidence.events if isinstance(event, RunStarted)), None)
+        if self.is_transcript and start and start.workspace.strip("/"):
+            inside = re.compile(re.escape(start.workspace) + r"(?![\w.-])")
+            log = with_strings(self.evidence.events, list[Event], lambda text: inside.sub("/@run/work", text))
+            return self._replace(evidence=Evidence(events=log))
         if self.folder is None or start is None or not self.folder.spec.exists():
             return self
         spec, stable = self.folder.read(self.folder.spec, RunSpec), stable_names(self.evidence.events)
@@ -57,11 +65,15 @@ def _without_secrets(artifact: Artifact, redacted: dict[str, tuple[str, str]] | 
     return replace(artifact, path=path, body=body)
 
 
-def open_run(reference: str | None, runs_root: Path) -> StoredRun:
-    """`reference` is a cassette, a folder with one, a run's id or folder, or a folder of runs, which means its newest.
+def open_run(reference: str | None, runs_root: Path, conversation_id: str | None = None) -> StoredRun:
+    """The run in a transcript, a cassette or a folder with one, or with this id or folder.
 
-    None means the newest run in `runs_root`.
+    A folder of runs means its newest, and None the newest in `runs_root`.
     """
+    if reference and is_transcript(Path(reference)):
+        return _from_transcript(Path(reference), conversation_id)
+    if conversation_id:
+        raise UsageError("--conversation needs a transcript", "Name one, or leave it out.")
     if reference is None:
         if not (runs := list_runs(runs_root)):
             raise UsageError(f"there is no run in {runs_root} yet", "Name a run or a cassette.")
@@ -71,7 +83,9 @@ def open_run(reference: str | None, runs_root: Path) -> StoredRun:
     if folder := find_run(reference, runs_root):
         return _from_folder(folder)
     if not os.path.isdir(reference):
-        raise UsageError(f"no run or cassette found at {reference}", "Give a run's id or folder, or a cassette's file.")
+        raise UsageError(
+            f"no run or cassette found at {reference}", "Give a run's id or folder, a cassette or a transcript."
+        )
     first, *others = find_cassettes([Path(reference)])
     if others:
         raise UsageError(f"{reference} holds {len(others) + 1} cassettes", f"Name one of them, such as {first}.")
@@ -100,3 +114,15 @@ def _from_cassette(path: Path) -> StoredRun:
     """Its own events say who answered, where those of a replay would say that the replay did."""
     cassette = read_cassette(path)
     return StoredRun(Replayer().replay(path), cassette.evidence(cassette.events))
+
+
+def _from_transcript(path: Path, conversation_id: str | None) -> StoredRun:
+    try:
+        log = transcript_events(read_conversation(path, conversation_id))
+    except RecursionError:
+        raise UsageError(
+            f"{path} has a call whose input is nested too deeply", "Remove that line from a copy."
+        ) from None
+    result = LogSummary(log).result(None)
+    result.add(Findings(expected=[failure.code for failure in result.verdict.failures]))  # They are about a harness.
+    return StoredRun(result, Evidence(events=log), is_transcript=True)

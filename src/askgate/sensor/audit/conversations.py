@@ -1,15 +1,13 @@
 """From transcripts to conversations. A sub-agent's file joins its parent's, and what is copied counts once."""
 
-import sqlite3
 from bisect import bisect_right
 from collections.abc import Iterable
 from operator import itemgetter
 from pathlib import Path
 
 from askgate.prose import changes_the_subject
-from askgate.sensor.audit.places import transcripts_in
-from askgate.sensor.notes import Asked, Assumption
-from askgate.sensor.review import Review
+from askgate.sensor.review import AskedQuestion, Assumption, Review
+from askgate.transcripts.files import READ_ERRORS, reason_of, transcripts_in
 from askgate.transcripts.reader import Transcript
 
 
@@ -17,7 +15,7 @@ class PastConversation:
     def __init__(self, host: str, conversation_id: str) -> None:
         self.host = host
         self.id = conversation_id
-        self.questions: list[Asked] = []
+        self.questions: list[AskedQuestion] = []
         self.assumptions: dict[str, Assumption] = {}  # By text: a parent often repeats its sub-agent's.
         self.skill_changes: list[tuple[str, str]] = []
 
@@ -48,14 +46,14 @@ class History:
         self.unknown_lines = 0
         self.unreadable: list[str] = []
         self._conversations: dict[tuple[str, str], PastConversation] = {}
-        self._questions: dict[int, Asked] = {}
+        self._questions: dict[int, AskedQuestion] = {}
         self._assumptions: set[int] = set()
         for file in files:
             try:
                 for transcript in transcripts_in(file, project):
                     self._add(transcript, file)
-            except (OSError, sqlite3.Error) as error:
-                self.unreadable.append(f"{file}: {getattr(error, 'strerror', None) or error}")
+            except READ_ERRORS as error:
+                self.unreadable.append(f"{file}: {reason_of(error)}")
 
     @property
     def conversations(self) -> list[PastConversation]:
@@ -78,7 +76,7 @@ class History:
                 conversation.assumptions.setdefault(assumption.text, assumption)
             self._assumptions.add(identity)
 
-    def _new_questions(self, questions: list[Asked]) -> list[Asked]:
+    def _new_questions(self, questions: list[AskedQuestion]) -> list[AskedQuestion]:
         """Those not seen before. A fork or a backup repeats a question, and may add its answer."""
         new = []
         for asked in questions:

@@ -6,7 +6,7 @@ import msgspec
 
 from askgate.prose import keywords, same_question
 from askgate.sensor.audit.conversations import PastConversation
-from askgate.sensor.notes import Asked
+from askgate.sensor.review import AskedQuestion
 
 OUTCOMES = {
     "answered": "answered",
@@ -37,7 +37,7 @@ class SkillReport:
     def __init__(self, skill: str) -> None:
         self.skill = skill
         self.conversations: set[PastConversation] = set()
-        self.questions: list[Asked] = []
+        self.questions: list[AskedQuestion] = []
         self.assumptions: list[str] = []
 
     @property
@@ -45,7 +45,7 @@ class SkillReport:
         return self.skill or "(no skill)"
 
     @property
-    def without_answer(self) -> list[Asked]:
+    def without_answer(self) -> list[AskedQuestion]:
         """The latest first."""
         return [asked for asked in reversed(self.questions) if asked.outcome != "answered"]
 
@@ -81,11 +81,11 @@ def by_skill(conversations: list[PastConversation]) -> list[SkillReport]:
     return sorted(reports.values(), key=lambda report: (not report.skill, -len(report.questions), report.skill))
 
 
-def _repeated(questions: list[Asked]) -> list[Repeated]:
+def _repeated(questions: list[AskedQuestion]) -> list[Repeated]:
     by_text = defaultdict(list)
     for asked in questions:
         by_text[asked.question.text].append(asked)
-    groups: dict[str, list[Asked]] = {}
+    groups: dict[str, list[AskedQuestion]] = {}
     by_words: dict[int, list[str]] = defaultdict(list)  # Only texts that ask with the same words are compared.
     for text, times in by_text.items():
         alike = by_words[hash(keywords(_first_line(text)))]

@@ -1,20 +1,12 @@
 """What is new in a conversation since a hook last looked."""
 
-from __future__ import annotations
-
 import os
+from collections.abc import Iterable
 
-from askgate.sensor.review import Review
+from askgate.sensor.review import Review, TranscriptFinding
 from askgate.support.json_lookup import at, list_at, text_at
-from askgate.transcripts.entries import AgentText, QuestionResult, UserMessage
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from askgate.sensor.review import TranscriptFinding
-    from askgate.transcripts.entries import TranscriptEntry
-    from askgate.transcripts.reader import JsonLines
+from askgate.transcripts.entries import AgentText, QuestionResult, ToolResult, TranscriptEntry, UserMessage
+from askgate.transcripts.reader import JsonLines, Transcript
 
 _WINDOWS = (1 << 16, 1 << 20, 16 << 20)  # Bytes before the file's end, tried in turn to find a turn's start.
 _REMEMBERED_FINDINGS = 200
@@ -22,7 +14,7 @@ _KEY_LENGTH = 120
 
 
 class TurnReading:
-    """`bookmark` is plain JSON. Keep it with the conversation, and give it to the next `read_turn`."""
+    """What is new in a turn. Keep `bookmark`, which is plain JSON, and give it to the next `read_turn`."""
 
     def __init__(self, bookmark: object) -> None:
         self.bookmark = bookmark
@@ -32,7 +24,7 @@ class TurnReading:
 
 
 def _file_reader(host: str) -> type[JsonLines] | None:
-    """Imports only the reader that this hook needs."""
+    """The host's reader. No other is imported."""
     if host == "claude":
         from askgate.transcripts.claude import ClaudeTranscript
 
@@ -49,8 +41,9 @@ def _file_reader(host: str) -> type[JsonLines] | None:
 
 
 def read_turn(host: str, source: object, bookmark: object = None, last_message: str = "") -> TurnReading:
-    """`source` is the transcript's path, or OpenCode's messages. Without a bookmark, only the last turn is read.
+    """What has happened since `bookmark`, or without one in the last turn.
 
+    `source` is the transcript's path, or OpenCode's messages.
     `last_message` is the turn's final text from the hook's payload, which a host may not have written yet.
     A transcript that cannot be read gives an empty turn.
     """
@@ -103,8 +96,8 @@ def _read_messages(messages: list[object], bookmark: object) -> list[TranscriptE
 
     ids = [text_at(message, "info", "id") for message in messages]
     if (last := text_at(bookmark, "record")) and last in ids:
-        return list(OpenCodeTranscript(messages[ids.index(last) + 1 :]).entries())
-    return _last_turn(list(OpenCodeTranscript(messages).entries()))
+        return _followed(OpenCodeTranscript(messages[ids.index(last) + 1 :]))
+    return _last_turn(_followed(OpenCodeTranscript(messages)))
 
 
 def _read_files(reader: type[JsonLines], path: str, offsets: dict[str, int], since: str) -> list[TranscriptEntry]:
@@ -114,11 +107,11 @@ def _read_files(reader: type[JsonLines], path: str, offsets: dict[str, int], sin
     size = os.path.getsize(path)
     if path in offsets and 0 <= size - offsets[path] <= _WINDOWS[-1]:
         main = reader(path, offsets[path])
-        entries = _since(main.entries(), since)  # A compaction can write the history again.
+        entries = _since(_followed(main), since)  # A compaction can write the history again.
     else:
         for window in _WINDOWS:
             main = reader(path, max(0, size - window))
-            in_window = list(main.entries())
+            in_window = _followed(main)
             entries = _last_turn(in_window)
             earlier = in_window[: len(in_window) - len(entries)]
             if window >= size or not all(isinstance(entry, UserMessage) for entry in earlier):
@@ -132,6 +125,11 @@ def _read_files(reader: type[JsonLines], path: str, offsets: dict[str, int], sin
     return entries
 
 
+def _followed(transcript: Transcript) -> list[TranscriptEntry]:
+    """Its entries, without the results of calls that ask nothing."""
+    return [entry for entry in transcript.entries() if type(entry) is not ToolResult]
+
+
 def _since(entries: Iterable[TranscriptEntry], since: str) -> list[TranscriptEntry]:
     return [entry for entry in entries if entry.time >= since or not entry.time]
 
@@ -141,7 +139,7 @@ def _read_subagent(reader: type[JsonLines], path: str, offsets: dict[str, int]) 
     if size <= offsets.get(path, 0):
         return []
     transcript = reader(path, max(offsets.get(path, 0), size - _WINDOWS[1]))
-    entries = list(transcript.entries())
+    entries = _followed(transcript)
     offsets[path] = transcript.offset
     for entry in entries:
         entry.from_subagent = True
@@ -149,7 +147,7 @@ def _read_subagent(reader: type[JsonLines], path: str, offsets: dict[str, int]) 
 
 
 def _last_turn(entries: list[TranscriptEntry]) -> list[TranscriptEntry]:
-    """A turn that a dismissal cut short ran no hook on most hosts, so it belongs to the one that follows."""
+    """The last turn, with one before it that a dismissal cut short: on most hosts, that one ran no hook."""
     start, is_cut_short = 0, False
     for index, entry in enumerate(entries):
         if _is_prompt(entry) and not is_cut_short:

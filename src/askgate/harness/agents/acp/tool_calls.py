@@ -15,25 +15,11 @@ from typing import Any
 from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
 from askgate.gates.types import WEB_FETCH, Json, Question
 from askgate.harness.agents.acp.presets import QUESTION_SERVER
+from askgate.transcripts.tools import COMMON_NAMES, PATH_KEYS, patch_actions
 
 ASK = "AskUserQuestion"
 FINISHED = ("completed", "failed")
-_OWN_NAMES = {
-    ASK: ("ask_user_question", "ask_user", "question", "request_user_input"),
-    "Agent": ("agent", "task", "invoke_agent"),
-    "Bash": ("exec_command",),
-    "Glob": ("glob", "list_directory"),
-    "Grep": ("grep", "grep_search"),
-    "Skill": ("skill", "activate_skill"),
-    "TodoWrite": ("todowrite", "todo_write", "write_todos", "TodoList"),
-    WEB_FETCH: ("webfetch", "web_fetch", "FetchURL"),
-    "WebSearch": ("websearch", "web_search", "google_web_search"),
-    "Write": ("write", "write_file"),
-}
-_BY_OWN_NAME = {own: name for name, owns in _OWN_NAMES.items() for own in (name, *owns)}
 _FILE_KINDS = {"read": "Read", "edit": "Edit"}
-_PATCH_ACTION = re.compile(r"^\s*\*\*\* (\w+ File|Move to):(.+)", re.MULTILINE)
-_PATH_KEYS = ("file_path", "filePath", "filepath", "path")
 
 
 class AcpCall:
@@ -107,8 +93,8 @@ class AcpCall:
             return "mcp__{}__{}".format(*self.mcp_tool)
         if self.kind == "execute":
             return "Bash"
-        if self._own_name in _BY_OWN_NAME:
-            return _BY_OWN_NAME[self._own_name]
+        if self._own_name in COMMON_NAMES:
+            return COMMON_NAMES[self._own_name]
         if self._patch_actions() or (self.kind in _FILE_KINDS and self._files()):
             return "Write" if self._creates_file() else _FILE_KINDS.get(self.kind, "Edit")
         if self.kind == "fetch" and "url" in self._given:
@@ -127,7 +113,7 @@ class AcpCall:
                 command = given.get("command") or self.title
                 return given | {"command": command if isinstance(command, str) else shlex.join(command)}
             case "Read" | "Write" | "Edit":
-                return {key: value for key, value in given.items() if key not in _PATH_KEYS} | self._file_input()
+                return {key: value for key, value in given.items() if key not in PATH_KEYS} | self._file_input()
             case "Skill":
                 quoted = re.match(r'"([^"]+)"', self.title)  # Gemini CLI tells nothing but a title.
                 return {"skill": given.pop("name", quoted[1] if quoted else self.title)} | given
@@ -147,7 +133,7 @@ class AcpCall:
 
     def _patch_actions(self) -> list[tuple[str, str]]:
         """Each action and file of an `apply_patch`, through which OpenCode changes files with a GPT model."""
-        return _PATCH_ACTION.findall(str(self._given.get("patchText", "")))
+        return patch_actions(str(self._given.get("patchText", "")))
 
     def _implied_name(self) -> str:
         """The tool's name, from the start of the call's id in Gemini CLI, or else from its first title."""
@@ -155,7 +141,7 @@ class AcpCall:
         return found[1] if found else ""
 
     def _files(self) -> list[str]:
-        given = [*(path.strip() for _, path in self._patch_actions()), *map(self._given.get, _PATH_KEYS)]
+        given = [*(path.strip() for _, path in self._patch_actions()), *map(self._given.get, PATH_KEYS)]
         paths = [path for path in (*self._paths, *given) if path and isinstance(path, str)]
         return list(dict.fromkeys(os.path.join(self._workspace, os.path.expanduser(path)) for path in paths))
 
