@@ -155,7 +155,7 @@ class _Log:
         gate, self._waiting, text = self._waiting, None, message.text
         is_reply = message.is_reply
         if gate and not (message.is_command or prose.changes_the_subject(gate.questions[0].text, text)):
-            is_reply = True
+            is_reply, self._last_words = True, ""  # A turn follows, even if the file ends before it.
             answer = QuestionAnswer({gate.questions[0].text: (Pick(text, own_words=True),)})
             yield events.GateAnswered(answer_to_json(gate, answer), "human")
         yield events.UserSaid(text, is_follow_up=self._has_prompt and not is_reply)
