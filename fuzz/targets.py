@@ -39,8 +39,7 @@ from askgate.harness.report.stored import open_run
 from askgate.harness.runs.pins import pin_arguments
 from askgate.harness.runs.summary import LogSummary
 from askgate.sensor import hosts
-from askgate.sensor.audit.conversations import History
-from askgate.sensor.audit.dialogue import Dialogue
+from askgate.sensor.audit.conversations import Dialogue, History
 from askgate.sensor.audit.report import Report
 from askgate.sensor.hooks.turn import read_turn
 from askgate.sensor.ledger import plain_layout

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from askgate.errors import UsageError
-from askgate.gates.allow_if import allow_if_hint
 from askgate.gates.patterns import exactly, matches, names_tool, search
 from askgate.gates.types import PermissionGate
 from askgate.harness.deciders.rulebook import Rulebook
@@ -90,21 +89,11 @@ def test_a_pattern_that_would_never_end_is_named(monkeypatch):
             attempt("(a|aa)+$", "a" * 80 + "b")
 
 
-@pytest.mark.parametrize(
-    ("condition", "allowed", "denied"),
-    [
-        ("!command.includes('rm -rf')", "ls", "cd a; rm -rf b"),
-        ("!command.includes('a.b') && !/curl|wget/.test(command)", "cat aXb", "wget x"),
-        ("command.startsWith('git ') && !input.command.includes(\"push\")", "git log", "git push"),
-        ("command === 'ls' || command.endsWith('--help')", "ls", "ls; rm a"),
-    ],
-)
-def test_the_rules_offered_for_allow_if_do_the_same(condition, allowed, denied):
-    heading, _, rules = allow_if_hint("Bash", condition).partition("\n")
+def test_the_example_in_place_of_allow_if_denies_first():
+    with pytest.raises(UsageError) as refusal:
+        rules_from_yaml(parse_yaml("- {when_tool: Bash, allow_if: \"!command.includes('rm ')\"}", "rules"))
+    heading, _, rules = refusal.value.hint.partition("\n")
     rulebook = Rulebook(rules_from_yaml(parse_yaml(rules, "hint")))
-    decided = [rulebook.decide(PermissionGate("g", "Bash", {"command": one})).answer.allow for one in (allowed, denied)]
-    assert (heading.startswith("These rules do the same"), decided) == (True, [True, False])
-
-
-def test_a_condition_that_rules_cannot_say_gets_only_an_example():
-    assert "For example" in allow_if_hint("Bash", "!command.includes('a') || command.length < 9")
+    gates = (PermissionGate("g", "Bash", {"command": command}) for command in ("ls", "cd a; rm -rf b"))
+    assert "For example" in heading
+    assert [rulebook.decide(gate).answer.allow for gate in gates] == [True, False]

@@ -5,8 +5,8 @@ import json
 
 from askgate.sensor import hosts
 from askgate.sensor.hooks import context
+from askgate.sensor.hooks.context import witness_call
 from askgate.sensor.hooks.event import HookEvent
-from askgate.sensor.hooks.question_tool import witness_call
 from askgate.sensor.hooks.turn_end import TurnEnd
 from askgate.sensor.ledger.project import Project
 from tests.kit.ledgers import claude_call

@@ -30,8 +30,7 @@ def command(paths: tuple[Path, ...], all_projects: bool, html: Path | None, as_j
     transcript, or a folder of them. It needs no install, writes only its report, and sends nothing anywhere.
     """
     from askgate.cli.envelope import print_envelope
-    from askgate.sensor.audit.conversations import History
-    from askgate.sensor.audit.places import current_project, files_at, files_of_the_hosts
+    from askgate.sensor.audit.conversations import History, current_project, files_at, files_of_the_hosts
     from askgate.sensor.audit.report import Report
     from askgate.support.named_secrets import secrets_in_answer
     from askgate.support.redaction import declare, for_sharing

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import json
 import os
+from typing import TYPE_CHECKING
 
 from askgate.cli.hook_entry import STDERR, STDOUT, never_blocking, parse_flags, projects_around, read_payload, say
 from askgate.errors import UsageError
 from askgate.sensor import hosts
+from askgate.sensor.hosts.base import Host
 from askgate.sensor.ledger.project import find_project
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     import click
-
-    from askgate.sensor.hosts.base import Host
 
 _OPTIONS = {
     "--cwd": ("DIR", "Look for the project from this folder."),

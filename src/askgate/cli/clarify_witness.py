@@ -39,7 +39,7 @@ def _run(arguments: list[str]) -> int:
 
 def _handle(event: HookEvent, when: str) -> dict[str, object]:
     if when in ("before", "after"):
-        from askgate.sensor.hooks.question_tool import witness_call
+        from askgate.sensor.hooks.context import witness_call
 
         earlier = witness_call(event, has_result=when == "after")
         return {"systemMessage": earlier} if earlier else {}

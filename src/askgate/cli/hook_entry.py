@@ -3,21 +3,15 @@
 Hosts take other codes as "block", and `click`, `argparse` and Python's own shutdown all use them.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import select
+from collections.abc import Callable
 
 from askgate.errors import AskgateError, UsageError
+from askgate.sensor.hosts.base import Payload
 from askgate.sensor.ledger.project import Project, find_project
 from askgate.support.text import printable
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from askgate.sensor.hosts.base import Payload
 
 STDOUT, STDERR = 1, 2
 _WAIT_SECONDS = 5

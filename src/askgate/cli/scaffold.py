@@ -70,7 +70,7 @@ def command(
 
 def _from_transcript(file: Path, conversation: str | None, name: str, redactor: Redactor) -> "Scenario":
     from askgate.harness.cases.from_transcript import scenario_from
-    from askgate.sensor.audit.dialogue import Dialogue
+    from askgate.sensor.audit.conversations import Dialogue
     from askgate.transcripts.files import read_conversation
 
     return scenario_from(Dialogue(read_conversation(file, conversation)), name, redactor)

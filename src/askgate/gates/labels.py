@@ -105,7 +105,7 @@ def _ends_mid_word(prefix: str, label: str) -> bool:
 
 
 def _is_negated(prefix: str, label: str) -> bool:
-    """As `Should` is in `Shouldn't`."""
+    """Whether the label negates it, as `Should` is in `Shouldn't`."""
     return bool(re.match(r"n?['’]t\b|not\b|less\b", bare(label)[len(prefix) :]))
 
 

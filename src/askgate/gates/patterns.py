@@ -33,7 +33,7 @@ _OPTIONAL_OR_ANY = re.compile(r"\([^()]*\)[?*]|\[[^\]]*\]+[?*+]?|.[?*]|\.")
 
 
 def matches(pattern: str | None, text: str, *, widely: bool = False) -> bool:
-    """As plain text or as a regular expression, so that a pasted question or command always matches itself.
+    """Whether the pattern is in `text`, as plain text or as a regular expression. Pasted text always matches itself.
 
     Pasted text that happens to be a regular expression which matches anything, such as `[y/N]`, is read as plain text.
     `widely` turns that off, for where a match is the safe outcome: a denial, or a check that something is absent.
@@ -64,7 +64,7 @@ def search(pattern: str, text: str, *, per_line: bool = False) -> tuple[int, int
 
 
 def search_within_limit(expression: "regex.Pattern[str]", text: str, written: str) -> "regex.Match[str] | None":
-    """`written` is the pattern as the user wrote it."""
+    """The first match, within a time limit. `written` is the pattern as the user wrote it."""
     try:
         return expression.search(text, timeout=_LIMIT_S * (1 + len(text) / 1e7), concurrent=True)
     except TimeoutError:
@@ -75,7 +75,7 @@ def search_within_limit(expression: "regex.Pattern[str]", text: str, written: st
 
 
 def names_tool(pattern: str, tool: str) -> bool:
-    """As a glob or a regular expression. The whole name must match: `Write` is not `mcp__db__write_row`."""
+    """Whether the glob or regular expression matches the whole name: `Write` is not `mcp__db__write_row`."""
     may_be_expression = not _SYNTAX.isdisjoint(pattern) and is_expression(pattern)
     return any(
         fnmatchcase(name.lower(), pattern.lower())
@@ -90,7 +90,7 @@ def exactly(text: str) -> str:
 
 
 def escaped(text: str) -> str:
-    """Unlike `re.escape`, it leaves spaces and dashes readable."""
+    """`text` as a pattern. Unlike `re.escape`, it leaves spaces and dashes readable."""
     return "".join(f"\\{char}" if char in _SYNTAX else char for char in text)
 
 
@@ -101,7 +101,7 @@ def input_text(value: object) -> str:
 
 @lru_cache(maxsize=_CACHED)
 def compiled(pattern: str) -> re.Pattern[str]:
-    """For checking its syntax, which is Python's. Match through `search`, which has a time limit."""
+    """The pattern, if it has Python's syntax. Match through `search`, which has a time limit."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return re.compile(composed(pattern), re.IGNORECASE)
@@ -119,7 +119,7 @@ def is_expression(pattern: str) -> bool:
 
 
 def composed(text: str) -> str:
-    """An accent can be typed in two ways."""
+    """`text` in one Unicode form, since an accent can be typed in two ways."""
     return unicodedata.normalize("NFC", text)
 
 
@@ -141,7 +141,7 @@ def _as_meant(pattern: str) -> str | None:
 
 
 def _has_pasted_bar(pattern: str) -> bool:
-    """A shell's pipe, or a table's border."""
+    """Whether it has a shell's pipe, or a table's border."""
     syntax = re.sub(_ESCAPE_OR_CLASS, "x", pattern)
     if _PASTED_BAR.search(syntax):
         return True
@@ -155,7 +155,7 @@ def _alternatives(pattern: str) -> list[str]:
 
 
 def _needs_no_letter(alternative: str) -> bool:
-    """It would match almost any text, as `[y/N]` and `(optional)?` would."""
+    """Whether it would match almost any text, as `[y/N]` and `(optional)?` would."""
     return not _OPTIONAL_OR_ANY.sub("", re.sub(r"\\.", "x", alternative)).strip("() \n")
 
 

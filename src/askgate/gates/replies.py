@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from askgate.errors import UsageError
-from askgate.gates.forms import check_content
 from askgate.gates.labels import InvalidReply, match_label
 from askgate.gates.types import (
     WEB_FETCH,
@@ -44,7 +43,7 @@ def parse_reply(data: bytes) -> object:
 
 
 def validate(gate: Gate, reply: object, *, shorthand: bool = False) -> Answer:
-    """Raises `InvalidReply`. `shorthand` is for rules and `askgate answer`; see `match_label`."""
+    """The answer that `reply` gives, or else `InvalidReply`. For `shorthand`, see `match_label`."""
     try:
         if not isinstance(reply, dict):
             raise InvalidReply("the reply is not a JSON object")
@@ -130,7 +129,7 @@ def _elicit_answer(gate: ElicitGate, reply: Json) -> ElicitAnswer:
     content = _optional(reply, "content", dict)
     if action != "accept":
         return ElicitAnswer(action)
-    check_content(gate.schema, content or {})
+    _check_content(gate.schema, content or {})
     return ElicitAnswer(action, content or (None if gate.url else {}))
 
 
@@ -156,3 +155,25 @@ def _optional(reply: Json, key: str, kind: type) -> Any:
 
 def _shown(value: object) -> str:
     return one_line(repr(value), 80)
+
+
+def _check_content(schema: Json, content: Json) -> None:
+    """Check a form's content against the schema that came with it."""
+    from jsonschema import Draft202012Validator, FormatChecker
+    from referencing import Registry
+
+    fields = schema.get("properties")
+    if isinstance(fields, dict) and not schema.get("additionalProperties"):
+        for name in content:
+            if name not in fields:
+                raise InvalidReply(f"the form has no field {name!r}; the nearest is {nearest(name, fields)!r}")
+    # An empty registry keeps a `$ref` in the server's schema from being fetched.
+    validator = Draft202012Validator(schema, registry=Registry(), format_checker=FormatChecker())
+    try:
+        error = next(validator.iter_errors(content), None)
+    except Exception as fault:  # The schema comes from a server, and a broken one can raise anything.
+        reason = one_line(str(fault))
+        raise InvalidReply(f"the form's own schema is broken: {reason}", "Decline or cancel it.") from None
+    if error is not None:
+        place = "".join(f".{part}" for part in error.absolute_path)
+        raise InvalidReply(f"content{place}: {one_line(error.message, 200)}")

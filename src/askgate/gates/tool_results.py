@@ -1,4 +1,4 @@
-"""The answers in a question tool's result, for the harness and the sensor alike. Hooks import this."""
+"""The answers in a question tool's result, for the harness and the sensor alike."""
 
 import json
 import re
@@ -18,7 +18,7 @@ def answer_text(answer: object) -> str:
 
 
 def claude_answers(result: object) -> dict[str, str]:
-    """By question, without those that Claude Code made up or marked as skipped."""
+    """The answers by question, without those that Claude Code made up or marked as skipped."""
     if not isinstance(result, dict) or not isinstance(result.get("answers"), dict):
         return {}
     if result.get("afkTimeoutMs") is not None:
@@ -30,7 +30,7 @@ def claude_answers(result: object) -> dict[str, str]:
 
 
 def answers_in_text(text: str) -> dict[str, str] | None:
-    """From a result that holds JSON, by question, id or number. None if there is no such JSON."""
+    """The answers in a result that holds JSON, by question, id or number. None if there is no such JSON."""
     for start in re.finditer(r'\{\s*"(answers|question|result)"', text):
         try:
             data, _ = json.JSONDecoder().raw_decode(text, start.start())
@@ -47,7 +47,7 @@ def answers_in_text(text: str) -> dict[str, str] | None:
 
 
 def async_answers(message: str) -> dict[str, str]:
-    """From the user message that answers Codex's `request_user_input_async`, by question as Codex quotes it."""
+    """The answers to Codex's `request_user_input_async` in a user message, by question as Codex quotes it."""
     found = re.fullmatch(r"\s*<(send_user_message_question_reply)>(.*)</\1>\s*", message, re.DOTALL)
     try:
         return {reply["question"]: reply["answer"] for reply in json.loads(found[2])} if found else {}

@@ -70,12 +70,12 @@ class QuestionAnswer(NamedTuple):
     picks: dict[str, tuple[Pick, ...]]  # By exact question text.
 
     def joined(self) -> dict[str, str]:
-        """In the form that agents take. Use it only to send an answer: a label can itself hold a comma."""
+        """The answers in the form that agents take. Use it only to send an answer: a label can itself hold a comma."""
         return {question: ", ".join(pick.text for pick in picks) for question, picks in self.picks.items()}
 
 
 class EndConversation(NamedTuple):
-    """Leave a prose question unanswered, on purpose, and end the run."""
+    """The choice to leave a prose question unanswered, and end the run."""
 
 
 class PermissionAnswer(NamedTuple):

@@ -26,7 +26,7 @@ CONTEXT_CHARS = 1000
 
 
 class GateJson(TypedDict, total=False):
-    """Each kind has only its own fields."""
+    """A gate as JSON. Each kind has only its own fields."""
 
     id: Required[str]
     kind: Required[str]
@@ -148,7 +148,7 @@ def reply_template(gate: Gate) -> str:
 
 
 def answer_to_json(gate: Gate, answer: Answer) -> ReplyJson:
-    """The validator reads it back as the same answer."""
+    """The reply that the validator reads back as this answer."""
     return cast(ReplyJson, _answer_fields(gate, answer))
 
 

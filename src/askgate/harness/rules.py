@@ -27,6 +27,9 @@ _SHAPES = {
 }
 
 _QUESTION_KEYS = ("when_question", "when_header", "when_option")  # They can be combined.
+_IN_PLACE_OF_ALLOW_IF = """Match the input by pattern, with a denial for each negation first. For example:
+  - {when_tool: Bash, when_input: {command: 'rm '}, decide: deny}
+  - {when_tool: Bash, decide: allow}"""
 
 
 class _Keys(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -154,12 +157,7 @@ def rules_from_yaml(node: "Node") -> list[Rule]:
     for item in node.value:
         for key, value in item.value.items() if isinstance(item.value, dict) else ():
             if key == "allow_if":
-                from askgate.gates.allow_if import allow_if_hint
-
-                assert isinstance(item.value, dict)
-                tool = item.value["when_tool"].value if "when_tool" in item.value else "Bash"
-                hint = allow_if_hint(str(tool), str(value.value))
-                raise item.error("`allow_if` is JavaScript, which askgate does not run", hint, key=key)
+                raise item.error("`allow_if` is JavaScript, which askgate does not run", _IN_PLACE_OF_ALLOW_IF, key=key)
             if value.is_null:  # A `when_input` that was left blank would allow every call.
                 raise item.error(f"`{key}` has no value", "Write one, in quotes if it is `null` or has `#`.", key=key)
     return convert(node, list[Rule])

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+from collections import defaultdict
 
 from askgate.errors import UsageError
 from askgate.support.files import MIB, StrPath, decode_text, write_atomic
@@ -49,15 +51,11 @@ def _read(path: str) -> bytes | None:
 
 
 def _with_line_ends_of(saved: str, text: str) -> str:
-    """In a file that mixes line ends, each line keeps its own and a new one follows its neighbours."""
-    lines = saved.encode().splitlines(keepends=True)
-    bodies = [line.rstrip(b"\r\n") for line in lines]
-    ends = [line[len(body) :] for line, body in zip(lines, bodies, strict=True)]
-    *new_bodies, last = text.encode().split(b"\n")
-    new_ends = [ends[0]] * len(new_bodies)
-    if len(set(ends) - {b""}) > 1:
-        from difflib import SequenceMatcher
-
-        for _, old, _, start, stop in SequenceMatcher(None, bodies, new_bodies).get_opcodes():
-            new_ends[start:stop] = [ends[min(old + n, len(ends) - 1)] or ends[0] for n in range(stop - start)]
-    return (b"".join(body + end for body, end in zip(new_bodies, new_ends, strict=True)) + last).decode()
+    """`text` with the line end that each line had in `saved`. A new line ends as the one before it does."""
+    parts = re.split(r"(\r\n|\r|\n)", saved)
+    ends = defaultdict(list)
+    for line, end in reversed(list(zip(parts[::2], parts[1::2], strict=False))):
+        ends[line].append(end)
+    *lines, last = text.split("\n")
+    end = parts[1]
+    return "".join(line + (end := ends[line].pop() if ends[line] else end) for line in lines) + last

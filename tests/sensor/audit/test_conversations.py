@@ -3,8 +3,7 @@ import os
 
 import pytest
 
-from askgate.sensor.audit.conversations import History
-from askgate.sensor.audit.places import files_at
+from askgate.sensor.audit.conversations import History, files_at
 from askgate.sensor.audit.report import Report
 from tests.kit.transcripts import (
     REJECTED,

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from askgate.prose import changes_the_subject
-from askgate.sensor.hooks.question_tool import witness_call
+from askgate.sensor.hooks.context import witness_call
 from tests.kit.hooks import Chat
 from tests.kit.ledgers import change_path, entries, make_project, session_path, states, write_ledger
 

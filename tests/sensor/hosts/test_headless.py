@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from askgate.llm.claude_binary import offline_environment
-from askgate.sensor.install.workspace import prepare_workspace
+from askgate.sensor.install.installer import prepare_workspace
 from askgate.sensor.ledger.unresolved import unresolved_in
 from tests.kit import CLAUDE
 from tests.kit.hosts import host_environment

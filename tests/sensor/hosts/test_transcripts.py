@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from askgate.sensor.audit.conversations import History
-from askgate.sensor.audit.places import files_of_the_hosts
+from askgate.sensor.audit.conversations import History, files_of_the_hosts
 from askgate.sensor.hooks.turn import read_turn
 from tests.kit.hosts import DEFAULT_MODELS, host_environment
 from tests.kit.interfaces import INTERFACES, WITHOUT_PERMISSION_PROMPTS, claude_environment

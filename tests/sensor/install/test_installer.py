@@ -10,7 +10,7 @@ import yaml
 from askgate.errors import UsageError
 from askgate.sensor import hosts
 from askgate.sensor.install.checks import host_checks
-from askgate.sensor.install.workspace import prepare_workspace
+from askgate.sensor.install.installer import prepare_workspace
 from askgate.sensor.prompts.commands import COMMANDS, SKILLS
 from askgate.sensor.prompts.guide import callout
 from tests.kit import BIN

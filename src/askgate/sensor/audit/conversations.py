@@ -1,14 +1,20 @@
-"""From transcripts to conversations. A sub-agent's file joins its parent's, and what is copied counts once."""
+"""Finding past conversations, and what was asked in them. What a fork or a backup repeats counts once."""
 
+import os
 from bisect import bisect_right
 from collections.abc import Iterable
 from operator import itemgetter
 from pathlib import Path
 
+from askgate.errors import UsageError
 from askgate.prose import changes_the_subject
+from askgate.sensor import hosts
+from askgate.sensor.install.host_site import user_folder
+from askgate.sensor.ledger.project import find_or_place_project
 from askgate.sensor.review import AskedQuestion, Assumption, Review
-from askgate.transcripts.files import READ_ERRORS, reason_of, transcripts_in
-from askgate.transcripts.reader import Transcript
+from askgate.transcripts.entries import UserMessage
+from askgate.transcripts.files import READ_ERRORS, Conversation, reason_of, transcripts_in
+from askgate.transcripts.reader import Transcript, transcripts_under
 
 
 class PastConversation:
@@ -20,7 +26,7 @@ class PastConversation:
         self.skill_changes: list[tuple[str, str]] = []
 
     def skill_of(self, assumption: Assumption) -> str:
-        """A sub-agent works for the skill that its parent was following at the time."""
+        """The skill that it belongs to. A sub-agent works for the one that its parent was following at the time."""
         if not assumption.from_subagent or assumption.skill:
             return assumption.skill
         index = bisect_right(self.skill_changes, assumption.time, key=itemgetter(0))
@@ -88,3 +94,57 @@ class History:
             elif first.outcome == "unanswered":
                 first.outcome, first.answer = asked.outcome, asked.answer
         return new
+
+
+def current_project() -> Path:
+    try:
+        return Path(find_or_place_project(".").root)
+    except UsageError as error:
+        raise UsageError(error.message, "Go to a project's folder, or add --all.") from None
+
+
+def files_at(paths: Iterable[Path]) -> list[Path]:
+    """The transcripts at these paths. The oldest comes first, so that a conversation is read before its forks."""
+    files: list[Path] = []
+    for path in paths:
+        if path.is_dir():
+            files += filter(Path.is_file, [*map(Path, transcripts_under(str(path))), *path.rglob("opencode*.db")])
+        elif path.is_file():
+            files.append(path)
+        else:
+            problem = "is not a regular file" if path.exists() else "does not exist"
+            raise UsageError(f"{path} {problem}", "Name a transcript, or a folder of them.")
+    return sorted({file.resolve() for file in files}, key=lambda file: (file.stat().st_mtime, file))
+
+
+def files_of_the_hosts() -> list[Path]:
+    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    codex = user_folder(hosts.named("codex"))
+    gemini = user_folder(hosts.named("gemini"))
+    places = [
+        user_folder(hosts.named("claude")) / "projects",
+        codex / "sessions",
+        codex / "archived_sessions",
+        *data.glob("opencode/opencode*.db"),
+        *gemini.glob("tmp/*/chats"),
+    ]
+    return files_at(filter(os.path.exists, places))
+
+
+class Dialogue:
+    """The user's side of one conversation, from which a scenario can be made."""
+
+    def __init__(self, conversation: Conversation) -> None:
+        transcript, entries = conversation[0]
+        self.messages: list[str] = []  # What the user typed, except replies to a question.
+        review = Review()
+        for entry in entries:
+            review.take(entry)
+            if isinstance(entry, UserMessage) and entry.typed and not entry.is_reply:
+                self.messages.append(entry.text)
+        review.end_turn()
+        self.host = transcript.host
+        self.folder = transcript.folder
+        self.skills = list(dict.fromkeys(skill for _, skill in review.skill_changes if skill))
+        # An answer is empty where the user gave none.
+        self.answers = [(asked.question, asked.answer) for asked in review.questions if asked.outcome != "went_on"]

@@ -1,4 +1,4 @@
-"""The hooks for a conversation's start and close, and for each prompt. They return context for the agent."""
+"""The hooks of `clarify-witness`: at a conversation's start and close, at each prompt, and around a question."""
 
 import os
 
@@ -9,11 +9,11 @@ from askgate.prose import (
     split_questions,
     with_choices,
 )
-from askgate.sensor.hooks.event import HookEvent
-from askgate.sensor.hooks.open_items import OpenItems
-from askgate.sensor.hooks.recall import for_the_agent
+from askgate.sensor.hooks.event import HookEvent, OpenItems
+from askgate.sensor.hooks.recall import for_the_agent, for_the_user
 from askgate.sensor.ledger.conversation_state import ConversationState
 from askgate.sensor.ledger.decisions import DecisionLog
+from askgate.sensor.ledger.digests import as_given
 from askgate.sensor.ledger.entry import CHAT, is_claimed, now
 from askgate.sensor.ledger.messages import quoted
 from askgate.sensor.ledger.witness import Witness
@@ -115,3 +115,32 @@ def _reminder(event: HookEvent) -> str:
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"- And {len(lines) - _MOST_LINES} more: `askgate clarify list`"]
     return "\n".join([_HEADING, *lines]) if lines else ""
+
+
+def witness_call(event: HookEvent, *, has_result: bool) -> str:
+    """Records the call's questions and answers. Returns the user's earlier answers to those about to be shown."""
+    host, payload = event.host, event.payload
+    tool = text_at(payload, "tool_name")
+    if not host.witnesses or tool not in host.question_tools:
+        return ""
+    witness = Witness(event.projects[0], event.session_id, host.call_id(payload), tool)
+    answers = host.answers(payload) if has_result else {}
+    new = []
+    for question in host.questions(payload):
+        if answers.get(question, "").strip():
+            if witness.answered(question, answers[question]):
+                new.append(question)
+        elif witness.asked(question) and not has_result:
+            new.append(question)
+    if new and tool == host.async_question_tool:  # The user may reply in chat.
+        with locked(event.state_project):
+            conversation = event.conversation()
+            conversation.waiting_question = "\n".join([conversation.waiting_question, *new]).strip()
+            conversation.save()
+    log = DecisionLog(event.projects[0])
+    if has_result:
+        for question in new:
+            log.add(question, as_given(answers[question]), host.name, tool)
+    elif host.follows_turns and log.is_kept():
+        return "\n".join(filter(None, (for_the_user(log, question) for question in new)))
+    return ""

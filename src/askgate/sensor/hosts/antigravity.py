@@ -1,14 +1,7 @@
 """Antigravity, as its docs describe it. It reads a hook's stdout as a decision, so nothing is printed there."""
 
-from __future__ import annotations
-
-from askgate.sensor.hosts.base import Host
+from askgate.sensor.hosts.base import Host, Payload, Site
 from askgate.support.json_lookup import list_at, text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from askgate.sensor.hosts.base import Payload
-    from askgate.sensor.hosts.site import Site
 
 
 class Antigravity(Host):

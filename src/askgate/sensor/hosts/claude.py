@@ -1,16 +1,9 @@
 """Claude Code."""
 
-from __future__ import annotations
-
 import os
 
 from askgate.gates.tool_results import claude_answers
-from askgate.sensor.hosts.base import Host
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from askgate.sensor.hosts.base import Payload
-    from askgate.sensor.hosts.site import Site
+from askgate.sensor.hosts.base import Host, Payload, Site
 
 _PROJECT = '--cwd "${CLAUDE_PROJECT_DIR:-$PWD}"'
 

@@ -1,15 +1,8 @@
 """Codex."""
 
-from __future__ import annotations
-
 from askgate.gates.tool_results import answer_text, as_codex_quotes, async_answers
-from askgate.sensor.hosts.base import Host
+from askgate.sensor.hosts.base import Host, Payload, Site
 from askgate.support.json_lookup import at, list_at, text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from askgate.sensor.hosts.base import Payload
-    from askgate.sensor.hosts.site import Site
 
 _ASKS_IN_ANY_MODE = "default_mode_request_user_input"
 

@@ -1,16 +1,9 @@
 """Cursor, as its docs describe it. All that a `stop` hook can print is a follow-up, which would prolong the turn."""
 
-from __future__ import annotations
-
 import os
 
-from askgate.sensor.hosts.base import Host
+from askgate.sensor.hosts.base import Host, Payload, Site
 from askgate.support.json_lookup import list_at, text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from askgate.sensor.hosts.base import Payload
-    from askgate.sensor.hosts.site import Site
 
 
 class Cursor(Host):

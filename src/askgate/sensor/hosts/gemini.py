@@ -1,15 +1,8 @@
 """Gemini CLI."""
 
-from __future__ import annotations
-
 from askgate.gates.tool_results import answer_text
-from askgate.sensor.hosts.base import Host
+from askgate.sensor.hosts.base import Host, Payload, Site
 from askgate.support.json_lookup import at, list_at, text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from askgate.sensor.hosts.base import Payload
-    from askgate.sensor.hosts.site import Site
 
 
 class Gemini(Host):

@@ -1,12 +1,6 @@
 """Any other agent. With no hook to count on, the warning comes at the next commit."""
 
-from __future__ import annotations
-
-from askgate.sensor.hosts.base import Host
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from askgate.sensor.hosts.site import Site
+from askgate.sensor.hosts.base import Host, Site
 
 
 class Generic(Host):

@@ -1,15 +1,8 @@
 """Hermes. It does not show a shell hook's output, so a plugin sends the payloads: plugins/hermes.py.in."""
 
-from __future__ import annotations
-
 from askgate.gates.tool_results import answer_text
-from askgate.sensor.hosts.base import Host
+from askgate.sensor.hosts.base import Host, Payload, Site
 from askgate.support.json_lookup import at, list_at, text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from askgate.sensor.hosts.base import Payload
-    from askgate.sensor.hosts.site import Site
 
 # The beginnings of the answers that Hermes gives when the user gave none.
 _CANNED = (

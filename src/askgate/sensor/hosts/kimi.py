@@ -1,17 +1,10 @@
 """Kimi Code."""
 
-from __future__ import annotations
-
 import os
 
 from askgate.gates.tool_results import answer_text
-from askgate.sensor.hosts.base import Host
+from askgate.sensor.hosts.base import Host, Payload, Site
 from askgate.support.json_lookup import at, text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from askgate.sensor.hosts.base import Payload
-    from askgate.sensor.hosts.site import Site
 
 # It sets no variable of its own in the agent's shell, but a person's terminal is unlikely to have all of these.
 _ITS_SHELL = {"TERM": "dumb", "NO_COLOR": "1", "GIT_TERMINAL_PROMPT": "0"}

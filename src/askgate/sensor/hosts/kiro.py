@@ -1,12 +1,6 @@
 """Kiro (CLI 3 and IDE 1), as its docs describe it."""
 
-from __future__ import annotations
-
-from askgate.sensor.hosts.base import Host
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from askgate.sensor.hosts.site import Site
+from askgate.sensor.hosts.base import Host, Site
 
 
 class Kiro(Host):

@@ -1,15 +1,8 @@
 """OpenCode. It has plugins in place of hooks, so the payloads are those of plugins/opencode.ts."""
 
-from __future__ import annotations
-
 from askgate.gates.tool_results import answer_text
-from askgate.sensor.hosts.base import Host
+from askgate.sensor.hosts.base import Host, Payload, Site
 from askgate.support.json_lookup import list_at, text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from askgate.sensor.hosts.base import Payload
-    from askgate.sensor.hosts.site import Site
 
 
 class OpenCode(Host):

@@ -4,17 +4,10 @@ Devin's agent has replaced Cascade, whose hook stays for older installs.
 Devin also reads Windsurf's skills and a project's rules. Neither agent is known to show a hook's output.
 """
 
-from __future__ import annotations
-
 import os
 
-from askgate.sensor.hosts.base import Host
+from askgate.sensor.hosts.base import Host, Payload, Site
 from askgate.support.json_lookup import text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from askgate.sensor.hosts.base import Payload
-    from askgate.sensor.hosts.site import Site
 
 
 class Windsurf(Host):

@@ -10,7 +10,7 @@ from askgate.errors import UsageError
 from askgate.sensor import hosts
 from askgate.sensor.hosts.base import Host
 from askgate.sensor.install import receipts
-from askgate.sensor.install.host_site import HostSite, user_folder
+from askgate.sensor.install.host_site import HostSite, own_path, user_folder
 from askgate.sensor.install.pieces import NotOurs, Piece, PromptFile
 from askgate.sensor.ledger.project import FORGE
 from askgate.support.edited_file import EditedFile
@@ -149,3 +149,15 @@ def _mentions_us(path: Path) -> bool:
 
 def sites_at(project: Path | None, cwd: Path) -> list[HostSite]:
     return [HostSite(host, project, cwd) for host in hosts.every()]
+
+
+def prepare_workspace(workspace: Path, host: str) -> None:
+    """Make `.forge/` and wire `host` as for a project, naming this askgate by its full path.
+
+    An agent that askgate has no description of gets what `generic` does.
+    """
+    make_forge(workspace)
+    described = hosts.named(host if host in hosts.NAMES else "generic")
+    for outcome in install(HostSite(described, workspace, workspace, program=own_path()), keep_receipts=False):
+        if outcome.action == "refused" and outcome.problem:
+            raise outcome.problem

@@ -1,7 +1,5 @@
 """Whether answers are kept. Only `init` and `install` turn that on, and they say so."""
 
-from __future__ import annotations
-
 import json
 import os
 

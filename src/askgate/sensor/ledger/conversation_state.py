@@ -1,7 +1,5 @@
 """What the hooks remember of one conversation between its turns. Losing it repeats a warning at worst."""
 
-from __future__ import annotations
-
 import os
 import time
 

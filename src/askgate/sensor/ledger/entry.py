@@ -1,50 +1,46 @@
 """One question in a ledger. At run time it is a plain dict, which also keeps the keys that a user added."""
 
-from __future__ import annotations
-
 import time
+from typing import Literal, TypedDict
 
 CHAT = "chat"  # The `tool` of a reply that came through no question tool.
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Literal, TypedDict
 
-    Status = Literal["open", "answered", "waived"]
+Status = Literal["open", "answered", "waived"]
 
-    class _Optional(TypedDict, total=False):
-        asked_in: str
-        opened_at: str
-        answered_at: str
-        waived_at: str
-        tool: str
-        answer_digest: str
-        other_digests: str
-        claimed_digest: str
-        asked_as: str
-        replied_by: str
-        evidence: Literal["witnessed", "claimed"]
-        source: str
-        waived_by: str
-        reason: str
-        reopened: str
-        opened_by: Literal["hook", "harness"]
-        call_id: str
-        backs: str
 
-    class Entry(_Optional):
-        id: str
-        question: str
-        status: Status
+class _OptionalFields(TypedDict, total=False):
+    asked_in: str
+    opened_at: str
+    answered_at: str
+    waived_at: str
+    tool: str
+    answer_digest: str
+    other_digests: str
+    claimed_digest: str
+    asked_as: str
+    replied_by: str
+    evidence: Literal["witnessed", "claimed"]
+    source: str
+    waived_by: str
+    reason: str
+    reopened: str
+    opened_by: Literal["hook", "harness"]
+    call_id: str
+    backs: str
 
-    class Fields(_Optional, total=False):
-        """Some of an entry's fields, to be written."""
 
-        question: str
-        status: Status
+class Entry(_OptionalFields):
+    id: str
+    question: str
+    status: Status
 
-else:
-    Entry = Fields = dict
+
+class Fields(_OptionalFields, total=False):
+    """Some of an entry's fields, to be written."""
+
+    question: str
+    status: Status
 
 
 def now() -> str:
@@ -52,7 +48,7 @@ def now() -> str:
 
 
 def timestamp(seconds: float) -> str:
-    """In UTC, to the millisecond. Two of these compare as their times do."""
+    """The time as text, in UTC and to the millisecond. Two of these compare as their times do."""
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{int(seconds % 1 * 1000):03}Z"
 
 

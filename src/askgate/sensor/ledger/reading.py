@@ -1,7 +1,9 @@
 """Reading a ledger. A file that cannot be understood in full is an error, never an empty list."""
 
 import json
+from contextlib import suppress
 from functools import lru_cache
+from typing import cast
 
 from askgate import __version__
 from askgate.errors import UsageError
@@ -36,10 +38,8 @@ def read_ledger_cached(project: Project, scope: Scope) -> list[Entry]:
     except (OSError, ValueError, LookupError, TypeError):
         pass
     located = parse_any_layout(text, scope.path)
-    try:  # noqa: SIM105 (contextlib is slow to import)
+    with suppress(OSError):
         project.write_local(name, json.dumps({"askgate": __version__, "text": text, "entries": located}))
-    except OSError:
-        pass
     return _checked(located, scope.path)
 
 
@@ -62,7 +62,7 @@ def _checked(located: list[tuple[int, Row]], path: str) -> list[Entry]:
         if problem := _problem(entry, first_lines):
             raise UsageError(f"{path}:{line}: {problem}", _SHAPE)
         first_lines[entry["id"]] = line
-    return [entry for _, entry in located]  # type: ignore[misc]  # Checked above; `cast` needs `typing`.
+    return cast("list[Entry]", [entry for _, entry in located])
 
 
 def parse_any_layout(text: str, path: str) -> list[tuple[int, Row]]:
