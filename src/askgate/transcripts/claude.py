@@ -2,7 +2,7 @@
 
 import os
 
-from askgate.gates.tool_results import claude_answers
+from askgate.gates.question_tool import claude_answers
 from askgate.gates.types import Question
 from askgate.support.json_lookup import at, text_at
 from askgate.transcripts.entries import (

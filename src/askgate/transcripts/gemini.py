@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from askgate.gates.tool_results import answer_text
+from askgate.gates.question_tool import answer_text
 from askgate.support.json_lookup import at, list_at, text_at
 from askgate.transcripts.entries import (
     AgentText,

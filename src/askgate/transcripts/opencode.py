@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 
-from askgate.gates.tool_results import answer_text
+from askgate.gates.question_tool import answer_text
 from askgate.support.json_lookup import at, list_at, text_at
 from askgate.transcripts.entries import (
     AgentText,

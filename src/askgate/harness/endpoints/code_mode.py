@@ -3,7 +3,7 @@
 import json
 import re
 
-from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
+from askgate.gates.question_tool import SUPPLIED_QUESTION_TOOL
 from askgate.harness.endpoints.conversation import Conversation, RequestedCall, Tool
 
 EXEC = "exec"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Protocol
 
-from askgate.gates.tool_results import answers_in_text, as_codex_quotes, async_answers
+from askgate.gates.question_tool import answers_in_text, as_codex_quotes, async_answers
 from askgate.gates.types import Json
 from askgate.harness.endpoints.server import Request, Response
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL, async_answers
+from askgate.gates.question_tool import SUPPLIED_QUESTION_TOOL, async_answers
 from askgate.gates.types import Json
 from askgate.harness.endpoints.conversation import Conversation, Tool
 from askgate.harness.endpoints.script import NoTurn, ScriptedOption, ScriptedQuestion

@@ -2,7 +2,7 @@
 
 import os
 
-from askgate.gates.tool_results import claude_answers
+from askgate.gates.question_tool import claude_answers
 from askgate.sensor.hosts.base import Host, Payload, Site
 
 _PROJECT = '--cwd "${CLAUDE_PROJECT_DIR:-$PWD}"'

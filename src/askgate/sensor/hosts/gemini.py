@@ -1,6 +1,6 @@
 """Gemini CLI."""
 
-from askgate.gates.tool_results import answer_text
+from askgate.gates.question_tool import answer_text
 from askgate.sensor.hosts.base import Host, Payload, Site
 from askgate.support.json_lookup import at, list_at, text_at
 

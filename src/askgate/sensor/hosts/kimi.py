@@ -2,7 +2,7 @@
 
 import os
 
-from askgate.gates.tool_results import answer_text
+from askgate.gates.question_tool import answer_text
 from askgate.sensor.hosts.base import Host, Payload, Site
 from askgate.support.json_lookup import at, text_at
 

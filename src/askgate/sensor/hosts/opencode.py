@@ -1,6 +1,6 @@
 """OpenCode. It has plugins in place of hooks, so the payloads are those of plugins/opencode.ts."""
 
-from askgate.gates.tool_results import answer_text
+from askgate.gates.question_tool import answer_text
 from askgate.sensor.hosts.base import Host, Payload, Site
 from askgate.support.json_lookup import list_at, text_at
 

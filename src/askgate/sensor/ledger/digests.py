@@ -3,7 +3,7 @@
 import re
 from hashlib import sha256
 
-from askgate.gates.tool_results import CODEX_NO_OPTION, CODEX_NOTE
+from askgate.gates.question_tool import CODEX_NO_OPTION, CODEX_NOTE
 from askgate.sensor.ledger.entry import Entry
 from askgate.sensor.ledger.writing import NO_DIGEST, well_formed
 

@@ -6,7 +6,7 @@ import subprocess
 from contextlib import suppress
 
 from askgate.errors import UsageError
-from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
+from askgate.gates.question_tool import SUPPLIED_QUESTION_TOOL
 from askgate.sensor import hosts
 from askgate.sensor.ledger import git
 from askgate.sensor.ledger.confirming import can_confirm, confirm

@@ -9,7 +9,7 @@ import json
 import time
 from collections.abc import Callable
 
-from askgate.gates.tool_results import as_codex_quotes
+from askgate.gates.question_tool import as_codex_quotes
 from askgate.gates.types import Json
 from askgate.harness import events
 from askgate.harness.agents.acp.client import Client

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from askgate.gates.tool_results import async_answers
+from askgate.gates.question_tool import async_answers
 from askgate.gates.types import Json
 from askgate.harness.events import Usage
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
+from askgate.gates.question_tool import SUPPLIED_QUESTION_TOOL
 from askgate.harness.agents.acp import logs
 from askgate.harness.agents.protocol import Launch
 

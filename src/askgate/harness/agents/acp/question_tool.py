@@ -12,7 +12,7 @@ from typing import Any
 from mcp import types
 from mcp.server.lowlevel import Server
 
-from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
+from askgate.gates.question_tool import SUPPLIED_QUESTION_TOOL
 from askgate.gates.types import Json, Question
 from askgate.gates.wire import questions_from_json
 from askgate.harness.agents.acp.presets import QUESTION_SERVER

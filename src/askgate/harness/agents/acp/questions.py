@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from askgate.gates.tool_results import answer_text, answers_in_text
+from askgate.gates.question_tool import answer_text, answers_in_text
 from askgate.gates.types import Json, Option, Question, QuestionAnswer
 from askgate.gates.wire import questions_from_json
 from askgate.harness.agents.acp.tool_calls import ASK, AcpCall

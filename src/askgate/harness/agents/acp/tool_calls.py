@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from askgate.gates.tool_results import SUPPLIED_QUESTION_TOOL
+from askgate.gates.question_tool import SUPPLIED_QUESTION_TOOL
 from askgate.gates.types import WEB_FETCH, Json, Question
 from askgate.harness.agents.acp.presets import QUESTION_SERVER
 from askgate.transcripts.tools import COMMON_NAMES, PATH_KEYS, patch_actions

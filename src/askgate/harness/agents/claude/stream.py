@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from askgate.gates.describe import describe_call
-from askgate.gates.tool_results import claude_answers
+from askgate.gates.question_tool import claude_answers
 from askgate.gates.types import Json
 from askgate.harness import events
 from askgate.harness.agents.claude import contents, control, messages, unknown
