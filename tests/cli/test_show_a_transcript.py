@@ -66,6 +66,15 @@ def test_diff_leaves_out_the_folder_and_what_a_transcript_does_not_tell(askgate,
     assert {difference["kind"] for difference in found} == {"messages", "questions", "answers", "calls"}
 
 
+def test_diff_shows_no_secret(askgate, tmp_path):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    append(tmp_path / "a.jsonl", user(f"Push with {token}."))
+    append(tmp_path / "b.jsonl", user("Push."))
+    printed = askgate("diff", "a.jsonl", "b.jsonl", code=1).stdout
+    assert "Push with redacted-" in printed
+    assert token not in printed
+
+
 def test_conversations_are_chosen_from_a_store(askgate, tmp_path):
     with closing(sqlite3.connect(tmp_path / "opencode.db")) as store, store:
         store.execute("CREATE TABLE session (id, parent_id, directory)")

@@ -1,13 +1,34 @@
-"""The answers in a question tool's result, for the harness and the sensor alike."""
+"""The hosts' question tools: what a call asks, and the answers in its result.
+
+Hooks import this module. The other kinds of gate, in `types`, would only slow them.
+"""
 
 import json
 import re
+from typing import NamedTuple
 
 # The MCP tool that a run gives an agent whose own questions do not reach a client. Each host adds a prefix.
 SUPPLIED_QUESTION_TOOL = "ask_questions"  # Not `ask_user`: Gemini CLI hides every tool of that name.
 # Codex reports typed text as a note on a choice, and as this choice if the user picked none.
 CODEX_NOTE, CODEX_NO_OPTION = "user_note: ", "None of the above"
 _NO_ANSWER = "[No preference]"
+
+
+class Option(NamedTuple):
+    label: str
+    description: str = ""
+    preview: str = ""  # Such as a sketch or a piece of code.
+
+
+class Question(NamedTuple):
+    text: str
+    header: str = ""
+    options: tuple[Option, ...] = ()
+    multi_select: bool = False
+
+    @property
+    def labels(self) -> list[str]:
+        return [option.label for option in self.options]
 
 
 def answer_text(answer: object) -> str:

@@ -5,27 +5,13 @@ These are named tuples because `askgate answer` starts for every gate and `datac
 
 from typing import Any, Literal, NamedTuple
 
+from askgate.gates.question_tool import Option as Option
+from askgate.gates.question_tool import Question as Question
+
 Json = dict[str, Any]
 Source = Literal["scripted", "policy", "external", "llm", "human", "user", "first", "replay"]
 
 WEB_FETCH = "WebFetch"
-
-
-class Option(NamedTuple):
-    label: str
-    description: str = ""
-    preview: str = ""  # Such as a sketch or a piece of code.
-
-
-class Question(NamedTuple):
-    text: str
-    header: str = ""
-    options: tuple[Option, ...] = ()
-    multi_select: bool = False
-
-    @property
-    def labels(self) -> list[str]:
-        return [option.label for option in self.options]
 
 
 class QuestionGate(NamedTuple):

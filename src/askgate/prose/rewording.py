@@ -3,19 +3,15 @@
 A wrong answer is far worse than none, so every doubt counts as a difference.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from askgate.gates.labels import bare, fold
+from askgate.gates.question_tool import Question
 from askgate.prose.sentences import phrases
 from askgate.prose.words import QuestionText, Words, says_the_same
-
-if TYPE_CHECKING:
-    from askgate.gates.types import Question
 
 _MARGIN = 0.15  # The closest label must score this much more than the next.
 _LEAST_LABEL_OVERLAP = 0.5

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, TypeVar
 
-from askgate.gates.types import Question
+from askgate.gates.question_tool import Question
 from askgate.prose import (
     assumptions_in,
     goes_on_alone,

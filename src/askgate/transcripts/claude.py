@@ -2,8 +2,7 @@
 
 import os
 
-from askgate.gates.question_tool import claude_answers
-from askgate.gates.types import Question
+from askgate.gates.question_tool import Question, claude_answers
 from askgate.support.json_lookup import at, text_at
 from askgate.transcripts.entries import (
     AgentText,

@@ -4,8 +4,15 @@ import json
 import os
 import re
 
-from askgate.gates.question_tool import CODEX_NO_OPTION, CODEX_NOTE, answer_text, as_codex_quotes, async_answers
-from askgate.gates.types import Option, Question
+from askgate.gates.question_tool import (
+    CODEX_NO_OPTION,
+    CODEX_NOTE,
+    Option,
+    Question,
+    answer_text,
+    as_codex_quotes,
+    async_answers,
+)
 from askgate.support.json_lookup import at, list_at, text_at
 from askgate.transcripts.entries import (
     AgentText,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from askgate.gates.types import Question
+from askgate.gates.question_tool import Question
 from askgate.transcripts.tools import only_looks
 
 Outcome = Literal["answered", "dismissed", "timed_out", "unanswered", "went_on"]

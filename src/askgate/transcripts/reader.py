@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from askgate.gates.types import Option, Question
+from askgate.gates.question_tool import Option, Question
 from askgate.support.json_lookup import at, list_at, text_at
 from askgate.transcripts.entries import (
     TranscriptEntry,

@@ -2,9 +2,11 @@
 
 import os
 import re
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
@@ -25,6 +27,8 @@ from askgate.harness.spec import RunSpec
 from askgate.support.redaction import for_sharing
 from askgate.transcripts.files import is_transcript, read_conversation
 
+_WORKSPACE = "/@run/work"  # As a cassette names it.
+
 
 class StoredRun(NamedTuple):
     result: RunResult
@@ -39,10 +43,10 @@ class StoredRun(NamedTuple):
     def portable(self) -> "StoredRun":
         """With paths, ids and secrets as a cassette has them, so that two runs can be compared."""
         start = next((event for event in self.evidence.events if isinstance(event, RunStarted)), None)
-        if self.is_transcript and start and start.workspace.strip("/"):
-            inside = re.compile(re.escape(start.workspace) + r"(?![\w.-])")
-            log = with_strings(self.evidence.events, list[Event], lambda text: inside.sub("/@run/work", text))
-            return self._replace(evidence=Evidence(events=log))
+        if self.is_transcript and start:
+            inside = re.compile(re.escape(start.workspace.rstrip("/") or _WORKSPACE) + r"(?![\w.-])")
+            log = for_sharing().redact_data(to_builtins(self.evidence.events), partial(inside.sub, _WORKSPACE))
+            return self._replace(evidence=Evidence(events=convert(log, list[Event])))
         if self.folder is None or start is None or not self.folder.spec.exists():
             return self
         spec, stable = self.folder.read(self.folder.spec, RunSpec), stable_names(self.evidence.events)

@@ -1,6 +1,9 @@
 """What the user is told at the end of a turn: a line for each thing that is new, and nothing otherwise."""
 
+from __future__ import annotations
+
 import os
+from typing import TYPE_CHECKING
 
 from askgate.errors import AskgateError
 from askgate.sensor.hooks.event import HookEvent, OpenItem, OpenItems
@@ -8,9 +11,11 @@ from askgate.sensor.ledger.consent import decisions_folder
 from askgate.sensor.ledger.conversation_state import ConversationState
 from askgate.sensor.ledger.entry import is_claimed, now
 from askgate.sensor.ledger.unresolved import describe
-from askgate.sensor.review import TranscriptFinding
 from askgate.support.posix import Lock
 from askgate.support.text import one_line
+
+if TYPE_CHECKING:
+    from askgate.sensor.review import TranscriptFinding
 
 _MOST_LINES = 3
 _KEPT_FINDINGS = 50
