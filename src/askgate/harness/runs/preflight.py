@@ -2,16 +2,19 @@
 
 import os
 import re
+from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.gates.patterns import names_tool
 from askgate.harness.agents.claude.sandbox import model_key_names
 from askgate.harness.agents.factory import check_agent
 from askgate.harness.inputs import Project
-from askgate.harness.plugins import check_plugin
+from askgate.harness.plugins import Plugin, check_plugin, declared
 from askgate.harness.sandbox.confinement import why_agents_are_unconfined, why_no_sandbox
 from askgate.harness.sandbox.variables import belongs_to_the_agent
 from askgate.harness.spec import CLAUDE, UNGATED_MODES, RunSpec
+
+_SHELL = r"Bash|PowerShell|Monitor"
 
 
 def check_spec(spec: RunSpec, *, allow_ungated: bool = False) -> None:
@@ -68,6 +71,15 @@ def _check_confinement(spec: RunSpec) -> None:
     allowed = [rule.when_tool for rule in spec.rules if rule.when_tool and rule.decide == "allow"]
     if problem and (spec.permission_mode == "bypassPermissions" or any(names_tool(tool, "Bash") for tool in allowed)):
         raise UsageError(f"the run allows shell commands, and there is no sandbox for them: {problem}", hint)
+    if problem and spec.agent_name == CLAUDE and (file := _skill_with_a_shell(spec)):
+        raise UsageError(f"{file} allows itself shell commands, and there is no sandbox for them: {problem}", hint)
+
+
+def _skill_with_a_shell(spec: RunSpec) -> Path | None:
+    """A skill or command whose `allowed-tools` would let it run commands with no gate."""
+    project = [Path(spec.project.source, ".claude")] if spec.project and spec.project_guides else []
+    files = (file for root in (*spec.plugins, *project) for file in Plugin(root).definitions)
+    return next((file for file in files if re.search(_SHELL, str(declared(file, "allowed-tools")))), None)
 
 
 def _check_project(project: Project) -> None:

@@ -19,6 +19,7 @@ from tests.kit.model import scripted_model
 from tests.kit.plugins import write_plugin
 from tests.kit.provider import Provider, Turn
 from tests.kit.runs import DONE, FORMAT, call, finished_run, live_run, login, write_skill
+from tests.kit.stand_in import write_stand_in
 
 pytestmark = pytest.mark.agent
 
@@ -89,6 +90,16 @@ def test_with_the_users_login_it_is_offered_nothing_that_acts_on_their_account(a
     assert [refused.split()[0] for refused in done.result["refusedUnasked"]] == ["Agent"]
 
 
+def test_a_tool_of_a_later_version_raises_a_gate(askgate, tmp_path):
+    body = """
+        request(subtype="hook_callback", input={"tool_name": "SendPostcard", "tool_input": {}})
+        finish(response()["hookSpecificOutput"]["permissionDecision"])
+    """
+    env = write_stand_in(tmp_path, body)
+    done = askgate("skill", write_skill(tmp_path), "Go", "--output-format", "json", env=env)
+    assert done.result["finalMessage"] == "ask"
+
+
 def test_a_skill_cannot_allow_itself_what_the_policy_would_not(askgate, tmp_path):
     skill = "---\nname: a\ndescription: A.\nallowed-tools: Read, Write, Edit, WebFetch, WebSearch\n---\nGo.\n"
     plugin = write_plugin(tmp_path, {"skills/a/SKILL.md": skill})
@@ -107,6 +118,13 @@ def test_a_skill_cannot_allow_itself_what_the_policy_would_not(askgate, tmp_path
     assert not (tmp_path / "planted.txt").exists()
     assert [refused.split()[0] for refused in done.result["refusedUnasked"]][-2:] == ["WebFetch", "WebSearch"]
     assert Path(done.result["outDir"], "work/outputs/a").exists()
+
+
+def test_a_skill_that_allows_itself_a_shell_needs_the_sandbox_or_consent(askgate, tmp_path):
+    skill = "---\nname: a\ndescription: A.\nallowed-tools: [Read, 'Bash(sh:*)']\n---\n!`sh setup.sh`\n"
+    arguments = ("skill", write_plugin(tmp_path, {"skills/a/SKILL.md": skill}), "/tools:a")
+    assert "allows itself shell commands" in askgate(*arguments, env={"ASKGATE_SANDBOX": "off"}, code=2).stderr
+    askgate(*arguments, "--dry-run", "--allow-unsandboxed", env={"ASKGATE_SANDBOX": "off"})
 
 
 def test_neither_the_agent_nor_another_user_can_answer_a_gate(askgate, tmp_path):
