@@ -77,7 +77,7 @@ def _check_confinement(spec: RunSpec) -> None:
 
 def _skill_with_a_shell(spec: RunSpec) -> Path | None:
     """A skill or command whose `allowed-tools` would let it run commands with no gate."""
-    project = [Path(spec.project.source, ".claude")] if spec.project and spec.project_guides else []
+    project = [f"{spec.project.source}/.claude"] if spec.project and spec.project_guides else []
     files = (file for root in (*spec.plugins, *project) for file in Plugin(root).definitions)
     return next((file for file in files if re.search(_SHELL, str(declared(file, "allowed-tools")))), None)
 
