@@ -48,7 +48,7 @@ _EXECUTION = {
 _CONTEXT = {"scaffold_script": Text, "history_file": Text, "add_dirs": list[Text]}
 _MAX_TURNS = 10
 # Scaffold scripts expect a throw-away home, but a scenario's set-up gets the user's own.
-_IN_A_NEW_HOME = 'export HOME="$(dirname "$PWD")/scaffold-home" && mkdir "$HOME"'
+_IN_A_NEW_HOME = 'HOME="$(mktemp -d "${TMPDIR:-/tmp}/scaffold-home.XXXXXX")" && export HOME'
 
 
 def read_plugin_case(folder: Path, location: SuiteLocation) -> Case:
