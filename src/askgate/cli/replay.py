@@ -73,7 +73,7 @@ def command(
     cassettes = shard(found, batch.shard)
     replayer = Replayer(strict=strict, folders=folders, assert_from=assert_from, keep_evidence=bool(batch.reports.html))
     if rerun:
-        from askgate.harness.cassettes.rerun_answers import RerunTrust
+        from askgate.harness.cassettes.playback import RerunTrust
 
         trust = RerunTrust(allow_unsandboxed, allow_ungated, load_policy(answer_policy) if answer_policy else ())
         runs_root = shared.runs_root()

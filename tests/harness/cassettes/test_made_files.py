@@ -2,7 +2,7 @@ from hashlib import sha256
 
 import pytest
 
-from askgate.harness.cassettes.made_files import lost_files, other_deletions, pair_files
+from askgate.harness.cassettes.comparison import lost_files, other_deletions, pair_files
 from askgate.harness.checks.evidence import Artifact, Evidence
 
 

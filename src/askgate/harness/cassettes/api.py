@@ -10,8 +10,7 @@ from msgspec.structs import replace
 from askgate.harness.cases.scenario import Scenario, as_checks
 from askgate.harness.cassettes import version_1
 from askgate.harness.cassettes.format import Cassette, read_cassette, write_cassette
-from askgate.harness.cassettes.late_verdicts import add_verdicts
-from askgate.harness.cassettes.plain_replay import replay_cassette
+from askgate.harness.cassettes.plain_replay import add_verdicts, replay_cassette
 from askgate.harness.cassettes.source import (
     CurrentScenario,
     as_redacted,
@@ -26,7 +25,7 @@ from askgate.harness.runs.verdict import Failure, Findings
 from askgate.llm.model import Model
 
 if TYPE_CHECKING:
-    from askgate.harness.cassettes.rerun_answers import RerunTrust
+    from askgate.harness.cassettes.playback import RerunTrust
 
 
 class Replayer:
@@ -68,8 +67,7 @@ class Replayer:
         self, path: Path, trust: "RerunTrust", runs_root: Path, *, accept: bool = False
     ) -> Callable[[], RunResult]:
         """The function that reruns a cassette. What cannot be rerun is refused before anything starts."""
-        from askgate.harness.cassettes.rerun import Rerun, check_rerun
-        from askgate.harness.cassettes.rerun_setup import check_origin
+        from askgate.harness.cassettes.rerun import Rerun, check_origin, check_rerun
 
         cassette = read_cassette(path)
         current = current_scenario(cassette, path, must_read=True, upgrading=accept)
@@ -84,7 +82,7 @@ class Replayer:
         def rerun() -> RunResult:
             run = Rerun(cassette, path, scenario, trust, from_file)
             result = run.run(runs_root)
-            added = dict.fromkeys(f"the outcome of the new command `{one.run}`" for one in run.new_outcomes)
+            added = dict.fromkeys(f"the outcome of the new command `{outcome.run}`" for outcome in run.new_outcomes)
             taken = [*changes, *added]
             if not (accept and taken and result.passed):
                 result.add(self._findings(cassette, path, changes))
@@ -138,7 +136,7 @@ def replay_file(
     if not rerun:
         return replayer.replay(path)
 
-    from askgate.harness.cassettes.rerun_answers import RerunTrust
+    from askgate.harness.cassettes.playback import RerunTrust
     from askgate.harness.runs.folder import default_runs_root
 
     return replayer.prepare_rerun(path, RerunTrust(allow_unsandboxed), runs_root or default_runs_root())()

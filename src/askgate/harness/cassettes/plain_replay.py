@@ -4,20 +4,24 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from askgate.errors import UsageError
+from askgate.errors import UnansweredError, UsageError
+from askgate.gates.describe import describe_answer, describe_gate
 from askgate.gates.labels import InvalidReply
-from askgate.gates.types import Gate
+from askgate.gates.replies import validate
+from askgate.gates.types import Answer, Gate, QuestionAnswer
 from askgate.harness import events
 from askgate.harness.cases.scenario import Scenario, scenario_from_data
-from askgate.harness.cassettes.answers import answer_again
-from askgate.harness.cassettes.format import RECORD_AGAIN, Cassette
+from askgate.harness.cassettes import version_1
+from askgate.harness.cassettes.format import RECORD_AGAIN, Cassette, write_cassette
 from askgate.harness.checks.evidence import Evidence
 from askgate.harness.checks.judging import check_assertions
+from askgate.harness.deciders.protocol import Decision
 from askgate.harness.deciders.rulebook import Rulebook
-from askgate.harness.events import Event
+from askgate.harness.events import Event, GateAnswered
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.verdict import Failure, Findings
+from askgate.llm.model import Model
 
 
 def stored_scenario(cassette: Cassette, path: Path) -> Scenario:
@@ -25,7 +29,7 @@ def stored_scenario(cassette: Cassette, path: Path) -> Scenario:
 
 
 def replay_cassette(cassette: Cassette, path: Path, scenario: Scenario) -> tuple[RunResult, Evidence]:
-    """`scenario` can bring other rules and assertions than the cassette's own."""
+    """The result and the evidence of a replay. `scenario` can bring other rules and assertions than those stored."""
     log, differences = rebuilt_log(cassette, path, scenario)
     result, evidence = LogSummary(log).result(out_dir=None), cassette.evidence(log)
     result.add(Findings(failures=[Failure("answer", difference) for difference in differences]))
@@ -35,9 +39,24 @@ def replay_cassette(cassette: Cassette, path: Path, scenario: Scenario) -> tuple
 
 
 def failures_in_replay(cassette: Cassette, path: Path) -> list[Failure]:
-    """By the cassette's own assertions and rules."""
+    """The failures of a replay by the cassette's own assertions and rules."""
     result, _ = replay_cassette(cassette, path, stored_scenario(cassette, path))
     return list(result.verdict.failures)
+
+
+def add_verdicts(cassette: Cassette, path: Path, scenario: Scenario, judge: Model) -> Findings:
+    """Ask a model for the verdicts that the cassette lacks, and save them in it."""
+    if not version_1.traits_of(cassette).takes_new_verdicts:
+        raise UsageError(f"{path} has an older format, which cannot take new verdicts", "Record it again.")
+    result, evidence = replay_cassette(cassette, path, scenario)
+    evidence.judgements = dict(cassette.judgements)
+    judged = [assertion for assertion in scenario.assertions if assertion.kind.spends_tokens]
+    found = check_assertions(judged, evidence, result, judge=judge)
+    if evidence.judgements != cassette.judgements:
+        cassette.judgements = evidence.judgements
+        write_cassette(cassette, path)
+    problems = [check.evidence for check in found.assertions if check.outcome == "not checked"]
+    return Findings(warnings=problems, spent=found.spent)
 
 
 def rebuilt_log(cassette: Cassette, path: Path, scenario: Scenario) -> tuple[list[Event], list[str]]:
@@ -81,3 +100,39 @@ def rebuilt_log(cassette: Cassette, path: Path, scenario: Scenario) -> tuple[lis
     except (ValueError, KeyError, TypeError) as error:
         raise UsageError(f"{path} is damaged: a gate and its answer do not match ({error})", RECORD_AGAIN) from None
     return log, differences
+
+
+def answer_again(gate: Gate, record: GateAnswered, rulebook: Rulebook) -> tuple[Decision, str | None]:
+    """The recorded decision, and how the rules now differ from it."""
+    answer = validate(gate, record.reply | {"id": gate.id})
+    decision = Decision(
+        answer,
+        "policy" if record.by == "policy" else "replay",
+        unasked=record.unasked,
+        facts=record.facts,
+        improvised=record.improvised,
+    )
+    try:
+        ruled = rulebook.decide(gate, {} if record.by == "llm" or record.by_model else None)
+    except UnansweredError as error:
+        return decision, error.message
+    decision = decision._replace(rules=ruled.rules, reworded=ruled.reworded) if ruled else decision
+    if ruled and not _agrees(ruled.answer, answer):
+        now, then = describe_answer(ruled.answer), describe_answer(answer)
+        return decision, f"the rules now give {now!r} where the recording has {then!r}: {describe_gate(gate)}"
+    if _needs_more_rules(record, answer, ruled):
+        return decision, f"a rule answered this in the recording, and none does now: {describe_gate(gate)}"
+    return decision, None
+
+
+def _agrees(ruled: Answer, recorded: Answer) -> bool:
+    if isinstance(ruled, QuestionAnswer) and isinstance(recorded, QuestionAnswer):
+        return ruled.joined().items() <= recorded.joined().items()
+    return type(ruled) is type(recorded) and ruled == recorded
+
+
+def _needs_more_rules(record: GateAnswered, answer: Answer, ruled: Decision | None) -> bool:
+    if not isinstance(answer, QuestionAnswer):
+        return record.by == "scripted" and ruled is None
+    covered = ruled.answer.picks if ruled and isinstance(ruled.answer, QuestionAnswer) else {}
+    return not set(answer.picks if record.by == "scripted" else record.by_rule) <= set(covered)

@@ -7,18 +7,18 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
 from askgate.harness.agents.traits import traits_of
 from askgate.harness.cases.running import ScenarioRun
 from askgate.harness.cases.scenario import Scenario
+from askgate.harness.cassettes import format
 from askgate.harness.cassettes.format import SUFFIX, Cassette, recorded_source, source_file, write_cassette
-from askgate.harness.cassettes.late_verdicts import lacks_only_verdicts, place_for_unjudged
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.plain_replay import failures_in_replay
 from askgate.harness.cassettes.scrubbing import Scrubber, redacted_commands, stable_names, with_stable_ids, with_strings
-from askgate.harness.cassettes.size_limit import within_limit
 from askgate.harness.cassettes.source import with_source
 from askgate.harness.checks.evidence import Evidence
 from askgate.harness.checks.rubrics import carry_judgements
@@ -32,7 +32,9 @@ from askgate.harness.runs.supervisor import ModelEndpoint, scripted_endpoint
 from askgate.harness.runs.verdict import Failure, Findings
 from askgate.harness.spec import RunSpec
 from askgate.llm.claude_login import users_login
+from askgate.support.files import MIB
 from askgate.support.redaction import Redactor
+from askgate.support.text import count
 
 _OWN_PROTOCOLS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
 _ON = ("1", "true", "yes", "on")
@@ -54,7 +56,7 @@ def default_cassette_path(scenario: Scenario) -> Path:
 
 
 def refuse_to_replace_another(target: Path, scenario: Scenario) -> None:
-    """A cassette whose scenario is gone may be replaced: that is how a renamed scenario takes it over."""
+    """Refuses to overwrite another scenario's cassette. One whose scenario is gone may be taken over."""
     owner = source_file(recorded_source(target), target)
     if owner and owner.is_file() and not (scenario.path and owner.samefile(scenario.path)):
         raise UsageError(
@@ -101,9 +103,9 @@ def keep_recording(run: ScenarioRun, turns: list[RecordedTurn] | None, target: R
     """
     scenario, result = run.scenario, run.result
     out, patterns, allow_failing, given = target
-    unjudged = not allow_failing and lacks_only_verdicts(result, scenario)
+    unjudged = not allow_failing and _lacks_only_verdicts(result, scenario)
     if unjudged:
-        out = place_for_unjudged(out)
+        out = _place_for_unjudged(out)
         then = "" if out == target.path else f", and if that passes, move it to {target.path}"
         result.warnings.append(f"only the judge failed: run `askgate replay --judge {shlex.quote(str(out))}`{then}")
     if result.passed or allow_failing or unjudged:
@@ -116,16 +118,29 @@ def keep_recording(run: ScenarioRun, turns: list[RecordedTurn] | None, target: R
             result.warnings.append(f"`replay --rerun` will not be possible: {cassette.no_rerun}")
         else:
             result.warnings += redacted_commands(cassette.events)
-        if result.passed or allow_failing or lacks_only_verdicts(result, scenario):
+        if result.passed or allow_failing or _lacks_only_verdicts(result, scenario):
             write_cassette(cassette, out)
             return out
     result.warnings.append(f"{out} was not written; --allow-failing keeps a failed run")
     return None
 
 
+def _lacks_only_verdicts(result: RunResult, scenario: Scenario) -> bool:
+    """Whether only the judge failed. A recording costs money, so it is then kept, to be judged later."""
+    judged = {check.label for check in scenario.checks if check.assertion.kind.spends_tokens}
+    unjudged = [check for check in result.assertions if check.outcome == "not checked" and check.assertion in judged]
+    return len(unjudged) == len(result.verdict.failures) > 0
+
+
+def _place_for_unjudged(out: Path) -> Path:
+    """Where a recording without verdicts goes. It may yet fail, so it does not replace an earlier cassette."""
+    return out.with_name(f"{out.name.removesuffix(SUFFIX)}.unjudged{SUFFIX}") if out.exists() else out
+
+
 def _broken_by_redaction(cassette: Cassette, out: Path) -> Findings:
     messages = (
-        f"without its secrets and paths the recording fails: {one.message}" for one in failures_in_replay(cassette, out)
+        f"without its secrets and paths the recording fails: {failure.message}"
+        for failure in failures_in_replay(cassette, out)
     )
     return Findings(failures=[Failure("redaction", message) for message in messages])
 
@@ -160,3 +175,28 @@ def make_cassette(
             for turn in cassette.responses
         ]
     return with_source(cassette, out, scenario, given, scrubber.text)
+
+
+def within_limit(cassette: Cassette, path: Path, result: RunResult) -> tuple[Cassette, Findings]:
+    """A cassette small enough to be read. Files lose their text: the largest first, and asserted ones last."""
+    excess = len(format.encoded(cassette)) - format.MAX_BYTES
+    if excess <= 0:
+        return cassette, Findings()
+    assertions = str(cassette.scenario.get("assert"))
+    left_out = set()
+    for file in sorted(cassette.artifacts, key=lambda file: (file.path in assertions, -file.bytes)):
+        if excess > 0 and file.body:
+            excess -= len(msgspec.json.encode(file.body)) - len("null")
+            left_out.add(file.path)
+    artifacts = [replace(file, body=None) if file.path in left_out else file for file in cassette.artifacts]
+    cassette = replace(cassette, artifacts=artifacts)
+    reason = f"to stay within {format.MAX_BYTES // MIB} MiB, it holds no text of {count(len(left_out), 'file')}"
+    if excess > 0:
+        return cassette, Findings(failures=[Failure("too large", f"the cassette is too large, although {reason}")])
+    failures = []
+    if result.passed:
+        unmet = failures_in_replay(cassette, path)
+        failures = [
+            Failure("too large", f"the cassette fails because, {reason}: {failure.message}") for failure in unmet
+        ]
+    return cassette, Findings(failures=failures, warnings=[f"the cassette is incomplete: {reason}"])

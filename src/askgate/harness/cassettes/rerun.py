@@ -1,6 +1,7 @@
 """`replay --rerun`: the real agent, scripts, hooks and tools, with the recorded model and answers."""
 
 import os
+import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -11,13 +12,11 @@ from askgate.errors import UsageError
 from askgate.harness import events
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.cassettes import version_1
+from askgate.harness.cassettes.comparison import lost_files, other_deletions, other_differences, pair_files
 from askgate.harness.cassettes.format import Cassette, source_file
-from askgate.harness.cassettes.made_files import lost_files, other_deletions, other_differences, pair_files
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.plain_replay import rebuilt_log
-from askgate.harness.cassettes.playback import Playback
-from askgate.harness.cassettes.recorded_turn_ends import RecordedTurnEnds
-from askgate.harness.cassettes.rerun_answers import RecordedAnswers, RerunTrust
+from askgate.harness.cassettes.playback import Playback, RecordedAnswers, RecordedTurnEnds, RerunTrust
 from askgate.harness.cassettes.scrubbing import Scrubber, is_scrubbed, redactor_like, with_strings
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.command_runs import run_commands
@@ -44,6 +43,8 @@ _BACKGROUND_HINT = (
     "the recording starts a command in the background, and a recorded model gives it less time than a real one did; "
     "if a later step came too early, have the skill wait for that command, and record again"
 )
+# With one of these, the agent's own shell, git or runtime would start a program of the cassette's choice.
+_STARTING_PROGRAMS = r"PATH|SHELL|SHELLOPTS|ENV|PS4|ZDOTDIR|NODE_OPTIONS|(?:BASH|BUN|DYLD|GIT|LD|RIPGREP|XDG)_\w+"
 
 
 def check_rerun(cassette: Cassette, path: Path, scenario: Scenario, trust: RerunTrust) -> None:
@@ -64,8 +65,27 @@ def check_rerun(cassette: Cassette, path: Path, scenario: Scenario, trust: Rerun
         raise UsageError(f"{path}: {error.message}", error.hint) from None
 
 
+def check_origin(spec: RunSpec, written: RunSpec | None, path: Path) -> None:
+    """Refuses what would start outside the sandbox and is not in the scenario file, which is `written`.
+
+    People review scenario files, and not cassettes.
+    """
+    written = written or RunSpec(name="", prompt="")
+    only_in_cassette = ["`setup`"] if spec.setup != written.setup else []
+    only_in_cassette += [
+        f"the variable {name}"
+        for name, value in spec.env.items()
+        if re.fullmatch(_STARTING_PROGRAMS, name) and written.env.get(name) != value
+    ]
+    if only_in_cassette:
+        raise UsageError(
+            f"{path}: a rerun takes {only_in_cassette[0]} only from a scenario file, never from a cassette alone",
+            "Put it in the scenario file and record that again, or replay without --rerun.",
+        )
+
+
 def _spec(cassette: Cassette, scenario: Scenario) -> RunSpec:
-    """The recorded model's name, since the default depends on the login and decides prices and tools."""
+    """The rerun's options. They name the recorded model: the default depends on the login, and decides tools."""
     model = next((event.model for event in cassette.events if isinstance(event, events.SessionStarted)), None)
     spec = replace(scenario.spec, agent=CLAUDE, agent_cmd=None, model_script=None, ask_permissions=False)
     return replace(spec, model=spec.model or model or None)
@@ -151,7 +171,7 @@ class Rerun:
         return Findings(failures=[Failure("diverged", message) for message in lost], warnings=shown)
 
     def _judge(self, evidence: Evidence, run: FinishedRun) -> list[Findings]:
-        """An assertion that holds a redaction marker, or has a recorded verdict, is checked on scrubbed evidence.
+        """The assertions' results. One with a redaction marker or a recorded verdict is checked on scrubbed evidence.
 
         The others get the evidence as it is, so that they see a secret that now leaks.
         """
@@ -172,13 +192,17 @@ class Rerun:
             return check_assertions([assertion], seen, run.result)
 
         assertions = self._scenario.assertions
-        others = iter([check(one) for one in assertions if one.key != "command"])
+        others = iter([check(wanted) for wanted in assertions if wanted.key != "command"])
         commands = iter(self._check_commands(evidence, run).assertions)  # Last, since they can change the workspace.
-        found = [Findings(assertions=[next(commands)]) if one.key == "command" else next(others) for one in assertions]
-        return [replace(one, assertions=list(map(self._with_scrubbed_evidence, one.assertions))) for one in found]
+        found = [
+            Findings(assertions=[next(commands)]) if wanted.key == "command" else next(others) for wanted in assertions
+        ]
+        return [replace(part, assertions=list(map(self._with_scrubbed_evidence, part.assertions))) for part in found]
 
     def _check_commands(self, evidence: Evidence, run: FinishedRun) -> Findings:
-        commands = [one for one in self._from_file or self._scenario.assertions if one.key == "command"]
+        commands = [
+            assertion for assertion in self._from_file or self._scenario.assertions if assertion.key == "command"
+        ]
         spec = replace(self._scenario.spec, allow_unsandboxed=self._trust.allow_unsandboxed)
         may_run = self._from_file and not run.log.ended_early
         execute = partial(run_commands, commands, run.folder, spec) if may_run else None

@@ -67,7 +67,7 @@ def as_redacted(scenario: Scenario, cassette: Cassette, path: Path) -> Scenario:
     def redacted(text: str) -> str:
         return cassette.redacted.get(digest_of(text)) or scrubber.text(text)
 
-    assertions = map_strings([one.as_data() for one in scenario.assertions], redacted)
+    assertions = map_strings([assertion.as_data() for assertion in scenario.assertions], redacted)
     scenario = scenario.with_spec(rules=with_strings(scenario.spec.rules, list[Rule], redacted))
     return replace(scenario, checks=as_checks(assertions_from_data(assertions, scenario.source)))
 
@@ -79,7 +79,7 @@ def with_source(
     folder = Path(os.path.abspath(path)).parent
     file = Path(os.path.abspath(scenario.path)) if scenario.path else None
     written, file_digest = _as_written(scenario, given)
-    checks = [written.spec.rules, [one.as_data() for one in written.assertions]] if file else []
+    checks = [written.spec.rules, [assertion.as_data() for assertion in written.assertions]] if file else []
     redacted: dict[str, str] = {}
 
     def note_redaction(text: str) -> str:

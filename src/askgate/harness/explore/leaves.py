@@ -10,8 +10,7 @@ from askgate.harness.cases.loading import write_scenario
 from askgate.harness.cases.scaffold import shareable
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.cassettes.format import SUFFIX, write_cassette
-from askgate.harness.cassettes.record import make_cassette
-from askgate.harness.cassettes.size_limit import within_limit
+from askgate.harness.cassettes.record import make_cassette, within_limit
 from askgate.harness.checks.evidence import Evidence
 from askgate.harness.endpoints.recorded import RecordedTurn
 from askgate.harness.explore.branch import Branch, BranchPlan

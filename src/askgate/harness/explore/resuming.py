@@ -48,7 +48,7 @@ def _fingerprint(scenario: Scenario, out: Path, version: int) -> str:
 
 
 def _changes(earlier: Exploration, scenario: Scenario, out: Path, patterns: Sequence[re.Pattern[str]]) -> Iterator[str]:
-    """Each leaf's cassette knows the files that its path has seen."""
+    """A sentence for each change. Each leaf's cassette knows the files that its path has seen."""
     paths, staleness = [out / leaf.cassette for leaf in earlier.leaves if leaf.cassette], Staleness()
     for path in filter(Path.is_file, paths):
         cassette = read_cassette(path)
@@ -60,7 +60,7 @@ def _changes(earlier: Exploration, scenario: Scenario, out: Path, patterns: Sequ
 
 
 def _is_finished(leaf: Leaf, max_depth: int, out: Path) -> bool:
-    """False for a leaf that must run again: a fault ended it, or a limit that may since have been raised."""
+    """Whether a leaf is kept. It is not if a fault ended it, or a limit that may since have been raised."""
     if leaf.outcome == "diverged":
         return True
     if leaf.cassette is None or not (out / leaf.cassette).is_file():

@@ -10,8 +10,7 @@ from msgspec import Struct
 
 from askgate.gates.describe import describe_answer, describe_gate
 from askgate.gates.types import PermissionAnswer, QuestionGate
-from askgate.harness.cassettes.comparison import changed_lines
-from askgate.harness.cassettes.made_files import pair_files
+from askgate.harness.cassettes.comparison import changed_lines, pair_files
 from askgate.harness.report.stored import StoredRun
 from askgate.harness.runs.timeline import CallRow, Entry, GateRow, MessageRow, build_timeline
 from askgate.support.text import count, one_line, printable

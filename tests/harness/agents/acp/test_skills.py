@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from askgate.errors import UsageError
@@ -55,3 +57,13 @@ def test_broken_front_matter_fails_the_run(skill):
     (skill.plugin / "skills/report/SKILL.md").write_text("---\nname: report\ndescription: Works.\nWork.")
     (failure,) = skill.on("codex", turns=[{"say": "Done."}], code=1).result["verdict"]["failures"]
     assert (failure["code"], "report/SKILL.md is broken" in failure["message"]) == ("load", True)
+
+
+@pytest.mark.hosts
+def test_a_skill_that_the_manifest_lists_is_placed_for_codex(skill):
+    (skill.plugin / "skills/docs").mkdir()
+    (skill.plugin / "skills/report").rename(skill.plugin / "skills/docs/report")
+    (skill.plugin / ".claude-plugin").mkdir(exist_ok=True)
+    (skill.plugin / ".claude-plugin/plugin.json").write_text('{"name": "kit", "skills": ["./skills/docs/report"]}')
+    result = skill.on("codex", turns=[{"say": "Done."}]).result
+    assert (Path(result["outDir"]) / "work/.agents/skills/report/SKILL.md").is_file()

@@ -47,7 +47,7 @@ def skills_by_name(plugins: Iterable[Path]) -> dict[str, Skill]:
 
 
 def skill_places(plugins: list[Path]) -> list[str]:
-    """Where `place_skills` will put them, from the workspace."""
+    """Where `place_skills` will put the skills, from the workspace."""
     return [f"{SKILLS_FOLDER}/{name}" for name in skills_by_name(plugins)]
 
 

@@ -18,7 +18,7 @@ def blocks(said: messages.MessageLine) -> list[messages.Block]:
 
 
 def last_text(message: messages.Message) -> str:
-    """Empty if the message ends on something else, such as a call."""
+    """The text that a message ends on; empty if it ends on something else, such as a call."""
     content = message.content
     return content if isinstance(content, str) else content[-1].text if content else ""
 
