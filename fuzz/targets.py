@@ -22,7 +22,7 @@ from askgate.harness import events
 from askgate.harness.agents.claude import control
 from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
 from askgate.harness.cases.from_transcript import scenario_from
-from askgate.harness.cases.importers.cases import Trust
+from askgate.harness.cases.importers.location import Trust
 from askgate.harness.cases.importers.suites import load_suites
 from askgate.harness.cases.lint import lint
 from askgate.harness.cases.loading import load_scenario

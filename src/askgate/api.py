@@ -11,7 +11,7 @@ import msgspec
 
 from askgate.errors import UsageError
 from askgate.harness.cases import running
-from askgate.harness.cases.importers.cases import Trust
+from askgate.harness.cases.importers.location import Trust
 from askgate.harness.cases.loading import load_scenario
 from askgate.harness.cases.refusals import check_scenario
 from askgate.harness.cases.running import fallback_choice

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from askgate.harness.cases.importers.cases import Trust
+from askgate.harness.cases.importers.location import Trust
 from askgate.harness.cases.importers.suites import load_suites
 from askgate.llm.claude_binary import offline_environment
 from tests.kit import CLAUDE

@@ -63,7 +63,7 @@ def command(
     askgate eval my-plugin --against git:main --runs 5 --fail-if worse
     askgate eval my-plugin --model opus --model haiku
     """
-    from askgate.harness.cases.importers.cases import Trust
+    from askgate.harness.cases.importers.location import Trust
     from askgate.harness.suites.evaluation import evaluate
     from askgate.harness.suites.planning import EvalOptions, check_eval, plan_eval
     from askgate.harness.suites.trials import Execution

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
-from askgate.harness.cases.importers.cases import Trust
+from askgate.harness.cases.importers.location import Trust
 from askgate.harness.suites.planning import EvalOptions, plan_eval
 from askgate.harness.suites.results import CheckResult
 from askgate.harness.suites.saved import saved_baseline

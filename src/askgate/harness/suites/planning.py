@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
-from askgate.harness.cases.importers.cases import Trust
+from askgate.harness.cases.importers.location import Trust
 from askgate.harness.cases.importers.suites import load_suites
 from askgate.harness.cases.refusals import check_batch, check_scenario
 from askgate.harness.cases.scenario import Case, Scenario, made_unique

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from askgate.harness.cases.importers.cases import Trust
+from askgate.harness.cases.importers.location import Trust
 from askgate.harness.cases.importers.suites import load_suites
 from askgate.support.yaml_nodes import parse_json_nodes
 from tests.kit.suites import SKILL, load_error, loaded, write_files, write_shop

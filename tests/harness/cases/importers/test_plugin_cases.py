@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from askgate.harness.cases.importers.cases import Trust
+from askgate.harness.cases.importers.location import Trust
 from askgate.harness.cases.importers.suites import load_suites
 from askgate.harness.mocks.definitions import load_mocks
 from tests.kit.suites import SKILL, case_files, load_error, loaded, markdown, write_files, write_shop

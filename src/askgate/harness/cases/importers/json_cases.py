@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from askgate.errors import UsageError
-from askgate.harness.cases.importers.cases import TIMEOUT_S, SuiteLocation, entries
 from askgate.harness.cases.importers.json_checks import (
     CHECK_KEYS,
     checks_of,
@@ -14,8 +13,15 @@ from askgate.harness.cases.importers.json_checks import (
     scalar_text,
     sentence_check,
 )
+from askgate.harness.cases.importers.location import (
+    TIMEOUT_S,
+    SuiteLocation,
+    entries,
+    plugin_around,
+    skill_of_suite,
+    up_to,
+)
 from askgate.harness.cases.importers.own_keys import keys_in, read_keys, with_own_keys
-from askgate.harness.cases.importers.plugins import plugin_around, skill_of_suite, up_to
 from askgate.harness.cases.scenario import Case, Check, Scenario
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.skills import Trigger

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from askgate.harness.cases.importers.cases import SuiteLocation, entries
+from askgate.harness.cases.importers.location import SuiteLocation, entries
 from askgate.harness.cases.loading import read_scenario
 from askgate.harness.cases.scenario import MAY_END_ON_QUESTION, Case, Check, Scenario
 from askgate.harness.options import absolute

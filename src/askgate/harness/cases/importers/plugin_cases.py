@@ -9,10 +9,9 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from askgate.errors import UsageError
-from askgate.harness.cases.importers.cases import TIMEOUT_S, SuiteLocation, entries, start_of
+from askgate.harness.cases.importers.location import TIMEOUT_S, SuiteLocation, entries, nearest_plugin, start_of
 from askgate.harness.cases.importers.own_keys import keys_in, read_keys, with_own_keys
 from askgate.harness.cases.importers.plugin_graders import GraderReader, strict_value
-from askgate.harness.cases.importers.plugins import nearest_plugin
 from askgate.harness.cases.scenario import Case, Scenario
 from askgate.harness.inputs import MockFolder
 from askgate.harness.mocks.definitions import load_mocks

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from askgate.harness.cases.importers.cases import SuiteLocation, entries
+from askgate.harness.cases.importers.location import SuiteLocation, entries
 from askgate.harness.cases.scenario import Check
 from askgate.harness.checks import KINDS
 from askgate.harness.checks.assertion import Assertion
