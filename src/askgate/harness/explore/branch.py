@@ -33,7 +33,10 @@ _DIVERGED = "the shared beginning did not rerun the same way"
 
 
 class BranchPlan(NamedTuple):
-    """`prefix` ends on an untried selection. `parent` is the recording of a leaf that shares the forks before it."""
+    """A branch that is to be run.
+
+    `prefix` ends on an untried selection. `parent` is the recording of a leaf that shares the forks before it.
+    """
 
     prefix: list[Fork]
     parent: Cassette | None

@@ -25,7 +25,7 @@ _LOCK_FILE = ".lock"
 
 
 class Limits(NamedTuple):
-    """They count what earlier, interrupted attempts have used."""
+    """An exploration's limits. They count what earlier, interrupted attempts have used."""
 
     max_branches: int = 64
     max_depth: int = 12
@@ -33,7 +33,7 @@ class Limits(NamedTuple):
     jobs: int = 1
 
 
-class _Candidate(NamedTuple):
+class _OpenBranch(NamedTuple):
     """A branch that has not finished yet."""
 
     prefix: list[Fork]
@@ -42,7 +42,7 @@ class _Candidate(NamedTuple):
 
     @property
     def likely_usd(self) -> float:
-        """The agent prices the recorded beginning too, so a branch needs room for a whole path."""
+        """The room that it needs: that of a whole path, since the agent prices the recorded beginning too."""
         return self.parent.result.cost.usd * _COST_MARGIN if self.parent and self.parent.result.cost else 0.0
 
 
@@ -61,7 +61,7 @@ def explore(
         tree.write_exploration_index(exploration, out)
         frontier = _Frontier(exploration, limits)
 
-        def run(branch: _Candidate) -> Leaf:
+        def run(branch: _OpenBranch) -> Leaf:
             parent = read_cassette(out / branch.parent.cassette) if branch.parent and branch.parent.cassette else None
             plan = BranchPlan(branch.prefix, parent, frontier.choose, limits.max_depth, out, patterns, branch.cap_usd)
             return run_leaf(scenario, plan, runs_root)
@@ -84,7 +84,7 @@ class _Frontier:
         self._lock = threading.Lock()
         self._claimed: set[object] = set()  # The coverage keys that running branches will cover.
 
-    def next_branch(self, running: list[_Candidate]) -> _Candidate | None:
+    def next_branch(self, running: list[_OpenBranch]) -> _OpenBranch | None:
         with self._lock:
             if not running:
                 self._claimed.clear()
@@ -98,7 +98,7 @@ class _Frontier:
         return None
 
     def choose(self, path: list[Fork]) -> Selection:
-        """At a new fork. Under `each`, a branch takes an option that is still untried, which saves a branch."""
+        """The selection at a new fork. Under `each` it is one that is still untried, which saves a branch."""
         selections = path[-1].selections
         if self._exploration.strategy == "all":
             return selections[0]
@@ -113,22 +113,22 @@ class _Frontier:
         covered = self._exploration.covered
         return [LeftOut(branch.prefix, self._reason_to_skip(branch, [], covered) or "") for branch in self._untried([])]
 
-    def _untried(self, running: list[_Candidate]) -> list[_Candidate]:
-        """Nearest the root first."""
+    def _untried(self, running: list[_OpenBranch]) -> list[_OpenBranch]:
+        """The branches that nobody has taken, nearest the root first."""
         leaves = self._exploration.leaves
         if not leaves:
-            return [] if running else [_Candidate([], None)]
+            return [] if running else [_OpenBranch([], None)]
         ends = [address(path) for path in (*(leaf.path for leaf in leaves), *(branch.prefix for branch in running))]
         tried = {end[:depth] for end in ends for depth in range(len(end) + 1)}
         branches = {
-            address(prefix): _Candidate(prefix, leaf)
+            address(prefix): _OpenBranch(prefix, leaf)
             for leaf in leaves
             if leaf.cassette
             for prefix in tree.ways_along(leaf.path)
         }
         return [branches[place] for place in sorted(branches.keys() - tried, key=lambda place: (len(place), place))]
 
-    def _reason_to_skip(self, branch: _Candidate, running: list[_Candidate], covered: set[object]) -> str | None:
+    def _reason_to_skip(self, branch: _OpenBranch, running: list[_OpenBranch], covered: set[object]) -> str | None:
         limits = self._limits
         if branch.prefix and self._exploration.strategy == "each" and coverage_key(branch.prefix) in covered:
             return tree.COVERED_ELSEWHERE

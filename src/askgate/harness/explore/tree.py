@@ -36,7 +36,7 @@ class Fork(Struct, frozen=True, rename="camel"):
 
 
 class Leaf(Struct, rename="camel"):
-    """`cut`: a limit ended it. `diverged`: its shared beginning did not rerun the same way."""
+    """A finished path. `cut`: a limit ended it. `diverged`: its shared beginning did not rerun the same way."""
 
     name: str
     path: list[Fork]
