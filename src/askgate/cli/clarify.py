@@ -138,7 +138,7 @@ def list_(everything: bool, change: str | None, session: str | None, cwd: str, s
     from askgate.sensor.ledger.listing import ledgers_to_list, recent_findings
     from askgate.sensor.ledger.messages import unresolved_lines
     from askgate.sensor.ledger.scopes import choose_scope
-    from askgate.sensor.ledger.unresolved import LedgerStatus, existing_change
+    from askgate.sensor.ledger.status import LedgerStatus, existing_change
 
     findings: dict[str, list[str]] = {}
     if change is None and session is None:

@@ -41,9 +41,9 @@ def _run(arguments: list[str]) -> int:
 
 
 def _report(flags: dict[str, str]) -> int:
-    from askgate.sensor.ledger.conversation_state import ConversationState
     from askgate.sensor.ledger.messages import all_clear, warning
-    from askgate.sensor.ledger.unresolved import LedgerStatus, open_in_archive, scopes_to_read
+    from askgate.sensor.ledger.state import ConversationState
+    from askgate.sensor.ledger.status import LedgerStatus, open_in_archive, scopes_to_read
 
     folder = flags.get("--cwd") or "."
     if not os.path.isdir(folder):

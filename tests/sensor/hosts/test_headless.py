@@ -8,7 +8,7 @@ import pytest
 
 from askgate.llm.claude_binary import offline_environment
 from askgate.sensor.install.installer import prepare_workspace
-from askgate.sensor.ledger.unresolved import unresolved_in
+from askgate.sensor.ledger.status import unresolved_in
 from tests.kit import CLAUDE
 from tests.kit.hosts import host_environment
 from tests.kit.ledgers import change_path, make_project, write_ledger

@@ -14,7 +14,7 @@ from askgate.sensor.ledger import plain_layout
 from askgate.sensor.ledger.markers import open_marker, waive_marker
 from askgate.sensor.ledger.project import Project
 from askgate.sensor.ledger.reading import parse_any_layout, read_ledger
-from askgate.sensor.ledger.unresolved import LedgerStatus
+from askgate.sensor.ledger.status import LedgerStatus
 from tests.kit import ROOT
 from tests.kit.ledgers import change_path, entries
 

@@ -5,7 +5,7 @@ import pytest
 from askgate.sensor.ledger.markers import open_marker, waive_marker
 from askgate.sensor.ledger.project import Project
 from askgate.sensor.ledger.reading import read_ledger
-from askgate.sensor.ledger.unresolved import LedgerStatus, describe
+from askgate.sensor.ledger.status import LedgerStatus, describe
 from askgate.sensor.ledger.witness import Witness
 from tests.kit.ledgers import change_path, entries, make_project, states
 from tests.kit.repositories import git

@@ -7,7 +7,7 @@ from askgate.harness import events
 from askgate.harness.runs.delivery import DeliveryCheck
 from askgate.harness.spec import RunSpec
 from askgate.sensor.install.installer import prepare_workspace
-from askgate.sensor.ledger.unresolved import unresolved_in
+from askgate.sensor.ledger.status import unresolved_in
 from askgate.sensor.ledger.witness import record_harness_answers
 
 

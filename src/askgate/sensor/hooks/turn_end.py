@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from askgate.errors import AskgateError
 from askgate.sensor.hooks.event import HookEvent, OpenItem, OpenItems
 from askgate.sensor.ledger.consent import decisions_folder
-from askgate.sensor.ledger.conversation_state import ConversationState
 from askgate.sensor.ledger.entry import is_claimed, now
-from askgate.sensor.ledger.unresolved import describe
+from askgate.sensor.ledger.state import ConversationState
+from askgate.sensor.ledger.status import describe
 from askgate.support.posix import Lock
 from askgate.support.text import one_line
 

@@ -1,9 +1,9 @@
 """What `clarify list` shows when it is given no scope."""
 
-from askgate.sensor.ledger.conversation_state import ConversationState, conversations_in
 from askgate.sensor.ledger.owners import Owners
 from askgate.sensor.ledger.project import Project
-from askgate.sensor.ledger.unresolved import LedgerStatus, in_other_worktrees, scopes_to_read
+from askgate.sensor.ledger.state import ConversationState, conversations_in
+from askgate.sensor.ledger.status import LedgerStatus, in_other_worktrees, scopes_to_read
 
 _LATEST_CONVERSATIONS = 10
 

@@ -3,7 +3,7 @@
 import json
 
 from askgate.sensor.ledger.project import Scope
-from askgate.sensor.ledger.unresolved import LedgerStatus, describe
+from askgate.sensor.ledger.status import LedgerStatus, describe
 from askgate.support.text import one_line
 
 _ONLY_A_WARNING = "This is only a warning; nothing is blocked."

@@ -8,12 +8,12 @@ from typing import Literal
 from askgate.errors import UsageError
 from askgate.prose import same_question
 from askgate.sensor.ledger.confirming import best_match, can_confirm, confirm, same_text
-from askgate.sensor.ledger.conversation_state import ConversationState
 from askgate.sensor.ledger.digests import as_given, digest, other_digests
 from askgate.sensor.ledger.entry import Entry, Fields, is_observed, is_witnessed, now
 from askgate.sensor.ledger.project import UNNAMED_SESSION, Project, Scope, is_plain_name
 from askgate.sensor.ledger.reading import read_ledger
-from askgate.sensor.ledger.unresolved import in_other_worktrees, scopes_to_read
+from askgate.sensor.ledger.state import ConversationState
+from askgate.sensor.ledger.status import in_other_worktrees, scopes_to_read
 from askgate.sensor.ledger.writing import NO_DIGEST, free_id, locked, save, well_formed
 
 _LATEST = "latest-session"
