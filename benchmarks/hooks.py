@@ -4,7 +4,7 @@ import itertools
 import json
 from pathlib import Path
 
-from askgate.sensor.install.decision_flags import choose_decisions
+from askgate.sensor.install.installer import choose_decisions
 from askgate.sensor.ledger.decisions import DecisionLog
 from askgate.sensor.ledger.markers import open_marker
 from askgate.sensor.ledger.project import Project

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from askgate.sensor.ledger.digests import digest
+from askgate.sensor.ledger.witness import digest
 from tests.kit.ledgers import change_path, entries, files_in, make_project, session_path, states, write_ledger
 
 OPEN = ("clarify", "open", "--question", "Which auth model?")

@@ -87,9 +87,9 @@ def answer(
     style: str,
 ) -> None:
     """Record the user's answer to a question."""
-    from askgate.sensor.ledger.digests import digest
     from askgate.sensor.ledger.markers import answer_marker
     from askgate.sensor.ledger.scopes import choose_scope
+    from askgate.sensor.ledger.witness import digest
 
     if (text is None) == (answer_digest is None):
         raise UsageError("one of --answer and --answer-digest is needed", "Give exactly one.")
@@ -135,10 +135,8 @@ def reply(text: str, marker_id: str, change: str | None, session: str | None, cw
 @_scoped
 def list_(everything: bool, change: str | None, session: str | None, cwd: str, style: str) -> None:
     """List what is unresolved: by default in every active change and in the agent's sessions."""
-    from askgate.sensor.ledger.listing import ledgers_to_list, recent_findings
-    from askgate.sensor.ledger.messages import unresolved_lines
-    from askgate.sensor.ledger.scopes import choose_scope
-    from askgate.sensor.ledger.status import LedgerStatus, existing_change
+    from askgate.sensor.ledger.scopes import choose_scope, ledgers_to_list, recent_findings
+    from askgate.sensor.ledger.status import LedgerStatus, existing_change, unresolved_lines
 
     findings: dict[str, list[str]] = {}
     if change is None and session is None:

@@ -41,9 +41,8 @@ def _run(arguments: list[str]) -> int:
 
 
 def _report(flags: dict[str, str]) -> int:
-    from askgate.sensor.ledger.messages import all_clear, warning
     from askgate.sensor.ledger.state import ConversationState
-    from askgate.sensor.ledger.status import LedgerStatus, open_in_archive, scopes_to_read
+    from askgate.sensor.ledger.status import LedgerStatus, all_clear, open_in_archive, scopes_to_read, warning
 
     folder = flags.get("--cwd") or "."
     if not os.path.isdir(folder):

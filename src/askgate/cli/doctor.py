@@ -16,7 +16,8 @@ def command(context: click.Context, as_json: bool) -> None:
     """
     from askgate.cli.envelope import print_envelope
     from askgate.harness.agents.claude.checks import Diagnosis, check_agent, check_login, check_sandbox
-    from askgate.sensor.install.checks import host_checks, kept_secrets
+    from askgate.sensor.install.checks import host_checks
+    from askgate.sensor.install.installer import kept_secrets
 
     needed = [agent := check_agent(), check_login()]
     hosts = [Diagnosis(f"sensor in {host}", ok, detail, mend) for host, ok, detail, mend in host_checks(Path.cwd())]

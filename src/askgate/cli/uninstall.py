@@ -16,8 +16,7 @@ def command(names: tuple[str, ...], project: bool, dry_run: bool) -> None:
 
     Without --host, from every host. The ledgers and decisions in .forge/ stay.
     """
-    from askgate.sensor.install.decision_flags import withdraw_user_consent
-    from askgate.sensor.install.installer import FileOutcome, is_wired, sites_at, uninstall
+    from askgate.sensor.install.installer import FileOutcome, is_wired, sites_at, uninstall, withdraw_user_consent
 
     sites = sites_at(wiring.project_root() if project else None, Path.cwd())
     staying = [site for site in sites if names and site.host.name not in names]

@@ -57,9 +57,8 @@ def wire(
     allow: bool,
     dry_run: bool,
 ) -> None:
-    from askgate.sensor.install.decision_flags import choose_decisions
     from askgate.sensor.install.host_site import HostSite
-    from askgate.sensor.install.installer import install, is_found, make_forge
+    from askgate.sensor.install.installer import choose_decisions, install, is_found, make_forge
 
     chosen = [hosts.named(name) for name in dict.fromkeys(names)] or list(filter(is_found, hosts.every()))
     if not chosen and root is None:

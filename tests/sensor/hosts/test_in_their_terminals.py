@@ -10,7 +10,7 @@ from askgate.sensor import hosts
 from askgate.sensor.install.checks import host_checks
 from askgate.sensor.install.host_site import HostSite
 from askgate.sensor.install.installer import install
-from askgate.sensor.ledger.digests import digest
+from askgate.sensor.ledger.witness import digest
 from tests.kit.interfaces import INTERFACES, host_window, on_hosts
 from tests.kit.ledgers import change_path, entries, make_project, states
 from tests.kit.model import replies_held

@@ -6,10 +6,10 @@ import pytest
 
 from askgate.prose import is_one_off
 from askgate.sensor.hooks.recall import for_the_agent, for_the_user
-from askgate.sensor.install.decision_flags import choose_decisions
+from askgate.sensor.install.installer import choose_decisions
 from askgate.sensor.ledger.decisions import DecisionLog
-from askgate.sensor.ledger.digests import digest
 from askgate.sensor.ledger.project import Project
+from askgate.sensor.ledger.witness import digest
 from tests.kit import ROOT
 from tests.kit.hooks import Chat
 from tests.kit.ledgers import files_in, make_project

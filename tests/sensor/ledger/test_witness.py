@@ -3,11 +3,10 @@ from itertools import permutations
 import pytest
 
 from askgate.errors import UsageError
-from askgate.sensor.ledger.digests import digest
 from askgate.sensor.ledger.markers import answer_marker, open_marker
 from askgate.sensor.ledger.project import Project
 from askgate.sensor.ledger.status import unresolved_in
-from askgate.sensor.ledger.witness import Witness, record_harness_answers
+from askgate.sensor.ledger.witness import Witness, digest, record_harness_answers
 from tests.kit.ledgers import change_path, entries, session_path, states, write_ledger
 
 TOOL = "AskUserQuestion"

@@ -12,11 +12,10 @@ from askgate.prose import (
 from askgate.sensor.hooks.event import HookEvent, OpenItems
 from askgate.sensor.hooks.recall import for_the_agent, for_the_user
 from askgate.sensor.ledger.decisions import DecisionLog
-from askgate.sensor.ledger.digests import as_given
 from askgate.sensor.ledger.entry import CHAT, is_claimed, now
-from askgate.sensor.ledger.messages import quoted
 from askgate.sensor.ledger.state import ConversationState
-from askgate.sensor.ledger.witness import Witness
+from askgate.sensor.ledger.status import quoted
+from askgate.sensor.ledger.witness import Witness, as_given
 from askgate.sensor.ledger.writing import locked
 from askgate.support.json_lookup import text_at
 from askgate.support.text import one_line

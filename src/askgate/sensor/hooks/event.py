@@ -5,9 +5,8 @@ import time
 from askgate.errors import AskgateError
 from askgate.sensor.hosts.base import Host, Payload
 from askgate.sensor.ledger.entry import Entry, is_claimed, is_observed, timestamp
-from askgate.sensor.ledger.owners import Owners, changed_at
 from askgate.sensor.ledger.project import Project
-from askgate.sensor.ledger.state import ConversationState
+from askgate.sensor.ledger.state import ConversationState, Owners, changed_at
 from askgate.sensor.ledger.status import LedgerStatus, in_other_worktrees, scopes_to_read
 from askgate.support.text import one_line
 

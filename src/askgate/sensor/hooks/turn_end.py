@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from askgate.errors import AskgateError
 from askgate.sensor.hooks.event import HookEvent, OpenItem, OpenItems
-from askgate.sensor.ledger.consent import decisions_folder
+from askgate.sensor.ledger.decisions import DecisionLog, decisions_folder
 from askgate.sensor.ledger.entry import is_claimed, now
 from askgate.sensor.ledger.state import ConversationState
 from askgate.sensor.ledger.status import describe
@@ -88,7 +88,6 @@ class TurnEnd:
             return []
         from askgate.prose import split_questions
         from askgate.sensor.hooks.recall import for_the_user
-        from askgate.sensor.ledger.decisions import DecisionLog
 
         log = DecisionLog(project)
         lines = (for_the_user(log, question) for question in split_questions(waiting)[:2] if log.is_kept())

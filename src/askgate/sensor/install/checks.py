@@ -1,6 +1,5 @@
 """For `doctor`: what is wired on each host, and what the user must still do there."""
 
-import shlex
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,9 +8,7 @@ from askgate.sensor.hosts.base import Host
 from askgate.sensor.install.host_site import HostSite
 from askgate.sensor.install.installer import install, is_found, is_wired
 from askgate.sensor.install.pieces import PromptFile
-from askgate.sensor.ledger.decisions import DecisionLog
 from askgate.sensor.ledger.project import find_project
-from askgate.support.text import one_line
 
 
 class HostCheck(NamedTuple):
@@ -32,17 +29,6 @@ def host_checks(cwd: Path) -> list[HostCheck]:
         elif is_found(host):
             checks.append(HostCheck(host.name, True, "found, not wired", f"askgate install --host {host.name}"))
     return checks
-
-
-def kept_secrets(cwd: Path) -> tuple[str, str] | None:
-    """Which of the project's decisions hold a secret, and how to remove them."""
-    project = find_project(str(cwd))
-    if project is None or not (found := DecisionLog(project).with_secrets()):
-        return None
-    ids = [one_line(decision.id) for decision in found]
-    forget = "; ".join(f"askgate decisions --forget {shlex.quote(name)}" for name in ids)
-    detail = f"the decision log holds what looks like a secret, in {', '.join(ids)}"
-    return detail, f"Run: {forget}. If the log was committed, change the secret too."
 
 
 def _check(host: Host, wired: list[HostSite]) -> HostCheck:

@@ -1,6 +1,7 @@
 """Putting a site's pieces into their files, and taking them out again."""
 
 import os
+import shlex
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -12,8 +13,11 @@ from askgate.sensor.hosts.base import Host
 from askgate.sensor.install import receipts
 from askgate.sensor.install.host_site import HostSite, own_path, user_folder
 from askgate.sensor.install.pieces import NotOurs, Piece, PromptFile
-from askgate.sensor.ledger.project import FORGE
+from askgate.sensor.ledger import decisions
+from askgate.sensor.ledger.merging import ask_git_to_keep_both_sides
+from askgate.sensor.ledger.project import FORGE, Project, find_project
 from askgate.support.edited_file import EditedFile
+from askgate.support.text import one_line
 
 
 class FileOutcome(NamedTuple):
@@ -161,3 +165,56 @@ def prepare_workspace(workspace: Path, host: str) -> None:
     for outcome in install(HostSite(described, workspace, workspace, program=own_path()), keep_receipts=False):
         if outcome.action == "refused" and outcome.problem:
             raise outcome.problem
+
+
+def choose_decisions(root: Path | None, keep: bool | None, share: bool | None, *, dry_run: bool) -> str:
+    """Store the choice, and return what the user must be told. What is not given stays as it was chosen before."""
+    if share and root is None:
+        raise UsageError("only a project can share its decisions", "Run `askgate init --share-decisions` in it.")
+    if share and keep is False:
+        raise UsageError("--share-decisions contradicts --no-decisions", "Give one of them.")
+    if share and root and (kept := kept_secrets(root)):
+        raise UsageError(*kept)
+    project = Project(root) if root else None
+    setting = decisions.project_consent(project) if project else decisions.user_consent()
+    was_shared = setting.share
+    if keep is None:
+        keep = setting.keep is not False  # The default is yes, unless it was declined before.
+    setting.keep = keep or bool(share)
+    setting.share = was_shared if share is None else share
+    if not dry_run:
+        if project:
+            ask_git_to_keep_both_sides(project)
+            decisions.prepare_folder(project, share=setting.share)
+        setting.save()
+    if not setting.keep:
+        return "Decisions: your answers are not stored. To keep them, add --decisions."
+    if project and decisions.user_consent().keep is False:
+        return (
+            "Decisions: your answers are not stored, as you chose for all projects. See `askgate install --decisions`."
+        )
+    seen_by = "for git to take" if setting.share else "which git ignores"
+    notice = f"Decisions: your answers are kept in .forge/decisions/, {seen_by}. To decline, add --no-decisions."
+    untrack = " If git already holds them, run `git rm -r --cached .forge/decisions`."
+    return notice + (untrack if was_shared and not setting.share else "")
+
+
+def withdraw_user_consent() -> None:
+    """A refusal stays, since it also holds for the projects that are still wired."""
+    setting = decisions.user_consent()
+    if setting.keep:
+        with suppress(OSError):  # `rmdir` fails at the first folder that is not empty.
+            os.unlink(setting.path)
+            for folder in Path(setting.path).parents[:2]:
+                folder.rmdir()
+
+
+def kept_secrets(cwd: Path) -> tuple[str, str] | None:
+    """Which of the project's decisions hold a secret, and how to remove them."""
+    project = find_project(str(cwd))
+    if project is None or not (found := decisions.DecisionLog(project).with_secrets()):
+        return None
+    ids = [one_line(decision.id) for decision in found]
+    forget = "; ".join(f"askgate decisions --forget {shlex.quote(name)}" for name in ids)
+    detail = f"the decision log holds what looks like a secret, in {', '.join(ids)}"
+    return detail, f"Run: {forget}. If the log was committed, change the secret too."

@@ -1,24 +1,25 @@
-"""The decision log: a line of JSON for each witnessed answer, so that it can be appended to, merged and searched."""
+"""The decision log, and the consent to keep one, which only `init` and `install` ask for.
 
-from __future__ import annotations
+It has a line of JSON for each witnessed answer, so that it can be appended to, merged and searched.
+"""
 
 import json
 import os
+from collections.abc import Iterable
 
 from askgate.errors import UsageError
-from askgate.sensor.ledger import consent, git
+from askgate.sensor.ledger import git
 from askgate.sensor.ledger.entry import CHAT, now
-from askgate.sensor.ledger.project import Project
+from askgate.sensor.ledger.project import FORGE, Project
+from askgate.support.edited_file import EditedFile
 from askgate.support.files import write_atomic
 from askgate.support.posix import Lock
 from askgate.support.text import one_line
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
 _VERSION = 1
 _LONGEST_TEXT = 4000
+_CONSENT_VERSION = 1
+_IGNORE_ALL = "*\n"
 
 
 class Decision:
@@ -35,7 +36,7 @@ class Decision:
 
     @property
     def how(self) -> str:
-        """A reply in chat is only what the user said next, so it is weaker evidence than an option that they picked."""
+        """How it was given. A reply in chat is only what the user said next, so it is weaker than a picked option."""
         return "the user replied" if self.tool == CHAT else "the user answered"
 
     @property
@@ -63,11 +64,11 @@ def _gives_a_secret(question: str, answer: str) -> bool:
 class DecisionLog:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self.path = os.path.join(consent.decisions_folder(project), "log.jsonl")
+        self.path = os.path.join(decisions_folder(project), "log.jsonl")
         self.unreadable_lines = 0
 
     def is_kept(self) -> bool:
-        return consent.keeps_decisions(self._project)
+        return keeps_decisions(self._project)
 
     def add(self, question: str, answer: str, host: str, tool: str) -> None:
         """Does nothing without consent, nor for an answer that gives a password or the like."""
@@ -130,7 +131,7 @@ class DecisionLog:
             raise UsageError(f"cannot read {self.path}: {error.strerror}", "Check its rights.") from None
 
     def parse(self, lines: Iterable[bytes]) -> list[Decision]:
-        """Newest first. A merge can leave the lines out of order, or repeat one."""
+        """The decisions on these lines, newest first. A merge can leave the lines out of order, or repeat one."""
         decisions = {}
         for line in filter(bytes.strip, lines):
             try:
@@ -143,7 +144,64 @@ class DecisionLog:
         return sorted(decisions.values(), key=lambda decision: decision.time)[::-1]
 
     def _prepare_folder(self) -> None:
-        consent.prepare_folder(self._project, share=consent.project_consent(self._project).share)
+        prepare_folder(self._project, share=project_consent(self._project).share)
 
     def _lock(self) -> Lock:
         return Lock(self._project.worktrees()[0].lock_file())
+
+
+class Consent:
+    """The stored setting of the user, or of a project. `keep` is None where nobody has chosen."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.keep: bool | None = None
+        self.share = False
+        try:
+            if text := EditedFile(path).text:
+                stored = json.loads(text)
+                self.keep, self.share = stored["keep"] is True, stored.get("share") is True
+        except (UsageError, ValueError, LookupError, TypeError, RecursionError):
+            self.keep = False  # An unreadable file may hold a refusal.
+
+    def save(self) -> None:
+        text = json.dumps({"version": _CONSENT_VERSION, "keep": self.keep, "share": self.share}) + "\n"
+        if (file := EditedFile(self.path)).text != text:
+            file.write(text)
+
+
+def user_consent() -> Consent:
+    config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return Consent(os.path.join(config, "askgate", "decisions.json"))
+
+
+def project_consent(project: Project) -> Consent:
+    return Consent(os.path.join(decisions_folder(project), "settings.json"))
+
+
+def keeps_decisions(project: Project) -> bool:
+    """Whether answers are kept. One level has to agree, and neither may decline."""
+    choices = (user_consent().keep, project_consent(project).keep)
+    return True in choices and False not in choices
+
+
+def decisions_folder(project: Project) -> str:
+    """The log's folder. Unless shared, it is in the main checkout: removing a worktree deletes what git ignores."""
+    own, main = (os.path.join(each.root, FORGE, "decisions") for each in (project, project.worktrees()[0]))
+    return own if own == main or Consent(os.path.join(own, "settings.json")).share else main
+
+
+def prepare_folder(project: Project, *, share: bool) -> None:
+    """Make the folder, hidden from git or not."""
+    folder = decisions_folder(project)
+    ignore = EditedFile(os.path.join(folder, ".gitignore"))
+    if any(map(os.path.islink, (folder, *(os.path.join(folder, name) for name in _names_in(folder))))):
+        raise UsageError(f"{folder} is or holds a link, which could lead out of the project", "Remove the link.")
+    if share and ignore.text == _IGNORE_ALL:
+        os.unlink(ignore.path)
+    elif not share and ignore.text != _IGNORE_ALL:
+        ignore.write(_IGNORE_ALL)
+
+
+def _names_in(folder: str) -> list[str]:
+    return os.listdir(folder) if os.path.isdir(folder) else []

@@ -9,16 +9,14 @@ from askgate.errors import UsageError
 from askgate.gates.question_tool import SUPPLIED_QUESTION_TOOL
 from askgate.sensor import hosts
 from askgate.sensor.ledger import git
-from askgate.sensor.ledger.confirming import can_confirm, confirm
 from askgate.sensor.ledger.decisions import DecisionLog
-from askgate.sensor.ledger.digests import digest, has_answer
 from askgate.sensor.ledger.entry import CHAT, Entry, Fields, is_claimed, is_witnessed, now
 from askgate.sensor.ledger.merging import ask_git_to_keep_both_sides, branch_suffix
-from askgate.sensor.ledger.messages import scope_option
-from askgate.sensor.ledger.owners import Owners
 from askgate.sensor.ledger.project import UNNAMED_SESSION, Project, Scope, is_plain_name
 from askgate.sensor.ledger.reading import read_ledger
-from askgate.sensor.ledger.witness import latest_witnessed_session
+from askgate.sensor.ledger.state import Owners
+from askgate.sensor.ledger.status import scope_option
+from askgate.sensor.ledger.witness import can_confirm, confirm, digest, has_answer, latest_witnessed_session
 from askgate.sensor.ledger.writing import free_id, locked, save, storable, well_formed
 from askgate.support.text import nearest, one_line
 

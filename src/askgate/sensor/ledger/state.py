@@ -1,15 +1,20 @@
-"""What the hooks remember of one conversation between its turns. Losing it repeats a warning at worst."""
+"""What the hooks remember between turns. Git ignores it, and losing it repeats a warning at worst."""
 
 import os
 import time
 
-from askgate.sensor.ledger.project import Project, is_plain_name
+from askgate.sensor.ledger.entry import Entry
+from askgate.sensor.ledger.project import Project, Scope, is_plain_name
 
 _VERSION = 1
 _DUPLICATE_SECONDS = 15
+_OWNERS_FILE = "owners.json"
+_KEPT_OWNERS = 2000  # An older marker loses its owner, so every conversation is warned of it.
 
 
 class ConversationState:
+    """What is remembered of one conversation."""
+
     def __init__(self, project: Project, session_id: str) -> None:
         """Without a usable `session_id`, nothing is remembered."""
         self.project = project.worktrees()[0]  # The agent may move between them.
@@ -74,8 +79,38 @@ class ConversationState:
 
 
 def conversations_in(project: Project) -> list[ConversationState]:
-    """The one that was active last comes first."""
+    """The project's conversations. The one that was active last comes first."""
     folder = os.path.join(project.worktrees()[0].local, "conversations")
     files = [file for file in os.scandir(folder) if file.name.endswith(".json")] if os.path.isdir(folder) else []
     files.sort(key=lambda file: file.stat().st_mtime, reverse=True)
     return [ConversationState(project, file.name.removesuffix(".json")) for file in files]
+
+
+class Owners:
+    """Which conversation opened each marker, or claimed its answer."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._sessions = {key: str(session) for key, session in project.read_local_json(_OWNERS_FILE).items()}
+
+    def of(self, scope: Scope, entry: Entry) -> str | None:
+        if scope.is_named_session:
+            return scope.name
+        return self._sessions.get(_key(scope, entry))
+
+    def sessions(self) -> list[str]:
+        return list(dict.fromkeys(self._sessions.values()))
+
+    def record(self, scope: Scope, entry: Entry, session_id: str) -> None:
+        """Call it with the project's lock held."""
+        self._sessions[_key(scope, entry)] = session_id
+        self._project.write_local_json(_OWNERS_FILE, dict(list(self._sessions.items())[-_KEPT_OWNERS:]))
+
+
+def changed_at(entry: Entry) -> str:
+    """When it was opened, or when its answer was claimed. A marker written by hand need not say."""
+    return entry.get("answered_at") or entry.get("opened_at", "")
+
+
+def _key(scope: Scope, entry: Entry) -> str:
+    return f"{scope.reference(entry['id'])} {changed_at(entry)}"

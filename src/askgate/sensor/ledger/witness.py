@@ -1,22 +1,28 @@
-"""Recording the questions and answers that a hook or the harness saw, so that none rests on the agent's word."""
+"""Recording the questions and answers that a hook or the harness saw, so that none rests on the agent's word.
 
+A ledger stores no answer, only digests: of the answer, and of the other ways in which an agent may quote it.
+"""
+
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
+from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
 from askgate.errors import UsageError
+from askgate.gates.question_tool import CODEX_NO_OPTION, CODEX_NOTE
 from askgate.prose import same_question
-from askgate.sensor.ledger.confirming import best_match, can_confirm, confirm, same_text
-from askgate.sensor.ledger.digests import as_given, digest, other_digests
-from askgate.sensor.ledger.entry import Entry, Fields, is_observed, is_witnessed, now
+from askgate.sensor.ledger.entry import Entry, Fields, is_claimed, is_observed, is_witnessed, now
 from askgate.sensor.ledger.project import UNNAMED_SESSION, Project, Scope, is_plain_name
 from askgate.sensor.ledger.reading import read_ledger
 from askgate.sensor.ledger.state import ConversationState
 from askgate.sensor.ledger.status import in_other_worktrees, scopes_to_read
-from askgate.sensor.ledger.writing import NO_DIGEST, free_id, locked, save, well_formed
+from askgate.sensor.ledger.writing import NO_DIGEST, free_id, locked, save, storable, well_formed
 
 _LATEST = "latest-session"
+_NO_OPTION = f"{CODEX_NO_OPTION}, "
 
 
 class Witness:
@@ -63,9 +69,9 @@ class Witness:
         return any(same_question(entry["question"], question) for entry in entries)
 
     def _observed(self, question: str) -> list[Entry]:
-        """Newest first."""
+        """The entries that were made on seeing this question, newest first."""
         entries = reversed(read_ledger(self._scope.path))
-        return [entry for entry in entries if is_observed(entry) and same_text(entry, question)]
+        return [entry for entry in entries if is_observed(entry) and _same_text(entry, question)]
 
     def _of_this_call(self, question: str) -> Entry | None:
         return next((e for e in self._observed(question) if e.get("call_id", "") == self._call_id), None)
@@ -90,7 +96,7 @@ class Witness:
             return
         evidence = Fields(status="answered", answered_at=now(), tool=self._tool, evidence="witnessed")
         evidence["answer_digest"] = digest(as_given(answer))
-        if others := other_digests(answer):
+        if others := _other_digests(answer):
             evidence["other_digests"] = " ".join(others)
         observed = save(self._scope, observed["id"], evidence | source)
         self._project.write_local(_LATEST, self._scope.name)
@@ -98,7 +104,7 @@ class Witness:
         for scope, entry in entries:
             if _is_earlier_asking(entry, observed):  # With `backs`, the two count as one question.
                 save(scope, entry["id"], evidence | Fields(backs=self._scope.reference(observed["id"])))
-        if found := best_match(observed, [(scope, entry) for scope, entry in entries if can_confirm(observed, entry)]):
+        if found := _best_match(observed, [(scope, entry) for scope, entry in entries if can_confirm(observed, entry)]):
             confirm(self._scope, observed, *found)
 
     def _add_source(self, observed: Entry, source: Fields) -> None:
@@ -125,7 +131,7 @@ def record_harness_answers(root: Path, session_id: str, call_id: str, answers: d
 
 
 def latest_witnessed_session(project: Project) -> str:
-    """For `clarify answer` on a host that does not tell its shell the session."""
+    """The session of the last witnessed answer, for `clarify answer` on a host that does not name its own."""
     return project.read_local(_LATEST)
 
 
@@ -138,3 +144,73 @@ def _is_earlier_asking(entry: Entry, observed: Entry) -> bool:
 
 def _agrees(entry: Entry, answer: str) -> bool:
     return entry["status"] == "open" or entry.get("answer_digest") in (digest(as_given(answer)), NO_DIGEST)
+
+
+def can_confirm(observed: Entry, marker: Entry) -> bool:
+    """Whether the answer can confirm this marker. It confirms one at most, for the same question and opened earlier."""
+    is_answer = is_observed(observed) and is_witnessed(observed) and "answer_digest" in observed
+    needs_evidence = not is_observed(marker) and (marker["status"] == "open" or is_claimed(marker))
+    if not is_answer or "backs" in observed or not needs_evidence:
+        return False
+    if _is_later(marker.get("opened_at", ""), observed.get("answered_at", "")):
+        return False
+    return same_question(marker["question"], observed["question"])
+
+
+def _best_match(observed: Entry, candidates: list[tuple[Scope, Entry]]) -> tuple[Scope, Entry] | None:
+    """The marker to confirm: one with the same words first, then an open one, and then the newest."""
+
+    def rank(candidate: tuple[Scope, Entry]) -> tuple[bool, bool, str]:
+        marker = candidate[1]
+        return _same_text(marker, observed["question"]), marker["status"] == "open", marker.get("opened_at", "")
+
+    return max(candidates, key=rank, default=None)
+
+
+def confirm(session: Scope, observed: Entry, scope: Scope, marker: Entry) -> Entry:
+    # Mark the answer as used first: a writer that dies in between must leave a marker open, not an answer to reuse.
+    save(session, observed["id"], {"backs": scope.reference(marker["id"])})
+    fields = Fields(status="answered")
+    if not _same_text(marker, observed["question"]):
+        fields["asked_as"] = observed["question"]
+    if "answer_digest" in marker and not has_answer(observed, marker["answer_digest"]):
+        fields["claimed_digest"] = marker["answer_digest"]
+    # `answered_at` goes in the middle, since it differs between entries: a merge would join four equal lines in a row.
+    for key in ("source", "other_digests", "answered_at", "tool", "answer_digest"):
+        if key in observed:
+            fields[key] = observed[key]
+    return save(scope, marker["id"], fields | Fields(evidence="witnessed"))
+
+
+def _same_text(entry: Entry, question: str) -> bool:
+    return entry["question"].split() in (well_formed(question).split(), storable(question).split())
+
+
+def _is_later(first: str, second: str) -> bool:
+    try:
+        return datetime.fromisoformat(first).timestamp() > datetime.fromisoformat(second).timestamp()
+    except ValueError:  # A marker written by hand need not say when.
+        return False
+
+
+def digest(answer: str) -> str:
+    return sha256(well_formed(answer).encode()).hexdigest()[:12]
+
+
+def as_given(reported: str) -> str:
+    """What the user picked or typed, without the words that the host put around it."""
+    return reported.removeprefix(_NO_OPTION).replace(CODEX_NOTE, "", 1) if CODEX_NOTE in reported else reported
+
+
+def _other_digests(reported: str) -> list[str]:
+    picked, has_note, note = reported.partition(CODEX_NOTE)
+    spellings = [reported, as_given(reported)]
+    if has_note:
+        spellings += [note, CODEX_NOTE + note, picked.removeprefix(_NO_OPTION).removesuffix(", ")]
+    spellings += [re.sub(r"(?i) ?\(recommended\)", "", text).strip() for text in spellings]
+    return list(dict.fromkeys(digest(text) for text in spellings if text and text != as_given(reported)))
+
+
+def has_answer(entry: Entry, answer_digest: str) -> bool:
+    own = entry.get("answer_digest")
+    return own == NO_DIGEST or answer_digest in (own, *entry.get("other_digests", "").split())
