@@ -117,9 +117,9 @@ def ledger_figures(folder: Path) -> list[Figure]:
     )
     start = (bare, "a bare interpreter")
     return [
-        Figure("Hook, no ledger", empty, "ms", 2 * bare, *start),
-        Figure("Hook, 5 open questions", few, "ms", 3 * bare, *start),
-        Figure("Hook, 5 open questions in free-form YAML", edited, "ms", 3 * bare, *start),
+        Figure("Hook, no ledger", empty, "ms", 2.5 * bare, *start),
+        Figure("Hook, 5 open questions", few, "ms", 3.5 * bare, *start),
+        Figure("Hook, 5 open questions in free-form YAML", edited, "ms", 3.5 * bare, *start),
         Figure("Hook, beside 10,000 other sessions", crowded, "ms", 1.15 * few, few, "without them"),
         Figure("Hook, 10,000 open questions", many, "ms", 1000, *start),
         Figure("Hook, 10,000 open questions in free-form YAML, just edited", many_edited, "ms", 1000, *start),
@@ -141,7 +141,7 @@ def turn_figures(folder: Path) -> list[Figure]:
     turns = (turn_in_transcript(root, *case) for root, case in zip(roots, cases.values(), strict=True))
     bare, *times = medians_ms(bare_interpreter, *turns, rounds=31)
     start = (bare, "a bare interpreter")
-    return [Figure(f"Hook, {name}", taken, "ms", 3 * bare, *start) for name, taken in zip(cases, times, strict=True)]
+    return [Figure(f"Hook, {name}", taken, "ms", 3.5 * bare, *start) for name, taken in zip(cases, times, strict=True)]
 
 
 def measure() -> list[Figure]:

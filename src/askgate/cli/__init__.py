@@ -1,6 +1,7 @@
 """The command line. One module a command, imported on use."""
 
 import gc
+import os
 import sys
 
 # Hosts run these on every turn and read exit code 2 as "block", so they go past `click`.
@@ -19,8 +20,7 @@ def main() -> int:
 def _run(arguments: list[str]) -> int:
     if arguments and arguments[0] in HOOK_COMMANDS:
         module = __import__(f"askgate.cli.{arguments[0].replace('-', '_')}", fromlist=["main"])
-        code: int = module.main(arguments[1:])
-        return code
+        os._exit(module.main(arguments[1:]))  # Their output is unbuffered, and Python's shutdown takes a millisecond.
 
     from askgate.cli.failures import handled
 

@@ -3,6 +3,8 @@
 No model takes part and nothing does I/O, so hooks can use all of it.
 """
 
+from typing import TYPE_CHECKING
+
 from askgate.prose.assumptions import assumptions_in, without_own_decisions
 from askgate.prose.endings import Ending, EndingKind, ending_of, waiting_question
 from askgate.prose.questions import (
@@ -16,8 +18,10 @@ from askgate.prose.questions import (
     with_choices,
 )
 from askgate.prose.replies import changes_the_subject, count_parts, leaves_unanswered
-from askgate.prose.rewording import Likeness, compare_questions, compare_with_open, counterpart, is_exact
 from askgate.prose.words import keywords, same_question, share_a_topic
+
+if TYPE_CHECKING:
+    from askgate.prose.rewording import Likeness, compare_questions, compare_with_open, counterpart, is_exact
 
 __all__ = [
     "Ending",
@@ -46,3 +50,12 @@ __all__ = [
     "with_choices",
     "without_own_decisions",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """A name of `rewording`, which is loaded on first use: hooks never need it."""
+    if name not in __all__:
+        raise AttributeError(f"module 'askgate.prose' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module("askgate.prose.rewording"), name)

@@ -64,7 +64,7 @@ class Sentence:
 
 def phrases(listed: str) -> tuple[str, ...]:
     """The phrases in a list with commas. One that ends in `*` can go on within its last word."""
-    return tuple(f" {phrase.strip()} ".replace("* ", "") for phrase in listed.split(","))
+    return tuple(f" {listed} ".replace(", ", ",").replace(",", " , ").replace("* ", "").split(","))
 
 
 def words_in(text: str) -> list[str]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from askgate.prose.sentences import sentences, words_in
 
@@ -43,11 +43,11 @@ _SYNONYMS = {
     "store": "save",
     "stored": "save",
 }
-_NUMBER = re.compile(r"(?:(?<![\w-])-)?\d+(?:[.,]\d+)*")
-_SIGN = re.compile(r"[$€£¥%≤≥]|[<>](?==? ?\d)")
-_PATH_MARK = re.compile(r"^[.~]*/|/$|\w\.[a-z]")
+_NUMBER = r"(?:(?<![\w-])-)?\d+(?:[.,]\d+)*"
+_SIGN = r"[$€£¥%≤≥]|[<>](?==? ?\d)"
+_PATH_MARK = r"^[.~]*/|/$|\w\.[a-z]"
 _SPELT_OUT = str.maketrans({"+": " plus ", "#": " sharp ", "&": " and "})
-_TAG = re.compile(r"<[\w-]+:[\w:-]+>")  # Some skills put an id into each question.
+_TAG = r"<[\w-]+:[\w:-]+>"  # Some skills put an id into each question.
 
 
 class Words:
@@ -55,17 +55,35 @@ class Words:
 
     def __init__(self, text: str) -> None:
         text = unicodedata.normalize("NFC", text).translate(_SPELT_OUT)
-        tokens = [token.strip("`'\"*()").rstrip("`'\"*().,:;?!") for token in text.split()]
+        self._text = text
+        self._tokens = tokens = [token.strip("`'\"*()").rstrip("`'\"*().,:;?!") for token in text.split()]
         self.all = words_in(text) or tokens  # An emoji can be all that there is.
-        self.numbers = tuple(dict.fromkeys((*_NUMBER.findall(text), *filter(_is_number_word, self.all))))
-        self.signs = frozenset(_SIGN.findall(text))
-        self.paths = frozenset(filter(_PATH_MARK.search, tokens))
-        self.negations = sum(map(_is_negation, self.all))
-        self.quantities = _QUANTITIES.intersection(self.all)
         self.content = frozenset(_stem(word) for word in self.all if word not in _FILLERS and not _is_negation(word))
         self.content |= {token.lower() for token in tokens if token in ("US", "IT")}  # In capitals, not pronouns.
         if self.all[-1:] == ["on"]:  # As in "Turn it on", where it is not a preposition.
             self.content |= {"on"}
+
+    # Most comparisons end at `content`, so the rest is worked out on demand.
+
+    @cached_property
+    def numbers(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*re.findall(_NUMBER, self._text), *filter(_is_number_word, self.all))))
+
+    @cached_property
+    def signs(self) -> frozenset[str]:
+        return frozenset(re.findall(_SIGN, self._text))
+
+    @cached_property
+    def paths(self) -> frozenset[str]:
+        return frozenset(token for token in self._tokens if re.search(_PATH_MARK, token))
+
+    @cached_property
+    def quantities(self) -> frozenset[str]:
+        return _QUANTITIES.intersection(self.all)
+
+    @cached_property
+    def negations(self) -> int:
+        return sum(map(_is_negation, self.all))
 
     @property
     def first(self) -> str:
@@ -120,11 +138,12 @@ class QuestionText:
     """A question's sentences that ask, and those that only give context."""
 
     def __init__(self, text: str) -> None:
-        said = sentences(_TAG.sub("", text))
-        asks = any(sentence.is_question for sentence in said)
+        said = sentences(re.sub(_TAG, "", text) if "<" in text else text)
+        asking = [sentence.text for sentence in said if sentence.is_question]
+        context = [sentence.text for sentence in said if asking and not sentence.is_question]
         self.whole = Words(" ".join(sentence.text for sentence in said))
-        self.asking = Words(" ".join(sentence.text for sentence in said if sentence.is_question or not asks))
-        self.context = Words(" ".join(sentence.text for sentence in said if asks and not sentence.is_question))
+        self.asking = Words(" ".join(asking)) if context else self.whole
+        self.context = Words(" ".join(context)) if context else _NO_WORDS
 
     @property
     def needs_its_context(self) -> bool:
@@ -182,3 +201,6 @@ def _stem(word: str) -> str:
         if word.endswith(ending) and len(word) - len(ending) >= (6 if ending == "ql" else 3):
             word = word.removesuffix(ending)
     return word[:-1] if word[-1] == word[-2:-1] else word
+
+
+_NO_WORDS = Words("")
