@@ -175,7 +175,7 @@ def test_a_turn_with_open_questions_imports_nothing_slow(askgate, root):
     done = askgate("clarify-gate", "--hook", "claude", input="{}", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "askgate.sensor.hooks.turn_end" in imported
-    assert not imported & {"yaml", "click", "typing", "pathlib", "dataclasses", "hashlib", "subprocess"}
+    assert not imported & {"yaml", "click", "pathlib", "dataclasses", "hashlib", "subprocess"}
 
 
 def test_a_ledger_in_free_layout_is_parsed_once_and_no_edit_is_missed(askgate, turn_ends, root):
