@@ -21,7 +21,6 @@ def isolated_environment(home):
         "LANG": "C.UTF-8",
         "SHELL": "/bin/bash",
         "ASKGATE_CLAUDE_BIN": CLAUDE,
-        "KF_RULE_CACHE_DIR": str(ROOT / ".scanner_cache"),  # In each new HOME the scanner would compile for seconds.
     }
 
 

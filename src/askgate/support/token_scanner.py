@@ -1,11 +1,12 @@
 """The tokens of several hundred services, by the rules of the Kingfisher scanner. Nothing is sent anywhere."""
 
-from __future__ import annotations
-
+import os
 import re
+import tempfile
 from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False  # Importing `typing` for this would slow every hook.
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
@@ -32,7 +33,8 @@ def token_spans(text: str) -> list[tuple[int, int]]:
 
 
 @cache
-def _scanner() -> Scanner:
-    from kingfisher_sdk import Scanner
+def _scanner() -> "Scanner":
+    from kingfisher_sdk import Rules, Scanner
 
-    return Scanner()  # It keeps its compiled rules in the user's cache folder.
+    # The rules take seconds to compile. The scanner uses this folder only if it is the user's alone.
+    return Scanner(Rules(cache_dir=Path(tempfile.gettempdir(), f"askgate-rules-{os.getuid()}")))

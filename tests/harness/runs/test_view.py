@@ -21,7 +21,7 @@ TOOLCHAINS = {
     ".pyenv/shims/py": '#!/bin/sh\nexec "{home}/.pyenv/libexec/pyenv"',
     ".pyenv/libexec/pyenv": "#!/bin/sh\ncat {home}/.pyenv/version {home}/.pyenv/versions/3/lib/os",
     ".nvm/versions/node/v22/lib/node_modules/np/bin/cli": '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../lib"',
-    ".cargo/bin/cargo": "#!/bin/sh\ncat ~/.rustup/toolchains/stable/std",
+    ".cargo/bin/cargo": "#!/bin/sh\nmkdir -p ~/.cache/tool && cat ~/.rustup/toolchains/stable/std",
     ".local/share/uv/tools/fmt/bin/fmt2": "#!/bin/sh\n{home}/.local/share/uv/tools/fmt/bin/python",
     ".local/share/uv/python/cpython-3/bin/python3": '#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/../lib/os"',
     ".pyenv/version": "py",

@@ -23,7 +23,7 @@ NO_TOUCHING = {"permissions": {"deny": ["Bash(touch *)"]}}
 
 def contents(folder):
     """All but askgate's own cache."""
-    paths = (path for path in folder.rglob("*") if path.name != ".cache" and "/.cache/askgate" not in str(path))
+    paths = folder.rglob("*")
     return {path: path.is_file() and path.read_bytes() for path in paths}
 
 

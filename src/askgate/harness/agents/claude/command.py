@@ -76,7 +76,12 @@ def _settings(launch: Launch, sandboxed: bool) -> Json:
     settings["useAutoModeDuringPlan"] = False  # Or a classifier would settle what plan mode asks the user.
     view = agents_view(launch)
     if sandboxed:
-        settings["sandbox"] = sandbox_settings(view, environment(launch), launch.variables)
+        # Some toolchains stop if they cannot write to their cache in a throw-away HOME.
+        caches = [launch.private_dir / "home" / name for name in (".cache", ".npm")]
+        for cache in caches:
+            cache.mkdir(parents=True, exist_ok=True)
+        writable = [*caches, real(temporary_folder(launch.workspace.parent))]
+        settings["sandbox"] = sandbox_settings(view, writable, environment(launch), launch.variables)
     unreadable = {*view.hidden_in_readable(), *filter(view.hides_all_of, _mentioned(launch))}
     settings["permissions"] = {"deny": sorted(map(_read_rule, unreadable))}
     if launch.offline:
@@ -96,11 +101,9 @@ def config_folder(launch: Launch) -> Path:
 
 
 def agents_view(launch: Launch) -> View:
-    """The run's view, with the places where Claude Code keeps its shell's set-up, plans and large outputs."""
-    config = real(config_folder(launch))
-    outputs = config / "projects" / re.sub(r"[^a-zA-Z0-9]", "-", str(launch.workspace))
-    view = launch.view.showing([real(find_claude()), config / "shell-snapshots", outputs])
-    return view.showing([real(temporary_folder(launch.workspace.parent)), config / "plans"], writable=True)
+    """The run's view, with Claude Code itself, which brings `rg`, and its temporary folder."""
+    view = launch.view.showing([real(find_claude())])
+    return view.showing([real(temporary_folder(launch.workspace.parent))], writable=True)
 
 
 def _mentioned(launch: Launch) -> Iterator[Path]:

@@ -60,7 +60,9 @@ def remove_mount_points(workspace: Path, names: Sequence[str]) -> None:
                 path.unlink()
 
 
-def sandbox_settings(view: View, environment: Mapping[str, str], given: Iterable[str]) -> Json:
+def sandbox_settings(
+    view: View, writable: Sequence[Path], environment: Mapping[str, str], given: Iterable[str]
+) -> Json:
     """Commands see this view, and of the agent's `environment` only harmless variables and the `given` ones."""
     logins = {real(path) for path in map(environment.get, _CREDENTIAL_FILE_VARIABLES) if path and os.path.exists(path)}
     hidden, readable = view._replace(hidden=view.hidden | logins).boundaries()
@@ -70,6 +72,10 @@ def sandbox_settings(view: View, environment: Mapping[str, str], given: Iterable
         "failIfUnavailable": True,
         "allowUnsandboxedCommands": False,
         "autoAllowBashIfSandboxed": False,  # The permission policy allows them, which puts them on the record.
-        "filesystem": {"denyRead": list(map(str, hidden)), "allowRead": list(map(str, readable))},
+        "filesystem": {
+            "denyRead": list(map(str, hidden)),
+            "allowRead": [str(path) for path in readable if path not in writable],  # Or 2.1.187 makes it read-only.
+            "allowWrite": list(map(str, writable)),
+        },
         "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in kept_back]},
     }
