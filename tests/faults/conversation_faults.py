@@ -141,7 +141,7 @@ def race_background_work(trial):
             time.sleep(delays[0])
             trial.finish(answerer or scene.start_answer(request)[1])
 
-        scene.start("--answer-policy", policy, helper=False).drive(respond)
+        scene.start("--answer-policy", policy, "--allow-unsandboxed", helper=False).drive(respond)
         codes = _stop_somehow(scene) if dice.random() < 0.3 else [0]
         scene.check(*codes, *([1] if acts else []), is_exempt=lambda entry: entry["by"] == "scripted")
         before_acting = [one for one in scene.model.conversations if len(one.exchanges) == 3]

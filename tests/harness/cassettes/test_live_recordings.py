@@ -1,11 +1,13 @@
 """Reruns of what was recorded through the proxy, with the user's own HOME and an untidy provider."""
 
 import re
+import threading
+from pathlib import Path
 
 import pytest
 
 from tests.kit.provider import Turn, provider
-from tests.kit.runs import DONE, login
+from tests.kit.runs import DONE, UNTIL_RELEASED, login
 
 pytestmark = pytest.mark.agent
 
@@ -14,7 +16,6 @@ def told(pattern):
     return lambda sent: re.search(pattern, sent)[1]
 
 
-UNTIL_THE_TURN_ENDS = "until grep -q 'turn[_]ended' ../events.jsonl; do sleep 0.1; done"
 CONVERSATIONS = {
     "an output too large for the conversation": [
         Turn("Bash", {"command": "seq 1 30000"}),
@@ -34,11 +35,27 @@ CONVERSATIONS = {
         Turn(text="<summary>Two commands ran.</summary>"),
     ],
     "a background command": [
-        Turn("Bash", {"command": UNTIL_THE_TURN_ENDS, "run_in_background": True}),
+        Turn("Bash", {"command": UNTIL_RELEASED, "run_in_background": True}),
         Turn(text="I will wait for it."),
         Turn("Read", {"file_path": told(r"written to: (\S+\.output)")}),
     ],
 }
+
+
+@pytest.fixture(autouse=True)
+def _release_background_commands():
+    """In each run, as soon as a turn has ended while a command waits."""
+    runs, over = Path.home() / ".local/state/askgate/runs", threading.Event()
+
+    def watch():
+        while not over.wait(0.05):
+            for log in runs.glob("*/events.jsonl"):
+                if re.search(rb"(?s)outputs/released.*turn_ended", log.read_bytes()):
+                    (log.parent / "work/outputs/released").touch()
+
+    threading.Thread(target=watch).start()
+    yield
+    over.set()
 
 
 @pytest.mark.parametrize("name", CONVERSATIONS)
