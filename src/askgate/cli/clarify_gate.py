@@ -101,7 +101,7 @@ def _show(host: Host, text: str) -> None:
 
 
 def _click_command() -> click.Command:
-    """For help and completion. The command itself never goes through `click`."""
+    """The command as `click` describes it, for help and completion. It never runs through `click`."""
     import click
 
     options: list[click.Parameter] = [

@@ -93,7 +93,7 @@ def _show(gate: QuestionGate, decision: Decision, as_json: bool) -> None:
         by = describe_source("scripted" if question in decision.by_rule else decision.by)
         tell(f"✓ {question} → {answer} (by {by})")
     for line in (
-        *(f"pinned as: {one}" for one in decision.reworded.values()),
+        *(f"pinned as: {wording}" for wording in decision.reworded.values()),
         *map("warning: {}".format, decision.warnings),
     ):
         tell(f"  {line}")

@@ -46,7 +46,7 @@ def check(paths: tuple[Path, ...]) -> None:
 
 
 def _states(paths: tuple[Path, ...]) -> list[tuple[EditedFile, str]]:
-    """All are read first, so that one bad file stops the command before it has changed any."""
+    """Each file's state. All are read first, so that a bad one stops the command before it has changed any."""
     found: dict[str, Path] = {}
     for path in (file for given in paths for file in guide.prompt_files(given)):
         found.setdefault(os.path.realpath(path), path)

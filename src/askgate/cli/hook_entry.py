@@ -29,7 +29,7 @@ def never_blocking(name: str, run: Callable[[list[str]], int], arguments: list[s
 
 
 def say(descriptor: int, text: str) -> None:
-    """Unbuffered: output that Python cannot flush as it ends would turn the exit code into 120."""
+    """Write a line, unbuffered: a hook ends without flushing anything."""
     data = (printable(text) + "\n").encode()
     while data:
         try:
@@ -72,7 +72,7 @@ def read_payload() -> Payload | None:
 
 
 def projects_around(folders: list[str]) -> list[Project]:
-    """Mostly one. An agent that has moved to a worktree, or an editor's workspace, has more."""
+    """The projects at these folders: mostly one, but more in a worktree or an editor's workspace."""
     found = (find_project(folder) for folder in list(filter(_can_be_a_path, folders)) or ["."])
     return list({project.root: project for project in found if project}.values())
 

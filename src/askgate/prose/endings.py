@@ -188,7 +188,7 @@ def _classify(sentence: Sentence, before: list[Sentence], after: list[Sentence])
 
 
 def _is_a_prompt(sentence: Sentence, after: list[Sentence]) -> bool:
-    """As a program's: "Continue (y/n)", "Your choice:"."""
+    """Whether it reads like a program's prompt: "Continue (y/n)", "Your choice:"."""
     is_a_field = sentence.text.rstrip("* ").endswith(":") and sentence.starts_with(phrases("your, enter"))
     return not after and (is_a_field or sentence.text.lower().endswith(("(y/n)", "[y/n]", "(yes/no)")))
 
@@ -260,7 +260,7 @@ def _is_finished(said: list[Sentence]) -> bool:
 
 
 def _opens_a_choice(sentence: Sentence, after: list[Sentence]) -> bool:
-    """As "Do you want me to:" does, above a list."""
+    """Whether it introduces a list of options, as "Do you want me to:" does."""
     leads_in = sentence.text.rstrip("* ").endswith(":") and bool(after) and after[0].is_listed
     return leads_in and sentence.has(phrases("would you, do you, want me to, should i, shall i, should we"))
 
@@ -272,7 +272,7 @@ def _is_request(sentence: Sentence) -> bool:
 
 
 def _reports_back(sentence: Sentence) -> bool:
-    """As "Please restart it, and let me know if it works" does."""
+    """Whether it asks for a report, as "Please restart it, and let me know if it works" does."""
     return sentence.starts_with(phrases("please")) and sentence.has(phrases("and let me know, and tell me"))
 
 
@@ -300,5 +300,5 @@ def _tells_to_reply(sentence: Sentence) -> bool:
 
 
 def _tells_to_act_first(sentence: Sentence) -> bool:
-    """As "Sign in, and I'll check the token" does."""
+    """Whether the user must act first, as in "Sign in, and I'll check the token"."""
     return _reports_back(sentence) or (sentence.starts_with(_COMMAND) and sentence.has(_PROMISE))

@@ -53,7 +53,7 @@ def counterpart(label: str, pinned: Question, asked: Question, *, reworded: bool
 
 
 def _is_opposite_way(this: Words, other: Words) -> bool:
-    """One has `from` where the other has `to` or `into`."""
+    """Whether one has `from` where the other has `to` or `into`."""
     only_in_this, only_in_other = set(this.all) - set(other.all), set(other.all) - set(this.all)
     if "from" not in only_in_this | only_in_other:
         return False
@@ -82,7 +82,7 @@ def _closest(label: str, labels: list[str]) -> str | None:
 
 @lru_cache(maxsize=20_000)
 def _label_likeness(first: str, second: str) -> float:
-    """0 unless one is the other with words added, and those neither change its meaning nor add a second thing."""
+    """How alike two labels are: 0 unless one only adds words, which change no meaning and name no second thing."""
     this, other = _label_words(first), _label_words(second)
     changed = this.content ^ other.content
     is_replaced = this.content - other.content - this.quantities and other.content - this.content - other.quantities
@@ -102,7 +102,7 @@ def _label_likeness(first: str, second: str) -> float:
 
 
 def _only_elaborates(short: str, long: str) -> bool:
-    """`PDF document` is `PDF`, but `Force push` is not `Push`, nor `React Native` `React`."""
+    """Whether `long` names the same thing: `PDF document` is `PDF`, but `Force push` is not `Push`."""
     name, longer = Words(short), Words(long)
     if name.content == longer.content:
         return True
@@ -217,7 +217,7 @@ def _offers_a_choice(asking: Words) -> bool:
 
 
 def _is_one_subject_for_another(this: QuestionText, other: QuestionText) -> bool:
-    """The contexts are the same but for a word, as "Now the frontend." and "Now the backend." are."""
+    """Whether the contexts differ by one word, as "Now the frontend." and "Now the backend." do."""
     return len(this.context.content - other.context.content) == len(other.context.content - this.context.content) == 1
 
 

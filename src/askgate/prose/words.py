@@ -111,7 +111,7 @@ class Words:
         return None
 
     def overlap(self, other: Words) -> float:
-        """From 0 to 1: the Dice coefficient of their meaningful words."""
+        """The Dice coefficient of their meaningful words, from 0 to 1."""
         total = len(self.content) + len(other.content)
         return 2 * len(self.content & other.content) / total if total else float(self.all == other.all)
 
@@ -147,7 +147,7 @@ class QuestionText:
 
     @property
     def needs_its_context(self) -> bool:
-        """As "Delete them?" does."""
+        """Whether it means nothing alone, as "Delete them?" does."""
         return len(self.asking.content) < 3 and not _PRONOUNS.isdisjoint(self.asking.all)
 
 
@@ -191,7 +191,7 @@ def _is_negation(word: str) -> bool:
 
 @lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
-    """Enough to join `enable` with `enabled`, and `Postgres` with `PostgreSQL`."""
+    """The word's stem, which joins `enable` with `enabled`, and `Postgres` with `PostgreSQL`."""
     word = _SYNONYMS.get(word, word).removesuffix("'s")
     if not (word.isascii() and word.isalpha()):
         return word

@@ -213,7 +213,7 @@ class Review:
         self._pending, self._decided = [], set()
 
     def _ask_again(self, question: str) -> None:
-        """The agent stops to ask, so nothing is pending, and this turn's findings on the same topic are dropped."""
+        """Drop what is pending, and this turn's findings on the same topic: the agent has stopped to ask."""
         self._pending, self._decided, self.dismissed = [], set(), []
         if taken_back := [finding for finding in self._retractable if share_a_topic(finding.text, question)]:
             _remove_recent(self._retractable, taken_back)

@@ -12,7 +12,7 @@ _LIMIT = 64 * MIB
 
 
 class EditedFile:
-    """`text` has `\\n` for line ends, and is empty if the file does not exist."""
+    """A file to edit. Its `text` has `\\n` for line ends, and is empty if the file does not exist."""
 
     def __init__(self, path: StrPath) -> None:
         self.path = os.fspath(path)

@@ -1,12 +1,7 @@
 """Secrets that have no shape of their own, and are known by the name, flag or question that goes with them."""
 
-from __future__ import annotations
-
 import re
-
-TYPE_CHECKING = False  # Importing `typing` for this would slow every hook.
-if TYPE_CHECKING:
-    from collections.abc import Iterator
+from collections.abc import Iterator
 
 _SECRET_VARIABLE = (
     r"(?i)KEY(?!BOARD|MAP|WORD|CHAIN|RING)|TOKEN(?!S|IZ)|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|CUSTOM_HEADERS"

@@ -8,7 +8,9 @@ from __future__ import annotations
 import os
 import re
 from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 from askgate.errors import UsageError
 from askgate.support.files import StrPath, read_text
@@ -17,11 +19,8 @@ from askgate.support.named_secrets import is_placeholder, is_secret_name, is_unw
 from askgate.support.spellings import encoded, however_escaped
 from askgate.support.token_scanner import random_words, token_spans
 
-TYPE_CHECKING = False  # Importing `typing` for this would slow every hook.
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Sequence
     from pathlib import Path
-    from typing import Any
 
 PATTERN_FILE = ".askgate-redact"
 MARKER = r"redacted-[0-9a-f]{4}"  # It means nothing to a shell, a regular expression or a URL.

@@ -136,7 +136,7 @@ class CodexTranscript(JsonLines):
         return ToolCall(call_id, name or item["type"], arguments, text_at(arguments, "cmd"))
 
     def _tool_result(self, call_id: str, output: str) -> ToolResult:
-        """A result has no flag for failure. Its header tells it, or for a script the events since its start."""
+        """The result, without its header. That shows a failure; for a script, the events since its start do."""
         header = found[0] if (found := re.match(_HEADER, output)) else ""
         has_failed = re.search(_FAILURE, header) or (header.startswith("Script") and self._command_failed)
         return ToolResult(

@@ -95,7 +95,7 @@ def _choose(file: Path, wanted: str | None) -> str:
 
 
 def _start_of(file: Path) -> bytes:
-    """Empty for what is no readable file. Whoever then reads it says why."""
+    """The file's first bytes, or none if it cannot be read. Whoever then reads it says why."""
     with suppress(OSError):
         if file.is_file():  # Opening a pipe would wait.
             with file.open("rb") as stream:

@@ -33,7 +33,7 @@ _FAILED_COMMAND = r"(?m)^Exit Code: -?[1-9]"
 
 
 class GeminiTranscript(JsonLines):
-    """A record is written again whenever it changes, so each of its parts is taken when it first appears.
+    """A transcript whose records are written again whenever they change. Each part is taken when it first appears.
 
     Patches are not applied: they remove a dismissed question from the history.
     """

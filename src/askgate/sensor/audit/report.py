@@ -104,7 +104,7 @@ def _repeated(questions: list[AskedQuestion]) -> list[RepeatedQuestion]:
 
 
 def _first_line(text: str) -> str:
-    """A question in prose has its choices on the lines below."""
+    """The question alone. One in prose has its choices on the lines below."""
     return text.partition("\n")[0][:500]
 
 

@@ -41,7 +41,7 @@ class OpenItem:
 
 
 class OpenItems:
-    """`items` has the conversation's own first. `errors` has a line for each ledger that cannot be read."""
+    """What is open for a conversation, its own items first, and in `errors` each ledger that cannot be read."""
 
     def __init__(
         self, conversation: ConversationState, projects: list[Project], change: str | None, claims: bool
@@ -65,7 +65,7 @@ class OpenItems:
         self.items = sorted(found.values(), key=lambda item: item.owner not in conversation.sessions)
 
     def remember_claims(self, warned_of: list[OpenItem]) -> None:
-        """So that later conversations are not warned of them again. Call it with the project's lock held."""
+        """Spare later conversations a warning of these claims. Call it with the project's lock held."""
         if keys := [item.key for item in warned_of if item.owner is None and is_claimed(item.entry)]:
             self._conversation.project.write_local_json(_WARNED_CLAIMS, self._claims() | dict.fromkeys(keys, True))
 

@@ -43,7 +43,7 @@ def for_the_user(log: DecisionLog, question: str) -> str:
 
 
 def _earlier(log: DecisionLog, question: str) -> Decision | None:
-    """Parsing a long log would take too long, so only lines with the question's text or its rarest word are read."""
+    """The latest decision on this question. For speed, only lines with its text or its rarest word are parsed."""
     data = log.data()
     exact = _lines_with(data, json.dumps(question, ensure_ascii=False).encode(errors="replace"), 1)
     # Without its first letter, a word is found whether or not it is capitalised.

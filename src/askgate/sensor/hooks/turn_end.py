@@ -95,7 +95,7 @@ class TurnEnd:
 
 
 def _without_the_awaited(items: list[OpenItem], waiting: str) -> list[OpenItem]:
-    """Leaves out the question that the turn ended on: the user sees it. If they ignore it, they are warned later."""
+    """The items without the question that the turn ended on. A user who ignores that one is warned later."""
     if not (items and waiting):
         return items
     from askgate.prose import same_question, split_questions
@@ -106,7 +106,7 @@ def _without_the_awaited(items: list[OpenItem], waiting: str) -> list[OpenItem]:
 
 
 def _lines(findings: list[TranscriptFinding], items: list[OpenItem]) -> list[str]:
-    """A question that is both a finding and open in a ledger gets one line."""
+    """The warnings. A question that is both a finding and open in a ledger gets one."""
     lines, rest = [], list(items)
     for finding in findings:
         same = next((item for item in rest if item.entry["question"].split() == finding.text.split()), None)

@@ -40,7 +40,7 @@ class Gemini(Host):
         return text_at(payload, "prompt_response")
 
     def prompt(self, payload: Payload) -> str:
-        """Under `-p` it puts the context from the conversation's start in front."""
+        """The prompt, without the context that `-p` puts in front of it."""
         return text_at(payload, "prompt").rpartition("</hook_context>")[2]
 
     def answers(self, payload: Payload) -> dict[str, str]:

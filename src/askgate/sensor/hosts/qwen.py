@@ -28,7 +28,7 @@ class Qwen(Host):
         return ""  # `PermissionRequest` has none to match.
 
     def answers(self, payload: Payload) -> dict[str, str]:
-        """They come as prose: `**Header**: answer` for each question that has one."""
+        """The answers, from prose that has `**Header**: answer` for each."""
         rest = text_at(payload, "tool_response", "llmContent")
         answers = {}
         for number, question in reversed(list(enumerate(list_at(payload, "tool_input", "questions"), 1))):

@@ -19,7 +19,7 @@ class HostCheck(NamedTuple):
 
 
 def host_checks(cwd: Path) -> list[HostCheck]:
-    """One for each host that is found or wired. The sensor is optional, so a host without it passes."""
+    """A check of each host that is found or wired. The sensor is optional, so a host without it passes."""
     project = find_project(str(cwd))
     levels = [None, Path(project.root)] if project else [None]
     checks = []

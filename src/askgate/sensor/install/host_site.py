@@ -30,7 +30,7 @@ _HARMLESS_COMMANDS = ("open", "answer", "list")
 
 
 class HostSite:
-    """Implements `hosts.base.Site`, by collecting `pieces`. Without `project` it is the user's level."""
+    """A `Site` that collects `pieces`. Without `project` it is the user's level."""
 
     def __init__(
         self, host: Host, project: Path | None, cwd: Path, *, program: str | None = None, allow: bool = False

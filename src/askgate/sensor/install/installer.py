@@ -34,7 +34,7 @@ def is_found(host: Host) -> bool:
 
 
 def is_wired(site: HostSite) -> bool:
-    """Judged by its hooks, if it has any at this level. The guide proves nothing: several hosts share AGENTS.md."""
+    """Whether its hooks are in place, if it has any at this level. The guide proves nothing: hosts share AGENTS.md."""
     own_pieces = [piece for piece in site.pieces if piece.is_hook] or site.pieces[-1:]
     for piece in own_pieces:
         with suppress(UsageError):
@@ -44,7 +44,7 @@ def is_wired(site: HostSite) -> bool:
 
 
 def make_forge(root: Path) -> None:
-    """With a file in it, so that git carries the folder to teammates."""
+    """Make `.forge/` with a file in it, so that git carries the folder to teammates."""
     ignore = EditedFile(root / FORGE / ".gitignore")
     if not ignore.exists:
         ignore.write("/clarify/\n")
@@ -53,7 +53,7 @@ def make_forge(root: Path) -> None:
 def install(
     site: HostSite, *, dry_run: bool = False, keep_receipts: bool = True, minimal: bool = False
 ) -> list[FileOutcome]:
-    """A `minimal` install adds no command, but keeps those that are there up to date."""
+    """Wire the site. A `minimal` install adds no command, but keeps those that are there up to date."""
     outcomes = []
     for piece in site.pieces:
         if minimal and isinstance(piece, PromptFile) and not os.path.lexists(piece.path):
@@ -200,7 +200,7 @@ def choose_decisions(root: Path | None, keep: bool | None, share: bool | None, *
 
 
 def withdraw_user_consent() -> None:
-    """A refusal stays, since it also holds for the projects that are still wired."""
+    """Remove the user's consent. A refusal stays, since it also holds for the projects that are still wired."""
     setting = decisions.user_consent()
     if setting.keep:
         with suppress(OSError):  # `rmdir` fails at the first folder that is not empty.

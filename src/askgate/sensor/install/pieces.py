@@ -14,7 +14,7 @@ _COMMENTS = {".md": "<!-- {} -->", ".mdc": "<!-- {} -->", ".ts": "// {}"}
 
 
 class NotOurs(UsageError):
-    """The file has a name that askgate uses, but the user wrote it or changed it."""
+    """A file with a name that askgate uses, which the user wrote or changed."""
 
 
 class Piece(ABC):
@@ -28,13 +28,13 @@ class Piece(ABC):
 
     @abstractmethod
     def remove(self, text: str) -> str:
-        """Empty when nothing else was in the file."""
+        """The text without this piece: empty when nothing else was in the file."""
 
     def is_in(self, text: str) -> bool:
         return self.remove(text) != text
 
     def snippet(self) -> str:
-        """For the user to paste, where the file cannot be edited."""
+        """What the user can paste, where the file cannot be edited."""
         return self.add("")
 
 

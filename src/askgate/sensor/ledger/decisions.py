@@ -45,7 +45,7 @@ class Decision:
 
     @property
     def holds_a_secret(self) -> bool:
-        """An earlier askgate, or a teammate's, may have kept one."""
+        """Whether it has a secret. An earlier askgate, or a teammate's, may have kept one."""
         from askgate.support.redaction import holds_a_secret
 
         return _gives_a_secret(self.question, self.answer) or holds_a_secret(f"{self.question}\n{self.answer}")
@@ -71,7 +71,7 @@ class DecisionLog:
         return keeps_decisions(self._project)
 
     def add(self, question: str, answer: str, host: str, tool: str) -> None:
-        """Does nothing without consent, nor for an answer that gives a password or the like."""
+        """Keep a decision, unless consent is lacking or the answer gives a password or the like."""
         from askgate.support.redaction import Redactor, user_patterns
 
         if not self.is_kept() or _gives_a_secret(question, answer):
@@ -96,7 +96,7 @@ class DecisionLog:
                 file.write(b"\n" * is_cut_short + line)
 
     def forget(self, decision_id: str) -> Decision:
-        """Every other line stays as it is, also one that cannot be read."""
+        """Remove a decision and return it. Every other line stays as it is, also one that cannot be read."""
         if os.path.exists(self.path):
             with self._lock():
                 kept, forgotten = [], []

@@ -15,7 +15,7 @@ def git_folder(root: str) -> str | None:
 
 
 def is_root(folder: str) -> bool:
-    """`.git` is a file in a worktree. Claude Code's sandbox leaves `.git` folders that are not repositories."""
+    """Whether it is a checkout's root. A worktree's `.git` is a file, and a sandbox leaves empty `.git` folders."""
     path = os.path.join(folder, ".git")
     return os.path.isfile(path) or os.path.lexists(os.path.join(path, "HEAD"))
 

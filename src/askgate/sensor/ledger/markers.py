@@ -44,7 +44,7 @@ def open_marker(project: Project, scope: Scope, marker_id: str | None, question:
 
 
 def answer_marker(project: Project, scope: Scope, marker_id: str, tool: str, given: str) -> Entry:
-    """`given` is the answer's digest. Unless a hook has witnessed that answer, it is stored as claimed."""
+    """Answer a marker with the digest `given`. Unless a hook has witnessed that answer, it is stored as claimed."""
     tools = list(dict.fromkeys(tool for host in hosts.every() for tool in host.question_tools))
     if tool not in tools and not tool.endswith(SUPPLIED_QUESTION_TOOL):
         raise UsageError(

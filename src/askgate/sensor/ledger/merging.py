@@ -40,7 +40,7 @@ def branch_suffix(project: Project, question: str) -> str:
 
 
 def rename_merged_ids(rows: list[Row]) -> None:
-    """`--id` can still give out one id twice. Of such questions, the later in the file is `ID-2`."""
+    """Rename the later of two questions with one id to `ID-2`. `--id` can give one out on two branches."""
     taken = {row.get("id") for row in rows}
     times: dict[str, set[str]] = {}
     for row in rows:
@@ -60,7 +60,7 @@ def repaired(text: str) -> str:
 
 
 def _with_shared_ids_repeated(text: str) -> str:
-    """Git keeps one id line for two entries that start with the same."""
+    """`text` with an id line for each entry. Git keeps one for two entries that start with the same."""
     joined = r'(?m)^( *- +id: .*\n)( +question: .*\n(?: +\w+: .*\n)*? +opened_at: ".*\n)(?= +question: )'
     count = 1
     while count:
@@ -69,7 +69,7 @@ def _with_shared_ids_repeated(text: str) -> str:
 
 
 def _with_one_resolution(entry: re.Match[str]) -> str:
-    """If both sides resolved a question alike, the first is kept. If they differ, nobody chose, so it is open again."""
+    """The entry with the first of two like resolutions. If they differ, nobody chose, so it is open again."""
     if entry[0].count("answered_at") + entry[0].count("waived_at") < 2:  # Nearly all, so it pays to be quick.
         return entry[0]
     indent = " " * len(entry[1])

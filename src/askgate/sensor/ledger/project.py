@@ -102,7 +102,7 @@ class Project:
             return file.read().decode(errors="replace")
 
     def read_local_json(self, name: str) -> dict[str, object]:
-        """Empty if the file is missing or damaged."""
+        """The object in such a file: empty if it is missing or damaged."""
         try:
             data = json.loads(self.read_local(name))
         except (OSError, ValueError, RecursionError):

@@ -23,7 +23,7 @@ def read_ledger(path: str) -> list[Entry]:
 
 
 def read_ledger_cached(project: Project, scope: Scope) -> list[Entry]:
-    """As `read_ledger`, for hooks: a ledger that needs the YAML parser is parsed once for each edit.
+    """The ledger's entries, for hooks: one that needs the YAML parser is parsed once for each edit.
 
     The cache holds the ledger's whole text, so it cannot be taken for that of a ledger which has changed.
     """

@@ -50,7 +50,7 @@ class ConversationState:
         return False
 
     def save(self) -> None:
-        """Call it with the project's lock held."""
+        """Store the state. Call it with the project's lock held."""
         data = {
             "version": _VERSION,
             "started_at": self.started_at,
@@ -102,7 +102,7 @@ class Owners:
         return list(dict.fromkeys(self._sessions.values()))
 
     def record(self, scope: Scope, entry: Entry, session_id: str) -> None:
-        """Call it with the project's lock held."""
+        """Store an entry's owner. Call it with the project's lock held."""
         self._sessions[_key(scope, entry)] = session_id
         self._project.write_local_json(_OWNERS_FILE, dict(list(self._sessions.items())[-_KEPT_OWNERS:]))
 

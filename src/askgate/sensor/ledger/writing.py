@@ -24,7 +24,7 @@ _FIELD = re.compile(r"""(\w+): *(?:"(?:[^"\\]|\\.)*"|'[^']*'|.*?)( +#.*)?""")
 
 @contextmanager
 def locked(project: Project) -> Iterator[None]:
-    """Hold this from reading a ledger until it is written."""
+    """The project's lock. Hold it from reading a ledger until it is written."""
     try:
         with Lock(project.lock_file()):
             yield
@@ -125,7 +125,7 @@ def _rewrite(text: str, index: int, fields: Row, path: str) -> str:
     from ruamel.yaml.resolver import VersionedResolver
     from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-    class AsTyped(VersionedResolver):
+    class TextResolver(VersionedResolver):
         """Keeps times, numbers and booleans as text, or they would be written back in another spelling."""
 
         def resolve(self, kind: object, value: object, implicit: object) -> object:
@@ -135,7 +135,7 @@ def _rewrite(text: str, index: int, fields: Row, path: str) -> str:
 
     dash = re.search(r"^( *)- +", text, re.MULTILINE)
     yaml = YAML()
-    yaml.Resolver = AsTyped
+    yaml.Resolver = TextResolver
     yaml.preserve_quotes = True
     yaml.width = 1_000_000
     yaml.indent(mapping=2, sequence=len(dash[0]) if dash else 4, offset=len(dash[1]) if dash else 2)

@@ -15,7 +15,7 @@ class Prompt(NamedTuple):
     description: str
 
     def body(self, askgate: str, *, witnessed: bool) -> str:
-        """`askgate` is the command, as the agent's shell is to run it. Answers that are `witnessed` need no call."""
+        """The prompt's text, with `askgate` as the command. Answers that are `witnessed` need no call."""
         text = (_ASSETS / f"{self.name}.md").read_text("utf-8")
         for name, part in {"change": "change", "record": "record_witnessed" if witnessed else "record"}.items():
             text = text.replace(f"{{{name}}}\n", (_ASSETS / f"_{part}.md").read_text("utf-8"))

@@ -46,7 +46,7 @@ def with_guide(text: str, source: str, *, is_prompt: bool = False) -> str:
 
 
 def _end_of_paragraph(text: str, start: int) -> int:
-    """At the first blank line after some text, unless a code block is open there."""
+    """Where the paragraph ends: at the first blank line after some text, unless a code block is open there."""
     end, in_code = start, False
     for line in text[start:].splitlines(keepends=True):
         if not (line.strip() or in_code) and text[start:end].strip():
