@@ -2,9 +2,7 @@
 
 import os
 import re
-import tempfile
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -34,7 +32,10 @@ def token_spans(text: str) -> list[tuple[int, int]]:
 
 @cache
 def _scanner() -> "Scanner":
+    from pathlib import Path  # Hooks import this module, and never scan.
+    from tempfile import gettempdir
+
     from kingfisher_sdk import Rules, Scanner
 
     # The rules take seconds to compile. The scanner uses this folder only if it is the user's alone.
-    return Scanner(Rules(cache_dir=Path(tempfile.gettempdir(), f"askgate-rules-{os.getuid()}")))
+    return Scanner(Rules(cache_dir=Path(gettempdir(), f"askgate-rules-{os.getuid()}")))
