@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from askgate.errors import UsageError
 from askgate.harness.cases.importers.location import Trust
+from askgate.harness.suites.digests import digest_of
 from askgate.harness.suites.planning import EvalOptions, plan_eval
 from askgate.harness.suites.results import CheckResult
 from askgate.harness.suites.saved import saved_baseline
-from askgate.harness.suites.trial_log import TrialLog, digest_of
+from askgate.harness.suites.trial_log import TrialLog
 from tests.kit import ROOT
 from tests.kit.evals import outcome_of, save
 from tests.kit.model import write_script
@@ -142,11 +143,12 @@ def test_a_saved_trial_that_failed_beside_its_checks_still_scores_0(tmp_path):
 def test_a_stored_log_opens_and_goes_on_after_a_line_that_was_cut_short(tmp_path):
     log = TrialLog(tmp_path / "log.jsonl")
     shutil.copy(ROOT / "tests/fixtures/formats/eval-trials-1.jsonl", log.path)
-    ((digest, result),) = log.entries()
+    ((_, result),) = log.entries()
     assert (result.case, result.score, result.checks[0].name) == ("one", 0.75, "a")
     with log.path.open("a") as file:
         file.write('\n{"version":1,"dig')
-    log.add(digest, replace(result, trial=2))
+    write_shop(tmp_path, SUITE)
+    log.add(plan(tmp_path).trials()[0], replace(result, trial=2))
     assert [one.trial for _, one in log.entries()] == [1, 2]
     log.path.write_text('{"version":2}')
     with pytest.raises(UsageError, match="a later askgate"):

@@ -7,10 +7,9 @@ from askgate.harness.cases.running import fallback_choice
 from askgate.harness.deciders.fallback import open_fallback
 from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.suites.batch import run_batch
-from askgate.harness.suites.first_digests import first_digest
 from askgate.harness.suites.planning import Plan
 from askgate.harness.suites.results import EvalOutcome, TrialResult
-from askgate.harness.suites.trial_log import TrialLog, digest_of
+from askgate.harness.suites.trial_log import TrialLog
 from askgate.harness.suites.trials import Execution, Trial, run_trial, trial_result
 from askgate.llm.claude_call import reusing_processes
 
@@ -27,22 +26,8 @@ def evaluate(
 
     Each goes into `log` as it ends, and one that the log holds already is not run again.
     """
-    trials, known = plan.trials(), dict[str, str]()
-    digests = {_key(trial)[:2]: digest_of(trial.case, known) for trial in trials if log and trial.number == 1}
-    logged = {
-        (digest, result.case, result.variant, result.trial): result
-        for digest, result in (log.entries() if log else ())
-        if not result.is_error
-    }
-    finished: dict[_Key, TrialResult] = {}
-    begun = {entry[1:] for entry in logged}
-    for trial in trials:
-        if log and (names := (trial.case.name, trial.variant.name, trial.number)) in begun:
-            digest: str | None = digests[_key(trial)[:2]]
-            if (digest, *names) not in logged:
-                digest = first_digest(trial.case, log.started)
-            if digest and (digest, *names) in logged:
-                finished[_key(trial)] = logged[(digest, *names)]
+    trials = plan.trials()
+    finished = {_key(trial): kept for trial in trials if log and (kept := log.kept(trial)) is not None}
     pending = [trial for trial in trials if _key(trial) not in finished]
     on_resumed(len(finished), len(pending))
     with reusing_processes(), _shared_decider(execution) as shared:
@@ -52,7 +37,7 @@ def evaluate(
             with open_fallback(choice) if shared is None else nullcontext(shared) as fallback:
                 result = run_trial(trial, execution, fallback, cap_usd)
             if log:
-                log.add(digests[_key(trial)[:2]], result)
+                log.add(trial, result)
             return result
 
         batch = run_batch(

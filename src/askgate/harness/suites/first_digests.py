@@ -14,7 +14,7 @@ from askgate.harness.cassettes.staleness import committed_files
 from askgate.harness.ignoring import IgnoreRules
 from askgate.harness.inputs import Project
 from askgate.harness.snapshots import Snapshot, file_digest
-from askgate.harness.suites.trial_log import input_paths, json_digest, visible_files
+from askgate.harness.suites.digests import input_paths, json_digest, visible_files
 from askgate.support.front_matter import SKILL_FILE
 
 _INSTRUCTIONS = (
