@@ -7,6 +7,7 @@ from askgate.errors import UnansweredError
 from askgate.gates.types import Answer, Gate, Source
 from askgate.gates.wire import DecisionRequest, decision_request
 from askgate.llm.spending import Account
+from askgate.prose import EndingKind
 
 
 class Withdrawal(Exception):
@@ -37,6 +38,7 @@ class Ask(NamedTuple):
     conversation: object = ""  # As text, all that a user would have seen.
     hints: Mapping[str, str] = {}  # By question: the label that a rule wanted, and that is not offered.
     account: Account = Account()  # A run gives its own.
+    ending_is_sure: bool = True  # Otherwise a prose gate's `ending` is the rules' guess, which a model may overrule.
 
     @property
     def request(self) -> DecisionRequest:
@@ -55,6 +57,7 @@ class Decision(NamedTuple):
     improvised: bool = False
     by_model: bool = False
     warnings: Sequence[str] = ()
+    ending: EndingKind | None = None  # Of the turn, where the decider's own model has read that too.
 
 
 class GateDecider(Protocol):
