@@ -1,7 +1,8 @@
 """Executing the commands of `command` assertions. A plain replay never comes here."""
 
+import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from askgate.errors import UsageError
@@ -22,6 +23,12 @@ from askgate.support.text import one_line
 # A sandbox that cannot start also exits with a code, which must not pass for the command's own.
 _STARTED = "started\n"
 _SAY_STARTED = ("/bin/sh", "-c", 'echo started; exec "$@"', "sh")
+# It exits with a code of its own, as the failure of an early line must not pass for the expected one.
+_STOP = (
+    'askgate_stop() { set -- $? "${1-}"; case ${askgate_at-}$1$- in last* | 0*) ;; *e*) '
+    'echo "askgate: a line before the last ended with code $1"; exit 125;; esac; '
+    "askgate_at=${askgate_at:-$2}; return $1; }; trap askgate_stop ERR"
+)
 
 
 def commands_in(assertions: Sequence[Assertion]) -> list[CommandCheck]:
@@ -48,7 +55,7 @@ def run_commands(assertions: Sequence[Assertion], folder: RunFolder, spec: RunSp
 
 def _run(text: str, limit_ms: int, folder: RunFolder, spec: RunSpec) -> CommandOutcome:
     with tempfile.TemporaryDirectory(prefix="askgate-", ignore_cleanup_errors=True) as name:
-        temporary, command = Path(name).resolve(), [*_SAY_STARTED, *shell_command(text)]
+        temporary, command = Path(name).resolve(), [*_SAY_STARTED, *shell_command(_stopping_at_a_failure(text))]
         view = view_of(spec, folder).showing([temporary], writable=True)
         if why_no_sandbox() is None:
             command = confined(command, view, folder.workspace, read_only=git_programs(folder.workspace))
@@ -62,3 +69,34 @@ def _run(text: str, limit_ms: int, folder: RunFolder, spec: RunSpec) -> CommandO
     if ended.exit_code and (reason := view.explain_failure(f"{output}\n{text}")):
         output += f"\naskgate: {reason}\n"
     return CommandOutcome(text, ended.exit_code, output, ended.is_cut)
+
+
+def _stopping_at_a_failure(text: str) -> str:
+    """The script under `set -e`, where also a failed `! a` or `a && b` on a line of its own ends it."""
+    *early, last = _statements(text)
+    if not early:
+        return f"set -e; {last}"
+    return f"{_STOP}; set -e; " + "\naskgate_stop\n".join(early) + f"\naskgate_stop last\n{last}"
+
+
+def _statements(text: str) -> Iterator[str]:
+    """The lines, with those together that the shell cannot parse alone, such as a loop or a here-document."""
+    statement = ""
+    while (split := text.partition("\n"))[1] and _has_code(split[2]):
+        line, _, text = split
+        statement += line
+        if _has_code(statement) and _is_complete(statement):
+            yield statement
+            statement = ""
+        else:
+            statement += "\n"
+    yield statement + text
+
+
+def _has_code(text: str) -> bool:
+    return any(line.strip()[:1] not in ("", "#") for line in text.split("\n"))
+
+
+def _is_complete(statement: str) -> bool:
+    parsed = subprocess.run([shell_command("")[0], "-n"], input=statement.encode(), capture_output=True, env={})
+    return not (parsed.returncode or parsed.stderr or statement.endswith("\\"))

@@ -44,7 +44,8 @@ def shared_runs(checks: Sequence[CommandCheck]) -> list[list[CommandCheck]]:
 @COMMANDS.assertion("{run: git log -1 --format=%s, matches: discount}")
 def command(run: RunView, check: CommandCheck) -> Observation:
     """The command, run in the workspace afterwards with no network, exits with `exit_code` (0) within `timeout_ms`
-    (120000), and its output meets those of `contains`, `not_contains`, `matches` and `not_matches` that are given."""
+    (120000), and its output meets those of `contains`, `not_contains`, `matches` and `not_matches` that are given.
+    Any line that fails ends it, as under `set -e`."""
     outcome = _outcome_of(check, run)
     if outcome.not_run:
         raise NotChecked(outcome.not_run)
