@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from askgate.errors import UnansweredError
+from askgate.errors import ModelError
 from askgate.gates.types import Option, Question, QuestionGate
 from askgate.harness.deciders.protocol import Ask
 from askgate.harness.deciders.simulated_user import SimulatedUser
@@ -23,7 +23,7 @@ def outcome(user, prompt, wanted, question, account):
     ask = Ask(QuestionGate("g", (question,)), "run", "", time.sleep, conversation=f"user   {prompt}")
     try:
         decision = SimulatedUser(user, Fail()).decide(ask._replace(account=account))
-    except UnansweredError:
+    except ModelError:
         return "no valid reply"
     given = decision.facts[question.text]
     if set(given) - {wanted}:

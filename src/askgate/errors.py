@@ -28,6 +28,14 @@ class RunError(AskgateError):
     """The agent, a helper, a model or the machine failed."""
 
 
+class ModelError(RunError):
+    """A model in one of askgate's own roles, such as the judge, failed. That says nothing about the skill."""
+
+
+class ModelUnavailable(ModelError):
+    """Every other call to that model would fail alike, as with a usage limit, no credit or an unknown name."""
+
+
 def empty_path(name: str) -> UsageError:
     """Python would take it for the current folder."""
     return UsageError(f"the path for {name} is empty", "Check that its shell variable is set, or write `.`.")

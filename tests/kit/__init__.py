@@ -21,6 +21,7 @@ def isolated_environment(home):
         "LANG": "C.UTF-8",
         "SHELL": "/bin/bash",
         "ASKGATE_CLAUDE_BIN": CLAUDE,
+        "CLAUDE_CODE_MAX_RETRIES": "2",  # By default a failing model is waited for three minutes.
     }
 
 

@@ -3,14 +3,14 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from email.utils import formatdate
 from pathlib import Path
 from textwrap import dedent
 
 import pytest
 
-from askgate.errors import RunError
+from askgate.errors import ModelError, ModelUnavailable, RunError
 from askgate.gates.labels import InvalidReply
 from askgate.harness.endpoints import anthropic
 from askgate.harness.endpoints.server import json_response, serve
@@ -109,8 +109,62 @@ def test_the_wait_is_as_long_as_the_provider_asks(header):
 
 
 def test_a_wait_of_hours_is_refused_at_once():
-    with endpoint(refusal(429, headers={"retry-after": "7200"})) as served, pytest.raises(RunError, match="7200 s"):
+    with (
+        endpoint(refusal(429, headers={"retry-after": "7200"})) as served,
+        pytest.raises(ModelUnavailable, match="7200 s"),
+    ):
         ask_at(served.url, PROMPT, str)
+
+
+@pytest.mark.parametrize("status", [429, 500, 503, 529])
+def test_an_outage_is_waited_out_for_as_long_as_the_agent_would(monkeypatch, status):
+    monkeypatch.delenv("CLAUDE_CODE_MAX_RETRIES")
+    waits, account = [], Account()
+    monkeypatch.setattr("askgate.llm.model._wait", lambda seconds, pause: waits.append(seconds))
+    with endpoint(*[refusal(status)] * 10, chat("PDF"), *[refusal(status)] * 11) as served:
+        assert (ask_at(served.url, PROMPT, only_pdf, account), account.outage) == ("PDF", None)
+        assert 120 < sum(waits) < 240
+        with pytest.raises(ModelError, match=f"HTTP {status}") as raised:
+            ask_at(served.url, PROMPT, only_pdf)
+    assert not isinstance(raised.value, ModelUnavailable)
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "kind"),
+    [
+        (400, "Your credit balance is too low.", ModelUnavailable),
+        (400, "You have reached your specified API usage limits.", ModelUnavailable),
+        (429, "insufficient_quota", ModelUnavailable),
+        (402, "Pay up.", ModelUnavailable),
+        (404, "model: sonet", ModelUnavailable),
+        (400, "sonet is not a valid model ID", ModelUnavailable),
+        (401, "Who are you?", ModelUnavailable),
+        (400, "The prompt is too long.", ModelError),
+    ],
+)
+def test_a_refusal_says_whether_every_call_would_meet_it(status, message, kind):
+    with endpoint(refusal(status, message)) as served, pytest.raises(kind) as raised:
+        ask_at(served.url, PROMPT, str)
+    assert (type(raised.value), len(served.bodies)) == (kind, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens", "is_cut"),
+    [
+        ("Add it up. " * 7000, 4096, True),
+        ("Add it up. " * 7000, 2051, True),
+        ("Add it up. " * 1100, 4096, True),
+        ("合计是多少。" * 7000, 4000, True),
+        ("Add it up. " * 7000, 28_010, False),
+        ("Add it up. " * 7000, 0, False),
+        (("-" * 200 + "\n" + " " * 200) * 400, 2000, False),
+    ],
+    ids=lambda value: "" if isinstance(value, str) else None,
+)
+def test_a_reply_to_part_of_the_prompt_is_none(text, tokens, is_cut):
+    refusing = pytest.raises(ModelError, match=f"read only {tokens:,} tokens") if is_cut else nullcontext()
+    with endpoint(chat("PDF", usage={"prompt_tokens": tokens, "completion_tokens": 1})) as served, refusing:
+        assert ask_at(served.url, PROMPT._replace(text=text), str) == "PDF"
 
 
 def test_refused_replies_are_counted_too():

@@ -240,6 +240,7 @@ class RunEnded(_Event, tag="run_ended"):
     fault: Fault | None = None
     stop: EarlyStop | None = None
     timed_out: bool = False  # The fault is the run's own time limit.
+    is_blocker: bool = False  # Any other run would meet the same fault.
 
 
 Event = (

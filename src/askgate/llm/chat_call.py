@@ -1,5 +1,6 @@
 """One call to a model at an OpenAI-compatible endpoint."""
 
+import re
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -7,13 +8,17 @@ from email.utils import parsedate_to_datetime
 import httpx
 import msgspec
 
+from askgate.errors import ModelError
 from askgate.gates.types import Json
 from askgate.llm.http_client import client_for, usual_proxy
-from askgate.llm.messages import TIMEOUT_S, Completion, Prompt, call_failed, without_thinking
+from askgate.llm.messages import Completion, Prompt, call_failed, timeout_s, without_thinking
 from askgate.llm.spending import Usage
 from askgate.support.json_text import parse_json
 
 _REFUSED = (400, 422, 501)
+# Tokenizers split a text into such pieces before they merge, so it has about as many tokens or more.
+_PIECE = re.compile(r"[^\w\n]?[^\W\d]{1,16}|\d{1,3}| ?[^\s\w]+\n*|\s+")
+_SMALLEST_WINDOW = 512  # A count below it is a stand-in, or leaves out what was cached.
 
 
 class _Part(msgspec.Struct):
@@ -45,9 +50,23 @@ def chat_call(base_url: str, model: str | None, api_key: str | None, prompt: Pro
         detail = f"HTTP {response.status_code}: {response.text}"
         raise call_failed(response.status_code, detail, _retry_after_s(response.headers))
     try:
-        return _completion(parse_json(response.text))
+        completion = _completion(parse_json(response.text))
     except (ValueError, LookupError, TypeError, msgspec.ValidationError):
         raise call_failed(None, f"not a chat completion: {response.text}") from None
+    if completion.usage:
+        _check_read_whole(f"{prompt.system}\n{prompt.text}", completion.usage.input_tokens)
+    return completion
+
+
+def _check_read_whole(text: str, tokens_read: int) -> None:
+    """Refuses a reply to part of a prompt. Ollama cuts one to its context window, and only its count shows that."""
+    least = len(_PIECE.findall(text))
+    fills_a_window = tokens_read >= 2048 and tokens_read.bit_count() == 1 and tokens_read < 1.25 * least
+    if tokens_read >= _SMALLEST_WINDOW and (tokens_read < 0.85 * least or fills_a_window):
+        raise ModelError(
+            f"the model read only {tokens_read:,} tokens of a prompt of {len(text):,} characters",
+            "Give it a larger context window (for Ollama, set OLLAMA_CONTEXT_LENGTH), or choose another model.",
+        )
 
 
 def _request_body(prompt: Prompt) -> Json:
@@ -81,7 +100,7 @@ def _post(base_url: str, api_key: str | None, body: Json) -> httpx.Response:
         url = httpx.URL(base_url)
         url = url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
         with client_for(url, usual_proxy(url)) as client:
-            return client.post(url, json=body, headers=headers, timeout=TIMEOUT_S)
+            return client.post(url, json=body, headers=headers, timeout=timeout_s())
     except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
         raise call_failed(None, f"{type(error).__name__}: {error}") from None
 

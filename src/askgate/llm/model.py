@@ -11,9 +11,9 @@ from collections.abc import Callable
 from threading import Thread
 from typing import Literal, NamedTuple, TypeVar
 
-from askgate.errors import RunError, UsageError
+from askgate.errors import ModelError, ModelUnavailable, UsageError
 from askgate.gates.labels import InvalidReply
-from askgate.llm.messages import TIMEOUT_S, Completion, Prompt, TransientError, call_failed
+from askgate.llm.messages import Completion, Prompt, TransientError, agents_setting, call_failed, timeout_s
 from askgate.llm.spending import Account, Spending, Usage
 from askgate.support.redaction import MARKER, for_sharing
 
@@ -33,11 +33,13 @@ _PREFIXES: dict[Role, tuple[str, ...]] = {
     "user": _DECIDER_PREFIXES,
 }
 _BACKOFF_S = 0.5
-_LONGEST_WAIT_S = 120
+_LONGEST_BACKOFF_S = 32
+_RETRIES = 10  # As many as the agent makes: about three minutes.
+_LONGEST_WAIT_S = 300
 
 
-class NoUsableReply(RunError):
-    """The failure of every try. The message is the last try's fault."""
+class NoUsableReply(ModelError):
+    """Every reply was refused. The message is the last one's fault."""
 
 
 class Model(NamedTuple):
@@ -54,19 +56,10 @@ class Model(NamedTuple):
         """What `read` makes of the model's reply. If it raises `InvalidReply`, the model is told why and asked again.
 
         Each reply is charged to `account`, refused ones too. `pause` is called while waiting, and may raise to give the
-        call up. Raises `NoUsableReply`, or a plain `RunError` for a fault that will not pass.
+        call up. Raises `ModelError`.
         """
-        for attempt in range(1, TRIES + 1):
-            try:
-                completion = self._complete(prompt, pause)
-            except TransientError as error:
-                cause = error.message
-                if error.retry_after_s > _LONGEST_WAIT_S:
-                    message = f"{cause} (the provider asks to wait {error.retry_after_s:.0f} s)"
-                    raise RunError(message, "Try again later, or choose another model.") from None
-                if attempt < TRIES:
-                    _wait(max(_BACKOFF_S * attempt, error.retry_after_s), pause)
-                continue
+        for _ in range(TRIES):
+            completion = self._complete_patiently(prompt, account, pause)
             account.charge(Spending(self.role, completion.usage or Usage(), completion.cost_usd))
             try:
                 return read(completion.text)
@@ -77,6 +70,24 @@ class Model(NamedTuple):
                     max_tokens=None if completion.cut_short else prompt.max_tokens,  # Thinking may have used it up.
                 )
         raise NoUsableReply(cause)
+
+    def _complete_patiently(self, prompt: Prompt, account: Account, pause: Sleep) -> Completion:
+        """A completion, for which a rate limit or an outage is waited out. A silent address gets fewer tries."""
+        retries, retried = agents_setting("CLAUDE_CODE_MAX_RETRIES", _RETRIES), 0
+        while True:
+            try:
+                completion = self._complete(prompt, pause)
+                account.outage = None
+                return completion
+            except TransientError as error:
+                account.outage = error
+                if error.retry_after_s > _LONGEST_WAIT_S:
+                    message = f"{error.message} (the provider asks to wait {error.retry_after_s:.0f} s)"
+                    raise ModelUnavailable(message, "Try again later, or choose another model.") from None
+                if retried >= (retries if error.status else min(retries, TRIES - 1)):
+                    raise
+                _wait(max(min(_BACKOFF_S * 2**retried, _LONGEST_BACKOFF_S), error.retry_after_s), pause)
+                retried += 1
 
     def _complete(self, prompt: Prompt, pause: Sleep) -> Completion:
         """The model gets markers for secrets. Where its reply quotes one, the secret is put back."""
@@ -131,10 +142,10 @@ def _while_pausing(call: Callable[[], Completion], pause: Sleep) -> Completion:
             outcome.append(error)
 
     Thread(target=finish, daemon=True).start()
-    deadline = time.monotonic() + TIMEOUT_S
+    deadline = time.monotonic() + timeout_s()
     while not outcome:
         if time.monotonic() > deadline:
-            raise call_failed(None, f"no reply within {TIMEOUT_S} s")
+            raise call_failed(None, f"no reply within {timeout_s():g} s")
         pause(0.05)
     if isinstance(outcome[0], Exception):
         raise outcome[0]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct, structs
 
-from askgate.errors import RunError
+from askgate.errors import ModelError, RunError
 
 
 class Usage(Struct, frozen=True):
@@ -38,6 +38,7 @@ class Account:
     def __init__(self, budget_usd: float | None = None) -> None:
         self.spent: list[Spending] = []
         self.agent_usd = 0.0  # The agent keeps its own account, but shares the budget.
+        self.outage: ModelError | None = None  # The failure that a call is waiting out.
         self._budget_usd = budget_usd
 
     def charge(self, call: Spending) -> None:

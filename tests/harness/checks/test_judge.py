@@ -186,3 +186,38 @@ def test_a_grader_goes_by_its_judge_and_without_one_passes_nothing(tmp_path, mon
             for name, value in login(model).items():
                 monkeypatch.setenv(name, value)
             assert outcome(ask_judge=True) == expected
+
+
+def shown_to_the_judge(folder, outputs, check, skill_files=()):
+    evidence = saying("Done.")
+    for number, output in enumerate(outputs):
+        evidence.events += [events.ToolCalled(str(number), "Bash", {}), events.ToolReturned(str(number), output)]
+    assertions, result = assertions_from_data([{"expectation": check}], "test"), LogSummary([]).result(None)
+    with judge_saying(json.dumps({"verdicts": [{"met": True}]}), folder) as model:
+        check_assertions(assertions, evidence, result, judge=model_for("judge", url=model.url), skill_files=skill_files)
+    return json.loads(model.requests[0]["messages"][1]["content"])
+
+
+def test_the_judge_gets_the_reference_and_the_skill_apart_from_the_run(tmp_path):
+    (skill := tmp_path / "SKILL.md").write_text("A report has eight sections.")
+    shown = shown_to_the_judge(tmp_path, [], {"text": "Has all sections.", "expected_output": "A table."}, [str(skill)])
+    assert (shown["claims"], shown["expected_output"]) == (["Has all sections."], "A table.")
+    assert shown["skill"] == {"1. SKILL.md": "A report has eight sections."}
+
+
+def test_results_are_cut_only_if_the_whole_is_too_long_and_then_the_longest(tmp_path):
+    long = f"{'a' * 20_000} the total is 5 {'b' * 20_000}"
+    assert "left out" not in shown_to_the_judge(tmp_path, [long] * 3, "Adds up.")["transcript"]
+    transcript = shown_to_the_judge(tmp_path, ["c" * 500_000, long, "d" * 500_000], "Adds up.")["transcript"]
+    assert (long in transcript, transcript.count("left out"), len(transcript) <= 200_000) == (True, 2, True)
+
+
+@pytest.mark.parametrize(("status", "requests", "is_blocker"), [(503, 3, False), (404, 1, True)])
+def test_a_judge_that_fails_is_told_from_a_check_that_fails(tmp_path, status, requests, is_blocker):
+    evidence, checks = saying("Done."), [{"expectation": "Is done."}, {"semantic_matches": {"rubric": CLAIMS}}]
+    result = LogSummary([*evidence.events, events.TurnEnded(True), events.RunEnded()]).result(None)
+    with judge_saying({"error": status}, tmp_path) as model:
+        judge = model_for("judge", url=model.url)
+        result.add(check_assertions(assertions_from_data(checks, "test"), evidence, result, judge=judge))
+    assert (result.outcome, result.judge_failed, bool(result.blocker)) == ("error", True, is_blocker)
+    assert len(model.requests) == requests

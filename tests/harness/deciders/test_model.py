@@ -5,6 +5,7 @@ import pytest
 from tests.kit.form_server import write_mcp_config
 from tests.kit.model import scripted_model
 from tests.kit.runs import DONE, FORMAT, PARTS, call, finished_run, login
+from tests.kit.scenarios import write_scenario
 
 LLM = ("--decider-llm", "--intent", "A short, printable report")
 
@@ -61,8 +62,19 @@ def test_the_model_gets_the_conversation_and_a_label_that_is_not_offered_as_a_hi
 @pytest.mark.agent
 def test_a_model_that_always_errors_fails_the_run(askgate):
     done, model = finished_run(askgate, [{"ask": FORMAT}, DONE], *LLM, side_calls={"Which": {"error": 500}}, code=2)
-    assert "no valid answer in 3 tries" in done.json["error"]["message"]
+    assert ("500" in done.json["error"]["message"], done.json["error"]["category"]) == (True, "runtime")
     assert (done.result["decisions"], model.calls) == ([], 1)
+
+
+@pytest.mark.agent
+@pytest.mark.parametrize(("status", "is_blocker"), [(503, False), (404, True)])
+def test_a_failing_model_is_not_the_skills_doing_even_at_the_time_limit(askgate, tmp_path, status, is_blocker):
+    scenario = write_scenario(tmp_path, turns=[{"ask": FORMAT}, DONE], timeout_ms=8000, on_unanswered="llm")
+    with scripted_model({"side_calls": {"Which": {"error": status}}}, tmp_path) as model:
+        flags, patient = ["--decider-url", model.url, "--output-format=json"], {"CLAUDE_CODE_MAX_RETRIES": "10"}
+        result = askgate("run", scenario, *flags, env=patient, code=2).result
+    assert (result["error"]["category"], result["ranOut"], bool(result["blocker"])) == ("runtime", False, is_blocker)
+    assert f"HTTP {status}" in result["error"]["message"]
 
 
 @pytest.mark.agent

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from askgate.errors import UnansweredError
+from askgate.errors import ModelError, UnansweredError
 from askgate.gates.types import ElicitGate, EndConversation, Option, PermissionGate, Question, QuestionGate
 from askgate.harness.deciders.protocol import Ask
 from askgate.harness.deciders.simulated_user import SimulatedUser
@@ -97,7 +97,7 @@ def test_an_unknown_fact_or_label_is_refused_and_never_delivered(replies):
     replies += [*wrong, {"closest": "region", "same_subject": True, "option": ["EU"]}, *wrong, "EU"]
     assert said(decide(asking("Which place?", "EU", "US"), knows=BY_MODEL)) == ("EU", ["region"])
     assert "there is no fact 'budget'" in replies.prompts[1]
-    with pytest.raises(UnansweredError, match="no valid answer"):
+    with pytest.raises(ModelError, match="no valid answer"):
         decide(asking("Which place?", "EU", "US"), knows=BY_MODEL)
 
 

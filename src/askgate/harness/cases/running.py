@@ -42,7 +42,8 @@ def check_run(scenario: Scenario, run: FinishedRun, evidence: Evidence) -> list[
         return run_commands(assertions, run.folder, run.folder.read(run.folder.spec, RunSpec)) if is_whole else []
 
     judge = model_for("judge", scenario.spec.judge_model, scenario.spec.judge_url) if is_whole else None
-    findings = check_assertions(assertions, evidence, run.result, judge=judge, execute=execute)
+    skill = scenario.judges_skill_files
+    findings = check_assertions(assertions, evidence, run.result, judge=judge, skill_files=skill, execute=execute)
     outcomes = zip(scenario.checks, findings.assertions, strict=True)
     return [replace(findings, assertions=[replace(found, assertion=check.label) for check, found in outcomes])]
 

@@ -1,7 +1,7 @@
 """A scenario, and its form as plain data. Nothing here reads YAML, so a replay starts quickly."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial, reduce
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from askgate.harness.cases.layout import (
 from askgate.harness.checks.assertion import Assertion, read_assertion
 from askgate.harness.checks.graders import reads
 from askgate.harness.checks.skills import Trigger
-from askgate.harness.plugins import is_skill
+from askgate.harness.plugins import Plugin, is_skill
 from askgate.harness.spec import OPTIONS, RunSpec
 from askgate.support.text import one_line
 
@@ -78,6 +78,9 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     checks: list[Check] = []
     runs: int | None = None  # These two are for an eval.
     tags: list[str] = []
+    # The definitions that tell the judge what an expectation refers to. By default, those of the run's plugins.
+    # Variants of a case share them, so that no edit of the skill sets its own standard.
+    skill_files: list[str] | None = None
     notices: list[str] = []  # What a person should hear once, such as keys that were ignored.
 
     @property
@@ -106,6 +109,10 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
             or (spec.user is not None and spec.user.needs_a_model)
             or any(mock.keys.type == "agent" for mock in load_mocks(spec.mocks))
         )
+
+    @property
+    def judges_skill_files(self) -> list[str]:
+        return skill_files_of(self.spec.plugins) if self.skill_files is None else self.skill_files
 
     @property
     def only_trigger(self) -> Trigger | None:
@@ -152,6 +159,15 @@ class Case(msgspec.Struct, frozen=True, kw_only=True):
         names = made_unique(check.name or _default_name(check.assertion) for check in checks)
         named = [replace(check, name=name) for check, name in zip(checks, names, strict=True)]
         return replace(self, scenario=self.scenario.checking(named))
+
+
+def skill_files_of(plugins: Iterable[str], names: Collection[str] = ()) -> list[str]:
+    """The files of the plugins' skills and commands: of those with these names if there are any, or else of all."""
+    files: dict[str, set[str]] = {}
+    for plugin in map(Plugin, plugins):
+        files |= {str(skill.file): {skill.name, skill.folder.name} for skill in plugin.skills}
+        files |= {str(file): {file.stem} for file in plugin.commands}
+    return [file for file, called in files.items() if called.intersection(names)] or list(files)
 
 
 def _default_name(assertion: Assertion) -> str:

@@ -1,27 +1,40 @@
 """The checks of an `evals.json` case: sentences for a judge, and patterns that need none."""
 
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from askgate.errors import UsageError
+from askgate.gates.types import Json
 from askgate.harness.checks import gaps
+from askgate.harness.checks.evidence import Artifact
 from askgate.harness.checks.graded_text import shortened
 from askgate.harness.checks.graders import empty_alternative, find_all
 from askgate.harness.checks.judge import judge_claims, keep, kept, key_for
 from askgate.harness.checks.kinds import Family, NotChecked, Observation, known, listing
 from askgate.harness.checks.run_view import RunView
-from askgate.harness.checks.workspace_files import plain_text_of
+from askgate.harness.checks.workspace_files import MissingReader, plain_text_of
 from askgate.harness.options import Text
 from askgate.harness.runs.conversation import conversation_text
+from askgate.support.files import read_text
 from askgate.support.js_patterns import check_pattern
 from askgate.support.text import one_line
 
 EXPECTATIONS = Family("Expectations")
 
 Sentence = Annotated[str, Meta(min_length=1, description="What a judge should find to be true.")]
+_TRANSCRIPT_CHARS = 200_000
 _FILES_CHARS = 100_000
+_SKILL_CHARS = 50_000
 _MOST_FILES = 200
 _WITHOUT_TEXT = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".ico", ".mp3", ".wav", ".mp4", ".woff2", ".pyc")
+
+
+class Expectation(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    text: Sentence
+    expected_output: Annotated[str, Meta(description="A description of a good result, as the judge's reference.")] = ""
 
 
 class OutputCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -34,10 +47,11 @@ class OutputCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
 
 
 @EXPECTATIONS.assertion("The report gives the total for each month.", spends_tokens=True)
-def expectation(run: RunView, sentence: Sentence) -> Observation:
-    """A judge that sees the whole conversation, its tool calls and the files made finds this true. One call judges
-    all of a scenario's expectations."""
-    return kept(run, _key(run, sentence)) or _judge_all(run)[sentence]
+def expectation(run: RunView, wanted: Sentence | Expectation) -> Observation:
+    """A judge that sees the whole conversation, its tool calls, the files made and the skill's text finds this true.
+    With `{text, expected_output}` it has a reference too. One call judges all of a scenario's expectations."""
+    wanted = _as_expectation(wanted)
+    return kept(run, _key(run, wanted)) or _judge_all(run, wanted.expected_output)[wanted]
 
 
 @EXPECTATIONS.assertion("{pattern: TODO, flags: i, present: false}")
@@ -58,36 +72,63 @@ def output_pattern(run: RunView, check: OutputCheck) -> Observation:
     return observation if check.present else observation.unless(*unread, gaps.in_the_run(run))
 
 
-def _key(run: RunView, sentence: str) -> str:
-    return key_for(sentence, sorted(artifact.sha256 for artifact in run.evidence.artifacts))
+def _as_expectation(written: str | Expectation) -> Expectation:
+    return Expectation(written) if isinstance(written, str) else written
 
 
-def _judge_all(run: RunView) -> dict[str, Observation]:
-    if run.judge_failure:  # Each sentence would otherwise pay for the same failure.
-        raise NotChecked(run.judge_failure)
-    sentences = list(dict.fromkeys(claim for claim in run.asserted["expectation"] if not kept(run, _key(run, claim))))
-    material = {"transcript": shortened(conversation_text(run.evidence.events, "work")), "files": _files(run)}
-    try:
-        judgements = judge_claims(run, sentences, material)
-    except NotChecked as failure:
-        run.judge_failure = str(failure)
-        raise
+def _key(run: RunView, wanted: Expectation) -> str:
+    made = sorted(artifact.sha256 for artifact in run.evidence.artifacts)
+    return key_for(wanted.text, made, *filter(None, [wanted.expected_output]))
+
+
+def _judge_all(run: RunView, expected_output: str) -> dict[Expectation, Observation]:
+    """The observation of each expectation that has this reference and is yet to be judged."""
+    asserted = dict.fromkeys(map(_as_expectation, run.asserted["expectation"]))
+    due = [
+        wanted for wanted in asserted if wanted.expected_output == expected_output and not kept(run, _key(run, wanted))
+    ]
+    judgements = judge_claims(
+        run, [wanted.text for wanted in due], _material(run, expected_output) if run.judge else {}
+    )
     return {
-        sentence: keep(run, _key(run, sentence), Observation(judgement.met, one_line(judgement.reason, 1000)))
-        for sentence, judgement in zip(sentences, judgements, strict=True)
+        wanted: keep(run, _key(run, wanted), Observation(judgement.met, one_line(judgement.reason, 1000)))
+        for wanted, judgement in zip(due, judgements, strict=True)
     }
 
 
-def _files(run: RunView) -> dict[str, str]:
-    """The texts of the files made, cut to fit. What small files leave of their share goes to the large ones."""
-    artifacts = sorted(run.evidence.artifacts, key=lambda artifact: artifact.path.count("/"))[:_MOST_FILES]
-    shown, left = {}, _FILES_CHARS
-    for number, artifact in enumerate(sorted(artifacts, key=lambda artifact: artifact.bytes)):
-        share = max(left // (len(artifacts) - number), 10)
+def _material(run: RunView, expected_output: str) -> Json:
+    background = {"skill": _fitted(dict(_skill_texts(run)), _SKILL_CHARS), "expected_output": expected_output}
+    transcript = conversation_text(run.evidence.events, "work", _TRANSCRIPT_CHARS)
+    artifacts = sorted(run.evidence.artifacts, key=lambda artifact: artifact.path.count("/"))
+    files = _fitted({artifact.path: _shown(run, artifact) for artifact in artifacts[:_MOST_FILES]}, _FILES_CHARS)
+    if more := len(artifacts[_MOST_FILES:]):
+        files["..."] = f"[{more} more files]"
+    given = {key: value for key, value in background.items() if value}
+    return given | {"transcript": shortened(transcript, _TRANSCRIPT_CHARS), "files": files}
+
+
+def _skill_texts(run: RunView) -> Iterator[tuple[str, str]]:
+    """Each file's text, under a name that is the same in any copy of the skill."""
+    for number, file in enumerate(run.skill_files, 1):
         try:
-            shown[artifact.path] = shortened(plain_text_of(run, artifact.path), share * 4 // 5, share // 5)
-        except NotChecked:
-            shown[artifact.path] = f"[{artifact.bytes} bytes, not shown]"
-        left -= len(shown[artifact.path])
-    more = len(run.evidence.artifacts) - len(artifacts)
-    return shown | ({"...": f"[{more} more files]"} if more else {})
+            yield f"{number}. {Path(file).name}", read_text(file)
+        except UsageError as error:
+            raise NotChecked(f"the judge cannot read the skill: {error.message}") from None
+
+
+def _shown(run: RunView, artifact: Artifact) -> str:
+    try:
+        return plain_text_of(run, artifact.path)
+    except MissingReader:
+        raise
+    except NotChecked as unread:
+        return f"[{artifact.bytes} bytes, not shown: {unread}]"
+
+
+def _fitted(texts: dict[str, str], chars: int) -> dict[str, str]:
+    """The texts, cut to `chars` in all. What short ones leave of their share goes to the long ones."""
+    shown: dict[str, str] = {}
+    for name in sorted(texts, key=lambda name: len(texts[name])):
+        shown[name] = shortened(texts[name], max(chars // (len(texts) - len(shown)), 10))
+        chars -= len(shown[name])
+    return {name: shown[name] for name in texts}

@@ -9,11 +9,12 @@ from msgspec import Struct
 
 from askgate.gates.types import Json
 from askgate.harness import events
+from askgate.harness.checks.documents import DOCUMENT_STARTS, is_document
 from askgate.harness.checks.evidence import is_written_by_host, read_inside
 from askgate.harness.checks.judge import key_for
 from askgate.harness.checks.kinds import NotChecked, known
 from askgate.harness.checks.run_view import RunView
-from askgate.harness.checks.workspace_files import link_on_the_way
+from askgate.harness.checks.workspace_files import link_on_the_way, text_of
 from askgate.harness.options import Text
 from askgate.llm.messages import Image
 from askgate.support.files import MIB
@@ -21,9 +22,7 @@ from askgate.support.json_text import compact_json
 
 _MAX_READ = 10 * MIB
 _IMAGE_TYPES = {rb"\x89PNG\r\n": "png", rb"\xff\xd8\xff": "jpeg", rb"GIF8[79]a": "gif", rb"(?s)RIFF....WEBP": "webp"}
-_DOCUMENT_STARTS = (b"%PDF-", b"PK\3\4")  # Office documents are ZIP archives.
 _KEPT_LINES = 12
-_HEAD_CHARS, _TAIL_CHARS = 80_000, 20_000
 
 
 class FileTarget(Struct, frozen=True, forbid_unknown_fields=True):
@@ -82,13 +81,15 @@ def image_type(data: bytes) -> str | None:
     return next((f"image/{kind}" for start, kind in _IMAGE_TYPES.items() if re.match(start, data)), None)
 
 
-def image_in(run: RunView, target: FileTarget) -> Image | None:
-    """The file as an image, or None if it is text."""
+def for_a_judge(run: RunView, target: FileTarget) -> tuple[str, list[Image]]:
+    """The file as text, or as an image."""
     if kind := image_type(data := bytes_of(run, target)):
-        return Image(kind, data)
-    if b"\0" in data or data.startswith(_DOCUMENT_STARTS):
-        raise NothingToGrade(f"{target.path} is neither text nor an image that a judge can read")
-    return None
+        return "See the image.", [Image(kind, data)]
+    if is_document(target.path, data):
+        return text_of(run, posixpath.normpath(target.path)), []
+    if b"\0" in data or data.startswith(DOCUMENT_STARTS):
+        raise NothingToGrade(f"{target.path} is neither text, a document nor an image that a judge can read")
+    return target_text(run, target), []
 
 
 def first_and_last_lines(trace: str) -> str:
@@ -99,7 +100,9 @@ def first_and_last_lines(trace: str) -> str:
     return shortened("\n".join(lines))
 
 
-def shortened(text: str, head: int = _HEAD_CHARS, tail: int = _TAIL_CHARS) -> str:
+def shortened(text: str, chars: int = 100_000) -> str:
+    """The text, or its start and its end with `chars` characters in all."""
+    head, tail = chars - chars // 5, chars // 5
     left_out = len(text) - head - tail
     return f"{text[:head]}\n[{left_out} characters left out]\n{text[-tail:]}" if left_out > 0 else text
 

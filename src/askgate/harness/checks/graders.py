@@ -156,9 +156,8 @@ def grader_llm(run: RunView, grader: LlmGrader) -> Observation:
         if not isinstance(focus, FileTarget):
             shorten = graded_text.first_and_last_lines if focus == "trace" else graded_text.shortened
             return vote(run, grader.criteria, {focus: shorten(target_text(run, focus))})
-        image = graded_text.image_in(run, focus)
-        text = "See the image." if image else graded_text.shortened(target_text(run, focus))
-        return vote(run, grader.criteria, {"files": {focus.path: text}}, [image] if image else [])
+        text, images = graded_text.for_a_judge(run, focus)
+        return vote(run, grader.criteria, {"files": {focus.path: graded_text.shortened(text)}}, images)
 
     return _graded(grader, lambda: _kept_or_made(run, grader, focus, judge))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from askgate.errors import ModelUnavailable
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.evidence import CommandOutcome, Evidence
 from askgate.harness.checks.kinds import NotChecked
@@ -27,12 +28,13 @@ def check_assertions(
     *,
     execute: Execute | None = None,
     judge: Model | None = None,
+    skill_files: Sequence[str] = (),
 ) -> Findings:
     """The outcome of each assertion. `judge` gives the judgements that `evidence` lacks, and they are added to it.
 
     `execute` runs the commands of the `command` assertions, and their outcomes go into `evidence` too.
     """
-    run = RunView(evidence, result, judge)
+    run = RunView(evidence, result, judge, skill_files)
     for assertion in assertions:
         run.asserted[assertion.key].append(assertion.value)
     # A command can change the workspace, which the others must see as it was left.
@@ -43,6 +45,8 @@ def check_assertions(
         assertions=[early.get(index) or _check(assertion, run) for index, assertion in enumerate(assertions)],
         expected=[code for code, assertion in _EXPECTED.items() if assertion in assertions],
         spent=run.account.spent,
+        judge_failed=run.judge_error is not None,
+        blocker=run.judge_error.message if isinstance(run.judge_error, ModelUnavailable) else None,
     )
 
 

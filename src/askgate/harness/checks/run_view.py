@@ -2,9 +2,11 @@
 
 import posixpath
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
+from askgate.errors import ModelError
 from askgate.gates.describe import describe_call
 from askgate.gates.patterns import SUBAGENT_TOOLS
 from askgate.gates.types import Json, Question, QuestionGate
@@ -65,13 +67,16 @@ class Dispatch(NamedTuple):
 class RunView:
     """What an assertion is checked on."""
 
-    def __init__(self, evidence: Evidence, result: RunResult, judge: Model | None = None) -> None:
+    def __init__(
+        self, evidence: Evidence, result: RunResult, judge: Model | None = None, skill_files: Sequence[str] = ()
+    ) -> None:
         self.evidence = evidence
         self.result = result
         self.agent = traits_of(result.agent)
         self.judge = judge  # Without one, only the judgements in the evidence count.
+        self.skill_files = skill_files  # The judge reads them to know what an expectation refers to.
         self.account = Account()
-        self.judge_failure: str | None = None
+        self.judge_error: ModelError | None = None
         self.asserted: dict[str, list[Any]] = defaultdict(list)  # The values of all the run's assertions, by key.
 
     def all(self, kind: type[E]) -> list[E]:

@@ -6,6 +6,7 @@ import posixpath
 from itertools import accumulate
 
 from askgate.gates.patterns import composed
+from askgate.harness.checks.documents import document_text, is_document
 from askgate.harness.checks.evidence import Artifact, in_managed_folder, is_written_by_host, read_inside
 from askgate.harness.checks.kinds import NotChecked, Observation, known, listing
 from askgate.harness.checks.matching import is_glob, names_path
@@ -14,6 +15,10 @@ from askgate.support.files import MIB
 
 _MAX_READ = 64 * MIB
 _MAX_KEPT = 16 * MIB
+
+
+class MissingReader(NotChecked):
+    """A document's text is unknown only because a library is not installed."""
 
 
 def find(run: RunView, glob: str, *, in_folders: bool = False) -> list[str]:
@@ -42,8 +47,9 @@ def link_on_the_way(run: RunView, path: str) -> str | None:
 
 
 def text_of(run: RunView, path: str) -> str:
-    """The file's text, without a BOM and with its line ends unchanged."""
-    kept = next((record.body for record in _records(run, path) if record.body is not None), None)
+    """The file's text, without a BOM and with its line ends unchanged. Of a document, the words in it."""
+    bodies = (record.body for record in _records(run, path) if record.body is not None)
+    kept = next((body for body in bodies if not is_document(path, body[:8].encode())), None)
     if kept is not None:
         return kept.removeprefix("\ufeff")
     if run.evidence.workspace is None:
@@ -51,14 +57,29 @@ def text_of(run: RunView, path: str) -> str:
     data = read_inside(run.evidence.workspace, path, _MAX_READ)
     if data is None:
         raise NotChecked(f"{path} is above {_MAX_READ // MIB} MiB, or a link to no file of the workspace")
-    encoding = json.detect_encoding(data)
-    try:  # Without a BOM, a guess of the byte order would turn binary data into text in which nothing is found.
-        text = data.decode("utf-8" if encoding.endswith(("-le", "-be")) else encoding)
-    except UnicodeDecodeError:
-        raise NotChecked(f"{path} is not text") from None
-    if len(data) <= _MAX_KEPT:
+    text = _words_of(path, data) if is_document(path, data) else _decoded(path, data)
+    if len(text) <= _MAX_KEPT:
         _note_consulted(run, path, len(data), text)
     return text
+
+
+def _decoded(path: str, data: bytes) -> str:
+    encoding = json.detect_encoding(data)
+    try:  # Without a BOM, a guess of the byte order would turn binary data into text in which nothing is found.
+        return data.decode("utf-8" if encoding.endswith(("-le", "-be")) else encoding)
+    except UnicodeDecodeError:
+        raise NotChecked(f"{path} is not text") from None
+
+
+def _words_of(path: str, data: bytes) -> str:
+    try:
+        return document_text(path, data)
+    except ImportError:
+        raise MissingReader(
+            f"reading {path} needs askgate's `documents` extra. In its clone: pip install '.[documents]'"
+        ) from None
+    except ValueError as error:
+        raise NotChecked(f"{path} cannot be read: {error}") from None
 
 
 def plain_text_of(run: RunView, path: str) -> str:

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from askgate.errors import UnansweredError
 from askgate.gates.describe import describe_gate
 from askgate.gates.labels import InvalidReply
 from askgate.gates.replies import validate
@@ -51,7 +50,7 @@ class ModelDecider(NamedTuple):
         try:
             answer = self.model.ask(asked, lambda text: _answer_in(text, ask.gate), ask.account, ask.pause)
         except NoUsableReply as error:
-            raise UnansweredError(
+            raise NoUsableReply(
                 f"the model gave no valid answer in {TRIES} tries to: {describe_gate(ask.gate)} ({error.message})",
                 "Check the model with `askgate decide --decider-llm`, or pin the answer with a rule.",
             ) from None

@@ -139,7 +139,7 @@ class SimulatedUser(NamedTuple):
         try:
             return model_for("user", self.user.model, self.user.url).ask(prompt, read, ask.account, ask.pause)
         except NoUsableReply as error:
-            raise UnansweredError(
+            raise NoUsableReply(
                 f"the simulated user's model gave no valid answer to: {describe_gate(ask.gate)} ({error.message})",
                 "Check it with `askgate decide --user FILE`, or give each fact a `when` and leave out `persona`.",
             ) from None

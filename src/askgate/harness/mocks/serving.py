@@ -87,7 +87,7 @@ class MockServers:
         try:
             reply = self._responder.reply(mock, arguments)
         except RunError as error:
-            self.fault = RunError(f"the mock {mock.full_name} failed: {error.message}", error.hint)
+            self.fault = type(error)(f"the mock {mock.full_name} failed: {error.message}", error.hint)
             return text_result("The server failed.", is_error=True)
         if reply.kind == "abort":
             self.abort_reason = self.abort_reason or f"the mock {mock.full_name} ended the run: {reply.text}"

@@ -1,5 +1,6 @@
 """A conversation as text, for a person or for a model."""
 
+import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Literal
@@ -24,14 +25,21 @@ _SPEAKERS = {"subagent": "sub", "problem": "✗"}
 _OUTPUT_LINES = 4
 _FAILED_OUTPUT_LINES = 20
 _LINE_CHARS = 200
-_TOOL_CHARS = 1500  # Of each end of a call or its result.
 _REMEMBERED_CHARS = 60_000
 _REMEMBERED_MESSAGE_CHARS = 4_000
 
 
-def conversation_text(log: Iterable[Event], view: View) -> str:
-    """The conversation with a label for each entry. Only labels start at the margin, so no text can pose as one."""
-    return "\n".join(line for entry in build_timeline(log) if _is_in(view, entry) for line in _lines(entry, view))
+def conversation_text(log: Iterable[Event], view: View, most_chars: int = sys.maxsize) -> str:
+    """The conversation with a label for each entry. Only labels start at the margin, so no text can pose as one.
+
+    Above `most_chars`, the longest calls and results lose their middles, as far as that helps.
+    """
+    entries, call_chars = [entry for entry in build_timeline(log) if _is_in(view, entry)], most_chars
+    while True:
+        text = "\n".join(line for entry in entries for line in _lines(entry, view, call_chars))
+        if len(text) <= most_chars or call_chars <= _LINE_CHARS:
+            return text
+        call_chars = call_chars * 3 // 4
 
 
 def labelled(label: str, texts: Iterable[str]) -> Iterator[str]:
@@ -83,7 +91,7 @@ def _is_in(view: View, entry: Entry) -> bool:
     return view != "dialogue"
 
 
-def _lines(entry: Entry, view: View) -> Iterator[str]:
+def _lines(entry: Entry, view: View, call_chars: int) -> Iterator[str]:
     match entry:
         case MessageRow():
             return labelled(_SPEAKERS.get(entry.kind, entry.kind), [entry.text.strip()])
@@ -91,7 +99,7 @@ def _lines(entry: Entry, view: View) -> Iterator[str]:
             return labelled("gate", _gate_overview(entry) if view == "overview" else _whole_gate(entry))
         case CallRow():
             label = "sub" if entry.called.parent else "call"
-            return labelled(label, _call_overview(entry) if view == "overview" else _whole_call(entry))
+            return labelled(label, _call_overview(entry) if view == "overview" else _whole_call(entry, call_chars))
 
 
 def _whole_gate(row: GateRow) -> Iterator[str]:
@@ -126,14 +134,15 @@ def _answer(row: GateRow) -> str:
     return "withdrawn by the agent" if row.withdrawn else "not answered"
 
 
-def _whole_call(call: CallRow) -> Iterator[str]:
-    yield _both_ends_of(f"{call.called.name} {compact_json(call.called.input)}", _TOOL_CHARS)
+def _whole_call(call: CallRow, chars: int) -> Iterator[str]:
+    """The call and its result, each with at most `chars` characters at either end."""
+    yield _both_ends_of(f"{call.called.name} {compact_json(call.called.input)}", chars)
     if call.returned is None:
         yield "  (no result)"
     elif call.returned.is_error:
-        yield from (f"✗ {line}" for line in _both_ends_of(call.returned.text, _TOOL_CHARS).splitlines() or ["failed"])
+        yield from (f"✗ {line}" for line in _both_ends_of(call.returned.text, chars).splitlines() or ["failed"])
     else:
-        yield from (f"│ {line}" for line in _both_ends_of(call.returned.text, _TOOL_CHARS).splitlines())
+        yield from (f"│ {line}" for line in _both_ends_of(call.returned.text, chars).splitlines())
 
 
 def _call_overview(call: CallRow) -> Iterator[str]:

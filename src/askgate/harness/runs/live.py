@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
-from askgate.errors import AskgateError, RunError
+from askgate.errors import AskgateError, ModelError, ModelUnavailable, RunError, UnansweredError
 from askgate.harness import events
 from askgate.harness.agents.factory import create_agent
 from askgate.harness.agents.protocol import Launch
@@ -70,7 +70,7 @@ class _Run:
             try:
                 self._converse()
             except AskgateError as error:
-                end = events.RunEnded(Fault.of(error), timed_out=isinstance(error, TimedOut))
+                end = self._ended_by(error)
             except StopRun as stopped:
                 end = events.RunEnded(stop=stopped.stop)
             finished = self._finish(end, examine=True)
@@ -85,6 +85,12 @@ class _Run:
             raise
         finally:
             self._journal.close(state, end.fault.message if end.fault else None)
+
+    def _ended_by(self, error: AskgateError) -> events.RunEnded:
+        if isinstance(error, TimedOut | UnansweredError) and (outage := self._account.outage):  # Not the skill's doing.
+            error = ModelError(f"{error.message}, while askgate waited because {outage.message}", outage.hint)
+        is_blocker = isinstance(error, ModelUnavailable)
+        return events.RunEnded(Fault.of(error), timed_out=isinstance(error, TimedOut), is_blocker=is_blocker)
 
     def _converse(self) -> None:
         spec, supervisor, folder = self._spec, self._supervisor, self._folder

@@ -60,6 +60,7 @@ class RunResult(Struct, rename="camel", kw_only=True):
     other_models: list[Spending] = []  # One entry for each role.
     ran_out: bool = False  # Its own limit of time or turns ended it.
     blocker: str | None = None  # What would make any other run fail alike, such as a missing login.
+    judge_failed: bool = False  # Its model gave no verdict, so the same run can be judged again.
 
     @property
     def passed(self) -> bool:
@@ -92,6 +93,8 @@ class RunResult(Struct, rename="camel", kw_only=True):
         self.assertions = [*self.assertions, *findings.assertions]
         self.warnings += findings.warnings
         self.other_models = by_role([*self.other_models, *findings.spent])
+        self.judge_failed |= findings.judge_failed
+        self.blocker = self.blocker or findings.blocker
 
     def fail(self, code: FailureCode, message: str) -> None:
         self.add(Findings(failures=[Failure(code, message)]))

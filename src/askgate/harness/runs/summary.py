@@ -83,6 +83,7 @@ class LogSummary:
     def result(self, out_dir: str | None) -> RunResult:
         start, turn, settled = self.start, self.last_turn, self.delivery.settled
         used = {index for decided in settled for index in decided.record.rules}
+        blocker = self.end.fault.message if self.end.fault and self.end.is_blocker else None
         given = (names for decided in settled if decided.delivered for names in decided.record.facts.values())
         return RunResult(
             version=start.version,
@@ -104,7 +105,7 @@ class LogSummary:
             warnings=[*self.warnings, *self._more_warnings()],
             error=self.end.fault,
             ran_out=self.end.timed_out or bool(self.failed_turn and self.failed_turn.out_of_turns),
-            blocker=self.blocker if start.model == "live" else None,
+            blocker=blocker or (self.blocker if start.model == "live" else None),
             asking=None if start.facts is None else asking_score(start.facts, given),
             started_at=_iso(start.time) if start.time else None,
             duration_ms=round((self.end.time - start.time) * 1000) if start.time and self.end.time else None,

@@ -50,6 +50,8 @@ class Findings(Struct, frozen=True, kw_only=True):
     warnings: Sequence[str] = ()
     expected: Sequence[FailureCode] = ()  # Failures of these kinds do not count.
     spent: Sequence[Spending] = ()  # By the models that the check called.
+    judge_failed: bool = False
+    blocker: str | None = None  # Both are as in `RunResult`.
 
 
 class Verdict(Struct):
