@@ -87,7 +87,7 @@ def evaluate(
     against: StrPath | None = None,
     model: str | Sequence[str] | None = None,
     agent: str | Sequence[str] | None = None,
-    runs: int | None = None,
+    runs: int | Literal["auto"] | None = None,
     case: str | Sequence[str] | None = None,
     tag: str | Sequence[str] | None = None,
     shard: str | None = None,
@@ -115,16 +115,16 @@ def evaluate(
     arguments = dict(locals())
     chosen, plan = eval_plan(arguments.pop("options") | arguments)
     threshold = _checked("threshold", threshold, Annotated[float, msgspec.Meta(ge=0, le=1)])
-    fail_if_worse, jobs = bool(_checked("fail_if", fail_if, Literal["worse"] | None)), _checked("jobs", jobs, Positive)
+    jobs = _checked("jobs", jobs, Positive)
     budget_usd = _checked("max_budget_usd", max_budget_usd, USD.type | None)
-    check_eval(plan, chosen, FallbackChoice(), jobs=jobs, fail_if_worse=fail_if_worse)
+    check_eval(plan, chosen, FallbackChoice(), jobs=jobs)
     own = None if decider is None else _function_decider(decider)
     execution = Execution(
         chosen.runs_root, decider=own, jobs=jobs, budget_usd=budget_usd, recording=chosen.recording(plan)
     )
     reports = Reports(*map(_path_or_none, (junit, html, markdown)))
     outcome = evaluation.evaluate(plan, execution, chosen.trial_log(resume=resume))
-    evaluated = Evaluation(outcome, threshold, fail_if_worse=fail_if_worse)
+    evaluated = Evaluation(outcome, threshold, fail_if_worse=chosen.fail_if_worse)
     evaluated.warnings += [f"{row.case.name}: {note}" for row in plan.rows for note in row.notes]
     reports.write(evaluated)
     return evaluated
@@ -165,7 +165,8 @@ def eval_plan(arguments: Mapping[str, Any]) -> tuple[EvalOptions, Plan]:
         agents=several("agent"),
         models=several("model"),
         against=value("against", str),
-        runs=value("runs", Annotated[int, msgspec.Meta(ge=1, le=1000)]),
+        runs=value("runs", Annotated[int, msgspec.Meta(ge=1, le=1000)] | Literal["auto"]),
+        fail_if_worse=bool(value("fail_if", Literal["worse"])),
         case_globs=several("case"),
         tags=several("tag"),
         shard=value("shard", str),

@@ -3,10 +3,14 @@
 import msgspec
 from msgspec.structs import asdict, replace
 
+from askgate.harness.cases.scenario import Case, Scenario
 from askgate.harness.events import Fault
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.verdict import AssertionResult, Findings
-from askgate.harness.suites.results import CheckResult, EvalOutcome, TrialResult, VariantLabel
+from askgate.harness.spec import RunSpec
+from askgate.harness.suites.planning import Plan
+from askgate.harness.suites.results import BASELINE, CANDIDATE, CheckResult, EvalOutcome, TrialResult, VariantLabel
+from askgate.harness.suites.variants import Variant
 from tests.kit.reports import whole_log
 
 _RUN = LogSummary(whole_log([])).result(None)
@@ -62,3 +66,24 @@ def save(path, outcome, **more):
     envelope["summary"] = {"variants": outcome.variants}
     path.write_bytes(msgspec.json.encode(envelope | more))
     return path
+
+
+class MadeUpRunner:
+    """Runs no agent: `score` gives each trial's, and each costs a dollar."""
+
+    def __init__(self, score):
+        self.score, self.spent_usd = score, 0.0
+        self._result = trial("", "", 0, 1)
+
+    def run(self, trials):
+        for planned in trials:
+            self.spent_usd += 1
+            names = {"case": planned.case.name, "variant": planned.variant.name, "trial": planned.number}
+            yield planned, replace(self._result, **names, score=self.score(planned))
+
+
+def plan_of(cases, runs=3, labels=(CANDIDATE, BASELINE), **fields):
+    """A plan of so many cases, named by number."""
+    scenarios = [Scenario(spec=RunSpec(name=str(number), prompt="Go.")) for number in range(cases)]
+    listed = [Case(scenario=scenario, origin="") for scenario in scenarios]
+    return Plan.of(listed, list(map(Variant, labels)), runs)._replace(**fields)

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,8 +15,21 @@ from askgate.support.text import count, one_line, tell
 if TYPE_CHECKING:
     from askgate.harness.suites.planning import Plan
     from askgate.harness.suites.results import TrialResult
+    from askgate.harness.suites.trials import Trial
 
-_RUNS_HELP = "Trials for each case and variant. Default: the case's own, else 3, or 1 with a model script."
+_RUNS_HELP = (
+    "Trials for each case and variant. Default: the case's own, else 3, or 1 with a model script."
+    " auto adds rounds until the verdict is settled."
+)
+
+
+def _read_runs(context: click.Context, option: click.Parameter, text: str | None) -> int | str | None:
+    if text in (None, "auto"):
+        return text
+    try:
+        return int(click.IntRange(1, 1000).convert(text, option, context))
+    except click.BadParameter:
+        raise click.BadParameter(f"{text!r} is not auto, or a number from 1 to 1000.") from None
 
 
 @click.command()
@@ -23,7 +37,7 @@ _RUNS_HELP = "Trials for each case and variant. Default: the case's own, else 3,
 @click.option("--against", metavar="BASELINE", help="without, git:REF, model:NAME, a folder or a saved RESULT.json.")
 @click.option("--model", "models", multiple=True, metavar="MODEL", help="The agent's model. Repeat it to compare.")
 @click.option("--agent", "agents", multiple=True, metavar="NAME[:MODEL]", help="The agent. Repeat it to compare.")
-@click.option("--runs", type=click.IntRange(1, 1000), metavar="N", help=_RUNS_HELP)
+@click.option("--runs", callback=_read_runs, metavar="N|auto", help=_RUNS_HELP)
 @click.option("--case", "case_globs", multiple=True, metavar="GLOB", help="Only the cases whose name matches.")
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only the cases that have one of these tags.")
 @click.option("--scaffold", is_flag=True, help="Run the cases' scaffold scripts, unconfined.")
@@ -69,9 +83,10 @@ def command(
     from askgate.harness.suites.trials import Execution
 
     root, trust = shared.runs_root(), Trust(trust_suite, scaffold)
+    chosen["fail_if_worse"] = pass_rule.fail_if == "worse"
     options = EvalOptions(paths=paths or [Path()], runs_root=root, shard=batch.shard, trust=trust, **chosen)
     plan = plan_eval(options)
-    check_eval(plan, options, fallback, jobs=batch.jobs, fail_if_worse=bool(pass_rule.fail_if))
+    check_eval(plan, options, fallback, jobs=batch.jobs)
     if options.record:
         check_writable(options.record / "cassette", "--record")
     tell_each_once((one_line(row.case.name), note) for row in plan.rows for note in row.notes)
@@ -90,24 +105,31 @@ def command(
         errors = [error.message for error in plan.load_errors]
         shared.finish([], as_json, ok=not errors, summary=summary, loadErrors=errors)
 
-    def on_resumed(kept: int, pending: int) -> None:
+    def on_batch(kept: int, pending: "Sequence[Trial]") -> None:
         if resume:
-            tell(f"Resuming: {count(kept, 'trial')} kept, {pending} to run.")
+            tell(f"Resuming: {count(kept, 'trial')} kept, {len(pending)} to run.")
 
     execution = Execution(root, fallback, None, batch.jobs, max_budget_usd)
     execution = execution._replace(recording=options.recording(plan), on_result=_tell_trial)
-    outcome = evaluate(plan, execution, options.trial_log(resume=resume), on_resumed)
+    outcome = evaluate(plan, execution, options.trial_log(resume=resume), on_batch, tell)
     if any(result.blocker for result in outcome.results):
         tell("Once that is mended, add --resume to keep the trials that have a score.")
     finish_eval(outcome, pass_rule, batch.reports, as_json, shard=batch.shard)
 
 
 def _tell_plan(plan: "Plan") -> None:
+    from askgate.harness.suites.falls import MOST_FRESH_RUNS
+    from askgate.harness.suites.stopping import LOOKS
+
     runs = [row.runs * len(row.to_run) for row in plan.rows]
     for row, own in zip(plan.rows, runs, strict=True):
         tell(f"{one_line(row.case.name, 300)} ({count(own, 'run')})")
     if sum(not label.is_baseline for label in plan.variants) > 1:
         tell(f"Variants: {one_line(', '.join(label.name for label in plan.variants), 1000)}")
+    if plan.adds_rounds:
+        tell(f"--runs auto may go on to {LOOKS[-1]} runs of each: {count(sum(runs) * LOOKS[-1] // LOOKS[0], 'run')}.")
+    if plan.retesting and plan.can_retest:
+        tell(f"A case whose score falls far gets at most {MOST_FRESH_RUNS} fresh runs in each variant, beyond these.")
     failed = f", {len(plan.load_errors)} not loaded" if plan.load_errors else ""
     tell(f"Dry run: {count(len(runs), 'case')}, {count(sum(runs), 'run')}{failed}. Nothing was started.")
 

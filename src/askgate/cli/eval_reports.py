@@ -20,7 +20,7 @@ class PassRule(NamedTuple):
 def pass_rule_options(function: F) -> F:
     """Gives the command `pass_rule`."""
     threshold_help = "The mean score that each case needs (1)."
-    fail_if_help = "Fail only for this verdict, or a case that did not load."
+    fail_if_help = "Fail only for this verdict, a case that truly fell, or one that did not load."
     return gathered(
         "pass_rule",
         PassRule,

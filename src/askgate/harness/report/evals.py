@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from askgate.harness.suites.comparison import Comparison, Interval
+from askgate.harness.suites.falls import Fall
 from askgate.harness.suites.results import NEVER_LOADED
 from askgate.harness.suites.summary import CaseSummary, CheckSummary, Evaluation, Figures, Rate, Summary
 from askgate.support.text import count, one_line
@@ -56,12 +57,19 @@ def verdict(comparison: Comparison | None) -> str:
 def tone(evaluation: Evaluation) -> str:
     """The verdict that stands for all, a loss before a gain."""
     verdicts = {comparison.verdict for comparison in evaluation.summary.comparisons.values()}
+    if evaluation.confirmed_falls:
+        return "worse"
     if not verdicts:
         return "better" if evaluation.passed else "worse"
     return next(word for word in ("worse", "better", "unclear") if word in verdicts)
 
 
 def headline(evaluation: Evaluation) -> str:
+    fallen = {fall.case for fall in evaluation.confirmed_falls}
+    return (f"{count(len(fallen), 'case')} fell. " if fallen else "") + _overall(evaluation)
+
+
+def _overall(evaluation: Evaluation) -> str:
     summary = evaluation.summary
     if comparison := summary.comparison:
         return f"{comparison.verdict.capitalize()}: {points(comparison.difference)} points"
@@ -75,7 +83,12 @@ def headline(evaluation: Evaluation) -> str:
 
 def explanation(evaluation: Evaluation) -> str:
     models = {result.model for result in evaluation.results if result.score is not None}
-    return _reasoning(evaluation) + (" The model was scripted." if models == {"scripted"} else "")
+    sentences, outcome = [_reasoning(evaluation)], evaluation.outcome
+    if outcome.stopped_after:
+        sentences.append(f"It stopped after {outcome.stopped_after} runs of each, and the interval allows for that.")
+    if outcome.shares > 1 and evaluation.summary.comparisons:
+        sentences.append("The interval is widened, so that it holds together with those of the other shards.")
+    return " ".join(sentences + ["The model was scripted."] * (models == {"scripted"}))
 
 
 def _reasoning(evaluation: Evaluation) -> str:
@@ -126,15 +139,18 @@ def ending(evaluation: Evaluation) -> str:
         reasons.append(
             "the candidate is worse" if is_single else f"{count(len(evaluation.worse), 'variant')} did worse"
         )
-    elif below and not evaluation.fail_if_worse:
+    if evaluation.fail_if_worse and (fallen := {fall.case for fall in evaluation.confirmed_falls}):
+        reasons.append(f"{count(len(fallen), 'case')} fell by more than chance")
+    if fault := evaluation.too_few_runs:
+        reasons.append(f"{fault.message}. {fault.hint}")
+    if below and not evaluation.fail_if_worse:
         reasons.append(f"{count(len(below), 'case')} scored below the threshold of {evaluation.threshold:g}")
     if reasons:
         return f"✗ failed: {'; '.join(reasons)}"
     if not evaluation.summary.cases:
         return "✓ passed: there is no case to run"
     if evaluation.fail_if_worse:
-        too_few = "" if evaluation.could_be_worse else ", but so few runs never could show that. Raise --runs."
-        return f"✓ passed: {'the candidate was not' if is_single else 'no variant was'} shown to be worse{too_few}"
+        return f"✓ passed: {'the candidate was not' if is_single else 'no variant was'} shown to be worse"
     return f"✓ passed: every case reached the threshold of {evaluation.threshold:g}"
 
 
@@ -142,7 +158,7 @@ def variant_rows(summary: Summary) -> list[list[str]]:
     """The table of an eval with several agents or models: name, score, asking, cost of a run, and verdict."""
 
     def cost(figures: Figures) -> str:
-        usd = figures.cost_usd and figures.cost_usd / (figures.runs + figures.errors)
+        usd = figures.cost_usd and figures.cost_usd / (figures.runs + figures.errors + figures.retests)
         return _formatted("${:.2f}" if usd and usd >= 0.01 else "${:.4f}", usd)
 
     return [
@@ -157,6 +173,7 @@ def totals(summary: Summary) -> Iterator[list[str]]:
         "Score": score,
         "Runs passed": rate,
         "Errors": lambda figures: str(figures.errors),
+        "Fresh runs": lambda figures: str(figures.retests),
         f"pass^{summary.k}": lambda figures: _formatted("{:.0%}", figures.pass_k),
         "Asking (F1)": lambda figures: _formatted("{:.2f}", figures.asking),
         "Cost": lambda figures: _formatted("${:.4f}", figures.cost_usd),
@@ -208,6 +225,7 @@ def remarks(evaluation: Evaluation) -> list[Remarks]:
         if trial.variant in candidates and NEVER_LOADED in trial.warnings
     ]
     found = [
+        Remarks("Cases that fell far", [fall_text(fall, is_single) for fall in evaluation.falls]),
         Remarks("Cases that did not load", evaluation.load_errors),
         Remarks("Errors, which are left out of the scores", errors),
         Remarks("Flaky cases", flaky),
@@ -218,6 +236,12 @@ def remarks(evaluation: Evaluation) -> list[Remarks]:
         Remarks("Cases with a run in which the skill never loaded", list(dict.fromkeys(unloaded))),
     ]
     return [remark for remark in found if remark.items]
+
+
+def fall_text(fall: Fall, is_single: bool) -> str:
+    own, other = (_formatted("{:.2f}", number) for number in (fall.score, fall.baseline))
+    runs = count(fall.runs, "fresh run" if fall.is_retested else "run")
+    return f"{fall.case}{'' if is_single else f' in {fall.variant}'}: {fall.outcome} ({other} to {own} in {runs})"
 
 
 def eval_text(evaluation: Evaluation) -> str:

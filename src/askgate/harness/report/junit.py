@@ -65,6 +65,11 @@ def _eval_cases(evaluation: Evaluation) -> Iterator[Element]:
             name, message = "comparison with the baseline", evals.headline(evaluation)
         fails = evaluation.fail_if_worse and figures.name in evaluation.worse
         yield _case(name, text, _Problem("failure", "worse", message, evals.explanation(evaluation)) if fails else None)
+    for fall in evaluation.confirmed_falls if evaluation.fail_if_worse else ():
+        message = evals.fall_text(fall, is_single=False)
+        yield _case(f"fall of {fall.case} in {fall.variant}", "", _Problem("failure", "worse", message, message))
+    if fault := evaluation.too_few_runs:
+        yield _case("enough runs to fail", "", _Problem("error", fault.category, fault.message, fault.hint or ""))
     for error in evaluation.load_errors:
         yield _case(f"not loaded: {error.partition(': ')[0]}", "", _Problem("failure", "load", error, error))
     by_case = trials_by_case(evaluation.outcome)

@@ -45,12 +45,13 @@ def run_batch(
     name_of: Callable[[T], str] = str,
     jobs: int = 1,
     budget_usd: float | None = None,
+    spent_usd: float = 0.0,
 ) -> Iterator[tuple[int, RunResult]]:
     """Each item's position and result, as they come. `run_one` also gets what it may spend.
 
     An expected error fails only its own item. After a result with a `blocker` no other starts, or gets a result.
     """
-    budget, started, is_blocked = Budget(budget_usd), 0, False
+    budget, started, is_blocked = Budget(budget_usd, spent_usd), 0, False
 
     def next_task(running: list[_Task]) -> _Task | None:
         nonlocal started

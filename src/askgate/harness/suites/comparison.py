@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from askgate.harness.suites.permutation import Scores, permutation_margins
+from askgate.harness.suites.stopping import strictness
 
 Interval = tuple[float, float]
 
@@ -42,12 +43,15 @@ def rounded(number: float) -> float:
     return round(number, 10) + 0.0
 
 
-def compare(cases: Sequence[Scores], among: int = 1) -> Comparison:
-    """One of `among` comparisons, whose intervals hold together. Each case counts the same."""
+def compare(cases: Sequence[Scores], among: int = 1, look: int | None = None) -> Comparison:
+    """One of `among` comparisons, whose intervals hold together. Each case counts the same.
+
+    With `look`, the runs after which `--runs auto` stopped, the interval holds together with those of the other looks.
+    """
     difference = rounded(fmean(case.difference for case in cases))
     candidate, baseline = (rounded(fmean(map(fmean, side))) for side in zip(*cases, strict=True))
     means = candidate, baseline
-    margins = permutation_margins(cases, among)
+    margins = permutation_margins(cases, strictness(look, among))
     # Runs that all agree do not show that the next one will, so the test's own interval can be too narrow.
     unseen = wilson_interval(0, sum(min(map(len, case)) for case in cases))[1]
     low = max(-1.0, rounded(difference - hypot(difference - margins.low, unseen)))

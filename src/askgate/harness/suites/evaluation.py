@@ -1,6 +1,6 @@
 """Running a plan. `run`, `record`, `eval` and the Python API all come through here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 from askgate.harness.cases.running import fallback_choice
@@ -9,50 +9,73 @@ from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.suites.batch import run_batch
 from askgate.harness.suites.planning import Plan
 from askgate.harness.suites.results import EvalOutcome, TrialResult
+from askgate.harness.suites.rounds import run_rounds
 from askgate.harness.suites.trial_log import TrialLog
 from askgate.harness.suites.trials import Execution, Trial, run_trial, trial_result
 from askgate.llm.claude_call import reusing_processes
-
-_Key = tuple[int, str, int]  # A trial's row, variant and number.
 
 
 def evaluate(
     plan: Plan,
     execution: Execution,
     log: TrialLog | None = None,
-    on_resumed: Callable[[int, int], None] = lambda kept, pending: None,
+    on_batch: Callable[[int, Sequence[Trial]], None] = lambda kept, pending: None,
+    on_more: Callable[[str], None] = lambda why: None,
 ) -> EvalOutcome:
     """The results of every trial of the plan, unless one shows that the rest would fail alike.
 
-    Each goes into `log` as it ends, and one that the log holds already is not run again.
+    Each goes into `log` as it ends, and one that the log holds already is not run again. Before each batch, `on_batch`
+    gets the number of those and the trials to run. `on_more` is told why a batch is added to that of the plan.
     """
-    trials = plan.trials()
-    finished = {_key(trial): kept for trial in trials if log and (kept := log.kept(trial)) is not None}
-    pending = [trial for trial in trials if _key(trial) not in finished]
-    on_resumed(len(finished), len(pending))
     with reusing_processes(), _shared_decider(execution) as shared:
+        return run_rounds(plan, _Runner(execution, shared, log, on_batch), execution.budget_usd, on_more)
 
-        def run(trial: Trial, cap_usd: float | None) -> TrialResult:
-            choice = fallback_choice(trial.case.scenario, execution.fallback)
-            with open_fallback(choice) if shared is None else nullcontext(shared) as fallback:
-                result = run_trial(trial, execution, fallback, cap_usd)
-            if log:
-                log.add(trial, result)
-            return result
 
+class _Runner:
+    """Runs one batch of an eval's trials after another, from one budget."""
+
+    def __init__(
+        self,
+        execution: Execution,
+        decider: GateDecider | None,
+        log: TrialLog | None,
+        on_batch: Callable[[int, Sequence[Trial]], None],
+    ) -> None:
+        self._execution, self._decider, self._log, self._on_batch = execution, decider, log, on_batch
+        self._started, self.spent_usd = 0, 0.0
+
+    def run(self, trials: Sequence[Trial]) -> Iterator[tuple[Trial, TrialResult]]:
+        execution, pending = self._execution, list[Trial]()
+        for trial in trials:
+            if self._log and (kept := self._log.kept(trial)) is not None:
+                yield trial, kept
+            else:
+                pending.append(trial)
+        self._on_batch(len(trials) - len(pending), pending)
         batch = run_batch(
-            pending, run, name_of=lambda trial: trial.case.name, jobs=execution.jobs, budget_usd=execution.budget_usd
+            pending,
+            self._run_trial,
+            name_of=lambda trial: trial.case.name,
+            jobs=execution.jobs,
+            budget_usd=execution.budget_usd,
+            spent_usd=self.spent_usd,
         )
-        for number, (position, ended) in enumerate(batch, 1):
+        total = self._started + len(pending)
+        for position, ended in batch:
             if not isinstance(ended, TrialResult):  # It never started.
                 ended = trial_result(pending[position], ended, for_scores=execution.for_scores)
-            finished[_key(pending[position])] = ended
-            execution.on_result(ended, number, len(pending))
-    return _outcome(plan, finished)
+            self._started += 1
+            self.spent_usd += ended.other_models_usd + (ended.cost.usd if ended.cost else 0)
+            execution.on_result(ended, self._started, total)
+            yield pending[position], ended
 
-
-def _key(trial: Trial) -> _Key:
-    return trial.row, trial.variant.name, trial.number
+    def _run_trial(self, trial: Trial, cap_usd: float | None) -> TrialResult:
+        choice = fallback_choice(trial.case.scenario, self._execution.fallback)
+        with open_fallback(choice) if self._decider is None else nullcontext(self._decider) as fallback:
+            result = run_trial(trial, self._execution, fallback, cap_usd)
+        if self._log:
+            self._log.add(trial, result)
+        return result
 
 
 def _shared_decider(execution: Execution) -> AbstractContextManager[GateDecider | None]:
@@ -60,18 +83,3 @@ def _shared_decider(execution: Execution) -> AbstractContextManager[GateDecider 
     flags = execution.fallback
     is_shared = flags.decider_dir is not None or (flags.decider_cmd is not None and execution.jobs == 1)
     return open_fallback(flags) if is_shared else nullcontext(execution.decider)
-
-
-def _outcome(plan: Plan, finished: dict[_Key, TrialResult]) -> EvalOutcome:
-    results: list[TrialResult] = []
-    for position, row in enumerate(plan.rows):
-        for label, cell in row.cells.items():
-            keys = ((position, label.name, number) for number in range(1, row.runs + 1))
-            results += [*(finished[key] for key in keys if key in finished), *cell.saved]
-    return EvalOutcome(
-        cases=[row.case.name for row in plan.rows],
-        variants=plan.variants,
-        results=results,
-        load_errors=[error.message for error in plan.load_errors],
-        against=plan.against,
-    )

@@ -12,7 +12,7 @@ from math import sqrt
 from statistics import NormalDist, fmean, median_low
 from typing import NamedTuple
 
-_TAIL = 0.024  # On each side. The rest of the 5% is room for the normal approximation.
+TAIL = 0.024  # On each side. The rest of the 5% is room for the normal approximation.
 _LEVELS = 24  # Scores are rounded to this many levels, so that equal sums can be counted together.
 _NEGLIGIBLE = 1e-8
 
@@ -55,9 +55,9 @@ class Margins(NamedTuple):
     high: float
 
 
-def permutation_margins(cases: Sequence[Scores], among: int = 1) -> Margins:
+def permutation_margins(cases: Sequence[Scores], among: float = 1) -> Margins:
     """The margins of one of `among` tests, which share the 5% between them."""
-    tail = _TAIL / among
+    tail = TAIL / among
     largest_step = max(case.weight * (max(case.pooled) - min(case.pooled)) for case in cases)
     if largest_step < 1e-9:
         return Margins(0.0, 0.0)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,7 +20,9 @@ from askgate.harness.checks.assertion import Assertion
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.runs.folder import slug
 from askgate.harness.suites.batch import shard
+from askgate.harness.suites.falls import Retesting
 from askgate.harness.suites.results import VariantLabel
+from askgate.harness.suites.stopping import LOOKS
 from askgate.harness.suites.trial_log import TrialLog
 from askgate.harness.suites.trials import Trial
 from askgate.harness.suites.variants import NO_SUBJECT, Cell, Variant, combinations, variants_of
@@ -70,6 +72,8 @@ class Plan(NamedTuple):
     variants: list[VariantLabel]
     load_errors: Sequence[UsageError] = ()
     against: str | None = None
+    retesting: Retesting | None = None  # With it, a case that fell far gets fresh runs.
+    adds_rounds: bool = False  # `--runs auto`. The rows have the runs of its first look.
 
     @classmethod
     def of(cls, cases: Sequence[Case], variants: Sequence[Variant], runs: int | None = None) -> "Plan":
@@ -78,6 +82,11 @@ class Plan(NamedTuple):
     @classmethod
     def of_scenarios(cls, scenarios: Sequence[Scenario], runs: int = 1) -> "Plan":
         return cls.of([Case(scenario=scenario, origin=scenario.source) for scenario in scenarios], [Variant()], runs)
+
+    @property
+    def can_retest(self) -> bool:
+        """False with a saved baseline, which cannot be run again."""
+        return not any(cell.saved for row in self.rows for cell in row.cells.values())
 
     def trials(self) -> list[Trial]:
         """The trials, round by round: each case gets one before any gets another, so a budget leaves none out."""
@@ -99,7 +108,8 @@ class EvalOptions(Struct, frozen=True, kw_only=True):
     agents: Sequence[str] = ()
     models: Sequence[str] = ()
     against: str | None = None
-    runs: int | None = None
+    runs: int | Literal["auto"] | None = None
+    fail_if_worse: bool = False
     case_globs: Sequence[str] = ()
     tags: Sequence[str] = ()
     shard: str | None = None
@@ -153,19 +163,27 @@ def plan_eval(options: EvalOptions) -> Plan:
             errors.append(error)
         else:
             runnable.append(case)
-    return Plan.of(runnable, variants, options.runs)._replace(load_errors=errors, against=options.against)
+    plan = Plan.of(runnable, variants, LOOKS[0] if options.runs == "auto" else options.runs)
+    retesting = Retesting(int((options.shard or "1").rpartition("/")[2])) if options.fail_if_worse else None
+    return plan._replace(
+        load_errors=errors, against=options.against, retesting=retesting, adds_rounds=options.runs == "auto"
+    )
 
 
-def check_eval(plan: Plan, options: EvalOptions, fallback: FallbackChoice, *, jobs: int, fail_if_worse: bool) -> None:
+def check_eval(plan: Plan, options: EvalOptions, fallback: FallbackChoice, *, jobs: int) -> None:
     """Refuse the flags that do not go with this plan."""
     asking = [
         case.scenario for row in plan.rows for case in row.to_run.values() if case.scenario.on_unanswered == "llm"
     ]
     check_batch("eval", asking[:1], fallback, jobs=jobs, allow_ungated=options.allow_ungated)
-    if fail_if_worse and len(plan.variants) == 1:
+    if plan.adds_rounds and len(plan.variants) == 1:
+        raise UsageError("--runs auto needs something to compare", "Add --against, or give --runs a number.")
+    if plan.adds_rounds and options.shard:
+        raise UsageError("--runs auto does not go with --shard: no shard sees the verdict", "Give --runs a number.")
+    if options.fail_if_worse and len(plan.variants) == 1:
         raise UsageError("--fail-if needs a baseline", "Add --against, such as --against git:main.")
     baselines = [cell for row in plan.rows for label, cell in row.cells.items() if label.is_baseline]
-    if fail_if_worse and baselines and not any(cell.case or cell.saved for cell in baselines):
+    if options.fail_if_worse and baselines and not any(cell.case or cell.saved for cell in baselines):
         message = f"--fail-if needs a baseline, and no case has one: {baselines[0].note}"
         raise UsageError(message, "Choose another --against.")
 

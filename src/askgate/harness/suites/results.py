@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from askgate.harness.events import Fault
 from askgate.harness.runs.result import Outcome, RunResult
+from askgate.harness.suites.falls import Fall
 
 NEVER_LOADED = "the skill never loaded, so this run says little about it"
 
@@ -49,6 +50,7 @@ class TrialResult(RunResult, rename="camel", kw_only=True):
     trial: int  # From 1, for each case and variant.
     score: float | None  # From 0 to 1. None for an error, which says nothing about the skill.
     is_error: bool = False
+    is_retest: bool = False  # A fresh run to confirm a fall. It counts in no score.
     ended_on_question: bool = False
     skill_loaded: bool | None = None  # None where the run had no skill to load.
     turns: int | None = None  # Of the model, where the agent tells.
@@ -57,6 +59,10 @@ class TrialResult(RunResult, rename="camel", kw_only=True):
     @property
     def outcome(self) -> Outcome:
         return "error" if self.score is None else "passed" if self.score == 1 else "failed"
+
+    @property
+    def is_counted(self) -> bool:
+        return self.score is not None and not self.is_retest
 
     @property
     def fault(self) -> Fault:
@@ -87,3 +93,6 @@ class EvalOutcome(Struct, kw_only=True):
     results: list[TrialResult] = []  # By case, then variant, then trial. A case may lack a baseline.
     load_errors: list[str] = []  # Each starts with its file and line.
     against: str | None = None  # The baselines, as --against named them.
+    falls: list[Fall] | None = None  # Those that got fresh runs. None if no fall would have.
+    shares: int = 1  # Of the chance of a false verdict, of which this eval has one, as a shard.
+    stopped_after: int | None = None  # The look at which `--runs auto` stopped.

@@ -11,7 +11,9 @@ from msgspec.structs import replace
 from askgate.errors import UsageError
 from askgate.harness.runs.folder import VERSION
 from askgate.harness.runs.verdict import AssertionResult, Findings
+from askgate.harness.suites.falls import Fall
 from askgate.harness.suites.results import BASELINE, CANDIDATE, EvalOutcome, TrialResult, VariantLabel, with_baselines
+from askgate.harness.suites.stopping import LOOKS
 from askgate.support.files import MIB, decode_text, read_bytes
 from askgate.support.text import count, one_line
 
@@ -19,8 +21,10 @@ _MAX_BYTES = 1024 * MIB
 _SAVE_ONE = "Save one with: askgate eval PATH --output-format json > RESULT.json"
 
 
-class _SavedSummary(Struct, frozen=True):
+class _SavedSummary(Struct, rename="camel", frozen=True):
     variants: tuple[VariantLabel, ...] = (CANDIDATE, BASELINE)
+    falls: list[Fall] | None = None
+    stopped_after: int | None = None
 
 
 class SavedEval(Struct, rename="camel"):
@@ -48,6 +52,8 @@ def read_saved(path: Path) -> SavedEval:
         raise UsageError(f"{path} holds no trial", _SAVE_ONE)
     if any(not 0 <= (result.score or 0) <= 1 for result in saved.results):
         raise UsageError(f"{path} has a score that is not from 0 to 1", _SAVE_ONE)
+    if saved.summary.stopped_after not in (None, *LOOKS):
+        raise UsageError(f"{path} has a `stoppedAfter` that `--runs auto` never gives", _SAVE_ONE)
     if unknown := {result.variant for result in saved.results} - {label.name for label in saved.summary.variants}:
         raise UsageError(f"{path} has trials of {one_line(min(unknown))!r}, which its summary lacks", _SAVE_ONE)
     return saved
@@ -115,7 +121,7 @@ def join_results(paths: Sequence[Path]) -> tuple[EvalOutcome, list[str]]:
         results += [
             _relabelled(trial, baseline) for trial in earlier.results if trial.variant == source and trial.case in cases
         ]
-    return replace(later, variants=variants, results=results, against=against), notes
+    return replace(later, variants=variants, results=results, against=against, falls=None, stopped_after=None), notes
 
 
 def _by_eval(paths: Sequence[Path]) -> list[dict[Path, SavedEval]]:
@@ -153,12 +159,15 @@ def _side_by_side(shards: dict[Path, SavedEval]) -> EvalOutcome:
     labels: dict[str, VariantLabel] = {}  # A shard may have no trial of a baseline.
     for label in (label for saved in shards.values() for label in saved.summary.variants):
         labels[label.name] = label if label.against else labels.get(label.name, label)
+    falls = [saved.summary.falls for saved in shards.values() if saved.summary.falls is not None]
     return EvalOutcome(
         variants=list(labels.values()),
         cases=[name for saved in shards.values() for name in saved.cases],
         results=[result for saved in shards.values() for result in saved.results],
         load_errors=list(dict.fromkeys(error for saved in shards.values() for error in saved.load_errors)),
         against=first.against,
+        falls=[fall for own in falls for fall in own] if falls else None,
+        stopped_after=min(filter(None, (saved.summary.stopped_after for saved in shards.values())), default=None),
     )
 
 

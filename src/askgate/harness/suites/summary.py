@@ -10,14 +10,18 @@ from msgspec.structs import replace
 
 from askgate.harness.events import Fault
 from askgate.harness.suites.comparison import Comparison, Interval, compare, rounded, wilson_interval
+from askgate.harness.suites.falls import Fall, Pair, could_fall, falls_without_fresh_runs
 from askgate.harness.suites.permutation import Scores
 from askgate.harness.suites.results import BASELINE, CANDIDATE, EvalOutcome, TrialResult, VariantLabel
+from askgate.support.text import count
 
 CaseTrials = Mapping[str, Sequence[TrialResult]]  # By variant.
 
+_MORE_RUNS = "Raise --runs on both sides, or let `askgate eval --against git:REF --fail-if worse` make fresh runs."
+
 
 class Figures(Struct, rename="camel", kw_only=True):
-    """One variant, in one case or in all. Errors count only in `errors` and in the cost."""
+    """One variant, in one case or in all. Errors and retests count only in `errors` and in the cost."""
 
     name: str  # These three are its `VariantLabel`.
     against: str | None
@@ -27,6 +31,7 @@ class Figures(Struct, rename="camel", kw_only=True):
     runs: int
     passed: int
     errors: int
+    retests: int  # The fresh runs that got a score.
     score: float | None
     interval: Interval  # Wilson's, for the pass rate.
     pass_k: float | None  # The chance that all of `Summary.k` runs of a case pass.
@@ -87,6 +92,8 @@ class Summary(_ByVariant, kw_only=True):
     cases: list[CaseSummary]
     comparison: Comparison | None  # That of `candidate`. None unless a case has a score in it and in its baseline.
     k: int  # The fewest scored runs that a case has in a variant.
+    falls: list[Fall] | None = None  # These two are the `EvalOutcome`'s.
+    stopped_after: int | None = None
 
     @property
     def comparisons(self) -> dict[str, Comparison]:
@@ -104,8 +111,11 @@ class Evaluation:
 
     @property
     def passed(self) -> bool:
-        scores_fail = self.worse if self.fail_if_worse else self.below_threshold
-        return not (self.errors or self.load_errors or scores_fail)
+        return not (self.fault or self.load_errors or self._scores_fail)
+
+    @property
+    def _scores_fail(self) -> bool:
+        return bool((self.worse or self.confirmed_falls) if self.fail_if_worse else self.below_threshold)
 
     def __bool__(self) -> bool:
         return self.passed
@@ -116,7 +126,32 @@ class Evaluation:
 
     @property
     def fault(self) -> Fault | None:
-        return self.errors[0].fault if self.errors else None
+        """Why the eval has no answer: an error, or too few runs for `fail_if_worse`."""
+        return self.errors[0].fault if self.errors else self.too_few_runs
+
+    @cached_property
+    def too_few_runs(self) -> Fault | None:
+        """The fault of an eval that would pass `fail_if_worse` only because it could not have failed."""
+        if not self.fail_if_worse or self.errors or self.load_errors or self._scores_fail:
+            return None
+        if untested := [fall.case for fall in self.falls if fall.outcome == "too few runs"]:
+            return Fault("usage", f"too few runs to tell whether {count(len(untested), 'case')} truly fell", _MORE_RUNS)
+        if self.summary.cases and self.outcome.falls is None and not self._could_be_worse:
+            return Fault("usage", "so few runs could never show that a variant is worse", _MORE_RUNS)
+        return None
+
+    @cached_property
+    def falls(self) -> list[Fall]:
+        """The cases that fell far, by their fresh runs where they had any."""
+        retested = self.outcome.falls or []
+        if not self.fail_if_worse:
+            return retested
+        known, saved = {fall.pair for fall in retested}, falls_without_fresh_runs(scores_by_pair(self.outcome))
+        return retested + [fall for fall in saved if fall.pair not in known and fall.variant not in self.worse]
+
+    @property
+    def confirmed_falls(self) -> list[Fall]:
+        return [fall for fall in self.falls if fall.outcome == "confirmed"]
 
     def is_below_threshold(self, score: float | None) -> bool:
         return score is not None and score < self.threshold - 1e-9
@@ -131,15 +166,18 @@ class Evaluation:
         return [name for name, comparison in self.summary.comparisons.items() if comparison.verdict == "worse"]
 
     @property
-    def could_be_worse(self) -> bool:
-        """False if there are so few runs that a verdict is unclear even when its variant fails them all."""
-        cases, comparisons = trials_by_case(self.outcome).values(), self.summary.comparisons
-        worst = [
-            [Scores([0] * len(own), [1] * len(other)) for own, other in _paired(label, cases)]
-            for label in self.outcome.variants
-            if label.name in comparisons
-        ]
-        return bool(worst) and all(compare(scores, among=len(worst)).verdict == "worse" for scores in worst)
+    def _could_be_worse(self) -> bool:
+        pairs = scores_by_pair(self.outcome)
+        variants = by_variant(pairs).values()
+
+        def could_be(cases: list[Scores]) -> bool:
+            worst = [Scores([0] * len(own), [1] * len(other)) for own, other in cases]
+            overall = compare(worst, len(variants) * self.outcome.shares, self.outcome.stopped_after)
+            return overall.verdict == "worse" or any(
+                could_fall(len(own), len(other), len(pairs)) for own, other in cases
+            )
+
+        return bool(variants) and all(map(could_be, variants))
 
 
 def trials_by_case(outcome: EvalOutcome) -> dict[str, dict[str, list[TrialResult]]]:
@@ -155,6 +193,23 @@ def paired_scores(name: str, against: str | None, trials: CaseTrials) -> Scores 
     return scores if all(scores) else None
 
 
+def scores_by_pair(outcome: EvalOutcome) -> dict[Pair, Scores]:
+    """The scores of every case and variant that can be compared."""
+    return {
+        Pair(case, label.name, label.against): scores
+        for case, trials in trials_by_case(outcome).items()
+        for label in outcome.variants
+        if label.against and (scores := paired_scores(label.name, label.against, trials))
+    }
+
+
+def by_variant(pairs: Mapping[Pair, Scores]) -> dict[str, list[Scores]]:
+    variants: dict[str, list[Scores]] = {}
+    for pair, scores in pairs.items():
+        variants.setdefault(pair.variant, []).append(scores)
+    return variants
+
+
 def summarize(outcome: EvalOutcome) -> Summary:
     by_case = trials_by_case(outcome)
     cases, tried = list(by_case.values()), {result.variant for result in outcome.results}
@@ -165,12 +220,14 @@ def summarize(outcome: EvalOutcome) -> Summary:
     variants = {label.name: _figures(label, cases, k) for label in labels}
     compared = {label.name: paired for label in labels if (paired := _paired(label, cases))}
     for name, paired in compared.items():
-        variants[name].comparison = compare(paired, among=len(compared))
+        variants[name].comparison = compare(paired, len(compared) * outcome.shares, outcome.stopped_after)
     return Summary(
         variants=list(variants.values()),
         cases=[_case(name, trials, labels, k, outcome.against == "without") for name, trials in by_case.items()],
         comparison=variants[CANDIDATE.name].comparison if CANDIDATE.name in variants else None,
         k=k,
+        falls=outcome.falls,
+        stopped_after=outcome.stopped_after,
     )
 
 
@@ -197,7 +254,7 @@ def _case(name: str, trials: CaseTrials, labels: Sequence[VariantLabel], k: int,
 
 def _figures(label: VariantLabel, cases: Sequence[CaseTrials], k: int) -> Figures:
     trials = [trial for case in cases for trial in case[label.name]]
-    counted = [trial for trial in trials if trial.score is not None]
+    counted = [trial for trial in trials if trial.is_counted]
     by_case = [scores for case in cases if (scores := _scores(case[label.name]))]
     passed = sum(scores.count(1) for scores in by_case)
     costs = [trial.cost.usd for trial in trials if trial.cost and trial.model == "live"]
@@ -209,7 +266,8 @@ def _figures(label: VariantLabel, cases: Sequence[CaseTrials], k: int) -> Figure
         difference=_mean(scores.difference for scores in _paired(label, cases)),
         runs=len(counted),
         passed=passed,
-        errors=len(trials) - len(counted),
+        errors=sum(trial.score is None for trial in trials),
+        retests=sum(trial.is_retest and trial.score is not None for trial in trials),
         score=_mean(map(fmean, by_case)),
         interval=wilson_interval(passed, len(counted)),
         pass_k=_mean(comb(scores.count(1), k) / comb(len(scores), k) for scores in by_case),
@@ -223,7 +281,7 @@ def _figures(label: VariantLabel, cases: Sequence[CaseTrials], k: int) -> Figure
 def _checks(trials: CaseTrials, labels: Sequence[VariantLabel]) -> list[CheckSummary]:
     """Each check's rates, over the runs in which it was graded."""
     checks: dict[str, CheckSummary] = {}
-    for trial in (trial for label in labels for trial in trials[label.name] if trial.score is not None):
+    for trial in (trial for label in labels for trial in trials[label.name] if trial.is_counted):
         for check in (check for check in trial.checks if check.outcome != "not checked"):
             if check.name not in checks:
                 rates = {label.name: Rate() for label in labels}
@@ -236,7 +294,7 @@ def _checks(trials: CaseTrials, labels: Sequence[VariantLabel]) -> list[CheckSum
 
 
 def _scores(trials: Iterable[TrialResult]) -> list[float]:
-    return [trial.score for trial in trials if trial.score is not None]
+    return [trial.score for trial in trials if trial.score is not None and trial.is_counted]
 
 
 def _mean(numbers: Iterable[float]) -> float | None:
