@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,13 +24,13 @@ _RUNS_HELP = (
 )
 
 
-def _read_runs(context: click.Context, option: click.Parameter, text: str | None) -> int | str | None:
-    if text in (None, "auto"):
+def _read_runs(_context: click.Context, _option: click.Parameter, text: str | None) -> int | str | None:
+    if text is None or text == "auto":
         return text
-    try:
-        return int(click.IntRange(1, 1000).convert(text, option, context))
-    except click.BadParameter:
-        raise click.BadParameter(f"{text!r} is not auto, or a number from 1 to 1000.") from None
+    with suppress(ValueError):
+        if 1 <= int(text) <= 1000:
+            return int(text)
+    raise click.BadParameter(f"{text!r} is not auto, or a number in the range from 1 to 1000.")
 
 
 @click.command()

@@ -71,7 +71,7 @@ def test_the_pages_filter_goes_by_the_threshold(tmp_path):
 @pytest.mark.parametrize(("runs", "warns"), [(3, True), (4, False)])
 def test_a_report_says_if_too_few_runs_could_never_fail_as_worse(runs, warns):
     evaluation = Evaluation(outcome_of({"a": ([1] * runs, [1] * runs), "new": ([1], [])}), fail_if_worse=True)
-    assert ("Raise --runs" in eval_text(evaluation)) == warns
+    assert ("Raise --runs" in eval_text(evaluation), not evaluation.passed) == (warns, warns)
 
 
 def test_a_small_difference_is_not_shown_as_none():
