@@ -1,5 +1,6 @@
 """The `askgate` command group."""
 
+from copy import copy
 from importlib import import_module
 from pathlib import Path
 
@@ -79,8 +80,27 @@ def askgate(run_dir: Path | None) -> None:
     """
 
 
+def _refuse_repeats(command: click.Command, arguments: list[str]) -> None:
+    """Refuses two values for an option that takes one. `click` would silently keep the last."""
+    context = click.Context(command, resilient_parsing=True)
+    parser, single = command.make_parser(context), {}
+    for option in command.params:
+        if isinstance(option, click.Option) and not (option.multiple or option.is_flag or option.count):
+            single[option.name], collecting = option.opts[0], copy(option)
+            collecting.multiple = True
+            collecting.add_to_parser(parser, context)
+    values, rest, _ = parser.parse_args(list(arguments))
+    for name, flag in single.items():
+        if len(set(values.get(str(name), ()))) > 1:
+            compares = f" `askgate eval` compares several values of {flag}." * (flag in ("--agent", "--model"))
+            raise UsageError(f"{flag} takes one value, and was given several", f"Keep one.{compares}")
+    if isinstance(command, click.Group) and rest and (below := command.get_command(context, rest[0])):
+        _refuse_repeats(below, rest[1:])
+
+
 def run(arguments: list[str]) -> int:
     catch_signals()
+    _refuse_repeats(askgate, arguments)
     try:
         return askgate.main(arguments, "askgate", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
