@@ -84,3 +84,16 @@ def test_a_child_ends_although_askgate_is_killed_before_it_has_named_it_to_the_g
     with suppress(psutil.NoSuchProcess):
         child = psutil.Process(int(owner.stdout))
         wait_until(lambda: has_ended(child), 30)
+
+
+@pytest.mark.parametrize("method", ["environ", "ppid", "status"])
+def test_a_process_that_psutil_fails_on_is_passed_over(monkeypatch, method):
+    def fail(process):
+        raise SystemError("returned a result with an exception set")
+
+    tree = ProcessTree(["sleep", "200"], env=os.environ)
+    real = getattr(psutil.Process, method)
+    monkeypatch.setattr(psutil.Process, method, lambda p: real(p) if p.pid == tree.process.pid else fail(p))
+    tree.stop()
+    tree.stdout.close()
+    assert tree.process.returncode == -signal.SIGKILL

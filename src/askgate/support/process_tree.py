@@ -150,10 +150,13 @@ class ProcessTree:
         self.stdin.close()
 
 
+def _unless_it_fails() -> suppress:
+    """Skips a process that cannot be looked at. Beside its own errors, psutil raises SystemError and others."""
+    return suppress(Exception)
+
+
 def _kill_tree(leader: int | None, mark: str) -> None:
     """Kill until all have ended, looking again each time: a process can fork between the look and the kill."""
-    import psutil
-
     deadline = time.monotonic() + _KILL_WAIT_S
     remaining: set[Process] = set()
     # A dying process loses its mark and its parent before it ends, so those found earlier are remembered.
@@ -161,7 +164,7 @@ def _kill_tree(leader: int | None, mark: str) -> None:
         if leader:
             kill_group(leader, signal.SIGKILL)
         for process in remaining:
-            with suppress(psutil.Error):
+            with _unless_it_fails():
                 process.kill()
         if time.monotonic() > deadline:
             return
@@ -174,7 +177,7 @@ def _members(leader: int | None, mark: str) -> set["Process"]:
 
     everyone, found, parents = [], set(), {}
     for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):
+        with _unless_it_fails():
             if session := session_of(pid):  # Kernel threads have none.
                 everyone.append(process := psutil.Process(pid))
                 if session == leader or mark in process.environ().get(_MARKS, ""):
@@ -182,7 +185,7 @@ def _members(leader: int | None, mark: str) -> set["Process"]:
     if not found:  # The usual case, in which the slow search for descendants is not needed.
         return set()
     for process in everyone:
-        with suppress(psutil.Error):
+        with _unless_it_fails():
             parents[process.pid] = process.ppid()
     while children := {pid for pid, parent in parents.items() if parent in found} - found:
         found |= children
@@ -192,7 +195,7 @@ def _members(leader: int | None, mark: str) -> set["Process"]:
 def _is_alive(process: "Process") -> bool:
     import psutil
 
-    with suppress(psutil.Error):  # Linux calls it a zombie once its first thread has ended, while others still run.
+    with _unless_it_fails():  # Linux calls it a zombie once its first thread has ended, while others still run.
         return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
     return False
 
