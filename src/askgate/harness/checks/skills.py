@@ -74,7 +74,8 @@ def _commands(run: RunView) -> Iterator[tuple[int, str]]:
 
 def _full_name(run: RunView, name: str) -> str | None:
     """The offered skill of that name. A plugin's skill can be named without the plugin."""
-    offered = run.session.skills or []
+    if (offered := run.session.skills) is None:  # Such an agent has those that were put into its workspace.
+        return name if f".agents/skills/{name.rpartition(':')[2]}/SKILL.md" in (run.evidence.inputs or ()) else None
     return name if name in offered else next((skill for skill in offered if skill.endswith(f":{name}")), None)
 
 
