@@ -17,8 +17,4 @@ if [ -n "$missing" ]; then
     exit 1
 fi
 
-if [ "$(uname)" = Linux ] && ! bwrap --ro-bind / / --unshare-net --unshare-pid --proc /proc true; then
-    echo "The tests need the sandbox, and bubblewrap cannot start here. A container must allow user namespaces." >&2
-    echo "On Ubuntu, run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0" >&2
-    exit 1
-fi
+"${VENV:-.venv}/bin/python" -m askgate.harness.sandbox.confinement

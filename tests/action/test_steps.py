@@ -88,6 +88,8 @@ def test_an_eval_that_is_worse_fails_the_job(runner):
 
 
 APT = ["apt-get update -qq", "apt-get install -y -qq bubblewrap socat"]
+PROFILE = ["apparmor_parser -R /etc/apparmor.d/bwrap-userns-restrict"]
+NO_NESTING = 'case "$*" in *" unshare "*) test -e "$0.mended";; esac'
 SYSCTL = ["sysctl kernel.apparmor_restrict_unprivileged_userns=0"]
 
 
@@ -95,13 +97,18 @@ SYSCTL = ["sysctl kernel.apparmor_restrict_unprivileged_userns=0"]
     ("programs", "env", "as_root"),
     [
         ({"sysctl": "echo 1"}, {}, APT + SYSCTL),
+        ({"sysctl": "echo 0", "bwrap": NO_NESTING, "socat": "", "unshare": ""}, {}, PROFILE),
         ({"sysctl": "exit 1", "bwrap": ""}, {}, APT),
         ({"sysctl": "echo 1", "bwrap": "", "socat": ""}, {"RUNNER_ENVIRONMENT": "self-hosted"}, []),
         ({}, {"RUNNER_OS": "macOS"}, []),
     ],
 )
 def test_the_sandbox_step_changes_only_what_it_must(runner, tmp_path, programs, env, as_root):
-    for name, script in (programs | {"sudo": 'echo "$@"'}).items():
+    sudo = f"""echo "$@"; case "$*" in
+        *install*) for name in bwrap socat; do {shutil.which("ln")} -sf {shutil.which("true")} "$PATH/$name"; done;;
+        apparmor_parser*) : > "$PATH/bwrap.mended";;
+    esac"""
+    for name, script in (programs | {"sudo": sudo}).items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / name).chmod(0o755)
     ended = runner.step("sandbox", env=env | {"PATH": str(tmp_path)})

@@ -11,6 +11,15 @@ from pathlib import Path
 
 from askgate.harness.sandbox.view import View, real
 
+NO_NESTING = "bubblewrap starts, but may not make the nested namespace that each command's `apply-seccomp` needs"
+_ALLOW_NESTING = (
+    "On Ubuntu 25.04 and later, AppArmor forbids it. Run: sudo apparmor_parser -R /etc/apparmor.d/bwrap-userns-restrict"
+    " && sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
+)
+_INSTALL = (
+    "Install bubblewrap and socat, and allow user namespaces. "
+    "On Ubuntu, run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
+)
 # Git would later run what these name, outside any sandbox.
 _READ_ONLY = (".git/config", ".git/hooks")
 _BUBBLEWRAP = (
@@ -30,6 +39,11 @@ def why_no_sandbox() -> str | None:
     return _try_bubblewrap()
 
 
+def how_to_mend(problem: str) -> str:
+    """What to do about a problem that `why_no_sandbox` names."""
+    return _ALLOW_NESTING if problem.startswith(NO_NESTING) else _INSTALL
+
+
 def why_agents_are_unconfined() -> str | None:
     """What keeps askgate from confining a whole agent, or None if it can."""
     return "macOS cannot put one sandbox inside another" if sys.platform == "darwin" else why_no_sandbox()
@@ -37,10 +51,18 @@ def why_agents_are_unconfined() -> str | None:
 
 @cache
 def _try_bubblewrap() -> str | None:
-    """Why bubblewrap cannot start. Containers and some distributions forbid the namespaces that it needs."""
-    command = ["bwrap", "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "true"]
-    tried = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
-    return None if tried.returncode == 0 else f"bubblewrap cannot start: {tried.stderr.strip()}"
+    """Why bubblewrap cannot confine a command. Containers and some distributions forbid the namespaces it needs."""
+
+    def failure(*command: str) -> str | None:
+        line = ["bwrap", "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", *command]
+        tried = subprocess.run(line, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+        return None if tried.returncode == 0 else tried.stderr.strip() or f"exit code {tried.returncode}"
+
+    # Claude Code's `apply-seccomp` makes a second namespace inside the first, for each command.
+    nested = ["unshare", "-Urm"] if shutil.which("unshare") else []
+    if not (said := failure(*nested, "true")):
+        return None
+    return f"bubblewrap cannot start: {said}" if failure("true") else f"{NO_NESTING}: {said}"
 
 
 def git_programs(workspace: Path) -> list[Path]:
@@ -86,3 +108,8 @@ def _profile(view: View, read_only: Sequence[Path], network: bool) -> Iterator[s
     hidden, readable = view.boundaries()
     for path in sorted((*hidden, *readable)):
         yield rule("deny file-read-data" if path in hidden else "allow file-read-data", path)
+
+
+if __name__ == "__main__":
+    found = why_no_sandbox()
+    sys.exit(found and f"There is no sandbox: {found}\n{how_to_mend(found)}")

@@ -8,14 +8,13 @@ from urllib.parse import urlsplit
 
 from askgate.errors import RunError, UsageError
 from askgate.harness.agents.claude.sandbox import why_keys_are_visible
-from askgate.harness.sandbox.confinement import why_no_sandbox
+from askgate.harness.sandbox.confinement import how_to_mend, why_no_sandbox
 from askgate.llm.claude_binary import find_claude, logged_in_environment
 from askgate.llm.claude_login import Login, make_config, users_login
 from askgate.support.json_text import json_line, parse_json
 from askgate.support.text import one_line
 
 _LOGIN = "Run `claude auth login`, or set ANTHROPIC_API_KEY. --model-script and `replay` need no login."
-_SANDBOX = "Install bubblewrap and socat, and allow user namespaces. Until then each shell command needs permission."
 
 
 class Diagnosis(NamedTuple):
@@ -54,7 +53,7 @@ def check_login() -> Diagnosis:
 
 def check_sandbox(agent: Diagnosis) -> Diagnosis:
     if problem := why_no_sandbox():
-        return Diagnosis("sandbox", False, problem, _SANDBOX)
+        return Diagnosis("sandbox", False, problem, f"Each shell command needs permission. {how_to_mend(problem)}")
     if agent.ok and (problem := why_keys_are_visible(agent.detail)):
         return Diagnosis("sandbox", False, problem, "Upgrade Claude Code.")
     return Diagnosis("sandbox", True, "available")
