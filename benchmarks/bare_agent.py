@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from askgate.harness.agents.claude import control
 from askgate.harness.agents.claude.command import command_line, environment
-from askgate.harness.agents.claude.temporary import temporary_folder
+from askgate.harness.agents.claude.sandbox import temporary_folder
 from askgate.harness.agents.protocol import Launch
 from askgate.harness.endpoints.script import load_script
 from askgate.harness.endpoints.scripted import ScriptedModel

@@ -33,9 +33,9 @@ from askgate.harness.deciders.protocol import Ask
 from askgate.harness.deciders.unattended import First
 from askgate.harness.report.conversation import run_text
 from askgate.harness.report.differences import differences
-from askgate.harness.report.footer import footer
 from askgate.harness.report.html.rendering import render
 from askgate.harness.report.stored import open_run
+from askgate.harness.report.terminal import footer
 from askgate.harness.runs.pins import pin_arguments
 from askgate.harness.runs.summary import LogSummary
 from askgate.sensor import hosts

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from askgate.cli.reference import commands_page
+from askgate.cli.app import commands_page
 from askgate.harness.cases.reference import json_schema, markdown, options_table
 
 ROOT = Path(__file__).parents[1]

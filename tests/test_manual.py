@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from askgate.cli.app import askgate as group
-from askgate.cli.reference import commands_page
+from askgate.cli.app import commands_page
 from askgate.harness.rules import rules_from_yaml
 from askgate.support.yaml_nodes import parse_yaml
 from tests.kit import ROOT

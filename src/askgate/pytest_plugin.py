@@ -108,7 +108,7 @@ class Harness:
             pytest.skip("it calls a real model: add --askgate-live")
 
     def _call(self, function: Callable[..., "RunResult"], *arguments: object, **options: Any) -> "RunResult":
-        from askgate.harness.report.footer import footer
+        from askgate.harness.report.terminal import footer
 
         result = function(*arguments, **{"runs_root": self._runs_root} | options)
         print(printable(footer(result)))  # pytest shows it if the test fails.
@@ -146,7 +146,7 @@ class _Test(pytest.Function):
 
 
 def _check(harness: Harness, path: Path) -> None:
-    from askgate.harness.report.footer import problems
+    from askgate.harness.report.terminal import problems
 
     try:
         result = harness.replay(path) if path.name.endswith(_CASSETTES) else harness.run_scenario(path)

@@ -1,4 +1,4 @@
-"""The command line. One module a command, imported on use."""
+"""The command line. A command's module is imported on use."""
 
 import gc
 import os

@@ -21,6 +21,9 @@ COMMANDS_BY_JOB = {
     "Watch your own agent": ("init", "install", "uninstall", "decisions", "clarify", "clarify-gate", "guide"),
 }
 COMMANDS = tuple(name for names in COMMANDS_BY_JOB.values() for name in names)
+# The commands that share a module with their neighbours. Any other has one of its own name.
+_BESIDE = {"answer": "gates", "assertions": "lint", "diff": "show", "prune": "status"}
+_BESIDE |= dict.fromkeys(("init", "install", "uninstall"), "wiring")
 _EPILOG = """
 \b
 To drive a run from another shell or agent, with a fresh directory D:
@@ -38,7 +41,8 @@ Completion: eval "$(_ASKGATE_COMPLETE=bash_source askgate)", or zsh_source or fi
 
 
 def _load(name: str) -> click.Command:
-    command: click.Command = import_module(f"askgate.cli.{name.replace('-', '_')}").command
+    module = import_module(f"askgate.cli.{_BESIDE.get(name, name).replace('-', '_')}")
+    command: click.Command = getattr(module, f"{name}_command" if name in _BESIDE else "command")
     return command
 
 
@@ -115,3 +119,12 @@ def run(arguments: list[str]) -> int:
     except click.Abort:
         raise_if_interrupted()
         raise KeyboardInterrupt from None
+
+
+def commands_page() -> str:
+    lines = ["# Commands", "", "<!-- Written by scripts/generate_reference.py. -->", ""]
+    lines += ["`askgate COMMAND --help` lists a command's flags. [Runs](runs.md#the-result) has the exit codes."]
+    for job, names in COMMANDS_BY_JOB.items():
+        lines += ["", f"## {job}", "", "| Command | What it does |", "|---|---|"]
+        lines += [f"| `{name}` | {summary} |" for name, summary in summaries(names)]
+    return "\n".join(lines) + "\n"

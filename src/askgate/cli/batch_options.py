@@ -87,7 +87,7 @@ def tell_each_once(notes: Iterable[tuple[str, str]]) -> None:
 
 def shown_one_by_one(execution: "Execution", total: int) -> "Execution":
     """The execution of `run` and `record`. A single run shows its progress; each of many only says that it starts."""
-    from askgate.harness.report.progress import Progress
+    from askgate.harness.report.terminal import Progress
 
     def on_start(trial: "Trial") -> "Observer | None":
         if total == 1:
@@ -99,13 +99,13 @@ def shown_one_by_one(execution: "Execution", total: int) -> "Execution":
 
 
 def tell_result(result: "RunResult", number: int, total: int) -> None:
-    from askgate.harness.report.footer import batch_entry, footer
+    from askgate.harness.report.terminal import batch_entry, footer
 
     tell("\n" + footer(result) if total == 1 else f"[{number}/{total}] {batch_entry(result)}")
 
 
 def tell_totals(results: "Sequence[RunResult]", total: int) -> None:
-    from askgate.harness.report.footer import totals
+    from askgate.harness.report.terminal import totals
 
     if total != 1:
         tell("\n" + totals(results))

@@ -23,8 +23,7 @@ def command(as_json: bool) -> None:
     At a terminal you answer. Elsewhere a bundled driver does, with `askgate gates` and `askgate answer`.
     """
     from askgate.harness.deciders.fallback import FallbackChoice, open_fallback
-    from askgate.harness.report.footer import footer
-    from askgate.harness.report.progress import Progress
+    from askgate.harness.report.terminal import Progress, footer
     from askgate.harness.runs.live import run_live
     from askgate.harness.runs.supervisor import Supervisor
     from askgate.harness.spec import RunSpec

@@ -1,9 +1,15 @@
+"""`lint` and `assertions`."""
+
+import textwrap
+from itertools import groupby
 from pathlib import Path
 
 import click
+from msgspec import Struct
 
 from askgate.cli import options as shared
-from askgate.support.text import count, tell
+from askgate.errors import UsageError
+from askgate.support.text import count, nearest, tell
 
 
 @click.command()
@@ -29,3 +35,50 @@ def command(paths: tuple[Path, ...], strict: bool, as_json: bool) -> None:
         f"{'✓' if ok else '✗'} {count(len(files), 'scenario')}: {count(errors, 'error')}, {count(warnings, 'warning')}"
     )
     shared.finish([], as_json, ok=ok, problems=problems)
+
+
+class _Listed(Struct):
+    key: str
+    family: str
+    example: str
+    description: str
+
+
+@click.command("assertions")
+@click.argument("word", default="")
+@click.option("--schema", is_flag=True, help="Print the JSON Schema of scenario files, for editors.")
+@shared.output_format
+def assertions_command(word: str, schema: bool, as_json: bool) -> None:
+    """List the assertions that a scenario can make.
+
+    With WORD, only those that have it in their key or family.
+    """
+    from askgate.harness.cases.reference import json_schema
+    from askgate.harness.checks import FAMILIES, KINDS
+
+    if schema:
+        click.echo(json_schema(), nl=False)
+        return
+    entries = [
+        _Listed(key, family.title, kind.example, kind.meaning)
+        for family in FAMILIES
+        for key, kind in family.kinds.items()
+        if word.lower() in f"{key} {family.title}".lower()
+    ]
+    if not entries:
+        raise UsageError(
+            f"no assertion matches {word!r}; the nearest is {nearest(word, KINDS)!r}", "Leave out the word."
+        )
+    if not as_json:
+        click.echo(_listing(entries))
+    shared.finish([], as_json, assertions=entries)
+
+
+def _listing(entries: list[_Listed]) -> str:
+    families = groupby(entries, lambda entry: entry.family)
+    return "\n\n".join("\n".join([family, *map(_describe, members)]) for family, members in families)
+
+
+def _describe(entry: _Listed) -> str:
+    meaning = textwrap.indent(textwrap.fill(entry.description, 94), " " * 6)
+    return f"  - {entry.key}: {entry.example}\n{meaning}"

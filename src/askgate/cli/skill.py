@@ -9,8 +9,7 @@ from askgate.cli.options import ANY_PATH, FILE, F
 from askgate.cli.run_options import Given, fallback_options, skill_options
 from askgate.errors import UsageError
 from askgate.harness.deciders.fallback import FallbackChoice, open_fallback
-from askgate.harness.report.footer import footer
-from askgate.harness.report.progress import Progress
+from askgate.harness.report.terminal import Progress, footer
 from askgate.harness.runs.live import run_live
 from askgate.harness.runs.preflight import check_spec
 from askgate.harness.runs.supervisor import Examiner, FinishedRun, Supervisor

@@ -1,11 +1,11 @@
-"""What `install`, `init` and `uninstall` share: their options and their report."""
+"""`init`, `install` and `uninstall`."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -99,3 +99,51 @@ def report(site: HostSite, outcomes: list[FileOutcome], dry_run: bool) -> list[F
 def finish(outcomes: list[FileOutcome]) -> None:
     if any(outcome.action == "refused" for outcome in outcomes):
         click.get_current_context().exit(1)
+
+
+@click.command("init")
+@install_options
+def init_command(**options: Any) -> None:
+    """Make .forge/ and install the sensor for this project.
+
+    The files hold no path of this machine, so they can be committed.
+    """
+    wire(project_root(), **options)
+
+
+@click.command("install")
+@project_option
+@install_options
+def install_command(project: bool, **options: Any) -> None:
+    """Add the guide, the prompts and the sensor to your agents.
+
+    Without --host, to each one that is found. Exits 1 if a file could not be edited safely.
+    """
+    wire(project_root() if project else None, **options)
+
+
+@click.command("uninstall")
+@host_option
+@project_option
+@dry_run_option
+def uninstall_command(names: tuple[str, ...], project: bool, dry_run: bool) -> None:
+    """Remove what `install` added.
+
+    Without --host, from every host. The ledgers and decisions in .forge/ stay.
+    """
+    from askgate.sensor.install.installer import is_wired, sites_at, uninstall, withdraw_user_consent
+
+    sites = sites_at(project_root() if project else None, Path.cwd())
+    staying = [site for site in sites if names and site.host.name not in names]
+    outcomes: list[FileOutcome] = []
+    # Hosts share files. Each is reported once, and under a host that was installed.
+    for site in sorted(sites, key=is_wired, reverse=True):
+        done = [] if site in staying else uninstall(site, staying, dry_run=dry_run)
+        reported = {outcome.path for outcome in outcomes}
+        if changes := [outcome for outcome in done if outcome.action != "unchanged" and outcome.path not in reported]:
+            outcomes += report(site, changes, dry_run)
+    if not (project or dry_run or any(map(is_wired, sites))):
+        withdraw_user_consent()
+    if not outcomes:
+        click.echo(f"Nothing to remove for {'this project' if project else 'the user; see also --project'}.")
+    finish(outcomes)

@@ -14,10 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 from askgate.errors import UsageError
 from askgate.support.files import StrPath, read_text
-from askgate.support.key_shapes import KEY_SHAPES
+from askgate.support.key_shapes import KEY_SHAPES, random_words, token_spans
 from askgate.support.named_secrets import is_placeholder, is_secret_name, is_unwordlike, named_spans, secrets_in_field
 from askgate.support.spellings import encoded, however_escaped
-from askgate.support.token_scanner import random_words, token_spans
 
 if TYPE_CHECKING:
     from pathlib import Path

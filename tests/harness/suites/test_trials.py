@@ -6,7 +6,7 @@ import pytest
 
 from askgate.harness.cases.scenario import Case, Scenario
 from askgate.harness.events import Fault
-from askgate.harness.report.footer import totals
+from askgate.harness.report.terminal import totals
 from askgate.harness.runs.summary import result_without_a_run
 from askgate.harness.runs.verdict import Failure
 from askgate.harness.spec import RunSpec

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from unicodedata import normalize
 
-from askgate.harness.agents.claude.temporary import temporary_folder
+from askgate.harness.agents.claude.sandbox import temporary_folder
 from askgate.harness.spec import RunSpec
 from askgate.support.posix import user_id
 from askgate.support.spellings import however_escaped

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from askgate.harness.report.footer import headline, problems
 from askgate.harness.report.stored import StoredRun
+from askgate.harness.report.terminal import headline, problems
 from askgate.harness.runs.conversation import conversation_text, labelled
 from askgate.support.text import count, one_line, printable
 

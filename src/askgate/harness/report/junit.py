@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from askgate.harness.report import evals
-from askgate.harness.report.footer import footer, problems
 from askgate.harness.report.output import write_output
+from askgate.harness.report.terminal import footer, problems
 from askgate.harness.runs.result import RunResult
 from askgate.harness.suites.results import TrialResult
 from askgate.harness.suites.summary import Evaluation, trials_by_case

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from askgate.errors import UsageError
-from askgate.harness.agents.claude.temporary import temporary_folder
+from askgate.harness.agents.claude.sandbox import temporary_folder
 from askgate.harness.runs.folder import RunFolder, list_runs
 from askgate.harness.runs.status import LIVE_STATES, read_status
 

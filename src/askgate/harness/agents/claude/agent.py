@@ -27,10 +27,10 @@ from askgate.harness.agents.claude.reach import Reach
 from askgate.harness.agents.claude.sandbox import (
     mount_points,
     remove_mount_points,
+    temporary_folder,
     why_keys_are_visible,
 )
 from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
-from askgate.harness.agents.claude.temporary import temporary_folder
 from askgate.harness.agents.protocol import MAX_LINE_BYTES, Emit, Launch
 from askgate.harness.sandbox.confinement import why_no_sandbox
 from askgate.llm.claude_login import make_config, wait_for_renewal

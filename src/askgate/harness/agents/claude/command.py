@@ -9,8 +9,7 @@ from pathlib import Path
 from askgate.gates.types import Json
 from askgate.harness.agents.claude.mcp_servers import servers_in
 from askgate.harness.agents.claude.reach import NOT_OFFERED
-from askgate.harness.agents.claude.sandbox import sandbox_settings
-from askgate.harness.agents.claude.temporary import temporary_folder
+from askgate.harness.agents.claude.sandbox import sandbox_settings, temporary_folder
 from askgate.harness.agents.protocol import Launch
 from askgate.harness.plugins import Plugin
 from askgate.harness.sandbox.variables import outside_any_repository

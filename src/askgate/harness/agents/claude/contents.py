@@ -1,5 +1,7 @@
-"""What one of Claude Code's lines says, read without regard to earlier lines."""
+"""What Claude Code's lines say: the model's words, calls, outputs and totals."""
 
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -9,7 +11,16 @@ from askgate.gates.types import Json
 from askgate.gates.wire import questions_from_json
 from askgate.harness import events
 from askgate.harness.agents.claude import messages
+from askgate.harness.events import Event
+from askgate.support.files import MIB
 from askgate.support.json_text import parse_json
+
+_MOST_BYTES = MIB
+_CUT = re.compile(
+    r"\A<persisted-output>|\[\d+ (?:characters|lines) truncated\]|^\[OUTPUT TRUNCATED"
+    r"|\AError: result \(.{1,80}\) exceeds maximum allowed tokens",
+    re.MULTILINE,
+)
 
 
 def blocks(said: messages.MessageLine) -> list[messages.Block]:
@@ -76,3 +87,41 @@ def is_in_trace(data: Json) -> bool:
     if data.get("type") == "system":
         return str(data.get("subtype")).startswith(("init", "task_"))
     return data.get("type") in ("assistant", "user", "result") and not data.get("isReplay")
+
+
+def whole_output(shown: str, tool_use_result: Any) -> tuple[str, bool]:
+    """The text for the log, and whether it is partial. The path is never taken from text that a tool printed."""
+    match tool_use_result:
+        case {"persistedOutputPath": str(path), "persistedOutputSize": int(size)} if size <= _MOST_BYTES:
+            with suppress(OSError), open(path, "rb") as file:
+                if len(data := file.read(size + 1)) == size:
+                    # The path stays in the text: a rerun learns from it where the file now lies.
+                    return f"{data.decode(errors='replace')}\nFull output saved to: {path}", False
+    return shown, bool(_CUT.search(shown))
+
+
+class Speech:
+    def __init__(self) -> None:
+        self._count = 0
+        self._positions: dict[str, list[int]] = {}  # By a line's id: which `AgentSaid` events it gave.
+
+    def heard(self, said: messages.MessageLine, index: int) -> Iterator[Event]:
+        """Current models put what they say before a call into a marked thinking block. Other thinking stays out."""
+        block = blocks(said)[index]
+        text = block.thinking if index in said.narration_block_indexes else block.text if block.type == "text" else ""
+        if text:
+            self._positions.setdefault(said.uuid, []).append(self._count)
+            self._count += 1
+            yield events.AgentSaid(text, said.parent_tool_use_id)
+
+    def retract(self, line_ids: list[str]) -> Iterator[Event]:
+        if positions := [position for line in line_ids for position in self._positions.pop(line, ())]:
+            yield events.Retracted(positions)
+
+    def model_switched(self, switch: messages.ModelSwitch) -> Iterator[Event]:
+        yield from self.retract(switch.retracted_message_uuids)
+        category = f" ({switch.api_refusal_category})" if switch.api_refusal_category else ""
+        outcome = (
+            f"the agent switched to {switch.fallback_model}" if switch.fallback_model else "no other model took over"
+        )
+        yield events.warning(f"{switch.original_model} refused{category}, and {outcome}")

@@ -2,13 +2,52 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from askgate.harness import events
-from askgate.harness.agents.claude import hook_results, messages, plugin_files
+from askgate.harness.agents.claude import messages, plugin_files
+from askgate.harness.agents.claude.messages import HookResponse
 from askgate.harness.events import Event
 from askgate.harness.plugins import Plugin
+from askgate.support.json_text import parse_json
 from askgate.support.text import nearest, one_line
+
+_CANNOT_BLOCK = ("SessionStart", "SessionEnd", "Setup", "Notification", "SubagentStart", "PostCompact", "StopFailure")
+_REFUSED_OUTPUT = ("Hook JSON output validation failed", "Failed to run:")
+_DENIAL = re.compile(r'"(?:permissionDecision|decision|behavior)"\s*:\s*"(?:deny|block)"')
+_CANNOT_START = (126, 127)  # A shell's exit codes for a command that is not executable, or not there.
+# Python and dash exit with 2 for a missing script, which the agent takes for a block.
+_NO_SCRIPT = re.compile(
+    r"\S*python[\d.]*: can't open file |(?:/bin/)?(?:da)?sh: 0: (?i:can't|cannot) open "
+    r"|(?:/bin/)?(?:ba)?sh: (?:\d+|-c: line \d+): (?i:syntax error)"
+    r"|node:internal/modules(?s:.*)Cannot find module (?s:.*)requireStack: \[\]"
+)
+
+
+def _could_not_run(hook: HookResponse, plugins: Sequence[Path]) -> bool:
+    if hook.outcome != "error":
+        return False
+    first_line = hook.stderr.partition("\n")[0]
+    in_own_script = first_line.startswith(tuple(f"{plugin}/" for plugin in plugins))
+    is_broken = in_own_script and "syntax error" in first_line.lower()
+    return hook.exit_code in _CANNOT_START or is_broken or bool(_NO_SCRIPT.match(hook.stderr))
+
+
+def _has_blocked(hook: HookResponse) -> bool:
+    if hook.hook_name.partition(":")[0] in _CANNOT_BLOCK or hook.stderr.startswith(_REFUSED_OUTPUT):
+        return False
+    with suppress(ValueError):
+        match parse_json(hook.stdout):
+            case {"decision": "block"} | {"hookSpecificOutput": {"permissionDecision": "deny"}}:
+                return True
+            case {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "deny"}}}:
+                return True
+    return hook.exit_code == 2
+
+
+def _printed_a_denial(hook: HookResponse) -> bool:
+    return bool(_DENIAL.search(hook.stdout))
 
 
 class LoadCheck:
@@ -56,8 +95,8 @@ class LoadCheck:
 
     def hook_ran(self, hook: messages.HookResponse) -> Iterator[Event]:
         name, said = hook.hook_name, one_line(hook.stderr or hook.output, 300)
-        broken = hook_results.could_not_run(hook, self._plugins)
-        blocked = not broken and hook_results.blocked(hook)
+        broken = _could_not_run(hook, self._plugins)
+        blocked = not broken and _has_blocked(hook)
         failed = hook.outcome == "error" and not blocked
         yield events.HookRan(name, blocked, failed, hook.output)
         if broken:
@@ -66,7 +105,7 @@ class LoadCheck:
             yield from self._once(events.warning(f"the hook {name} failed: {said}"), name)
         elif hook.outcome == "cancelled":
             yield events.warning(f"the hook {name} was stopped before its end, as by its timeout")
-        elif not blocked and hook_results.printed_a_denial(hook):
+        elif not blocked and _printed_a_denial(hook):
             text = f"the hook {name} printed a denial that the agent does not obey: {said}"
             yield from self._once(events.warning(text), name)
 

@@ -1,7 +1,9 @@
-"""Claude Code's own sandbox: how it is set up."""
+"""Claude Code's own sandbox, and the temporary folder that a run gives it."""
 
+import hashlib
 import os
 import re
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -27,6 +29,7 @@ _MOUNT_POINTS = (
     *(".claude/loop.md", ".claude/output-styles", ".claude/routines", ".claude/scheduled_tasks.json"),
     *(".claude/settings.json", ".claude/settings.local.json", ".claude/skills", ".claude/workflows"),
 )
+_LONGEST_BASE = 30  # The agent makes sockets there, whose paths may have about 100 characters.
 
 
 def why_keys_are_visible(version: str) -> str | None:
@@ -79,3 +82,10 @@ def sandbox_settings(
         },
         "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in kept_back]},
     }
+
+
+def temporary_folder(run: Path) -> Path:
+    """A run's own temporary folder. Claude Code's usual one is shared with the user's sessions, and never emptied."""
+    base = tempfile.gettempdir()
+    name = f"askgate-{hashlib.sha256(os.fsencode(run)).hexdigest()[:12]}"
+    return Path(base if len(base) <= _LONGEST_BASE else "/tmp", name)

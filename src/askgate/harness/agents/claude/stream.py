@@ -9,13 +9,11 @@ from askgate.gates.question_tool import claude_answers
 from askgate.gates.types import Json
 from askgate.harness import events
 from askgate.harness.agents.claude import contents, control, messages, unknown
-from askgate.harness.agents.claude.large_outputs import whole_output
+from askgate.harness.agents.claude.contents import Speech, whole_output
+from askgate.harness.agents.claude.control import Meter
 from askgate.harness.agents.claude.loading import LoadCheck
-from askgate.harness.agents.claude.meter import Meter
 from askgate.harness.agents.claude.requests import CallTest, Output, Refusal, Requests
-from askgate.harness.agents.claude.speech import Speech
-from askgate.harness.agents.claude.tasks import FORKED_COMMAND, Tasks
-from askgate.harness.agents.claude.turns import Turns
+from askgate.harness.agents.claude.turns import FORKED_COMMAND, Tasks, Turns
 from askgate.harness.agents.protocol import ProseReader
 from askgate.harness.events import Event
 from askgate.llm.claude_binary import NO_LOGIN
