@@ -69,9 +69,7 @@ def _auto() -> Iterator[Figure]:
     plan = plan_of(10, adds_rounds=True)
     for points, most in ((0, 72), (40, 55), (60, 31)):
         looks = (_outcome(plan, _drawn(chance, _gain(10, points))).stopped_after for chance in _evals(300))
-        yield Figure(
-            f"Cap used by `--runs auto` at a gain of {points} points", 100 * fmean(looks) / CAP, "%", most
-        )
+        yield Figure(f"Cap used by `--runs auto` at a gain of {points} points", 100 * fmean(looks) / CAP, "%", most)
     fixed = auto = held = 0
     for chance in _evals():  # Both designs get the same scores, so that little chance is left in their difference.
         scores = _drawn(chance, _gain(10, 20))

@@ -14,6 +14,7 @@ from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.support.text import count, one_line, tell
 
 if TYPE_CHECKING:
+    from askgate.harness.suites.forecast import Forecast
     from askgate.harness.suites.planning import Plan
     from askgate.harness.suites.results import TrialResult
     from askgate.harness.suites.trials import Trial
@@ -52,7 +53,7 @@ def _read_runs(_context: click.Context, _option: click.Parameter, text: str | No
 @eval_options
 @fallback_options()
 @shared.allow_ungated
-@click.option("--dry-run", is_flag=True, help="List the cases and count the runs, but start nothing.")
+@click.option("--dry-run", is_flag=True, help="List the cases, their runs and their likely cost, but start nothing.")
 @shared.output_format
 def command(
     paths: tuple[Path, ...],
@@ -80,6 +81,7 @@ def command(
     """
     from askgate.harness.cases.importers.location import Trust
     from askgate.harness.suites.evaluation import evaluate
+    from askgate.harness.suites.forecast import CostHistory
     from askgate.harness.suites.planning import EvalOptions, check_eval, plan_eval
     from askgate.harness.suites.trials import Execution
 
@@ -93,15 +95,19 @@ def command(
     tell_each_once((one_line(row.case.name), note) for row in plan.rows for note in row.notes)
     for error in plan.load_errors:
         tell(f"✗ not loaded: {error.message}" + (f"\n  {error.hint}" if error.hint else ""))
+    log = options.trial_log(resume=resume)
     if dry_run:
         from askgate.harness.runs.dry_run import check_start
 
         for warning in check_start((trial.case.scenario.spec for trial in plan.trials()), fallback, root):
             tell(warning)
-        _tell_plan(plan)
+        to_run = [trial for trial in plan.trials() if log.kept(trial) is None]
+        forecast = CostHistory(options.store).forecast(to_run, batch.jobs)
+        _tell_plan(plan, forecast)
         summary = {
             "cases": [{"name": row.case.name} for row in plan.rows],
             "variants": [{"name": label.name} for label in plan.variants],
+            "forecast": forecast,
         }
         errors = [error.message for error in plan.load_errors]
         shared.finish([], as_json, ok=not errors, summary=summary, loadErrors=errors)
@@ -109,16 +115,18 @@ def command(
     def on_batch(kept: int, pending: "Sequence[Trial]") -> None:
         if resume:
             tell(f"Resuming: {count(kept, 'trial')} kept, {len(pending)} to run.")
+        if any(trial.case.scenario.spends_tokens for trial in pending):
+            tell(str(CostHistory(options.store).forecast(pending, batch.jobs)))
 
     execution = Execution(root, fallback, None, batch.jobs, max_budget_usd)
     execution = execution._replace(recording=options.recording(plan), on_result=_tell_trial)
-    outcome = evaluate(plan, execution, options.trial_log(resume=resume), on_batch, tell)
+    outcome = evaluate(plan, execution, log, on_batch, tell)
     if any(result.blocker for result in outcome.results):
         tell("Once that is mended, add --resume to keep the trials that have a score.")
     finish_eval(outcome, pass_rule, batch.reports, as_json, shard=batch.shard)
 
 
-def _tell_plan(plan: "Plan") -> None:
+def _tell_plan(plan: "Plan", forecast: "Forecast") -> None:
     from askgate.harness.suites.falls import MOST_FRESH_RUNS
     from askgate.harness.suites.stopping import LOOKS
 
@@ -127,6 +135,8 @@ def _tell_plan(plan: "Plan") -> None:
         tell(f"{one_line(row.case.name, 300)} ({count(own, 'run')})")
     if sum(not label.is_baseline for label in plan.variants) > 1:
         tell(f"Variants: {one_line(', '.join(label.name for label in plan.variants), 1000)}")
+    if forecast.runs:
+        tell(str(forecast))
     if plan.adds_rounds:
         tell(f"--runs auto may go on to {LOOKS[-1]} runs of each: {count(sum(runs) * LOOKS[-1] // LOOKS[0], 'run')}.")
     if plan.retesting and plan.can_retest:

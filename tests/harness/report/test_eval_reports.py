@@ -102,7 +102,7 @@ def test_a_suites_text_stays_text(tmp_path):
     assert not any("\x1b" in text for text in reports.values())
     page = rendered(reports["markdown"])
     assert not any(tag in page for tag in ("<img", "<em", "<a ", "<s>", "<h1"))
-    assert page.count(f"<td><code>{html.escape(MARKUP)}") == 4
+    assert page.count(f"<td><code>{html.escape(MARKUP)}") == 6
     assert not any(part in reports["markdown"] for part in ("@h", "://", "$g"))
 
 

@@ -5,18 +5,32 @@ Differences are in points: hundredths of a score.
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
+from askgate.harness.report.shortfalls import Shortfall, in_words, interventions, rank, shortfalls_of
 from askgate.harness.suites.comparison import Comparison, Interval
 from askgate.harness.suites.falls import Fall
-from askgate.harness.suites.results import NEVER_LOADED
-from askgate.harness.suites.summary import CaseSummary, CheckSummary, Evaluation, Figures, Rate, Summary
-from askgate.support.text import count, one_line
+from askgate.harness.suites.results import NEVER_LOADED, Edit
+from askgate.harness.suites.summary import (
+    CaseSummary,
+    CaseTrials,
+    CheckSummary,
+    Evaluation,
+    Figures,
+    Rate,
+    Summary,
+    trials_by_case,
+)
+from askgate.support.redaction import for_sharing
+from askgate.support.text import count, one_line, printable
 
 NONE = "-"
 _MOST_CASES = 20
 _MOST_CHECKS = 5
 _MOST_ITEMS = 10
+_MOST_DIFF_LINES = 40
+_MOST_EXPLAINED = 10  # Cases, in a terminal.
 
 
 class Remarks(NamedTuple):
@@ -66,7 +80,8 @@ def tone(evaluation: Evaluation) -> str:
 
 def headline(evaluation: Evaluation) -> str:
     fallen = {fall.case for fall in evaluation.confirmed_falls}
-    return (f"{count(len(fallen), 'case')} fell. " if fallen else "") + _overall(evaluation)
+    overall = _overall(evaluation)
+    return f"{count(len(fallen), 'case')} fell. Overall {overall[0].lower()}{overall[1:]}" if fallen else overall
 
 
 def _overall(evaluation: Evaluation) -> str:
@@ -193,20 +208,24 @@ def _formatted(form: str, number: float | None) -> str:
 def cases_in_order(summary: Summary) -> list[CaseSummary]:
     """The cases that changed most, a loss before an equal gain; then the others from the lowest score up."""
 
-    def rank(case: CaseSummary) -> tuple[float, float]:
+    def order(case: CaseSummary) -> tuple[float, float]:
         return -abs(case.difference or 0), case.difference or case.lowest_score or 0
 
-    return sorted(summary.cases, key=rank)
+    return sorted(summary.cases, key=order)
 
 
 def checks_in_order(case: CaseSummary) -> list[CheckSummary]:
     """The checks whose pass rates differ most, then the others from the lowest rate up."""
+    return sorted(case.checks, key=lambda check: rank(check.variants))
 
-    def rank(check: CheckSummary) -> tuple[float, float]:
-        shares = [counted.passed / counted.runs for counted in check.variants.values() if counted.runs]
-        return min(shares) - max(shares), shares[0]
 
-    return sorted(case.checks, key=rank)
+def edit_title(evaluation: Evaluation, edit: Edit) -> str:
+    variant = "" if len(evaluation.summary.candidates) == 1 else f" in {edit.variant}"
+    return f"{edit.path}{variant}{'' if edit.diff else ' (its content is not shown)'}"
+
+
+def evidence(shortfall: Shortfall) -> str:
+    return f"{shortfall.trial.variant} {shortfall.trial.trial}: {shortfall.evidence}"
 
 
 def remarks(evaluation: Evaluation) -> list[Remarks]:
@@ -224,14 +243,21 @@ def remarks(evaluation: Evaluation) -> list[Remarks]:
         for trial in evaluation.results
         if trial.variant in candidates and NEVER_LOADED in trial.warnings
     ]
+    interfered = [
+        f"{case} ({variant}): {text}"
+        for case, by_variant in trials_by_case(evaluation.outcome).items()
+        for variant, trials in by_variant.items()
+        for text in interventions(trials)
+    ]
     found = [
         Remarks("Cases that fell far", [fall_text(fall, is_single) for fall in evaluation.falls]),
         Remarks("Cases that did not load", evaluation.load_errors),
         Remarks("Errors, which are left out of the scores", errors),
+        Remarks("What askgate did, which may be the cause", interfered),
         Remarks("Flaky cases", flaky),
         Remarks(
             "Checks that pass with and without the skill, and so test nothing",
-            [f"{case.name}: {check}" for case in cases for check in case.pass_without_skill],
+            [f"{case.name}: {in_words(check)}" for case in cases for check in case.pass_without_skill],
         ),
         Remarks("Cases with a run in which the skill never loaded", list(dict.fromkeys(unloaded))),
     ]
@@ -253,29 +279,40 @@ def eval_text(evaluation: Evaluation) -> str:
         blocks.append(_aligned([["variant", "score", "asking", "cost a run", against], *variants]))
     if summary.cases:
         cases = cases_in_order(summary)
-        rows = [["points", *names, "case"], *(row for case in cases[:_MOST_CASES] for row in _case_rows(case))]
+        rows, by_case = [["points", *names, "case"]], trials_by_case(evaluation.outcome)
+        for position, case in enumerate(cases[:_MOST_CASES]):
+            rows += islice(_case_rows(case, by_case[case.name]), None if position < _MOST_EXPLAINED else 1)
         shown = rows if summary.baseline else [row[1:] for row in rows]
         blocks.append(_aligned(shown) + _more(len(cases) - _MOST_CASES, "case"))
         blocks.append(_aligned([["", *names], *totals(summary)]))
+    if summary.edits:
+        blocks.append(_edit_lines(evaluation))
     for title, items in remarks(evaluation):
         lines = [f"  {one_line(item, 300)}" for item in items[:_MOST_ITEMS]]
         blocks.append([f"{title}:", *lines, *_more(len(items) - _MOST_ITEMS, "other")])
     return "\n\n".join(map("\n".join, [*blocks, [ending(evaluation)]]))
 
 
-def _case_rows(case: CaseSummary) -> Iterator[list[str]]:
-    """The case, and below it the checks that did not always pass."""
+def _case_rows(case: CaseSummary, trials: CaseTrials) -> Iterator[list[str]]:
+    """The case, and below it what not every run did."""
     scores = (score(figures) + (f" {rate(figures)}" if figures.runs else "") for figures in case.variants)
     yield [change(case.difference), *scores, one_line(case.name)]
-    failing = [
-        check
-        for check in checks_in_order(case)
-        if any(counted.passed < counted.runs for counted in check.variants.values())
+    shortfalls, blank = shortfalls_of(case, trials), [""] * (len(case.variants) + 1)
+    for shortfall in shortfalls[:_MOST_CHECKS]:
+        name = f"  {one_line(shortfall.name, 100)}{'' if shortfall.scored else ' (not scored)'}"
+        yield ["", *(f"     {rate(counted)}" for counted in shortfall.rates.values()), name]
+        yield [*blank, f"    {one_line(for_sharing().redact(evidence(shortfall)), 160)}"]
+    yield from ([*blank, line] for line in _more(len(shortfalls) - _MOST_CHECKS, "check"))
+
+
+def _edit_lines(evaluation: Evaluation) -> list[str]:
+    lines = [
+        line
+        for edit in evaluation.summary.edits
+        for line in (one_line(edit_title(evaluation, edit), 300), *(f"  {line}" for line in edit.diff.splitlines()))
     ]
-    for check in failing[:_MOST_CHECKS]:
-        name = f"  {one_line(check.name, 80)}{'' if check.scored else ' (not scored)'}"
-        yield ["", *(f"     {rate(counted)}" for counted in check.variants.values()), name]
-    yield from ([*[""] * (len(case.variants) + 1), line] for line in _more(len(failing) - _MOST_CHECKS, "check"))
+    shown = [f"  {printable(line)[:200]}" for line in lines[:_MOST_DIFF_LINES]]
+    return ["The edit:", *shown, *_more(len(lines) - _MOST_DIFF_LINES, "line")]
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:

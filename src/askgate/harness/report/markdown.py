@@ -7,15 +7,18 @@ from pathlib import Path
 from askgate import __version__
 from askgate.harness.report import evals
 from askgate.harness.report.output import write_output
+from askgate.harness.report.shortfalls import in_words, shortfalls_of
 from askgate.harness.runs.result import RunResult
-from askgate.harness.suites.summary import CaseSummary, Evaluation
+from askgate.harness.suites.results import Edit
+from askgate.harness.suites.summary import CaseSummary, Evaluation, trials_by_case
 from askgate.support.redaction import for_sharing
-from askgate.support.text import count, one_line
+from askgate.support.text import count, one_line, printable
 
 _SIGNATURE = f"<!-- askgate report {__version__} -->"  # By this a cassette knows that the file is not the skill's.
-_MOST_TABLE_CHARS = 15_000  # GitHub takes a comment of 65,536.
+_MOST_TABLE_CHARS = 9000  # GitHub takes a comment of 65,536.
 _MOST_UNFOLDED = 10
-_MOST_LIST_CHARS = 3000
+_MOST_LIST_CHARS = 2000
+_MOST_DIFF_CHARS = 4000
 _OUTCOMES = {"passed": "✓ passed", "failed": "✗ failed", "error": "! error"}
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", re.IGNORECASE)
 
@@ -55,11 +58,14 @@ def _eval_blocks(evaluation: Evaluation) -> Iterator[str]:
         yield _cases(cases[:_MOST_UNFOLDED], names, has_points=bool(summary.baseline))
         if rest := cases[_MOST_UNFOLDED:]:
             yield _folded(f"Other cases ({len(rest)})", _cases(rest, names, has_points=bool(summary.baseline)))
+        yield from _what_to_change(evaluation, cases, names)
         yield table(["In all", *names], list(evals.totals(summary)))
+    if summary.edits:
+        yield from _edits(evaluation)
     checks = [
         [
             literal(case.name),
-            literal(check.name) + ("" if check.scored else " (not scored)"),
+            literal(in_words(check.name)) + ("" if check.scored else " (not scored)"),
             *map(evals.rate, check.variants.values()),
         ]
         for case in cases
@@ -70,6 +76,36 @@ def _eval_blocks(evaluation: Evaluation) -> Iterator[str]:
     for title, items in evals.remarks(evaluation):
         yield f"**{title}**"
         yield fitted([f"- {literal(item, 300)}" for item in items], _MOST_LIST_CHARS)
+
+
+def _what_to_change(evaluation: Evaluation, cases: Sequence[CaseSummary], variants: list[str]) -> Iterator[str]:
+    by_case = trials_by_case(evaluation.outcome)
+    rows = [
+        [
+            literal(case.name),
+            literal(shortfall.name) + ("" if shortfall.scored else " (not scored)"),
+            *map(evals.rate, shortfall.rates.values()),
+            literal(evals.evidence(shortfall), 300),
+        ]
+        for case in cases
+        for shortfall in shortfalls_of(case, by_case[case.name])
+    ]
+    if rows:
+        yield "**What fell short**"
+        yield table(["Case", "Expected", *variants, "In one run"], rows)
+
+
+def _edits(evaluation: Evaluation) -> Iterator[str]:
+    """Each diff in a fence that is longer than any in its text."""
+
+    def block(edit: Edit) -> str:
+        diff = printable(for_sharing().redact(edit.diff))
+        diff = diff if len(diff) <= _MOST_DIFF_CHARS else f"{diff[:_MOST_DIFF_CHARS]}\n…"
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", diff))])
+        return f"{literal(evals.edit_title(evaluation, edit))}\n" + f"\n{fence}diff\n{diff}\n{fence}\n" * bool(diff)
+
+    yield "**The edit**"
+    yield fitted(list(map(block, evaluation.summary.edits)), _MOST_TABLE_CHARS)
 
 
 def _cases(cases: Sequence[CaseSummary], variants: list[str], *, has_points: bool) -> str:

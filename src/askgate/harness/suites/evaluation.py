@@ -3,10 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
+from msgspec.structs import replace
+
 from askgate.harness.cases.running import fallback_choice
 from askgate.harness.deciders.fallback import open_fallback
 from askgate.harness.deciders.protocol import GateDecider
 from askgate.harness.suites.batch import run_batch
+from askgate.harness.suites.edits import edits_of
+from askgate.harness.suites.forecast import CostHistory
 from askgate.harness.suites.planning import Plan
 from askgate.harness.suites.results import EvalOutcome, TrialResult
 from askgate.harness.suites.rounds import run_rounds
@@ -27,8 +31,10 @@ def evaluate(
     Each goes into `log` as it ends, and one that the log holds already is not run again. Before each batch, `on_batch`
     gets the number of those and the trials to run. `on_more` is told why a batch is added to that of the plan.
     """
+    edits = edits_of(plan)
     with reusing_processes(), _shared_decider(execution) as shared:
-        return run_rounds(plan, _Runner(execution, shared, log, on_batch), execution.budget_usd, on_more)
+        outcome = run_rounds(plan, _Runner(execution, shared, log, on_batch), execution.budget_usd, on_more)
+    return replace(outcome, edits=edits)
 
 
 class _Runner:
@@ -75,6 +81,7 @@ class _Runner:
             result = run_trial(trial, self._execution, fallback, cap_usd)
         if self._log:
             self._log.add(trial, result)
+            CostHistory(self._log.path.parent).add(trial, result)
         return result
 
 

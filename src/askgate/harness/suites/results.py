@@ -85,6 +85,14 @@ class TrialResult(RunResult, rename="camel", kw_only=True):
             self.score = 0.0
 
 
+class Edit(Struct, frozen=True):
+    """A file of the skill that differs between a variant and the one that it is compared with."""
+
+    variant: str
+    path: str
+    diff: str  # Unified, without its header. Empty for a file that is binary, large or secret, or one of very many.
+
+
 class EvalOutcome(Struct, kw_only=True):
     """All that the statistics and the reports start from."""
 
@@ -96,3 +104,4 @@ class EvalOutcome(Struct, kw_only=True):
     falls: list[Fall] | None = None  # Those that got fresh runs. None if no fall would have.
     shares: int = 1  # Of the chance of a false verdict, of which this eval has one, as a shard.
     stopped_after: int | None = None  # The look at which `--runs auto` stopped.
+    edits: list[Edit] = []

@@ -12,7 +12,15 @@ from askgate.errors import UsageError
 from askgate.harness.runs.folder import VERSION
 from askgate.harness.runs.verdict import AssertionResult, Findings
 from askgate.harness.suites.falls import Fall
-from askgate.harness.suites.results import BASELINE, CANDIDATE, EvalOutcome, TrialResult, VariantLabel, with_baselines
+from askgate.harness.suites.results import (
+    BASELINE,
+    CANDIDATE,
+    Edit,
+    EvalOutcome,
+    TrialResult,
+    VariantLabel,
+    with_baselines,
+)
 from askgate.harness.suites.stopping import LOOKS
 from askgate.support.files import MIB, decode_text, read_bytes
 from askgate.support.text import count, one_line
@@ -25,6 +33,7 @@ class _SavedSummary(Struct, rename="camel", frozen=True):
     variants: tuple[VariantLabel, ...] = (CANDIDATE, BASELINE)
     falls: list[Fall] | None = None
     stopped_after: int | None = None
+    edits: tuple[Edit, ...] = ()
 
 
 class SavedEval(Struct, rename="camel"):
@@ -121,7 +130,10 @@ def join_results(paths: Sequence[Path]) -> tuple[EvalOutcome, list[str]]:
         results += [
             _relabelled(trial, baseline) for trial in earlier.results if trial.variant == source and trial.case in cases
         ]
-    return replace(later, variants=variants, results=results, against=against, falls=None, stopped_after=None), notes
+    outcome = EvalOutcome(
+        cases=later.cases, variants=variants, results=results, load_errors=later.load_errors, against=against
+    )
+    return outcome, notes
 
 
 def _by_eval(paths: Sequence[Path]) -> list[dict[Path, SavedEval]]:
@@ -166,6 +178,7 @@ def _side_by_side(shards: dict[Path, SavedEval]) -> EvalOutcome:
         results=[result for saved in shards.values() for result in saved.results],
         load_errors=list(dict.fromkeys(error for saved in shards.values() for error in saved.load_errors)),
         against=first.against,
+        edits=list(dict.fromkeys(edit for saved in shards.values() for edit in saved.summary.edits)),
         falls=[fall for own in falls for fall in own] if falls else None,
         stopped_after=min(filter(None, (saved.summary.stopped_after for saved in shards.values())), default=None),
     )

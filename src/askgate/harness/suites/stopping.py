@@ -8,7 +8,7 @@ from askgate.harness.suites.permutation import TAIL, Scores, permutation_margins
 
 LOOKS = (3, 4, 6, 9, 12)  # In runs of each case and variant.
 _LAST_BOUND = 2.05  # O'Brien and Fleming's, in standard errors: with it these looks together spend `TAIL`.
-_FUTILE_BELOW = {6: 0.5, 9: 1.0}  # Standard errors, from which the last bound is seldom reached.
+_FUTILE_BELOW = {6: 0.6, 9: 1.0}  # Standard errors, from which the last bound is seldom reached.
 _TAILS = {runs: NormalDist().cdf(-_LAST_BOUND * sqrt(LOOKS[-1] / runs)) for runs in LOOKS}
 
 

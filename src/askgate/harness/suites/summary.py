@@ -12,7 +12,7 @@ from askgate.harness.events import Fault
 from askgate.harness.suites.comparison import Comparison, Interval, compare, rounded, wilson_interval
 from askgate.harness.suites.falls import Fall, Pair, could_fall, falls_without_fresh_runs
 from askgate.harness.suites.permutation import Scores
-from askgate.harness.suites.results import BASELINE, CANDIDATE, EvalOutcome, TrialResult, VariantLabel
+from askgate.harness.suites.results import BASELINE, CANDIDATE, Edit, EvalOutcome, TrialResult, VariantLabel
 from askgate.support.text import count
 
 CaseTrials = Mapping[str, Sequence[TrialResult]]  # By variant.
@@ -57,6 +57,10 @@ class CheckSummary(Struct):
     candidate: Rate | None = None
     baseline: Rate | None = None
 
+    @property
+    def always_passed(self) -> bool:
+        return all(rate.passed == rate.runs for rate in self.variants.values())
+
 
 class _ByVariant(Struct, rename="camel", kw_only=True):
     variants: list[Figures]
@@ -92,8 +96,9 @@ class Summary(_ByVariant, kw_only=True):
     cases: list[CaseSummary]
     comparison: Comparison | None  # That of `candidate`. None unless a case has a score in it and in its baseline.
     k: int  # The fewest scored runs that a case has in a variant.
-    falls: list[Fall] | None = None  # These two are the `EvalOutcome`'s.
+    falls: list[Fall] | None = None  # These three are the `EvalOutcome`'s.
     stopped_after: int | None = None
+    edits: list[Edit] = []
 
     @property
     def comparisons(self) -> dict[str, Comparison]:
@@ -228,6 +233,7 @@ def summarize(outcome: EvalOutcome) -> Summary:
         k=k,
         falls=outcome.falls,
         stopped_after=outcome.stopped_after,
+        edits=outcome.edits,
     )
 
 

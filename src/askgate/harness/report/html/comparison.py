@@ -6,11 +6,16 @@ from pathlib import Path
 
 from markupsafe import Markup
 from msgspec import Struct
+from msgspec.structs import replace
 
+from askgate.gates.types import QuestionGate
 from askgate.harness.report import evals
-from askgate.harness.report.html.pages import view_of, write_page
+from askgate.harness.report.html.pages import RunView, view_of, write_page
 from askgate.harness.report.html.rendering import render
+from askgate.harness.report.shortfalls import Shortfall, interventions, shortfalls_of
+from askgate.harness.runs.timeline import GateRow, MessageRow
 from askgate.harness.suites.comparison import Comparison, compare
+from askgate.harness.suites.falls import Fall
 from askgate.harness.suites.results import TrialResult
 from askgate.harness.suites.summary import CaseSummary, CaseTrials, Evaluation, Figures, paired_scores, trials_by_case
 
@@ -29,6 +34,9 @@ class CaseView(Struct):
     comparison: Comparison | None  # In an eval of one agent and model.
     tabs: dict[str, list[Tab]]  # By variant.
     is_below_threshold: bool
+    shortfalls: list[Shortfall]
+    interventions: list[str]
+    falls: list[Fall]
 
     @property
     def group(self) -> str:
@@ -63,15 +71,18 @@ def comparison_svg(evaluation: Evaluation) -> str:
 def _views(evaluation: Evaluation, cases: Sequence[CaseSummary]) -> list[CaseView]:
     by_case = trials_by_case(evaluation.outcome)
     below = {case.name for case in evaluation.below_threshold}
-    return [_view(case, by_case[case.name], case.name in below) for case in cases]
+    return [_view(case, by_case[case.name], case.name in below, evaluation.falls) for case in cases]
 
 
-def _view(case: CaseSummary, trials: CaseTrials, is_below_threshold: bool) -> CaseView:
-    """The case's view. The runs that are open at first show the change: the best of a variant that is ahead."""
+def _view(case: CaseSummary, trials: CaseTrials, is_below_threshold: bool, falls: Sequence[Fall]) -> CaseView:
+    """The case's view. Each variant opens on its worst run, but one that another fell behind on its best."""
     scores = case.candidate and paired_scores(case.candidate.name, case.candidate.against, trials)
-    ahead = {own.name if own.difference > 0 else own.against for own in case.variants if own.difference}
+    ahead = {own.against for own in case.variants if own.difference and own.difference < 0}
     tabs = {name: _tabs(trials[name], open_best=name in ahead) for name in _column_order(case.variants)}
-    return CaseView(case, compare([scores]) if scores else None, tabs, is_below_threshold)
+    done = [f"{name}: {text}" for name in tabs for text in interventions(trials[name])]
+    comparison = compare([scores]) if scores else None
+    own_falls = [fall for fall in falls if fall.case == case.name]
+    return CaseView(case, comparison, tabs, is_below_threshold, shortfalls_of(case, trials), done, own_falls)
 
 
 def _column_order(variants: Sequence[Figures]) -> list[str]:
@@ -81,14 +92,44 @@ def _column_order(variants: Sequence[Figures]) -> list[str]:
 
 def _tabs(trials: Sequence[TrialResult], *, open_best: bool) -> list[Tab]:
     def rank(trial: TrialResult) -> tuple[bool, float]:
-        return trial.score is None, (trial.score or 0) * (-1 if open_best else 1)
+        return not trial.is_counted, (trial.score or 0) * (-1 if open_best else 1)
 
     opened = min(trials, key=rank, default=None)
     return [Tab(trial, trial is opened) for trial in trials]
 
 
+def _drop_repeats(run: RunView) -> None:
+    """Leaves one copy of a question, which would be a message, a gate, a note, a failure and a warning."""
+    timeline = run.timeline or []
+    gates = (row.gate for row in timeline if isinstance(row, GateRow))
+    asked = [_words(question.text) for gate in gates if isinstance(gate, QuestionGate) for question in gate.questions]
+    said = asked + [_words(row.text) for row in timeline if isinstance(row, MessageRow) and row.kind == "agent"]
+
+    def once(text: str) -> str:
+        first, _, hint = text.partition("\n")
+        lead, _, quoted = first.partition(": ")
+        quoted = _words(quoted).removesuffix("…")
+        is_said = len(quoted) > 10 and any(quoted in message for message in said)
+        return f"{lead}: see the conversation\n{hint}".strip() if is_said else text
+
+    def is_repeat(row: MessageRow) -> bool:
+        return (
+            _words(row.text) in asked if row.kind == "agent" else row.kind == "problem" and once(row.text) != row.text
+        )
+
+    failures = [replace(failure, message=once(failure.message)) for failure in run.result.verdict.failures]
+    verdict = replace(run.result.verdict, failures=failures)
+    run.result = replace(run.result, verdict=verdict, warnings=list(map(once, run.result.warnings)))
+    run.timeline = run.timeline and [row for row in timeline if not (isinstance(row, MessageRow) and is_repeat(row))]
+
+
+def _words(text: str) -> str:
+    return " ".join(text.split())
+
+
 def _run_content(trial: TrialResult) -> Markup:
     run = view_of(trial, trial.outcome, None)
+    _drop_repeats(run)
     content = render("trial.html", run=run)
     if len(content) > _ROOM_FOR_RUNS / 8:  # One run must not take the room of all others.
         run.files = None

@@ -15,6 +15,7 @@ from markupsafe import Markup
 
 from askgate import __version__
 from askgate.gates.describe import describe_source
+from askgate.harness.report.shortfalls import in_words
 from askgate.support.redaction import for_sharing
 from askgate.support.text import count, one_line, printable
 
@@ -41,6 +42,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(clip=_clip, counted=count, one_line=_one_line, shell=shlex.join, source=describe_source)
+    environment.filters.update(in_words=in_words)
     environment.globals.update(asset=_asset, csp_hash=_csp_hash, version=__version__)
     return environment
 
