@@ -26,10 +26,10 @@ def test_an_eval_gives_its_price_and_then_names_the_check_the_edit_and_its_own_d
         ".env": "COLOUR=plum",
     }
     write_shop(askgate.cwd, edit | case_files("one", graders=pennies))
-    flags = ("shop", "--against", "old/shop", "--runs", 1)
+    flags = ("shop", "--against", "old/shop")
     turns = [LOAD, call("WebFetch", url="http://127.0.0.1:9/rates", prompt="Read it."), DONE]
     with scripted_model({"turns": turns}, askgate.cwd) as model:
-        done = evaluate(askgate, *flags, *REPORTS, env=login(model), code=1)
+        done = evaluate(askgate, *flags, "--runs", 1, *REPORTS, env=login(model), code=1)
         again = evaluate(askgate, *flags, "--runs", 2, "--dry-run", env=login(model))
     assert done.stderr.index("no earlier trials") < done.stderr.index("[1/2]")
     paid = sum(result["cost"]["usd"] for result in done.json["results"])
