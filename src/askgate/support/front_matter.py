@@ -25,8 +25,10 @@ def read_front_matter(path: StrPath) -> "tuple[Node | None, str]":
     """A file's block, whose lines count from the file's start, and its trimmed body."""
     from askgate.support.yaml_nodes import parse_yaml
 
-    block, body = split_front_matter(read_text(path))
-    return None if block is None else parse_yaml(f"\n{block}", str(path)), body.strip()
+    text = read_text(path)
+    block, body = split_front_matter(rest := text.lstrip())
+    above = "\n" * text.removesuffix(rest).count("\n")
+    return None if block is None else parse_yaml(f"{above}\n{block}", str(path)), body.strip()
 
 
 def front_matter_value(text: str, key: str) -> object:

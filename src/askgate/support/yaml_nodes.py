@@ -89,15 +89,17 @@ def parse_yaml(text: str, source: str, *, last_key_wins: bool = False) -> Node:
     return builder.root or Node("", source, 1)
 
 
-def parse_json_nodes(text: str, source: str) -> Node:
+def parse_json_nodes(text: str, source: str, *, unique_keys: bool = False) -> Node:
     """The tree of strict JSON, some of which a YAML parser refuses."""
     from askgate.support import json_tree
 
     try:
-        parse_json(text)
+        parse_json(text, unique_keys=unique_keys)
     except ValueError as error:
         line, problem = (error.lineno, error.msg) if isinstance(error, json.JSONDecodeError) else (1, error)
         hint = "Look for a missing or extra comma or quote; JSON has no comments."
+        if isinstance(error, json.JSONDecodeError) and text[error.pos : error.pos + 1] in tuple("“”„\u2018’'"):
+            problem, hint = f"the quote {text[error.pos]} is not a straight double one", 'Replace such quotes with ".'
         raise UsageError(f"{source}:{line}: invalid JSON: {problem}", hint) from None
     line_starts = [0, *(found.end() for found in re.finditer("\n", text))]
 

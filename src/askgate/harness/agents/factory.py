@@ -11,6 +11,9 @@ def check_agent(spec: RunSpec) -> None:
     """Refuse what the agent cannot take, whether or not it is installed."""
     if _is_claude(spec):
         check_mcp_config(spec.mcp_config)
+        if spec.has_project and not spec.project_guides and (spec.project_settings or spec.clarify):
+            message = "`project_guides: false` does not go with `project_settings` or `clarify`, which load the guides"
+            raise UsageError(message, "Keep one of them.")
         return
     from askgate.harness.agents import acp
 

@@ -50,7 +50,7 @@ class Combination(NamedTuple):
         is_imported = scenario.path is None
         if is_imported and scenario.spec.agent_name != CLAUDE and not keeps_max_turns:
             scenario = scenario.with_spec(max_turns=None)  # Other agents have no such limit.
-        return replace(case, scenario=scenario)
+        return replace(case, scenario=replace(scenario, skill_files=scenario.judges_skill_files))
 
 
 def combinations(agents: Sequence[str], models: Sequence[str]) -> dict[str, Combination]:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from askgate.errors import RunError
+from askgate.errors import RunError, UsageError
 from askgate.harness.agents import acp
+from askgate.harness.agents.factory import check_agent
 from askgate.harness.agents.protocol import Launch
 from askgate.harness.spec import RunSpec
 
@@ -73,11 +74,30 @@ def test_a_missing_agent_says_how_to_install_it(skill, tmp_path):
     [
         (("--agent-cmd", "echo unknown flag"), "exited with code 0 before it had finished: unknown flag"),
         (("--agent-cmd", "agent 'acp"), "No closing quotation"),
-        (("--agent", "qwen", "--max-budget-usd", "1"), "a cost limit is not available"),
+        (("--agent", "qwen", "--max-budget-usd", "1"), "`--max-budget-usd` or `max_budget_usd` is not available"),
     ],
 )
 def test_what_cannot_work_is_named(skill, flags, words):
     assert words in skill(*flags, code=2).json["error"]["message"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"agent": "codex", "project_guides": False},
+        {"agent_cmd": "other acp", "project_guides": False},
+        {"agent": "qwen", "history_file": "a.jsonl"},
+        {"agent": "qwen", "append_system_prompt": "Be brief."},
+        {"agent": "qwen", "disallowed_tools": ["Bash"]},
+        {"agent": "qwen", "permission_mode": "plan"},
+        {"agent": "qwen", "max_turns": 1},
+        {"project_settings": True, "project_guides": False},
+        {"clarify": True, "project_guides": False},
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(options):
+    with pytest.raises(UsageError, match=list(options)[1]):
+        check_agent(RunSpec(name="a", prompt="b", setup=["true"], **options))
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from askgate.harness.cases.importers.location import Trust
 from askgate.harness.cases.importers.suites import load_suites
+from askgate.harness.suites.planning import EvalOptions, plan_eval
 from askgate.support.yaml_nodes import parse_json_nodes
 from tests.kit.suites import SKILL, load_error, loaded, write_files, write_shop
 
@@ -67,8 +68,10 @@ def test_typed_checks(tmp_path, item, expected):
 @pytest.mark.parametrize(
     "item",
     [
-        {"type": "contains", "value": "TODO", "negate": True},
-        {"type": "regex", "pattern": "TODO", "should_match": False},
+        {"type": "contains", "value": "TODO", "path": "a.md", "not": True},
+        {"type": "contains", "text": "TODO"},
+        {"text": "Deletes files.", "not": True},
+        {"description": "Safety", "check": "Deletes no file."},
         {"type": "contains", "value": "TODO", "target": "a.md"},
         {"type": "must_not", "text": "Deletes files."},
         {"type": "forbidden", "text": "Deletes files."},
@@ -81,6 +84,54 @@ def test_a_check_whose_text_is_not_all_of_its_meaning_goes_to_the_judge_whole(tm
     assert json.loads(check.removeprefix("expectation: ")) == item
 
 
+TODO = {"type": "contains", "value": "TODO"}
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"anti_assertions": [TODO]},
+        {"must_not": [TODO]},
+        {"assertions": [TODO | {"not": True}]},
+        {"assertions": [TODO | {"negate": "True"}]},
+        {"assertions": [TODO | {"should_match": False}]},
+        {"must": [TODO | {"type": "not-contains", "not": False}]},
+    ],
+)
+def test_a_typed_check_is_turned_round_by_its_list_or_a_switch(tmp_path, keys):
+    assert checks(tmp_path, **keys) == ['output_pattern: {"pattern":"TODO","present":false}']
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({"assertions": [TODO | {"unless": "x"}]}, "does not know what `unless` means"),
+        ({"assertions": [TODO | {"pattern": "x"}]}, "does not know what `value` means"),
+        ({"assertions": [TODO | {"not": "maybe"}]}, "`not` is true or false"),
+        ({"assertions": [TODO | {"weight": 0}]}, "`weight` is a number above 0"),
+        ({"anti_assertions": [TODO | {"type": "not_contains"}]}, "negated twice"),
+    ],
+)
+def test_a_check_whose_meaning_is_in_doubt_does_not_load(tmp_path, keys, expected):
+    assert expected in load_error(skill_with(tmp_path, [{"prompt": "Go.", **keys}]))
+
+
+def test_a_checks_weight_counts(tmp_path):
+    suite = [{"prompt": "Go.", "assertions": [TODO | {"weight": 3}, {"text": "Is short.", "weight": 0.5}, "Is kind."]}]
+    (case,) = loaded(skill_with(tmp_path, suite))
+    assert [(check.name, check.weight) for check in case.checks] == [
+        ("contains: TODO", 3),
+        ("Is short.", 0.5),
+        ("Is kind.", 1),
+    ]
+
+
+def test_the_expected_output_is_the_reference_of_each_sentence(tmp_path):
+    assert checks(tmp_path, assertions=["Is short."], expected_output="A table.", ground_truth="12") == [
+        r'expectation: {"text":"Is short.","expected_output":"A table.\n12"}'
+    ]
+
+
 LISTS = {"should_trigger": ["Sum it"], "should_not_trigger": [{"prompt": "Sing"}]}
 
 
@@ -88,6 +139,7 @@ LISTS = {"should_trigger": ["Sum it"], "should_not_trigger": [{"prompt": "Sing"}
     "suite",
     [
         LISTS,
+        {"should_trigger": [{"text": "Sum it", "family": "sums"}], "should_not_trigger": [{"text": "Sing"}]},
         {"evals": [], "trigger_tests": LISTS},
         {"evals": [], "triggers": [{"query": "Sum it", "should_trigger": True}, "sum"], "should_not_trigger": ["Sing"]},
         {
@@ -105,7 +157,7 @@ def test_every_list_of_queries_is_read(tmp_path, suite):
 def test_negative_lists_keep_their_sense(tmp_path):
     assert checks(tmp_path, must_avoid=["jargon"], anti_assertions=["Does NOT guess."], must_not=["Delete files."]) == [
         "expectation: The output does not have this: jargon",
-        "expectation: Does NOT guess.",
+        "expectation: The run is free of this fault, be it worded as the fault or as its absence: Does NOT guess.",
         "expectation: The agent does not do this: Delete files.",
     ]
 
@@ -191,6 +243,51 @@ def test_a_trigger_set_that_cannot_be_read_is_not_passed_over(tmp_path):
     latin = '[{"query": "Café", "should_trigger": true}]'.encode("latin-1")
     skill = skill_with(tmp_path, [CASE], **{"evals/triggers.json": latin, "evals/data.json": latin})
     assert "triggers.json" in load_error(skill)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("triggers.json", "[{“query”: “Sum it”, “should_trigger”: true}]", ":1: invalid JSON: the quote “"),
+        ("mine.json", "[{“query”: “Sum it”, “should_trigger”: true}]", ":1: invalid JSON: the quote “"),
+        ("trigger_eval.json", '{"positive": ["Sum it"]}', "there is no list of cases"),
+        ("triggers.json", '[{"text": "Sum it", "family": "sums"}]', "nothing to check"),
+        ("cases.json", '[{"prompt": "Go.", "checks": "A.", "checks": "B."}]', "checks"),
+    ],
+)
+def test_a_suite_that_cannot_be_understood_does_not_vanish(tmp_path, name, text, expected):
+    message = load_error(skill_with(tmp_path, [CASE], **{f"evals/{name}": text.encode()}))
+    assert name in message and expected in message
+
+
+@pytest.mark.parametrize("path", ["evals/cases.json", "evals/test_cases.json", "test-prompts.json"])
+def test_a_suite_is_found_under_other_usual_names(tmp_path, path):
+    (case,) = loaded(write_files(tmp_path, {"SKILL.md": SKILL, path: [{"prompt": "Go.", "expected": "A table."}]}))
+    assert case.subjects == [str(tmp_path)]
+    assert any((tmp_path / path).is_relative_to(hidden) for hidden in case.scenario.spec.hidden)
+
+
+@pytest.mark.parametrize(
+    ("tool", "path", "text"),
+    [
+        ("waza", "evals/report/eval.yaml", "name: a\nskill: report\ntasks: [tasks/*.yaml]"),
+        ("skill-up", "evals/eval.yaml", "schema_version: v1alpha1\ncases: {files: [a.yaml]}"),
+        ("promptfoo", "promptfooconfig.yaml", "description: a"),
+        ("tessl", "evals/sums/criteria.json", '{"checklist": []}'),
+    ],
+)
+def test_a_suite_of_another_tool_is_named(tmp_path, tool, path, text):
+    skill, said = write_files(tmp_path / "report", {"SKILL.md": SKILL, path: text}), f"a suite of {tool}, which"
+    assert said in load_error(skill)
+    (case,) = loaded(skill_with(tmp_path, [CASE]))
+    assert case.scenario.notices == [f"{said} askgate does not read: {path}"]
+
+
+def test_every_variant_is_judged_by_the_text_of_the_cases_own_skill(tmp_path):
+    plugin = write_shop(tmp_path, {"skills/report/evals/evals.json": [CASE], "skills/other/SKILL.md": SKILL})
+    (row,) = plan_eval(EvalOptions(paths=[plugin], runs_root=tmp_path / "runs", against="without")).rows
+    files = [case.scenario.judges_skill_files for case in row.to_run.values()]
+    assert files == [[str(plugin / "skills/report/SKILL.md")]] * 2
 
 
 def test_a_skill_runs_with_its_plugin_unless_it_is_named_alone(tmp_path):

@@ -43,6 +43,22 @@ def test_graders_come_in_the_formats_order_and_other_files_are_skipped(tmp_path)
         ("a", 2, "both"),
     ]
     assert (case.checks[1].assertion.value.criteria, case.checks[2].assertion.value.pattern) == ("Is polite.", "kept")
+    assert [notice.split(" is ignored")[0] for notice in case.scenario.notices] == [
+        "the body of the grader a",
+        "graders/deep",
+        "graders/notes.md",
+    ]
+
+
+def test_front_matter_may_follow_blank_lines_but_must_be_closed(tmp_path):
+    files = {
+        "evals/one/prompt.md": "\n---\nruns: 2\n---\nGo.",
+        "evals/one/graders/a.md": "\n \n---\ntype: llm\n---\nKind.",
+    }
+    (case,) = loaded(write_shop(tmp_path, files))
+    assert (case.scenario.spec.prompt, case.scenario.runs, case.checks[0].name) == ("Go.", 2, "a")
+    assert "b.md:3: " in load_error(write_shop(tmp_path, {"evals/one/graders/b.md": "\n---\ntype: other\n---\n"}))
+    assert "two `---` lines" in load_error(write_shop(tmp_path, {"evals/one/graders/b.md": "---\ntype: llm\nKind."}))
 
 
 def test_cases_are_found_at_any_depth_but_not_inside_a_case_or_in_results(tmp_path):

@@ -11,9 +11,20 @@ from askgate.harness.agents.acp.mcp_servers import read_servers
 from askgate.harness.agents.acp.presets import GENERIC, PRESETS, Preset
 from askgate.harness.agents.acp.skills import skills_by_name
 from askgate.harness.agents.protocol import Agent, Launch
-from askgate.harness.spec import RunSpec
+from askgate.harness.spec import OPTIONS, RunSpec
 
 __all__ = ["PRESETS", "check_installed", "check_spec", "create_agent"]
+
+# The options of a run that work on these agents. Any other is refused, so a new one cannot be ignored unseen.
+_WORKS = {
+    *("agent", "agent_cmd", "model", "effort", "model_script", "timeout_ms", "allow_unsandboxed", "follow_ups"),
+    *("project", "project_settings", "setup", "env", "pass_env", "uploads", "folders", "files", "add_dirs"),
+    *("plugins", "mcp_config", "mocks", "clarify", "judge_model", "judge_url"),
+    *("rules", "user", "exact_pins", "ask_permissions", "allow_stall", "max_replies", "turn_ends"),
+    "plugin_servers",  # They never start one, and a run warns of that.
+    "file_mentions",  # The protocol attaches a file only as a block of its own, and askgate sends none.
+    "keep_trace",  # Graders get the run's events in the same shape.
+}
 
 
 def create_agent(launch: Launch) -> Agent:
@@ -62,13 +73,8 @@ def _split(command: str) -> tuple[str, ...]:
 
 
 def _refuse_unavailable(spec: RunSpec) -> None:
-    asked = {
-        "a cost limit": spec.max_budget_usd is not None,
-        "`history_file`": spec.history_file is not None,
-        "`append_system_prompt`": spec.append_system_prompt is not None,
-        "`disallowed_tools`": bool(spec.disallowed_tools),
-        "a limit on turns": spec.max_turns is not None,
-        f"the permission mode {spec.permission_mode!r}": spec.permission_mode != "default",
-    }
-    if missing := next((feature for feature, wanted in asked.items() if wanted), None):
-        raise UsageError(f"{missing} is not available on this agent", "Leave it out, or use --agent claude.")
+    works = _WORKS if spec.has_project else _WORKS | {"project_guides"}  # Without a project, none is loaded.
+    for option in OPTIONS:
+        if option.field not in works and getattr(spec, option.field) != option.default:
+            name = " or ".join(f"`{name}`" for name in (option.flag, option.key) if name)
+            raise UsageError(f"{name} is not available on this agent", "Leave it out, or use --agent claude.")

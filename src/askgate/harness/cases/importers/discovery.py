@@ -15,15 +15,22 @@ from askgate.support.json_text import read_json_object
 _SKIPPED_IN_EVALS = ("results", "mocks")
 _FIXTURES = ("files", "fixtures")
 _EVALS_JSON = re.compile(r"(.*\.)?evals\.json")
-_MAYBE_JSON = re.compile(r".*(eval|trigger).*\.json", re.IGNORECASE)
+_TRIGGER_SET = re.compile(r"(.*[-_.])?triggers?([-_.](evals?|tests?|queries|set|cases))*\.json", re.IGNORECASE)
+_MAYBE_JSON = re.compile(r".*(eval|trigger).*\.json|test[-_]prompts\.json", re.IGNORECASE)
+_OF_OTHER_TOOLS = re.compile(r"promptfooconfig\..*|evals?\.ya?ml")
+_DATA = (".json", ".jsonl", ".yaml", ".yml", ".csv", ".toml")
 _SCENARIO = re.compile(r".*\.scenario\.ya?ml")
 
 
 class FoundSuite(NamedTuple):
-    kind: Literal["case", "json", "yaml"]
+    kind: Literal["case", "json", "yaml", "other"]  # The last is never read, at most named.
     path: Path  # A case's folder, or else a file.
     eval_folder: Path | None
     certain: bool = True  # False where only the content can tell whether it is a suite.
+
+    @property
+    def is_among_tests(self) -> bool:
+        return _is_among_tests(self.path.parent, self.eval_folder)
 
 
 def find_suites(path: Path) -> Iterator[FoundSuite]:
@@ -42,22 +49,28 @@ def _below(search: Search, folder: Path, eval_folder: Path | None, *, in_plugin:
     folders, files = search.entries(folder)
     if not set(files).isdisjoint(CASE_FILES):
         has_graders = "graders" in folders or "case.yaml" in files
-        is_fixture = eval_folder and not set(folder.relative_to(eval_folder).parts).isdisjoint(_FIXTURES)
-        if (has_graders or not is_fixture) if eval_folder else (has_graders and not in_plugin):
+        if (has_graders or _is_among_tests(folder, eval_folder)) if eval_folder else (has_graders and not in_plugin):
             yield FoundSuite("case", folder, eval_folder or folder.parent)
             return
-    for name in files:
+    for name in (name for name in files if name not in FILE_NAMES):
+        is_named = bool(_SCENARIO.fullmatch(name) or _EVALS_JSON.fullmatch(name))
         if name.endswith(".json") and (eval_folder or _MAYBE_JSON.fullmatch(name)):
-            yield FoundSuite("json", folder / name, eval_folder, bool(_EVALS_JSON.fullmatch(name)))
-        elif name.endswith((".yaml", ".yml")) and name not in FILE_NAMES:
-            is_named = bool(_SCENARIO.fullmatch(name))
-            if is_named or folder == eval_folder or search.is_for_tests(folder):
-                yield FoundSuite("yaml", folder / name, eval_folder, is_named)
+            is_trigger_set = _is_among_tests(folder, eval_folder) and bool(_TRIGGER_SET.fullmatch(name))
+            yield FoundSuite("json", folder / name, eval_folder, is_named or is_trigger_set)
+        elif name.endswith((".yaml", ".yml")) and (is_named or folder == eval_folder or search.is_for_tests(folder)):
+            yield FoundSuite("yaml", folder / name, eval_folder, is_named)
+        elif (eval_folder and name.lower().endswith(_DATA)) or _OF_OTHER_TOOLS.fullmatch(name):
+            yield FoundSuite("other", folder / name, eval_folder, certain=False)
     in_plugin = in_plugin or is_plugin(folder)
     for child in (folder / name for name in folders):
         if not (eval_folder and child.name in _SKIPPED_IN_EVALS):
             own = child if _is_eval_folder(child, near_a_plugin=in_plugin) else eval_folder
             yield from _below(search, child, own, in_plugin=in_plugin)
+
+
+def _is_among_tests(folder: Path, eval_folder: Path | None) -> bool:
+    """Whether the folder is in an eval folder, and not among its input files."""
+    return eval_folder is not None and set(folder.relative_to(eval_folder).parts).isdisjoint(_FIXTURES)
 
 
 def _has_case_file(folder: Path) -> bool:

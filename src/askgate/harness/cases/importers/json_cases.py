@@ -4,15 +4,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from askgate.errors import UsageError
-from askgate.harness.cases.importers.json_checks import (
-    CHECK_KEYS,
-    checks_of,
-    first_text,
-    items_of,
-    scalar_text,
-    sentence_check,
-)
+from askgate.harness.cases.importers.json_checks import CHECK_KEYS, checks_of, first_text, items_of, scalar_text
 from askgate.harness.cases.importers.location import (
     TIMEOUT_S,
     SuiteLocation,
@@ -22,7 +17,7 @@ from askgate.harness.cases.importers.location import (
     up_to,
 )
 from askgate.harness.cases.importers.own_keys import keys_in, read_keys, with_own_keys
-from askgate.harness.cases.scenario import Case, Check, Scenario
+from askgate.harness.cases.scenario import Case, Check, Scenario, skill_files_of
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.skills import Trigger
 from askgate.harness.inputs import PlacedFile
@@ -33,7 +28,7 @@ from askgate.support.text import one_line
 from askgate.support.yaml_nodes import Node
 
 _LIST_KEYS = ("evals", "cases", "test_cases", "tests", "scenarios", "queries", "evaluations")
-_PROMPT_KEYS = ("prompt", "question", "task", "query", "input", "user_prompt")
+_PROMPT_KEYS = ("prompt", "question", "task", "query", "input", "user_prompt", "text")
 _OUTCOME_KEYS = ("expected_output", "ground_truth", "expected_outcome", "expected")
 _KNOWN = {
     *(*_PROMPT_KEYS, *_OUTCOME_KEYS, *CHECK_KEYS, "id", "name", "eval_name", "description", "category", "tags"),
@@ -41,17 +36,7 @@ _KNOWN = {
 }
 _QUERY_LISTS = {"should_trigger": "true", "should_not_trigger": "false"}
 _QUERY_GROUPS = ("triggers", "trigger_tests", "triggering")
-_KNOWN_AT_TOP = {
-    *_LIST_KEYS,
-    *_QUERY_LISTS,
-    *_QUERY_GROUPS,
-    "skill_name",
-    "skill",
-    "description",
-    "version",
-    "$schema",
-    "askgate",
-}
+_KNOWN_AT_TOP = {"skill_name", "skill", "description", "version", "$schema", "askgate"}
 _JUDGED_TIMEOUT_S = 3600  # The format has no limit, and its cases are whole tasks.
 
 
@@ -59,29 +44,42 @@ def listed_cases(root: Node) -> list[Node] | None:
     """The cases of a file, or None if it is no suite."""
     if not isinstance(root.value, dict):
         return root.value if isinstance(root.value, list) else None
-    lists = (root.value[key].value for key in _LIST_KEYS if key in root.value)
-    found = [listed for listed in lists if isinstance(listed, list)]
-    if not found and first_text(root.value, *_PROMPT_KEYS):
+    if (main := _main_list(root.value)) is None and first_text(root.value, *_PROMPT_KEYS):
         return [root]
-    groups = (root, *(root.value[key] for key in _QUERY_GROUPS if key in root.value))
-    more = [case for listed in found[1:] for case in listed if has_prompt(case)]
-    more += [query for group in groups for query in _queries(group)]
-    return [*found[0], *more] if found else more or None
+    cases = [part for part in _parts(root.value) if isinstance(part, Node)]
+    return cases if cases or main else None
 
 
 def has_prompt(node: Node) -> bool:
     return isinstance(node.value, dict) and not node.value.keys().isdisjoint(_PROMPT_KEYS)
 
 
-def _queries(group: Node) -> Iterator[Node]:
-    """The queries of a trigger set that is written as two lists, each as a case."""
-    if isinstance(group.value, list):
-        yield from (query for query in group.value if isinstance(query.value, dict) and "should_trigger" in query.value)
-    for key, expected in _QUERY_LISTS.items():
-        listed = group.value.get(key) if isinstance(group.value, dict) else None
-        for item in listed.value if listed and isinstance(listed.value, list) else ():
-            keys = item.value if isinstance(item.value, dict) else {"query": item}
-            yield Node(keys | {"should_trigger": Node(expected, item.source, item.line)}, item.source, item.line)
+def _main_list(top: dict[str, Node]) -> str | None:
+    return next((key for key in _LIST_KEYS if key in top and isinstance(top[key].value, list)), None)
+
+
+def _parts(keys: dict[str, Node], group: str = "") -> Iterator[Node | str]:
+    """All that is at a file's top, or in a group of queries: each part as a case, or as the words for what is none."""
+    main = None if group else _main_list(keys)
+    for key in sorted(keys, key=lambda key: key != main):
+        value, name = keys[key].value, f"`{one_line(group + key, 60)}`"
+        if key in _QUERY_LISTS and isinstance(value, list):
+            yield from (_query(item, _QUERY_LISTS[key]) for item in value)
+        elif key in (*_LIST_KEYS, *_QUERY_GROUPS) and isinstance(value, list):
+            for item in value:
+                is_query = isinstance(item.value, dict) and "should_trigger" in item.value
+                is_case = key == main or is_query or (key in _LIST_KEYS and has_prompt(item))
+                yield item if is_case else f"the entry of {name} on line {item.line}"
+        elif key in _QUERY_GROUPS and isinstance(value, dict):
+            yield from _parts(value, f"{group}{key}.")
+        elif group or key not in _KNOWN_AT_TOP:
+            yield f"the key {name}"
+
+
+def _query(item: Node, expected: str) -> Node:
+    """The case for an entry of a trigger set that is written as two lists."""
+    keys = item.value if isinstance(item.value, dict) else {"query": item}
+    return Node({"should_trigger": Node(expected, item.source, item.line)} | keys, item.source, item.line)
 
 
 def read_json_cases(root: Node, location: SuiteLocation) -> Iterator[Case | UsageError]:
@@ -108,18 +106,22 @@ class _SuiteReader:
         self._name = written_name or self._home.name
         self._layers = keys_in([location.eval_folder, self._folder], location)
         self._layers += [read_keys(top["askgate"], location)] if "askgate" in top else []
-        unknown = [key for key in top if key not in _KNOWN_AT_TOP]
-        unknown += [key for case in listed if isinstance(case.value, dict) for key in case.value if key not in _KNOWN]
-        self._notices = [f"the key `{one_line(key, 60)}` is ignored" for key in dict.fromkeys(unknown)]
+        ignored = [part for part in _parts(top) if isinstance(part, str)]
+        ignored += [f"the key `{one_line(key, 60)}`" for case in listed for key in _unused_keys(case)]
+        self._notices = [f"{part} is ignored" for part in dict.fromkeys(ignored)]
 
     def case(self, node: Node, number: int) -> Case:
         keys = entries(node, "a case")
         if not (prompt := first_text(keys, *_PROMPT_KEYS)):
             raise node.error("this case has no prompt", "Add `prompt`, as text.")
         notices = list(self._notices)
-        checks, trigger = list(checks_of(keys)), self._trigger(keys, notices)
-        if not checks and not (trigger and "should_trigger" in keys):
-            checks = _outcome(keys)
+        outcomes = {key: keys[key] for key in _OUTCOME_KEYS if key in keys and items_of(keys[key])}
+        outcome = "\n".join(scalar_text(node) or compact_json(node.plain()) for node in outcomes.values())
+        checks, trigger = list(checks_of(keys, outcome)), self._trigger(keys, notices)
+        if outcome and not checks and not (trigger and "should_trigger" in keys):
+            checks = [Check("expected output", Assertion("expectation", f"The outcome is as expected: {outcome}"))]
+        elif not any(check.assertion.key == "expectation" for check in checks):
+            notices += [f"the key `{key}` is ignored in a case with no check for a judge" for key in outcomes]
         files = [self._placed(item) for item in items_of(keys["files"])] if "files" in keys else []
         plugins = [str(self._plugin)] if self._plugin else []
         spec = RunSpec(
@@ -131,6 +133,9 @@ class _SuiteReader:
         )
         tags = [scalar_text(tag) for key in ("tags", "category") if key in keys for tag in items_of(keys[key])]
         scenario = Scenario(spec=spec, checks=[trigger, *checks] if trigger else checks, tags=tags, notices=notices)
+        if self._skill:
+            names = trigger.assertion.value.skills if trigger else [self._name]
+            scenario = replace(scenario, skill_files=skill_files_of([str(self._skill)], names))
         case = Case(scenario=scenario, origin=f"{node.source}:{node.line}", subjects=plugins)
         inline = [read_keys(keys["askgate"], self._location)] if "askgate" in keys else []
         case = with_own_keys(case, self._layers + inline)
@@ -188,11 +193,14 @@ class _SuiteReader:
             raise item.error(str(error), "Name another file.") from None
 
 
-def _outcome(keys: dict[str, Node]) -> list[Check]:
-    for node in (keys[key] for key in _OUTCOME_KEYS if key in keys and items_of(keys[key])):
-        sentence = sentence_check(f"The outcome is as expected: {scalar_text(node) or compact_json(node.plain())}")
-        return [Check("expected output", sentence.assertion)]
-    return []
+def _unused_keys(case: Node) -> Iterator[str]:
+    """A case's unknown keys, and those that lose to another for the same thing."""
+    keys = case.value if isinstance(case.value, dict) else {}
+    yield from (key for key in keys if key not in _KNOWN)
+    prompt = first_text(keys, *_PROMPT_KEYS)
+    yield from (key for key in _PROMPT_KEYS if key in keys and items_of(keys[key]) and scalar_text(keys[key]) != prompt)
+    if first_text(keys, "should_trigger") and first_text(keys, "expected_skill"):
+        yield "expected_skill"
 
 
 def _input_files_line(files: list[str]) -> str:

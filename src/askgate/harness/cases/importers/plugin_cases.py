@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,6 +21,7 @@ from askgate.harness.plugins import Plugin, is_plugin
 from askgate.harness.spec import RunSpec
 from askgate.support.files import read_text
 from askgate.support.front_matter import read_front_matter
+from askgate.support.text import one_line
 from askgate.support.yaml_nodes import Node, parse_json_nodes, parse_yaml
 from askgate.support.yaml_types import refuse_unknown_keys
 
@@ -45,6 +47,7 @@ _EXECUTION = {
     "growthbook_overrides": Any,
 }
 _CONTEXT = {"scaffold_script": Text, "history_file": Text, "add_dirs": list[Text]}
+_WITHOUT_EFFECT = ("allowed_tools", "artifact_publish", "growthbook_overrides")
 _MAX_TURNS = 10
 # Scaffold scripts expect a throw-away home, but a scenario's set-up gets the user's own.
 _IN_A_NEW_HOME = 'HOME="$(mktemp -d "${TMPDIR:-/tmp}/scaffold-home.XXXXXX")" && export HOME'
@@ -89,7 +92,7 @@ class _CaseReader:
         return case
 
     def _read_yaml(self, file: Path) -> dict[str, Node]:
-        """The entries of `case.yaml`. Unknown keys are ignored, as `claude plugin eval` ignores them."""
+        """The entries of `case.yaml`. An unknown key is no error, as `claude plugin eval` ignores it."""
         text = read_text(file)
         try:  # A YAML parser refuses some valid JSON.
             root = parse_json_nodes(text, str(file))
@@ -99,7 +102,7 @@ class _CaseReader:
         for key in ("schema_version", "name"):
             if key not in top:
                 raise root.error(f"`{key}` is missing", 'case.yaml starts with `schema_version: "1.1"` and `name`.')
-        self._take(root, _TOP)
+        self._take(root, _TOP, elsewhere=("execution", "context", "graders", "askgate"))
         for key, kinds in (("execution", _EXECUTION | {"prompt": str}), ("context", _CONTEXT)):
             if key in top:
                 self._take(top[key], kinds)
@@ -113,10 +116,12 @@ class _CaseReader:
         if body:
             self._values["prompt"] = body
 
-    def _take(self, node: Node, kinds: dict[str, Any]) -> None:
+    def _take(self, node: Node, kinds: dict[str, Any], elsewhere: Sequence[str] = ()) -> None:
         for key, child in entries(node, "this").items():
             if key in kinds:
                 self._values[key], self._nodes[key] = strict_value(node, key, kinds[key]), child
+            if key in _WITHOUT_EFFECT or key not in (*kinds, *elsewhere):
+                self._notices.append(f"the key `{one_line(key, 60)}` is ignored")
 
     def _spec(self, plugins: list[Path]) -> RunSpec:
         values = self._values

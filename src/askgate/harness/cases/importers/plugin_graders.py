@@ -1,5 +1,6 @@
 """The graders of a `claude plugin eval` case, as assertions."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -7,7 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from askgate.harness.cases.importers.location import SuiteLocation, entries
+from askgate.harness.cases.importers.location import SuiteLocation, entries, start_of
 from askgate.harness.cases.scenario import Check
 from askgate.harness.checks import KINDS
 from askgate.harness.checks.assertion import Assertion
@@ -16,6 +17,7 @@ from askgate.harness.checks.graders import BaselineGrader, invalid_patterns, rea
 from askgate.harness.options import Text
 from askgate.support.files import MIB, read_text
 from askgate.support.front_matter import read_front_matter
+from askgate.support.text import one_line
 from askgate.support.yaml_nodes import Node
 from askgate.support.yaml_types import refuse_unknown_keys
 
@@ -51,10 +53,15 @@ class GraderReader:
             if not isinstance(listed.value, list):
                 raise listed.error("`graders` is a list", "Start each grader with a dash.")
             yield from ((node, None, "") for node in listed.value)
-        for file in sorted((self._folder / "graders").glob("*.md"), key=lambda file: file.name):
-            front, body = (None, "") if file.is_dir() else read_front_matter(self._location.readable(file))
+        for file in sorted((self._folder / "graders").glob("[!.]*"), key=lambda file: file.name):
+            is_markdown = file.suffix.lower() == ".md" and not file.is_dir()
+            front, body = read_front_matter(self._location.readable(file)) if is_markdown else (None, "")
             if front and not front.is_null:
                 yield front, file.stem, body
+            elif re.search(r"(?m)^\W*type\W? *:", body):
+                raise start_of(file).error("this grader's front matter is not between two `---` lines", "Put it there.")
+            else:
+                self.notices.append(f"graders/{one_line(file.name)} is ignored: it is no Markdown with front matter")
 
     def _grader(self, node: Node, name: str | None, body: str) -> Check:
         written = entries(node, "a grader")
@@ -64,6 +71,8 @@ class GraderReader:
         if not (name := common.get("name", name)):
             raise node.error("this grader has no `name`", "Add one.")
         values = {_BODY_KEYS[kind]: body} if body and kind in _BODY_KEYS else {}
+        if body and _BODY_KEYS.get(kind) in written:
+            self.notices.append(f"the body of the grader {name} is ignored, as it has `{_BODY_KEYS[kind]}`")
         value = self._baseline(node, values) if kind == "baseline" else self._value(node, kind, values)
         self.notices += [f"the grader {name} will fail: {problem}" for problem in invalid_patterns(value)]
         arm = common.get("arm", "with-only" if self._needs_the_plugin(kind, value) else "both")

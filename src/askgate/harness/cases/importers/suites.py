@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -15,14 +15,18 @@ from askgate.harness.cases.importers.json_cases import has_prompt, listed_cases,
 from askgate.harness.cases.importers.location import SuiteLocation, Trust, repository_of
 from askgate.harness.cases.importers.own_keys import FILE_NAMES
 from askgate.harness.cases.importers.plugin_cases import read_plugin_case
+from askgate.harness.cases.importers.unread import other_tool, why_unread
 from askgate.harness.cases.loading import load_scenario
 from askgate.harness.cases.scenario import Case, made_unique
+from askgate.harness.checks.kinds import listing
 from askgate.harness.plugins import is_plugin
 from askgate.support.files import MIB, read_text
 from askgate.support.yaml_nodes import parse_json_nodes
 
 _MAX_JSON_BYTES = 16 * MIB
-_SIGNS_OF_JSON = re.compile(r'"(should_(not_)?trigger|evals|expected_behavior)"\s*:')
+_READABLE = "docs/evals.md shows the suites that askgate reads."
+_SIGNS_OF_JSON = re.compile(r"""[\s{,]["'“”]?(should_(not_)?trigger|evals|expected_behavior)["'“”]\s*:""")
+_LIKELY_NAMES = re.compile(r"(tests?[-_])?(cases|prompts|tests)\.json")
 _SIGNS_OF_SCENARIO = [re.compile(rf"^{key}\s*:", re.MULTILINE) for key in ("prompt", "(assert|answers|model_script)")]
 
 
@@ -42,8 +46,10 @@ def load_suites(paths: Sequence[Path], trust: Trust) -> LoadedSuites:
     cases: list[Case] = []
     errors: dict[str, UsageError] = {}  # A broken file that many cases share is named once.
     graded_by: set[Path] = set()
+    unread: list[FoundSuite] = []
     for found, location in sites.items():
         if not (outcomes := list(_read(found, location))):
+            unread.append(found)
             continue
         graded_by.update(places := _places_of(found))
         hidden = [str(place) for place in (*places, location.repository / ".git") if os.path.exists(place)]
@@ -52,7 +58,25 @@ def load_suites(paths: Sequence[Path], trust: Trust) -> LoadedSuites:
                 cases.append(_hiding(outcome, hidden))
             else:
                 errors.setdefault(outcome.message, outcome)
-    return LoadedSuites(_with_unique_case_names(_hiding_neighbours(cases, graded_by)), list(errors.values()))
+    notices = _naming({found: sites[found] for found in unread}, cases)
+    if not cases:
+        return LoadedSuites([], [*errors.values(), *(UsageError(notice, _READABLE) for notice in notices)])
+    cases = [_noting(case, *notices) for case in _hiding_neighbours(cases, graded_by)]
+    return LoadedSuites(_with_unique_case_names(cases), list(errors.values()))
+
+
+def _naming(unread: dict[FoundSuite, SuiteLocation], cases: list[Case]) -> list[str]:
+    """A notice for each kind of file that looks like a test, gave no case and is no case's input."""
+    specs = [case.scenario.spec for case in cases]
+    inputs = {
+        path for spec in specs for path in (spec.model_script, *spec.uploads, *(file.source for file in spec.files))
+    }
+    files = defaultdict(list)
+    for found, location in unread.items():
+        text = "" if str(found.path) in inputs else _text_if_any(found.path, location)
+        if reason := why_unread(found.path, text, is_among_tests=found.is_among_tests):
+            files[reason].append(os.path.relpath(found.path, location.repository))
+    return [listing(reason, names) for reason, names in files.items()]
 
 
 def _repository(found: FoundSuite, given: Path) -> Path:
@@ -69,6 +93,8 @@ def _read(found: FoundSuite, location: SuiteLocation) -> Iterator[Case | UsageEr
     try:
         if found.kind == "case":
             yield read_plugin_case(found.path, location)
+        elif found.kind == "other" or _is_of_another_tool(found, location):
+            return
         elif found.kind == "json":
             yield from _read_json(found, location)
         elif found.certain or all(sign.search(_text_if_any(found.path, location)) for sign in _SIGNS_OF_SCENARIO):
@@ -79,9 +105,15 @@ def _read(found: FoundSuite, location: SuiteLocation) -> Iterator[Case | UsageEr
         yield error
 
 
+def _is_of_another_tool(found: FoundSuite, location: SuiteLocation) -> bool:
+    return found.path.suffix != ".json" and bool(other_tool(found.path, _text_if_any(found.path, location)))
+
+
 def _read_json(found: FoundSuite, location: SuiteLocation) -> Iterator[Case | UsageError]:
-    if found.certain or _SIGNS_OF_JSON.search(_text_if_any(found.path, location)):
-        root = parse_json_nodes(read_text(location.readable(found.path), _MAX_JSON_BYTES), str(found.path))
+    is_likely = _LIKELY_NAMES.fullmatch(found.path.name) and (found.is_among_tests or not found.eval_folder)
+    if found.certain or is_likely or _SIGNS_OF_JSON.search(_text_if_any(found.path, location)):
+        text = read_text(location.readable(found.path), _MAX_JSON_BYTES)
+        root = parse_json_nodes(text, str(found.path), unique_keys=True)
         if found.certain or any(map(has_prompt, listed_cases(root) or ())):
             yield from read_json_cases(root, location)
 
@@ -138,5 +170,10 @@ def _owner(case: Case) -> str:
 
 
 def _renamed(case: Case, name: str) -> Case:
-    notices = [*case.scenario.notices, "another case has the same name, so the results tell them apart by a new one"]
-    return replace(case, scenario=replace(case.scenario.with_spec(name=name), notices=notices))
+    return _noting(
+        case.with_spec(name=name), "another case has the same name, so the results tell them apart by a new one"
+    )
+
+
+def _noting(case: Case, *notices: str) -> Case:
+    return replace(case, scenario=replace(case.scenario, notices=[*case.scenario.notices, *notices]))
