@@ -11,9 +11,9 @@ pytestmark = pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "flags", "env", "words"),
     [
-        ("run", "--agent opencode --max-budget-usd 1", {}, "a cost limit is not available"),
-        ("skill", "--agent opencode --max-budget-usd 1", {}, "a cost limit is not available"),
-        ("skill", "--agent codex --max-turns 3", {}, "a limit on turns is not available"),
+        ("run", "--agent opencode --max-budget-usd 1", {}, "`max_budget_usd` is not available"),
+        ("skill", "--agent opencode --max-budget-usd 1", {}, "`max_budget_usd` is not available"),
+        ("skill", "--agent codex --max-turns 3", {}, "`session.agent_max_turns` is not available"),
         ("skill", "--agent codex --plugin other/report", {}, "both named 'report'"),
         ("skill", "--agent-cmd 'acp", {}, "No closing quotation"),
         ("skill", "--agent kimi --mcp-config file", {}, "mcpServers"),

@@ -51,7 +51,7 @@ def add_verdicts(cassette: Cassette, path: Path, scenario: Scenario, judge: Mode
     result, evidence = replay_cassette(cassette, path, scenario)
     evidence.judgements = dict(cassette.judgements)
     judged = [assertion for assertion in scenario.assertions if assertion.kind.spends_tokens]
-    found = check_assertions(judged, evidence, result, judge=judge)
+    found = check_assertions(judged, evidence, result, judge=judge, skill_files=scenario.judges_skill_files)
     if evidence.judgements != cassette.judgements:
         cassette.judgements = evidence.judgements
         write_cassette(cassette, path)

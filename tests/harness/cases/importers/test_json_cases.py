@@ -117,7 +117,9 @@ def test_a_check_whose_meaning_is_in_doubt_does_not_load(tmp_path, keys, expecte
 
 
 def test_a_checks_weight_counts(tmp_path):
-    suite = [{"prompt": "Go.", "assertions": [TODO | {"weight": 3}, {"text": "Is short.", "weight": 0.5}, "Is kind."]}]
+    suite = [
+        {"prompt": "Go.", "assertions": [TODO | {"weight": "3"}, {"text": "Is short.", "weight": 0.5}, "Is kind."]}
+    ]
     (case,) = loaded(skill_with(tmp_path, suite))
     assert [(check.name, check.weight) for check in case.checks] == [
         ("contains: TODO", 3),

@@ -3,8 +3,10 @@
 Each key of a check is a label, is honoured here or goes to the judge. Otherwise the case does not load.
 """
 
+import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -88,10 +90,12 @@ def _type_of(keys: dict[str, Node]) -> str:
 
 
 def _weight(item: Node) -> float:
-    weight = node.plain() if (node := _keys_of(item).get("weight")) else 1
-    if isinstance(weight, bool) or not isinstance(weight, int | float) or not 0 < weight < 1e9:
-        raise item.error("a check's `weight` is a number above 0", "Correct it, or remove it.", key="weight")
-    return float(weight)
+    if (node := _keys_of(item).get("weight")) is None:
+        return 1.0
+    with suppress(ValueError):
+        if 0 < (weight := float(scalar_text(node))) < math.inf:
+            return weight
+    raise item.error("a check's `weight` is a number above 0", "Correct it, or remove it.", key="weight")
 
 
 def _judged_check(item: Node, listed_in: str, expected_output: str) -> Check:
