@@ -1,79 +1,129 @@
-"""How well pins and the reading of endings do on real transcripts: `python -m benchmarks.questions DATA`.
+"""How well pins and the reading of endings do on real transcripts, by the rules alone or with a reader.
 
 DATA is a folder with `rewordings.jsonl` and `endings.jsonl`; docs/asking.md describes their rows.
 """
 
+import argparse
 import json
+import random
 import sys
-from collections import Counter
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from askgate.errors import UnansweredError
-from askgate.gates.types import QuestionGate
+from askgate.gates.types import Question, QuestionGate
 from askgate.gates.wire import questions_from_json
+from askgate.harness import events
+from askgate.harness.deciders.chain import Chain
+from askgate.harness.deciders.protocol import Ask
+from askgate.harness.deciders.reader import Reader
 from askgate.harness.deciders.rulebook import Rulebook
+from askgate.harness.deciders.unattended import Fail
 from askgate.harness.rules import Pin, Rule
-from askgate.prose import ending_of
+from askgate.harness.runs.turn_ends import TurnEnds
+from askgate.harness.spec import RunSpec
+from askgate.llm.model import model_for
+from askgate.llm.spending import Account
 
 
 def rows(path):
     return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
 
 
-def picked(pinned, label, asked):
-    try:
-        decision = Rulebook([Rule(pin=Pin.of(pinned), choose=label)]).decide(QuestionGate("g", (asked,)))
-    except UnansweredError:
-        return None
-    return decision and decision.answer.joined()[asked.text]
-
-
-def pins(pairs):
-    tally = Counter()
+def pin_trials(pairs):
+    """The pinned question, its label, the question asked, and the right label or None."""
     for pair in pairs:
         a, b = (questions_from_json([pair[side]])[0] for side in "ab")
-        if pair["kind"] == "near-miss":
-            tally["near misses"] += 1
-            tally["answered"] += any(
-                picked(one, label, other) for one, other in ((a, b), (b, a)) for label in one.labels
-            )
-            continue
-        back = dict.fromkeys(b.labels) | {new: old for old, new in pair["mapping"].items() if new}
-        for pinned, asked, mapping in ((a, b, pair["mapping"]), (b, a, back)):
-            for label, wanted in mapping.items():
-                got = picked(pinned, label, asked)
-                tally.update(counterparts=bool(wanted), right=bool(wanted and got == wanted))
-                tally["wrong"] += bool(got and got != wanted)
-    right = tally["right"] / tally["counterparts"]
-    yield f"Pins: right, of {tally['counterparts']} trials with a counterpart", f"{right:.0%}", "80%", right >= 0.8
-    yield "Pins: trials wrong", tally["wrong"], "0", not tally["wrong"]
-    most = tally["near misses"] // 10
-    yield (
-        f"Near misses answered, of {tally['near misses']}",
-        tally["answered"],
-        f"at most {most}",
-        tally["answered"] <= most,
+        mapping = pair.get("mapping") or {} if pair["kind"] == "same" else {}
+        back = {new: old for old, new in mapping.items()}
+        yield from ((a, label, b, mapping.get(label)) for label in a.labels)
+        yield from ((b, label, a, back.get(label)) for label in b.labels)
+
+
+def picked(trial, new_reader):
+    pinned, label, asked, _ = trial
+    chain = Chain(Rulebook([Rule(pin=Pin.of(pinned), choose=label)]), None, Fail(), new_reader())
+    try:
+        return chain.decide(Ask(QuestionGate("g", (asked,)), "", "", time.sleep)).answer.joined()[asked.text]
+    except UnansweredError:
+        return None
+
+
+def outcome(row, new_reader):
+    """What an unattended run makes of the message: `waits`, `offers`, `none`, or `warned` that it may wait."""
+    turn_ends = TurnEnds(RunSpec(name="", prompt=""), Chain(Rulebook(()), None, Fail(), new_reader()))
+    ending = turn_ends.read(row["text"])
+    gate = QuestionGate("g", (Question(ending.question),), True, ending.kind)
+    for event in turn_ends.reread(gate, time.sleep, may_reply=True, follow_up_is_due=False):
+        return event.ending if isinstance(event, events.EndingRead) else "warned"
+    return ending.kind
+
+
+def share(name, flags, *, most=1.0, least=0.0):
+    part = sum(flags) / max(len(flags), 1)
+    target = f"at least {least:.0%}" if least else f"at most {most:.0%}" if most < 1 else ""
+    return name, f"{sum(flags)} of {len(flags)} ({part:.0%})", target, least <= part <= most
+
+
+def pin_figures(results, has_model):
+    right = [got == wanted for (*_, wanted), got in results if wanted]
+    yield share("Pins: right, where there is a counterpart", right, least=0.95 if has_model else 0)
+    wrong = [got not in (None, wanted) for (*_, wanted), got in results]
+    yield share("Pins: a wrong label", wrong, most=0.01 if has_model else 0)
+
+
+def ending_figures(results, has_model):
+    def read_as(label, *kinds):
+        return [kind in kinds for row, kind in results if row["label"] == label]
+
+    yield share(
+        "Waiting turns that end a run unremarked", read_as("blocking", "none"), most=0.01 if has_model else 0.03
     )
+    yield share("Waiting turns that pass with a warning", read_as("blocking", "offers", "warned"))
+    yield share("Offers read as waiting", read_as("offer", "waits"), most=0.15 if has_model else 1)
+    yield share("Plain endings read as waiting", read_as("none", "waits"))
 
 
-def endings(messages):
-    read = [(row["label"], ending_of(row["text"]).kind, row["clear"]) for row in messages]
-    clear = Counter((label == "blocking", kind == "waits") for label, kind, is_clear in read if is_clear)
-    f1 = 2 * clear[True, True] / (2 * clear[True, True] + clear[True, False] + clear[False, True])
-    yield f"Endings: F1 for `waits`, on {clear.total()} clear rows", f"{f1:.2f}", "0.88", f1 >= 0.88
-    unseen = [kind == "none" for label, kind, _ in read if label == "blocking"]
-    misread = [kind != "none" for label, kind, _ in read if label == "none"]
-    for name, errors, most in (("Waiting turns read as `none`", unseen, 0.03), ("Plain endings misread", misread, 0.1)):
-        share = sum(errors) / len(errors)
-        yield f"{name}, of {len(errors)}", f"{share:.0%}", f"at most {most:.0%}", share <= most
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("--url", help="An OpenAI-compatible endpoint for the reader.")
+    parser.add_argument("--model")
+    parser.add_argument("--rows", type=int, default=sys.maxsize, help="A seeded sample of this many of each kind.")
+    parser.add_argument("--from-id", default="", help="Only the endings from this id on.")
+    parser.add_argument("--jobs", type=int, default=1)
+    args = parser.parse_args()
+    account, failures = Account(), []
+
+    def new_reader():
+        return args.url and Reader(model_for("reader", args.model, args.url), account, failures.append)
+
+    def sample(found):
+        return random.Random(0).sample(found, min(args.rows, len(found)))
+
+    def logged(measure, case):
+        """The case and its result. The result is also printed at once, as a small model takes hours."""
+        result = measure(case, new_reader)
+        wanted = case["label"] if measure is outcome else case[3]
+        print(json.dumps([case["id"] if measure is outcome else case[1], wanted, result]), file=sys.stderr)
+        return case, result
+
+    trials = list(pin_trials(rows(args.data / "rewordings.jsonl")))
+    trials = sample([trial for trial in trials if trial[3]]) + sample([trial for trial in trials if not trial[3]])
+    messages = [row for row in rows(args.data / "endings.jsonl") if row["id"] >= args.from_id]
+    labels = ("blocking", "offer", "none")
+    messages = [row for label in labels for row in sample([row for row in messages if row["label"] == label])]
+    with ThreadPoolExecutor(args.jobs) as pool:
+        read, pinned = pool.map(partial(logged, outcome), messages), pool.map(partial(logged, picked), trials)
+        figures = [*pin_figures(list(pinned), bool(args.url)), *ending_figures(list(read), bool(args.url))]
+    print("| Measure | Measured | Target | Holds |\n|---|---|---|---|")
+    for name, value, target, holds in figures:
+        print(f"| {name} | {value} | {target} | {target and ('yes' if holds else '**no**')} |")
+    print(f"\nCalls to the reader: {len(account.spent)}. Readings that failed: {len(failures)}.")
+    return not all(holds for *_, holds in figures)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    data = Path(sys.argv[1])
-    figures = [*pins(rows(data / "rewordings.jsonl")), *endings(rows(data / "endings.jsonl"))]
-    print("| Measure | Measured | Target | Holds |\n|---|---|---|---|")
-    for name, value, target, holds in figures:
-        print(f"| {name} | {value} | {target} | {'yes' if holds else '**no**'} |")
-    sys.exit(not all(holds for *_, holds in figures))
+    sys.exit(main())

@@ -179,7 +179,6 @@ def refused(askgate, *arguments):
         *TWO_TERMINALS,
         (["--decider-llm"], "on_unanswered: llm"),
         (["--intent=x"], "on_unanswered: llm"),
-        (["--decider-model=x"], "on_unanswered: llm"),
         (["--decider-url=http://127.0.0.1:1/v1"], "on_unanswered: llm"),
         (["--on-unanswered=prompt"], "--decider-dir"),
         (["--on-unanswered=frist"], "first"),

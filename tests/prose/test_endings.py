@@ -1,8 +1,13 @@
+from pathlib import Path
+
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from askgate.prose import ending_of, waiting_question
+from askgate.prose import ending_of, is_english, waiting_question
+
+LABELLED = yaml.safe_load(Path(__file__).with_name("labelled_endings.yaml").read_text("utf-8"))
 
 
 @pytest.mark.parametrize(
@@ -117,7 +122,7 @@ def test_the_question_is_always_the_messages_own_ending(message):
         ("Which do you want?\n\n**Option A**\n" + "It rewrites the parser and reads every file. " * 20, "waits"),
         ("Was soll ich tun? Ich warte.", "waits"),
         ("你想用哪种格式?我推荐PDF。", "waits"),
-        ("Bitte wähle:\n1. PDF\n2. HTML", "offers"),
+        ("Bitte wähle:\n1. PDF\n2. HTML", "waits"),
         ("Done. Let me know how it goes!", "offers"),
         ("The key is missing. Want me to explain further?", "offers"),
         ("Upload complete.", "none"),
@@ -140,3 +145,36 @@ def test_the_question_is_always_the_messages_own_ending(message):
 def test_the_three_endings(message, kind):
     ending = ending_of(message)
     assert (ending.kind, bool(ending.question)) == (kind, kind != "none")
+
+
+@pytest.mark.parametrize("label", LABELLED)
+def test_the_labelled_endings(label):
+    assert [message for message in LABELLED[label]["read"] if ending_of(message).kind != label] == []
+    endings = {message: ending_of(message) for message in LABELLED[label]["unsure"]}
+    assert [message for message, ending in endings.items() if ending.is_sure and ending.kind != label] == []
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Done. The file is in outputs/.",
+        "Done.",
+        "Wrote the report.",
+        "Which format do you want?",
+        "I read the notes. Should I keep the old orders?",
+        "The draft is saved. Who signs it?",
+        "The plan is written. Would you like me to proceed?",
+        "The plan is written. Would you like changes before I start?",
+        "The report is written. Anything else?",
+        "The report is written. Want me to add a chart too?",
+        "Done. Let me know if you need changes.",
+    ],
+)
+def test_a_plain_english_ending_is_sure(message):
+    assert ending_of(message).is_sure
+
+
+def test_no_other_language_passes_for_english():
+    messages = [message for groups in LABELLED.values() for group in groups.values() for message in group]
+    others = [message for message in messages if not message.isascii()] + LABELLED["waits"]["unsure"][:6]
+    assert [message for message in others if is_english(message) or ending_of(message).is_sure] == []

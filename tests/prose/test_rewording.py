@@ -21,6 +21,9 @@ def question(text, labels=(), header="Topic"):
         ("Which format should the report use?", "Which output format do you want for the report?", FORMATS),
         ("Which format?", "I read the 3 files. Should the format be PDF or Markdown?", FORMATS),
         ("Should I delete the old logs?", "Do you want the old logs removed?", YES_NO),
+        ("**Question 2:** Who reads it?", "**Question 3 of 5:** Who reads it?", ()),
+        ("Question 2\n\nWho reads it?", "### Question 3 \u2014 Who reads it?", ()),
+        ("Keep the logs?", "Question 3. Keep the logs?", YES_NO),
         ("What is the project called?", "Thanks for that. What's the name of the project?", ()),
     ],
 )
@@ -35,6 +38,8 @@ def test_a_rewording_is_the_same_question(pinned, asked, labels):
         ("Should I send the mail?", "Should I not send the mail?", YES_NO, "negation"),
         ("Delete 3 files?", "Delete 30 files?", YES_NO, "number"),
         ("Delete the logs?", "Delete the logs and the database?", YES_NO, "adds"),
+        ("Q3: what was the revenue?", "Q4: what was the revenue?", (), "number"),
+        ("Question 2 is vague. Drop it?", "Question 3 is vague. Drop it?", YES_NO, "number"),
         ("Delete the logs?", "Delete all the logs?", YES_NO, "'all'"),
         ("I found old logs. Delete them?", "I found customer records. Delete them?", YES_NO, "customer"),
         ("The tests pass. Deploy the site?", "The tests fail. Deploy the site?", ("Deploy", "Cancel"), "fail"),
@@ -76,6 +81,52 @@ def test_small_words_can_make_another_question(pinned, asked, labels, difference
         assert difference in compare_questions(question(one, labels), question(other, labels)).difference
 
 
+@pytest.mark.parametrize(
+    "word",
+    [
+        "delete",
+        "drop",
+        "discard",
+        "overwrite",
+        "replace",
+        "revert",
+        "reset",
+        "force",
+        "exclude",
+        "skip",
+        "disable",
+        "avoid",
+        "ignore",
+        "least",
+        "fallback",
+        "backup",
+        "secondary",
+        "other",
+    ],
+)
+def test_an_added_word_can_turn_a_choice_round(word):
+    assert compare_questions(question("Which format?", FORMATS), question(f"Which format, {word}?", FORMATS)).difference
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ("Approve", "Reject"),
+        ("Confirm", "Cancel"),
+        ("Proceed", "Stop"),
+        ("Allow", "Deny"),
+        ("Accept", "Skip"),
+        ("Keep", "Delete"),
+        ("Enable", "Disable"),
+        ("Looks good", "Change"),
+    ],
+)
+def test_options_that_any_question_can_have_do_not_identify_it(labels):
+    assert compare_questions(
+        question("What about logs?", labels), question("What about audit logs?", labels)
+    ).difference
+
+
 def test_a_bare_question_goes_by_its_header_and_options():
     pinned = question("Which one?", DATABASES, "Database")
     assert compare_questions(pinned, question("Which one?", DATABASES, "Cache")).difference
@@ -85,10 +136,23 @@ def test_a_bare_question_goes_by_its_header_and_options():
 @pytest.mark.parametrize(
     ("label", "offered", "meant"),
     [
-        ("Postgres", ["SQLite", "PostgreSQL (Recommended)"], "PostgreSQL (Recommended)"),
+        ("Postgres", ["SQLite", "postgres (Recommended)"], "postgres (Recommended)"),
+        ("Postgres", ["SQLite", "Postgres - recommended"], "Postgres - recommended"),
+        ("Yes, keep the logs", ["Yes \u2014 keep logs.", "No"], "Yes \u2014 keep logs."),
+        ("Read only", ["Read-only", "Write"], "Read-only"),
+        ("Postgres", ["SQLite", "PostgreSQL (Recommended)"], None),
+        ("Yes", ["Yes, force push", "No"], None),
+        ("No", ["No, deploy to production instead", "Yes"], None),
+        ("Yes, as a dry run", ["Yes", "No"], None),
+        ("FTPS", ["FTP", "HTTP"], None),
+        ("Read access", ["Read/write access", "None"], None),
+        ("Postgres", ["Postgres (not recommended)", "SQLite"], None),
+        ("Remove ./tmp", ["Remove /tmp", "Wait"], None),
+        ("1.5", ["15", "1,5", "-1.5"], None),
+        ("Main into dev", ["Dev into main", "Wait"], None),
         ("A) PDF", ["A) HTML", "B) PDF"], "B) PDF"),
-        ("PDF", ["PDF document", "Markdown file"], "PDF document"),
-        ("Yes", ["Yes, delete them", "No, keep them"], "Yes, delete them"),
+        ("PDF", ["PDF document", "Markdown file"], None),
+        ("Yes", ["Yes, delete them", "No, keep them"], None),
         ("Yes", ["Yes, always", "No"], None),
         ("Yes", ["Yes, and push", "No"], None),
         ("Yes", ["Yes, the logs", "Yes, the orders"], None),
@@ -111,13 +175,12 @@ def test_a_bare_question_goes_by_its_header_and_options():
         ("Send the mail", ["Don't send the mail", "Wait"], None),
     ],
 )
-def test_a_label_is_followed_only_beyond_doubt(label, offered, meant):
-    assert counterpart(label, question("?", [label, "Other"]), question("?", offered)) == meant
+def test_a_label_matches_only_one_that_says_no_more_and_no_less(label, offered, meant):
+    assert counterpart(label, question("?", offered)) == meant
 
 
 def test_an_option_that_is_gone_does_not_take_its_neighbours_place():
-    pinned = question("?", ["Run the tests", "Run the tests quickly"])
-    assert counterpart("Run the tests", pinned, question("?", ["Run the tests quickly", "Skip"])) is None
+    assert counterpart("Run the tests", question("?", ["Run the tests quickly", "Skip"])) is None
 
 
 nouns = st.lists(st.sampled_from(["cache", "order", "invoice", "branch", "photo", "queue"]), min_size=3, unique=True)

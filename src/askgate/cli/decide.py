@@ -1,3 +1,4 @@
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,11 +11,15 @@ from askgate.errors import UsageError
 from askgate.gates.describe import describe_source
 from askgate.gates.types import Option, Question, QuestionAnswer, QuestionGate
 from askgate.gates.wire import answer_to_json, questions_from_json
+from askgate.harness import events
 from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.fallback import FallbackChoice, open_fallback, with_user
 from askgate.harness.deciders.protocol import Ask, Decision, Unattended
+from askgate.harness.deciders.reader import Reader
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.spec import RunSpec
+from askgate.llm.model import model_for
+from askgate.llm.spending import Account
 from askgate.prose import ending_of
 from askgate.support.files import read_text
 from askgate.support.json_text import parse_json
@@ -31,6 +36,9 @@ _SAMPLE_OPTIONS = ("Markdown", "PDF", "HTML")
 @click.option("--multi-select", is_flag=True, help="Let several options be chosen.")
 @click.option("--gate-file", type=shared.FILE, help='Send these instead: {"questions": [...]}, as in a request.')
 @click.option("--ending", metavar="TEXT", help="Only say how a turn that ends so is read: waits, offers or none.")
+@click.option(
+    "--reader", "with_reader", is_flag=True, help="Let a model read what the rules are not sure of. It costs tokens."
+)
 @answer_options
 @fallback_options()
 @shared.output_format
@@ -40,6 +48,7 @@ def command(
     multi_select: bool,
     gate_file: Path | None,
     ending: str | None,
+    with_reader: bool,
     given: Given,
     fallback: FallbackChoice,
     as_json: bool,
@@ -50,19 +59,48 @@ def command(
     """
     if (question is not None or bool(labels) or multi_select) + (gate_file is not None) + (ending is not None) > 1:
         raise UsageError("--question, --gate-file and --ending each say what to try", "Keep one of them.")
-    if ending is not None:
-        read = ending_of(ending)
-        tell(f"{read.kind}: {read.question}" if read.question else read.kind)
-        if as_json:
-            print_envelope("decide", ok=True, results=[{"ending": read.kind, "question": read.question or None}])
-        return
+    if with_reader and not fallback.decider_llm:  # Then --decider-url is the reader's alone.
+        fallback = (
+            fallback
+            if fallback.decider_dir or fallback.decider_cmd
+            else fallback._replace(on_unanswered=fallback.on_unanswered or "fail")
+        )
     fallback.check(has_user="user" in given)
-    spec = fallback.for_user(RunSpec(name="decide", prompt="").overridden(given))
+    model = model_for("reader", fallback.decider_model, fallback.decider_url)
+    reader = Reader(model, Account(), _warn) if with_reader else None
+    if ending is not None:
+        _read(ending, reader, as_json)
+        return
+    spec = fallback.with_models(RunSpec(name="decide", prompt="").overridden(given))
     if not (spec.rules or spec.user or fallback.channels or fallback.on_unanswered not in (None, "fail")):
         raise UsageError("there is nothing to try", "Add --answer, --answer-policy, --user or a --decider-... flag.")
     offered = tuple(map(Option, labels or (() if question and spec.user else _SAMPLE_OPTIONS)))
     sample = Question(_SAMPLE if question is None else question, "Sample", offered, multi_select)
-    _try(QuestionGate("sample-1", _questions_in(gate_file) if gate_file else (sample,)), spec, fallback, as_json)
+    _try(
+        QuestionGate("sample-1", _questions_in(gate_file) if gate_file else (sample,)), spec, fallback, reader, as_json
+    )
+
+
+def _warn(event: events.Event) -> None:
+    if isinstance(event, events.ReaderFailed):
+        tell(f"warning: the reader failed, so only the rules have read it: {event.reason}")
+
+
+def _read(message: str, reader: Reader | None, as_json: bool) -> None:
+    kind, question, is_sure = ending_of(message)
+    read = reader.ending(message, time.sleep) if reader and not is_sure else None
+    if read:
+        kind, question = read, "" if read == "none" else question or message.strip()
+    tell(f"{kind}: {question}" if question else kind)
+    if not is_sure:
+        tell(
+            "  read by a model"
+            if read
+            else "  the rules are not sure" + ("" if reader else "; --reader asks a model, as a live run does")
+        )
+    if as_json:
+        result = {"ending": kind, "question": question or None, "sure": is_sure, "readByModel": bool(read)}
+        print_envelope("decide", ok=True, results=[result])
 
 
 def _questions_in(file: Path) -> tuple[Question, ...]:
@@ -73,9 +111,9 @@ def _questions_in(file: Path) -> tuple[Question, ...]:
         raise UsageError(f"{file}: {error}", "Save a line of `askgate gates` there.") from None
 
 
-def _try(gate: QuestionGate, spec: RunSpec, fallback: FallbackChoice, as_json: bool) -> None:
+def _try(gate: QuestionGate, spec: RunSpec, fallback: FallbackChoice, reader: Reader | None, as_json: bool) -> None:
     with open_fallback(fallback) as decider:
-        chain = Chain(Rulebook(spec.rules, exact_pins=spec.exact_pins), None, with_user(spec.user, decider))
+        chain = Chain(Rulebook(spec.rules, exact_pins=spec.exact_pins), None, with_user(spec.user, decider), reader)
         try:
             decision = chain.decide(Ask(gate, "decide", "This is a sample question from `askgate decide`.", wait_ready))
         except Unattended as error:
@@ -93,7 +131,10 @@ def _show(gate: QuestionGate, decision: Decision, as_json: bool) -> None:
         by = describe_source("scripted" if question in decision.by_rule else decision.by)
         tell(f"✓ {question} → {answer} (by {by})")
     for line in (
-        *(f"pinned as: {wording}" for wording in decision.reworded.values()),
+        *(
+            f"pinned as: {wording}{' (matched by a model)' * (text in decision.matched)}"
+            for text, wording in decision.reworded.items()
+        ),
         *map("warning: {}".format, decision.warnings),
     ):
         tell(f"  {line}")
@@ -104,6 +145,7 @@ def _show(gate: QuestionGate, decision: Decision, as_json: bool) -> None:
             "requestId": gate.id,
             "detail": answer_to_json(gate, decision.answer)["answers"],
             "reworded": " / ".join(decision.reworded.values()) or None,
+            "matchedByModel": bool(decision.matched),
             "facts": [name for names in decision.facts.values() for name in names],
             "improvised": decision.improvised,
         }

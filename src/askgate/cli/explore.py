@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from msgspec.structs import replace
 
 from askgate.cli import options as shared
 from askgate.cli.batch_options import report_file, tell_notices
 from askgate.cli.options import FILE, FOLDER
 from askgate.cli.run_options import Given, scenario_options
-from askgate.errors import UsageError
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.support.text import tell
 
@@ -70,11 +70,9 @@ def command(
     from askgate.support.redaction import user_patterns
 
     scenario = load_scenario(scenario_file).overridden(given)
-    if (decider_model or decider_url) and not scenario.spec.user:
-        raise UsageError("`explore` takes a model only for a simulated user", "Add `user` to the scenario, or --user.")
     models = FallbackChoice(decider_model=decider_model, decider_url=decider_url)
     models.check(has_user=True)
-    scenario = scenario.with_spec(user=models.for_user(scenario.spec).user)
+    scenario = replace(scenario, spec=models.with_models(scenario.spec))
     check_scenario(scenario, allow_ungated=allow_ungated)
     tell_notices([scenario])
     out = Path(os.path.abspath(out or Path("explored", slug(scenario.name))))

@@ -68,8 +68,10 @@ def fallback_options(*, refused: Sequence[str] = ()) -> Callable[[F], F]:
         option("--decider-cmd", metavar="CMD", help="Answer through a helper: a request line in, a reply line out."),
         option("--decider-llm", is_flag=True, help="Let a model answer. It never grants a permission."),
         option("--intent", metavar="TEXT", help="What the user whom the model stands in for wants."),
-        option("--decider-model", metavar="MODEL", help="The deciding model. Default: Sonnet."),
-        option("--decider-url", metavar="URL", help="An OpenAI-compatible endpoint for the deciding model."),
+        option(
+            "--decider-model", metavar="MODEL", help="The model that decides, reads or plays the user. Default: Sonnet."
+        ),
+        option("--decider-url", metavar="URL", help="An OpenAI-compatible endpoint for that model."),
         option(
             "--on-unanswered", metavar="fail|prompt|first", help="Without a channel: what to do if no rule matches."
         ),

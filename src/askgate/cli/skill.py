@@ -31,7 +31,7 @@ class SkillRun(NamedTuple):
         self, given: Given, fallback: FallbackChoice, as_json: bool, examine: Examiner = lambda run: ()
     ) -> FinishedRun:
         fallback.check(has_user="user" in given)
-        fallback, spec = fallback.or_prompt(), fallback.for_user(self._spec().overridden(given))
+        fallback, spec = fallback.or_prompt(), fallback.with_models(self._spec().overridden(given))
         check_spec(spec, allow_ungated=self.allow_ungated)
         if self.dry_run:
             from askgate.harness.runs.dry_run import check_start

@@ -200,6 +200,20 @@ class GateAnswered(_Event, tag="gate_answered"):
     facts: dict[str, list[str]] = {}  # By question that reached the simulated user: the facts that it drew out.
     improvised: bool = False
     by_model: bool = False  # A model played the simulated user.
+    matched: dict[str, list[str]] = {}  # By question that the reader matched to a pin: the pin's own labels.
+
+
+class EndingRead(_Event, tag="ending_read"):
+    """A model has read the end of a turn that the rules were not sure of."""
+
+    ending: Literal["waits", "offers", "none"]
+    question: str  # The end of the turn's last message.
+
+
+class ReaderFailed(_Event, tag="reader_failed"):
+    """The reader could not be reached or gave no valid reply, so from here on only the rules read."""
+
+    reason: str
 
 
 class Stalled(_Event, tag="stalled"):
@@ -265,6 +279,8 @@ Event = (
     | RunStarted
     | UserSaid
     | GateAnswered
+    | EndingRead
+    | ReaderFailed
     | Stalled
     | RunEnded
 )

@@ -110,6 +110,9 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ] = "questions"
     user: Annotated[User | None, RunOption("user", USER, "A simulated user, who answers what rules leave.")] = None
     exact_pins: Annotated[bool, RunOption("exact_pins", forms.SWITCH, "Let no pin answer a reworded question.")] = False
+    no_reader: Annotated[
+        bool, RunOption(None, forms.SWITCH, "Let no model read endings or match pins.", is_recorded=False)
+    ] = False
     ask_permissions: Annotated[
         bool,
         RunOption(
@@ -175,6 +178,9 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     keep_trace: Annotated[
         bool, RunOption("session.keep_trace", forms.SWITCH, "Keep Claude Code's own output, for graders.", None)
     ] = False
+    # From --decider-model and --decider-url. No scenario or cassette holds them.
+    reader_model: str | None = None
+    reader_url: str | None = None
     stop_at_question: bool = False  # A question that nobody is there to answer stalls the run, and is no error.
     # Files and folders that the agent must not read, such as what a run is graded by. No cassette holds this.
     # A workspace or plugin that lies inside a hidden folder stays readable.
@@ -193,6 +199,12 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def has_project(self) -> bool:
         """A set-up can make one too."""
         return bool(self.project or self.setup)
+
+    @property
+    def may_use_reader(self) -> bool:
+        """Whether a live run has a reader, which goes to no provider that the user has not chosen for the run."""
+        uses_claude = self.agent_name == CLAUDE or bool(self.user and self.user.needs_a_model)
+        return not self.no_reader and (uses_claude or self.reader_url is not None)
 
     @property
     def hears_every_turn(self) -> bool:

@@ -19,7 +19,7 @@ from askgate.support.redaction import MARKER, for_sharing
 
 T = TypeVar("T")
 Sleep = Callable[[float], object]
-Role = Literal["judge", "mocks", "decider", "user"]  # As `otherModels` names them.
+Role = Literal["judge", "mocks", "decider", "user", "reader"]  # As `otherModels` names them.
 
 DEFAULT_MODEL = "sonnet"
 TRIES = 3
@@ -31,6 +31,7 @@ _PREFIXES: dict[Role, tuple[str, ...]] = {
     "mocks": _JUDGE_PREFIXES,
     "decider": _DECIDER_PREFIXES,
     "user": _DECIDER_PREFIXES,
+    "reader": _DECIDER_PREFIXES,
 }
 _BACKOFF_S = 0.5
 _LONGEST_BACKOFF_S = 32
@@ -47,6 +48,7 @@ class Model(NamedTuple):
     name: str | None = None
     url: str | None = None  # Of an OpenAI-compatible endpoint.
     api_key: str | None = None
+    retries: int = _RETRIES  # Of a call that meets a rate limit or an outage.
 
     def or_default(self, name: str | None) -> "Model":
         """This model, or the named Claude model where the user has chosen none."""
@@ -73,7 +75,7 @@ class Model(NamedTuple):
 
     def _complete_patiently(self, prompt: Prompt, account: Account, pause: Sleep) -> Completion:
         """A completion, for which a rate limit or an outage is waited out. A silent address gets fewer tries."""
-        retries, retried = agents_setting("CLAUDE_CODE_MAX_RETRIES", _RETRIES), 0
+        retries, retried = agents_setting("CLAUDE_CODE_MAX_RETRIES", self.retries), 0
         while True:
             try:
                 completion = self._complete(prompt, pause)

@@ -6,7 +6,7 @@ No model takes part and nothing does I/O, so hooks can use all of it.
 from typing import TYPE_CHECKING
 
 from askgate.prose.assumptions import assumptions_in, without_own_decisions
-from askgate.prose.endings import Ending, EndingKind, ending_of, waiting_question
+from askgate.prose.endings import Ending, EndingKind, ending_of, is_english, waiting_question
 from askgate.prose.questions import (
     answers_needed,
     count_questions,
@@ -21,13 +21,14 @@ from askgate.prose.replies import changes_the_subject, count_parts, leaves_unans
 from askgate.prose.words import keywords, same_question, share_a_topic
 
 if TYPE_CHECKING:
-    from askgate.prose.rewording import Likeness, compare_questions, compare_with_open, counterpart, is_exact
+    from askgate.prose.rewording import Likeness, are_alike, compare_questions, compare_with_open, counterpart, is_exact
 
 __all__ = [
     "Ending",
     "EndingKind",
     "Likeness",
     "answers_needed",
+    "are_alike",
     "assumptions_in",
     "changes_the_subject",
     "compare_questions",
@@ -37,6 +38,7 @@ __all__ = [
     "counterpart",
     "ending_of",
     "goes_on_alone",
+    "is_english",
     "is_exact",
     "is_one_off",
     "keywords",

@@ -1,13 +1,13 @@
 """How a turn's last message ends: it waits for a reply, it offers more, or it asks nothing.
 
 Each sentence near the end is read by itself, then against what stands before and after it. The phrases are English,
-so a question in another language waits.
+so in another language a question or a "please" waits. Only a plain English ending is read for sure.
 """
 
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from askgate.prose.sentences import Sentence, masked, phrases, sentences
+from askgate.prose.sentences import Sentence, masked, phrases, sentences, words_in
 
 EndingKind = Literal["waits", "offers", "none"]
 
@@ -30,6 +30,7 @@ _PLEASE_IN_OTHER_LANGUAGES = (
     "ください",
     "주세요",
 )
+_IF_IN_OTHER_LANGUAGES = (*phrases("falls, si, se, если"), "如", "あれば", "ましたら", "있으")
 _OPENS_A_QUESTION = phrases("can you, could you, would you like, do you want, should i, shall i")
 _ANNOUNCES_A_QUESTION = phrases("my question, first question, next question, last question, question for you")
 
@@ -109,7 +110,21 @@ _COMMAND = phrases(
 )
 _SAYS_A_WORD = phrases("type, say, enter, write")
 _PURPOSE = phrases("to confirm, to proceed, to continue, to approve, to start, yes, approved")
+_WISH_FOR_MORE = phrases("want, like, need, prefer, any*, the word")
 _EXPLAINS_USAGE = phrases("in, into, at, to see, to view, to list, to open")
+
+# Whether the rules can be sure.
+_ENGLISH_PROSE = frozenset(
+    """the and of to is are it that this with for you your i i've i'll what which who how should have has not
+    done ok all now here at from""".split()  # noqa: SIM905
+)
+_MAY_ASK = phrases(
+    "you*, me, please, need*, wait*, await*, confirm*, approv*, reply, choose, pick, decide, option*, once, until,"
+    "before, proceed*, continu*, ready to, ready for, next, say, go ahead, sign off, blocked, can't, cannot"
+)
+_BEFORE_WORK = phrases("before i, before we")
+_OPEN_ENDED = phrases("next, else, help, like to do, ready for")
+_ASKS_FOR_DETAIL = phrases("which, what, what's, where, who, how")
 
 
 class Ending(NamedTuple):
@@ -117,6 +132,7 @@ class Ending(NamedTuple):
 
     kind: EndingKind
     question: str = ""  # From what is asked to the message's end, so that it holds the choices. Empty for `none`.
+    is_sure: bool = True  # Otherwise it is the rules' best guess.
 
 
 def ending_of(message: str) -> Ending:
@@ -139,14 +155,65 @@ def ending_of(message: str) -> Ending:
     kinds: tuple[EndingKind, ...] = ("waits", "offers")
     for kind in kinds:
         if kind in first_lines:
-            return Ending(kind, "\n".join(message[-_TAIL_CHARS:].split("\n")[first_lines[kind] :]).strip())
-    return Ending("none")
+            question = "\n".join(message[-_TAIL_CHARS:].split("\n")[first_lines[kind] :]).strip()
+            before = [sentence for sentence in said if sentence.line < first_lines[kind]]
+            is_plain = _plainly_waits if kind == "waits" else _plainly_offers
+            return Ending(kind, question, _is_english(said) and is_plain(said[len(before) :], said))
+    return Ending("none", is_sure=_is_english(said) and _plainly_asks_nothing(said))
+
+
+def is_english(message: str) -> bool:
+    """Whether the end of `message` is in the language of the rules."""
+    return _is_english(_own_words(message.strip()))
 
 
 def waiting_question(message: str) -> str | None:
     """The question that `message` waits on, if it does."""
     ending = ending_of(message)
     return ending.question if ending.kind == "waits" else None
+
+
+def _is_english(said: list[Sentence]) -> bool:
+    """A list, a label or a single word can be English without any of its commonest words."""
+    words = [word for sentence in said[-6:] for word in sentence.words.split() if word.strip("x")]
+    if any(letter > "\u024f" and letter.isalpha() for sentence in said[-2:] for letter in sentence.words):
+        return False
+    if len(words) < 2 or _is_finished(said[-2:]):
+        return True
+    return sum(word in _ENGLISH_PROSE for word in words) * 12 >= len(words)
+
+
+def _plainly_waits(closing: list[Sentence], said: list[Sentence]) -> bool:
+    """Whether something is asked that cannot be an offer of more work."""
+    asked = [sentence for sentence in closing if sentence.is_question or _is_request(sentence)]
+    is_finished = _is_finished(said)
+    return any(_needs_an_answer(sentence, is_finished=is_finished) for sentence in asked)
+
+
+def _needs_an_answer(asked: Sentence, *, is_finished: bool) -> bool:
+    if asked.has(_BEFORE_WORK):
+        return True
+    if asked.has(_OPEN_ENDED):
+        return False
+    if asked.starts_with(_ASKS_FOR_DETAIL):
+        return not (is_finished and asked.has(phrases("would you like, want me to")))
+    if asked.has(_OFFER):
+        return asked.has(phrases("proceed, continue, go ahead")) and " or " not in asked.words
+    return asked.has(_GO_AHEAD) or _asks_for_consent(asked) or not is_finished
+
+
+def _plainly_offers(closing: list[Sentence], said: list[Sentence]) -> bool:
+    """Whether finished work is followed by nothing but a sign-off, or an offer of something extra."""
+    last = closing[-1]
+    is_optional = last.has(_SIGN_OFF + phrases("also, too, as well, let me know if"))
+    return is_optional and not last.has(_GO_AHEAD) and _is_finished(said) and _plainly_asks_nothing(said[:-1])
+
+
+def _plainly_asks_nothing(said: list[Sentence]) -> bool:
+    closing = said[_closing_part(said).start :]
+    return not any(sentence.is_question or sentence.has(_MAY_ASK) for sentence in closing) and not any(
+        sentence.text.endswith(":") for sentence in said[-1:]
+    )
 
 
 def _own_words(message: str) -> list[Sentence]:
@@ -177,13 +244,13 @@ def _classify(sentence: Sentence, before: list[Sentence], after: list[Sentence])
     if sentence.is_question or lacks_its_mark or _opens_a_choice(sentence, after):
         return _classify_question(sentence, before, after)
     if _is_request(sentence) or _is_a_prompt(sentence, after):
-        is_conditional = sentence.has(_CONDITION) and not _reports_back(sentence)
+        is_conditional = sentence.has(_CONDITION) and not (_reports_back(sentence) or _asks_for_consent(sentence))
         can_be_ignored = is_conditional or _is_optional(sentence, before, after)
         return "offers" if can_be_ignored and not sentence.has(_GO_AHEAD) else "waits"
     if sentence.has(_INVITATION) and not sentence.is_listed:
-        return "waits" if sentence.has(phrases("before i, before we")) else "offers"
+        return "waits" if sentence.has(_BEFORE_WORK) else "offers"
     if sentence.has(_PLEASE_IN_OTHER_LANGUAGES) and all(choice.is_listed for choice in after):
-        return "offers"
+        return "offers" if sentence.has(_IF_IN_OTHER_LANGUAGES) else "waits"
     return "none"
 
 
@@ -268,7 +335,18 @@ def _opens_a_choice(sentence: Sentence, after: list[Sentence]) -> bool:
 def _is_request(sentence: Sentence) -> bool:
     if sentence.has(_REQUEST) and not sentence.has(_NOT_A_REQUEST):
         return True
-    return _says_that_it_waits(sentence) or _tells_to_reply(sentence) or _tells_to_act_first(sentence)
+    return any(
+        test(sentence) for test in (_says_that_it_waits, _tells_to_reply, _tells_to_act_first, _asks_for_consent)
+    )
+
+
+def _asks_for_consent(sentence: Sentence) -> bool:
+    """Whether it asks for a word of agreement, as `If that suits you, say "go"` does."""
+    condition, _, then = sentence.text.rpartition(",")
+    if not (condition and sentence.starts_with(phrases("if, once, when"))) or sentence.has(_WISH_FOR_MORE):
+        return False
+    told = f" {' '.join(words_in(then))} ".removeprefix(" just").removeprefix(" please")
+    return told.startswith(phrases("say, type, reply, answer, confirm, approve"))
 
 
 def _reports_back(sentence: Sentence) -> bool:

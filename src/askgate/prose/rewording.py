@@ -11,21 +11,16 @@ from typing import Literal, NamedTuple
 from askgate.gates.labels import bare, fold
 from askgate.gates.question_tool import Question
 from askgate.prose.sentences import phrases
-from askgate.prose.words import QuestionText, Words, says_the_same
+from askgate.prose.words import QuestionText, Words, says_the_same, without_its_number
 
-_MARGIN = 0.15  # The closest label must score this much more than the next.
 _LEAST_LABEL_OVERLAP = 0.5
-_NUMBERING = r"^(?:option )?\(?(?:[a-f]|\d)[).:]\s+"
-_ASIDE = r"[(:\u2013\u2014]| - "
-_KINDS_OF_THING = Words("file document format mode option approach database version style").content
-_POSSESSIVES = frozenset(("my", "your", "our", "their"))
-_CONJUNCTIONS = frozenset(("and", "but", "then", "or", "plus", "if", "unless", "after", "before", "later"))
-# A rewording may add words, but none of these: each turns a question or a label into another one.
+_DECORATION = r"^(?:option )?\(?(?:[a-f]|\d)[).:]\s+|(?:[\[,\u2013\u2014]| -) ?recommended\]?$"
+_PUNCTUATION = r"[()\"`\u201c\u201d\u2013\u2014]|(?<=\w)[,.:;!]+(?=\s|$)|\s-\s|(?<=[a-z]{2})-(?=[a-z]{2})"
+# A rewording may add words, but none of these: each turns a question into another one.
 _DESTROYS = Words("delete drop discard destroy overwrite replace revert reset force forcefully permanently").content
 _LEAVES_OUT = Words("exclude skip disable avoid ignore omit off out dry least worst").content
 _NAMES_ANOTHER = Words("fallback backup secondary alternative another other instead").content
 _CHANGES_THE_MEANING = _DESTROYS | _LEAVES_OUT | _NAMES_ANOTHER
-_LEAST_SHARED_OPTIONS = 0.5
 _YES_OR_NO = ("yes", "no")
 # Labels that any question can have, and that therefore do not identify it.
 _GENERIC_LABEL_WORDS = Words(
@@ -42,14 +37,18 @@ _AFTERWARDS = Words("and once then continue proceed ready start").content
 _read = lru_cache(maxsize=20_000)(QuestionText)  # Each pin is compared with each question.
 
 
-def counterpart(label: str, pinned: Question, asked: Question, *, reworded: bool = True) -> str | None:
-    """The offered label that `label` of the pinned question has become, if that is beyond doubt."""
+def counterpart(label: str, asked: Question) -> str | None:
+    """The one offered label that says no more and no less than `label`."""
     for plain in (str, fold, bare, _plain_label):
         if found := [offered for offered in asked.labels if plain(offered) == plain(label)]:
             return found[0] if len(found) == 1 else None
-    best = _closest(label, asked.labels) if reworded else None
-    is_mutual = best and _closest(best, list(dict.fromkeys([*pinned.labels, label]))) == label
-    return best if is_mutual else None
+    return None
+
+
+def are_alike(first: str, second: str) -> bool:
+    """Whether two labels share most of their words. That helps to tell a question, but never picks an answer."""
+    this, other = _label_words(first), _label_words(second)
+    return this.overlap(other) >= _LEAST_LABEL_OVERLAP or this.all[:1] == other.all[:1] in (["yes"], ["no"])
 
 
 def _is_opposite_way(this: Words, other: Words) -> bool:
@@ -63,52 +62,14 @@ def _is_opposite_way(this: Words, other: Words) -> bool:
 
 @lru_cache(maxsize=20_000)
 def _plain_label(label: str) -> str:
-    return re.sub(_NUMBERING, "", bare(label))
+    """The label without its number, its recommendation and its punctuation. A sign such as `<` or `+` stays."""
+    words = re.sub(_PUNCTUATION, " ", re.sub(_DECORATION, "", bare(label))).split()
+    return " ".join(word for word in words if word != "the") or label
 
 
 @lru_cache(maxsize=20_000)
 def _label_words(label: str) -> Words:
     return Words(_plain_label(label))
-
-
-def _closest(label: str, labels: list[str]) -> str | None:
-    ranked = sorted(((_label_likeness(label, other), other) for other in labels), reverse=True)
-    if not ranked:
-        return None
-    best, closest = ranked[0]
-    runner_up = ranked[1][0] if len(ranked) > 1 else 0
-    return closest if best >= _LEAST_LABEL_OVERLAP and best - runner_up >= _MARGIN else None
-
-
-@lru_cache(maxsize=20_000)
-def _label_likeness(first: str, second: str) -> float:
-    """How alike two labels are: 0 unless one only adds words, which change no meaning and name no second thing."""
-    this, other = _label_words(first), _label_words(second)
-    changed = this.content ^ other.content
-    is_replaced = this.content - other.content - this.quantities and other.content - this.content - other.quantities
-    possessives = _POSSESSIVES.intersection(this.all), _POSSESSIVES.intersection(other.all)
-    if is_replaced or _is_opposite_way(this, other) or (all(possessives) and possessives[0] != possessives[1]):
-        return 0
-    both_refuse = this.all[:1] == other.all[:1] == ["no"] and changed.isdisjoint(_DESTROYS)
-    if both_refuse and this.negations == other.negations and this.numbers == other.numbers:
-        return this.overlap(other) if this.content and other.content else _LEAST_LABEL_OVERLAP
-    joins_more = _CONJUNCTIONS.intersection(this.all) != _CONJUNCTIONS.intersection(other.all)
-    if this.contradicts(other) or joins_more:
-        return 0
-    if this.all[:1] == other.all[:1] == ["yes"]:
-        return max(this.overlap(other), _LEAST_LABEL_OVERLAP)
-    short, long = sorted((_plain_label(first), _plain_label(second)), key=len)
-    return this.overlap(other) if changed.isdisjoint(_CHANGES_THE_MEANING) and _only_elaborates(short, long) else 0
-
-
-def _only_elaborates(short: str, long: str) -> bool:
-    """Whether `long` names the same thing: `PDF document` is `PDF`, but `Force push` is not `Push`."""
-    name, longer = Words(short), Words(long)
-    if name.content == longer.content:
-        return True
-    if name.first != longer.first or long.startswith(f"{short},"):  # A comma may begin a list.
-        return False
-    return len(name.content) > 1 or Words(re.split(_ASIDE, long)[0]).content - _KINDS_OF_THING <= name.content
 
 
 class Likeness(NamedTuple):
@@ -118,7 +79,8 @@ class Likeness(NamedTuple):
 
 
 def is_exact(pinned: Question, asked: Question) -> bool:
-    return fold(pinned.text).split() == fold(asked.text).split() and _same_header(pinned, asked)
+    has_its_header = fold(pinned.header) == fold(asked.header) or not (pinned.header and asked.header)
+    return has_its_header and fold(pinned.text).split() == fold(asked.text).split()
 
 
 def compare_questions(pinned: Question, asked: Question) -> Likeness:
@@ -131,7 +93,7 @@ def compare_questions(pinned: Question, asked: Question) -> Likeness:
     similar_header = _same_header(pinned, asked) or (
         headers[0].overlap(headers[1]) >= 0.5 and not headers[0].contradicts(headers[1])
     )
-    if shared < _LEAST_SHARED_OPTIONS:
+    if shared <= 0.5:
         return Likeness(score, "it offers other options")
     if difference := _difference_in_kind(this.asking, other.asking):
         return Likeness(score, difference)
@@ -158,7 +120,8 @@ def compare_with_open(question: str, open_questions: Sequence[Question]) -> Lite
 
 
 def _same_header(pinned: Question, asked: Question) -> bool:
-    return fold(pinned.header) == fold(asked.header) or not (pinned.header and asked.header)
+    this, other = (fold(without_its_number(question.header)) for question in (pinned, asked))
+    return this == other or not (this and other)
 
 
 def _difference_in_kind(this: Words, other: Words) -> str | None:
@@ -198,7 +161,7 @@ def _difference_with_options(
     rests_on_context = this.needs_its_context or not offers_a_choice or _is_one_subject_for_another(this, other)
     if rests_on_context and (difference := _replaced(this.context, other.context)):
         return difference
-    options = Words(" ".join(label for label in pinned.labels if counterpart(label, pinned, asked))).content
+    options = Words(" ".join(_labels_in_both(pinned, asked))).content
     dropped = this.asking.content - other.whole.content - Words(asked.header).content - options
     added = other.asking.content - this.whole.content - Words(pinned.header).content - options
     # Words of the options may move in and out of the question. Others may only come or go, and only in a choice:
@@ -246,5 +209,8 @@ def _shared_options(pinned: Question, asked: Question) -> float:
     """The share of the shorter list that is in the other. A pin without options says nothing of them."""
     if not pinned.options or not asked.options:
         return float(not pinned.options)
-    found = sum(counterpart(label, pinned, asked) is not None for label in pinned.labels)
-    return found / min(len(pinned.options), len(asked.options))
+    return min(1, len(_labels_in_both(pinned, asked)) / min(len(pinned.options), len(asked.options)))
+
+
+def _labels_in_both(pinned: Question, asked: Question) -> list[str]:
+    return [label for label in pinned.labels if any(are_alike(label, offered) for offered in asked.labels)]

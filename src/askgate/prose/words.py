@@ -47,6 +47,10 @@ _NUMBER = r"(?:(?<![\w-])-)?\d+(?:[.,]\d+)*"
 _SIGN = r"[$€£¥%≤≥]|[<>](?==? ?\d)"
 _PATH_MARK = r"^[.~]*/|/$|\w\.[a-z]"
 _SPELT_OUT = str.maketrans({"+": " plus ", "#": " sharp ", "&": " and "})
+# Not `Q3`, which can be a quarter.
+_POSITION = (
+    r"(?im)^[#*_ (\[]*question #?\d+(?: ?(?:of|/) ?~?\d+)?[*_ )\]]*(?:[-:.\u2013\u2014][*_ ]*|$|(?=(?-i:[A-Z])))"
+)
 _TAG = r"<[\w-]+:[\w:-]+>"  # Some skills put an id into each question.
 
 
@@ -138,7 +142,7 @@ class QuestionText:
     """A question's sentences that ask, and those that only give context."""
 
     def __init__(self, text: str) -> None:
-        said = sentences(re.sub(_TAG, "", text) if "<" in text else text)
+        said = sentences(without_its_number(re.sub(_TAG, "", text) if "<" in text else text))
         asking = [sentence.text for sentence in said if sentence.is_question]
         context = [sentence.text for sentence in said if asking and not sentence.is_question]
         self.whole = Words(" ".join(sentence.text for sentence in said))
@@ -163,6 +167,11 @@ def same_question(first: str, second: str) -> bool:
         return True
     stand_alone = len(this.asking.content) > 1 and not (this.needs_its_context or other.needs_its_context)
     return stand_alone and not (this.context.all and other.context.all) and says_the_same(this.asking, other.asking)
+
+
+def without_its_number(question: str) -> str:
+    """The question without a heading such as "Question 3 of 5", which only tells its place in an interview."""
+    return re.sub(_POSITION, "", question) if "uestion" in question.lower() else question
 
 
 def keywords(question: str) -> frozenset[str]:

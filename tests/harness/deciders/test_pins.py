@@ -53,12 +53,24 @@ def test_keys_that_do_not_go_together_are_refused(rule):
 
 def test_a_pin_answers_one_rewording_and_says_so():
     rules = rulebook(PIN + "choose: PDF}")
-    decision = rules.decide(gate(REWORDED, ["Markdown", "PDF document"]))
-    assert decision.answer.joined() == {REWORDED: "PDF document"}
+    decision = rules.decide(gate(REWORDED, ["Markdown", "PDF (Recommended)"]))
+    assert decision.answer.joined() == {REWORDED: "PDF (Recommended)"}
     assert decision.reworded == {REWORDED: PINNED}
     assert chosen(rules, REWORDED) is None
     assert "already answered" in rules.explain_miss(gate(REWORDED))
     assert [rules.decide(gate(PINNED)).reworded for _ in range(2)] == [{}, {}]
+
+
+@pytest.mark.parametrize("options", ["", ", options: ['Yes', 'No']"])
+def test_a_pin_takes_no_label_that_only_begins_like_its_own(options):
+    rules = rulebook(f"- {{pin: {{question: 'Push?'{options}}}, choose: 'Yes'}}")
+    with pytest.raises(UnansweredError, match="not offered"):
+        chosen(rules, "Push?", ["Yes, force push", "No"])
+
+
+def test_a_pin_holds_when_its_question_has_another_place_in_the_interview():
+    rules = rulebook("- {pin: {question: 'Question 2: Who reads it?', header: Question 2}, answer: Auditors}")
+    assert chosen(rules, "Question 3: Who reads it?", (), "Question 3") == "Auditors"
 
 
 def test_a_numbered_choice_follows_its_label_when_options_are_reordered():

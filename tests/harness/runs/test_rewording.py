@@ -8,7 +8,11 @@ from tests.kit.scenarios import write_scenario
 
 pytestmark = pytest.mark.agent
 
-REWORDED = {"question": "What format would you like?", "header": "Format", "options": ["HTML", "PDF file", "Markdown"]}
+REWORDED = {
+    "question": "What format would you like?",
+    "header": "Format",
+    "options": ["HTML", "PDF (Recommended)", "Markdown"],
+}
 TABLE = "| Name | Size |\n|---|---|\n| a | 1 |"
 
 
@@ -25,9 +29,9 @@ def test_a_scaffolded_scenario_answers_the_reworded_run_and_replays(askgate):
     write_script(askgate.cwd, [{"ask": [REWORDED]}, DONE])
     done = askgate("record", scenario, "--output-format", "json")
     (decision,) = done.result["decisions"]
-    assert (decision["detail"], decision["reworded"]) == ({REWORDED["question"]: "PDF file"}, "Which format?")
+    assert (decision["detail"], decision["reworded"]) == ({REWORDED["question"]: "PDF (Recommended)"}, "Which format?")
     assert "pinned as: Which format?" in done.stderr
-    assert "What format would you like? → PDF file (by rule)" in done.stderr
+    assert "What format would you like? → PDF (Recommended) (by rule)" in done.stderr
     for flags in ([], ["--rerun"]):
         replayed = askgate("replay", "cassettes", "--output-format", "json", *flags).result
         assert replayed["decisions"][0]["reworded"] == decision["reworded"]

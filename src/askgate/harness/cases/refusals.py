@@ -30,11 +30,7 @@ def check_batch(
         _check_run(scenarios, flags)
     elif command == "record":
         _check_record(scenarios, flags)
-    # A scenario can ask for the model that --decider-model names.
-    model_is_asked_for = any(scenario.on_unanswered == "llm" for scenario in scenarios)
-    (flags._replace(decider_model=None) if model_is_asked_for else flags).check(
-        has_user=any(scenario.spec.user for scenario in scenarios)
-    )
+    flags.check(has_user=any(scenario.spec.user for scenario in scenarios))
     if flags.decider_dir is not None and (jobs > 1 or repeat > 1):
         flag = "--jobs" if jobs > 1 else "--repeat"
         raise UsageError(
@@ -70,8 +66,9 @@ def _check_run(scenarios: Sequence[Scenario], flags: FallbackChoice) -> None:
     refused = {
         "does not take --decider-llm": flags.decider_llm,
         "does not take --intent": flags.intent is not None,
-        "takes --decider-url only if every scenario asks for a model": flags.decider_url and not all(asking),
-        "takes --decider-model only if a scenario asks for a model": flags.decider_model and not any(asking),
+        # Alone, it would let a model answer. Beside --on-unanswered it is the reader's.
+        "takes --decider-url only with --on-unanswered, or if every scenario asks for a model": flags.uses_model
+        and not all(asking),
     }
     for reason in filter(refused.get, refused):
         raise UsageError(f"`run` {reason}", "Put `on_unanswered: llm` in the scenario, with `intent` to guide it.")

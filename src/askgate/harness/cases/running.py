@@ -100,5 +100,7 @@ def fallback_choice(scenario: Scenario, flags: FallbackChoice) -> FallbackChoice
     if flags.channels:
         return flags
     if scenario.on_unanswered == "llm":
-        return FallbackChoice(decider_llm=True, intent=scenario.intent, decider_model=flags.decider_model)
+        return FallbackChoice(
+            decider_llm=True, intent=scenario.intent, decider_model=flags.decider_model, decider_url=flags.decider_url
+        )
     return FallbackChoice(on_unanswered=scenario.on_unanswered or flags.on_unanswered)

@@ -1,5 +1,7 @@
 """The plain replay: a cassette's events go through the live rules, verdict and assertions. Nothing runs."""
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -8,13 +10,14 @@ from askgate.errors import UnansweredError, UsageError
 from askgate.gates.describe import describe_answer, describe_gate
 from askgate.gates.labels import InvalidReply
 from askgate.gates.replies import validate
-from askgate.gates.types import Answer, Gate, QuestionAnswer
+from askgate.gates.types import Answer, Gate, Question, QuestionAnswer
 from askgate.harness import events
 from askgate.harness.cases.scenario import Scenario, scenario_from_data
 from askgate.harness.cassettes import version_1
 from askgate.harness.cassettes.format import RECORD_AGAIN, Cassette, write_cassette
 from askgate.harness.checks.evidence import Evidence
 from askgate.harness.checks.judging import check_assertions
+from askgate.harness.deciders.pinned import Candidate, PinReading
 from askgate.harness.deciders.protocol import Decision
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.events import Event, GateAnswered
@@ -22,6 +25,7 @@ from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.verdict import Failure, Findings
 from askgate.llm.model import Model
+from askgate.prose import are_alike, counterpart
 
 
 def stored_scenario(cassette: Cassette, path: Path) -> Scenario:
@@ -92,6 +96,7 @@ def rebuilt_log(cassette: Cassette, path: Path, scenario: Scenario) -> tuple[lis
                         rules=list(decision.rules),
                         by_rule=[],
                         by_model=False,
+                        matched={},
                         reworded=dict(decision.reworded),
                     )
             log.append(event)
@@ -113,7 +118,9 @@ def answer_again(gate: Gate, record: GateAnswered, rulebook: Rulebook) -> tuple[
         improvised=record.improvised,
     )
     try:
-        ruled = rulebook.decide(gate, {} if record.by == "llm" or record.by_model else None)
+        ruled = rulebook.decide(
+            gate, {} if record.by == "llm" or record.by_model else None, partial(_as_recorded, record, answer)
+        )
     except UnansweredError as error:
         return decision, error.message
     decision = decision._replace(rules=ruled.rules, reworded=ruled.reworded) if ruled else decision
@@ -123,6 +130,28 @@ def answer_again(gate: Gate, record: GateAnswered, rulebook: Rulebook) -> tuple[
     if _needs_more_rules(record, answer, ruled):
         return decision, f"a rule answered this in the recording, and none does now: {describe_gate(gate)}"
     return decision, None
+
+
+def _as_recorded(
+    record: GateAnswered, answer: Answer, question: Question, candidates: Sequence[Candidate]
+) -> PinReading | None:
+    """The match that the recording made, while its pin has the same wording and picks the same labels."""
+    picks = answer.picks.get(question.text, ()) if isinstance(answer, QuestionAnswer) else ()
+    labels = [pick.text for pick in picks]
+    for candidate in candidates:
+        if candidate.pin.question != record.reworded.get(question.text):
+            continue
+        if question.text in record.matched:
+            is_unchanged = candidate.wanted == record.matched[question.text]
+        else:  # The rules of 0.1 took a label for one that was only alike.
+            now = [counterpart(label, question) for label in candidate.wanted]
+            is_unchanged = all(
+                found in labels if found else any(are_alike(label, old) for old in labels)
+                for label, found in zip(candidate.wanted, now, strict=True)
+            )
+        if is_unchanged:
+            return PinReading(candidate, labels if candidate.wanted else [])
+    return None
 
 
 def _agrees(ruled: Answer, recorded: Answer) -> bool:

@@ -15,6 +15,7 @@ from askgate.harness.cassettes.scrubbing import Scrubber, with_strings
 from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.protocol import Ask, Decision, NobodyToAsk, Unattended
 from askgate.harness.deciders.rulebook import Rulebook
+from askgate.harness.deciders.unattended import Fail
 from askgate.harness.endpoints.recorded import RecordedTurn
 from askgate.harness.endpoints.replaying import RecordedModel
 from askgate.harness.events import GateAnswered, ToolReturned
@@ -22,6 +23,7 @@ from askgate.harness.rules import Rule
 from askgate.harness.runs.supervisor import StopRun
 from askgate.harness.runs.turn_ends import TurnEnds
 from askgate.harness.spec import RunSpec
+from askgate.llm.model import Sleep
 from askgate.prose import Ending
 from askgate.support.json_text import map_strings
 
@@ -57,23 +59,32 @@ class RecordedTurnEnds(TurnEnds):
 
     def __init__(self, spec: RunSpec, recorded: Sequence[events.Event], restore: Callable[[str], str]) -> None:
         """`restore` puts this machine's paths into a recorded text."""
-        super().__init__(spec, Rulebook(()))
+        super().__init__(spec, Chain(Rulebook(()), None, Fail()))
         self._turns = [restore(event.text).strip() for event in recorded if isinstance(event, events.TurnEnded)]
         self._gates: list[Ending] = []
+        self._readings: list[Ending] = []
         for event in recorded:
-            if isinstance(event, events.GateOpened) and isinstance(gate := event.gate, QuestionGate) and gate.prose:
+            if isinstance(event, events.EndingRead):
+                self._readings.append(Ending(event.ending, restore(event.question)))
+            elif isinstance(event, events.GateOpened) and isinstance(gate := event.gate, QuestionGate) and gate.prose:
                 self._gates.append(Ending(gate.ending, restore(gate.questions[0].text)))
             elif isinstance(event, events.Stalled):
                 self._gates.append(Ending("waits", restore(event.question)))
 
     def read(self, message: str) -> Ending:
-        if recorded := next((gate for gate in self._gates if message.strip().endswith(gate.question)), None):
-            return recorded
+        for recorded in (*self._gates, *self._readings):
+            if message.strip().endswith(recorded.question):
+                return recorded
         ending = super().read(message)
         was_no_gate = ending.kind == "waits" and message.strip() in self._turns
         return Ending("offers", ending.question) if was_no_gate else ending
 
-    def is_wanted(self, gate: QuestionGate, *, follow_up_is_due: bool) -> bool:
+    def reread(
+        self, gate: QuestionGate, pause: Sleep, *, may_reply: bool, follow_up_is_due: bool
+    ) -> list[events.Event]:
+        return []
+
+    def is_wanted(self, gate: QuestionGate, pause: Sleep | None = None, *, follow_up_is_due: bool) -> bool:
         recorded = next((ending for ending in self._gates if ending.question == gate.questions[0].text), None)
         if recorded:
             self._gates.remove(recorded)

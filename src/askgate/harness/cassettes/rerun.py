@@ -23,7 +23,6 @@ from askgate.harness.checks.command_runs import run_commands
 from askgate.harness.checks.evidence import Artifact, CommandOutcome, Evidence, collect_evidence
 from askgate.harness.checks.judging import check_assertions
 from askgate.harness.deciders.chain import Chain
-from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.unattended import Fail
 from askgate.harness.events import Event
 from askgate.harness.runs.folder import RunFolder
@@ -148,7 +147,7 @@ class Rerun:
         self._redactor.add(secrets_in_files(self._folder, self._scenario.spec))  # The workspace is ready by now.
         return RecordedAnswers(self._playback.comparison, self._scrubber, chain, self._trust, self._scenario.spec.rules)
 
-    def _turn_ends(self, spec: RunSpec, rulebook: Rulebook) -> RecordedTurnEnds:
+    def _turn_ends(self, spec: RunSpec, chain: Chain) -> RecordedTurnEnds:
         return RecordedTurnEnds(spec, self._cassette.events, self._scrubber.places.restore)
 
     def _examine(self, run: FinishedRun) -> list[Findings]:

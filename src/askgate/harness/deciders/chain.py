@@ -1,10 +1,12 @@
 """Rules first, then the permission policy, then exactly one fallback decider."""
 
+from functools import partial
 from typing import NamedTuple
 
 from askgate.gates.types import PermissionAnswer, PermissionGate, QuestionAnswer, QuestionGate
 from askgate.harness.deciders.policy import PermissionPolicy
 from askgate.harness.deciders.protocol import Ask, Decision, GateDecider, NobodyToAsk, Unattended
+from askgate.harness.deciders.reader import Reader
 from askgate.harness.deciders.rulebook import Rulebook
 
 
@@ -12,6 +14,7 @@ class Chain(NamedTuple):
     rulebook: Rulebook
     policy: PermissionPolicy | None
     fallback: GateDecider
+    reader: Reader | None = None
 
     def decide(self, ask: Ask) -> Decision:
         gate = ask.gate
@@ -26,7 +29,7 @@ class Chain(NamedTuple):
     def _decide_questions(self, ask: Ask, gate: QuestionGate) -> Decision:
         """The rules' answers, joined with the fallback decider's to the rest. If that is a model, it gets hints."""
         hints: dict[str, str] | None = {} if getattr(self.fallback, "takes_hints", False) else None
-        ruled = self.rulebook.decide(gate, hints)
+        ruled = self.rulebook.decide(gate, hints, partial(self.reader.pin, pause=ask.pause) if self.reader else None)
         covered = ruled.answer.picks if ruled and isinstance(ruled.answer, QuestionAnswer) else {}
         rest = gate._replace(questions=tuple(question for question in gate.questions if question.text not in covered))
         if ruled and not (covered and rest.questions):
@@ -44,5 +47,10 @@ class Chain(NamedTuple):
         picks = covered | decision.answer.picks
         answer = QuestionAnswer({question.text: picks[question.text] for question in gate.questions})
         return decision._replace(
-            answer=answer, rules=ruled.rules, by_rule=list(covered), reworded=ruled.reworded, warnings=ruled.warnings
+            answer=answer,
+            rules=ruled.rules,
+            by_rule=list(covered),
+            reworded=ruled.reworded,
+            matched=ruled.matched,
+            warnings=ruled.warnings,
         )

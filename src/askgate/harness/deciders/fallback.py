@@ -34,7 +34,9 @@ class FallbackChoice(NamedTuple):
 
     @property
     def uses_model(self) -> bool:
-        return self.decider_llm or self.decider_url is not None
+        """Whether a model answers. Beside another channel, --decider-url is only for the reader."""
+        has_other = any(flag is not None for flag in (self.decider_dir, self.decider_cmd, self.on_unanswered))
+        return self.decider_llm or (self.decider_url is not None and not has_other)
 
     @property
     def channels(self) -> list[str]:
@@ -46,11 +48,10 @@ class FallbackChoice(NamedTuple):
         }
         return [flag for flag, is_given in given.items() if is_given]
 
-    def for_user(self, spec: RunSpec) -> RunSpec:
-        """The spec with --decider-model and --decider-url as the model of its simulated user."""
-        if spec.user is None:
-            return spec
-        return spec.overridden({"user": replace(spec.user, model=self.decider_model, url=self.decider_url)})
+    def with_models(self, spec: RunSpec) -> RunSpec:
+        """The spec with --decider-model and --decider-url as the model of its reader and its simulated user."""
+        user = spec.user and replace(spec.user, model=self.decider_model, url=self.decider_url)
+        return spec.overridden({"user": user, "reader_model": self.decider_model, "reader_url": self.decider_url})
 
     def check(self, *, has_user: bool = False) -> None:
         check_url("--decider-url", self.decider_url)
@@ -70,8 +71,8 @@ class FallbackChoice(NamedTuple):
                 f"{' and '.join(given)} both say who answers the gates that no rule covers",
                 f"Keep one of them, such as {given[0]}. Rules (--answer) go with any.",
             )
-        if (self.intent or self.decider_model) and not self.uses_model:
-            raise UsageError("--intent and --decider-model are for a model decider", "Add --decider-llm.")
+        if self.intent and not self.uses_model:
+            raise UsageError("--intent is for a model decider", "Add --decider-llm.")
         if self.on_unanswered == "prompt" and not at_a_terminal():
             raise UsageError(
                 "--on-unanswered prompt needs a terminal", "Use --decider-dir DIR to answer from elsewhere."

@@ -1,12 +1,12 @@
 """Choosing the pin that answers a question, and the labels that it picks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from askgate.gates.labels import InvalidReply, NotOffered, match_label
 from askgate.gates.types import Question
-from askgate.harness.rules import Rule
+from askgate.harness.rules import Pin, Rule
 from askgate.prose import Likeness, compare_questions, counterpart, is_exact
 from askgate.support.text import one_line
 
@@ -17,6 +17,24 @@ _WORKSPACE = re.compile(r"(?<![^\s`'\"(])(?:/@run|/\S*/\d{8}-\d{6}-\d{3}-[^/\s]+
 class PinMatch(NamedTuple):
     position: int  # Among the rules.
     likeness: Likeness
+
+
+class Candidate(NamedTuple):
+    """A pin that might answer a question which the rules could not match to it."""
+
+    position: int  # Among the rules.
+    pin: Pin
+    wanted: list[str]  # The labels that it picks. Empty if it answers in words.
+
+
+class PinReading(NamedTuple):
+    """The pin that a question rewords, and the offered label for each one that it wants."""
+
+    candidate: Candidate
+    labels: list[str]
+
+
+ReadPins = Callable[[Question, Sequence[Candidate]], PinReading | None]
 
 
 def portable(question: Question) -> Question:
@@ -61,18 +79,26 @@ class Pins:
         rivals = (match for match in matches if best.likeness.score - match.likeness.score < _MARGIN)
         return best if len({_reply_of(self._rules[rival.position]) for rival in rivals}) == 1 else None
 
-    def label(self, match: PinMatch, choice: str, question: Question) -> tuple[str, bool]:
-        """The offered label for the pinned choice, and whether it is reworded. Raises `NotOffered`."""
-        pinned, asked = self._pinned[match.position], portable(question)
-        try:  # The choice may be a number or a prefix, which means what it did when it was pinned.
-            wanted = match_label(choice, pinned.labels or asked.labels, shorthand=True)
-        except InvalidReply:
-            wanted = choice
-        found = counterpart(wanted, pinned, asked, reworded=False)
-        alike = found or (None if self._exact_only else counterpart(wanted, pinned, asked))
-        if alike is None or (found is None and match.position in self.used):
-            raise NotOffered(f"{one_line(wanted)!r} is not offered, nor a label that clearly means the same")
-        return question.labels[asked.labels.index(alike)], found is None
+    def label(self, match: PinMatch, choice: str, question: Question) -> str:
+        """The offered label for the pinned choice. Raises `NotOffered`."""
+        asked = portable(question)
+        found = counterpart(wanted := self._wanted(match.position, choice, asked), asked)
+        if found is None:
+            raise NotOffered(f"{one_line(wanted)!r} is not offered, nor a label that says no more and no less")
+        return question.labels[asked.labels.index(found)]
+
+    def candidates(self, question: Question, positions: Iterable[int]) -> list[Candidate]:
+        """Those of these pins whose kind of answer the question can take."""
+        found = []
+        for index in [] if self._exact_only else positions:
+            rule = self._rules[index]
+            choices = [choice for choice in rule.choices if isinstance(choice, str)]
+            if rule.pin is None or choices != rule.choices or (choices[1:] and not question.multi_select):
+                continue
+            if bool(question.options) == bool(rule.pin.options or (choices and question.options)):
+                wanted = [self._wanted(index, choice, question) for choice in choices if question.options]
+                found.append(Candidate(index, rule.pin, wanted))
+        return found
 
     def explain_miss(self, question: Question) -> str | None:
         """Which pin is nearest, and why it gave no answer."""
@@ -90,6 +116,14 @@ class Pins:
         elif reason is None:
             reason = "its label is not clearly offered, or another pin or question is as close"
         return f"The nearest pin is {one_line(self._pinned[nearest.position].text, 300)!r}, but {reason}."
+
+    def _wanted(self, index: int, choice: str, asked: Question) -> str:
+        """The label that a choice means. A number or a prefix means what it did among the pinned options."""
+        pinned = self._pinned[index].labels
+        try:
+            return match_label(choice, pinned or asked.labels, shorthand=bool(pinned) or choice == "first")
+        except InvalidReply:
+            return choice
 
     def _match(self, index: int, asked: Question) -> PinMatch:
         return PinMatch(index, compare_questions(self._pinned[index], asked))

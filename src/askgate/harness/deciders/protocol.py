@@ -57,6 +57,7 @@ class Decision(NamedTuple):
     improvised: bool = False
     by_model: bool = False
     warnings: Sequence[str] = ()
+    matched: Mapping[str, list[str]] = {}  # By question that the reader matched to a pin: the pin's own labels.
     ending: EndingKind | None = None  # Of the turn, where the decider's own model has read that too.
 
 

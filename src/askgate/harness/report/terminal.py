@@ -96,7 +96,8 @@ def _answers(decisions: list[DecisionRecord]) -> Iterator[str]:
         source = describe_source(decision.by) + " and rules" * bool(decision.by_rule)
         yield f"{decision.summary} (by {source}{'' if decision.delivered else ', not delivered'})"
         if decision.reworded:
-            yield f"  pinned as: {one_line(decision.reworded, 300)}"
+            how = " (matched by a model)" * decision.matched_by_model
+            yield f"  pinned as: {one_line(decision.reworded, 300)}{how}"
         if decision.facts or decision.improvised:
             yield f"  {'improvised' if decision.improvised else 'facts: ' + ', '.join(decision.facts)}"
     if len(chosen) > _MOST_DECISIONS:

@@ -12,6 +12,7 @@ from askgate.harness.agents.factory import create_agent
 from askgate.harness.agents.protocol import Launch
 from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.fallback import with_user
+from askgate.harness.deciders.reader import Reader
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.settings import background_wait_s
 from askgate.harness.events import Event, Fault
@@ -30,6 +31,7 @@ from askgate.harness.runs.supervisor import FinishedRun, ModelEndpoint, StopRun,
 from askgate.harness.runs.verdict import Findings
 from askgate.harness.runs.workspace import Workspace
 from askgate.harness.spec import RunSpec
+from askgate.llm.model import model_for
 from askgate.llm.spending import Account
 
 
@@ -119,9 +121,10 @@ class _Run:
             self._start(sandboxed=agent.sandboxed, model=endpoint.kind if endpoint else "live")
             policy = self._workspace.policy(sandboxed=agent.sandboxed)._replace(mocked_tools=self._mocking.tools)
             fallback = with_user(None if supervisor.fallback_outranks_user else spec.user, supervisor.fallback)
-            chain = Chain(rulebook, None if spec.ask_permissions else policy, fallback)
+            reader = self._reader() if spec.may_use_reader and not launch.offline else None
+            chain = Chain(rulebook, None if spec.ask_permissions else policy, fallback, reader)
             self._briefing.decider = supervisor.decider(chain)
-            turn_ends = supervisor.turn_ends(spec, rulebook)
+            turn_ends = supervisor.turn_ends(spec, chain)
             RunLoop(
                 spec, agent, self._briefing, turn_ends, self._record, folder.run_id, self._journal.show_pending
             ).run()
@@ -130,6 +133,9 @@ class _Run:
         elif endpoint:
             for warning in endpoint.warnings():
                 self._record(events.warning(warning))
+
+    def _reader(self) -> Reader:
+        return Reader(model_for("reader", self._spec.reader_model, self._spec.reader_url), self._account, self._record)
 
     def _finish(self, end: events.RunEnded, *, examine: bool) -> FinishedRun:
         if not self._started:

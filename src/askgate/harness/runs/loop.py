@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 
-from askgate.errors import RunError, UnansweredError
+from askgate.errors import ModelError, RunError, UnansweredError
 from askgate.gates.describe import as_message, describe_call, describe_gate
 from askgate.gates.types import Gate, Question, QuestionAnswer, QuestionGate
 from askgate.gates.wire import DecisionRequest, answer_to_json, gate_to_json
@@ -89,7 +89,9 @@ class RunLoop:
 
     def _settle(self, gate: Gate) -> bool:
         """Get the gate's answer and hand it to the agent. False if the conversation ends here."""
-        self._asking = Ask(gate, self._run_id, self._context.text, self._pause)
+        self._asking = Ask(
+            gate, self._run_id, self._context.text, self._pause, ending_is_sure=self._turn_ends.is_sure(gate)
+        )
         try:
             decision = self._decider.decide(self._asking)
         except Withdrawal:
@@ -111,6 +113,8 @@ class RunLoop:
             self._asking = None
         del self._open[gate.id]
         answer = decision.answer
+        if decision.ending and isinstance(gate, QuestionGate):
+            self._record(events.EndingRead(decision.ending, gate.questions[0].text))
         self._record(_answered(gate, decision))
         # Before the agent gets it. After a kill, a driver could otherwise report a delivered answer as refused.
         if decision.acknowledge:
@@ -130,14 +134,34 @@ class RunLoop:
         ending = Ending("waits", self._question) if self._question else self._ending
         self._ending = None
         if ending:
-            gate = self._prose_gate(ending)
-            if ending.kind == "waits" or self._turn_ends.is_wanted(gate, follow_up_is_due=bool(self._follow_ups)):
+            gate = self._reread(self._prose_gate(ending))
+            is_due = bool(self._follow_ups)
+            if gate.ending == "waits" or self._turn_ends.is_wanted(
+                gate, self._wait_for_reader, follow_up_is_due=is_due
+            ):
                 return self._open_prose_gate(gate)
             self._warn_of_ignored_offer(gate)
         if not self._follow_ups:
             return False
         self._say(self._follow_ups.pop(0), is_follow_up=True)
         return True
+
+    def _reread(self, gate: QuestionGate) -> QuestionGate:
+        """The gate with the reader's ending, where the rules' guess would decide how the run ends."""
+        may_reply, is_due = self._replies != self._spec.reply_limit, bool(self._follow_ups)
+        for event in self._turn_ends.reread(gate, self._wait_for_reader, may_reply=may_reply, follow_up_is_due=is_due):
+            self._record(event)
+            if isinstance(event, events.EndingRead):
+                gate = gate._replace(ending=event.ending)
+                self._question = event.question if event.ending == "waits" else None
+        return gate
+
+    def _wait_for_reader(self, seconds: float) -> None:
+        """Unlike `_pause`, it leaves the agent's events in the inbox, so the turn being read stays the last one."""
+        interrupts.raise_if_interrupted()
+        if time.monotonic() >= self._deadline:
+            raise ModelError(f"the run passed its limit of {self._spec.timeout_ms} ms")
+        time.sleep(min(seconds, interrupts.LONGEST_WAIT_S))
 
     def _prose_gate(self, ending: Ending) -> QuestionGate:
         return QuestionGate(f"prose-{self._replies + 1}", (Question(ending.question),), True, ending.kind)
@@ -272,4 +296,5 @@ def _answered(gate: Gate, decision: Decision) -> events.GateAnswered:
         facts=dict(decision.facts),
         improvised=decision.improvised,
         by_model=decision.by_model,
+        matched=dict(decision.matched),
     )

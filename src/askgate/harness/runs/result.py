@@ -25,6 +25,7 @@ class DecisionRecord(Struct, rename="camel"):
     reworded: str | None = None  # The pinned wording, where a pin answered by similarity.
     facts: list[str] = []  # Those that the simulated user gave.
     improvised: bool = False
+    matched_by_model: bool = False  # The reader found the pin that `reworded` has.
 
 
 class Cost(Struct, frozen=True):

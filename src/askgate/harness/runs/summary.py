@@ -30,6 +30,7 @@ class LogSummary:
         self.last_turn: events.TurnEnded | None = None
         self.failed_turn: events.TurnEnded | None = None
         self.stalled: events.Stalled | None = None
+        self.reader_failure: str | None = None
         self.usage: events.Usage | None = None
         self.cost_usd: float | None = None
         self.load_problems: list[str] = []
@@ -59,6 +60,9 @@ class LogSummary:
                 case events.TurnEnded():
                     self.last_turn = event
                     self.failed_turn = self.failed_turn if event.success else event
+                case events.ReaderFailed():
+                    self.reader_failure = f"the reader failed, so only the rules read the agent's words: {event.reason}"
+                    self.warnings.append(self.reader_failure)
                 case events.Idle():
                     self.idle = event
                 case events.UserSaid(is_follow_up=True):
@@ -93,7 +97,10 @@ class LogSummary:
             verdict=derive_verdict(list(self._failures()), Findings()),
             final_message=turn.text if turn else "",
             out_dir=out_dir,
-            non_deterministic=any(decided.record.by in _UNREPEATABLE or decided.record.by_model for decided in settled),
+            non_deterministic=any(
+                decided.record.by in _UNREPEATABLE or decided.record.by_model or decided.record.matched
+                for decided in settled
+            ),
             agent=start.agent,
             model=start.model,
             sandboxed=start.sandboxed,
@@ -184,4 +191,5 @@ def _decision(settled: Settled) -> DecisionRecord:
         reworded=" / ".join(record.reworded.values()) or None,
         facts=list(dict.fromkeys(name for names in record.facts.values() for name in names)),
         improvised=record.improvised,
+        matched_by_model=bool(record.matched),
     )

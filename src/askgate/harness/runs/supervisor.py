@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.protocol import GateDecider
-from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.events import EarlyStop, Event, StopCode
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.passed_values import PassedValues
@@ -70,7 +69,7 @@ class Supervisor(NamedTuple):
     observer: Observer | None = None  # It sees each event as it is.
     endpoint: Callable[[RunSpec, Path], ModelEndpoint | None] = scripted_endpoint  # It gets the workspace.
     decider: Callable[[Chain], GateDecider] = lambda chain: chain
-    turn_ends: Callable[[RunSpec, Rulebook], TurnEnds] = TurnEnds
+    turn_ends: Callable[[RunSpec, Chain], TurnEnds] = TurnEnds
     examine: Examiner = lambda run: ()  # Added to the result before it is saved.
     fallback_outranks_user: bool = False
     returns_passed_values: bool = False  # Whether the caller gets them unredacted. A report would store them.

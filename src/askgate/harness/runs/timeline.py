@@ -145,6 +145,10 @@ def _as_message(event: Event) -> MessageRow | None:
             return MessageRow("note", event.text)
         case events.TurnEnded(success=False):
             return MessageRow("problem", f"The agent failed: {event.text}")
+        case events.EndingRead():
+            return MessageRow("note", f"A model read the turn's ending as `{event.ending}`.")
+        case events.ReaderFailed():
+            return MessageRow("note", f"The reader failed: {event.reason}")
         case events.Stalled(went_on=str(action)):
             return MessageRow("problem", f"Went on ({action}) without an answer to: {event.question}")
         case events.Stalled():

@@ -53,7 +53,7 @@ def run_trial(trial: Trial, execution: Execution, fallback: GateDecider, cap_usd
     if execution.for_scores and not (skills or trial.variant.is_baseline) and _checks(trial.case, "should_trigger"):
         # Every query that must not load the skill would pass.
         raise UsageError("no skill was found that could load", "Put the suite in the skill's folder, or add --plugin.")
-    scenario = replace(trial.case.scenario, spec=execution.fallback.for_user(trial.case.scenario.spec))
+    scenario = replace(trial.case.scenario, spec=execution.fallback.with_models(trial.case.scenario.spec))
     supervisor, tape = Supervisor(fallback, execution.on_start(trial)), Tape()
     if target := execution.recording and execution.recording(trial):
         supervisor = supervisor._replace(endpoint=tape.endpoint)
@@ -72,6 +72,10 @@ def run_trial(trial: Trial, execution: Execution, fallback: GateDecider, cap_usd
         execution.on_recorded(cassette)
     if run.log.end.timed_out and scenario.only_trigger:  # The skill might yet have loaded.
         run.result.ran_out = False
+    is_open = run.log.stalled or (run.log.end.fault and run.log.end.fault.category == "unanswered")
+    if execution.for_scores and is_open and run.log.reader_failure:  # The reader might have settled the question.
+        run.result.ran_out = False
+        run.result.fail("runtime", run.log.reader_failure)
     result = trial_result(trial, run.result, checks, for_scores=execution.for_scores)
     view = RunView(run.evidence, run.result)
     result.ended_on_question = bool(run.log.stalled and not run.log.stalled.went_on)

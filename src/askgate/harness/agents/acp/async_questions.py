@@ -60,7 +60,7 @@ class AsyncQuestions:
 
     def _hear_last_words(self, words: str) -> None:
         """Lets a new question in prose stand, although the answer to the open one restarts the model."""
-        kind, question = self._reader.ending_of(words)
+        kind, question, _ = self._reader.ending_of(words)
         if kind != "waits":
             return
         open_questions = [asked for call in self._updates.unread for asked in call.questions or ()]

@@ -1,0 +1,165 @@
+# Last messages of a turn, model-written and model-labelled. A phrase stays in the rules only while a message needs it.
+# Under `read` the rules give the label. Under `unsure` they need not, but they must not be sure of another.
+waits:
+  read:
+    - If that's all right, say "approved".
+    - The migration is written. If it suits you, just reply "go".
+    - Once the backup is there, type "next".
+    - Pick a name for the package.
+    - Choose between the two layouts.
+    - Confirm the address, please.
+    - Specify the target folder.
+    - Provide the account number.
+    - Please clarify the second requirement.
+    - Reply "yes" or "no".
+    - Approve the plan above to unlock the next phase.
+    - Describe the bug in a sentence.
+    - Send me the log.
+    - Give me the ticket number.
+    - Select one of the three themes.
+    - Share the link to the design.
+    - Upload your spreadsheet.
+    - Just tell me the deadline.
+    - Now choose a licence.
+    - Go ahead and paste the stack trace.
+    - Two names are free, so let me know which to register.
+    - Both work, so let me know your preference.
+    - The server has to restart, so let me know when it is back.
+    - I found no style guide, so tell me what tone to use.
+    - There are two configs, so tell me which is live.
+    - When it is unlocked, reply with the code.
+    - I need you to unlock the keychain.
+    - For the mirror I need your password.
+    - The last item needs your decision.
+    - Standing by.
+    - Both are sound, so it's your call.
+    - I'll delete them on your go-ahead.
+    - The release only lacks your approval.
+    - I will start after your confirmation.
+    - Ready when you are.
+    - We can begin when you're ready.
+    - I won't touch the table until you approve.
+    - If you approve, I'll run the migration.
+    - If this looks good, I'll start on the parser.
+    - Waiting for your answer.
+    - Awaiting your decision on the schema.
+    - I'll wait for your reply.
+    - Awaiting approval.
+    - I'm waiting for confirmation.
+    - I still need two things from the vendor's sheet.
+    - I'll need a sample file.
+    - I can't continue without the key.
+    - I cannot proceed with an empty config.
+    - Run the installer, and I'll check the result.
+    - Please restart the server, and let me know if it works.
+    - Say "ship it" to proceed.
+    - "Your choice:"
+    - Should I use tabs
+    - Would you like the short form
+    - "My question for you:\n\n> Who pays for it?"
+    - The outline is saved. Does it look right?
+    - The spec is written. Do you want me to go ahead?
+    - Step one is done. Want me to continue?
+    - The schema is done. Would you like me to move on to the routes?
+    - The patch is written. Want me to apply it?
+    - I've saved the plan. Want me to start?
+    - The notes are saved. Which folder would you like?
+    - I wrote the stub but couldn't reach the service. Would you like a mock?
+    - Do you mean the invoice or something else?
+    - Ist das so in Ordnung?
+    - Bitte nenne mir den Projektnamen.
+    - Veuillez choisir un format.
+    - Quel format voulez-vous ?
+    - Por favor, indica la fecha de entrega.
+    - ¿Qué base de datos usamos?
+    - Per favore, scegli un nome.
+    - Пожалуйста, укажите срок.
+    - Какой формат выбрать?
+    - 请告诉我项目的名称。
+    - 保存先のフォルダを教えてください。
+    - よろしければ「承認」と返信してください。
+    - どちらの形式にしますか。
+    - 프로젝트 이름을 알려 주세요.
+    - أي صيغة تريد؟
+  unsure:
+    - Ich warte auf deine Freigabe.
+    - Sag mir, welche Variante ich nehmen soll.
+    - Dis-moi quel nom utiliser.
+    - Necesito la ruta del archivo para seguir.
+    - Me diga qual banco de dados usar.
+    - Laat me weten welke map ik moet gebruiken.
+    - Daj znać, którą wersję wybrać.
+    - Hangi klasörü kullanacağımı söyle.
+    - Жду вашего подтверждения.
+    - 确认后我就开始。
+    - ご承認をお待ちしています。
+    - आगे बढ़ने के लिए फ़ाइल का नाम बताइए।
+    - The plan is above. Over to you.
+    - Nothing happens until the plan has been signed.
+    - The work is blocked on the missing key.
+    - The draft awaits a verdict.
+    - A decision on the schema is needed.
+    - "The two options:\n\n1. Rewrite it\n2. Patch it"
+    - "The name of the project:"
+    - The script is written but has never run. Want me to run the checklist?
+offers:
+  read:
+    - The chart is added. Any questions?
+    - The bug is fixed. Does that help?
+    - All set. What else can I do?
+    - The page is deployed. Need anything else?
+    - The file is renamed. Should I also update the imports?
+    - The module is refactored. Want me to open a PR?
+    - The report is generated. Would you like a summary?
+    - The feature is implemented. Want me to write docs for it?
+    - The tests pass. Want a changelog entry?
+    - The task is complete. Would you like me to tidy the folder?
+    - I updated the readme. Want me to translate it?
+    - I removed the dead code. Do you want any tests?
+    - That is how the cache works. Would you like more detail?
+    - The table is sorted. If you'd like, I can chart it.
+    - The table is sorted. If you prefer, it can go by date.
+    - The table is sorted. If you need the raw rows, they are in the log.
+    - The table is sorted. Happy to chart it.
+    - The table is sorted. I can also chart it.
+    - The table is sorted. Say the word and it gets a chart.
+    - The table is sorted. Tell me if a row looks odd.
+    - The table is sorted. Feel free to ask about any row.
+    - The table is sorted. If you want a chart, just say "chart".
+    - Fertig. Falls etwas fehlt, sag bitte Bescheid.
+    - Listo. Si falta algo, avísame por favor.
+    - 完成了。如有问题，请告诉我。
+    - 完了しました。ご不明な点があればお知らせください。
+    - 完了しました。修正がございましたらお知らせください。
+  unsure:
+    - PR 12 is ready for your merge.
+    - Done. What would you like to do next?
+    - The fix is pushed. Shall I tag a release?
+    - The tests pass. Want me to push, or leave it on the branch?
+    - Der Bericht ist fertig. Soll ich noch ein Diagramm ergänzen?
+    - Le rapport est prêt. Voulez-vous aussi un résumé ?
+    - El informe está listo. ¿Algo más?
+    - Отчёт готов. Нужно что-то ещё?
+    - 报告已完成。还需要别的吗？
+    - 完了しました。他に何かありますか？
+none:
+  read:
+    - Done. The file is in outputs/.
+    - OK
+    - Nothing to change.
+    - The cache holds 40 entries, and it is cleared at midnight.
+    - Thanks for your approval. The tag is pushed.
+    - "Answer: 42"
+    - Type `q` in the pager to leave it.
+    - "The quiz is written:\n\n1. What is a prime?\n2. What is a factor?"
+    - "Questions to ask the vendor:\n\n- Who hosts it?\n- What does it cost?"
+    - Was the port taken? No, the host was wrong.
+    - Is it slow? It turns out that the index was missing.
+    - The result? A build twice as fast.
+    - Der Bericht liegt im Ordner outputs.
+    - Le rapport est dans le dossier outputs.
+    - Отчёт сохранён.
+    - 报告已保存。
+    - レポートを保存しました。
+  unsure:
+    - 結果は outputs にあります。ご確認ください。
