@@ -94,6 +94,9 @@ def test_one_of_two_cases_goes_from_always_passing_to_never(askgate):
     done = evaluate(askgate, *flags, "--runs", 3, "-j", 2, code=1)
     assert "rounds: confirmed (1.00 to 0.00 in 5 fresh runs)" in done.stderr
     assert done.json["summary"]["comparison"]["verdict"] == "unclear"
+    first_two = sum(result["cost"]["usd"] for result in done.json["results"][:2])
+    short = evaluate(askgate, *flags, "--case", "rounds", "--max-budget-usd", 1.6 * first_two, code=2)
+    assert "too few runs" in short.stderr and "is used up" in short.stderr
     (askgate.cwd / "r.json").write_text(done.stdout)
     assert "1 case fell by more than chance" in askgate("compare", "r.json", *GATE, code=1).stderr
 
