@@ -1,22 +1,26 @@
 """How well the end-of-turn findings tell a skipped question or an assumption from an innocent message.
 
-`python -m benchmarks.findings [FOLDER]` also prints each mistake, and the findings on FOLDER/endings.jsonl,
-whose lines have the `text` of a turn's last message.
+`python -m benchmarks.findings [FOLDER]` prints each mistake on the model-written messages. With FOLDER/turns.jsonl it
+measures the audit on real conversations: each row has a `source`, transcript `lines`, and a label for each of `KINDS`.
 """
 
 import json
 import sys
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 import yaml
 
+from askgate.sensor.audit.conversations import History
 from askgate.sensor.review import Review, TranscriptFinding
 from askgate.transcripts.entries import AgentText, ToolCall
 from benchmarks.kit import Figure
 
 EDIT = ToolCall("call", "Edit", {})
 PARTS = ("first", "second", "third", "fourth")
+KINDS = ("went_on", "assumed", "corrected", "left_unanswered")
+HELD_OUT = ("entireio/git-sync", "entireio/entire-graph", "desplega-ai/agent-swarm")  # No rule was tuned on these.
 
 
 class Judged(NamedTuple):
@@ -59,6 +63,28 @@ def measure() -> list[Figure]:
     return figures
 
 
+def kinds_in(lines: list[object]) -> set[str]:
+    """What the audit finds in a window: a typed message, the agent's turn and the next typed message."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "window.jsonl")
+        file.write_text("".join(json.dumps(line) + "\n" for line in lines))
+        (conversation,) = History([file]).conversations
+    outcomes = {asked.outcome for asked in conversation.questions if asked.how == "prose"}
+    found = ("went_on" in outcomes, conversation.assumptions, conversation.corrections, "unanswered" in outcomes)
+    return {kind for kind, is_found in zip(KINDS, found, strict=True) if is_found}
+
+
+def print_real_figures(file: Path) -> None:
+    rows = [json.loads(line) for line in file.read_bytes().splitlines()]
+    for title, is_held_out in (("tuned on", False), ("held out", True)):
+        part = [(row, kinds_in(row["lines"])) for row in rows if (row["source"] in HELD_OUT) == is_held_out]
+        print(f"{len(part)} windows, {title}:")
+        for kind in KINDS:
+            flagged = [row[kind] for row, found in part if kind in found]
+            right, labelled = sum(flagged), sum(row[kind] for row, _ in part)
+            print(f"  {kind}: precision {right}/{len(flagged)}, recall {right}/{labelled}")
+
+
 def main(folder: str | None = None) -> None:
     for part in PARTS:
         judged = judge(part)
@@ -69,12 +95,7 @@ def main(folder: str | None = None) -> None:
             if message.label not in (message.found or {"innocent"}):
                 print(f"  {message.label}, but found {sorted(message.found)}: {message.text!r}")
     if folder:
-        with open(Path(folder, "endings.jsonl"), encoding="utf-8") as lines:
-            found = [findings_in(json.loads(line)["text"], then_edits=False) for line in lines]
-        print(f"endings.jsonl: {sum(map(len, found))} findings in {len(found)} messages")
-        for number, findings in enumerate(found, 1):
-            for finding in findings:
-                print(f"  line {number}: {finding}")
+        print_real_figures(Path(folder, "turns.jsonl"))
 
 
 if __name__ == "__main__":

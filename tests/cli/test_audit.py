@@ -15,6 +15,8 @@ def test_it_reads_this_project_or_all_and_writes_nothing(askgate, tmp_path):
     assert askgate("audit", "--output-format=json").result == {
         "host": "claude",
         "id": "s1",
+        "path": str(projects.resolve() / "here/s1.jsonl"),
+        "corrections": [],
         "assumptions": ["I assumed A4."],
         "questions": [
             {"question": Q, "how": "tool", "outcome": "answered", "answer": "PDF"},

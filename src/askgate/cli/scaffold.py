@@ -8,7 +8,7 @@ from askgate.cli import options as shared
 from askgate.errors import UsageError
 from askgate.support.files import write_atomic
 from askgate.support.redaction import Redactor, user_patterns
-from askgate.support.text import tell
+from askgate.support.text import one_line, tell
 
 if TYPE_CHECKING:
     from askgate.harness.cases.scenario import Scenario
@@ -73,4 +73,11 @@ def _from_transcript(file: Path, conversation: str | None, name: str, redactor: 
     from askgate.sensor.audit.conversations import Dialogue
     from askgate.transcripts.files import read_conversation
 
-    return scenario_from(Dialogue(read_conversation(file, conversation)), name, redactor)
+    dialogue = Dialogue(read_conversation(file, conversation))
+    scenario = scenario_from(dialogue, name, redactor)
+    for correction in dialogue.corrections:
+        scenario.notices.append(
+            f'you corrected the agent ("{one_line(redactor.redact(correction.said), 60)}"), and this scenario passes '
+            f"on that mistake. For a test that fails on it: {correction.draft_command(file, conversation)}"
+        )
+    return scenario

@@ -17,7 +17,7 @@ from askgate.prose.questions import (
     split_questions,
     with_choices,
 )
-from askgate.prose.replies import changes_the_subject, count_parts, leaves_unanswered
+from askgate.prose.replies import changes_the_subject, corrects, count_parts, leaves_unanswered, sets_aside
 from askgate.prose.words import keywords, same_question, share_a_topic
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ __all__ = [
     "changes_the_subject",
     "compare_questions",
     "compare_with_open",
+    "corrects",
     "count_parts",
     "count_questions",
     "counterpart",
@@ -46,6 +47,7 @@ __all__ = [
     "passing_questions",
     "question_waited_on",
     "same_question",
+    "sets_aside",
     "share_a_topic",
     "split_questions",
     "waiting_question",

@@ -1,4 +1,4 @@
-"""Finding the sentences in which an agent says that it took something for granted."""
+"""Finding the sentences in which an agent says that it took something for granted, or chose for the user."""
 
 import re
 
@@ -8,19 +8,26 @@ from askgate.prose.sentences import SPEAKER, Sentence, own_sentences, phrases, s
 _CUES = (
     *("ssum", "resum", "guess", "to mean", "nterpret", "take it that"),
     *("specify", "specified", "t say", "t tell me", "t mention", "silent on"),
+    *("went with", "gone with", "defaulted", "I chose", "chosen", "I picked", "opted", "I decided", "ment call"),
 )
 _ASSUMES = "|".join(
     (
         rf"{SPEAKER}(?:(?:as|pre)sum(?:e|ed|ing)|guessed|guessing(?= you mean)|take it that)\b",
         rf"{SPEAKER}(?:made|am making) (?:the|an|one) assumption\b",
         r"\blet me (?:just )?assume|\bwe(?:'ll| will|'ve| have) assume|^(?:note: )?assumed\b",
-        r"\bmy (?:\w+ )?assumption (?:here )?is\b|^(?:\w+ )?assumptions?(?: made| i made)?: *(?!none)\w",
+        r"\bmy (?:\w+ )?assumption (?:here )?is\b",
+        r"^(?:(?:key|main|one|my|working) )?assumptions?(?: made| i made)?: *(?!none)\w",
         r"^(?:my|these|the) (?:figures?|estimates?|numbers|totals?|calculations?|forecast) assumes?\b",
         r"^assuming [^,]*(?:$|, (?:so )?i(?:'ve|'ll| have| will)? (?:\w+ed|went|wrote|set|kept|left|made|go|use)\b)",
         r"(?:\bi\b.{0,80}|^\w+ing )(?:(?:on|under|with) the assumption|, assuming)\b",
         r"\bi(?:'ve|'m| have| am)? (?:(?:took|taken|taking|read) .{1,60} to mean|interpret\w+ .{1,60} (?:as|to mean))",
     )
 )
+_DISCLOSES = (
+    rf"{SPEAKER}(?:(?:went|gone) with|defaulted|chosen?|picked(?! up)|opted|decided)\b"
+    r"|\b(?:i made|i've made|one|my) (?:a |one |\w+ )?judge?ment call\b|^(?:a )?judge?ment call ?[:—-]"
+)
+_WAS_TOLD = r"\b(?:as|like|since|because|what|option) you\b(?! did)|\b(?:your (?:\w+ )?|as )(?:sugg|pref|req|agree)"
 _NOT_TOLD = (
     r"\b(?:you|request|brief|spec|ticket|issue|task|docs) (?:did|do|does)(?:n't| not) (?:specify|say|tell me|mention)"
     r"|(?:n't|\bnot|\bno .{0,40}) specified|\bunspecified|\bsilent on"
@@ -45,6 +52,7 @@ _SETTLED = phrases(
 )
 _STILL_OPEN = r"\bif\b|(?:not|n't) (?:yet |been )?(?:confirmed|verified)"
 _HEADING = r"(?:\w+ ){0,2}assumptions?(?: (?:that )?(?:i )?made)?|(?:what )?i assumed(?: the following)?"
+_HEADING += r"|(?:\w+ ){0,2}judge?ment calls?(?: (?:that )?i made)?"
 
 _OWN_DECISION = phrases(
     "i assum*, i've assumed, i'm assuming, i'll assume, i'll use, i used, i chose, i picked, i went with"
@@ -65,7 +73,7 @@ def assumptions_in(text: str) -> list[str]:
         if is_listing:
             if sentence.line != said[index - 1].line and not sentence.plain.startswith(("none", "n/a")):
                 found.append(sentence.quotation)
-        elif not _has_a_cue(sentence.plain):
+        elif not _has_a_cue(sentence.text):
             continue
         elif re.fullmatch(_HEADING, sentence.plain.rstrip(": ")):
             is_listing = True
@@ -97,6 +105,8 @@ def _assumes(sentence: Sentence) -> bool:
         return False
     if sentence.matches(_ASSUMES):
         return not sentence.matches(_NO_CHOICE)
+    if sentence.matches(_DISCLOSES):
+        return not (sentence.matches(_WAS_TOLD) or sentence.matches(_NO_CHOICE))
     return sentence.matches(_NOT_TOLD) and sentence.matches(_CHOSE) and not sentence.has(_ASKS_INSTEAD)
 
 

@@ -51,6 +51,7 @@ _FOR_NOW = phrases(
 _GOES_ON = r"\b(?:i'll|i will|i'm \w+ing|i've|i used|i kept|i left)\b|^(?!\w*thing)\w+ing\b"
 _HAS_CHOSEN = rf"{SPEAKER}(?:(?:went|gone) (?:with|for|ahead)|chosen?|picked|opted|defaulted)\b"
 _WAITS = phrases("wait*, stop*, hold*, pause*")
+_HOLDS_BACK = phrases("i'll wait, i'll pause, i'll hold, i'll stop, i will wait, while i wait, while you")
 _CITES_A_SOURCE = r"^(?:the|our|your) [^,]{1,40} (?:says|states|requires|specifies|shows)\b(?! (?:nothing|no)\b)"
 
 
@@ -94,6 +95,8 @@ def passing_questions(text: str) -> list[PassingQuestion]:
         return []
     found = []
     said = own_sentences(text)
+    if any(sentence.has(_HOLDS_BACK) for sentence in said):  # What it does next is something else.
+        return []
     # Without an introduction, a list of questions is what the agent is writing, such as a quiz.
     asks_in_lists = any(sentence.is_listed for sentence in said) and any(
         sentence.has(_INTRODUCES_QUESTIONS) for sentence in said if not sentence.is_listed
@@ -151,7 +154,9 @@ def _is_for_the_user(question: Sentence, remarks: list[Sentence]) -> bool:
     if question.has(_TO_THE_USER):
         return True
     if question.matches(_A_CHOICE):
-        return not first or first.matches(_GOES_ON) or any(map(_decides, remarks))
+        if not first:
+            return " we " not in question.words  # "Should we?", and then a call, is thinking aloud.
+        return first.matches(_GOES_ON) or any(map(_decides, remarks))
     return first is not None and (_decides(first) or (question.matches(_ALTERNATIVES) and first.matches(_GOES_ON)))
 
 

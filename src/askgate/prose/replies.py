@@ -1,8 +1,8 @@
-"""Whether a message typed in chat replies to the question that the agent's turn ended on."""
+"""What a message typed in chat does: it replies to the agent's question, sets it aside, or corrects the agent."""
 
 import re
 
-from askgate.prose.sentences import phrases, sentences
+from askgate.prose.sentences import own_sentences, phrases, sentences
 from askgate.prose.words import Words
 
 _SETS_ASIDE = phrases(
@@ -30,6 +30,31 @@ _CARRY_ON = r"(?:(?:ok|okay|just|please)\W+)*(?:continue|go on|carry on|keep goi
 _ASKS_TO_CARRY_ON = r"\b(?:continue|go on|go ahead|carry on|keep going|resume|proceed)\b"
 _LONGEST_BARE_ANSWER = 6  # In words.
 
+_LEAD_IN = r"^(?:(?:no+|nope|wait|hm+|oh|oops|ugh|ok|okay|actually|please|but|and|so|also|hey|sorry|just)\b\W*)*"
+_REQUEST = (
+    _LEAD_IN + r"(?:(?:can|could|would) (?:you|we) |let'?s |(?:i'd like|i want) (?:you )?to |(?:you|we) should )?"
+)
+_CORRECTIONS = (
+    # It undoes the work,
+    _REQUEST + r"(?:please |just )?(?:revert|undo|roll ?back|(?:put|bring|change|add|move|switch) .{0,40}\bback\b)",
+    r"\b(?:revert|undo) (?:that|this|those|these|it|your)\b|\b(?:remove|delete) .{1,40} again\W*(?:,|$)",
+    # says again what was meant,
+    r"\bi (?:meant|said|told you|asked (?:you|for)|mean not)\b|\bi'?m talking about|\bnot what i\b",
+    r"\bi (?:didn'?t|did not|never) (?:ask|say|want|mean|tell)",
+    # or calls it wrong.
+    _LEAD_IN + r"(?:(?:that|this|you)(?:'?s| is|'re| are) (?:wrong|incorrect|not (?:right|correct|true))|wrong\b)",
+    r"\bwhy (?:did|do|are|would|have) you\b|\bwhere (?:did|do) you get\b",
+)
+# After a question, these may only be its answer.
+_PROHIBITIONS = (
+    _LEAD_IN + r"(?:don'?t|do not|stop|never) (?!worry|forget|know|think|see|understand|care|mind|we |you |they )\w",
+    _LEAD_IN + r"i (?:don'?t|do not) (?:\w+ )?(?:want|like)\b|\byou (?:shouldn'?t|should not|weren'?t supposed)",
+    _LEAD_IN + r"(?:this|that|it) should(?:n'?t| not) (?:be|have)\b",
+)
+# These need a change to object to.
+_OBJECTION = r"^no+\b(?! (?:problem|worries|need|idea|more|luck|change|error))(?!.*\b(?:fine|good|ok|still)\b)"
+_REPLACEMENT = r"\b(?:use|call|name|make|do|keep|put) .*\binstead\b|^instead of"
+
 
 def count_parts(reply: str) -> int:
     """How many questions the reply can answer at most."""
@@ -54,11 +79,26 @@ def changes_the_subject(ending: str, reply: str) -> bool:
     length = len(first.words.split())
     if first.is_question and length > 2:
         return True
+    if first.starts_with(_TASKS) and length > 1:  # "Fix them all" answers only a question about fixing.
+        verb = first.words.removeprefix(" let's").split()[0]
+        return not Words(verb).content <= Words(ending).content
     if Words(ending).content & Words(" ".join(sentence.text for sentence in said[:2])).content:
         return False
-    if first.words in _NO_CHOICE:
+    return first.words in _NO_CHOICE or length > _LONGEST_BARE_ANSWER
+
+
+def sets_aside(reply: str) -> bool:
+    """Whether `reply` says that it leaves the question, as "Never mind" does."""
+    return any(sentence.starts_with(_SETS_ASIDE) for sentence in sentences(reply[:200])[:1])
+
+
+def corrects(message: str, *, was_asked: bool, after_a_change: bool) -> bool:
+    """Whether the message opens by correcting or undoing what the agent chose. A bug report or a new wish does not."""
+    said = [sentence for sentence in own_sentences(message[:2000]) if sentence.words.strip("x ")][:2]
+    patterns = [*_CORRECTIONS, *(() if was_asked else _PROHIBITIONS)]
+    if said and after_a_change and not was_asked and any(map(said[0].matches, (_OBJECTION, _REPLACEMENT))):
         return True
-    return (first.starts_with(_TASKS) and length > 1) or length > _LONGEST_BARE_ANSWER
+    return any(sentence.matches(pattern) for sentence in said for pattern in patterns)
 
 
 def leaves_unanswered(question: str, message: str) -> bool:

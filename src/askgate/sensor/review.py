@@ -10,6 +10,7 @@ from askgate.prose import (
     leaves_unanswered,
     passing_questions,
     question_waited_on,
+    sets_aside,
     share_a_topic,
 )
 from askgate.transcripts.entries import (
@@ -20,6 +21,7 @@ from askgate.transcripts.entries import (
     QuestionResult,
     SkillStart,
     ToolCall,
+    ToolRejection,
     ToolResult,
     TranscriptEntry,
     UserMessage,
@@ -29,7 +31,6 @@ T = TypeVar("T")
 FindingKind = Literal["went_on", "assumed", "timed_out", "dismissed"]
 
 _PHRASES = {
-    "went_on": "asked, and went on",
     "assumed": "assumed",
     "timed_out": "went on after no answer came",
     "dismissed": "went on after you dismissed",
@@ -38,19 +39,18 @@ _MOST_PENDING = 50  # Bounds the comparisons in a turn.
 
 
 class _Note:
-    """Something that a review found. It has its source's id and time, but not its text: an audit keeps many."""
+    """Something that a review found. It has its source's time, but not its text: an audit keeps many."""
 
-    __slots__ = ("from_subagent", "record_id", "skill", "time")
+    __slots__ = ("from_subagent", "skill", "time")
 
     def __init__(self, source: TranscriptEntry, skill: str) -> None:
-        self.record_id = source.record_id
         self.time = source.time
         self.from_subagent = source.from_subagent
         self.skill = skill
 
 
 class AskedQuestion(_Note):
-    __slots__ = ("answer", "how", "outcome", "question")
+    __slots__ = ("answer", "how", "outcome", "question", "then")
 
     def __init__(self, question: Question, how: Literal["tool", "prose"], source: TranscriptEntry, skill: str) -> None:
         super().__init__(source, skill)
@@ -58,6 +58,7 @@ class AskedQuestion(_Note):
         self.how = how
         self.outcome: Outcome = "unanswered"
         self.answer = ""
+        self.then = ""  # What the agent did without an answer, such as `ran: rm shop.db`.
 
 
 class Assumption(_Note):
@@ -71,20 +72,26 @@ class Assumption(_Note):
 class TranscriptFinding:
     """What the user is warned of. `text` is the question, or the sentence that states the assumption."""
 
-    def __init__(self, kind: FindingKind, text: str, from_subagent: bool = False) -> None:
+    def __init__(self, kind: FindingKind, text: str, from_subagent: bool = False, then: str = "") -> None:
         self.kind = kind
+        self.then = then
         self.text = text
         self.from_subagent = from_subagent
 
     def __str__(self) -> str:
-        return f"{'a sub-agent ' if self.from_subagent else ''}{_PHRASES[self.kind]}: {self.text}"
+        return self.line(self.text)
+
+    def line(self, subject: str) -> str:
+        """The warning, with `subject` in the place of its text."""
+        opening = f'asked "{subject}"' if self.kind == "went_on" else f"{_PHRASES[self.kind]}: {subject}"
+        ending = f"{',' if self.kind == 'went_on' else ' It'} then {self.then}" if self.then else ""
+        return f"{'a sub-agent ' if self.from_subagent else ''}{opening}{ending}"
 
 
 class Review:
     """What a conversation holds so far. Give it a transcript's entries in order, and then call `end_turn`."""
 
-    def __init__(self, changes_the_subject: Callable[[str, str], bool] = lambda question, reply: False) -> None:
-        self._changes_the_subject = changes_the_subject
+    def __init__(self) -> None:
         self.questions: list[AskedQuestion] = []
         self.assumptions: list[Assumption] = []
         self.findings: list[TranscriptFinding] = []
@@ -96,7 +103,8 @@ class Review:
         self._calls: dict[str, list[AskedQuestion]] = {}
         self._pending: list[AskedQuestion] = []  # Without an answer. They become findings if the agent goes on.
         self._decided: set[AskedQuestion] = set()  # The pending ones that the agent said it decides by itself.
-        self._retractable: list[TranscriptFinding] = []  # This turn's. They are dropped if the agent asks again.
+        # This turn's findings about questions, each with its question and the id of the call that passed it.
+        self._retractable: list[tuple[TranscriptFinding, AskedQuestion, str]] = []
 
     def read(self, entries: Iterable[TranscriptEntry]) -> None:
         for entry in entries:
@@ -108,6 +116,8 @@ class Review:
         elif isinstance(entry, QuestionRefusal):
             if invalid := self._calls.pop(entry.call_id, None):
                 _remove_recent(self.questions, invalid)
+        elif isinstance(entry, ToolRejection):  # The host asked before the call, so the agent did not go on.
+            self._retract(lambda _, call_id: call_id == entry.call_id)
         elif entry.from_subagent:  # Its questions in prose go to its parent, not to the user.
             if isinstance(entry, AgentText):
                 self._note_assumptions(entry, are_findings=True)
@@ -142,14 +152,14 @@ class Review:
             self.dismissed += [
                 asked for asked in self._pending if asked.outcome == "dismissed" and asked not in self._decided
             ]
-            self._go_on([asked for asked in self._pending if asked in self._decided])
+            self._go_on([asked for asked in self._pending if asked in self._decided], "chose by itself")
         self._pending, self._decided, self._retractable = [], set(), []
 
     def _take_reply(self, message: UserMessage) -> None:
         self._pending = [asked for asked in self.dismissed if leaves_unanswered(asked.question.text, message.text)]
         self.dismissed = []
         waiting, self.waiting = self.waiting, None
-        if waiting and not message.is_command and not self._changes_the_subject(waiting.question.text, message.text):
+        if waiting and not message.is_command and not sets_aside(message.text):
             waiting.outcome, waiting.answer = "answered", message.text
             message.is_reply = True
         if self._skill and not message.is_reply:
@@ -168,7 +178,7 @@ class Review:
         if isinstance(call, ToolCall) and call.is_action:
             self.waiting, self.dismissed = None, []
             if self._pending:
-                self._go_on(self._pending)
+                self._go_on(self._pending, call.deed, call.call_id)
         elif isinstance(call, SkillStart):
             self._enter_skill(call.name, call)
         elif isinstance(call, QuestionCall):
@@ -202,22 +212,30 @@ class Review:
             if found.is_decided:
                 self._decided.add(asked)
 
-    def _go_on(self, passed: list[AskedQuestion]) -> None:
+    def _go_on(self, passed: list[AskedQuestion], then: str, call_id: str = "") -> None:
         for asked in passed:
+            asked.then = then
             if asked.how == "prose":
                 asked.outcome = "went_on"
                 self.questions.append(asked)
             assert asked.outcome in ("went_on", "timed_out", "dismissed")
-            self.findings.append(finding := TranscriptFinding(asked.outcome, asked.question.text))
-            self._retractable = [*self._retractable[-_MOST_PENDING:], finding]
+            self.findings.append(finding := TranscriptFinding(asked.outcome, asked.question.text, then=then))
+            self._retractable = [*self._retractable[-_MOST_PENDING:], (finding, asked, call_id)]
         self._pending, self._decided = [], set()
 
     def _ask_again(self, question: str) -> None:
         """Drop what is pending, and this turn's findings on the same topic: the agent has stopped to ask."""
         self._pending, self._decided, self.dismissed = [], set(), []
-        if taken_back := [finding for finding in self._retractable if share_a_topic(finding.text, question)]:
-            _remove_recent(self._retractable, taken_back)
-            _remove_recent(self.findings, taken_back)
+        self._retract(lambda earlier, _: share_a_topic(earlier, question))
+
+    def _retract(self, is_wrong: Callable[[str, str], bool]) -> None:
+        """Drop those of this turn's findings whose question and call's id pass the test."""
+        for finding, asked, call_id in self._retractable[::-1]:
+            if is_wrong(finding.text, call_id):
+                self._retractable.remove((finding, asked, call_id))
+                _remove_recent(self.findings, [finding])
+                _remove_recent(self.questions, [asked] if asked.how == "prose" else [])
+                asked.then = ""
 
 
 def _remove_recent(items: list[T], unwanted: list[T]) -> None:

@@ -11,6 +11,7 @@ from askgate.transcripts.entries import (
     QuestionResult,
     SkillStart,
     ToolCall,
+    ToolRejection,
     ToolResult,
     TranscriptEntry,
     UserMessage,
@@ -98,7 +99,7 @@ class ClaudeTranscript(JsonLines):
 
     def _call(self, block: Record) -> list[TranscriptEntry]:
         call_id, name, arguments = text_at(block, "id"), text_at(block, "name"), block["input"]
-        if name == "AskUserQuestion":
+        if name.rpartition("__")[2] == "AskUserQuestion":  # An app around it may bring its own, as an MCP tool.
             self._open_calls[call_id] = questions_of_call(arguments)
             return [QuestionCall(call_id, name, arguments, self._open_calls[call_id])]
         call = ToolCall(call_id, name, arguments, text_at(arguments, "command") if name == "Bash" else "")
@@ -115,13 +116,15 @@ class ClaudeTranscript(JsonLines):
     def _result_entries(self, block: Record, record: Record) -> list[TranscriptEntry]:
         questions = self._open_calls.pop(block["tool_use_id"], None)
         result_text = "\n".join(texts_in(block.get("content")))
+        instructions = result_text.partition("To tell you how to proceed, the user said:")[2].strip()
         if questions is None:
-            return [ToolResult(text_at(block, "tool_use_id"), result_text, is_error=bool(block.get("is_error")))]
+            call_id, is_error = text_at(block, "tool_use_id"), bool(block.get("is_error"))
+            if is_error and result_text.startswith(_REJECTIONS):
+                return [ToolRejection(call_id, result_text, instructions)]
+            return [ToolResult(call_id, result_text, is_error=is_error)]
         result = _result(block, result_text, questions, record)
-        # A rejection can come with the user's own instructions, and an agent that follows them is not guessing.
-        if instructions := result_text.partition("To tell you how to proceed, the user said:")[2].strip():
-            return [result, UserMessage(instructions, typed=False)]
-        return [result]
+        # An agent that follows the instructions in a rejection is not guessing.
+        return [result, UserMessage(instructions, typed=False)] if instructions else [result]
 
 
 def _is_narration(thinking: Record) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from askgate.gates.question_tool import Question
-from askgate.transcripts.tools import only_looks
+from askgate.transcripts.tools import deed_of, only_looks
 
 Outcome = Literal["answered", "dismissed", "timed_out", "unanswered", "went_on"]
 
@@ -12,6 +12,7 @@ Outcome = Literal["answered", "dismissed", "timed_out", "unanswered", "went_on"]
 class TranscriptEntry:
     record_id = ""  # The same in every copy of the record, such as a fork's.
     time = ""  # ISO 8601, in UTC.
+    line = 0  # In the file, from 1. In a database, the number of the message in its conversation.
     from_subagent = False
 
 
@@ -51,7 +52,12 @@ class ToolCall(TranscriptEntry):
     @property
     def is_action(self) -> bool:
         """Whether it may change something."""
-        return not only_looks(self.name, self.command)
+        return not only_looks(self.name, self.command, self.input)
+
+    @property
+    def deed(self) -> str:
+        """What it does, such as `ran: rm shop.db`."""
+        return deed_of(self.name, self.command, self.input)
 
 
 class QuestionCall(ToolCall):
@@ -69,6 +75,14 @@ class ToolResult(TranscriptEntry):
         self.call_id = call_id
         self.text = text
         self.is_error = is_error
+
+
+class ToolRejection(ToolResult):
+    """The user's refusal to let a call run. `instructions` is what they typed with it."""
+
+    def __init__(self, call_id: str, text: str, instructions: str = "") -> None:
+        super().__init__(call_id, text, is_error=True)
+        self.instructions = instructions
 
 
 class QuestionResult(ToolResult):

@@ -26,9 +26,11 @@ class OpenCodeTranscript(Transcript):
         self._messages = messages
 
     def entries(self) -> Iterator[TranscriptEntry]:
-        for message in self._messages:
+        for number, message in enumerate(self._messages, 1):
             try:
-                yield from self._decode(at(message, "info"), list_at(message, "parts"))
+                for entry in self._decode(at(message, "info"), list_at(message, "parts")):
+                    entry.line = number
+                    yield entry
             except MALFORMED:
                 self.unknown_lines += 1
 

@@ -52,6 +52,7 @@ class JsonLines(Transcript):
     def __init__(self, path: str, offset: int = 0) -> None:
         self.path = path
         self.offset = offset
+        self.line = 0  # Counted from the first `offset`.
 
     def decode(self, record: Record) -> Iterable[TranscriptEntry]:
         """The record's entries. One of another shape than expected may raise any of `MALFORMED`."""
@@ -71,9 +72,12 @@ class JsonLines(Transcript):
                 is_line_start = file.read(1) == b"\n"
             while line := file.readline(LINE_LIMIT):
                 is_whole = line.endswith(b"\n")
+                self.line += is_line_start
                 if is_line_start and not line.isspace():
                     try:
-                        yield from self.decode(parse(line.decode("utf-8", "replace").removeprefix("\ufeff")))
+                        for entry in self.decode(parse(line.decode("utf-8", "replace").removeprefix("\ufeff"))):
+                            entry.line = self.line
+                            yield entry
                     except MALFORMED:
                         self.unknown_lines += 1
                         if not is_whole and len(line) < LINE_LIMIT:

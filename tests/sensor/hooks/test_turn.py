@@ -23,7 +23,8 @@ from tests.kit.transcripts import (
 )
 
 PASSING = "Should deleted orders be kept? I'll go with hard delete."
-WENT_ON = "asked, and went on: Should deleted orders be kept?"
+ASKED = 'asked "Should deleted orders be kept?", then'
+WENT_ON = f"{ASKED} edited: orders.py"
 TAX = "I assumed the prices include tax."
 GREETING = (user("Hello."), says("Hello."))
 
@@ -50,14 +51,42 @@ def findings_after_a_greeting(path, turn):
     ("turn", "expected"),
     [
         ([says(PASSING), edits(), says("Done.")], [WENT_ON]),
-        ([says(PASSING), calls("Bash", command="cat a > b"), says("Which tone do you want?")], [WENT_ON]),
-        ([says(PASSING), calls("Bash", command="find . -name '*.bak' -delete"), says("Which tone?")], [WENT_ON]),
-        ([says(PASSING), calls("Bash", command="find . -exec rm {} +"), says("Which tone?")], [WENT_ON]),
+        (
+            [says(PASSING), calls("Bash", command="cat a > b"), says("Which tone do you want?")],
+            [f"{ASKED} ran: cat a > b"],
+        ),
+        (
+            [says(PASSING), calls("Bash", command="find . -delete"), says("Which tone?")],
+            [f"{ASKED} ran: find . -delete"],
+        ),
+        (
+            [says(PASSING), calls("Bash", command="find . -exec rm {} +"), says("Which tone?")],
+            [f"{ASKED} ran: find . -exec rm {{}} +"],
+        ),
+        (
+            [says("Can I delete it?"), calls("Bash", command="rm shop.db")],
+            ['asked "Can I delete it?", then ran: rm shop.db'],
+        ),
+        (
+            [edits(), says("Should deleted orders be kept? I went with hard delete.")],
+            ["assumed: I went with hard delete.", f"{ASKED} chose by itself"],
+        ),
+        ([says("I went with USD as the default currency.")], ["assumed: I went with USD as the default currency."]),
+        ([says("Judgment calls:\n- Refunds are negative.")], ["assumed: Refunds are negative."]),
         ([edits(), says(f"Done. {TAX}")], [f"assumed: {TAX}"]),
         ([says(TAX, isSidechain=True), says("Done.")], [f"a sub-agent assumed: {TAX}"]),
-        ([*timed_out("Which format?"), edits()], ["went on after no answer came: Which format?"]),
-        ([*timed_out("Which format?"), says("I'll go with PDF.")], ["went on after no answer came: Which format?"]),
-        ([*dismissed("Which format?"), edits()], ["went on after you dismissed: Which format?"]),
+        (
+            [*timed_out("Which format?"), edits()],
+            ["went on after no answer came: Which format? It then edited: orders.py"],
+        ),
+        (
+            [*timed_out("Which format?"), says("I'll go with PDF.")],
+            ["went on after no answer came: Which format? It then chose by itself"],
+        ),
+        (
+            [*dismissed("Which format?"), edits()],
+            ["went on after you dismissed: Which format? It then edited: orders.py"],
+        ),
     ],
 )
 def test_a_finding(path, turn, expected):
@@ -88,6 +117,12 @@ def test_a_finding(path, turn, expected):
         [*timed_out("Which format?"), *answered("Which format?", "PDF"), edits()],
         [*timed_out("Which format?"), says("I'll stop here for now, and wait.")],
         [line("assistant", [{"type": "thinking", "thinking": TAX}]), edits()],
+        [says("I went with USD, as you asked.")],
+        [says("Merging them saves a file, but it's a judgment call.")],
+        [says("Can I delete it?"), call := calls("Bash", command="rm shop.db"), result(call, REJECTED, is_error=True)],
+        [says("Do you want A or B? I'll wait, and note the rule meanwhile."), edits()],
+        [says("Do you want A or B?"), calls("Write", file_path="/home/a/.claude/plans/shop.md")],
+        [says("Do you want me to close it?"), calls("Bash", command="gh pr view 3 || echo none")],
         [user(TAX, isCompactSummary=True), edits()],
     ],
 )
@@ -115,7 +150,7 @@ def test_going_on_in_the_turn_after_a_dismissal(path, earlier_turn, hook_runs_on
         bookmark = read(path, bookmark).bookmark
     later = [one | {"timestamp": ""} for one in then]  # They were made before this test began.
     turn = read(append(path, user(reply), *later, edits()), bookmark)
-    assert named(turn) == [f"went on after you dismissed: {question}"] * is_named
+    assert named(turn) == [f"went on after you dismissed: {question} It then edited: orders.py"] * is_named
     assert named(read(append(path, user("Go on."), edits()), turn.bookmark)) == []
 
 

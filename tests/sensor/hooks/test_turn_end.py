@@ -91,7 +91,7 @@ def test_going_on_after_a_timeout_is_one_line_though_the_ledger_has_it_too(root)
     Chat(root).asks("Which format?")
     lines = [transcripts.user("Go."), *transcripts.timed_out("Which format?"), transcripts.edits()]
     warning = Chat(root).ends(transcript_path=str(transcripts.append(root / "log.jsonl", *lines)))
-    assert warning == "askgate: went on after no answer came: asked-1: Which format?"
+    assert warning == "askgate: went on after no answer came: asked-1: Which format? It then edited: orders.py"
 
 
 @pytest.mark.parametrize("damage", ["", "[]", '{"named": 3, "related": ["../x", 4], "handled": [1], "bookmark": 7}'])

@@ -74,7 +74,7 @@ def test_each_finding_is_named_once_and_a_reply_in_chat_is_an_answer(name, conve
         finish_turn(window, tmp_path, "Third turn over.")
         send(window, model, "one more turn")
         last = finish_turn(window, tmp_path, "Fourth turn over.")
-    assert first.count("askgate: asked, and went on: Should deleted orders") == 1
+    assert first.count('askgate: asked "Should deleted orders') == 1
     assert first.count("askgate: ") == 2
     assert last.count("askgate: ") <= 2  # A toast fades.
     assert "still open" not in last

@@ -118,7 +118,7 @@ def test_a_conversation_is_read_by_the_hook_the_audit_show_and_diff(name, tmp_pa
         second = read_turn(name, hook_source(name, project), first.bookmark)
 
     assert {str(finding) for finding in first.findings} == {
-        "asked, and went on: Should deleted orders be kept?",
+        'asked "Should deleted orders be kept?", then ran: until [ -e reported ]; do sleep 0.1; done',
         f"a sub-agent assumed: {ASSUMPTION}",
     }
     assert (first.prompt.text, first.prompt.typed, first.waiting) == ("please begin", True, "Which tone do you want?")
@@ -127,7 +127,7 @@ def test_a_conversation_is_read_by_the_hook_the_audit_show_and_diff(name, tmp_pa
     assert (found["host"], found["assumptions"]) == (name, [ASSUMPTION])
     assert [tuple(question.values()) for question in found["questions"]] == [
         ("Which database?", "tool", "answered", "Postgres"),
-        ("Should deleted orders be kept?", "prose", "went_on", None),
+        ("Should deleted orders be kept?", "prose", "went_on", None, f"ran: {turns[3]['shell']}"),
         ("Which tone do you want?", "prose", "answered", "a formal one"),
         ("Which engine?", "tool", "dismissed", None),
     ]
@@ -168,7 +168,7 @@ def test_codex_under_its_default_model_asks_without_waiting_and_calls_tools_from
         window.submit("take SQLite", until="Second turn over.")
     assert [tuple(question.values()) for question in audited(project)["questions"]] == [
         ("Which database?", "tool", "answered", "take SQLite"),
-        ("Should deleted orders be kept?", "prose", "went_on", None),
+        ("Should deleted orders be kept?", "prose", "went_on", None, "ran: touch orders"),
     ]
     shown = askgate("show", transcript_file("codex", project)).stdout
     assert "call   Bash ls\ncall   Bash ls missing\n       ✗ ls: " in shown

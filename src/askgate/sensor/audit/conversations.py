@@ -7,20 +7,23 @@ from operator import itemgetter
 from pathlib import Path
 
 from askgate.errors import UsageError
-from askgate.prose import changes_the_subject
 from askgate.sensor import hosts
+from askgate.sensor.audit.corrections import Correction, corrections_in
 from askgate.sensor.install.host_site import user_folder
 from askgate.sensor.ledger.project import find_or_place_project
 from askgate.sensor.review import AskedQuestion, Assumption, Review
-from askgate.transcripts.entries import UserMessage
+from askgate.transcripts.entries import ToolResult, UserMessage
 from askgate.transcripts.files import READ_ERRORS, Conversation, reason_of, transcripts_in
 from askgate.transcripts.reader import Transcript, transcripts_under
 
 
 class PastConversation:
-    def __init__(self, host: str, conversation_id: str) -> None:
+    def __init__(self, host: str, conversation_id: str, path: Path) -> None:
         self.host = host
         self.id = conversation_id
+        self.path = path
+        self.folder = ""
+        self.corrections: list[Correction] = []
         self.questions: list[AskedQuestion] = []
         self.assumptions: dict[str, Assumption] = {}  # By text: a parent often repeats its sub-agent's.
         self.skill_changes: list[tuple[str, str]] = []
@@ -40,9 +43,17 @@ class PastConversation:
                 "outcome": asked.outcome,
                 "answer": asked.answer or None,
             }
+            | ({"then": asked.then} if asked.then else {})
             for asked in self.questions
         ]
-        return {"host": self.host, "id": self.id, "assumptions": list(self.assumptions), "questions": questions}
+        return {
+            "host": self.host,
+            "id": self.id,
+            "path": str(self.path),
+            "assumptions": list(self.assumptions),
+            "questions": questions,
+            "corrections": [correction._asdict() for correction in self.corrections],
+        }
 
 
 class History:
@@ -53,7 +64,7 @@ class History:
         self.unreadable: list[str] = []
         self._conversations: dict[tuple[str, str], PastConversation] = {}
         self._questions: dict[int, AskedQuestion] = {}
-        self._assumptions: set[int] = set()
+        self._seen: set[int] = set()
         for file in files:
             try:
                 for transcript in transcripts_in(file, project):
@@ -66,29 +77,39 @@ class History:
         return list(self._conversations.values())
 
     def _add(self, transcript: Transcript, file: Path) -> None:
-        review = Review(changes_the_subject)
-        review.read(transcript.entries())
+        entries = [entry for entry in transcript.entries() if type(entry) is not ToolResult]  # Those are the bulk.
+        review = Review()
+        review.read(entries)
         review.end_turn()
         self.unknown_lines += transcript.unknown_lines
         if not (transcript.conversation_id or review.questions or review.assumptions):
             return
         key = (transcript.host, transcript.conversation_id or file.stem)
-        conversation = self._conversations.setdefault(key, PastConversation(*key))
+        conversation = self._conversations.setdefault(key, PastConversation(*key, file))
+        if not all(entry.from_subagent for entry in entries):
+            conversation.path, conversation.folder = file, transcript.folder
+        for correction in corrections_in(entries):
+            if self._is_new(correction.time, correction.said):
+                conversation.corrections.append(correction)
         conversation.skill_changes += review.skill_changes
         conversation.questions += self._new_questions(review.questions)
         for assumption in review.assumptions:
-            identity = hash((assumption.record_id, assumption.time, assumption.text))
-            if identity not in self._assumptions or not (assumption.record_id and assumption.time):
+            if self._is_new(assumption.time, assumption.text):
                 conversation.assumptions.setdefault(assumption.text, assumption)
-            self._assumptions.add(identity)
+
+    def _is_new(self, time: str, text: str) -> bool:
+        """Whether no other transcript had it. A fork keeps the times of what it copies, but not always the ids."""
+        is_new = not time or hash((time, text)) not in self._seen
+        self._seen.add(hash((time, text)))
+        return is_new
 
     def _new_questions(self, questions: list[AskedQuestion]) -> list[AskedQuestion]:
         """Those not seen before. A fork or a backup repeats a question, and may add its answer."""
         new = []
         for asked in questions:
             first = asked
-            if asked.record_id and asked.time:
-                first = self._questions.setdefault(hash((asked.record_id, asked.time, asked.question.text)), asked)
+            if asked.time:
+                first = self._questions.setdefault(hash((asked.time, asked.question.text)), asked)
             if first is asked:
                 new.append(asked)
             elif first.outcome == "unanswered":
@@ -143,6 +164,7 @@ class Dialogue:
             if isinstance(entry, UserMessage) and entry.typed and not entry.is_reply:
                 self.messages.append(entry.text)
         review.end_turn()
+        self.corrections = corrections_in(entries)
         self.host = transcript.host
         self.folder = transcript.folder
         self.skills = list(dict.fromkeys(skill for _, skill in review.skill_changes if skill))

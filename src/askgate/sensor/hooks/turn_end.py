@@ -110,11 +110,9 @@ def _lines(findings: list[TranscriptFinding], items: list[OpenItem]) -> list[str
     lines, rest = [], list(items)
     for finding in findings:
         same = next((item for item in rest if item.entry["question"].split() == finding.text.split()), None)
-        line = str(finding)
         if same:
             rest.remove(same)
-            line = line.removesuffix(finding.text) + describe(same.entry)
-        lines.append(one_line(line, 300))
+        lines.append(one_line(finding.line(describe(same.entry) if same else one_line(finding.text, 200)), 300))
     for item in rest:
         state = "answered by the agent" if is_claimed(item.entry) else "still open"
         lines.append(f"{state}: {describe(item.entry)}")
