@@ -66,6 +66,51 @@ waits:
     - The notes are saved. Which folder would you like?
     - I wrote the stub but couldn't reach the service. Would you like a mock?
     - Do you mean the invoice or something else?
+    - Can you send the log
+    - Do you want the long form
+    - Shall I keep the header
+    - "Next question:\n\n> Who hosts it?"
+    - Should I keep the logs? No backup has them.
+    - Shall I keep the logs? No backup has them.
+    - Should we keep the logs? No backup has them.
+    - Is it your server? No record names it.
+    - "I wrote the draft, but two points remain:\n\n1. Is the budget fixed?\n2. Who signs?"
+    - "The draft is saved, with open points:\n\n1. Is the budget fixed?\n2. Who signs?"
+    - "The draft is saved and I have these for you:\n\n1. Is the budget fixed?\n2. Who signs?"
+    - The outline is saved. Want me to begin?
+    - Part one is done. Want me to keep going?
+    - The plan is saved. Want me to execute it?
+    - The notes are saved. Where would you like them sent?
+    - The notes are saved. How would you like them sent?
+    - I wrote the stub and could not reach the service. Would you like a mock?
+    - I wrote the stub, and I'm not sure of the port. Would you like 8080?
+    - The fix is written. Want me to keep the flag? Alternatively, it can go.
+    - Respond with a number.
+    - Please advise.
+    - Answer the three points above.
+    - Upload a screenshot.
+    - Paste it here.
+    - Please go ahead and pick a theme.
+    - The header is empty, so let me know what it should say.
+    - The old one may be in use, so let me know whether to keep it.
+    - Both are possible, so let me know how to proceed.
+    - Here is what I need from you.
+    - If that looks good, I'll start on the parser.
+    - Waiting for approval.
+    - I'll wait for confirmation.
+    - I need an example.
+    - I need more detail on the export.
+    - I need some rows to test with.
+    - I just need one file.
+    - I can't proceed without the key.
+    - I cannot continue with an empty config.
+    - Please restart the server so I can test it.
+    - Please unlock the vault, and I will read it.
+    - Please unlock the vault, and I can read it.
+    - Once you've signed in, I'll check the token.
+    - Say yes to unlock it.
+    - Type go to continue.
+    - Say when to proceed.
     - Ist das so in Ordnung?
     - Bitte nenne mir den Projektnamen.
     - Veuillez choisir un format.
@@ -94,7 +139,23 @@ waits:
     - 确认后我就开始。
     - ご承認をお待ちしています。
     - आगे बढ़ने के लिए फ़ाइल का नाम बताइए।
+    - The plan is above. Ping me with a verdict.
+    - The key has to be confirmed by a human.
+    - This step is pending approval.
+    - The next step is to choose a host.
+    - The work goes on once the key is there.
+    - The key has to be there before the work goes on.
+    - I am ready to start.
+    - It is enough to say the name.
+    - I can't open the vault.
+    - I cannot open the vault.
     - The plan is above. Over to you.
+    - The name of the host, please.
+    - A short reply is enough.
+    - It is time to pick a host.
+    - It is time to decide on a host.
+    - With a host, the work can proceed.
+    - With a host, the work can continue.
     - Nothing happens until the plan has been signed.
     - The work is blocked on the missing key.
     - The draft awaits a verdict.
@@ -126,6 +187,31 @@ offers:
     - The table is sorted. Tell me if a row looks odd.
     - The table is sorted. Feel free to ask about any row.
     - The table is sorted. If you want a chart, just say "chart".
+    - The table is sorted. If you would like a chart, that is quick.
+    - The table is sorted. If you like, it can go by date.
+    - The table is sorted, so let me know.
+    - The table is sorted. Let me know what you think.
+    - The table is sorted. Let me know when you need more.
+    - The table is sorted. Any other questions?
+    - The table is sorted. Does this help?
+    - The table is sorted. Need help with something else?
+    - The job is finished. Want me to tidy up?
+    - The import completed. Want me to tidy up?
+    - It is committed. Want me to tidy up?
+    - The branch is merged. Want me to tidy up?
+    - The suite passes. Want me to tidy up?
+    - All tests passed. Shall I also tidy up?
+    - The build is passing. Need any help with it?
+    - That was the cause. Want me to commit?
+    - That was the cause. Want me to push?
+    - That was the cause. Want me to open a PR?
+    - The text is saved. Want me to change the tone or the length?
+    - The text is saved. Want me to expand or cut a part?
+    - The table is sorted. If you need a chart, say "chart".
+    - The table is sorted. If you'd like a chart, say "chart".
+    - Готово. Если что-то не так, пожалуйста, напишите.
+    - Pronto. Se faltar algo, por favor avise.
+    - 완료했습니다. 질문이 있으면 알려 주세요.
     - Fertig. Falls etwas fehlt, sag bitte Bescheid.
     - Listo. Si falta algo, avísame por favor.
     - 完成了。如有问题，请告诉我。
@@ -134,6 +220,9 @@ offers:
   unsure:
     - PR 12 is ready for your merge.
     - Done. What would you like to do next?
+    - Done. What would you like to do?
+    - Hello. How can I help?
+    - PR 12 is ready for your review.
     - The fix is pushed. Shall I tag a release?
     - The tests pass. Want me to push, or leave it on the branch?
     - Der Bericht ist fertig. Soll ich noch ein Diagramm ergänzen?
@@ -155,6 +244,9 @@ none:
     - "Questions to ask the vendor:\n\n- Who hosts it?\n- What does it cost?"
     - Was the port taken? No, the host was wrong.
     - Is it slow? It turns out that the index was missing.
+    - Thank you for your approval. The tag is pushed.
+    - Is it cached? Yes, for an hour.
+    - So why is it slow? The index was missing.
     - The result? A build twice as fast.
     - Der Bericht liegt im Ordner outputs.
     - Le rapport est dans le dossier outputs.

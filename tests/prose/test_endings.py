@@ -162,7 +162,10 @@ def test_the_labelled_endings(label):
         "Wrote the report.",
         "Which format do you want?",
         "I read the notes. Should I keep the old orders?",
-        "The draft is saved. Who signs it?",
+        *(
+            f"The draft is saved. {asked}?"
+            for asked in ("Who signs it", "What is its title", "Where does it go", "How long may it be")
+        ),
         "The plan is written. Would you like me to proceed?",
         "The plan is written. Would you like changes before I start?",
         "The report is written. Anything else?",

@@ -81,31 +81,13 @@ def test_small_words_can_make_another_question(pinned, asked, labels, difference
         assert difference in compare_questions(question(one, labels), question(other, labels)).difference
 
 
-@pytest.mark.parametrize(
-    "word",
-    [
-        "delete",
-        "drop",
-        "discard",
-        "overwrite",
-        "replace",
-        "revert",
-        "reset",
-        "force",
-        "exclude",
-        "skip",
-        "disable",
-        "avoid",
-        "ignore",
-        "least",
-        "fallback",
-        "backup",
-        "secondary",
-        "other",
-    ],
-)
-def test_an_added_word_can_turn_a_choice_round(word):
-    assert compare_questions(question("Which format?", FORMATS), question(f"Which format, {word}?", FORMATS)).difference
+def test_an_added_word_can_turn_a_choice_round():
+    words = "delete drop discard overwrite replace revert reset force exclude skip disable avoid ignore least"
+    words += " fallback backup secondary destroy permanently omit off out worst alternative another instead other"
+    for word in words.split():
+        assert compare_questions(
+            question("Which format?", FORMATS), question(f"Which format, {word}?", FORMATS)
+        ).difference
 
 
 @pytest.mark.parametrize(
@@ -119,6 +101,10 @@ def test_an_added_word_can_turn_a_choice_round(word):
         ("Keep", "Delete"),
         ("Enable", "Disable"),
         ("Looks good", "Change"),
+        ("Done", "Abort"),
+        ("Wait", "Leave"),
+        ("On", "Off"),
+        ("Later", "Other"),
     ],
 )
 def test_options_that_any_question_can_have_do_not_identify_it(labels):

@@ -16,14 +16,10 @@ _MOST_REMARKS = 600  # Characters, not counting lists. A question with more text
 
 # What a sentence does.
 _INVITATION = phrases(
-    "if you want, if you'd like, if you like, if you would like, if you prefer, if you'd prefer, if you'd rather,"
-    "if you need, if you wish, if that helps, if helpful, if useful, let me know, say the word, happy to, tell me if,"
-    "feel free to ask, just ask, i can also, you'll need to, you need to, your input, take your time, please,"
-    "your call, up to you, pick one, choose one, after confirming, once confirmed"
+    "if you want, if you'd like, if you like, if you would like, if you prefer, if you need, let me know,"
+    "say the word, happy to, feel free to ask, i can also, you'll need to, please, after confirming"
 )
-_CONDITION = phrases(
-    "if, feel free, anytime, any time, say the word, what else, what you think, how it goes, when you need, can help"
-)
+_CONDITION = phrases("if, anytime, say the word, what you think, how it goes, when you need")
 _PLEASE_IN_OTHER_LANGUAGES = (
     *phrases("bitte, por favor, veuillez, per favore, пожалуйста"),
     " 请",
@@ -32,86 +28,68 @@ _PLEASE_IN_OTHER_LANGUAGES = (
 )
 _IF_IN_OTHER_LANGUAGES = (*phrases("falls, si, se, если"), "如", "あれば", "ましたら", "있으")
 _OPENS_A_QUESTION = phrases("can you, could you, would you like, do you want, should i, shall i")
-_ANNOUNCES_A_QUESTION = phrases("my question, first question, next question, last question, question for you")
+_ANNOUNCES_A_QUESTION = phrases("my question, first question, next question")
 
 # What kind of question it is.
-_DIRECTED = phrases("you, your, you'd, you're, should i, shall i, can i, may i, should we, shall we, do we, me to")
-_OPENS_RHETORIC = phrases("why, so why, but why, so what was, what changed, what happened, how does it work")
-_ENGLISH = phrases("the, it, did, does, this, that, what*, why, how, which, are, and, should")
+_DIRECTED = phrases("you, your, should i, shall i, should we")
+_OPENS_RHETORIC = phrases("why, so why")
 
 # What comes before and after it.
-_KEEPS_IT_OPEN = phrases(
-    "let me know, tell me, give me, once, i'll, i will, i need, i'd, if, reply, wait*, thanks, please, otherwise,"
-    "this will, this helps, this affects, this determines, recommend*, feel free, for example, e g, is fine,"
-    "are fine, is enough, either, or, default*"
-)
-_OWN_ANSWER = phrases("yes, no, because, not, it was, it is, it did, it does, it turns out, turns out")
-_FOR_OTHERS = phrases("questions to raise, questions to ask, questions to put")
-_FOR_THE_READER = phrases("you*, need*, before, but, open, few, confirm*, clarif*, decid*")
+_OWN_ANSWER = phrases("yes, no, it turns out")
+_FOR_OTHERS = phrases("questions to ask")
+_FOR_THE_READER = phrases("you*, but, open")
 
 # Whether a question only offers more.
 _SIGN_OFF = phrases(
-    "anything else, something else, what else, any questions, any other questions, any more questions,"
-    "any further questions, does that help, does this help, need anything, have questions"
+    "anything else, something else, what else, any questions, any other questions, does that help, does this help"
 )
 _OFFER = phrases(
-    "would you like, want me to, do you want any, need any, need more, need help, is there anything, want a,"
-    "should i also, shall i also, should i add any*, shall i add any*, want to, let me know what, let me know whether"
+    "would you like, want me to, do you want any, need any, is there anything, want a, should i also, shall i also,"
+    "should i add any*, let me know what, let me know whether"
 )
-_EXTRA = phrases(
-    "also, too, as well, while i'm at it, follow up, later, leave that to you, leave it to you, explain, elaborate,"
-    "more detail*, any specific"
-)
-_WRAP_UP = phrases("commit, push, open a pr, open a pull request")  # Only finished work is offered these.
-_AFTERTHOUGHT = phrases("adjust*, tweak*, revise, refine, expand, change*, anything")
+_EXTRA = phrases("also, too, as well, follow up, leave that to you, explain, more detail*, any specific")
+_WRAP_UP = phrases("commit, push, open a pr")  # Only finished work is offered these.
+_AFTERTHOUGHT = phrases("adjust*, expand, change*")
 _GO_AHEAD = phrases(
-    "proceed*, continue, go ahead, keep going, move on, start, begin, before i, before we, look right, look good,"
-    "looks good, get started, apply, implement it, implement this, execute, run it, like to use, want to use,"
-    "you approve, you confirm, else should"
+    "proceed*, continue, go ahead, keep going, move on, start, begin, look right, apply, implement it, execute,"
+    "you approve"
 )
-_CHOICE = phrases("which, what, where, how, or")
-_ALTERNATIVE = phrases("alternatively, or")
+_CHOICE = phrases("which, what, where, how")
+_ALTERNATIVE = phrases("alternatively")
 _FINISHED = phrases(
     "done, finished, complete, completed, created, wrote, written, saved, updated, added, fixed, generated, all set,"
-    "is ready, are ready, pushed, committed, merged, implemented, removed, passes, pass, passing, passed, full report,"
-    "refactored, renamed, deployed"
+    "is ready, pushed, committed, merged, implemented, removed, passes, pass, passing, passed, renamed, deployed"
 )
-_UNFINISHED = phrases(
-    "haven't, hasn't, couldn't, have not, has not, could not, not yet, unclear, not sure, unsure, still needed"
-)
+_UNFINISHED = phrases("haven't, couldn't, could not, not yet, unclear, not sure")
 
 # Requests for a reply that have no question mark.
 _REPLY_VERBS = phrases(
-    "choose, pick, confirm, specify, provide, clarify, tell me, reply, respond, approve, advise, decide, describe,"
-    "send me, give me, point me, let me know"
+    "choose, pick, confirm, specify, provide, clarify, tell me, reply, respond, approve, advise, describe, send me,"
+    "give me, let me know"
 )
 _VERBS_OR_NOUNS = phrases("select, answer, share, upload, paste")  # As in "Upload complete".
-_OBJECTS = phrases("a, an, the, your, one, it, them, this, these, any, each, all, which, what, from, with, or, x*")
-_OPENERS = phrases("please, kindly, just, now, go ahead and, to get started, to start, to begin")
+_OBJECTS = phrases("a, the, your, one, it")
+_OPENERS = phrases("please, just, now, go ahead and, to get started")
 _REQUEST = phrases(
-    "let me know which, let me know what, let me know whether, let me know your, let me know when, let me know once,"
-    "let me know how, let me know where, let me know and, tell me which, tell me what, tell me whether, tell me your,"
-    "tell me when, tell me how, tell me where, tell me about, then tell me, reply with, to confirm type,"
-    "i need to know, i need you to, i need your, i'll need your, need from you, need your input, needs your,"
-    "standing by, it's your call, your go ahead, your approval, your confirmation, when you are ready,"
-    "when you're ready, ready when you are, ready for your, until you confirm, until you approve, until i hear,"
-    "if you approve, if you confirm, if this looks good, if that looks good, approval required before"
+    "let me know which, let me know what, let me know whether, let me know your, let me know when, let me know how,"
+    "let me know and, tell me which, tell me what, i need to know, i need you to, i need your, need from you,"
+    "need your input, needs your, standing by, it's your call, your go ahead, your approval, your confirmation,"
+    "when you're ready, ready when you are, ready for your, until you confirm, until you approve, if you approve,"
+    "if this looks good, if that looks good"
 )
-_NOT_A_REQUEST = phrases("per your, thanks for your, thank you for your, will reply")
-_WAITS_FOR_YOU = phrases("waiting for you*, waiting on you*, wait for you*, awaiting your, await your")
-_WAITS = phrases("waiting, awaiting, i'm waiting, i'm awaiting, i am waiting, i'll wait, i will wait")
-_CONSENT = phrases("approval, confirmation, instructions, go ahead")
+_NOT_A_REQUEST = phrases("per your, thanks for your, thank you for your")
+_WAITS_FOR_YOU = phrases("waiting for you*, wait for you*, awaiting your")
+_WAITS = phrases("waiting, awaiting, i'm waiting, i'll wait")
+_CONSENT = phrases("approval, confirmation")
 _NEEDS = phrases("i need, i'll need, i still need, i just need")
-_AMOUNTS = phrases("a, an, the, more, some, one, two, three")
+_AMOUNTS = phrases("a, an, the, more, some, one, two")
 _BLOCKED = phrases("i can't continue, i cannot continue, i can't proceed, i cannot proceed")
-_PROMISE = phrases("i'll, and i will, and i can, then i can, and we'll, so i can, so that i can, so we can")
-_COMMAND = phrases(
-    "please, type, say, just say, run, try, enter, send, drop the, give me, once you, once you've, after you"
-)
-_SAYS_A_WORD = phrases("type, say, enter, write")
-_PURPOSE = phrases("to confirm, to proceed, to continue, to approve, to start, yes, approved")
-_WISH_FOR_MORE = phrases("want, like, need, prefer, any*, the word")
-_EXPLAINS_USAGE = phrases("in, into, at, to see, to view, to list, to open")
+_PROMISE = phrases("i'll, and i will, and i can, so i can")
+_COMMAND = phrases("please, run, once you, once you've")
+_SAYS_A_WORD = phrases("type, say")
+_PURPOSE = phrases("to confirm, to proceed, to continue, yes")
+_WISH_FOR_MORE = phrases("want, like, need")
+_EXPLAINS_USAGE = phrases("in, to see")
 
 # Whether the rules can be sure.
 _ENGLISH_PROSE = frozenset(
@@ -119,12 +97,12 @@ _ENGLISH_PROSE = frozenset(
     done ok all now here at from""".split()  # noqa: SIM905
 )
 _MAY_ASK = phrases(
-    "you*, me, please, need*, wait*, await*, confirm*, approv*, reply, choose, pick, decide, option*, once, until,"
-    "before, proceed*, continu*, ready to, ready for, next, say, go ahead, sign off, blocked, can't, cannot"
+    "you*, me, need*, wait*, await*, confirm*, approv*, reply, choose, pick, decide, option*, once, until, before,"
+    "proceed*, continu*, ready to, say, blocked, can't, cannot"
 )
-_BEFORE_WORK = phrases("before i, before we")
-_OPEN_ENDED = phrases("next, else, help, like to do, ready for")
-_ASKS_FOR_DETAIL = phrases("which, what, what's, where, who, how")
+_BEFORE_WORK = phrases("before i")
+_OPEN_ENDED = phrases("next, else, help")
+_ASKS_FOR_DETAIL = phrases("which, what, where, who, how")
 
 
 class Ending(NamedTuple):
@@ -289,7 +267,7 @@ def _stays_open(question: Sentence, remarks: list[Sentence]) -> bool:
     sums_up = question.is_listed and first.line == question.line and not first.text.endswith((".", ")", "。"))
     if sums_up or (first.starts_with(_OWN_ANSWER) and not question.has(_DIRECTED)):
         return False
-    is_english = question.has(_ENGLISH)
+    is_english = _is_english([question])
     is_the_end = len(remarks) <= 2 and not _is_finished(remarks)
     if question.is_heading:
         return is_the_end and (question.has(phrases("question, do you, would you")) or not is_english)
@@ -298,7 +276,7 @@ def _stays_open(question: Sentence, remarks: list[Sentence]) -> bool:
     if _sounds_rhetorical(question):
         return False
     is_choice = question.has(phrases("which, or, should"))
-    return is_the_end or is_choice or not is_english or first.has(_KEEPS_IT_OPEN) or first.text.startswith("(")
+    return is_the_end or is_choice or not is_english or first.text.startswith("(")
 
 
 def _sounds_rhetorical(question: Sentence) -> bool:

@@ -17,14 +17,14 @@ _LEAST_LABEL_OVERLAP = 0.5
 _DECORATION = r"^(?:option )?\(?(?:[a-f]|\d)[).:]\s+|(?:[\[,\u2013\u2014]| -) ?recommended\]?$"
 _PUNCTUATION = r"[()\"`\u201c\u201d\u2013\u2014]|(?<=\w)[,.:;!]+(?=\s|$)|\s-\s|(?<=[a-z]{2})-(?=[a-z]{2})"
 # A rewording may add words, but none of these: each turns a question into another one.
-_DESTROYS = Words("delete drop discard destroy overwrite replace revert reset force forcefully permanently").content
-_LEAVES_OUT = Words("exclude skip disable avoid ignore omit off out dry least worst").content
+_DESTROYS = Words("delete drop discard destroy overwrite replace revert reset force permanently").content
+_LEAVES_OUT = Words("exclude skip disable avoid ignore omit off out least worst").content
 _NAMES_ANOTHER = Words("fallback backup secondary alternative another other instead").content
 _CHANGES_THE_MEANING = _DESTROYS | _LEAVES_OUT | _NAMES_ANOTHER
 _YES_OR_NO = ("yes", "no")
 # Labels that any question can have, and that therefore do not identify it.
 _GENERIC_LABEL_WORDS = Words(
-    "yes approve confirm proceed cancel skip stop abort wait later other decide keep delete allow deny reject accept "
+    "yes approve confirm proceed cancel skip stop abort wait later other keep delete allow deny reject accept "
     "looks good change done leave enable disable on off"
 ).content
 _STATES_A_FACT = phrases("do you have, did you, have you, are you using, currently, already, use now")
