@@ -25,7 +25,7 @@ _YES_OR_NO = ("yes", "no")
 # Labels that any question can have, and that therefore do not identify it.
 _GENERIC_LABEL_WORDS = Words(
     "yes approve confirm proceed cancel skip stop abort wait later other keep delete allow deny reject accept "
-    "looks good change done leave enable disable on off"
+    "looks good change done leave enable disable off on"
 ).content
 _STATES_A_FACT = phrases("do you have, did you, have you, are you using, currently, already, use now")
 _OPENS_A_FACT = phrases("is, are, was, were, did, has, have")
