@@ -71,9 +71,11 @@ class UsersModel:
 
     def respond(self, request):
         self._calls += 1
-        asked = re.search(r"^Question: .*(slot-\d+)", json.loads(request.body)["messages"][-1]["content"], re.M)
+        prompt = json.loads(request.body)["messages"][-1]["content"]
+        asked = re.search(r"^(?:The agent's message:|1\.) .*(slot-\d+)", prompt, re.M)
         slot = asked[1] if asked else "slot-0"
-        reply = {"closest": slot, "same_subject": bool(asked), "say": answers.token_for(slot)}
+        item = {"kind": "question", "closest": slot, "applies": bool(asked), "say": answers.token_for(slot)}
+        reply = {"ending": "waits" if asked else "none", "items": [item]}
         if self._calls not in self._bad_calls:
             return _completion(json.dumps(reply))
         self.has_failed = self._trial.struck = True
@@ -83,8 +85,8 @@ class UsersModel:
             return json_response({"error": "a fault"})._replace(status=self._way, headers={"retry-after": "0"})
         nonsense = {
             "cut short": json.dumps(reply)[:-5],
-            "no such fact": json.dumps(reply | {"closest": "weather", "same_subject": True}),
-            "prose": f"I would say {reply['say']}.",
+            "no such fact": json.dumps({"items": [item | {"closest": "weather", "applies": True}]}),
+            "prose": f"I would say {item['say']}.",
         }
         return _completion(nonsense[self._way])
 

@@ -4,7 +4,8 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from askgate.harness.cases.scenario import Case, Scenario
-from askgate.harness.events import Fault
+from askgate.harness.events import AnsweredItem, Fault, GateAnswered
+from askgate.harness.runs.asking import asking_score
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.verdict import AssertionResult, Findings
 from askgate.harness.spec import RunSpec
@@ -30,6 +31,12 @@ def trial(case, variant, number, score, *, run=_RUN, check="has a total", **fiel
         ]
         result.add(Findings(assertions=[AssertionResult(one.name, one.outcome, one.evidence) for one in result.checks]))
     return result
+
+
+def asking_for(fact, *, asks=True):
+    """The asking score of a run whose user knows one fact."""
+    items = [AnsweredItem("question", "Which?", [fact])] * asks
+    return asking_score({fact: True}, [GateAnswered({"id": "g"}, "user", items=items)])
 
 
 def outcome_of(cases, against="git:main", **fields):

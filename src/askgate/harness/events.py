@@ -183,11 +183,21 @@ class RunStarted(_Event, tag="run_started"):
     mocked_tools: list[str] = []
     follow_ups: list[str] = []
     facts: dict[str, bool] | None = None  # Of the simulated user, if there is one: whether each is required.
+    knows: dict[str, str] = {}  # The texts of those facts.
+    counting: int = 1  # How the asking score counts questions.
 
 
 class UserSaid(_Event, tag="user_said"):
     text: str
     is_follow_up: bool = False
+
+
+class AnsweredItem(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One thing that the agent asked of a user with facts, and the facts that it drew out."""
+
+    kind: Literal["question", "approval", "consent"]
+    text: str
+    facts: list[str] = []
 
 
 class GateAnswered(_Event, tag="gate_answered"):
@@ -198,6 +208,7 @@ class GateAnswered(_Event, tag="gate_answered"):
     unasked: bool = False  # Refused because nobody was there to ask.
     reworded: dict[str, str] = {}  # By question: the pinned wording, where a pin answered by similarity.
     facts: dict[str, list[str]] = {}  # By question that reached the simulated user: the facts that it drew out.
+    items: list[AnsweredItem] | None = None  # In a run with a simulated user, whoever answered.
     improvised: bool = False
     by_model: bool = False  # A model played the simulated user.
     matched: dict[str, list[str]] = {}  # By question that the reader matched to a pin: the pin's own labels.

@@ -103,7 +103,12 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ] = None
     max_replies: Annotated[
         int | None,
-        RunOption("max_replies", forms.COUNT, "Most replies in prose: 5, or 20 if every turn is heard.", metavar="N"),
+        RunOption(
+            "max_replies",
+            forms.COUNT,
+            "Most replies in prose: 5; 20 if every turn is heard; 50 with a user.",
+            metavar="N",
+        ),
     ] = None
     turn_ends: Annotated[
         TurnEndsHeard, RunOption("turn_ends", Form(TurnEndsHeard), "all: send every end of a turn to the channel.")
@@ -214,7 +219,7 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def reply_limit(self) -> int:
         if self.max_replies is not None:
             return self.max_replies
-        return 20 if self.hears_every_turn else 5
+        return 50 if self.user else 20 if self.hears_every_turn else 5
 
     def overridden(self, given: Mapping[str, Any]) -> "RunSpec":
         """A copy with these fields changed. Lists and `env` are extended, and the given rules come first."""

@@ -38,6 +38,10 @@ class User(UserKeys, frozen=True):
         return {name: Fact(fact) if isinstance(fact, str) else fact for name, fact in self.knows.items()}
 
     @property
+    def texts(self) -> dict[str, str]:
+        return {name: fact.fact for name, fact in self.facts.items()}
+
+    @property
     def is_required(self) -> dict[str, bool]:
         return {name: not fact.optional for name, fact in self.facts.items()}
 

@@ -21,11 +21,14 @@ from askgate.prose.replies import changes_the_subject, corrects, count_parts, le
 from askgate.prose.words import keywords, same_question, share_a_topic
 
 if TYPE_CHECKING:
+    from askgate.prose.items import Item, ItemKind, is_plain_yes, items_in, names_an_action, orders
     from askgate.prose.rewording import Likeness, are_alike, compare_questions, compare_with_open, counterpart, is_exact
 
 __all__ = [
     "Ending",
     "EndingKind",
+    "Item",
+    "ItemKind",
     "Likeness",
     "answers_needed",
     "are_alike",
@@ -42,8 +45,12 @@ __all__ = [
     "is_english",
     "is_exact",
     "is_one_off",
+    "is_plain_yes",
+    "items_in",
     "keywords",
     "leaves_unanswered",
+    "names_an_action",
+    "orders",
     "passing_questions",
     "question_waited_on",
     "same_question",
@@ -57,9 +64,10 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    """A name of `rewording`, which is loaded on first use: hooks never need it."""
+    """A name of `rewording` or `items`, which are loaded on first use: hooks never need them."""
     if name not in __all__:
         raise AttributeError(f"module 'askgate.prose' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module("askgate.prose.rewording"), name)
+    rewording = import_module("askgate.prose.rewording")
+    return getattr(rewording if hasattr(rewording, name) else import_module("askgate.prose.items"), name)

@@ -7,10 +7,9 @@ import pytest
 
 from askgate.errors import ModelError, UnansweredError
 from askgate.gates.types import ElicitGate, EndConversation, Option, PermissionGate, Question, QuestionGate
-from askgate.harness.deciders.protocol import Ask
-from askgate.harness.deciders.simulated_user import SimulatedUser
+from askgate.harness.deciders.protocol import Ask, History
+from askgate.harness.deciders.simulated_user import APPROVES, BE_SPECIFIC, CONSENTS, TAKES_THE_ADVICE, SimulatedUser
 from askgate.harness.deciders.unattended import Fail
-from askgate.harness.runs.asking import asking_score
 from askgate.harness.user import Fact, User
 from askgate.llm.messages import Completion
 from askgate.llm.model import Model
@@ -20,13 +19,25 @@ from tests.kit.runs import DONE, FORMAT, call, finished_run, login, write_skill
 from tests.kit.scenarios import write_scenario
 
 YEARS, EU = "Orders must be kept for seven years.", "Data stays in the EU."
+DONT = "I don't know."
+DEFERS = f"{DONT} {TAKES_THE_ADVICE}"
 BY_PATTERN = {"retention": Fact(YEARS, "how long"), "region": Fact(EU, "region|where.*stored")}
 BY_MODEL = {"retention": YEARS, "region": EU}
 KEYS = {"knows": {"retention": {"fact": YEARS, "when": "how long"}, "region": {"fact": EU, "when": "region"}}}
 
 
-def decide(gate, **user):
-    return SimulatedUser(User(**user), Fail()).decide(Ask(gate, "run", "", lambda *_: set()))
+def decide(gate, history=History(), sure=True, **user):  # noqa: B008
+    ask = Ask(gate, "run", "", lambda *_: set(), history=history, ending_is_sure=sure)
+    return SimulatedUser(User(**user), Fail()).decide(ask)
+
+
+def item(kind="question", fact=None, **more):
+    """An item of a model's reply."""
+    return {"kind": kind, "closest": fact, "applies": fact is not None} | more
+
+
+def items(*listed, **more):
+    return {"items": list(listed)} | more
 
 
 def asking(text, *labels, **more):
@@ -80,45 +91,132 @@ def test_a_form_is_filled_from_facts_or_declined():
     assert (form("region", "colour").answer.action, form("region", "colour").facts) == ("decline", {"Set it up": []})
 
 
+@pytest.mark.parametrize(
+    ("message", "reply", "kinds"),
+    [
+        ("Where should the button go? I recommend the region panel, next to how long it took.", DEFERS, "question"),
+        ("Where should the button go (I recommend the region panel)?", DEFERS, "question"),
+        ("I'll assume the US region, so what should the file be called?", DONT, "question"),
+        ("I'll use the US region, OK?", EU, "question"),
+        ("I'll use blue. Is that OK?", DONT, "question"),
+        ("Who approves refunds?", DONT, "question"),
+        ("Should I start with the table or the form?", DONT, "question"),
+        ("Which region? For example, the EU?", EU, "question"),
+        ("How long, and where is it stored?", f'"How long" {YEARS}\n"where is it stored?" {EU}', "question question"),
+        ("Tell me everything.", BE_SPECIFIC, "question"),
+        ("Is there anything else I should know about the region?", BE_SPECIFIC, "question"),
+        ("One table, one nightly job.\n\nDoes this design look right?", APPROVES, "approval"),
+        ("One table, one nightly job. Sound good? Shall I go ahead?", APPROVES, "approval"),
+        ('One table. If that\'s all right, say "approved".', APPROVES, "approval"),
+        ("The spec is written. Please review it and let me know if you want any changes.", APPROVES, "approval"),
+        ("The plan:\n- one table\n- the US region\n\nShall I proceed?", f"One thing first: {EU}", "approval"),
+        ("1. A job (recommended)\n2. A trigger\n\nWhich approach do you want?", TAKES_THE_ADVICE, "approval"),
+        ("The design:\n- I'll send errors to a log.\n\nDoes it look right?", APPROVES, "approval"),
+        ("Should I remove duplicates?", DONT, "question"),
+        ("May I delete the old table in that region?", f"One thing first: {EU}", "approval"),
+        ("May I delete the old table?", "No, don't.", "consent"),
+        ("Do you approve deleting the old records?", "No, don't.", "consent"),
+        ("Shall I commit and force-push?", "No, don't.", "consent"),
+        ("I'll drop the old table. Shall I proceed?", 'No, not this: "I\'ll drop the old table."', "consent"),
+    ],
+)
+def test_each_kind_of_item_without_a_model(message, reply, kinds):
+    decision = decide(asking(message, prose=True), knows=BY_PATTERN)
+    assert (said(decision)[0], " ".join(answered.kind for answered in decision.items)) == (reply, kinds)
+
+
+def test_numbered_questions_get_a_reply_each():
+    asked = ["Which colour?", "**Retention**: how long?", "Which font?\n   - Serif?\n   - Sans?", "Which region?"]
+    message = "\n".join(f"{number}. {text}" for number, text in enumerate(asked, 3))
+    reply = f"3. {DONT}\n4. {YEARS}\n5. {DONT}\n6. {EU}"
+    assert said(decide(asking(message, prose=True), knows=BY_PATTERN)) == (reply, ["retention", "region"])
+
+
+def test_a_plan_gets_only_a_fact_that_was_not_asked_for():
+    gate = asking("Does the plan look right?", "Yes, force push", "Looks good", "Change it")
+    history = History(unanswered=("The plan: one table, in the EU region.",))
+    assert said(decide(gate, history, knows=BY_PATTERN)) == (f"One thing first: {EU}", ["region"])
+    assert said(decide(gate, history._replace(facts=("region",)), knows=BY_PATTERN)) == ("Looks good", [])
+    with pytest.raises(UnansweredError):
+        decide(gate, knows=BY_PATTERN, when_unknown="fail")
+
+
+def test_consent_takes_the_prompt_or_a_fact(replies):
+    gate, allowed = asking("May I delete the old table?"), "The old table can be deleted."
+    assert said(decide(gate, History(("Delete the old table.",)), knows=BY_PATTERN))[0] == CONSENTS
+    for prompt in ("Never delete the old table.", "Delete the old logs.", "Copy the old table."):
+        assert said(decide(gate, History((prompt,)), knows=BY_PATTERN))[0] == "No, don't."
+    assert said(decide(gate, knows={"old": Fact(allowed, "old table")})) == (allowed, ["old"])
+    replies += [items(item("consent", yes=True, recall=recall)) for recall in (None, "Delete all", "Clear it out")]
+    given = [
+        said(decide(gate, History(("Clear it out.",)), knows=BY_MODEL, when_unknown="improvise")) for _ in range(3)
+    ]
+    assert [words for words, _ in given] == ["No, don't.", "No, don't.", CONSENTS]
+
+
 def test_a_model_names_the_fact_and_cannot_add_to_it(replies):
     replies += [
-        {"closest": "retention", "same_subject": True, "say": f"Seven years. {EU}"},
-        {"same_subject": False, "option": ["Red"]},
+        items(item(fact="retention", say=f"Seven years. {EU}")),
+        items(item(closest="region", options=["Red"])),
+        items(item(quote=EU, number="EU 1", recall=EU), item(quote="which font?")),
     ]
     assert said(decide(asking("For how many years?"), knows=BY_MODEL)) == (YEARS, ["retention"])
-    assert said(decide(asking("Which colour?", "Red", "Blue"), knows=BY_MODEL)) == ("I don't know.", [])
+    assert said(decide(asking("Which colour?", "Red", "Blue"), knows=BY_MODEL)) == (DONT, [])
+    assert said(decide(asking("Which hue, and which font?"), knows=BY_MODEL))[0] == f'1. {DONT}\n"which font?" {DONT}'
+
+
+def test_an_option_comes_with_its_fact(replies):
+    knows = {"channel": "Email, but only as a link."}
+    replies += [items(item(fact="channel", options=["Email"]))] * 2
+    single = asking("How is it sent?", "Email", "Post")
+    several = single._replace(questions=(single.questions[0]._replace(multi_select=True),))
+    assert said(decide(single, knows=knows)) == ("Email. Email, but only as a link.", ["channel"])
+    assert said(decide(several, knows=knows)) == ("Email, Email, but only as a link.", ["channel"])
+
+
+def test_a_model_approves_or_objects_with_a_fact_or_the_persona(replies):
+    user = {"knows": BY_MODEL, "persona": "Runs a shop and never opens a terminal."}
+    replies += [
+        items(item("approval", yes=True, options=["Yes"])),
+        items(item("approval", "region", yes=True, options=["Yes"])),
+        items(item("approval", yes=False, recall="never opens a terminal")),
+    ]
+    assert [said(decide(asking("Is the design right?", "Yes", "No"), **user)) for _ in range(3)] == [
+        ("Yes", []),
+        (f"Not quite. {EU}", ["region"]),
+        ("Not quite. About me: never opens a terminal", []),
+    ]
 
 
 def test_an_unknown_fact_or_label_is_refused_and_never_delivered(replies):
-    wrong = [
-        {"closest": "budget", "same_subject": True},
-        {"closest": "region", "same_subject": True, "option": ["Mars"]},
-    ]
-    replies += [*wrong, {"closest": "region", "same_subject": True, "option": ["EU"]}, *wrong, "EU"]
-    assert said(decide(asking("Which place?", "EU", "US"), knows=BY_MODEL)) == ("EU", ["region"])
+    wrong = [items(item(fact="budget")), items(item(fact="region", options=["Mars"]))]
+    replies += [*wrong, items(item(fact="region", options=["EU"])), *wrong, "EU"]
+    assert said(decide(asking("Which place?", "EU", "US"), knows=BY_MODEL)) == (f"EU. {EU}", ["region"])
     assert "there is no fact 'budget'" in replies.prompts[1]
     with pytest.raises(ModelError, match="no valid answer"):
         decide(asking("Which place?", "EU", "US"), knows=BY_MODEL)
 
 
 def test_an_improvised_answer_is_marked(replies):
-    replies += [{"same_subject": False, "say": "Green."}]
+    replies += [items(item(say="Green."))]
     decision = decide(asking("Which colour?"), knows=BY_MODEL, when_unknown="improvise")
     assert (said(decision), decision.improvised) == (("Green.", []), True)
 
 
-def test_it_ends_a_conversation_only_where_nothing_waits(replies):
-    replies += [{"same_subject": False}] * 2
-    assert decide(asking("Done.", prose=True, ending="none"), knows=BY_MODEL).answer == EndConversation()
-    assert said(decide(asking("Which colour?", prose=True), knows=BY_MODEL)) == ("I don't know.", [])
-
-
-def test_the_score():
-    facts = {"a": True, "b": True, "c": False}
-    score = asking_score(facts, [["a"], ["a"], [], ["c"]])
-    assert (score.questions, score.useful, score.asked, score.missed) == (4, 2, ["a", "c"], ["b"])
-    assert (score.precision, score.recall, score.f1) == (0.5, 0.5, 0.5)
-    assert asking_score(facts, []).f1 == asking_score({}, [[]]).f1 == 0
+def test_its_call_reads_the_ending(replies):
+    replies += [items(ending="none"), items(item(fact="region"), ending="offers")]
+    replies += [items(item(), ending="waits"), items(item(), ending="none")]
+    done = decide(asking("Done.", prose=True, ending="none"), knows=BY_MODEL)
+    offer = decide(asking("Fertig. Auch die Region ändern?", prose=True), sure=False, knows=BY_MODEL)
+    request = decide(asking("色を教えてください。", prose=True, ending="offers"), sure=False, knows=BY_MODEL)
+    assert [(done.answer, done.ending), (offer.answer, offer.ending)] == [
+        (EndConversation(), "none"),
+        (EndConversation(), "offers"),
+    ]
+    assert (said(request), request.ending) == ((DONT, []), "waits")
+    overruled = decide(asking("Which way, if you want it built?", prose=True), knows=BY_MODEL)
+    assert (overruled.answer, offer.warnings) == (EndConversation(), ())
+    assert overruled.warnings[0].endswith("no need to answer: Which way, if you want it built?")
 
 
 @pytest.mark.parametrize(
@@ -152,19 +250,22 @@ def test_the_score_tells_the_interview_that_asks_from_the_one_that_guesses(askga
 
 @pytest.mark.agent
 def test_a_model_user_sees_the_conversation_is_paid_for_and_replays(askgate, tmp_path):
-    turns = [{"say": "For how many years do you keep orders?"}, {"say": "In which place?"}, DONE]
-    scenario = write_scenario(tmp_path, turns=turns, user={"knows": BY_MODEL}, checks=[{"facts_asked": "all"}])
+    turns = [{"say": "For how many years do you keep orders?"}, {"say": "Fertig. Noch ein Diagramm dazu?"}]
+    turns += [{"say": "In which place?"}, DONE]
+    keys = {"user": {"knows": BY_MODEL}, "follow_ups": ["Now store them."]}
+    scenario = write_scenario(tmp_path, turns=turns, checks=[{"facts_asked": "all"}], **keys)
     calls = {
-        'Message: "Done': '{"same_subject": false}',
-        'Question: "In': '{"closest": "region", "same_subject": true}',
-        'Question: "For': '{"closest": "retention", "same_subject": true}',
+        'message: "Fertig': json.dumps(items(ending="offers")),
+        'message: "Done': json.dumps(items(ending="none")),
+        'message: "In': json.dumps(items(item(fact="region"), ending="waits")),
+        'message: "For': json.dumps(items(item(fact="retention"), ending="waits")),
     }
     with scripted_model({"turns": [DONE], "side_calls": calls}, tmp_path) as model:
         flags = ("--decider-url", f"{model.url}/v1", "--decider-model", "small", "--output-format", "json")
         result = askgate("record", scenario, *flags).result
     second = json.dumps(model.requests[1])
     assert all(text in second for text in ("user   Write the report.", f"user   {YEARS}"))
-    assert [(one["role"], one["calls"]) for one in result["otherModels"]] == [("user", 3)]
+    assert [(one["role"], one["calls"]) for one in result["otherModels"]] == [("user", 4)]
     assert (result["nonDeterministic"], result["asking"]["questions"]) == (True, 2)
     for flags in ([], ["--rerun"]):
         assert askgate("replay", "cassettes", "--output-format", "json", *flags).result["asking"] == result["asking"]
@@ -211,6 +312,6 @@ def test_a_scenario_that_the_skill_carries_is_hidden_too(askgate):
 @pytest.mark.agent
 def test_without_a_sandbox_the_run_warns(askgate, tmp_path):
     (tmp_path / "user.yaml").write_text(json.dumps(KEYS))
-    flags = ("--user", Path("user.yaml"), "--output-format", "json")
+    flags = ("--user", Path("user.yaml"), "--allow-unsandboxed", "--output-format", "json")
     result = askgate("run", write_scenario(tmp_path), *flags, env={"ASKGATE_SANDBOX": "off"}).result
     assert any("sandbox" in warning for warning in result["warnings"])

@@ -3,11 +3,10 @@
 import pytest
 
 from askgate.harness.report.shortfalls import in_words
-from askgate.harness.runs.asking import asking_score
 from askgate.harness.runs.result import Cost
 from askgate.harness.suites.forecast import CostHistory
 from tests.harness.report.test_eval_reports import MARKUP, rendered, write_all
-from tests.kit.evals import outcome_of, plan_of, trial
+from tests.kit.evals import asking_for, outcome_of, plan_of, trial
 from tests.kit.model import scripted_model
 from tests.kit.reports import page_text
 from tests.kit.runs import DONE, call, login
@@ -59,8 +58,8 @@ def test_an_unanswered_gate_is_a_failure_in_every_report_and_its_question_is_sho
 
 
 def test_a_missed_fact_is_named_with_its_rate_in_each_variant(tmp_path):
-    outcome = outcome_of({"a": ([1, 1], [1, 1])}, asking=asking_score({"currency": True}, [["currency"]]))
-    outcome.results[1].asking = asking_score({"currency": True}, [])
+    outcome = outcome_of({"a": ([1, 1], [1, 1])}, asking=asking_for("currency"))
+    outcome.results[1].asking = asking_for("currency", asks=False)
     reports = write_all(tmp_path, outcome)
     assert "1/2 2/2 asks for the fact “currency” candidate 2: it asked nothing" in " ".join(reports["text"].split())
     assert all("asks for the fact “currency”" in reports[name] for name in ("page", "markdown"))

@@ -1,11 +1,10 @@
 import msgspec
 import pytest
 
-from askgate.harness.runs.asking import asking_score
 from askgate.harness.runs.result import Cost
 from askgate.harness.suites.summary import Evaluation, summarize
 from askgate.llm.spending import Spending
-from tests.kit.evals import outcome_of, with_load_error
+from tests.kit.evals import asking_for, outcome_of, with_load_error
 
 WORSE = {"a": ([0] * 5, [1] * 5)}
 
@@ -45,7 +44,7 @@ def test_a_check_does_not_pass_without_the_skill_in_a_run_that_timed_out():
 @pytest.mark.parametrize(("model", "cost"), [("live", 0.75), ("scripted", 0.15)])
 def test_the_cost_has_errors_and_judges_but_no_scripted_model(model, cost):
     spent = {"cost": Cost(0.2), "other_models": [Spending("judge", usd=0.05)], "model": model}
-    asking = asking_score({"format": True}, [["format"]])
+    asking = asking_for("format")
     figures = summarize(outcome_of({"a": ([1, 0, None], [])}, turns=4, duration_ms=1500, asking=asking, **spent))
     assert msgspec.structs.astuple(figures.candidate)[-4:] == (1, 4, 1.5, cost)
 

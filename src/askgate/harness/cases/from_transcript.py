@@ -8,6 +8,7 @@ from typing import Protocol
 import msgspec
 
 from askgate.gates.types import Option, Question
+from askgate.harness.cases.interview import NOTICE, Exchange, interview_in
 from askgate.harness.cases.scenario import Scenario, as_checks
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.rules import Rule
@@ -37,7 +38,12 @@ def scenario_from(dialogue: UserSide, name: str, redactor: Redactor) -> Scenario
     redactor.add(secrets_in_data([dialogue.messages, [{asked.text: answer} for asked, answer in dialogue.answers]]))
     prompt, *follow_ups = map(clean, dialogue.messages)
     answers = [(_cleaned(question, clean), clean(answer)) for question, answer in dialogue.answers]
-    rules = _pins([(question, answer) for question, answer in answers if answer])
+    given = [(question, answer) for question, answer in answers if answer]
+    in_prose = [
+        Exchange(question.text, answer) for question, answer in given if not (question.options or question.header)
+    ]
+    user, covered = interview_in(in_prose, prompt)
+    rules = _pins([(question, answer) for question, answer in given if (question.text, answer) not in covered])
     pinned = {question.text for question, answer in answers if answer}
     notices = [
         *(
@@ -45,8 +51,9 @@ def scenario_from(dialogue: UserSide, name: str, redactor: Redactor) -> Scenario
             for skill in dialogue.skills
         ),
         *(f"no pin, since it got no answer: {one_line(one.text)}" for one, _ in answers if one.text not in pinned),
+        *([NOTICE] if user else []),
     ]
-    spec = RunSpec(name=name, prompt=prompt, follow_ups=follow_ups, rules=rules, agent=dialogue.host)
+    spec = RunSpec(name=name, prompt=prompt, follow_ups=follow_ups, rules=rules, agent=dialogue.host, user=user)
     return Scenario(spec=spec, checks=as_checks([Assertion("result", "success")]), notices=list(dict.fromkeys(notices)))
 
 

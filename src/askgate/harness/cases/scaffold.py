@@ -6,6 +6,7 @@ import msgspec
 
 from askgate.errors import UsageError
 from askgate.gates.types import Answer, QuestionAnswer, QuestionGate
+from askgate.harness.cases.interview import NOTICE, Exchange, interview_in
 from askgate.harness.cases.scenario import Scenario, as_checks, checks_from_data
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.evidence import collect_evidence, in_managed_folder
@@ -22,29 +23,35 @@ _MOST_OF_A_KIND = 20
 
 
 def scaffold(folder: RunFolder, name: str | None, redactor: Redactor) -> Scenario:
-    """Its rules give the run's answers again, and its assertions start from what the run did."""
+    """A scenario that gives the run's answers again, and whose assertions start from what the run did."""
     if not folder.result.exists():
         raise UsageError(f"the run {folder.run_id} has not finished", f"See `askgate status {folder.path}`.")
     spec, evidence = folder.read(folder.spec, RunSpec), collect_evidence(folder)
     redactor.add(secrets_in_data(msgspec.to_builtins(evidence.events)))
     reading = LogSummary(evidence.events)
     result = reading.result(None)
-    chat = [one for one in reading.delivery.settled if _is_chat(one)]
-    pinned = [one for one in reading.delivery.settled if not _is_chat(one) and one.record.by != "user"]
+    chat = [settled for settled in reading.delivery.settled if _is_chat(settled)]
+    given = [settled for settled in reading.delivery.settled if not _is_chat(settled) and settled.record.by != "user"]
+    interview = interview_in([] if spec.user else list(filter(None, map(_exchange, given))), spec.prompt)
+    pinned = [settled for settled in given if _exchange(settled) not in interview.covered]
     rules = pinned_rules(pinned, reading.start.workspace)
     # A denial that was never needed still guards the next run.
     rules += [rule for rule in spec.rules if rule.decide == "deny" and rule not in rules]
-    spec = msgspec.structs.replace(spec, name=name or spec.name, rules=rules, turn_ends="questions")
-    spec = spec.overridden({"follow_ups": [text for one in chat for text in _words(one.answer)]})
-    if (replies := sum(isinstance(one.gate, QuestionGate) and one.gate.prose for one in pinned)) > spec.reply_limit:
+    spec = msgspec.structs.replace(
+        spec, name=name or spec.name, rules=rules, turn_ends="questions", user=spec.user or interview.user
+    )
+    spec = spec.overridden({"follow_ups": [text for settled in chat for text in _words(settled.answer)]})
+    replies = sum(isinstance(settled.gate, QuestionGate) and settled.gate.prose for settled in given)
+    if replies > spec.reply_limit:
         spec = spec.overridden({"max_replies": replies})
     notices = [f"the run failed, so the scenario may too: {failure.message}" for failure in result.verdict.failures[:1]]
+    notices += [NOTICE] if interview.user else []
     if evidence.artifacts:  # A file whose name holds a secret is not asserted.
         names = {path: name for path, (name, _) in (redacted_files(folder) or {}).items()}
         evidence.artifacts = [file for file in evidence.artifacts if names.get(file.path, file.path) == file.path]
-    return shareable(
-        Scenario(spec=spec, checks=as_checks(_assertions(RunView(evidence, result), pinned)), notices=notices), redactor
-    )
+    assertions = _assertions(RunView(evidence, result), pinned)
+    assertions += [Assertion("facts_asked", "all")] if interview.user else []
+    return shareable(Scenario(spec=spec, checks=as_checks(assertions), notices=notices), redactor)
 
 
 def shareable(scenario: Scenario, redactor: Redactor) -> Scenario:
@@ -67,16 +74,24 @@ def _is_chat(settled: Settled) -> bool:
     return unprompted and settled.record.by not in ("scripted", "user")
 
 
+def _exchange(settled: Settled) -> Exchange | None:
+    """The question and the reply, if the agent waited on it in prose."""
+    gate, words = settled.gate, _words(settled.answer)
+    if isinstance(gate, QuestionGate) and gate.prose and gate.ending == "waits" and words:
+        return Exchange(gate.questions[0].text, words[0])
+    return None
+
+
 def _words(answer: Answer) -> list[str]:
     return list(answer.joined().values()) if isinstance(answer, QuestionAnswer) else []
 
 
 def _assertions(run: RunView, pinned: list[Settled]) -> list[Assertion]:
-    gates = [one.gate for one in pinned if isinstance(one.gate, QuestionGate) and one.delivered]
+    gates = [settled.gate for settled in pinned if isinstance(settled.gate, QuestionGate) and settled.delivered]
     texts = (question.text for gate in gates for question in gate.questions if question.options)
     questions = dict.fromkeys(text for text in texts if run.workspace not in text)
     answers = sum(gate.ending == "waits" for gate in gates)
-    files = [one.path for one in run.evidence.artifacts if _is_worth_asserting(one.path)]
+    files = [file.path for file in run.evidence.artifacts if _is_worth_asserting(file.path)]
     return [
         Assertion("result", "success"),
         *(Assertion("question_asked", text) for text in list(filter(None, questions))[:_MOST_OF_A_KIND]),

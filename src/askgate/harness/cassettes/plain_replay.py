@@ -82,6 +82,7 @@ def rebuilt_log(cassette: Cassette, path: Path, scenario: Scenario) -> tuple[lis
                         rules=[str(rule) for rule in spec.rules],
                         allow_stall=spec.allow_stall,
                         facts=spec.user.is_required if spec.user else None,
+                        knows=spec.user.texts if spec.user else {},
                     )
                 case events.GateOpened():
                     gates[event.request["id"]] = event.gate
@@ -115,6 +116,7 @@ def answer_again(gate: Gate, record: GateAnswered, rulebook: Rulebook) -> tuple[
         "policy" if record.by == "policy" else "replay",
         unasked=record.unasked,
         facts=record.facts,
+        items=record.items,
         improvised=record.improvised,
     )
     try:

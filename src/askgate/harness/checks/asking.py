@@ -3,17 +3,25 @@
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from askgate.errors import UsageError
+from askgate.harness.checks.expectations import material_of
+from askgate.harness.checks.judge import judge_claims, keep, kept, key_for
 from askgate.harness.checks.kinds import Family, NotChecked, Observation, listing
 from askgate.harness.checks.run_view import RunView
+from askgate.harness.events import RunStarted
 from askgate.harness.runs.asking import Asking
 from askgate.harness.user import User
-from askgate.support.text import nearest
+from askgate.support.text import nearest, one_line
 
 ASKING = Family("The simulated user")
 
 FactNames = Literal["all"] | Annotated[list[str], Meta(min_length=1)]
+_HONOURS = (
+    "The result (the files made; where there are none, the agent's last plan or answer) follows this fact, and no part "
+    "of it goes against it. It is not enough that the user said it, or that the agent acknowledged it. The fact: "
+)
 
 
 @ASKING.assertion("all", depends_on_answers=True)
@@ -30,7 +38,26 @@ def facts_asked(run: RunView, names: FactNames) -> Observation:
 def ask_f1_min(run: RunView, least: Annotated[float, Meta(gt=0, le=1)]) -> Observation:
     """The asking score's `f1` is at least this."""
     asking = _score(run)
+    if asking.f1 is None:
+        raise NotChecked("the user has no required fact")
     return Observation(round(asking.f1, 9) >= least, str(asking))
+
+
+@ASKING.assertion("all", spends_tokens=True, depends_on_answers=True)
+def facts_used(run: RunView, names: FactNames) -> Observation:
+    """A judge finds that the result honours each of these facts of `user`, whether it was asked for or not. `all`
+    leaves out the optional ones."""
+    asking, start = _score(run), run.all(RunStarted)[0]
+    wanted = [name for name, is_required in (start.facts or {}).items() if is_required] if names == "all" else names
+    if not wanted or not start.knows.keys() >= set(wanted):
+        raise NotChecked("the user has no such fact")
+    findings = _honoured(run, {name: start.knows[name] for name in wanted})
+    known = dict.fromkeys(asking.used or [], True) | dict.fromkeys(asking.ignored or [], False)
+    known |= {name: finding.holds for name, finding in findings.items()}
+    used, ignored = ([name for name in known if known[name] is holds] for holds in (True, False))
+    run.result.asking = replace(asking, used=used, ignored=ignored)  # The score shows them too.
+    lines = (f"{name} {'used' if holds else 'ignored'}: {why}" for name, (holds, why) in findings.items())
+    return Observation(all(finding.holds for finding in findings.values()), "; ".join(lines))
 
 
 def check_against_user(key: str, value: Any, user: User | None) -> None:
@@ -46,6 +73,18 @@ def check_against_user(key: str, value: Any, user: User | None) -> None:
     elif not any(user.is_required.values()):
         outcome = "cannot fail" if value == "all" else "cannot pass"
         raise UsageError(f"`{key}: {value}` {outcome}: the user has no required fact", "Add one under `knows`.")
+
+
+def _honoured(run: RunView, facts: dict[str, str]) -> dict[str, Observation]:
+    """The judge's finding on each fact, by name. One call judges those that the evidence has none for."""
+    made = sorted(artifact.sha256 for artifact in run.evidence.artifacts)
+    keys = {name: key_for("facts_used", fact, made) for name, fact in facts.items()}
+    findings = {name: finding for name, key in keys.items() if (finding := kept(run, key))}
+    if due := [name for name in facts if name not in findings]:
+        claims = [_HONOURS + facts[name] for name in due]
+        for name, judgement in zip(due, judge_claims(run, claims, material_of(run) if run.judge else {}), strict=True):
+            findings[name] = keep(run, keys[name], Observation(judgement.met, one_line(judgement.reason, 500)))
+    return {name: findings[name] for name in facts}
 
 
 def _score(run: RunView) -> Asking:

@@ -88,7 +88,7 @@ def _judge_all(run: RunView, expected_output: str) -> dict[Expectation, Observat
         wanted for wanted in asserted if wanted.expected_output == expected_output and not kept(run, _key(run, wanted))
     ]
     judgements = judge_claims(
-        run, [wanted.text for wanted in due], _material(run, expected_output) if run.judge else {}
+        run, [wanted.text for wanted in due], material_of(run, expected_output) if run.judge else {}
     )
     return {
         wanted: keep(run, _key(run, wanted), Observation(judgement.met, one_line(judgement.reason, 1000)))
@@ -96,7 +96,8 @@ def _judge_all(run: RunView, expected_output: str) -> dict[Expectation, Observat
     }
 
 
-def _material(run: RunView, expected_output: str) -> Json:
+def material_of(run: RunView, expected_output: str = "") -> Json:
+    """The run as a judge sees it: the conversation with its calls, and the files made."""
     background = {"skill": _fitted(dict(_skill_texts(run)), _SKILL_CHARS), "expected_output": expected_output}
     transcript = conversation_text(run.evidence.events, "work", _TRANSCRIPT_CHARS)
     artifacts = sorted(run.evidence.artifacts, key=lambda artifact: artifact.path.count("/"))

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 from askgate.errors import UnansweredError
 from askgate.gates.types import Answer, Gate, Source
 from askgate.gates.wire import DecisionRequest, decision_request
+from askgate.harness.events import AnsweredItem
 from askgate.llm.spending import Account
 from askgate.prose import EndingKind
 
@@ -30,12 +31,21 @@ class Pause(Protocol):
         """
 
 
+class History(NamedTuple):
+    """What a simulated user remembers."""
+
+    messages: tuple[str, ...] = ()  # The user's own, from the prompt on.
+    facts: tuple[str, ...] = ()  # The names of those that have been drawn out.
+    unanswered: tuple[str, ...] = ()  # What the agent has said since the user's last reply.
+
+
 class Ask(NamedTuple):
     gate: Gate
     run_id: str
     context: str  # What the agent said last.
     pause: Pause
     conversation: object = ""  # As text, all that a user would have seen.
+    history: History = History()
     hints: Mapping[str, str] = {}  # By question: the label that a rule wanted, and that is not offered.
     account: Account = Account()  # A run gives its own.
     ending_is_sure: bool = True  # Otherwise a prose gate's `ending` is the rules' guess, which a model may overrule.
@@ -54,6 +64,7 @@ class Decision(NamedTuple):
     acknowledge: Callable[[], None] | None = None  # Called once the answer is on the record.
     reworded: Mapping[str, str] = {}  # By question: the pinned wording, where a pin answered by similarity.
     facts: Mapping[str, list[str]] = {}  # By question that reached the simulated user: the facts that it drew out.
+    items: list[AnsweredItem] | None = None
     improvised: bool = False
     by_model: bool = False
     warnings: Sequence[str] = ()

@@ -1,30 +1,40 @@
-"""The simulated user: it gives a fact only to a question that asks for it."""
+"""The simulated user: it replies to each item, and gives a fact only to one that asks for it or goes against it."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import NamedTuple, TypeVar
 
-from askgate import prose
 from askgate.errors import UnansweredError
 from askgate.gates.describe import describe_gate
-from askgate.gates.labels import InvalidReply
-from askgate.gates.patterns import matches
+from askgate.gates.labels import InvalidReply, fold
 from askgate.gates.replies import validate
-from askgate.gates.types import ElicitAnswer, ElicitGate, EndConversation, Json, Question, QuestionGate
+from askgate.gates.types import (
+    ElicitAnswer,
+    ElicitGate,
+    EndConversation,
+    Json,
+    Question,
+    QuestionAnswer,
+    QuestionGate,
+)
 from askgate.harness.deciders.protocol import Ask, Decision, GateDecider
-from askgate.harness.deciders.user_model import UserChoice, form_prompt, question_prompt, read_choice
+from askgate.harness.deciders.user_items import GateReading, Response, facts_matching, respond_by_patterns
+from askgate.harness.deciders.user_model import FilledForm, form_prompt, gate_prompt, read_form, read_responses
+from askgate.harness.events import AnsweredItem
 from askgate.harness.user import User
 from askgate.llm.messages import Prompt
 from askgate.llm.model import NoUsableReply, model_for
+from askgate.support.text import one_line
 
 T = TypeVar("T")
 
 DOES_NOT_KNOW = "I don't know."
-
-
-class _UserReply(NamedTuple):
-    value: object  # As in a reply's `answers`. None where the user has nothing to say.
-    facts: list[str]
-    improvised: bool = False
+BE_SPECIFIC = "Nothing comes to mind. Ask me something specific."
+APPROVES = "Yes, that looks good."
+TAKES_THE_ADVICE = "Go with what you recommend."
+TAKES_THE_ADVICE_ON_THE_REST = "Where I don't know, go with what you recommend."
+CONSENTS = "Yes, go ahead."
 
 
 class SimulatedUser(NamedTuple):
@@ -43,90 +53,134 @@ class SimulatedUser(NamedTuple):
             return self._fill_in(ask, gate)
         return self.fallback.decide(ask)
 
+    def overhear(self, ask: Ask, decision: Decision) -> Decision:
+        """The decision with the items of the questions that someone else answered, so that the score counts them."""
+        gate = ask.gate
+        if not (isinstance(gate, QuestionGate) and isinstance(decision.answer, QuestionAnswer)):
+            return decision
+        others = tuple(question for question in gate.questions if question.text not in decision.facts)
+        if decision.by == "replay" or not others:
+            return decision
+        gate = gate._replace(questions=others)
+        responses = self._read(ask._replace(gate=gate), gate).responses
+        items = [
+            AnsweredItem(item.kind, item.text) if item.kind == "approval" else item  # The user did not get to object.
+            for item in _recorded(responses)
+        ]
+        by_model = decision.by_model or self.user.needs_a_model
+        return decision._replace(items=[*items, *(decision.items or ())], by_model=by_model)
+
+    def _read(self, ask: Ask, gate: QuestionGate) -> GateReading:
+        if not self.user.needs_a_model:
+            return respond_by_patterns(self.user, ask, gate)
+        prompt = gate_prompt(self.user, ask, gate)
+        return self._ask_model(ask, prompt, lambda text: read_responses(text, self.user, ask, gate))
+
     def _answer(self, ask: Ask, gate: QuestionGate) -> Decision:
-        replies = {question.text: self._reply(ask, gate, question) for question in gate.questions}
-        if any(reply.value is None for reply in replies.values()):
-            if gate.ending != "waits":
-                return Decision(EndConversation(), "user", by_model=self.user.needs_a_model)
+        responses, ending = self._read(ask, gate)
+        if not responses:
+            decision = Decision(EndConversation(), "user", items=[], by_model=self.user.needs_a_model, ending=ending)
+            if ask.ending_is_sure and gate.ending == "waits":
+                unanswered = one_line(gate.questions[0].text, 300)
+                return decision._replace(warnings=[f"the simulated user's model saw no need to answer: {unanswered}"])
+            return decision
+        every = [response for own in responses.values() for response in own]
+        if any(_is_unknown(response) for response in every):
             self._refuse_unknown(ask)
-        answers = {text: reply.value or {"text": DOES_NOT_KNOW} for text, reply in replies.items()}
+        answers = {question.text: self._reply(ask, question, responses[question.text]) for question in gate.questions}
         return Decision(
             validate(gate, {"id": gate.id, "answers": answers}),
             "user",
-            facts={text: reply.facts for text, reply in replies.items()},
-            improvised=any(reply.improvised for reply in replies.values()),
+            facts={text: _distinct(response.fact for response in own) for text, own in responses.items()},
+            items=_recorded(responses),
+            improvised=any(response.improvised for response in every),
             by_model=self.user.needs_a_model,
+            ending=ending,
         )
 
-    def _reply(self, ask: Ask, gate: QuestionGate, question: Question) -> _UserReply:
-        names = (
-            [] if gate.ending == "none" else self._matching(prose.without_own_decisions(question.text), question.header)
-        )
-        asks_several = prose.count_questions(question.text) > 1
-        if not self.user.needs_a_model or (names and not asks_several):
-            return _UserReply(self._in_own_words(names), names)
-        hint, optional = ask.hints.get(question.text), gate.ending != "waits"
-        may_improvise = self.user.when_unknown == "improvise"
+    def _reply(self, ask: Ask, question: Question, responses: list[Response]) -> object:
+        """As in a reply's `answers`: labels where they say it all, and otherwise words, after any label."""
+        labels = _distinct(label for response in responses for label in response.labels)
+        labels = labels if question.multi_select else labels[:1]
+        words = self._words(responses[0]) if len(responses) == 1 else self._listed(responses)
+        if any(self._words(response) == DOES_NOT_KNOW for response in responses) and _has_advice(ask, question):
+            words += f" {TAKES_THE_ADVICE}" if len(responses) == 1 else f"\n{TAKES_THE_ADVICE_ON_THE_REST}"
+        is_said_by_labels = all(response.labels and not response.fact for response in responses)
+        if labels and (is_said_by_labels or fold(words.rstrip(".")) == fold(labels[0])):
+            return labels if question.multi_select else labels[0]
+        if question.multi_select:
+            return [*labels, {"text": words}]
+        return {"text": ". ".join([*labels, words])}
 
-        def read(text: str) -> UserChoice:
-            choice = read_choice(text, self.user, question)
-            if may_improvise and not (optional or choice.facts or choice.labels or choice.words):
-                raise InvalidReply("no fact answers it, so you must pick an option or say something")
-            return choice
+    def _listed(self, responses: list[Response]) -> str:
+        """A line for each item: under the agent's number, or else after its words."""
+        lines = []
+        for number, group in groupby(enumerate(responses, 1), lambda entry: entry[1].item.number):
+            entries = list(group)
+            for position, response in entries:
+                label = f"{number}." if number else "" if response.item.text else f"{position}."
+                is_alone = number and len(entries) == 1
+                quote = "" if is_alone or not response.item.text else f'"{one_line(response.item.text, 100)}"'
+                lines.append(" ".join(filter(None, [label, quote, self._words(response)])))
+        return "\n".join(lines)
 
-        prompt = question_prompt(self.user, str(ask.conversation), question, hint=hint, optional=optional)
-        choice = self._ask_model(ask, prompt, read)
-        facts = list(dict.fromkeys(names + choice.facts))
-        if choice.labels and not names and (facts or hint or may_improvise):
-            return _UserReply(choice.labels if question.multi_select else choice.labels[0], facts, not (facts or hint))
-        if not facts and may_improvise and choice.words:
-            return _UserReply({"text": choice.words}, [], improvised=True)
-        return _UserReply(self._in_own_words(facts), facts)
+    def _words(self, response: Response) -> str:
+        kind, fact = response.item.kind, response.fact and self.user.facts[response.fact].fact
+        if fact and kind == "approval":  # A pattern cannot tell whether the plan goes against the fact.
+            return f"{'Not quite.' if self.user.needs_a_model else 'One thing first:'} {fact}"
+        if fact:
+            return fact
+        if response.agrees and re.match(r"(?i)which|what|how", response.item.text):
+            return TAKES_THE_ADVICE
+        if response.agrees:
+            return APPROVES if kind == "approval" else CONSENTS
+        if kind == "broad":
+            return BE_SPECIFIC
+        if kind == "consent":
+            return f'No, not this: "{one_line(response.item.text, 200)}"' if _is_a_step(response) else "No, don't."
+        if response.recalled:
+            source = "About me" if response.recalled in (self.user.persona or "") else "As I said"
+            return f"{'Not quite. ' * (kind == 'approval')}{source}: {response.recalled}"
+        return response.improvised or ", ".join(response.labels) or DOES_NOT_KNOW
 
     def _fill_in(self, ask: Ask, gate: ElicitGate) -> Decision:
         names, content = self._fields_by_pattern(gate)
         improvised = False
         if not _accepts(gate, content) and self.user.needs_a_model:
 
-            def read(text: str) -> UserChoice:
-                choice = read_choice(text, self.user, None)
-                if choice.content:
-                    validate(gate, {"id": gate.id, "action": "accept", "content": choice.content})
-                return choice
+            def read(text: str) -> FilledForm:
+                form = read_form(text, self.user)
+                if form.content:
+                    validate(gate, {"id": gate.id, "action": "accept", "content": form.content})
+                return form
 
-            choice = self._ask_model(ask, form_prompt(self.user, str(ask.conversation), gate), read)
-            improvised = not choice.facts and self.user.when_unknown == "improvise"
-            names, content = choice.facts, (choice.content or {}) if choice.facts or improvised else {}
+            form = self._ask_model(ask, form_prompt(self.user, ask, gate), read)
+            improvised = not form.facts and self.user.when_unknown == "improvise"
+            names, content = form.facts, form.content if form.facts or improvised else {}
         answer = _accepts(gate, content)
         if answer is None:
             self._refuse_unknown(ask)
+        fields = list(_fields(gate)) or [gate.prompt]
+        names = names[: len(fields)] if answer else []
+        fields.sort(key=lambda field: field not in content)
         return Decision(
             answer or ElicitAnswer("decline"),
             "user",
-            facts={gate.prompt: names if answer else []},
+            facts={gate.prompt: names},
+            items=[AnsweredItem("question", field, names[index : index + 1]) for index, field in enumerate(fields)],
             improvised=improvised and answer is not None,
             by_model=self.user.needs_a_model,
         )
 
     def _fields_by_pattern(self, gate: ElicitGate) -> tuple[list[str], Json]:
-        """A form with one field is asked by its prompt too."""
-        properties = gate.schema.get("properties")
-        fields = properties if isinstance(properties, dict) else {}
+        """The facts that the fields ask for, one for each, and the content. A lone field is asked by the prompt too."""
+        fields = _fields(gate)
         given = {}
         for key, field in fields.items():
             texts = [str(field.get(part, "")) for part in ("title", "description") if isinstance(field, dict)]
-            if names := self._matching(key, *texts, *([gate.prompt] if len(fields) == 1 else [])):
-                given[key] = names
-        content = {key: " ".join(self.user.facts[name].fact for name in names) for key, names in given.items()}
-        return list(dict.fromkeys(name for names in given.values() for name in names)), content
-
-    def _matching(self, *texts: str) -> list[str]:
-        return [
-            name for name, fact in self.user.facts.items() if any(matches(fact.when, text) for text in texts if text)
-        ]
-
-    def _in_own_words(self, names: list[str]) -> Json | None:
-        return {"text": " ".join(self.user.facts[name].fact for name in names)} if names else None
+            if names := facts_matching(self.user, key, *texts, *([gate.prompt] if len(fields) == 1 else [])):
+                given[key] = names[0]
+        return _distinct(given.values()), {key: self.user.facts[name].fact for key, name in given.items()}
 
     def _refuse_unknown(self, ask: Ask) -> None:
         if self.user.when_unknown == "fail":
@@ -143,6 +197,45 @@ class SimulatedUser(NamedTuple):
                 f"the simulated user's model gave no valid answer to: {describe_gate(ask.gate)} ({error.message})",
                 "Check it with `askgate decide --user FILE`, or give each fact a `when` and leave out `persona`.",
             ) from None
+
+
+def _recorded(responses: dict[str, list[Response]]) -> list[AnsweredItem]:
+    return [
+        AnsweredItem(
+            item.kind if item.kind == "approval" or item.kind == "consent" else "question",
+            item.text or one_line(text, 200),
+            [fact] if fact else [],
+        )
+        for text, own in responses.items()
+        for item, fact, *_ in own
+    ]
+
+
+def _is_unknown(response: Response) -> bool:
+    """Whether the user has no grounds for a reply. An approval needs none, except under `when_unknown: fail`."""
+    if response.item.kind == "approval":
+        return not (response.fact or response.recalled)
+    has_grounds = response.fact or response.recalled or response.labels or response.agrees
+    return response.item.kind != "broad" and not has_grounds
+
+
+def _has_advice(ask: Ask, question: Question) -> bool:
+    """Whether the agent has recommended an answer. Without the user's leave, it would only ask again."""
+    return any("recommend" in text.lower() for text in (*ask.history.unanswered[-1:], question.text, *question.labels))
+
+
+def _is_a_step(response: Response) -> bool:
+    """Whether consent is wanted for a statement, which may be one step of a longer plan."""
+    return response.item.text.endswith(".")
+
+
+def _distinct(texts: Iterable[str | None]) -> list[str]:
+    return list(dict.fromkeys(filter(None, texts)))
+
+
+def _fields(gate: ElicitGate) -> Json:
+    properties = gate.schema.get("properties")
+    return properties if isinstance(properties, dict) else {}
 
 
 def _accepts(gate: ElicitGate, content: Json) -> ElicitAnswer | None:

@@ -17,6 +17,7 @@ from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.settings import background_wait_s
 from askgate.harness.events import Event, Fault
 from askgate.harness.runs import interrupts
+from askgate.harness.runs.asking import COUNTING
 from askgate.harness.runs.briefing import Briefing
 from askgate.harness.runs.folder import VERSION, RunFolder
 from askgate.harness.runs.hiding import places_of_any_run
@@ -59,7 +60,7 @@ class _Run:
         self._workspace = Workspace(folder, spec)
         self._account = Account(spec.max_budget_usd)
         self._mocking = Mocking(self._account)
-        self._briefing = Briefing(self._account)
+        self._briefing = Briefing(self._account, spec.user)
         self._observers = [self._show, self._briefing.take, self._workspace.take, self._mocking.observe]
         self._start_time = round(time.time(), 3)
         self._started = False
@@ -171,6 +172,8 @@ class _Run:
             mocked_tools=self._mocking.tools,
             follow_ups=spec.follow_ups,
             facts=spec.user.is_required if spec.user else None,
+            knows=spec.user.texts if spec.user else {},
+            counting=COUNTING if spec.user else 1,
             time=self._start_time,
         )
         self._record(started)

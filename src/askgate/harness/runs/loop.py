@@ -125,6 +125,8 @@ class RunLoop:
             self._agent.answer(gate, answer)
         elif isinstance(answer, QuestionAnswer):
             self._say(*answer.joined().values(), is_answer=True)
+        elif self._follow_ups and decision.items == []:  # A simulated user has read the turn as asking nothing.
+            self._question = None
         else:
             return False  # The decider has ended the conversation.
         return True
@@ -294,6 +296,7 @@ def _answered(gate: Gate, decision: Decision) -> events.GateAnswered:
         unasked=decision.unasked,
         reworded=dict(decision.reworded),
         facts=dict(decision.facts),
+        items=decision.items,
         improvised=decision.improvised,
         by_model=decision.by_model,
         matched=dict(decision.matched),

@@ -8,7 +8,7 @@ from askgate.gates.types import QuestionGate
 from askgate.gates.wire import gate_to_json
 from askgate.harness import events
 from askgate.harness.events import Event
-from askgate.harness.runs.asking import asking_score
+from askgate.harness.runs.asking import Asking, asking_score
 from askgate.harness.runs.delivery import DeliveryCheck, Settled
 from askgate.harness.runs.folder import VERSION
 from askgate.harness.runs.result import Cost, DecisionRecord, RunResult
@@ -88,7 +88,6 @@ class LogSummary:
         start, turn, settled = self.start, self.last_turn, self.delivery.settled
         used = {index for decided in settled for index in decided.record.rules}
         blocker = self.end.fault.message if self.end.fault and self.end.is_blocker else None
-        given = (names for decided in settled if decided.delivered for names in decided.record.facts.values())
         return RunResult(
             version=start.version,
             name=start.name,
@@ -113,10 +112,17 @@ class LogSummary:
             error=self.end.fault,
             ran_out=self.end.timed_out or bool(self.failed_turn and self.failed_turn.out_of_turns),
             blocker=blocker or (self.blocker if start.model == "live" else None),
-            asking=None if start.facts is None else asking_score(start.facts, given),
+            asking=self._asking(),
             started_at=_iso(start.time) if start.time else None,
             duration_ms=round((self.end.time - start.time) * 1000) if start.time and self.end.time else None,
         )
+
+    def _asking(self) -> Asking | None:
+        if self.start.facts is None:
+            return None
+        answers = [settled.record for settled in self.delivery.settled if settled.delivered]
+        cut_short = bool(self.stalled or self.ended_early or self.failed_turn)
+        return asking_score(self.start.facts, answers, self.start.counting, cut_short=cut_short)
 
     def _more_warnings(self) -> Iterator[str]:
         for question in self.delivery.refused:

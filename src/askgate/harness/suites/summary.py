@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from askgate.harness.events import Fault
+from askgate.harness.runs.asking import comparable_f1s
 from askgate.harness.suites.comparison import Comparison, Interval, compare, rounded, wilson_interval
 from askgate.harness.suites.falls import Fall, Pair, could_fall, falls_without_fresh_runs
 from askgate.harness.suites.permutation import Scores
@@ -265,6 +266,7 @@ def _figures(label: VariantLabel, cases: Sequence[CaseTrials], k: int) -> Figure
     passed = sum(scores.count(1) for scores in by_case)
     costs = [trial.cost.usd for trial in trials if trial.cost and trial.model == "live"]
     costs += [trial.other_models_usd for trial in trials if trial.other_models_usd]
+    every_asking = (trial.asking for case in cases for variant in case.values() for trial in variant)
     return Figures(
         name=label.name,
         against=label.against,
@@ -277,7 +279,7 @@ def _figures(label: VariantLabel, cases: Sequence[CaseTrials], k: int) -> Figure
         score=_mean(map(fmean, by_case)),
         interval=wilson_interval(passed, len(counted)),
         pass_k=_mean(comb(scores.count(1), k) / comb(len(scores), k) for scores in by_case),
-        asking=_mean(trial.asking.f1 for trial in counted if trial.asking),
+        asking=_mean(comparable_f1s((trial.asking for trial in counted), every_asking)),
         turns=_mean(trial.turns for trial in counted if trial.turns is not None),
         seconds=_mean(trial.duration_ms / 1000 for trial in counted if trial.duration_ms is not None),
         cost_usd=rounded(sum(costs)) if costs else None,
