@@ -224,3 +224,20 @@ def test_the_values_of_a_file_of_secrets_are_those_that_are_no_plain_settings(tm
     ]
     (tmp_path / ".env").write_text("\r\n".join([*lines, "STRIPE=made-up-1 # live"]))
     assert set(values_in_secrets_file(tmp_path / ".env")) == {"a b c d", "made-up-1"}
+
+
+def test_the_secret_parts_of_an_address_in_a_file_of_secrets_are_known(tmp_path):
+    lines = ["HOOK=https://chat.example/hooks/8fj3kd9sl2mx", "DSN=https://9f8e7d6c5b4a@in.example/1"]
+    lines += ["DATABASE_URL=postgres://shop:tea%40time12@db.example:5432/orders", "SITE=https://shop.example/v2/about"]
+    (tmp_path / ".env").write_text("\n".join(lines))
+    assert set(values_in_secrets_file(tmp_path / ".env")) == {
+        "8fj3kd9sl2mx",
+        "9f8e7d6c5b4a",
+        "tea%40time12",
+        "tea@time12",
+    }
+
+
+@pytest.mark.parametrize("form", ['["--api-key", "{}"]', '[\n  "--token",\n  "{}"\n]', '"GITHUB_PAT":"{}"'])
+def test_a_key_in_the_settings_of_an_mcp_server_is_found(form):
+    assert Redactor().secrets_in(form.format("ZQ7hd92KsLq0Xw3V")) == ["ZQ7hd92KsLq0Xw3V"]

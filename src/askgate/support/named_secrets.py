@@ -16,7 +16,7 @@ _PASSWORD = r"pass(?:word|wd|phrase|code)|(?<![a-z])(?:pass|pwd?)|(?:require|sto
 _KEY = r"(?:api|access|secret|private|auth|account|master|licen[sc]e|signing|encryption|app|client|shared)[_ -]?key"
 _NAME = (
     rf"(?i:(?P<password>{_PASSWORD})|{_KEY}(?:[_-](?:base|data))?|secret(?:string)?|token|credentials?|(?<![a-z])auth"
-    r"|(?<![a-z])psk|sess(?:ion)?_?id|(?<=[?&])(?:key|sig)|(?<=-)signature|(?<=[a-z][_-])key)"
+    r"|(?<=_)pat|(?<![a-z])psk|sess(?:ion)?_?id|(?<=[?&])(?:key|sig)|(?<=-)signature|(?<=[a-z][_-])key)"
 )
 _QUOTED = r"""(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\\\n])){1,4000}+)(?P=quote)"""
 _BARE = r"""(?P<bare>(?:[^\s"'`\\&;,<]|[&;,](?![\w .-]{1,40}=|[\s&"']|$)|<(?!/)){1,4000}+)"""
@@ -33,6 +33,10 @@ _ASSIGNMENT = rf"{_NAME}(?:_?\d)?(?P<link>{'|'.join(_LINKS)})(?={_VALUE})"
 
 _WORD = r"""(?P<secret>(?<=')[^'\n]{1,200}(?=')|(?<=")[^"\n]{1,200}(?=")|[^\s"'`\\]{1,200})"""
 _ARGUMENTS = r"\b(?:[^\n|;&]|\\\n){0,300}?\s"
+_FLAG_IN_A_LIST = (
+    r"""(?i)--[\w-]{0,30}(?:api-?key|token|secret|password)\\?["'],\s{0,40}\\?["']"""
+    r"""(?=[^\s"']{0,99}\d)(?P<secret>[^\s"'\\]{6,400})"""
+)
 # Each is tried only on a text that holds its first part.
 _PLACES = (
     ("curl", rf"""curl{_ARGUMENTS}(?:-[a-zA-Z]{{0,4}}[uU] ?|--(?:proxy-)?user[ =])["']?[^\s:"']{{0,80}}:{_WORD}"""),
@@ -44,6 +48,7 @@ _PLACES = (
     ("http", rf"""\bhttps? (?:-\S+ )*?(?:-a|--auth) ["']?[^\s:"']{{1,80}}:{_WORD}"""),
     (" -u ", rf"""(?:smb\w{{3,6}}|rpcclient){_ARGUMENTS}-U ["']?[^\s%]{{1,80}}%{_WORD}"""),
     ("auth", rf"""(?i)auth(?: ?= ?)?\(["'][^"'\n]{{1,80}}["'], ?["']{_WORD}"""),
+    ("--", _FLAG_IN_A_LIST),
     ("securestring", rf"""(?i)ConvertTo-SecureString (?:-\w+ ){{0,3}}["']{_WORD}"""),
     ("chpasswd", r"""\w:(?P<secret>[^\s"']{1,200})["']? ?\| ?(?:sudo )?chpasswd"""),
     ("webhook", r"/webhooks/\d+/(?P<secret>[\w-]{30,})"),
@@ -107,7 +112,7 @@ def is_unwordlike(value: str) -> bool:
 def named_spans(text: str) -> Iterator[tuple[int, int]]:
     """Where the text has a value that its name, or its place in a command, shows to be a secret."""
     lower = text.lower()
-    if re.search("pass|pw|key|secret|token|cred|auth|psk|sess|sig", lower):
+    if re.search("pass|pw|key|secret|token|cred|auth|psk|sess|sig|_pat", lower):
         yield from _assigned_spans(text)
     for sign, pattern in _PLACES:
         if sign in lower:

@@ -302,10 +302,20 @@ def values_in_secrets_file(path: Path) -> list[str]:
     for name, *spellings in re.findall(_SETTING, text):
         value = "".join(spellings)
         if is_secret_name(name) or not (re.search(_PLAIN_SETTING, name) or re.fullmatch(_PLAIN_VALUE, value)):
-            values.append(value)
+            values += _secrets_in_address(value) if re.match(r"[\w+]+://", value) else [value]
     if re.fullmatch(r"[^\s=]+=*", text.strip()):
         values.append(text.strip())
     return [value for value in values if not is_placeholder(value)]
+
+
+def _secrets_in_address(address: str) -> list[str]:
+    """The login in a URL, and each part of its path or query that is no word, as a webhook's key."""
+    from urllib.parse import unquote
+
+    login, _, place = address.partition("://")[2].rpartition("@")
+    user, _, password = login.partition(":")
+    parts = [password, *filter(_is_distinct, (user, *re.split(r"[/?&=#]", place)[1:]))]
+    return [spelt for part in parts if part for spelt in dict.fromkeys((part, unquote(part)))]
 
 
 def user_patterns(flags: Sequence[str], folder: StrPath) -> list[re.Pattern[str]]:

@@ -137,3 +137,21 @@ def test_a_clone_that_borrows_its_objects_is_whole(shop, tmp_path):
     work = prepared(tmp_path / "runs", project=Project(str(tmp_path / "clone")))[0].workspace
     shop.rename(shop.with_name("gone"))
     assert git(work, "show", "HEAD:src/cart.py") == "TOTAL = 1"
+
+
+@pytest.mark.agent
+def test_a_tool_that_is_installed_from_a_project_runs_the_copy_and_shows_no_other_project(askgate, shop):
+    home, side = Path.home(), shop.with_name("side")
+    commit(shop, {"cli.sh": "#!/bin/sh\necho first"})
+    git(shop, "worktree", "add", "-q", side)
+    make_environment(shop / ".venv", shop)
+    other = write_files(home / "code/other", {"src/lib/__init__.py": "", "src/customers.csv": "private"})
+    make_environment(other / ".venv", other)
+    write_files(home, {"bin/.env": "private"})
+    (home / "bin/cli").symlink_to(shop / "cli.sh")
+    edit = "echo TOTAL = 2 > src/cart.py; sed -i s/first/second/ cli.sh; chmod +x cli.sh"
+    use = f"check; cli; {other}/.venv/bin/python -c 'import lib; print(lib.__name__)'; grep -Rhs ^private {home}; true"
+    env = {"PATH": f"{shop}/.venv/bin:{other}/.venv/bin:{home}/bin:{os.environ['PATH']}"}
+    turns = [{"shell": f"{edit}; {use}"}, {"say": "{{last_result}}"}]
+    done, _ = finished_run(askgate, turns, "--project", side, env=env)
+    assert done.result["finalMessage"].split() == ["total", "2", "second", "lib"]

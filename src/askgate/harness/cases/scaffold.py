@@ -103,4 +103,4 @@ def _assertions(run: RunView, pinned: list[Settled]) -> list[Assertion]:
 
 def _is_worth_asserting(path: str) -> bool:
     """Hidden files are mostly caches, except those that a skill writes for the agent, such as a command."""
-    return "/." not in (path if in_managed_folder(path) else f"/{path}")
+    return "__pycache__/" not in path and "/." not in (path if in_managed_folder(path) else f"/{path}")

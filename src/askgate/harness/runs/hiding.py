@@ -32,6 +32,7 @@ def view_of(spec: RunSpec, folder: RunFolder) -> View:
     beside = {place for place in surroundings.values() if len(place.parts) > 2}  # Not /opt or /usr themselves.
     linked = {end for plugin, around in surroundings.items() for end in _linked_from(plugin, around)}
     needed = {path for path in (*programs_for(spec, folder), *linked) if withheld.isdisjoint(real(path).parents)}
+    withheld |= {real(file) for place in needed if place.is_dir() for file in place.glob(".env*") if file.is_file()}
     if spec.clarify:  # The agent runs `askgate clarify`.
         needed |= askgates_own()
     return View(
@@ -46,7 +47,7 @@ def view_of(spec: RunSpec, folder: RunFolder) -> View:
 def programs_for(spec: RunSpec, folder: RunFolder) -> frozenset[Path]:
     """The toolchains on the run's PATH, and those that the workspace's virtual environments were made from."""
     entries = run_variables(spec, folder.workspace, folder.agent_dir)["PATH"].split(os.pathsep)
-    outside = os.pathsep.join(entry for entry in entries if not Path(entry).is_relative_to(folder.workspace))
+    outside = os.pathsep.join(entry for entry in entries if not Path(entry).is_relative_to(folder.path))
     environments = (file.parent for depth in (1, 2) for file in folder.workspace.glob("*/" * depth + "pyvenv.cfg"))
     interpreters = needs_of((environment / "bin/python" for environment in environments), Path.home())
     return toolchains(outside, Path.home()) | {path for path in interpreters if folder.workspace not in path.parents}

@@ -20,6 +20,7 @@ from askgate.harness.runs.project_settings import ProjectSettings
 from askgate.harness.runs.setup import run_setup
 from askgate.harness.sandbox.confinement import why_no_sandbox
 from askgate.harness.sandbox.toolchains import link_into
+from askgate.harness.sandbox.variables import link_programs
 from askgate.harness.sandbox.view import View
 from askgate.harness.spec import CLAUDE, RunSpec
 
@@ -42,6 +43,7 @@ class Workspace:
         """Copy the inputs, run the set-up, and record the files that the agent starts with."""
         folder, spec = self._folder, self._spec
         self._fill()
+        link_programs(spec, self._path, folder.agent_dir)
         run_setup(spec, folder)
         digests, ours = scan(self._path, {}), []
         if spec.has_project:

@@ -19,6 +19,16 @@ def originals(spec: RunSpec, workspace: Path) -> dict[Path, Path]:
     return places | ({Path(spec.project.source): workspace} if spec.project else {})
 
 
+def in_this_worktree(spec: RunSpec, path: Path) -> Path:
+    """If the project is a worktree and the path lies in its main checkout: the same path in the project."""
+    if spec.project and (pointer := Path(spec.project.source, ".git")).is_file():
+        main = re.match(r"gitdir: (.+)/\.git/worktrees/", os.fsdecode(pointer.read_bytes()))
+        project = real(spec.project.source)
+        if main and path.is_relative_to(top := real(project / main[1])) and not path.is_relative_to(project):
+            return project / path.relative_to(top)
+    return path
+
+
 class Relocation:
     def __init__(self, copies: Mapping[Path, Path]) -> None:
         """`copies` has the place of each copy, by its original."""

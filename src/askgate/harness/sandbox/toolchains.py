@@ -15,10 +15,12 @@ from pathlib import Path
 from askgate.harness.sandbox.view import View, real, users_folders
 
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin", "libexec")
+_SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".sh", ".rb")
 _LIBRARIES = ("bin", "lib", "lib64", "libexec", "include")
 _PARTS = (
     *(*_LIBRARIES, "share", "src", "pkg", "conf", "jmods", "ssl", "pyvenv.cfg", "go.env", "release", "VERSION"),
     *("shims", "version", "versions", "installs", "plugins", "pyenv.d", "rbenv.d", "tools", "registry", "git"),
+    *("node_modules", "package.json"),
 )
 # What a program keeps apart from itself: the variable that moves it, and its usual place in the home folder.
 _DATA = {
@@ -36,19 +38,24 @@ def toolchains(search_path: str, home: Path) -> frozenset[Path]:
     """What the programs on this PATH need among the user's folders."""
     folders = [Path(os.path.normpath(entry)) for entry in search_path.split(os.pathsep) if os.path.isabs(entry)]
     folders = [folder for folder in dict.fromkeys(folders) if os.path.isdir(folder)]
-    users = View(frozenset(users_folders()))
     found = {path for folder in folders for path in (folder, *_installation(folder, home))}
-    found |= {source for folder in folders for source in editable_sources(folder.parent)}
-    programs: list[Path] = []
-    for folder in folders:
-        if users.hides(folder) or "local" in folder.parts:  # Only the system's own lead nowhere else.
-            with suppress(OSError):
-                programs += islice(folder.iterdir(), 3 if folder.name == "shims" else None)  # Shims are all alike.
-    found |= needs_of(programs, home)
+    found |= needs_of(users_programs(search_path), home)
+    # An editable install names a whole project, of which only the code is needed.
+    for source in editable_sources(found):
+        found |= {*source.glob("*.py"), *(file.parent for file in source.glob("*/__init__.py"))}
     for name, places in _DATA.items():
         if any(os.path.exists(folder / name) for folder in folders):
             found |= {Path(os.environ.get(variable) or home / usual) for variable, usual in places}
     return _usable(found, home)
+
+
+def users_programs(search_path: str) -> Iterator[Path]:
+    """The entries of the folders on PATH, except the system's own, which lead nowhere else."""
+    users = View(frozenset(users_folders()))
+    for folder in map(Path, filter(os.path.isabs, search_path.split(os.pathsep))):
+        if users.hides(folder) or "local" in folder.parts:
+            with suppress(OSError):
+                yield from islice(folder.iterdir(), 3 if folder.name == "shims" else None)  # Shims are all alike.
 
 
 def needs_of(programs: Iterable[Path], home: Path) -> frozenset[Path]:
@@ -61,7 +68,10 @@ def needs_of(programs: Iterable[Path], home: Path) -> frozenset[Path]:
             waiting += _started_by(program, home)
     folders = {program.parent for program in seen}
     found = {path for folder in folders for path in _installation(folder, home)}
-    return _usable(found | {program for program in seen if program.parent not in found}, home)
+    for program in (program for program in seen if program.parent not in found):
+        # A script that lies by itself can import its neighbours.
+        found |= {program, *(program.parent.glob(f"*{program.suffix}") if program.suffix in _SCRIPTS else ())}
+    return _usable(found, home)
 
 
 def askgates_own() -> frozenset[Path]:
@@ -73,9 +83,10 @@ def is_program(path: Path) -> bool:
     return os.path.isfile(path) and os.access(path, os.X_OK)
 
 
-def editable_sources(prefix: Path) -> Iterator[Path]:
-    """The folders that a Python environment imports from in place."""
-    for packages in prefix.glob("lib/python3*/site-packages"):
+def editable_sources(parts: Iterable[Path]) -> Iterator[Path]:
+    """The folders that the Python environments among these parts of toolchains import from in place."""
+    libraries = sorted(part for part in parts if part.name == "lib")
+    for packages in (folder for library in libraries for folder in library.glob("python3*/site-packages")):
         for file in (*packages.glob("*.pth"), *packages.glob("__editable__*.py")):
             with suppress(OSError):
                 text = os.fsdecode(file.read_bytes())

@@ -3,13 +3,15 @@
 import os
 import re
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
-from askgate.harness.sandbox.relocation import Relocation, originals
-from askgate.harness.sandbox.toolchains import editable_sources, toolchains
+from askgate.harness.sandbox.relocation import Relocation, in_this_worktree, originals
+from askgate.harness.sandbox.toolchains import editable_sources, toolchains, users_programs
 from askgate.harness.sandbox.view import real
 from askgate.harness.spec import RunSpec
 
+_LINKED_PROGRAMS = "home/.programs"
 _NAMES_A_FOLDER = r"\w*(?:HOME|ROOT|PREFIX|PATH|_DIR|_ENV|CACHE)"
 _NAMES_A_VERSION = r"(?:\w+ENV|ASDF_\w+|MISE_\w+)_VERSION|RUSTUP_TOOLCHAIN|JAVA_HOME"
 # They choose the model's endpoint, its login or the agent's own settings.
@@ -39,6 +41,8 @@ def run_variables(spec: RunSpec, workspace: Path, private_dir: Path) -> dict[str
     """The run's own variables, and those of the user's that lead to a toolchain."""
     moved = Relocation(originals(spec, workspace)).in_text
     inherited = {name: moved(value) for name, value in _toolchain_variables(spec).items()}
+    if (programs := private_dir / _LINKED_PROGRAMS).exists():
+        inherited["PATH"] = f"{programs}{os.pathsep}{inherited['PATH']}"
     own = {name: moved(value) for name, value in spec.env.items()} | passed_variables(spec)
     if "PATH" in spec.env:  # No scenario could otherwise add to it and still run on another machine.
         own["PATH"] = re.sub(r"\$PATH\b|\$\{PATH\}", lambda _: inherited["PATH"], own["PATH"])
@@ -66,11 +70,22 @@ def _toolchain_variables(spec: RunSpec) -> dict[str, str]:
 
     found = {name: value for name, value in os.environ.items() if is_for_a_toolchain(name, value)} | {"PATH": path}
     # An environment that lies elsewhere can have the project as an editable install. This outranks that.
-    prefixes = [Path(entry).parent for entry in path.split(os.pathsep) if inputs and os.path.isabs(entry)]
-    sources = [source for prefix in prefixes if not is_in_input(prefix) for source in editable_sources(prefix)]
-    if imported := [str(source) for source in sources if is_in_input(source)]:
-        found["PYTHONPATH"] = os.pathsep.join(filter(None, [found.get("PYTHONPATH"), *imported]))
+    sources = editable_sources(part for part in parts if inputs and not is_in_input(part))
+    if imported := [str(source) for source in map(partial(in_this_worktree, spec), sources) if is_in_input(source)]:
+        found["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(filter(None, [found.get("PYTHONPATH"), *imported])))
     return found
+
+
+def link_programs(spec: RunSpec, workspace: Path, private_dir: Path) -> None:
+    """Have each program on PATH that is a link into an input, as `npm link` makes, start the copy."""
+    copies = originals(spec, workspace)
+    for program in users_programs(os.environ.get("PATH", os.defpath)) if copies else ():
+        for source, copy in copies.items():
+            link, end = private_dir / _LINKED_PROGRAMS / program.name, in_this_worktree(spec, real(program))
+            is_linked = end.is_relative_to(real(source)) and not real(program.parent).is_relative_to(real(source))
+            if is_linked and not link.is_symlink() and (target := copy / end.relative_to(real(source))).exists():
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(target)
 
 
 def outside_any_repository(environment: Mapping[str, str]) -> dict[str, str]:
