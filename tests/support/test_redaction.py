@@ -235,6 +235,7 @@ def test_the_secret_parts_of_an_address_in_a_file_of_secrets_are_known(tmp_path)
         "9f8e7d6c5b4a",
         "tea%40time12",
         "tea@time12",
+        "shop:tea%40time12",
     }
 
 

@@ -1,6 +1,7 @@
 import base64
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 import yaml
@@ -122,3 +123,10 @@ def test_nothing_to_share_holds_a_secret_even_once_its_variable_is_unset(askgate
     askgate("report", run, "--out", out / "later.html")
     assert files_with("may hold a value", out) == ["later.html"]
     assert files_with("MadeUp ", out) == []
+
+
+def test_a_rerun_puts_back_a_password_that_the_scenario_answers_with(record, replay):
+    turns = [{"say": "What is the staging password?"}, {"shell": "echo {{last_user}} > outputs/kept"}, DONE]
+    cassette = record(turns, answers=[{"when_question": "password", "answer": "madeup1234"}])
+    assert "madeup1234" not in cassette.read_text()
+    assert Path(replay(cassette, "--rerun").result["outDir"], "work/outputs/kept").read_text() == "madeup1234\n"

@@ -80,7 +80,7 @@ class Replayer:
         changes = self._changes(cassette, path, current)
 
         def rerun() -> RunResult:
-            run = Rerun(cassette, path, scenario, trust, from_file)
+            run = Rerun(cassette, path, scenario, trust, from_file, current.written)
             result = run.run(runs_root)
             added = dict.fromkeys(f"the outcome of the new command `{outcome.run}`" for outcome in run.new_outcomes)
             taken = [*changes, *added]

@@ -105,8 +105,12 @@ class Rerun:
         scenario: Scenario,
         trust: RerunTrust,
         from_file: Sequence[Assertion] | None,
+        written: RunSpec | None,
     ) -> None:
-        """`from_file` are the scenario's assertions as a file has them, unredacted. Only their commands are run."""
+        """`from_file` and `written` are the scenario's assertions and options as a file has them, unredacted.
+
+        Only those commands are run, and those secrets are put back.
+        """
         self._cassette, self._scenario, self._trust = cassette, scenario, trust
         self._project = _project(cassette, path)
         self._from_file = from_file
@@ -116,7 +120,8 @@ class Rerun:
             source = source_file(cassette.source, path)
             self._hidden = [os.path.abspath(path), *(places_of_scenario(source) if source else [])]
         patterns = user_patterns((), self._project or path.absolute().parent)
-        self._redactor = redactor_like(cassette, patterns, given_secrets(scenario.spec))
+        secrets = [*given_secrets(scenario.spec), *(given_secrets(written) if written else ())]
+        self._redactor = redactor_like(cassette, patterns, secrets)
 
     def run(self, runs_root: Path) -> RunResult:
         restore = Places(self._scenario.spec, self._project).restore
