@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from benchmarks.kit import ASKGATE, Figure, run, scratch, seconds_and_peak_mb
-from tests.kit.model import scripted_model
+from tests.kit.model import WatchedModel, scripted_model
 from tests.kit.runs import call, login
 from tests.kit.suites import LOAD, SKILL, case_files, first_party_eval, judge_calls, write_files, write_shop
 
@@ -21,7 +21,7 @@ GRADERS = {
 }
 SCRIPT = {
     "turns": [LOAD, call("Write", file_path="report.md", content="42"), {"say": "Total: 42"}],
-    "side_calls": {"Gives the total.": "PASS"},
+    "side_calls": {"Gives the total.": "PASS", "say how it ends": '{"ending": "none"}'},
 }
 
 
@@ -35,10 +35,10 @@ def _beside_the_first_party_tool() -> Iterator[Figure]:
         files = {path: text for n in range(CASES) for path, text in case_files(f"case-{n}", graders=GRADERS).items()}
         plugin, flags = write_shop(folder, files), ["--runs", str(RUNS), "-j", str(JOBS)]
         with_shell = _their_seconds(plugin, model.url, *flags, "--allow-tools", "Write", "Bash")
-        their_calls, theirs = len(judge_calls(model)), list(model.requests)
+        their_calls, theirs = _votes(model), list(model.requests)
         start = time.perf_counter()
         run(ASKGATE, "eval", plugin, *flags, env=os.environ | login(model))
-        seconds, calls = time.perf_counter() - start, len(judge_calls(model)) - their_calls
+        seconds, calls = time.perf_counter() - start, _votes(model) - their_calls
         ours = model.requests[len(theirs) :]
         without_shell = _their_seconds(plugin, model.url, *flags, "--allow-tools", "Write")
     name, other = f"An eval of {CASES} cases, {RUNS} runs each", "`claude plugin eval`"
@@ -48,6 +48,10 @@ def _beside_the_first_party_tool() -> Iterator[Figure]:
     yield Figure("Its judge calls, when the votes agree", calls, "calls", 0.7 * their_calls, their_calls, other)
     their_input = _paid_input_kb(theirs)
     yield Figure("Its paid input", _paid_input_kb(ours), "kB", their_input, their_input, f"{other} with a shell")
+
+
+def _votes(model: WatchedModel) -> int:
+    return sum("Gives the total." in request for request in judge_calls(model))
 
 
 def _paid_input_kb(requests: Sequence[dict]) -> float:

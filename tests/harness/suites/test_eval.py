@@ -243,11 +243,11 @@ def test_judges_share_processes_but_no_call_sees_another_or_pays_for_it(askgate)
 
 def test_a_cases_keys_reach_the_agent(askgate):
     keys = {"append_system_prompt": "BE-BRIEF", "disallowed_tools": ["Write"], "env": {"EVAL_REGION": "north"}}
-    write_shop(askgate.cwd, case_files("one", **keys))
+    write_shop(askgate.cwd, case_files("one", allowed_tools=["Workflow"], **keys))
     with scripted_model({"turns": [{"shell": "echo in $EVAL_REGION"}, DONE]}, askgate.cwd) as model:
         evaluate(askgate, "shop", "--runs", 1, env=login(model))
     assert "BE-BRIEF" in "".join(model.conversations[0].system)
-    assert {"Write", "Edit"} & model.conversations[0].tools.keys() == {"Edit"}
+    assert {"Write", "Edit", "Workflow", "ScheduleWakeup"} & model.conversations[0].tools.keys() == {"Edit", "Workflow"}
     assert "in north" in model.received
 
 

@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from askgate.harness.spec import CLAUDE
 
+# Only Claude Code has these. Few skills use them, and they are a fifth of a short run's input.
+BULKY_TOOLS = ("ReportFindings", "ScheduleWakeup", "Workflow")
+
 
 class Traits(NamedTuple):
     reports_compaction: bool = False

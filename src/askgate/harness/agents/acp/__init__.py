@@ -6,11 +6,14 @@ import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from askgate.errors import RunError, UsageError
 from askgate.harness.agents.acp.mcp_servers import read_servers
 from askgate.harness.agents.acp.presets import GENERIC, PRESETS, Preset
 from askgate.harness.agents.acp.skills import skills_by_name
 from askgate.harness.agents.protocol import Agent, Launch
+from askgate.harness.agents.traits import BULKY_TOOLS
 from askgate.harness.spec import OPTIONS, RunSpec
 
 __all__ = ["PRESETS", "check_installed", "check_spec", "create_agent"]
@@ -74,6 +77,7 @@ def _split(command: str) -> tuple[str, ...]:
 
 def _refuse_unavailable(spec: RunSpec) -> None:
     works = _WORKS if spec.has_project else _WORKS | {"project_guides"}  # Without a project, none is loaded.
+    spec = replace(spec, disallowed_tools=[tool for tool in spec.disallowed_tools if tool not in BULKY_TOOLS])
     for option in OPTIONS:
         if option.field not in works and getattr(spec, option.field) != option.default:
             name = " or ".join(f"`{name}`" for name in (option.flag, option.key) if name)

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from askgate.errors import UsageError
+from askgate.harness.agents.traits import BULKY_TOOLS
 from askgate.harness.cases.importers.location import TIMEOUT_S, SuiteLocation, entries, nearest_plugin, start_of
 from askgate.harness.cases.importers.own_keys import keys_in, read_keys, with_own_keys
 from askgate.harness.cases.importers.plugin_graders import GraderReader, strict_value
@@ -120,7 +121,8 @@ class _CaseReader:
         for key, child in entries(node, "this").items():
             if key in kinds:
                 self._values[key], self._nodes[key] = strict_value(node, key, kinds[key]), child
-            if key in _WITHOUT_EFFECT or key not in (*kinds, *elsewhere):
+            offers_a_tool = key == "allowed_tools" and any(tool in BULKY_TOOLS for tool in self._values.get(key, ()))
+            if (key in _WITHOUT_EFFECT and not offers_a_tool) or key not in (*kinds, *elsewhere):
                 self._notices.append(f"the key `{one_line(key, 60)}` is ignored")
 
     def _spec(self, plugins: list[Path]) -> RunSpec:
@@ -128,6 +130,7 @@ class _CaseReader:
         for name in values.get("env", {}):
             if not re.fullmatch("EVAL_[A-Z0-9_]*", name):
                 raise self._nodes["env"].error(f"the variable {name} does not start with EVAL_", "Rename it.", key=name)
+        unlisted = [tool for tool in BULKY_TOOLS if tool not in values.get("allowed_tools", [])]
         return RunSpec(
             name=values["name"],
             prompt=values["prompt"].strip(),
@@ -135,7 +138,7 @@ class _CaseReader:
             max_turns=values.get("max_turns", _MAX_TURNS),
             timeout_ms=max(1, round(values.get("timeout_seconds", TIMEOUT_S) * 1000)),
             env=values.get("env", {}),
-            disallowed_tools=values.get("disallowed_tools", []),
+            disallowed_tools=[*values.get("disallowed_tools", []), *unlisted],
             append_system_prompt=values.get("append_system_prompt") or None,
             plugins=list(map(str, plugins)),
             plugin_servers=False,
