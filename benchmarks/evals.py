@@ -46,8 +46,13 @@ def _beside_the_first_party_tool() -> Iterator[Figure]:
     yield Figure(name, seconds, "s", with_shell, with_shell, f"{other} with a shell")
     yield Figure("The same eval", seconds, "s", without_shell, without_shell, f"{other} without a shell")
     yield Figure("Its judge calls, when the votes agree", calls, "calls", 0.7 * their_calls, their_calls, other)
-    their_input = _paid_input_kb(theirs)
-    yield Figure("Its paid input", _paid_input_kb(ours), "kB", their_input, their_input, f"{other} with a shell")
+    for name, wanted in (("Its paid input, for the agent", _is_agents), ("Its paid input, for all models", bool)):
+        own, limit = (_paid_input_kb(list(filter(wanted, requests))) for requests in (ours, theirs))
+        yield Figure(name, own, "kB", limit, limit, f"{other} with a shell")
+
+
+def _is_agents(request: dict) -> bool:
+    return any(tool["name"] == "Skill" for tool in request.get("tools", []))
 
 
 def _votes(model: WatchedModel) -> int:

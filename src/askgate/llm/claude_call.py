@@ -74,6 +74,7 @@ class _ClaudeProcess:
             config = make_config(Path(stack.enter_context(tempfile.TemporaryDirectory())))
             # The caller counts the tries. Claude Code tells a provider's `retry-after` only when it is about to retry.
             environment = login.environment(config) | {"CLAUDE_CODE_MAX_RETRIES": "1"}
+            environment["CLAUDE_CODE_DISABLE_ENVIRONMENT_INFO"] = "1"  # A third of a short call, and of no use to it.
             self._stderr = stack.enter_context(tempfile.TemporaryFile())
             self.tree = ProcessTree(command, env=environment, cwd=Path(empty), stderr=self._stderr)
             self._stdout = stack.enter_context(BufferedReader(self.tree.stdout))

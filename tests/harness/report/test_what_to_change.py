@@ -1,12 +1,14 @@
 """What an eval says before it spends, and what its reports say to change."""
 
 import pytest
+from msgspec.structs import replace
 
 from askgate.harness.report.shortfalls import in_words
+from askgate.harness.runs.asking import Asking
 from askgate.harness.runs.result import Cost
 from askgate.harness.suites.forecast import CostHistory
 from tests.harness.report.test_eval_reports import MARKUP, rendered, write_all
-from tests.kit.evals import asking_for, outcome_of, plan_of, trial
+from tests.kit.evals import outcome_of, plan_of, trial
 from tests.kit.model import scripted_model
 from tests.kit.reports import page_text
 from tests.kit.runs import DONE, call, login
@@ -57,12 +59,16 @@ def test_an_unanswered_gate_is_a_failure_in_every_report_and_its_question_is_sho
     assert page_text(askgate.cwd / "r.html").partition("Runs 0.00")[2].count(question) == 1
 
 
-def test_a_missed_fact_is_named_with_its_rate_in_each_variant(tmp_path):
-    outcome = outcome_of({"a": ([1, 1], [1, 1])}, asking=asking_for("currency"))
-    outcome.results[1].asking = asking_for("currency", asks=False)
+def test_a_missed_and_an_ignored_fact_are_named_with_their_rates_in_each_variant(tmp_path):
+    asking = Asking(2, 2, ["currency", "tax"], [], 1, 1, 1, used=["currency", "tax"], ignored=[])
+    outcome = outcome_of({"a": ([1, 1], [1, 1])}, asking=asking)
+    outcome.results[1].asking = replace(asking, asked=["tax"], missed=["currency"], used=[], ignored=["tax"])
     reports = write_all(tmp_path, outcome)
-    assert "1/2 2/2 asks for the fact “currency” candidate 2: it asked nothing" in " ".join(reports["text"].split())
-    assert all("asks for the fact “currency”" in reports[name] for name in ("page", "markdown"))
+    text = " ".join(reports["text"].split())
+    assert "1/2 2/2 asks for the fact “currency” candidate 2: it asked nothing" in text
+    assert "1/2 2/2 uses the fact “tax” candidate 2:" in text
+    for name in ("page", "markdown"):
+        assert "asks for the fact “currency”" in reports[name] and "uses the fact “tax”" in reports[name]
 
 
 @pytest.mark.parametrize(

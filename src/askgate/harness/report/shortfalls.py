@@ -30,7 +30,7 @@ class _Expectation(NamedTuple):
 
 
 def shortfalls_of(case: CaseSummary, trials: CaseTrials) -> list[Shortfall]:
-    """Failed checks, missed facts and runs that broke off: those whose rates differ most first, then the rarest met."""
+    """Failed checks, missed or ignored facts and runs that broke off, those whose rates differ most first."""
     names = [figures.name for figures in sorted(case.variants, key=lambda figures: figures.is_baseline)]
     counted = [trial for name in names for trial in trials[name] if trial.is_counted]
     codes = dict.fromkeys(failure.code for trial in counted for failure in trial.verdict.failures)
@@ -76,6 +76,9 @@ def _expectations(trial: TrialResult, codes: Sequence[str]) -> Iterator[_Expecta
         evidence = _questions_of(trial)
         for fact in (*asking.asked, *asking.missed):
             yield _Expectation(f"asks for the fact “{fact}”", fact in asking.asked, evidence)
+        used, ending = asking.used or [], f"the result does not honour it, and ends: {trial.final_message}"
+        for fact in (*used, *(asking.ignored or ())):
+            yield _Expectation(f"uses the fact “{fact}”", fact in used, ending)
     for code in codes:
         messages = [failure.message for failure in trial.verdict.failures if failure.code == code]
         yield _Expectation(f"the run does not fail as “{code}”", not messages, "; ".join(messages))
