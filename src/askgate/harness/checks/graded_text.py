@@ -14,7 +14,7 @@ from askgate.harness.checks.evidence import is_written_by_host, read_inside
 from askgate.harness.checks.judge import key_for
 from askgate.harness.checks.kinds import NotChecked, known
 from askgate.harness.checks.run_view import RunView
-from askgate.harness.checks.workspace_files import link_on_the_way, text_of
+from askgate.harness.checks.workspace_files import MissingReader, link_on_the_way, text_of
 from askgate.harness.options import Text
 from askgate.llm.messages import Image
 from askgate.support.files import MIB
@@ -86,7 +86,12 @@ def for_a_judge(run: RunView, target: FileTarget) -> tuple[str, list[Image]]:
     if kind := image_type(data := bytes_of(run, target)):
         return "See the image.", [Image(kind, data)]
     if is_document(target.path, data):
-        return text_of(run, posixpath.normpath(target.path)), []
+        try:
+            return text_of(run, posixpath.normpath(target.path)), []
+        except MissingReader:
+            raise
+        except NotChecked as damaged:
+            raise NothingToGrade(str(damaged)) from None
     if b"\0" in data or data.startswith(DOCUMENT_STARTS):
         raise NothingToGrade(f"{target.path} is neither text, a document nor an image that a judge can read")
     return target_text(run, target), []
