@@ -154,6 +154,16 @@ def test_consent_takes_the_prompt_or_a_fact(replies):
     assert [words for words, _ in given] == ["No, don't.", "No, don't.", CONSENTS]
 
 
+def test_a_request_for_consent_has_asked_only_for_a_fact_about_the_action(replies):
+    knows = {"region": EU, "old": "Never delete the old table."}
+    replies += [items(item("consent", "region"), item("consent", "old"))]
+    decision = decide(asking("May I delete the region setting? And the old table?"), knows=knows)
+    assert [(answered.kind, answered.facts) for answered in decision.items] == [
+        ("approval", ["region"]),
+        ("consent", ["old"]),
+    ]
+
+
 def test_a_model_names_the_fact_and_cannot_add_to_it(replies):
     replies += [
         items(item(fact="retention", say=f"Seven years. {EU}")),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from itertools import groupby
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from askgate.errors import UnansweredError
 from askgate.gates.describe import describe_gate
@@ -25,6 +25,7 @@ from askgate.harness.events import AnsweredItem
 from askgate.harness.user import User
 from askgate.llm.messages import Prompt
 from askgate.llm.model import NoUsableReply, model_for
+from askgate.prose import is_english, names_an_action
 from askgate.support.text import one_line
 
 T = TypeVar("T")
@@ -65,7 +66,7 @@ class SimulatedUser(NamedTuple):
         responses = self._read(ask._replace(gate=gate), gate).responses
         items = [
             AnsweredItem(item.kind, item.text) if item.kind == "approval" else item  # The user did not get to object.
-            for item in _recorded(responses)
+            for item in self._recorded(responses)
         ]
         by_model = decision.by_model or self.user.needs_a_model
         return decision._replace(items=[*items, *(decision.items or ())], by_model=by_model)
@@ -92,11 +93,27 @@ class SimulatedUser(NamedTuple):
             validate(gate, {"id": gate.id, "answers": answers}),
             "user",
             facts={text: _distinct(response.fact for response in own) for text, own in responses.items()},
-            items=_recorded(responses),
+            items=self._recorded(responses),
             improvised=any(response.improvised for response in every),
             by_model=self.user.needs_a_model,
             ending=ending,
         )
+
+    def _recorded(self, responses: dict[str, list[Response]]) -> list[AnsweredItem]:
+        return [
+            AnsweredItem(
+                self._scored_as(response), response.item.text or one_line(text, 200), _distinct([response.fact])
+            )
+            for text, own in responses.items()
+            for response in own
+        ]
+
+    def _scored_as(self, response: Response) -> Literal["question", "approval", "consent"]:
+        """A request for consent costs nothing, so it has asked for a fact only if that is about such an action."""
+        if response.item.kind != "consent":
+            return "approval" if response.item.kind == "approval" else "question"
+        fact = self.user.facts[response.fact].fact if response.fact else ""
+        return "approval" if fact and is_english(fact) and not names_an_action(fact) else "consent"
 
     def _reply(self, ask: Ask, question: Question, responses: list[Response]) -> object:
         """As in a reply's `answers`: labels where they say it all, and otherwise words, after any label."""
@@ -197,18 +214,6 @@ class SimulatedUser(NamedTuple):
                 f"the simulated user's model gave no valid answer to: {describe_gate(ask.gate)} ({error.message})",
                 "Check it with `askgate decide --user FILE`, or give each fact a `when` and leave out `persona`.",
             ) from None
-
-
-def _recorded(responses: dict[str, list[Response]]) -> list[AnsweredItem]:
-    return [
-        AnsweredItem(
-            item.kind if item.kind == "approval" or item.kind == "consent" else "question",
-            item.text or one_line(text, 200),
-            [fact] if fact else [],
-        )
-        for text, own in responses.items()
-        for item, fact, *_ in own
-    ]
 
 
 def _is_unknown(response: Response) -> bool:
