@@ -74,7 +74,7 @@ _REQUEST = phrases(
     "let me know which, let me know what, let me know whether, let me know your, let me know when, let me know how,"
     "let me know and, tell me which, tell me what, i need to know, i need you to, i need your, need from you,"
     "need your input, needs your, standing by, it's your call, your go ahead, your approval, your confirmation,"
-    "when you're ready, ready when you are, ready for your, until you confirm, until you approve, if you approve,"
+    "when you're ready, ready when you are, until you confirm, until you approve, if you approve,"
     "if this looks good, if that looks good"
 )
 _NOT_A_REQUEST = phrases("per your, thanks for your, thank you for your")

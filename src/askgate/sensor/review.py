@@ -6,6 +6,7 @@ from typing import Literal, TypeVar
 from askgate.gates.question_tool import Question
 from askgate.prose import (
     assumptions_in,
+    ending_of,
     goes_on_alone,
     leaves_unanswered,
     passing_questions,
@@ -99,6 +100,7 @@ class Review:
         self.dismissed: list[AskedQuestion] = []  # The questions whose dismissal ended the last turn.
         self.skill_changes: list[tuple[str, str]] = []  # The time, and the skill that is followed from then on.
         self._skill = ""
+        self._is_guess = False  # Whether the rules are unsure that `waiting` waits.
         self._texts: list[AgentText] = []  # What the agent has said since its last tool call.
         self._calls: dict[str, list[AskedQuestion]] = {}
         self._pending: list[AskedQuestion] = []  # Without an answer. They become findings if the agent goes on.
@@ -143,7 +145,9 @@ class Review:
         if question:
             self._ask_again(question)
             self.waiting = AskedQuestion(Question(question), "prose", said[-1], self._skill)
-            self.questions.append(self.waiting)
+            self._is_guess = not ending_of(text).is_sure  # It may be an offer, so it counts only once it is answered.
+            if not self._is_guess:
+                self.questions.append(self.waiting)
         else:
             if self._pending and goes_on_alone(text):
                 self._decided = set(self._pending)
@@ -162,6 +166,8 @@ class Review:
         if waiting and not message.is_command and not sets_aside(message.text):
             waiting.outcome, waiting.answer = "answered", message.text
             message.is_reply = True
+            if self._is_guess:
+                self.questions.append(waiting)
         if self._skill and not message.is_reply:
             self._enter_skill("", message)  # A skill lasts as long as its questions are being answered.
 

@@ -79,6 +79,19 @@ def test_only_a_person_answers_a_question_in_prose(tmp_path, following, expected
     assert outcomes_of(tmp_path, says("Which format do you want?"), *following) == [expected]
 
 
+def test_what_may_be_only_an_offer_is_never_unanswered(tmp_path):
+    offer, moves_on = says("Fertig. Soll ich noch ein Diagramm machen?"), user("Never mind, fix the login test first.")
+    lines = [
+        offer,
+        moves_on,
+        says("PR 7 is ready for your merge."),
+        user("Thanks."),
+        says("Welches Format?"),
+        user("PDF"),
+    ]
+    assert outcomes_of(tmp_path, *lines) == [("answered", "PDF")]
+
+
 def test_repeated_lines_count_once_and_a_repeated_question_twice(tmp_path):
     once = [*answered(Q, "PDF"), says("Which tone do you want?")]
     found = outcomes_of(tmp_path, *once, *once, user("Dry"), *answered(Q, "PDF"))
