@@ -76,15 +76,20 @@ def _describe(status: "Status") -> str:
 @click.option("--dry-run", is_flag=True, help="List them, and remove nothing.")
 @output_format
 def prune_command(days: float, keep: int, dry_run: bool, as_json: bool) -> None:
-    """Remove old run folders. A live run is never removed."""
+    """Remove old run folders and evals. A live run is never removed."""
     from askgate.cli.envelope import print_envelope
-    from askgate.harness.runs.pruning import old_runs, remove_run
+    from askgate.harness.runs.folder import list_runs
+    from askgate.harness.runs.pruning import old_evals, old_runs, remove_eval, remove_run
 
     runs = old_runs(root := runs_root(), days, keep)
+    evals = old_evals(root, days, {folder.run_id for folder in list_runs(root)} - {folder.run_id for folder in runs})
+    for path in () if dry_run else evals:
+        remove_eval(path)
     for folder in runs:
         if not dry_run:
             remove_run(folder)
         tell(folder.run_id)
-    tell(f"{'would remove' if dry_run else 'removed'} {count(len(runs), 'run')} from {root}")
+    more = f" and {count(len(evals), 'record')} of evals" if evals else ""
+    tell(f"{'would remove' if dry_run else 'removed'} {count(len(runs), 'run')}{more} from {root}")
     if as_json:
         print_envelope("prune", ok=True, results=[str(folder.path) for folder in runs])

@@ -13,6 +13,7 @@ from askgate.harness.options import Form, Location, Text, absolute
 class Folder(Struct, frozen=True, omit_defaults=True):
     source: str
     read_only: bool = False
+    snapshot: str | None = None  # As in `Project`.
 
 
 class FolderKeys(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -25,6 +26,7 @@ class FolderKeys(Struct, omit_defaults=True, forbid_unknown_fields=True):
 class Project(Struct, frozen=True, omit_defaults=True):
     source: str
     ref: str | None = None  # None takes the folder as it is, with its uncommitted changes.
+    snapshot: str | None = None  # A copy that an eval took as it began, which its runs copy in turn.
 
 
 class ProjectKeys(Struct, omit_defaults=True, forbid_unknown_fields=True):

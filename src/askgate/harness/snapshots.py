@@ -107,6 +107,28 @@ def _holds(folder: StrPath, names: Iterable[str]) -> bool:
     return all(os.path.lexists(os.path.join(folder, name)) for name in names)
 
 
+def is_in_no_snapshot(path: Path) -> bool:
+    """Whether a file or folder is a test, git's or Python's own, or something that askgate wrote."""
+    return _is_never_kept(path.name) or _is_own_folder(path) or _is_own_file(path)
+
+
+def _is_never_kept(name: str) -> bool:
+    return name in _NEVER or name.endswith(_TEST_FILES)
+
+
+def _is_own_folder(path: Path) -> bool:
+    return os.path.isdir(path) and any(_holds(path, signs) for signs in _OWN_FOLDERS)
+
+
+def _is_own_file(path: Path) -> bool:
+    """Whether it is a report, or this process's output, as in `askgate replay > result.json`."""
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            is_report = bool(_OWN_FILE.match(file.read(4096)))
+            return is_report or any(os.path.sameopenfile(file.fileno(), stream) for stream in (1, 2))
+    return False
+
+
 class Snapshot:
     """The files at a path, without its tests, git's and Python's own files, and whatever askgate wrote.
 
@@ -173,7 +195,7 @@ class Snapshot:
     def leaves_out(self, name: str) -> bool:
         """Whether a file or folder would be left out for its name. It need not exist."""
         steps = name.removesuffix("/").split("/")
-        if any(step in _NEVER or step.endswith(_TEST_FILES) for step in steps):
+        if any(map(_is_never_kept, steps)):
             return True
         is_hidden = bool(name and self._is_hidden and self._is_hidden(self.root / name))
         return is_hidden or bool(self._rules and self._rules.ignores(name))
@@ -181,18 +203,11 @@ class Snapshot:
     @cached_property
     def _entries(self) -> list[str]:
         def is_left_out(name: str) -> bool:
-            is_own = name.endswith("/") and any(_holds(self.root / name, signs) for signs in _OWN_FOLDERS)
-            return is_own or self.leaves_out(name)
+            return (name.endswith("/") and _is_own_folder(self.root / name)) or self.leaves_out(name)
 
         if self.root.is_dir():
             return sorted(walk(self.root, is_left_out, follow_links=self._follow_links))
         return [""] if self.root.exists() and not self.leaves_out("") else []
 
     def _is_own_file(self, name: str) -> bool:
-        """Whether it is a report, or this process's output, as in `askgate replay > result.json`."""
-        path = self.root / name
-        if name and os.path.isfile(path):
-            with suppress(OSError), open(path, "rb") as file:
-                is_report = bool(_OWN_FILE.match(file.read(4096)))
-                return is_report or any(os.path.sameopenfile(file.fileno(), stream) for stream in (1, 2))
-        return False
+        return bool(name) and _is_own_file(self.root / name)

@@ -141,6 +141,10 @@ class Case(msgspec.Struct, frozen=True, kw_only=True):
     scenario: Scenario
     origin: str  # Its file and line.
     subjects: list[str] = []  # Of the scenario's plugins, those under test.
+    # An eval sets these three as it takes its snapshots.
+    digest: str | None = None  # Of what is asked and checked. It is the same in every checkout.
+    plugin_digests: dict[str, str] = {}  # By path.
+    on_snapshots: Callable[[RunSpec], tuple[RunSpec, list[str]]] | None = None  # The spec to run, and warnings.
 
     @property
     def name(self) -> str:

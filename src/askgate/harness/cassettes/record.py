@@ -94,6 +94,7 @@ class RecordingTarget(NamedTuple):
     patterns: Sequence[re.Pattern[str]]  # The user's own secrets.
     allow_failing: bool = False
     given: Mapping[str, Any] = {}  # What the command line added to the scenario's file.
+    ran_as: RunSpec | None = None  # If the run had snapshots in place of the scenario's plugins.
 
 
 def keep_recording(run: ScenarioRun, turns: list[RecordedTurn] | None, target: RecordingTarget) -> Path | None:
@@ -102,14 +103,14 @@ def keep_recording(run: ScenarioRun, turns: list[RecordedTurn] | None, target: R
     What recording finds is added to the run's result.
     """
     scenario, result = run.scenario, run.result
-    out, patterns, allow_failing, given = target
+    out, patterns, allow_failing, given, ran_as = target
     unjudged = not allow_failing and _lacks_only_verdicts(result, scenario)
     if unjudged:
         out = _place_for_unjudged(out)
         then = "" if out == target.path else f", and if that passes, move it to {target.path}"
         result.warnings.append(f"only the judge failed: run `askgate replay --judge {shlex.quote(str(out))}`{then}")
     if result.passed or allow_failing or unjudged:
-        cassette = make_cassette(scenario, result, run.evidence, turns, out, patterns, given)
+        cassette = make_cassette(scenario, result, run.evidence, turns, out, patterns, given, ran_as)
         if result.passed:
             result.add(_broken_by_redaction(cassette, out))
         cassette, left_out = within_limit(cassette, out, result)
@@ -153,9 +154,10 @@ def make_cassette(
     out: Path,
     patterns: Sequence[re.Pattern[str]],
     given: Mapping[str, Any] | None = None,
+    ran_as: RunSpec | None = None,
 ) -> Cassette:
     source = scenario.path and Path(os.path.abspath(scenario.path))
-    places = Places(scenario.spec, source.parent if source else None, Path(f"{result.out_dir}"))
+    places = Places(ran_as or scenario.spec, source.parent if source else None, Path(f"{result.out_dir}"))
     scrubber = Scrubber(places, Redactor(patterns, evidence.secrets))
     if flagged := secret_settings(scenario.spec).keys() & (given := given or {}).get("env", {}):
         markers = {"env": given["env"] | {name: scrubber.redactor.marker(given["env"][name]) for name in flagged}}

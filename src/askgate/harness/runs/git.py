@@ -23,6 +23,7 @@ _CONFIG = """\
 [gc]
 \tauto = 0
 """
+SUBMODULE_MODE = "160000"
 _NO_PROGRAMS = ("-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "maintenance.auto=false")
 
 
@@ -76,6 +77,19 @@ def keep_from_git(workspace: Path, private_dir: Path, paths: Collection[str]) ->
     return tracked
 
 
+def forget(copy: Path, paths: Collection[str]) -> None:
+    """Rewrite a copied repository as if it had never held these paths. Every commit stays, with its message."""
+    if not paths or not _is_repository(copy) or not git(copy, "log", "--all", "-1", "--format=%H", "--", *paths):
+        return
+    others = [".", *(f":(exclude,literal){path}" for path in paths)]
+    flags = ("--all", "--no-data", "--full-history", "--sparse", "--reencode=no", "--signed-tags=strip")
+    history = git(copy, "--no-literal-pathspecs", "fast-export", *flags, "--", *others)
+    git(copy, "fast-import", "--force", "--quiet", input=f"{history}\n")
+    git(copy, "rm", "-rqf", "--cached", "--ignore-unmatch", "--", *paths)
+    git(copy, "reflog", "expire", "--expire=now", "--expire-unreachable=now", "--all")
+    git(copy, "gc", "--quiet", "--prune=now")
+
+
 def _tracked_among(workspace: Path, paths: Collection[str]) -> list[str]:
     """Git's files that are these paths, or lie below them."""
     if not paths or not _is_repository(workspace):
@@ -109,6 +123,17 @@ def ignored_files(folder: Path) -> set[Path]:
     """The files and whole folders below `folder` that git ignores."""
     names = _ask(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     return {folder / name for name in names}
+
+
+def untracked_folders(folder: Path) -> list[Path]:
+    return [folder / name for name in _ask(folder, "ls-files", "-z", "--others", "--directory") if name.endswith("/")]
+
+
+def submodules(folder: Path) -> list[Path]:
+    """Those below `folder` that are checked out."""
+    entries = (entry.partition("\t") for entry in _ask(folder, "ls-files", "-z", "--stage"))
+    paths = (folder / name for about, _, name in entries if about.startswith(SUBMODULE_MODE))
+    return [path for path in paths if (path / ".git").exists()]
 
 
 def working_trees(folder: Path) -> list[Path]:

@@ -28,7 +28,7 @@ def view_of(spec: RunSpec, folder: RunFolder) -> View:
     secrets = (file for plugin in plugins for file in secrets_in(plugin, tracked_files(plugin)))
     on_purpose = (*copied, *secrets, *map(Path, spec.hidden), folder.path.parent, folder.path)
     withheld = {real(path) for path in on_purpose if path.exists()} - given
-    surroundings = {plugin: _surroundings(plugin) for plugin in plugins}
+    surroundings = {plugin: surroundings_of(plugin) for plugin in plugins}
     beside = {place for place in surroundings.values() if len(place.parts) > 2}  # Not /opt or /usr themselves.
     linked = {end for plugin, around in surroundings.items() for end in _linked_from(plugin, around)}
     needed = {path for path in (*programs_for(spec, folder), *linked) if withheld.isdisjoint(real(path).parents)}
@@ -53,7 +53,7 @@ def programs_for(spec: RunSpec, folder: RunFolder) -> frozenset[Path]:
     return toolchains(outside, Path.home()) | {path for path in interpreters if folder.workspace not in path.parents}
 
 
-def _surroundings(plugin: Path) -> Path:
+def surroundings_of(plugin: Path) -> Path:
     """The plugin's repository, or else the folder that it lies in."""
     return next((tree for tree in working_trees(plugin) if plugin.is_relative_to(tree)), plugin.parent)
 

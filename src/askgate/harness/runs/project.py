@@ -9,14 +9,14 @@ from pathlib import Path
 from askgate.errors import UsageError
 from askgate.harness.inputs import Project
 from askgate.harness.runs.copying import Copier
-from askgate.harness.runs.git import GitError, git
+from askgate.harness.runs.git import SUBMODULE_MODE, GitError, git
 
 _NO_PUSH = "/dev/null/askgate-does-not-push"
 _NEEDS_A_LOGIN = (
     r"(?:commit|tag)\.gpgsign|credential\..+|http\.(?:.+\.)?extraheader|include(?:if\..+)?\.path"
     r"|.+\.\w*(?:token|pass)\w*"
 )
-_LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
+_LINK_MODE = "120000"
 
 
 def commit_of(project: Project) -> str:
@@ -36,8 +36,8 @@ def commit_of(project: Project) -> str:
 
 def copy_project(project: Project, workspace: Path, copier: Copier) -> list[str]:
     """Copy the project as it is, or check out its `ref`. Returns the warnings."""
-    if not project.ref:
-        copier.copy(Path(project.source), workspace)
+    if project.snapshot or not project.ref:
+        copier.copy(Path(project.snapshot or project.source), workspace)
         return []
     source = Path(os.path.realpath(project.source))
     warnings = list(_check_out(source, commit_of(project), _branch(source, project.ref), workspace))
@@ -66,7 +66,7 @@ def _check_out(source: Path, commit: str, branch: str, target: Path) -> Iterator
     flags = ("--quiet", "--update-head-ok", "--update-shallow", "--no-write-fetch-head", "--no-recurse-submodules")
     git(target, "-c", "core.logAllRefUpdates=false", "fetch", *flags, source, f"{commit}:refs/heads/{branch}")
     git(target, "-c", "core.autocrlf=false", "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
-    for path, pinned in _committed(target, _SUBMODULE_MODE).items():
+    for path, pinned in _committed(target, SUBMODULE_MODE).items():
         try:
             git(source / path, "cat-file", "-e", pinned)
         except GitError:

@@ -89,6 +89,11 @@ class RunResult(Struct, rename="camel", kw_only=True):
     def other_models_usd(self) -> float:
         return sum(spending.usd or 0 for spending in self.other_models)
 
+    @property
+    def spent_usd(self) -> float:
+        """What it counts against a budget."""
+        return self.other_models_usd + (self.cost.usd if self.cost else 0)
+
     def add(self, findings: Findings) -> None:
         self.verdict = derive_verdict(self.verdict.failures, findings)
         self.assertions = [*self.assertions, *findings.assertions]

@@ -121,9 +121,9 @@ class Workspace:
             copier.copy(upload, self._unused(workspace / "uploads" / upload.name))
         for file in spec.files:
             copier.copy(Path(file.source), self._inside(workspace / file.to))
-        for source in (Path(copied.source) for copied in spec.folders):
-            target = workspace / source.name
-            copier.copy(source, self._unused(target) if spec.project else target)
+        for copied in spec.folders:
+            target = workspace / Path(copied.source).name
+            copier.copy(Path(copied.snapshot or copied.source), self._unused(target) if spec.project else target)
         detach_repositories(workspace, copier)
         self.warnings += copier.finish()
 

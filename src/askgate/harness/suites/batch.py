@@ -18,6 +18,8 @@ from askgate.support.text import count
 T = TypeVar("T")
 R = TypeVar("R")
 
+_ALIKE = 3
+
 
 class Budget(Struct):
     """Dollars for many runs together. `promised` holds the shares that the runs in progress may still spend."""
@@ -53,6 +55,8 @@ def run_batch(
     """
     budget, started, is_blocked = Budget(budget_usd, spent_usd), 0, False
 
+    failures: list[str | None] = []
+
     def next_task(running: list[_Task]) -> _Task | None:
         nonlocal started
         promised = [task.cap_usd for task in running]
@@ -72,15 +76,26 @@ def run_batch(
             return result_without_a_run(name_of(item), Fault.of(error))
 
     for task, result in run_pool(next_task, attempt, min(jobs, len(items)) or 1):
-        budget.spent += result.other_models_usd
-        if result.cost:
-            budget.spent += result.cost.usd
-        elif budget_usd and result.out_dir and result.model == "live":
+        budget.spent += result.spent_usd
+        if not result.cost and budget_usd and result.out_dir and result.model == "live":
             result.warnings.append("the agent reported no cost, so this run does not count against the budget")
+        failures.append(_agents_failure(result))
+        if failures[-1] and failures[-_ALIKE:] == failures[-1:] * _ALIKE:  # Most agents do not say what kind it is.
+            result.blocker = result.blocker or f"{_ALIKE} runs in a row ended alike: {failures[-1]}"
         if result.blocker and not is_blocked and started < len(items):
             is_blocked = True
-            result.warnings.append(f"stopped before {count(len(items) - started, 'more run')}, which would fail alike")
+            more = count(len(items) - started, "more run")
+            result.warnings.append(f"stopped before {more}, which would fail alike; mend that, and start them again")
         yield task.position, result
+
+
+def _agents_failure(result: RunResult) -> str | None:
+    """Why the agent of a live run failed before its model had done anything, without the ids that vary."""
+    has_worked = result.usage and result.usage.output_tokens
+    if result.model != "live" or has_worked or result.decisions or result.outcome != "error" or not result.out_dir:
+        return None
+    messages = (failure.message for failure in result.verdict.failures if failure.code in ("agent", "runtime"))
+    return next((re.sub(r"\b(?=\w*\d)\w{8,}", "…", message) for message in messages), None)
 
 
 def run_pool(next_task: Callable[[list[T]], T | None], run: Callable[[T], R], jobs: int) -> Iterator[tuple[T, R]]:

@@ -1,17 +1,19 @@
 """What a trial depends on, as digests."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from askgate.harness.cases.scenario import Case
 from askgate.harness.cassettes.staleness import committed_files
 from askgate.harness.ignoring import IgnoreRules
 from askgate.harness.inputs import Project
-from askgate.harness.snapshots import Snapshot, identity_of, short_digest
+from askgate.harness.snapshots import Snapshot, identity_of, portable_digest, short_digest, stored_name
 from askgate.harness.spec import RunSpec
 
 T = TypeVar("T")
@@ -20,7 +22,7 @@ _SCRIPT = re.compile(r"\bbash ('/[^']+'|/\S+)$")  # As a scaffold script is star
 
 
 def digest_of(case: Case, known: dict[str, str]) -> str:
-    """The digest of all that a trial of the case depends on. `known` keeps those of files between calls."""
+    """The digest of all that a run of the case depends on. `known` keeps those of files between calls."""
     scenario, spec = case.scenario, case.scenario.spec
 
     def once(identify: Callable[[T, Sequence[str]], str], source: T) -> str:
@@ -28,11 +30,32 @@ def digest_of(case: Case, known: dict[str, str]) -> str:
             known[key] = identify(source, spec.hidden)
         return known[key]
 
-    digests = [once(_plugin_digest, plugin) for plugin in spec.plugins]
+    digests = [case.plugin_digests.get(plugin) or once(_plugin_digest, plugin) for plugin in spec.plugins]
     digests += [once(_input_digest, path) for path in input_paths(spec)]
     digests += [once(_project_digest, spec.project)] if spec.project else []
-    options = [msgspec.structs.replace(spec, hidden=[]), scenario.on_unanswered, scenario.intent]
-    return json_digest([options, scenario.checks, digests])
+    options = replace(spec, hidden=[], plugins=[])
+    if not spec.mocks:  # The judge's model plays them.
+        options = replace(options, judge_model=None, judge_url=None)
+    return json_digest([options, scenario.on_unanswered, scenario.intent, scenario.checks, digests])
+
+
+def judge_digest(case: Case) -> str:
+    """The digest of all else that a trial's verdicts depend on: who judges, and by which text of the skill."""
+    scenario, spec = case.scenario, case.scenario.spec
+    judged = {check.assertion.key for check in scenario.checks if check.assertion.kind.spends_tokens}
+    texts = list(map(portable_digest, scenario.judges_skill_files)) if "expectation" in judged else []
+    return json_digest([spec.judge_model, spec.judge_url, texts] if judged else None)
+
+
+def case_digest(case: Case) -> str:
+    """The digest of what a case asks, gives and checks. Saved results hold it, so it has no name, path or option."""
+    spec, hidden = case.scenario.spec, set(map(Path, case.scenario.spec.hidden))
+    given = [*spec.uploads, *(file.source for file in spec.files), *(folder.source for folder in spec.folders)]
+    checks = [[check.assertion.as_data(), check.weight] for check in case.checks]
+    text = msgspec.json.encode([spec.prompt, spec.follow_ups, checks], enc_hook=str).decode()
+    files = [Snapshot(Path(path), follow_links=False, is_hidden=hidden.__contains__) for path in given]
+    contents = [[(stored_name(name), snapshot.digest(name)) for name in snapshot.names] for snapshot in files]
+    return json_digest([text.replace(os.path.dirname(case.origin), ""), contents])
 
 
 def input_paths(spec: RunSpec) -> list[str]:

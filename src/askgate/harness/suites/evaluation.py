@@ -12,6 +12,7 @@ from askgate.harness.suites.batch import run_batch
 from askgate.harness.suites.edits import edits_of
 from askgate.harness.suites.forecast import CostHistory
 from askgate.harness.suites.planning import Plan
+from askgate.harness.suites.rejudging import judged_again
 from askgate.harness.suites.results import EvalOutcome, TrialResult
 from askgate.harness.suites.rounds import run_rounds
 from askgate.harness.suites.trial_log import TrialLog
@@ -48,16 +49,24 @@ class _Runner:
         on_batch: Callable[[int, Sequence[Trial]], None],
     ) -> None:
         self._execution, self._decider, self._log, self._on_batch = execution, decider, log, on_batch
-        self._started, self.spent_usd = 0, 0.0
+        self._started, self.spent_usd, self._is_blocked = 0, 0.0, False
 
     def run(self, trials: Sequence[Trial]) -> Iterator[tuple[Trial, TrialResult]]:
-        execution, pending = self._execution, list[Trial]()
+        log, kept, pending, outdated = self._log, list[Trial](), list[Trial](), list[Trial]()
         for trial in trials:
-            if self._log and (kept := self._log.kept(trial)) is not None:
-                yield trial, kept
+            (kept if log and log.kept(trial) is not None else pending).append(trial)
+        yield from self._run_batch(pending, len(kept))
+        for trial in kept:  # Only a new run shows which model is served now.
+            if log and (result := log.kept(trial)) is not None:
+                yield trial, result
             else:
-                pending.append(trial)
-        self._on_batch(len(trials) - len(pending), pending)
+                outdated.append(trial)
+        if outdated and not self._is_blocked:
+            yield from self._run_batch(outdated, len(kept) - len(outdated))
+
+    def _run_batch(self, pending: Sequence[Trial], kept: int) -> Iterator[tuple[Trial, TrialResult]]:
+        execution = self._execution
+        self._on_batch(kept, pending)
         batch = run_batch(
             pending,
             self._run_trial,
@@ -71,11 +80,16 @@ class _Runner:
             if not isinstance(ended, TrialResult):  # It never started.
                 ended = trial_result(pending[position], ended, for_scores=execution.for_scores)
             self._started += 1
-            self.spent_usd += ended.other_models_usd + (ended.cost.usd if ended.cost else 0)
+            self.spent_usd += ended.spent_usd
+            self._is_blocked |= ended.blocker is not None
             execution.on_result(ended, self._started, total)
             yield pending[position], ended
 
     def _run_trial(self, trial: Trial, cap_usd: float | None) -> TrialResult:
+        earlier = self._log.finished_run(trial) if self._log else None
+        if self._log and earlier is not None and (judged := judged_again(earlier, trial.case.scenario)) is not None:
+            self._log.add(trial, judged, is_new_run=False)
+            return judged
         choice = fallback_choice(trial.case.scenario, self._execution.fallback)
         with open_fallback(choice) if self._decider is None else nullcontext(self._decider) as fallback:
             result = run_trial(trial, self._execution, fallback, cap_usd)

@@ -11,6 +11,8 @@ import msgspec
 
 from askgate.harness.cases.scenario import Case, Check
 from askgate.harness.cassettes.staleness import committed_files
+from askgate.harness.checks.assertion import Assertion
+from askgate.harness.checks.expectations import Expectation
 from askgate.harness.ignoring import IgnoreRules
 from askgate.harness.inputs import Project
 from askgate.harness.snapshots import Snapshot, file_digest
@@ -24,22 +26,33 @@ _INSTRUCTIONS = (
 _CODE = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".go", ".rs", ".ps1")
 
 
-def first_digest(case: Case, log_started: float) -> str | None:
+def first_digest(case: Case, log_started: float, *, is_baseline: bool = False) -> str | None:
     """The digest that the log would hold for the case, or None if that could hide an edit."""
     scenario, spec = case.scenario, case.scenario.spec
     try:
         if any(visible_files(plugin, spec.hidden).last_change > log_started for plugin in spec.plugins):
             return None
+        snapshots = case.plugin_digests.items() if is_baseline else ()
+        if not all(digest.endswith(visible_files(path, spec.hidden).identity) for path, digest in snapshots):
+            return None  # That baseline ran without files that it has now.
         groups = [_instructions(Path(plugin), spec.hidden) for plugin in spec.plugins]
         groups += [{Path(path), *Path(path).rglob("*")} for path in input_paths(spec)]
         digests = [json_digest([file_digest(file) for file in sorted(files) if file.is_file()]) for files in groups]
     except OSError:
         return None
     digests += [_project_digest(spec.project, spec.hidden)] if spec.project else []
-    scored, unscored = ([check for check in case.checks if check.scored == wanted] for wanted in (True, False))
+    checks = list(map(_without_reference, case.checks))
+    scored, unscored = ([check for check in checks if check.scored == wanted] for wanted in (True, False))
     assertions = [check.assertion for check in (*(check for check in scenario.checks if check.is_waiver), *scored)]
     options = [msgspec.structs.replace(spec, hidden=[]), scenario.on_unanswered, scenario.intent, assertions]
     return json_digest([options, list(map(_fields, scored)), list(map(_fields, unscored)), digests])
+
+
+def _without_reference(check: Check) -> Check:
+    """askgate 0.1 gave its judge no `expected_output`."""
+    if isinstance(wanted := check.assertion.value, Expectation):
+        return msgspec.structs.replace(check, assertion=Assertion("expectation", wanted.text))
+    return check
 
 
 def _fields(check: Check) -> dict[str, object]:

@@ -7,37 +7,49 @@ from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.harness.plugins import is_plugin
-from askgate.harness.runs.git import GitError, git
+from askgate.harness.runs.git import SUBMODULE_MODE, GitError, git
+from askgate.harness.suites.plugin_copies import Version, unversioned_files
 
 
 class OldVersions:
     def __init__(self, ref: str, store: Path) -> None:
         self._ref, self._store = ref, store
-        self._copies: dict[Path, Path] = {}
+        self._copies: dict[Path, tuple[Path, Version] | None] = {}
+        self._versions: dict[Path, Version] = {}
 
-    def counterpart(self, plugin: Path) -> Path:
+    def counterpart(self, plugin: Path) -> tuple[Path, Version] | None:
+        """None if it was no plugin or skill then."""
         if plugin not in self._copies:
             hint = "Commit it to a git repository, or use --against without, or --against FOLDER for a copy."
-            repository = Path(self._git(plugin, "rev-parse", "--show-toplevel", hint=hint))
-            copy = self._check_out(repository) / plugin.resolve().relative_to(repository.resolve())
-            if not is_plugin(copy):
-                raise UsageError(f"{plugin} was no plugin or skill at {self._ref}", "Use --against without.")
-            self._copies[plugin] = copy
+            repository = Path(self._git(plugin, "rev-parse", "--show-toplevel", hint=hint)).resolve()
+            if repository not in self._versions:
+                self._versions[repository] = self._version_of(repository)
+            copy = (version := self._versions[repository]).folder / plugin.resolve().relative_to(repository)
+            self._copies[plugin] = (copy, version) if is_plugin(copy) else None
         return self._copies[plugin]
 
-    def _check_out(self, repository: Path) -> Path:
+    def _version_of(self, repository: Path) -> Version:
         """The whole commit, since a plugin can link to files beside it; under its own name, which skills take."""
         commit = self._commit(repository)
         copy = self._store / commit / repository.name
-        if not copy.exists():
+        self._check_out(repository, commit, copy)
+        os.utime(copy.parent)  # For `prune`.
+        return Version(copy, repository, unversioned_files(repository), is_commit=True)
+
+    def _check_out(self, repository: Path, commit: str, copy: Path) -> None:
+        """With each submodule that the user has checked out, at the commit that it had then."""
+        if not (copy.exists() and any(copy.iterdir())):
             copy.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=copy.parent) as scratch:
-                index = {"GIT_INDEX_FILE": f"{scratch}/index"}
-                self._git(repository, "read-tree", commit, **index)
+            with tempfile.TemporaryDirectory(dir=self._store) as scratch:
+                index, hint = {"GIT_INDEX_FILE": f"{scratch}/index"}, "Fetch that commit with `git fetch` there."
+                self._git(repository, "read-tree", "--no-recurse-submodules", commit, hint=hint, **index)
                 self._git(repository, "checkout-index", "--all", f"--prefix={scratch}/files/", **index)
                 with suppress(OSError):  # Another shard was first.
                     os.rename(f"{scratch}/files", copy)
-        return copy
+        for entry in self._git(repository, "ls-tree", "-rz", commit).split("\0"):
+            about, _, name = entry.partition("\t")
+            if about.startswith(SUBMODULE_MODE) and os.path.lexists(repository / name / ".git"):
+                self._check_out(repository / name, about.split()[2], copy / name)
 
     def _commit(self, repository: Path) -> str:
         with suppress(GitError):

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
-from askgate.harness.cases.importers.location import Trust
+from askgate.harness.cases.importers.location import Trust, nearest_plugin, repository_of
 from askgate.harness.cases.importers.suites import load_suites
 from askgate.harness.cases.refusals import check_batch, check_scenario
 from askgate.harness.cases.scenario import Case, Scenario, made_unique
@@ -19,8 +19,11 @@ from askgate.harness.cassettes.record import RecordingTarget
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.runs.folder import slug
+from askgate.harness.runs.pruning import EVALS
 from askgate.harness.suites.batch import shard
+from askgate.harness.suites.digests import case_digest
 from askgate.harness.suites.falls import Retesting
+from askgate.harness.suites.freezing import Freezer
 from askgate.harness.suites.results import VariantLabel
 from askgate.harness.suites.stopping import LOOKS
 from askgate.harness.suites.trial_log import TrialLog
@@ -28,7 +31,6 @@ from askgate.harness.suites.trials import Trial
 from askgate.harness.suites.variants import NO_SUBJECT, Cell, Variant, combinations, variants_of
 from askgate.support.redaction import user_patterns
 
-STORE = ".askgate-evals"  # In the folder of runs.
 _RUNS = 3
 _REAL_JUDGE = "the model script does not play the judge, which spends tokens on your Claude login, or needs --judge-url"
 _NO_CASE = (
@@ -120,7 +122,7 @@ class EvalOptions(Struct, frozen=True, kw_only=True):
 
     @property
     def store(self) -> Path:
-        return self.runs_root.resolve() / STORE
+        return self.runs_root.resolve() / EVALS
 
     def trial_log(self, *, resume: bool) -> TrialLog:
         command = [sorted(str(path.resolve()) for path in self.paths), self.against, self.shard]
@@ -150,11 +152,12 @@ def plan_eval(options: EvalOptions) -> Plan:
     cases, errors = load_suites(options.paths, options.trust)
     if not cases and not errors:
         raise UsageError(f"there is no case in {', '.join(map(str, options.paths))}", _NO_CASE)
+    cases = [_for_an_eval(case, options) for case in cases]
     selected = [case for case in cases if _is_selected(case, options)]
     if not selected and not errors:
         raise UsageError("no case matches --case and --tag", "List the cases with --dry-run alone.")
     runnable = []
-    for case in (_for_an_eval(case, options) for case in shard(selected, options.shard)):
+    for case in shard(selected, options.shard):
         try:
             for combination in combined.values():
                 scenario = combination.applied_to(case, keeps_max_turns=keeps_max_turns).scenario
@@ -162,8 +165,10 @@ def plan_eval(options: EvalOptions) -> Plan:
         except UsageError as error:
             errors.append(error)
         else:
-            runnable.append(case)
+            runnable.append(replace(case, digest=case_digest(case)))
     plan = Plan.of(runnable, variants, LOOKS[0] if options.runs == "auto" else options.runs)
+    freezer = Freezer(cases, options.runs_root)
+    plan = plan._replace(rows=[row._replace(cells=freezer.freeze(row.case, row.cells)) for row in plan.rows])
     retesting = Retesting(int((options.shard or "1").rpartition("/")[2])) if options.fail_if_worse else None
     return plan._replace(
         load_errors=errors, against=options.against, retesting=retesting, adds_rounds=options.runs == "auto"
@@ -199,9 +204,18 @@ def _for_an_eval(case: Case, options: EvalOptions) -> Case:
     saved = options.against if options.against and os.path.isfile(options.against) else None
     hidden = [os.path.abspath(path) for path in (options.runs_root, options.record, saved) if path]
     scenario = case.scenario.overridden({**options.given, "hidden": hidden, "stop_at_question": True})
+    if not scenario.spec.plugins and scenario.path and (plugin := _plugin_around(scenario.path, options.paths)):
+        scenario = scenario.with_spec(plugins=[str(plugin)])
     if Assertion("ends_on_question", False) in scenario.assertions:  # It has no score, so no waiver may hide it.
         scenario = scenario.with_spec(allow_stall=False)
     return replace(case, scenario=scenario, subjects=case.subjects or scenario.spec.plugins)
+
+
+def _plugin_around(file: Path, paths: Sequence[Path]) -> Path | None:
+    """The plugin that holds a scenario, as far up as its repository, a folder that was named, or the next folder."""
+    folder = file.absolute().parent.resolve()
+    named = (path for path in map(Path.resolve, paths) if path in folder.parents)
+    return nearest_plugin(folder, repository_of(folder) or next(named, folder.parent))
 
 
 def _file_stems(names: Sequence[str]) -> dict[str, str]:

@@ -52,6 +52,10 @@ class TrialResult(RunResult, rename="camel", kw_only=True):
     is_error: bool = False
     is_retest: bool = False  # A fresh run to confirm a fall. It counts in no score.
     ended_on_question: bool = False
+    case_digest: str | None = None  # See `Case`. askgate 0.1 has none of these three.
+    agent_version: str | None = None
+    served_model: str | None = None
+    paid_before_usd: float = 0.0  # Of a trial that was judged again: what an earlier eval spent on it.
     skill_loaded: bool | None = None  # None where the run had no skill to load.
     turns: int | None = None  # Of the model, where the agent tells.
     checks: list[CheckResult] = field(default_factory=list)  # An eval grades none after a timeout or a fault.
@@ -59,6 +63,10 @@ class TrialResult(RunResult, rename="camel", kw_only=True):
     @property
     def outcome(self) -> Outcome:
         return "error" if self.score is None else "passed" if self.score == 1 else "failed"
+
+    @property
+    def spent_usd(self) -> float:
+        return super().spent_usd - self.paid_before_usd
 
     @property
     def is_counted(self) -> bool:

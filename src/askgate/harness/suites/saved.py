@@ -1,16 +1,18 @@
 """Saved results, as `askgate eval --output-format json` printed them: as a baseline, and joined into one outcome."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
-from askgate.harness.runs.folder import VERSION
+from askgate.harness.runs.folder import VERSION, RunFolder
 from askgate.harness.runs.verdict import AssertionResult, Findings
+from askgate.harness.spec import RunSpec
 from askgate.harness.suites.falls import Fall
 from askgate.harness.suites.results import (
     BASELINE,
@@ -71,10 +73,43 @@ def read_saved(path: Path) -> SavedEval:
 def saved_baseline(path: Path, name: str = "", label: VariantLabel = BASELINE) -> dict[str, list[TrialResult]]:
     """The saved trials that the variant `name` is compared with, by case, as those of the baseline `label`."""
     saved = read_saved(path)
-    source = _counterpart(name, saved.summary.variants, str(path))
+    return _by_case(saved.results, _counterpart(name, saved.summary.variants, str(path)), label)
+
+
+class CaseSigns(NamedTuple):
+    """What tells a case from another. Its name does not: cases without ids are named by their position."""
+
+    name: str
+    digest: str | None
+    prompt: str | None  # These two are for the results of askgate 0.1, which have no digest.
+    checks: set[str]
+
+    @classmethod
+    def of(cls, trials: Sequence[TrialResult]) -> "CaseSigns":
+        first, prompt = trials[0], None
+        if first.out_dir:
+            with suppress(UsageError):
+                prompt = (folder := RunFolder(Path(first.out_dir))).read(folder.spec, RunSpec).prompt
+        return cls(first.case, first.case_digest, prompt, {check.name for trial in trials for check in trial.checks})
+
+    def looks_like(self, other: "CaseSigns") -> bool:
+        is_asked_alike = self.prompt == other.prompt if self.prompt and other.prompt else self.name == other.name
+        return is_asked_alike and (self.checks == other.checks or not (self.checks and other.checks))
+
+
+def trials_of_same_case(wanted: CaseSigns, saved: Mapping[str, Sequence[TrialResult]]) -> list[TrialResult]:
+    """The saved trials of a case, under the name that it has now."""
+    for name in sorted(saved, key=lambda name: name != wanted.name):
+        digest = saved[name][0].case_digest
+        if wanted.digest == digest if wanted.digest and digest else wanted.looks_like(CaseSigns.of(saved[name])):
+            return [replace(trial, case=wanted.name) for trial in saved[name]]
+    return []
+
+
+def _by_case(results: Sequence[TrialResult], variant: str, label: VariantLabel) -> dict[str, list[TrialResult]]:
     by_case: dict[str, list[TrialResult]] = {}
-    for result in saved.results:
-        if result.variant == source:
+    for result in results:
+        if result.variant == variant:
             by_case.setdefault(result.case, []).append(_relabelled(result, label))
     return by_case
 
@@ -126,10 +161,11 @@ def join_results(paths: Sequence[Path]) -> tuple[EvalOutcome, list[str]]:
     for name, (own, baseline) in zip(names, with_baselines(names), strict=True):
         source = _counterpart(name, earlier.variants, against)
         variants += [own, baseline]
-        results += [_relabelled(trial, own) for trial in later.results if trial.variant == name]
-        results += [
-            _relabelled(trial, baseline) for trial in earlier.results if trial.variant == source and trial.case in cases
-        ]
+        saved = _by_case(earlier.results, source, baseline)
+        for case, trials in _by_case(later.results, name, own).items():
+            results += [*trials, *(same := trials_of_same_case(CaseSigns.of(trials), saved))]
+            if case in saved and not same:
+                notes.append(f"{one_line(case)} has no baseline: it had another prompt, or other checks")
     outcome = EvalOutcome(
         cases=later.cases, variants=variants, results=results, load_errors=later.load_errors, against=against
     )

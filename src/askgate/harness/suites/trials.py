@@ -1,12 +1,15 @@
 """One trial: running a case in a variant, and giving the run a score."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
 from askgate.errors import UsageError
+from askgate.harness.agents.traits import traits_of
 from askgate.harness.cases.running import ScenarioRun, check_run, run_scenario
 from askgate.harness.cases.scenario import Case, Scenario
 from askgate.harness.cassettes.record import RecordingTarget, Tape, keep_recording
@@ -16,11 +19,15 @@ from askgate.harness.checks.run_view import RunView
 from askgate.harness.checks.skills import loaded_among
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.deciders.protocol import GateDecider
-from askgate.harness.events import TurnEnded
+from askgate.harness.events import Fault, TurnEnded
 from askgate.harness.plugins import Plugin
+from askgate.harness.runs.folder import RunFolder
+from askgate.harness.runs.pruning import drop_unchanged_inputs
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.supervisor import FinishedRun, Observer, Supervisor
 from askgate.harness.runs.verdict import Findings
+from askgate.harness.sandbox.confinement import how_to_mend, why_no_sandbox
+from askgate.harness.spec import RunSpec
 from askgate.harness.suites.results import CANDIDATE, NEVER_LOADED, CheckResult, TrialResult, VariantLabel
 from askgate.support.text import one_line
 
@@ -49,11 +56,14 @@ class Execution(NamedTuple):
 
 
 def run_trial(trial: Trial, execution: Execution, fallback: GateDecider, cap_usd: float | None) -> TrialResult:
-    skills = [name for plugin in trial.case.subjects for name in Plugin(plugin).skill_names]
+    written = execution.fallback.with_models(trial.case.scenario.spec)
+    spec, warnings = trial.case.on_snapshots(written) if trial.case.on_snapshots else (written, [])
+    copies = dict(zip(written.plugins, spec.plugins, strict=True))
+    skills = [name for plugin in trial.case.subjects for name in Plugin(copies.get(plugin, plugin)).skill_names]
     if execution.for_scores and not (skills or trial.variant.is_baseline) and _checks(trial.case, "should_trigger"):
         # Every query that must not load the skill would pass.
         raise UsageError("no skill was found that could load", "Put the suite in the skill's folder, or add --plugin.")
-    scenario = replace(trial.case.scenario, spec=execution.fallback.with_models(trial.case.scenario.spec))
+    scenario = replace(trial.case.scenario, spec=written)
     supervisor, tape = Supervisor(fallback, execution.on_start(trial)), Tape()
     if target := execution.recording and execution.recording(trial):
         supervisor = supervisor._replace(endpoint=tape.endpoint)
@@ -67,9 +77,14 @@ def run_trial(trial: Trial, execution: Execution, fallback: GateDecider, cap_usd
         return [findings]
 
     saved_to = [target.path] if target else []
-    run = run_scenario(scenario, supervisor, execution.runs_root, cap_usd=cap_usd, saved_to=saved_to, check=check)
-    if target and (cassette := keep_recording(run, tape.turns, target)):
+    frozen = replace(scenario, spec=spec)
+    run = run_scenario(frozen, supervisor, execution.runs_root, cap_usd=cap_usd, saved_to=saved_to, check=check)
+    run.result.warnings += warnings
+    as_written = run._replace(scenario=scenario)
+    if target and (cassette := keep_recording(as_written, tape.turns, target._replace(ran_as=spec))):
         execution.on_recorded(cassette)
+    if execution.for_scores:
+        _require_a_sandbox(run.result)
     if run.log.end.timed_out and scenario.only_trigger:  # The skill might yet have loaded.
         run.result.ran_out = False
     is_open = run.log.stalled or (run.log.end.fault and run.log.end.fault.category == "unanswered")
@@ -81,7 +96,10 @@ def run_trial(trial: Trial, execution: Execution, fallback: GateDecider, cap_usd
     result.ended_on_question = bool(run.log.stalled and not run.log.stalled.went_on)
     result.skill_loaded = bool(loaded_among(view, skills)) if skills else None
     result.turns = sum(turn.model_turns or 0 for turn in view.all(TurnEnded)) or None
-    result.warnings += _warnings(trial, run, result) if execution.for_scores else ()
+    result.agent_version, result.served_model = run.log.session.agent_version or None, run.log.session.model or None
+    if execution.for_scores:
+        result.warnings += _warnings(trial, run, result)
+        _tidy(result, written)
     return result
 
 
@@ -93,6 +111,7 @@ def trial_result(
         case=trial.case.name,
         variant=trial.variant.name,
         trial=trial.number,
+        case_digest=trial.case.digest,
         score=None,
         checks=[*checks],
     )
@@ -118,6 +137,26 @@ def _grade(
     ]
     counted = [found for check, found in outcomes if check.scored and not (for_scores and check.is_waiver)]
     return replace(findings, assertions=counted), graded
+
+
+def _require_a_sandbox(result: RunResult) -> None:
+    """Makes an error of a run in which a shell command was refused because the sandbox does not work here."""
+    is_meant = os.environ.get("ASKGATE_SANDBOX") == "off"
+    is_refused = any(call.startswith("Bash") for call in result.refused_unasked)
+    if is_refused and not is_meant and traits_of(result.agent).has_sandbox and (problem := why_no_sandbox()):
+        result.blocker = f"a shell command was refused, since there is no sandbox: {problem}"
+        result.error, result.ran_out = Fault("runtime", result.blocker, how_to_mend(problem)), False
+        result.fail("runtime", result.blocker)
+
+
+def _tidy(result: TrialResult, written: RunSpec) -> None:
+    """Has the run's folder name the originals, which outlive their snapshots, and hold no needless copy."""
+    folder = RunFolder(Path(str(result.out_dir)))
+    with suppress(UsageError, OSError):
+        inputs = {name: getattr(written, name) for name in ("plugins", "project", "folders", "files", "uploads")}
+        folder.write(folder.spec, replace(folder.read(folder.spec, RunSpec), **inputs))
+        if result.passed:
+            drop_unchanged_inputs(folder)
 
 
 def _warnings(trial: Trial, run: ScenarioRun, result: TrialResult) -> Iterator[str]:

@@ -9,19 +9,18 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
+from askgate.harness.agents.acp.skills import typed_command
 from askgate.harness.cases.scenario import Case
-from askgate.harness.plugins import is_plugin
-from askgate.harness.snapshots import Snapshot
+from askgate.harness.plugins import Plugin, is_plugin
 from askgate.harness.spec import CLAUDE
 from askgate.harness.suites.old_versions import OldVersions
+from askgate.harness.suites.plugin_copies import Version, unversioned_files
 from askgate.harness.suites.results import CANDIDATE, TrialResult, VariantLabel, with_baselines
-from askgate.harness.suites.saved import saved_baseline
+from askgate.harness.suites.saved import CaseSigns, saved_baseline, trials_of_same_case
+from askgate.support.front_matter import SKILL_FILE
 
 NO_SUBJECT = "no plugin or skill was found for it"
 _KINDS = "It takes without, git:REF (as in git:main or git:HEAD), model:NAME, a folder or a saved RESULT.json."
-_UNCHANGED = (
-    "the baseline has the same files, so only chance can differ. If the edit is committed, name an earlier commit"
-)
 
 
 class Cell(NamedTuple):
@@ -30,6 +29,7 @@ class Cell(NamedTuple):
     case: Case | None = None
     saved: Sequence[TrialResult] = ()
     note: str | None = None  # With neither, why not.
+    versions: Mapping[str, Version] = {}  # For each plugin that stands for one of the candidate's, by its path.
 
 
 class Variant(NamedTuple):
@@ -100,20 +100,20 @@ def _baseline(
 ) -> Callable[[Case], Cell]:
     """What makes the baseline of the combination `name`."""
     kind, _, value = against.partition(":")
-    are_alike = cache(_have_same_files)
     if against == "without":
         return _without
     if kind == "model" and value:
         return lambda case: Cell(case.with_spec(model=value))
     if kind == "git" and value:
         versions = OldVersions(value, store)
-        return lambda case: _with_copy(case, versions.counterpart, are_alike)
+        return lambda case: _with_copy(case, versions.counterpart, f"it was no plugin or skill at {value}")
     if os.path.isdir(against):
         folder = Path(against).resolve()
-        return lambda case: _with_copy(case, lambda plugin: _counterpart_in(folder, plugin, paths), are_alike)
+        counterpart = cache(lambda plugin: _counterpart_in(folder, plugin, paths))
+        return lambda case: _with_copy(case, counterpart, f"{against} holds no copy of it")
     if os.path.isfile(against):
-        cells = {case: Cell(saved=trials) for case, trials in saved_baseline(Path(against), name, label).items()}
-        return lambda case: cells.get(case.name, Cell(note="the saved result has no trial of it"))
+        saved = saved_baseline(Path(against), name, label)
+        return lambda case: _saved(case, saved)
     raise UsageError(f"--against {against!r} is no kind of baseline, and no file or folder", _KINDS)
 
 
@@ -148,38 +148,60 @@ def _without(case: Case) -> Cell:
         hidden=spec.hidden + case.subjects,
     )
     checks = [check for check in _scored_alike(case).scenario.checks if check.scored]
-    return Cell(replace(bare, scenario=replace(bare.scenario, checks=checks)))
+    return _without_lost_commands(replace(bare, scenario=replace(bare.scenario, checks=checks)), case)
 
 
-def _with_copy(case: Case, counterpart: Callable[[Path], Path], are_alike: Callable[[Path, Path], bool]) -> Cell:
+def _saved(case: Case, saved: Mapping[str, Sequence[TrialResult]]) -> Cell:
+    wanted = CaseSigns(case.name, case.digest, case.scenario.spec.prompt, {check.label for check in case.checks})
+    if trials := trials_of_same_case(wanted, saved):
+        return Cell(saved=trials)
+    return Cell(note="the saved result has no trial of it, with this prompt and these checks")
+
+
+def _with_copy(case: Case, counterpart: Callable[[Path], tuple[Path, Version] | None], if_missing: str) -> Cell:
     """The case on a copy of its plugins. The copy's own suite is hidden too, and so is the candidate."""
-    if not case.subjects:
-        return Cell(note=NO_SUBJECT)
-    spec, copies = case.scenario.spec, {plugin: counterpart(Path(plugin)) for plugin in case.subjects}
+    found = {plugin: copy for plugin in case.subjects if (copy := counterpart(Path(plugin)))}
+    if not found:
+        return Cell(note=if_missing if case.subjects else NO_SUBJECT)
+    spec, copies = case.scenario.spec, {plugin: str(copy) for plugin, (copy, _) in found.items()}
     also_hidden = [
-        str(copy / os.path.relpath(path, plugin))
+        str(Path(copy, os.path.relpath(path, plugin)))
         for plugin, copy in copies.items()
         for path in spec.hidden
         if Path(path).is_relative_to(plugin)
     ]
-    baseline = replace(case, subjects=list(map(str, copies.values()))).with_spec(
-        plugins=[str(copies.get(plugin, plugin)) for plugin in spec.plugins],
+    added = set(case.subjects) - set(copies)
+    baseline = replace(case, subjects=list(copies.values())).with_spec(
+        plugins=[copies.get(plugin, plugin) for plugin in spec.plugins if plugin not in added],
         hidden=spec.hidden + also_hidden + case.subjects,
     )
-    is_unchanged = all(are_alike(Path(plugin), copy) for plugin, copy in copies.items())
-    return Cell(baseline, note=_UNCHANGED if is_unchanged else None)
+    versions = {str(copy): version for copy, version in found.values()}
+    return _without_lost_commands(baseline, case)._replace(versions=versions)
 
 
-def _have_same_files(plugin: Path, copy: Path) -> bool:
-    return Snapshot(plugin, follow_links=True).identity == Snapshot(copy, follow_links=True).identity
+def _without_lost_commands(baseline: Case, candidate: Case) -> Cell:
+    """The baseline, where a message that starts with a `/skill` of the candidate alone is only the words after it."""
+    spec = baseline.scenario.spec
+
+    def is_offered(typed: str, case: Case) -> bool:
+        return any(typed.rpartition(":")[2] in Plugin(path).skill_names for path in case.scenario.spec.plugins)
+
+    def words(message: str) -> str:
+        is_lost = (typed := typed_command(message)) and is_offered(typed, candidate) and not is_offered(typed, baseline)
+        return message.removeprefix(f"/{typed}").lstrip() if is_lost else message
+
+    prompt, *follow_ups = messages = [words(message) for message in (spec.prompt, *spec.follow_ups)]
+    if not all(messages):
+        return Cell(note="a message of it is only a command, which the baseline lacks")
+    return Cell(baseline.with_spec(prompt=prompt, follow_ups=follow_ups))
 
 
-def _counterpart_in(folder: Path, plugin: Path, paths: Sequence[Path]) -> Path:
+def _counterpart_in(folder: Path, plugin: Path, paths: Sequence[Path]) -> tuple[Path, Version] | None:
     """The folder stands for the path that the user named, or else for the plugin itself."""
     below = [folder / plugin.relative_to(top) for top in map(Path.resolve, paths) if plugin.is_relative_to(top)]
-    for copy in below or [folder]:
-        if is_plugin(copy):
-            return copy
-    if is_plugin(folder) and not (folder / "skills").is_dir():
-        return folder
+    places = [*(below or [folder]), *([] if (folder / "skills").is_dir() else [folder])]
+    if copy := next(filter(is_plugin, places), None):
+        return copy, Version(copy.resolve(), plugin.resolve(), unversioned_files(plugin.resolve()))
+    if any(place != folder for place in below) and any(folder.rglob(SKILL_FILE)):  # It holds the others.
+        return None
     raise UsageError(f"{folder} holds no copy of {plugin}", "Give --against a folder that is laid out alike.")
