@@ -126,6 +126,7 @@ class TurnEnded(_Event, tag="turn_ended"):
     unprompted: bool = False
     script_failed: bool = False  # A model script had no turn to give. No scenario can expect that.
     out_of_turns: bool = False  # It failed because it reached `max_turns`.
+    served_model: str | None = None  # As the provider's first reply named it.
 
 
 class Spent(_Event, tag="spent"):
@@ -155,6 +156,8 @@ class Notice(_Event, tag="notice"):
     text: str
     is_warning: bool = False  # The result keeps it.
     is_blocker: bool = False  # Any other run on this model would fail alike.
+    is_fault: bool = False  # The provider or the sandbox failed, so the run says nothing about the skill.
+    retry_in_s: float | None = None  # A call to the model failed, and the agent waits this long.
 
 
 def warning(text: str) -> Notice:

@@ -49,8 +49,8 @@ def test_the_baseline_is_paid_for_once_until_the_agent_the_model_or_the_week_cha
     store = askgate.cwd / "runs/.askgate-evals"
     for path in store.iterdir():
         os.utime(path, (0, 0))
-    askgate("--run-dir", "runs", "prune")
-    assert [path.suffix for path in sorted(store.iterdir()) if path.name != "costs-1.txt"] == [".jsonl"]  # Its runs are new.
+    askgate("--run-dir", "runs", "prune")  # The log stays while its runs do.
+    assert [path.suffix for path in sorted(store.iterdir()) if path.name != "costs-1.txt"] == [".jsonl"]
     askgate("--run-dir", "runs", "prune", "--older-than", 0)
     assert [path.name for path in store.iterdir()] == ["costs-1.txt"]
 

@@ -141,9 +141,10 @@ class Case(msgspec.Struct, frozen=True, kw_only=True):
     scenario: Scenario
     origin: str  # Its file and line.
     subjects: list[str] = []  # Of the scenario's plugins, those under test.
-    # An eval sets these three as it takes its snapshots.
+    # An eval sets these four as it takes its snapshots.
     digest: str | None = None  # Of what is asked and checked. It is the same in every checkout.
-    plugin_digests: dict[str, str] = {}  # By path.
+    plugin_snapshots: dict[str, str] = {}  # These two are by the plugin's path.
+    plugin_digests: dict[str, str] = {}
     on_snapshots: Callable[[RunSpec], tuple[RunSpec, list[str]]] | None = None  # The spec to run, and warnings.
 
     @property

@@ -69,6 +69,7 @@ def explore(
         for _, leaf in run_pool(frontier.next_branch, run, limits.jobs):
             exploration.leaves.append(leaf)
             tree.write_exploration_index(exploration, out)
+            frontier.blocker = frontier.blocker or leaf.result.blocker
             on_leaf(leaf, len(exploration.leaves))
         exploration.leaves.sort(key=lambda leaf: address(leaf.path))
         exploration.left_out = frontier.left_out()
@@ -82,6 +83,7 @@ class _Frontier:
     def __init__(self, exploration: Exploration, limits: Limits) -> None:
         self._exploration, self._limits = exploration, limits
         self._lock = threading.Lock()
+        self.blocker: str | None = None  # What would make any further branch fail.
         self._claimed: set[object] = set()  # The coverage keys that running branches will cover.
 
     def next_branch(self, running: list[_OpenBranch]) -> _OpenBranch | None:
@@ -132,6 +134,8 @@ class _Frontier:
         limits = self._limits
         if branch.prefix and self._exploration.strategy == "each" and coverage_key(branch.prefix) in covered:
             return tree.COVERED_ELSEWHERE
+        if self.blocker:
+            return f"{self.blocker}; then run the same command again"
         if len(self._exploration.leaves) + len(running) >= limits.max_branches:
             return f"the limit of {limits.max_branches} branches is reached (--max-branches)"
         if self._budget.left([other.cap_usd for other in running]) <= branch.likely_usd:

@@ -11,6 +11,7 @@ from askgate.harness.events import Event
 from askgate.harness.runs.asking import Asking, asking_score
 from askgate.harness.runs.delivery import DeliveryCheck, Settled
 from askgate.harness.runs.folder import VERSION
+from askgate.harness.runs.outages import Outages
 from askgate.harness.runs.result import Cost, DecisionRecord, RunResult
 from askgate.harness.runs.verdict import Failure, Findings, NeverExpected, derive_verdict
 from askgate.support.json_text import json_line
@@ -40,8 +41,12 @@ class LogSummary:
         self.follow_ups_sent = 0
         self.end = events.RunEnded(_UNFINISHED)
         self.delivery = DeliveryCheck()
+        self.served_model: str | None = None
+        self._faults: list[str] = []
+        outages = Outages()
         for event in log:
             self.delivery.take(event)
+            outages.take(event)
             if isinstance(event, events.TurnEnded | events.Spent):
                 self.usage = event.usage or self.usage
                 self.cost_usd = self.cost_usd if event.cost_usd is None else event.cost_usd
@@ -57,7 +62,9 @@ class LogSummary:
                 case events.Notice(is_warning=True):
                     self.warnings.append(event.text)
                     self.blocker = event.text if event.is_blocker else self.blocker
+                    self._faults += [event.text] * event.is_fault
                 case events.TurnEnded():
+                    self.served_model = self.served_model or event.served_model
                     self.last_turn = event
                     self.failed_turn = self.failed_turn if event.success else event
                 case events.ReaderFailed():
@@ -72,7 +79,7 @@ class LogSummary:
                     if event.went_on:  # What it was waiting for has ended.
                         self.idle = events.Idle()
                 case events.RunEnded():
-                    self.end = event
+                    self.end = outages.explained(event)
 
     @property
     def ended_early(self) -> bool:
@@ -88,6 +95,7 @@ class LogSummary:
         start, turn, settled = self.start, self.last_turn, self.delivery.settled
         used = {index for decided in settled for index in decided.record.rules}
         blocker = self.end.fault.message if self.end.fault and self.end.is_blocker else None
+        ran_out = self.end.timed_out or bool(self.failed_turn and self.failed_turn.out_of_turns)
         return RunResult(
             version=start.version,
             name=start.name,
@@ -110,7 +118,7 @@ class LogSummary:
             unused_rules=[rule for index, rule in enumerate(start.rules) if index not in used],
             warnings=[*self.warnings, *self._more_warnings()],
             error=self.end.fault,
-            ran_out=self.end.timed_out or bool(self.failed_turn and self.failed_turn.out_of_turns),
+            ran_out=ran_out and not self._faults,
             blocker=blocker or (self.blocker if start.model == "live" else None),
             asking=self._asking(),
             started_at=_iso(start.time) if start.time else None,
@@ -142,6 +150,7 @@ class LogSummary:
                 yield Failure(stop.code, stop.message)
         elif self.last_turn is None:
             yield Failure("agent", "the agent ended without a result")
+        yield from (Failure("runtime", fault) for fault in dict.fromkeys(self._faults))
         yield from (Failure("load", problem) for problem in dict.fromkeys(self.load_problems))
         # A turn that never reached the model is explained by the load failure.
         if self.failed_turn and not (self.load_problems and self.failed_turn.model_turns == 0):

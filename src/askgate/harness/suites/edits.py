@@ -20,7 +20,8 @@ def edits_of(plan: Plan) -> list[Edit]:
     changes: dict[tuple[str, str], tuple[str, Snapshot, Snapshot]] = {}
     for variant, old, new in _versions(plan):
         for name, _ in _digests(old) ^ _digests(new):
-            changes.setdefault((variant, stored_name(f"{new.root.name}/{name}")), (name, old, new))
+            if not _differs_only_in_its_place(name, old, new):
+                changes.setdefault((variant, stored_name(f"{new.root.name}/{name}")), (name, old, new))
     ordered = sorted(changes, key=lambda key: (not key[1].endswith(".md"), key[1].count("/"), key))
     return [Edit(*key, _diff(*changes[key]) if shown < _MOST_FILES else "") for shown, key in enumerate(ordered)]
 
@@ -36,11 +37,16 @@ def _versions(plan: Plan) -> Iterator[tuple[str, Snapshot, Snapshot]]:
                     pairs.setdefault((label.name, before, after), (old, new))
     for (variant, before, after), (old, new) in pairs.items():
         if before != after:
-            yield (
-                variant,
-                visible_files(before, old.scenario.spec.hidden),
-                visible_files(after, new.scenario.spec.hidden),
-            )
+            yield variant, _files(old, before), _files(new, after)
+
+
+def _files(case: Case, plugin: str) -> Snapshot:
+    return visible_files(case.plugin_snapshots.get(plugin, plugin), case.scenario.spec.hidden)
+
+
+def _differs_only_in_its_place(name: str, old: Snapshot, new: Snapshot) -> bool:
+    """Whether a file names its own snapshot, as a virtual environment's do, and is otherwise the same."""
+    return str(old.root) in (text := old.text(name)) and text.replace(str(old.root), str(new.root)) == new.text(name)
 
 
 def _digests(files: Snapshot) -> set[tuple[str, str]]:

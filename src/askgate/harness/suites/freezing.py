@@ -87,6 +87,7 @@ class Freezer:
                 own,
                 scenario=replace(own.scenario, skill_files=skill_files, notices=notices),
                 on_snapshots=partial(self._on_snapshots, taken[label], left_out, originals),
+                plugin_snapshots={path: copy.path for path, copy in taken[label].items()},
                 plugin_digests={path: copy.digest for path, copy in taken[label].items()},
             )
             digests = [[copy.digest for copy in copies] for copies in tested.values()]

@@ -96,7 +96,7 @@ def run_trial(trial: Trial, execution: Execution, fallback: GateDecider, cap_usd
     result.ended_on_question = bool(run.log.stalled and not run.log.stalled.went_on)
     result.skill_loaded = bool(loaded_among(view, skills)) if skills else None
     result.turns = sum(turn.model_turns or 0 for turn in view.all(TurnEnded)) or None
-    result.agent_version, result.served_model = run.log.session.agent_version or None, run.log.session.model or None
+    result.agent_version, result.served_model = run.log.session.agent_version or None, run.log.served_model
     if execution.for_scores:
         result.warnings += _warnings(trial, run, result)
         _tidy(result, written)

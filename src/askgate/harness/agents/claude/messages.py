@@ -24,6 +24,7 @@ class Message(Struct):
     id: str = ""
     content: str | list[Block] = []
     usage: Json | None = None
+    model: str | None = None
 
 
 class MessageLine(Struct):

@@ -8,7 +8,7 @@ from askgate.gates.describe import describe_call
 from askgate.gates.question_tool import claude_answers
 from askgate.gates.types import Json
 from askgate.harness import events
-from askgate.harness.agents.claude import contents, control, messages, unknown
+from askgate.harness.agents.claude import contents, control, faults, messages, unknown
 from askgate.harness.agents.claude.contents import Speech, whole_output
 from askgate.harness.agents.claude.control import Meter
 from askgate.harness.agents.claude.loading import LoadCheck
@@ -20,7 +20,6 @@ from askgate.llm.claude_binary import NO_LOGIN
 from askgate.support.json_text import parse_json
 from askgate.support.text import one_line
 
-_BAD_LOGIN = "authentication_failed"
 _MOST_LOGIN_TRIES = 5  # Enough to renew a token. By itself the agent goes on for three minutes.
 
 
@@ -47,6 +46,7 @@ class ClaudeStream:
         self._forked_calls: dict[str, str] = {}  # By call id, in words.
         self._command_failed = False
         self._session_started = False
+        self._served_model: str | None = None
 
     def read(self, line: str) -> list[Output]:
         """Raises `ProtocolError` for a line that may have been a request: to skip it could hang the run."""
@@ -103,6 +103,7 @@ class ClaudeStream:
         """The agent reports success also for a `/skill` that it could not load, or whose calls it refused unasked."""
         self.turns.model_has_read(result.user_message_uuids)
         turn = contents.turn_ended(result)
+        turn.served_model = self._served_model
         self.meter.turn_ended(turn)
         turn.success &= not self._command_failed
         denials = (self._forked_calls.get(denial.tool_use_id) for denial in result.permission_denials)
@@ -122,8 +123,10 @@ class ClaudeStream:
 
     def _assistant(self, said: messages.MessageLine) -> Iterator[Event]:
         self._command_failed |= (said.local_command_outcome or {}).get("kind") == "failed"
-        if said.error == _BAD_LOGIN:
-            yield events.Notice(NO_LOGIN, is_warning=True, is_blocker=True)
+        if said.error:
+            yield from faults.of_model(said)
+        elif said.parent_tool_use_id is None and said.message.model != "<synthetic>":
+            self._served_model = self._served_model or said.message.model
         if said.message.usage:
             self.meter.model_replied()
         if said.supersedes:
@@ -163,6 +166,8 @@ class ClaudeStream:
         answers = claude_answers(details) if call and call.name == control.QUESTION_TOOL else None
         malformed = is_error and text.startswith("<tool_use_error>InputValidationError")
         yield events.ToolReturned(block.tool_use_id, text, is_error, answers, malformed, partial)
+        if call and call.name == "Bash" and is_error:
+            yield from faults.of_sandbox(text)
         if call and not is_error:
             self._tasks.call_succeeded(call, details)
         if call and call.name == "Skill":
@@ -201,10 +206,10 @@ class ClaudeStream:
                 self.loading.message_blocked()
             case "informational" if data.get("content"):
                 yield events.Notice(str(data["content"]))
-            case "api_retry" if data.get("error") == _BAD_LOGIN and data.get("attempt") == _MOST_LOGIN_TRIES:
+            case "api_retry" if data.get("error") == faults.BAD_LOGIN and data.get("attempt") == _MOST_LOGIN_TRIES:
                 yield events.Notice(NO_LOGIN, is_warning=True, is_blocker=True)
                 refusal = f"the provider refused the login {_MOST_LOGIN_TRIES} times in a row"
                 yield from self.turns.end(events.TurnEnded(success=False, text=refusal))
                 yield self.turns.hand_over()
             case "api_retry":
-                yield events.Notice(f"the model call failed ({data.get('error')}); the agent tries again")
+                yield faults.retry(data)
