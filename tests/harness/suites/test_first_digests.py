@@ -19,7 +19,7 @@ HASHED = (
 def test_a_trial_of_the_first_release_is_kept_unless_a_file_is_newer_than_its_log(tmp_path):
     skill = write_files(tmp_path / "s", {"SKILL.md": "Add.\n", "data/rates.csv": "1\n"})
     checks = [Check("", MAY_END_ON_QUESTION), Check("done", Assertion("output_pattern", {"pattern": "Done"}))]
-    spec = RunSpec(name="s-1", prompt="Go.", plugins=[str(skill)])
+    spec = RunSpec(name="s-1", prompt="Go.", plugins=[str(skill)], disallowed_tools=["Workflow"])
     case = Case(scenario=Scenario(spec=spec, checks=checks), origin="")
     stored = hashlib.sha256(HASHED.replace("SKILL", str(skill)).encode()).hexdigest()[:16]
     assert first_digest(case, log_started=time.time() + 5) == stored

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from askgate.harness.agents.traits import BULKY_TOOLS
 from askgate.harness.cases.scenario import Case, Check
 from askgate.harness.cassettes.staleness import committed_files
 from askgate.harness.checks.assertion import Assertion
@@ -44,7 +45,13 @@ def first_digest(case: Case, log_started: float, *, is_baseline: bool = False) -
     checks = list(map(_without_reference, case.checks))
     scored, unscored = ([check for check in checks if check.scored == wanted] for wanted in (True, False))
     assertions = [check.assertion for check in (*(check for check in scenario.checks if check.is_waiver), *scored)]
-    options = [msgspec.structs.replace(spec, hidden=[]), scenario.on_unanswered, scenario.intent, assertions]
+    withheld = [tool for tool in spec.disallowed_tools if scenario.path or tool not in BULKY_TOOLS]  # It offered those.
+    options = [
+        msgspec.structs.replace(spec, disallowed_tools=withheld, hidden=[]),
+        scenario.on_unanswered,
+        scenario.intent,
+        assertions,
+    ]
     return json_digest([options, list(map(_fields, scored)), list(map(_fields, unscored)), digests])
 
 
