@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import tempfile
 
 import pytest
 
@@ -184,11 +185,12 @@ def test_the_agent_reads_the_plugin_and_add_dirs_but_no_grader_answer_or_earlier
         "evals/askgate.yaml": {"answers": [{"when_question": "x", "answer": "ANSWER-SECRET"}]},
     }
     plugin = write_shop(askgate.cwd, case_files("one", graders=graders) | files)
+    places = f"{askgate.cwd} {tempfile.gettempdir()}/askgate-*/*/shop"  # The second is the plugin's snapshot.
     turns = [
         call("Read", file_path=f"{plugin}/evals/one/graders/a.md"),
         call("Read", file_path=f"{plugin}/evals/one/data/open.txt"),
         call("Grep", pattern="SEC.ET", path=str(plugin), output_mode="content"),
-        {"shell": f"grep -rhE 'SEC.ET|pennies' {askgate.cwd}; echo changed > {plugin}/evals/one/data/open.txt"},
+        {"shell": f"grep -rhE 'SEC.ET|pennies' {places}; echo changed > {plugin}/evals/one/data/open.txt"},
         DONE,
     ]
     with scripted_model({"turns": turns}, askgate.cwd) as model:
@@ -197,7 +199,9 @@ def test_the_agent_reads_the_plugin_and_add_dirs_but_no_grader_answer_or_earlier
     assert "OPEN-DATA" in model.received
     assert "pennies" in model.received
     assert (plugin / "evals/one/data/open.txt").read_text() == "OPEN-DATA"
-    warnings = scripted(askgate, [LOAD, DONE], "shop", env={"ASKGATE_SANDBOX": "off"}).result["warnings"]
+    warnings = scripted(askgate, [LOAD, DONE], "shop", "--allow-unsandboxed", env={"ASKGATE_SANDBOX": "off"}).result[
+        "warnings"
+    ]
     assert any("sandbox" in warning for warning in warnings)
 
 
@@ -214,7 +218,7 @@ def test_a_suite_starts_a_program_only_with_its_flag(askgate):
     }
     write_shop(askgate.cwd, case_files("a") | case_files("b") | files)
     for flags, ran in (([], []), (["--scaffold"], ["scaffold"]), (["--trust-suite"], ["setup"])):
-        scripted(askgate, [DONE], "shop", *flags, code=int(ran != ["setup"]))
+        scripted(askgate, [DONE], "shop", "--allow-unsandboxed", *flags, code=int(ran != ["setup"]))
         assert [path.stem for path in askgate.cwd.glob("*.ran") if not path.unlink()] == ran
 
 
