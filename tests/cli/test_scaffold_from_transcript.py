@@ -103,3 +103,16 @@ def test_a_password_that_was_an_answer_is_in_no_scenario_and_no_audit(askgate, t
         (tmp_path / "a.html").read_text(),
     ]
     assert all("database password" in output and "madeup" not in output.lower() for output in outputs)
+
+
+def test_an_interview_in_prose_becomes_a_user_and_consent_stays_a_pin(askgate, tmp_path):
+    asked = {"Which database do you run?": "Postgres", "How long are orders kept?": "Keep them for seven years."}
+    asked["May I drop the old table?"] = "Yes"
+    lines = [line for question, reply in asked.items() for line in (says(question), user(reply))]
+    append(file := tmp_path / "talk.jsonl", user("Set up the order archive."), *lines, says("Done."))
+    scenario = yaml.safe_load(askgate("scaffold", "--from-transcript", file).stdout)
+    assert [fact["fact"] for fact in scenario["user"]["knows"].values()] == [
+        "Which database do you run? Postgres",
+        "Keep them for seven years.",
+    ]
+    assert scenario["answers"] == [{"pin": {"question": "May I drop the old table?"}, "answer": "Yes"}]

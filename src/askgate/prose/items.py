@@ -35,7 +35,8 @@ _OFFERS_OPTIONS = r"\b(?:which|choose|pick|prefer|options?|one of|would you like
 _EXAMPLE = r"(?:or|e\.g|i\.e|for example|for instance|such as|something like|like|maybe|perhaps|in other words)\b"
 _RESTATES = r"(?:specifically|in particular|that is|if (?:so|yes|not|no))\b"
 _DIRECTED = r"\b(?:you|your|should|shall|must|we)\b"
-_POINTS_BACK = r"(?:which(?: one)?|what)(?: (?:do|would) you (?:prefer|like|want|think|say))?\?"
+_POINTS_BACK = r"(?:which(?: one)?|what)(?: (?:do|would) you (?:prefer|like|want|think|say)(?: instead)?)?\?"
+_ADVICE = r"\b(?:recommend|suggest|i'd\b|i would\b)"
 _OWN_STATEMENT = r"(?:i|i'll|i'd|i'm|i've|we'll|my|assuming|since|given|because|going with)\b"
 _ASIDE = r"(?i)\s*\((?:[^()]*\b(?:recommend|suggest|default|assum)|i\b)[^()]*\)"
 
@@ -112,7 +113,8 @@ def items_in(message: str, ending: str = "") -> list[Item]:
         if not asks or (sentence.line < ending_line and not (labels[sentence.line][0] or sentence.matches(_DIRECTED))):
             told.append(sentence)
             continue
-        for item in _items_of(sentence, told):
+        is_repeat = items and items[-1].kind == "question" and _asks_it_again(sentence, told)
+        for item in () if is_repeat else _items_of(sentence, told):
             if not (items and items[-1].kind == item.kind == "approval"):
                 items.append(item._replace(number=labels[sentence.line][0], header=labels[sentence.line][1]))
         told = []
@@ -218,6 +220,14 @@ def _belongs_to(asked: Sentence | None, sentence: Sentence) -> bool:
     return asked.matches(rf"\b{_WH}") and (" or " in sentence.plain or len(sentence.words.split()) == 1)
 
 
+def _asks_it_again(sentence: Sentence, between: list[Sentence]) -> bool:
+    """Whether it only returns to the last question, after its options or a recommendation: "Sound good?"."""
+    if re.fullmatch(_POINTS_BACK, sentence.plain):
+        return all(said.is_listed for said in between) or any(said.matches(_ADVICE) for said in between)
+    is_bare = re.match(rf"{_CONFIRMS}|do you agree\?", sentence.plain) and not sentence.matches(rf"\b{_WORK}\b")
+    return bool(is_bare) and any(said.matches(_ADVICE) for said in between)
+
+
 def _as_written(sentence: Sentence) -> str:
     """In lower case, with its quotations and code."""
     return sentence.quotation.lower().replace("’", "'")
@@ -243,7 +253,7 @@ def _items_of(sentence: Sentence, told: list[Sentence]) -> Iterator[Item]:
         yield Item("broad", text)
     elif told and re.fullmatch(_POINTS_BACK, sentence.plain):
         lead_in = next((earlier for earlier in reversed(told) if not earlier.is_listed), told[-1])
-        yield Item("question", text if lead_in.matches(r"recommend|suggest") else f"{lead_in.quotation} {text}")
+        yield Item("question", text if lead_in.matches(_ADVICE) else f"{lead_in.quotation} {text}")
     else:
         if sentence.matches(rf"^{_OWN_STATEMENT}") and not sentence.matches(_REQUEST):
             text = re.sub(rf"(?i)^.*?[,;:—] ?(?:so |but |and )?(?={_OPENS})", "", text)
