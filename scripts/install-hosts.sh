@@ -7,6 +7,7 @@ NODE_MAJOR=22
 NPM_PACKAGES="opencode-ai@1.19.5 @openai/codex@0.177.3 @agentclientprotocol/codex-acp@2.13.0
 @google/gemini-cli@0.72.0 @qwen-code/qwen-code@0.24.4 @moonshot-ai/kimi-code@2.1.0"
 NPM_PROGRAMS="opencode codex codex-acp gemini qwen kimi"
+OPENCODE_2="@opencode/cli@2.2.5"
 HERMES="hermes-agent[acp,mcp]==0.19.0"
 
 HOSTS="$(cd "$(dirname "$0")/.." && pwd)/.hosts"
@@ -46,6 +47,15 @@ install_npm_hosts() {
     echo "$NPM_PACKAGES" >"$HOSTS/npm/pinned"
 }
 
+# Its program is also named `opencode`, so it gets a folder of its own.
+install_opencode_2() {
+    is_installed opencode2 "$OPENCODE_2" && return
+    mkdir -p "$HOSTS/opencode2"
+    PATH="$HOSTS/bin:$PATH" npm install --prefix "$HOSTS/opencode2" --save-exact --no-audit --no-fund "$OPENCODE_2"
+    ln -sf ../opencode2/node_modules/.bin/opencode2 "$HOSTS/bin/opencode2"
+    echo "$OPENCODE_2" >"$HOSTS/opencode2/pinned"
+}
+
 # Hermes pins an older agent-client-protocol than askgate needs, so it gets an environment of its own.
 install_hermes() {
     is_installed hermes "$HERMES" && return
@@ -57,5 +67,6 @@ install_hermes() {
 
 install_node
 install_npm_hosts
+install_opencode_2
 install_hermes
 echo "The hosts are in $HOSTS/bin."

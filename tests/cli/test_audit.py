@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tests.kit.transcripts import answered, append, command, edits, says, timed_out, user
+from tests.kit.transcripts import answered, append, calls, command, edits, says, timed_out, user
 
 Q = "Which format?"
 
@@ -48,3 +48,20 @@ def test_it_says_what_to_do_when_there_is_nothing_or_an_argument_is_wrong(askgat
     before = append(tmp_path / "s1.jsonl", user("Go.")).read_text()
     assert "would overwrite s1.jsonl" in askgate("audit", "--html", "s1.jsonl", code=2).stderr
     assert (tmp_path / "s1.jsonl").read_text() == before
+
+
+def test_it_leads_with_what_cost_most_and_fits_two_screens(askgate, tmp_path):
+    append(tmp_path / "quiet.jsonl", command("tidy"), *answered("Which folder?", "src"), session="quiet")
+    for number in range(9):
+        asked = [*answered(Q, "PDF"), *answered("Which size?", "A4"), *timed_out("Which tone?"), says("Stopping.")]
+        went_on = [user("More."), says("Can I delete it?"), calls("Bash", command="rm shop.db"), says("I assumed A4.")]
+        lines = [command(f"report-{number % 4}"), *asked, *went_on, user("No, put it back.")]
+        append(tmp_path / f"s{number}.jsonl", *lines, session=f"s{number}")
+    printed = askgate("audit", ".", "--html").stdout
+    headings = [line.partition(":")[0] for line in printed.splitlines()[1:] if line[:1].isupper()]
+    assert headings == ["Asked, and went on", "You corrected", "Assumed", "Timed out", "Keeps asking"]
+    assert "  2026-02-02  Can I delete it?\n    then ran: rm shop.db\n    $ claude --resume s8\n" in printed
+    assert f"$ askgate draft --from-transcript {tmp_path.resolve()}/s8.jsonl --line 13" in printed
+    assert "tidy" not in printed
+    assert len(printed.splitlines()) <= 80
+    assert (tmp_path / "askgate-audit.html").read_text().count("rm shop.db") == 9

@@ -24,7 +24,7 @@ _PATH_IS_NO_PROJECT = "A PATH names transcripts. For a project, run `askgate aud
 )
 @shared.output_format
 def command(paths: tuple[Path, ...], all_projects: bool, html: Path | None, as_json: bool) -> None:
-    """Show what the agent asked and assumed in past conversations.
+    """Show where the agent went on, assumed or was corrected in past conversations.
 
     It reads this project's transcripts from Claude Code, Codex, OpenCode and Gemini CLI, or else each PATH: a
     transcript, or a folder of them. It needs no install, writes only its report, and sends nothing anywhere.
@@ -56,6 +56,7 @@ def command(paths: tuple[Path, ...], all_projects: bool, html: Path | None, as_j
     if as_json:
         results = [conversation.as_json() for conversation in history.conversations]
         gaps = {"unknownLines": history.unknown_lines, "unreadable": history.unreadable}
+        gaps["unknownLinesIn"] = {str(file): lines for file, lines in history.skipped.items()}
         print_envelope("audit", ok=True, results=results, fault=None, skills=report.summaries, **gaps)
     else:
         click.echo(for_sharing().redact(report.text()))

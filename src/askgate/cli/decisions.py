@@ -6,6 +6,7 @@ import re
 import click
 
 from askgate.errors import UsageError
+from askgate.sensor.hosts import refuse_an_agent
 from askgate.sensor.ledger.decisions import Decision, DecisionLog
 from askgate.sensor.ledger.project import find_or_place_project
 from askgate.support.redaction import for_sharing
@@ -17,17 +18,22 @@ _LONGEST_LINE = 4000
 @click.command("decisions")
 @click.argument("words", nargs=-1)
 @click.option("--format", "style", type=click.Choice(["text", "json", "markdown"]), default="text")
+@click.option("--add", nargs=2, metavar="QUESTION ANSWER", help="Keep one of your own, or replace that answer.")
 @click.option("--forget", metavar="ID", help="Remove this decision.")
 @click.option("--cwd", type=click.Path(exists=True, file_okay=False), default=".", help="Look for the project here.")
-def command(words: tuple[str, ...], style: str, forget: str | None, cwd: str) -> None:
+def command(words: tuple[str, ...], style: str, add: tuple[str, str] | None, forget: str | None, cwd: str) -> None:
     """List what you have answered in this project, newest first.
 
     With WORDS, only the decisions that have them all.
     """
-    if forget is not None and words:
-        raise UsageError("--forget takes one id, and no words to search for", "Give one or the other.")
+    if bool(words) + bool(add) + (forget is not None) > 1:
+        raise UsageError("WORDS, --add and --forget exclude each other", "Give one, and quote a text with spaces.")
     log = DecisionLog(find_or_place_project(cwd))
-    decisions = log.search(" ".join(words).split()) if forget is None else [log.forget(forget)]
+    if add:
+        refuse_an_agent("add a decision")
+        decisions = [log.replace(*add)]
+    else:
+        decisions = log.search(" ".join(words).split()) if forget is None else [log.forget(forget)]
     for decision in decisions:
         if decision.holds_a_secret:
             decision.question, decision.answer = for_sharing().redact(decision.question), "(a secret, not shown)"

@@ -25,7 +25,8 @@ project_option = click.option("--project", is_flag=True, help="For this project,
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 _INSTALL_OPTIONS = (
     host_option,
-    click.option("--minimal", is_flag=True, help="Only the hooks and the guide, without the ten commands."),
+    click.option("--commands", is_flag=True, help="Also add the ten commands for the agent."),
+    click.option("--minimal", is_flag=True, help="Add only the hooks and the guide (the default)."),
     click.option("--decisions/--no-decisions", "keep", default=None, help="Keep your answers (the default), or not."),
     click.option(
         "--share-decisions/--no-share-decisions", "share", default=None, help="Let git take a project's decisions."
@@ -51,6 +52,7 @@ def wire(
     root: Path | None,
     *,
     names: tuple[str, ...],
+    commands: bool,
     minimal: bool,
     keep: bool | None,
     share: bool | None,
@@ -58,9 +60,11 @@ def wire(
     dry_run: bool,
 ) -> None:
     from askgate.sensor.install.host_site import HostSite
-    from askgate.sensor.install.installer import choose_decisions, install, is_found, make_forge
+    from askgate.sensor.install.installer import choose_decisions, default_hosts, install, make_forge
 
-    chosen = [hosts.named(name) for name in dict.fromkeys(names)] or list(filter(is_found, hosts.every()))
+    if commands and minimal:
+        raise UsageError("--commands contradicts --minimal", "Give one of them.")
+    chosen = [hosts.named(name) for name in dict.fromkeys(names)] or default_hosts(root, Path.cwd())
     if not chosen and root is None:
         raise UsageError("no host was found on this machine", f"Name one with --host: {', '.join(hosts.NAMES)}.")
     notice = choose_decisions(root, keep, share, dry_run=dry_run)
@@ -69,7 +73,7 @@ def wire(
     sites = [HostSite(host, root, Path.cwd(), allow=allow) for host in chosen or [hosts.named("generic")]]
     outcomes = []
     for site in sites:
-        outcomes += report(site, install(site, dry_run=dry_run, minimal=minimal), dry_run)
+        outcomes += report(site, install(site, dry_run=dry_run, commands=commands), dry_run)
         for step in [] if dry_run else site.pending():
             click.echo(printable(f"  still to do: {step}"))
         for advice in site.advice():
@@ -106,6 +110,7 @@ def finish(outcomes: list[FileOutcome]) -> None:
 def init_command(**options: Any) -> None:
     """Make .forge/ and install the sensor for this project.
 
+    Without --host, for the hosts that it is wired for, else those it shows signs of, else those on the machine.
     The files hold no path of this machine, so they can be committed.
     """
     wire(project_root(), **options)
@@ -115,7 +120,7 @@ def init_command(**options: Any) -> None:
 @project_option
 @install_options
 def install_command(project: bool, **options: Any) -> None:
-    """Add the guide, the prompts and the sensor to your agents.
+    """Add the sensor and the guide to your agents.
 
     Without --host, to each one that is found. Exits 1 if a file could not be edited safely.
     """

@@ -6,16 +6,15 @@ No model takes part and nothing does I/O, so hooks can use all of it.
 from typing import TYPE_CHECKING
 
 from askgate.prose.assumptions import assumptions_in, without_own_decisions
+from askgate.prose.decisions import is_consent, is_lasting, names_its_subject, picked_option, points_to_an_option
 from askgate.prose.endings import Ending, EndingKind, ending_of, is_english, waiting_question
 from askgate.prose.questions import (
     answers_needed,
     count_questions,
     goes_on_alone,
-    is_one_off,
     passing_questions,
     question_waited_on,
     split_questions,
-    with_choices,
 )
 from askgate.prose.replies import changes_the_subject, corrects, count_parts, leaves_unanswered, sets_aside
 from askgate.prose.words import keywords, same_question, share_a_topic
@@ -42,23 +41,26 @@ __all__ = [
     "counterpart",
     "ending_of",
     "goes_on_alone",
+    "is_consent",
     "is_english",
     "is_exact",
-    "is_one_off",
+    "is_lasting",
     "is_plain_yes",
     "items_in",
     "keywords",
     "leaves_unanswered",
     "names_an_action",
+    "names_its_subject",
     "orders",
     "passing_questions",
+    "picked_option",
+    "points_to_an_option",
     "question_waited_on",
     "same_question",
     "sets_aside",
     "share_a_topic",
     "split_questions",
     "waiting_question",
-    "with_choices",
     "without_own_decisions",
 ]
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from askgate.prose.endings import waiting_question
 from askgate.prose.sentences import SPEAKER, Sentence, own_sentences, phrases, sentences
-from askgate.prose.words import Words
 
 _ENDING_CHARS = 2000
 _WAITING_CUES = (
@@ -59,20 +58,6 @@ _CITES_A_SOURCE = r"^(?:the|our|your) [^,]{1,40} (?:says|states|requires|specifi
 _CONTINUES = r"(?i)\W*(?:or|e\.g|for example|for instance|such as|something like|maybe|perhaps)\b"
 _OPEN_QUESTION = r"(?i)\b(?:which|what|where|when|who|how)\b"
 
-# Whether its answer holds only for this step.
-_PROGRESS = phrases(
-    "look good, looks good, look right, look ok*, sound good, sounds good, sound right, make sense, is that ok*, "
-    "is this ok*, that right, this correct, that correct, are you sure, anything else, any other feedback, "
-    "next step, what next, what's next, do next, move on, move to next, move to the next, are we done, "
-    "you like to do, want me to do, you want to do, work on, help you, did that, did it"
-)
-_GO_AHEAD = phrases(
-    "go on, go ahead, carry on, continue, proceed, keep going, get started, try again, approve, ready to"
-)
-_ROUTINE = phrases("commit, push, merge, run, rerun, retry, apply, start, begin, ready, pr, pull request, deploy, fix")
-_THIS_STEP = phrases("this, these, it, them, that, the tests, the changes, the fix, the plan, again, next")
-_CHOOSING = phrases("which, where, how, what, who, when, or, always, never, every, each, by default")
-
 
 class PassingQuestion(NamedTuple):
     text: str
@@ -123,13 +108,6 @@ def split_questions(ending: str) -> list[str]:
     return asked[:10] or [ending]
 
 
-def with_choices(question: str, ending: str) -> str:
-    """The question with the list that followed it, without which a reply such as "2" means nothing."""
-    choices = {sentence.line for sentence in sentences(ending) if sentence.is_listed and not sentence.is_question}
-    lines = (line for number, line in enumerate(ending.split("\n")) if number in choices and line not in question)
-    return "\n".join([question, *lines])
-
-
 def answers_needed(asked: list[str]) -> int:
     """How many answers the questions need. "Postgres or SQLite?" after "Which database?" needs none of its own."""
     return len(asked) - sum(_spells_out(before, question) for before, question in pairwise(asked))
@@ -137,12 +115,6 @@ def answers_needed(asked: list[str]) -> int:
 
 def count_questions(text: str) -> int:
     return sum(sentence.is_question for sentence in own_sentences(text))
-
-
-def is_one_off(question: str) -> bool:
-    """Whether its answer applies only once, as that to "Go on?" or "Commit now?" does."""
-    said = sentences(question)
-    return not said or _is_about_this_step(next((sentence for sentence in said if sentence.is_question), said[-1]))
 
 
 def _is_for_the_user(question: Sentence, remarks: list[Sentence]) -> bool:
@@ -168,13 +140,3 @@ def _spells_out(before: str, question: str) -> bool:
     if re.match(_CONTINUES, question):
         return True
     return " or " in question and bool(re.search(_OPEN_QUESTION, before)) and not re.match(_OPEN_QUESTION, question)
-
-
-def _is_about_this_step(sentence: Sentence) -> bool:
-    if sentence.has(_PROGRESS):
-        return True
-    if sentence.has(_CHOOSING):
-        return False
-    if sentence.has(_GO_AHEAD) or sentence.words.endswith(" now "):
-        return True
-    return sentence.has(_ROUTINE) and (sentence.has(_THIS_STEP) or len(Words(sentence.text).content) <= 2)

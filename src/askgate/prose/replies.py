@@ -29,6 +29,7 @@ _COMMAND = r"[/$][A-Za-z][\w:-]*(?:\s|$)|!\S|# "
 _CARRY_ON = r"(?:(?:ok|okay|just|please)\W+)*(?:continue|go on|carry on|keep going|resume)(?:\W+please)?\W*"
 _ASKS_TO_CARRY_ON = r"\b(?:continue|go on|go ahead|carry on|keep going|resume|proceed)\b"
 _LONGEST_BARE_ANSWER = 6  # In words.
+_MOST_NEW_WORDS = 2
 
 _LEAD_IN = r"^(?:(?:no+|nope|wait|hm+|oh|oops|ugh|ok|okay|actually|please|but|and|so|also|hey|sorry|just)\b\W*)*"
 _REQUEST = (
@@ -79,12 +80,12 @@ def changes_the_subject(ending: str, reply: str) -> bool:
     length = len(first.words.split())
     if first.is_question and length > 2:
         return True
-    if first.starts_with(_TASKS) and length > 1:  # "Fix them all" answers only a question about fixing.
-        verb = first.words.removeprefix(" let's").split()[0]
-        return not Words(verb).content <= Words(ending).content
-    if Words(ending).content & Words(" ".join(sentence.text for sentence in said[:2])).content:
+    asked, is_a_task = Words(ending).content, first.starts_with(_TASKS) and length > 1
+    if is_a_task and len(Words(first.text).content - asked) > _MOST_NEW_WORDS:  # One shared word may be chance.
+        return not Words(first.words.removeprefix(" let's").split()[0]).content <= asked
+    if asked & Words(" ".join(sentence.text for sentence in said[:2])).content:
         return False
-    return first.words in _NO_CHOICE or length > _LONGEST_BARE_ANSWER
+    return is_a_task or first.words in _NO_CHOICE or length > _LONGEST_BARE_ANSWER
 
 
 def sets_aside(reply: str) -> bool:

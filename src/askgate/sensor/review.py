@@ -40,11 +40,12 @@ _MOST_PENDING = 50  # Bounds the comparisons in a turn.
 
 
 class _Note:
-    """Something that a review found. It has its source's time, but not its text: an audit keeps many."""
+    """Something that a review found. It has its source's id and time, but not its text: an audit keeps many."""
 
-    __slots__ = ("from_subagent", "skill", "time")
+    __slots__ = ("from_subagent", "record_id", "skill", "time")
 
     def __init__(self, source: TranscriptEntry, skill: str) -> None:
+        self.record_id = source.record_id
         self.time = source.time
         self.from_subagent = source.from_subagent
         self.skill = skill

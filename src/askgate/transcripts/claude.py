@@ -1,6 +1,7 @@
 """Claude Code: `<config>/projects/<folder>/<session>.jsonl`, with sub-agents in `<session>/subagents/`."""
 
 import os
+import re
 
 from askgate.gates.question_tool import Question, claude_answers
 from askgate.support.json_lookup import at, text_at
@@ -46,11 +47,12 @@ class ClaudeTranscript(JsonLines):
 
     def __init__(self, path: str, offset: int = 0) -> None:
         super().__init__(path, offset)
-        self._open_calls: dict[str, list[Question]] = {}
+        self._open_calls: dict[str, QuestionCall] = {}
         self._seen: set[int] = set()
+        self._prompts_at: dict[int, int] = {}  # By a line's id: how many typed messages lead up to it.
 
     def subagent_paths(self) -> list[str]:
-        return transcripts_under(os.path.join(self.path.removesuffix(".jsonl"), "subagents"))
+        return transcripts_under(os.path.join(self.path.rpartition(".jsonl")[0] or self.path, "subagents"))
 
     def decode(self, record: Record) -> list[TranscriptEntry]:
         kind = record["type"]
@@ -61,15 +63,29 @@ class ClaudeTranscript(JsonLines):
         elif kind == "attachment":
             entries = _queued_message(record["attachment"])
         elif kind in BOOKKEEPING:
-            return []
+            entries = []
         else:
             raise UnknownRecord
+        if "parentUuid" in record and not record.get("isSidechain"):
+            self._follow_branch(record, entries)
         if not entries or (record.get("agentId") or "").startswith(_SIDE_CALLS) or self._is_repeated(record):
             return []
         # The last id counts: a continued conversation starts with lines of the one before.
         self.conversation_id = text_at(record, "sessionId") or self.conversation_id
         self.folder = self.folder or text_at(record, "cwd")
         return stamped(entries, record.get("uuid"), record.get("timestamp"), bool(record.get("isSidechain")))
+
+    def _follow_branch(self, record: Record, entries: list[TranscriptEntry]) -> None:
+        """Note where the line stands in the tree. After a rewind, the next message hangs from an earlier line."""
+        key, parent, standing = hash(record.get("uuid")), record["parentUuid"], len(self._prompt_lines)
+        if key in self._prompts_at or len(self._prompts_at) >= _REMEMBERED_LINES:
+            return
+        is_prompt = bool(entries) and isinstance(entries[0], UserMessage) and entries[0].typed
+        prompts = self._prompts_at.get(hash(parent), standing)
+        if is_prompt and record["type"] == "user":
+            starts_over = parent is None and text_at(record, "sessionId") == self.conversation_id
+            self._rewind_to(0 if starts_over else prompts)
+        self._prompts_at[key] = len(self._prompt_lines) + 1 if is_prompt else prompts
 
     def _is_repeated(self, record: Record) -> bool:
         """Whether the line came before. Resuming and compacting can write earlier lines again."""
@@ -100,8 +116,8 @@ class ClaudeTranscript(JsonLines):
     def _call(self, block: Record) -> list[TranscriptEntry]:
         call_id, name, arguments = text_at(block, "id"), text_at(block, "name"), block["input"]
         if name.rpartition("__")[2] == "AskUserQuestion":  # An app around it may bring its own, as an MCP tool.
-            self._open_calls[call_id] = questions_of_call(arguments)
-            return [QuestionCall(call_id, name, arguments, self._open_calls[call_id])]
+            self._open_calls[call_id] = QuestionCall(call_id, name, arguments, questions_of_call(arguments))
+            return [self._open_calls[call_id]]
         call = ToolCall(call_id, name, arguments, text_at(arguments, "command") if name == "Bash" else "")
         return [call, SkillStart(text_at(arguments, "skill"))] if name == "Skill" else [call]
 
@@ -114,15 +130,15 @@ class ClaudeTranscript(JsonLines):
         return _message(content, text_at(record, "origin", "kind") in ("human", "") and not record.get("isSidechain"))
 
     def _result_entries(self, block: Record, record: Record) -> list[TranscriptEntry]:
-        questions = self._open_calls.pop(block["tool_use_id"], None)
+        call = self._open_calls.pop(block["tool_use_id"], None)
         result_text = "\n".join(texts_in(block.get("content")))
         instructions = result_text.partition("To tell you how to proceed, the user said:")[2].strip()
-        if questions is None:
+        if call is None:
             call_id, is_error = text_at(block, "tool_use_id"), bool(block.get("is_error"))
             if is_error and result_text.startswith(_REJECTIONS):
                 return [ToolRejection(call_id, result_text, instructions)]
             return [ToolResult(call_id, result_text, is_error=is_error)]
-        result = _result(block, result_text, questions, record)
+        result = _result(block, result_text, call, record)
         # An agent that follows the instructions in a rejection is not guessing.
         return [result, UserMessage(instructions, typed=False)] if instructions else [result]
 
@@ -155,8 +171,8 @@ def _message(content: object, may_be_typed: bool) -> list[TranscriptEntry]:
     return [UserMessage(f"{command} {words}".strip(), typed=True), SkillStart(command.removeprefix("/"))]
 
 
-def _result(block: Record, result_text: str, questions: list[Question], record: Record) -> TranscriptEntry:
-    call_id, details = block["tool_use_id"], record.get("toolUseResult")
+def _result(block: Record, result_text: str, call: QuestionCall, record: Record) -> TranscriptEntry:
+    call_id, questions, details = call.call_id, call.questions, record.get("toolUseResult")
     if result_text.startswith(("<tool_use_error>", "InputValidationError")):
         return QuestionRefusal(call_id, result_text)
     if at(details, "afkTimeoutMs") is not None or result_text.startswith("No response after"):
@@ -166,6 +182,8 @@ def _result(block: Record, result_text: str, questions: list[Question], record: 
         return QuestionResult(call_id, result_text, otherwise="dismissed")
     if block.get("is_error"):
         return QuestionResult(call_id, result_text)
+    if call.name != "AskUserQuestion":
+        return QuestionResult(call_id, result_text, _answers_of_an_app(questions, result_text))
     if isinstance(details, dict):
         return QuestionResult(call_id, result_text, [_answer(question, details) for question in questions])
     return QuestionResult(call_id, result_text, [_answer_in_prose(question, result_text) for question in questions])
@@ -183,3 +201,11 @@ def _answer_in_prose(question: Question, result_text: str) -> str:
     """The answer on a line without `toolUseResult`, from `"QUESTION"="ANSWER", "QUESTION"="ANSWER". ...`."""
     rest = result_text.partition(f'"{question.text}"="')[2]
     return rest.partition('", "')[0] if '", "' in rest else rest.rpartition('"')[0]
+
+
+def _answers_of_an_app(questions: list[Question], result_text: str) -> list[str]:
+    """The answers from a tool whose result has no fixed form: Claude Code's, a numbered list, or else all its text."""
+    if any(answers := [_answer_in_prose(question, result_text) for question in questions]):
+        return answers
+    numbered = re.findall(r"(?m)^\d+\. (.+)", result_text)
+    return numbered if len(numbered) == len(questions) else [result_text.strip()] * len(questions)

@@ -27,6 +27,7 @@ from askgate.transcripts.entries import (
 )
 from askgate.transcripts.reader import (
     MALFORMED,
+    SUFFIXES,
     JsonLines,
     Record,
     UnknownRecord,
@@ -36,6 +37,7 @@ from askgate.transcripts.reader import (
     stamped,
     texts_in,
     transcripts_under,
+    typed_words,
 )
 
 BOOKKEEPING = ("event_msg", "turn_context", "compacted", "retained_context", "world_state", "token_usage_record")
@@ -63,7 +65,7 @@ class CodexTranscript(JsonLines):
         sessions = os.path.normpath(os.path.join(self.path, "../../../.."))
         if os.path.basename(sessions) != "sessions":
             sessions = os.path.dirname(self.path)
-        endings = tuple(f"-{thread}.jsonl" for thread in self._subagent_ids)
+        endings = tuple(f"-{thread}{suffix}" for thread in self._subagent_ids for suffix in SUFFIXES)
         return [path for path in transcripts_under(sessions) if path.endswith(endings)]
 
     def decode(self, record: Record) -> list[TranscriptEntry]:
@@ -75,6 +77,8 @@ class CodexTranscript(JsonLines):
                 self._start(payload)
         elif kind == "event_msg":
             self._command_failed |= at(payload, "item", "status") == "failed"
+            if payload.get("type") == "thread_rolled_back":
+                self._rewind_to(max(0, len(self._prompt_lines) - payload["num_turns"]))
         elif kind not in BOOKKEEPING:
             raise UnknownRecord
         return []
@@ -118,6 +122,7 @@ class CodexTranscript(JsonLines):
         typed = "user.text" in kinds if kinds else looks_typed(text)
         if not typed or self.is_subagent:
             return [UserMessage(text, typed=False)]
+        text = typed_words(text)
         awaited, self._awaited = self._awaited, []  # The terminal takes their answer as a plain message.
         results = [QuestionResult(question, text, [text]) for question in awaited]
         return [*results, UserMessage(text, typed=True, is_reply=bool(awaited))]

@@ -22,6 +22,7 @@ from askgate.transcripts.reader import (
     Record,
     UnknownRecord,
     looks_typed,
+    open_transcript,
     questions_of_call,
     stamped,
     texts_in,
@@ -43,22 +44,26 @@ class GeminiTranscript(JsonLines):
     def __init__(self, path: str, offset: int = 0) -> None:
         super().__init__(path, offset)
         self._seen: set[int] = set()
+        self._prompts_before: dict[str, int] = {}  # By a record's id.
 
     def subagent_paths(self) -> list[str]:
-        with open(self.path, errors="replace") as file:
-            session = os.path.basename(text_at(file.readline(1 << 16), "sessionId"))
+        with open_transcript(self.path) as file:
+            session = os.path.basename(text_at(file.readline(1 << 16).decode(errors="replace"), "sessionId"))
         return transcripts_under(os.path.join(os.path.dirname(self.path), session)) if session.strip(".") else []
 
     def decode(self, record: Record) -> list[TranscriptEntry]:
         kind = record.get("type")
         if kind in ("user", "gemini"):
+            self._prompts_before.setdefault(record["id"], len(self._prompt_lines))
             entries = self._user_entries(record) if kind == "user" else self._agent_entries(record)
             return stamped(list(entries), record["id"], record.get("timestamp"), self.is_subagent)
         if "sessionId" in record:
             self.is_subagent = record.get("kind") == "subagent"
             parent = os.path.basename(os.path.dirname(os.path.abspath(self.path)))
             self.conversation_id = parent if self.is_subagent else text_at(record, "sessionId")
-        elif kind not in ("info", "warning", "error") and not record.keys() & {"$set", "$patch", "$rewindTo"}:
+        elif "$rewindTo" in record:
+            self._rewind_to(self._prompts_before.get(record["$rewindTo"], len(self._prompt_lines)))
+        elif kind not in ("info", "warning", "error") and not record.keys() & {"$set", "$patch"}:
             raise UnknownRecord
         return []
 

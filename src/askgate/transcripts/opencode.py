@@ -62,7 +62,7 @@ def _agent_entries(part: object) -> Iterator[TranscriptEntry]:
         yield QuestionCall(call_id, tool, arguments, questions_of_call(arguments))
         yield _question_result(call_id, output, state)
         return
-    yield ToolCall(call_id, tool, arguments, text_at(arguments, "command") if tool == "bash" else "")
+    yield ToolCall(call_id, tool, arguments, text_at(arguments, "command") if tool in ("bash", "shell") else "")
     if (status := at(state, "status")) in ("completed", "error"):  # A command is completed however it ended.
         yield ToolResult(call_id, output, is_error=status == "error" or bool(at(state, "metadata", "exit")))
     if tool == "skill":

@@ -1,18 +1,18 @@
 """What the hosts' readers share."""
 
+import io
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from askgate.gates.question_tool import Option, Question
 from askgate.support.json_lookup import at, list_at, text_at
-from askgate.transcripts.entries import (
-    TranscriptEntry,
-)
+from askgate.transcripts.entries import TranscriptEntry, UserMessage
 
 Record = dict[str, Any]
 
+SUFFIXES = (".jsonl", ".jsonl.gz", ".jsonl.zst")  # Codex compresses its older conversations.
 LINE_LIMIT = 8 << 20  # A longer line holds an image or a file, and is skipped unparsed to bound the memory.
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 _INJECTED = (
@@ -29,6 +29,14 @@ def looks_typed(text: str) -> bool:
     return bool(text.strip()) and not text.lstrip().startswith(_INJECTED)
 
 
+def typed_words(prompt: str) -> str:
+    """The prompt without the context that Codex's editor extension and app put before it."""
+    for heading in ("## My request for Codex:", "## My request:"):
+        if prompt.lstrip().startswith(("# ", "## My request")) and heading in prompt:
+            return prompt.partition(heading)[2].strip()
+    return prompt
+
+
 class UnknownRecord(ValueError):
     pass
 
@@ -41,9 +49,16 @@ class Transcript:
     folder = ""  # Where the agent worked.
     is_subagent = False
     unknown_lines = 0
+    rewound: tuple[range, ...] = ()  # The lines that the user took back.
 
     def entries(self) -> Iterator[TranscriptEntry]:
         raise NotImplementedError
+
+    def kept(self, entries: Iterable[TranscriptEntry]) -> list[TranscriptEntry]:
+        """Those of its `entries` that no rewind took back, which is known only after the last."""
+        read = list(entries)
+        dropped = {line for lines in self.rewound for line in lines}
+        return [entry for entry in read if entry.line not in dropped]
 
 
 class JsonLines(Transcript):
@@ -53,6 +68,7 @@ class JsonLines(Transcript):
         self.path = path
         self.offset = offset
         self.line = 0  # Counted from the first `offset`.
+        self._prompt_lines: list[int] = []  # Of the typed messages that still stand.
 
     def decode(self, record: Record) -> Iterable[TranscriptEntry]:
         """The record's entries. One of another shape than expected may raise any of `MALFORMED`."""
@@ -62,10 +78,16 @@ class JsonLines(Transcript):
         """The files of the sub-agents that are known so far."""
         raise NotImplementedError
 
+    def _rewind_to(self, prompts: int) -> None:
+        """Take back all that followed the first so many typed messages and their turns."""
+        if prompts < len(self._prompt_lines):
+            self.rewound += (range(self._prompt_lines[prompts], self.line),)
+            del self._prompt_lines[prompts:]
+
     def entries(self) -> Iterator[TranscriptEntry]:
         """The entries from `offset` on. A malformed line is only counted. Raises OSError for an unreadable file."""
         parse = json.JSONDecoder().decode
-        with open(self.path, "rb", buffering=1 << 16) as file:
+        with open_transcript(self.path) as file:
             is_line_start = True
             if self.offset:
                 file.seek(self.offset - 1)
@@ -77,6 +99,8 @@ class JsonLines(Transcript):
                     try:
                         for entry in self.decode(parse(line.decode("utf-8", "replace").removeprefix("\ufeff"))):
                             entry.line = self.line
+                            if isinstance(entry, UserMessage) and entry.typed:
+                                self._prompt_lines.append(self.line)
                             yield entry
                     except MALFORMED:
                         self.unknown_lines += 1
@@ -84,6 +108,14 @@ class JsonLines(Transcript):
                             return  # The host may still be writing it, so the next reading starts here.
                 self.offset += len(line)
                 is_line_start = is_whole
+
+
+def open_transcript(path: str) -> io.BufferedIOBase:
+    if path.endswith((".gz", ".zst")):
+        from askgate.transcripts.compressed import open_compressed
+
+        return open_compressed(path)
+    return io.BufferedReader(io.FileIO(path), 1 << 16)
 
 
 def stamped(
@@ -103,7 +135,7 @@ def questions_of_call(arguments: object) -> list[Question]:
             text_at(question, "question"),
             text_at(question, "header"),
             tuple(
-                Option(text_at(option, "label"), text_at(option, "description"))
+                Option(option if isinstance(option, str) else text_at(option, "label"), text_at(option, "description"))
                 for option in list_at(question, "options")
             ),
             bool(at(question, "multiSelect") or at(question, "multiple")),
@@ -123,6 +155,16 @@ def between(text: str, start: str, end: str) -> str:
     return text.partition(start)[2].partition(end)[0].strip()
 
 
+def files_under(folder: str, on_error: Callable[[OSError], None] | None = None) -> Iterator[str]:
+    """The files in a folder, also behind links. A folder that several lead to is read once."""
+    visited = set()
+    for parent, folders, names in os.walk(folder, onerror=on_error, followlinks=True):
+        if (real := os.path.realpath(parent)) in visited:
+            folders.clear()
+        else:
+            visited.add(real)
+            yield from (os.path.join(parent, name) for name in names)
+
+
 def transcripts_under(folder: str) -> list[str]:
-    found = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
-    return sorted(path for path in found if path.endswith(".jsonl"))
+    return sorted(path for path in files_under(folder) if path.endswith(SUFFIXES))

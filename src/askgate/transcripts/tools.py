@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 _OWN_NAMES = {
     "AskUserQuestion": ("ask_user_question", "ask_user", "question", "request_user_input"),
-    "Agent": ("agent", "task", "invoke_agent"),
-    "Bash": ("exec_command",),
+    "Agent": ("agent", "task", "subagent", "invoke_agent"),
+    "Bash": ("exec_command", "shell"),
     "Glob": ("glob", "list_directory"),
     "Grep": ("grep", "grep_search"),
     "Skill": ("skill", "activate_skill"),

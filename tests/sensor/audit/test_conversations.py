@@ -1,10 +1,14 @@
+import gzip
 import json
 import os
 
 import pytest
 
-from askgate.sensor.audit.conversations import History, files_at
+from askgate.sensor.audit.conversations import Dialogue, History, files_at
 from askgate.sensor.audit.report import Report
+from askgate.transcripts.compressed import zstd
+from askgate.transcripts.files import read_conversation
+from tests.kit.repositories import git
 from tests.kit.transcripts import (
     REJECTED,
     answered,
@@ -72,6 +76,10 @@ def test_a_skipped_question_and_a_call_without_a_result_are_unanswered(tmp_path)
         ([user("A report.", origin={"kind": "task-notification"}), says("Noted."), user("PDF")], ("answered", "PDF")),
         ([user("Count the files.", isSidechain=True), user("A skill's body.", isMeta=True)], ("unanswered", None)),
         ([user("Never mind, fix the login test first.")], ("unanswered", None)),
+        (
+            [user("let's do them all in one go, there is no hurry")],
+            ("answered", "let's do them all in one go, there is no hurry"),
+        ),
         ([command("review")], ("unanswered", None)),
     ],
 )
@@ -169,3 +177,83 @@ def test_codex_gets_the_answer_to_an_asynchronous_question_as_a_message(tmp_path
     ]
     append(tmp_path / "rollout.jsonl", *({"type": "response_item", "payload": item} for item in items))
     assert outcomes(*audit(tmp_path).conversations) == [("unanswered", None), ("answered", "PDF")]
+
+
+def chained(parent, *lines):
+    parents = [parent and parent["uuid"], *(line["uuid"] for line in lines)]
+    return [line | {"parentUuid": uuid} for line, uuid in zip(lines, parents, strict=False)]
+
+
+def in_claude_code():
+    start = chained(None, user("Go."), says("Which database do you want?"), {"type": "system", "uuid": "end"})
+    return [*start, *chained(start[-1], user("MongoDB"), says(TAX)), *chained(start[-1], user("SQLite"), edits())]
+
+
+def codex_says(role, text):
+    return {"type": "response_item", "payload": {"type": "message", "role": role, "content": [{"text": text}]}}
+
+
+def in_codex():
+    return [
+        *(codex_says("user", "Go."), codex_says("assistant", "Which database do you want?")),
+        *(codex_says("user", "MongoDB"), codex_says("assistant", TAX)),
+        {"type": "event_msg", "payload": {"type": "thread_rolled_back", "num_turns": 1}},
+        codex_says("user", "# Context from my IDE setup:\n\n## Active file: a.py\n\n## My request for Codex:\nSQLite"),
+    ]
+
+
+def in_gemini():
+    said = [("user", "Go."), ("gemini", "Which database do you want?"), ("user", "MongoDB"), ("gemini", TAX)]
+    records = [{"id": text, "type": kind, "content": text} for kind, text in [*said, ("user", "SQLite")]]
+    return [{"sessionId": "s1", "projectHash": "a"}, *records[:-1], {"$rewindTo": "MongoDB"}, records[-1]]
+
+
+@pytest.mark.parametrize("lines", [in_claude_code, in_codex, in_gemini])
+@pytest.mark.parametrize(("suffix", "compress"), [("", bytes), (".gz", gzip.compress), (".zst", zstd.compress)])
+def test_after_a_rewind_only_the_branch_that_was_kept_counts(tmp_path, lines, suffix, compress):
+    file = tmp_path / f"s1.jsonl{suffix}"
+    file.write_bytes(compress("".join(json.dumps(line) + "\n" for line in lines()).encode()))
+    (conversation,) = audit(tmp_path).conversations
+    assert (outcomes(conversation), conversation.assumptions) == ([("answered", "SQLite")], {})
+    assert [answer for _, answer in Dialogue(read_conversation(file)).answers] == ["SQLite"]
+
+
+def test_a_compaction_and_calls_side_by_side_are_no_rewind(tmp_path):
+    start = chained(None, user("Go."), *answered(Q, "PDF"))
+    boundary = {"type": "system", "subtype": "compact_boundary", "uuid": "compacted"}
+    later = chained(None, boundary, user("Summary.", isCompactSummary=True), user("More."), *answered(Q, "HTML"))
+    append(tmp_path / "s1.jsonl", *start, *chained(start[0], edits()), *later)
+    assert outcomes(*audit(tmp_path).conversations) == [("answered", "PDF"), ("answered", "HTML")]
+
+
+def test_the_question_tool_of_an_app_counts(tmp_path):
+    call = calls("mcp__studio__AskUserQuestion", questions=[{"question": Q, "options": ["PDF", "HTML"]}])
+    lines = [says("Which format do you want?"), call, result(call, [{"type": "text", "text": "Answers:\n1. PDF"}], [])]
+    assert outcomes_of(tmp_path, *lines, edits()) == [("answered", "PDF")]
+
+
+def test_a_projects_conversations_are_found_in_its_worktrees_and_behind_links(tmp_path):
+    git(tmp_path, "init", "shop")
+    git(shop := tmp_path / "shop", "commit", "--allow-empty", "-m", "Start")
+    git(shop, "worktree", "add", "../beside")
+    (tmp_path / "link").symlink_to(shop)
+    for name in ("shop", "beside", "link", "other"):
+        append(tmp_path / f"disk/{name}.jsonl", user("Go."), session=name, cwd=tmp_path / name)
+    (projects := tmp_path / "projects").mkdir()
+    (projects / "moved").symlink_to(tmp_path / "disk")
+    (projects / "circle").symlink_to(projects)
+    assert {found.id for found in History(files_at([projects]), shop).conversations} == {"shop", "beside", "link"}
+
+
+def test_what_cannot_be_read_is_named(tmp_path):
+    (tmp_path / "cut.jsonl.zst").write_bytes(zstd.compress(b"{}\n" * 99)[:-4])
+    (tmp_path / "link.jsonl").symlink_to("gone.jsonl")
+    append(tmp_path / "odd.jsonl", {"type": "hologram"})
+    gaps = "\n".join(Report(audit(tmp_path)).gaps)
+    assert all(name in gaps for name in ("cut.jsonl.zst", "gone.jsonl", "odd.jsonl"))
+
+
+def test_a_question_without_a_subject_repeats_only_with_the_same_options(tmp_path):
+    picks = [answered("Which one?", "A", labels=labels) for labels in ("AB", "AC", "BA")]
+    append(tmp_path / "s1.jsonl", command("report"), *(line for pick in picks for line in pick))
+    assert [repeated.times for repeated in Report(audit(tmp_path)).summaries[0].repeated] == [2]

@@ -4,8 +4,10 @@ import pytest
 
 from askgate.prose import changes_the_subject
 from askgate.sensor.hooks.context import witness_call
+from askgate.sensor.ledger.witness import digest
 from tests.kit.hooks import Chat
 from tests.kit.ledgers import change_path, entries, make_project, session_path, states, write_ledger
+from tests.kit.transcripts import append, says, user
 
 QUESTION = "Which database should I use?"
 
@@ -124,11 +126,32 @@ def test_a_person_replies_from_a_terminal_and_an_agent_cannot(askgate, chat):
     assert "the user replied: Postgres" in askgate("decisions").stdout
 
 
-def test_a_decision_keeps_the_choices_that_a_short_reply_points_to(askgate, chat):
+def test_a_decision_has_the_option_that_a_short_reply_points_to(askgate, chat):
     askgate("init", "--minimal", "--host", "claude")
     chat.ends(f"The schema is drafted.\n\n{QUESTION}\n1. Postgres\n2. SQLite")
     chat.prompt("2")
     (decision,) = askgate("decisions", "--format", "json").json["decisions"]
-    assert (decision["question"], decision["answer"]) == (f"{QUESTION}\n1. Postgres\n2. SQLite", "2")
+    assert (decision["question"], decision["answer"]) == (QUESTION, "SQLite")
     assert states(change_path(chat.root))["q1"] == "witnessed"
-    assert 'you replied "2"' in Chat(chat.root, "s2").asks(QUESTION)
+    assert 'you replied "SQLite"' in Chat(chat.root, "s2").asks(QUESTION)
+
+
+def test_a_task_that_shares_a_word_with_the_question_is_no_reply_unless_it_is_what_was_asked():
+    assert changes_the_subject("What should the queue be called?", "run the linter on the queue module first")
+    assert not changes_the_subject("What should happen to expired carts?", "delete the expired carts")
+    assert not changes_the_subject("Which should I fix first?", "let's fix them all in one PR")
+
+
+def test_the_context_that_an_editor_puts_before_a_prompt_is_not_the_reply(chat):
+    codex = Chat(chat.root, host="codex")
+    codex.ends(QUESTION)
+    codex.prompt("# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n\n## My request for Codex:\nPostgres\n")
+    assert entries(change_path(chat.root))["q1"]["answer_digest"] == digest("Postgres")
+
+
+@pytest.mark.parametrize(("reply", "is_told"), [("Correct, prices are always net", False), ("Add a footer", True)])
+def test_the_agent_hears_of_an_assumption_unless_the_user_has_just_settled_it(tmp_path, reply, is_told):
+    chat = Chat(make_project(tmp_path))
+    path = append(tmp_path / "s1.jsonl", user("Go."), says(said := "I assumed that prices are net."))
+    assert "assumed" in chat.ends(said, transcript_path=str(path))
+    assert ("has not decided" in chat.prompt(reply)) == is_told

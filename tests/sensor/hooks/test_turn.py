@@ -243,3 +243,10 @@ def test_lines_of_any_shape_never_raise(path):
         path.write_text("".join(json.dumps(damaged(one, chance)) + "\n" for one in lines))
         found.update(finding.kind for finding in read(path).findings)
     assert found == {"went_on", "timed_out", "assumed"}
+
+
+def test_a_finding_has_no_secret_of_the_command(path):
+    call = calls("Bash", command=f"deploy --token ghp_{'a1' * 18}")
+    (finding,) = findings_after_a_greeting(path, [says("Shall I deploy?"), call])
+    assert "then ran: deploy --token" in finding
+    assert "ghp_" not in finding

@@ -96,7 +96,7 @@ def test_going_on_after_a_dismissal_is_named_once(name, converse, tmp_path):
         screen = window.until("askgate: went on after you dismissed:")
     assert screen.count("askgate: ") == 1
     assert [state["findings"] for state in conversations(tmp_path)] == [
-        ["went on after you dismissed: Which database?"]
+        ["went on after you dismissed: Which database? It then ran: touch orders.py"]
     ]
 
 
@@ -105,7 +105,7 @@ def test_two_questions_cost_four_calls_and_reach_the_next_conversation(name, con
     database, region = ask("Which database?", "Duckling", "SQLite"), ask("Which region?", "Lapland", "Asia")
     opening = "askgate clarify open --change checkout --question 'Which database?' --question 'Which region?'"
     turns = [{"shell": opening}, database, region, {"say": "Both are noted."}]
-    with converse(name, turns, both_levels=False) as (window, model):
+    with converse(name, turns, "--commands", both_levels=False) as (window, model):
         window.until("Find what a change", press=("C-u", COMMAND[name][:-1]))
         window.press(f"{COMMAND[name][-1]} ")
         window.until(lambda: "Find what a change" not in window.words)

@@ -29,8 +29,8 @@ def converse(askgate, tmp_path):
     def converse(name, turns, both_levels=True):
         def prepare(env):
             if both_levels:
-                askgate("install", "--host", name)
-            askgate("init", "--host", name, "--allow-clarify")
+                askgate("install", "--host", name, "--commands")
+            askgate("init", "--host", name, "--allow-clarify", "--commands")
             if name == "hermes":
                 with (Path.home() / ".hermes/config.yaml").open("a") as config:  # Or it adds a model call of its own.
                     config.write("skills: {creation_nudge_interval: 0}\n")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 
 from askgate.sensor.audit.conversations import History, files_of_the_hosts
 from askgate.sensor.hooks.turn import read_turn
-from tests.kit.hosts import DEFAULT_MODELS, host_environment
+from tests.kit.hosts import DEFAULT_MODELS, HOSTS_BIN, host_environment, hosts_path
 from tests.kit.interfaces import INTERFACES, WITHOUT_PERMISSION_PROMPTS, claude_environment
 from tests.kit.ledgers import make_project
 from tests.kit.model import replies_held, scripted_model
@@ -173,3 +174,38 @@ def test_codex_under_its_default_model_asks_without_waiting_and_calls_tools_from
     shown = askgate("show", transcript_file("codex", project)).stdout
     assert "call   Bash ls\ncall   Bash ls missing\n       ✗ ls: " in shown
     assert "gate   Which database?\n       → take SQLite (by human)\n" in shown
+
+
+@pytest.mark.hosts
+def test_the_store_of_opencode_2_is_read_and_doctor_says_what_it_lacks(tmp_path, askgate):
+    project = make_project(tmp_path / "shop")
+    deleting = {"tool": "shell", "input": {"command": "rm orders"}}
+    counting = {"tool": "subagent", "input": {"agent": "general", "description": "Count", "prompt": BRIEF}}
+    turns = [
+        ask("Which database?"),
+        {"say": "Can I delete it?", "call": deleting},
+        {"call": counting},
+        {"say": "Over."},
+    ]
+    with scripted_model({"turns": turns, "subagents": {BRIEF: [{"say": ASSUMPTION}]}}, project) as model:
+        env = host_environment("opencode", Path.home(), project, model.url) | {"PATH": hosts_path("opencode2")}
+        with terminal(("opencode2", "--standalone"), project, env) as window:
+            window.until(INTERFACES["opencode"].ready)
+            with replies_held(model):
+                window.submit("please begin", until=lambda: model.calls)
+            window.close_dialog(INTERFACES["opencode"].asking, "Enter")
+            window.until("Over.")
+    found = audited(project)
+    assert found["assumptions"] == [ASSUMPTION]
+    assert [tuple(question.values()) for question in found["questions"]] == [
+        ("Which database?", "tool", "answered", "Postgres"),
+        ("Can I delete it?", "prose", "went_on", None, "ran: rm orders"),
+    ]
+    fork = ["opencode2", "api", "--standalone", "POST", f"/api/session/{found['id']}/fork", "--data", "{}"]
+    subprocess.run(fork, env=env, cwd=project, check=True, capture_output=True, stdin=subprocess.DEVNULL)
+    assert [len(each.questions) for each in History(files_of_the_hosts(), project).conversations] == [2, 0]
+
+    for program, is_named in (("opencode", False), ("opencode2", True)):
+        chosen = {"ASKGATE_OPENCODE_BIN": str(HOSTS_BIN / program), "PATH": hosts_path(program)}
+        assert ("keeps no decision" in askgate("init", "--host=opencode", env=chosen).stdout) == is_named
+    assert "keeps no decision" in askgate("doctor", env=chosen, code=None).stderr

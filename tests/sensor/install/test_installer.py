@@ -31,7 +31,7 @@ def test_every_host_installs_once_and_uninstalls_without_a_trace(askgate, tmp_pa
     root = tmp_path if level else Path.home()
     askgate("install", *EVERY_HOST, *level, "--dry-run")
     assert files_in(root) == {}
-    askgate("install", *EVERY_HOST, *level, "--allow-clarify")
+    askgate("install", *EVERY_HOST, *level, "--allow-clarify", "--commands")
     installed = files_in(root)
     askgate("install", *EVERY_HOST, *level)
     askgate("uninstall", *level, "--dry-run")
@@ -42,7 +42,7 @@ def test_every_host_installs_once_and_uninstalls_without_a_trace(askgate, tmp_pa
 
 
 def test_a_project_install_holds_no_path_of_this_machine(askgate, tmp_path):
-    askgate("init", *EVERY_HOST, "--allow-clarify")
+    askgate("init", *EVERY_HOST, "--allow-clarify", "--commands")
     everything = b"".join(filter(None, files_in(tmp_path).values())).decode()
     assert "clarify-gate" in everything
     assert not any(str(path) in everything for path in (BIN, tmp_path, Path.home()))
@@ -51,7 +51,7 @@ def test_a_project_install_holds_no_path_of_this_machine(askgate, tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", hosts.NAMES)
 def test_every_prompt_carries_the_callout_and_opens_a_marker(askgate, name):
-    askgate("install", "--host", name)
+    askgate("install", "--host", name, "--commands")
     files = [path for path in Path.home().rglob("*") if path.is_file()]
     for prompt in (*COMMANDS, *SKILLS):
         (path,) = (path for path in files if f"--asked-in {prompt.name} " in path.read_text())
@@ -115,7 +115,7 @@ def test_a_prompt_that_the_user_wrote_or_edited_is_kept(askgate, tmp_path):
     own = tmp_path / ".claude/skills/sdd-propose/SKILL.md"
     own.parent.mkdir(parents=True)
     own.write_text("Mine.\n")
-    assert "not written by askgate" in askgate("init", "--host", "claude").stderr
+    assert "not written by askgate" in askgate("init", "--host", "claude", "--commands").stderr
     edited = tmp_path / ".claude/commands/askgate/brand.md"
     edited.write_text(edited.read_text() + "Also mine.\n")
     assert "has your edits" in askgate("init", "--host", "claude").stderr
@@ -173,8 +173,8 @@ def test_consent_is_left_to_the_user_and_doctor_waits_for_it(
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", hosts.NAMES)
-def test_a_minimal_install_has_no_command_and_is_whole(askgate, tmp_path, name):
-    askgate("install", "--host", name, "--minimal")
+def test_the_default_install_has_no_command_and_is_whole(askgate, tmp_path, name):
+    askgate("install", "--host", name)
     everything = b"".join(filter(None, files_in(Path.home()).values()))
     assert b"--asked-in" not in everything
     assert name == "cursor" or callout().encode() in everything
@@ -183,7 +183,7 @@ def test_a_minimal_install_has_no_command_and_is_whole(askgate, tmp_path, name):
 
 @pytest.mark.parametrize(("name", "records_answers"), [("claude", False), ("cursor", True)])
 def test_prompts_record_answers_only_where_no_hook_does(askgate, tmp_path, name, records_answers):
-    askgate("init", "--host", name)
+    askgate("init", "--host", name, "--commands")
     everything = b"".join(filter(None, files_in(tmp_path).values()))
     assert (b"clarify answer" in everything) == (b"clarify list" in everything) == records_answers
 
@@ -195,3 +195,22 @@ def test_init_and_doctor_name_the_setting_that_codex_needs_to_ask(askgate, tmp_p
     (Path.home() / ".codex").mkdir()
     (Path.home() / ".codex/config.toml").write_text(f"[features]\n{setting}\n")
     assert setting not in askgate("init", "--host", "codex").stdout + host_checks(tmp_path)[0].mend
+
+
+def test_init_wires_the_hosts_that_the_project_shows_signs_of(askgate, tmp_path, bare_machine):
+    for folder in (".qwen", ".gemini", ".codex"):
+        (Path.home() / folder).mkdir()
+    (tmp_path / "CLAUDE.md").touch()
+    askgate("init")
+    written = {name for name, content in files_in(tmp_path).items() if content and not name.startswith(".forge")}
+    assert written == {".claude/settings.json", ".claude/rules/askgate.md"}
+
+
+@pytest.mark.parametrize("first", [("--host=claude", "--minimal"), ("--host=claude", "--commands"), ("--host=kimi",)])
+def test_init_again_changes_only_what_its_flags_name(askgate, tmp_path, first):
+    askgate("init", *first)
+    (tmp_path / ".cursor").mkdir()
+    before = files_in(tmp_path)
+    askgate("init", "--no-decisions")
+    changed = {name for name, _ in files_in(tmp_path).items() ^ before.items()}
+    assert changed == {".forge/decisions/settings.json"}

@@ -1,7 +1,9 @@
 """Finding past conversations, and what was asked in them. What a fork or a backup repeats counts once."""
 
 import os
-from bisect import bisect_right
+import shlex
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable
 from operator import itemgetter
 from pathlib import Path
@@ -10,11 +12,12 @@ from askgate.errors import UsageError
 from askgate.sensor import hosts
 from askgate.sensor.audit.corrections import Correction, corrections_in
 from askgate.sensor.install.host_site import user_folder
+from askgate.sensor.ledger import git
 from askgate.sensor.ledger.project import find_or_place_project
 from askgate.sensor.review import AskedQuestion, Assumption, Review
 from askgate.transcripts.entries import ToolResult, UserMessage
 from askgate.transcripts.files import READ_ERRORS, Conversation, reason_of, transcripts_in
-from askgate.transcripts.reader import Transcript, transcripts_under
+from askgate.transcripts.reader import SUFFIXES, Transcript, files_under
 
 
 class PastConversation:
@@ -32,8 +35,18 @@ class PastConversation:
         """The skill that it belongs to. A sub-agent works for the one that its parent was following at the time."""
         if not assumption.from_subagent or assumption.skill:
             return assumption.skill
-        index = bisect_right(self.skill_changes, assumption.time, key=itemgetter(0))
+        return self.skill_before(assumption.time)
+
+    def skill_before(self, time: str) -> str:
+        index = bisect_left(self.skill_changes, time, key=itemgetter(0))
         return self.skill_changes[index - 1][1] if index else ""
+
+    @property
+    def resume_command(self) -> str:
+        """The command that opens it again. Some hosts find a conversation only from its own folder."""
+        command = f"{hosts.named(self.host).resume_command} {shlex.quote(self.id)}"
+        is_elsewhere = os.path.isdir(self.folder) and not os.path.samefile(self.folder, ".")
+        return f"cd {shlex.quote(self.folder)} && {command}" if is_elsewhere else command
 
     def as_json(self) -> dict[str, object]:
         questions = [
@@ -57,17 +70,18 @@ class PastConversation:
 
 
 class History:
-    """All the conversations in some files."""
+    """All the conversations in some files; with `project`, those that took place in any checkout of it."""
 
     def __init__(self, files: Iterable[Path], project: Path | None = None) -> None:
-        self.unknown_lines = 0
+        self.skipped: Counter[Path] = Counter()  # The numbers of unknown lines.
         self.unreadable: list[str] = []
         self._conversations: dict[tuple[str, str], PastConversation] = {}
         self._questions: dict[int, AskedQuestion] = {}
         self._seen: set[int] = set()
+        roots = [project, *map(Path, git.worktrees(str(project)))] if project else []
         for file in files:
             try:
-                for transcript in transcripts_in(file, project):
+                for transcript in transcripts_in(file, roots):
                     self._add(transcript, file)
             except READ_ERRORS as error:
                 self.unreadable.append(f"{file}: {reason_of(error)}")
@@ -76,31 +90,40 @@ class History:
     def conversations(self) -> list[PastConversation]:
         return list(self._conversations.values())
 
+    @property
+    def unknown_lines(self) -> int:
+        return self.skipped.total()
+
     def _add(self, transcript: Transcript, file: Path) -> None:
-        entries = [entry for entry in transcript.entries() if type(entry) is not ToolResult]  # Those are the bulk.
+        entries = transcript.kept(entry for entry in transcript.entries() if type(entry) is not ToolResult)
+        if transcript.host == "opencode":  # Its forks give new ids to what they copy, and keep only the times.
+            for entry in entries:
+                entry.record_id = "any"
         review = Review()
         review.read(entries)
         review.end_turn()
-        self.unknown_lines += transcript.unknown_lines
+        if transcript.unknown_lines:
+            self.skipped[file] += transcript.unknown_lines
         if not (transcript.conversation_id or review.questions or review.assumptions):
             return
         key = (transcript.host, transcript.conversation_id or file.stem)
         conversation = self._conversations.setdefault(key, PastConversation(*key, file))
         if not all(entry.from_subagent for entry in entries):
             conversation.path, conversation.folder = file, transcript.folder
-        for correction in corrections_in(entries):
-            if self._is_new(correction.time, correction.said):
-                conversation.corrections.append(correction)
         conversation.skill_changes += review.skill_changes
         conversation.questions += self._new_questions(review.questions)
         for assumption in review.assumptions:
-            if self._is_new(assumption.time, assumption.text):
+            if self._is_new(assumption.record_id, assumption.time, assumption.text):
                 conversation.assumptions.setdefault(assumption.text, assumption)
+        ids = {entry.line: entry.record_id for entry in entries}
+        conversation.corrections += [
+            found for found in corrections_in(entries) if self._is_new(ids[found.line], found.time, found.said)
+        ]
 
-    def _is_new(self, time: str, text: str) -> bool:
-        """Whether no other transcript had it. A fork keeps the times of what it copies, but not always the ids."""
-        is_new = not time or hash((time, text)) not in self._seen
-        self._seen.add(hash((time, text)))
+    def _is_new(self, record_id: str, time: str, text: str) -> bool:
+        identity = hash((record_id, time, text))
+        is_new = identity not in self._seen or not (record_id and time)
+        self._seen.add(identity)
         return is_new
 
     def _new_questions(self, questions: list[AskedQuestion]) -> list[AskedQuestion]:
@@ -108,8 +131,8 @@ class History:
         new = []
         for asked in questions:
             first = asked
-            if asked.time:
-                first = self._questions.setdefault(hash((asked.time, asked.question.text)), asked)
+            if asked.record_id and asked.time:
+                first = self._questions.setdefault(hash((asked.record_id, asked.time, asked.question.text)), asked)
             if first is asked:
                 new.append(asked)
             elif first.outcome == "unanswered":
@@ -127,15 +150,23 @@ def current_project() -> Path:
 def files_at(paths: Iterable[Path]) -> list[Path]:
     """The transcripts at these paths. The oldest comes first, so that a conversation is read before its forks."""
     files: list[Path] = []
+    closed: list[OSError] = []  # Each such folder is taken for a file, so that it is named as unreadable.
     for path in paths:
         if path.is_dir():
-            files += filter(Path.is_file, [*map(Path, transcripts_under(str(path))), *path.rglob("opencode*.db")])
+            files += filter(_is_history, map(Path, files_under(str(path), closed.append)))
         elif path.is_file():
             files.append(path)
         else:
             problem = "is not a regular file" if path.exists() else "does not exist"
             raise UsageError(f"{path} {problem}", "Name a transcript, or a folder of them.")
-    return sorted({file.resolve() for file in files}, key=lambda file: (file.stat().st_mtime, file))
+    real = {Path(os.path.realpath(file)) for file in (*files, *(error.filename for error in closed))}
+    return sorted(real, key=lambda file: (os.path.getmtime(file) if os.path.exists(file) else 0, file))
+
+
+def _is_history(file: Path) -> bool:
+    """Whether a host names its conversations so. A broken link counts, and so does Gemini CLI's older format."""
+    is_named_so = file.name.endswith(SUFFIXES) or file.match("opencode*.db") or file.match("chats/session-*.json")
+    return is_named_so and (os.path.isfile(file) or not os.path.exists(file))
 
 
 def files_of_the_hosts() -> list[Path]:

@@ -6,8 +6,10 @@ from askgate.prose import (
     answers_needed,
     changes_the_subject,
     count_parts,
+    picked_option,
+    points_to_an_option,
+    share_a_topic,
     split_questions,
-    with_choices,
 )
 from askgate.sensor.hooks.event import HookEvent, OpenItems
 from askgate.sensor.hooks.recall import for_the_agent, for_the_user
@@ -70,7 +72,7 @@ def take_prompt(event: HookEvent) -> str:
             DecisionLog(event.projects[0]).add(question, answer, event.host.name, event.host.async_question_tool)
     elif waiting and not event.payload.get("is_command") and not changes_the_subject(waiting, prompt):
         _take_reply(event, waiting, prompt.strip())
-    return _reminder(event)
+    return _reminder(event, prompt)
 
 
 def _latest_session_file(event: HookEvent) -> str:
@@ -88,14 +90,19 @@ def _take_reply(event: HookEvent, ending: str, reply: str) -> None:
     if needed <= count_parts(reply):  # With fewer parts, it is unclear which question it answers.
         for question in entered or [" ".join(asked)]:
             witness.answered(question, reply)
-    DecisionLog(event.projects[0]).add(with_choices(" ".join(asked), ending), reply, event.host.name, CHAT)
+    if answers_needed(asked) == 1:
+        log, question = DecisionLog(event.projects[0]), " ".join(asked)
+        if option := picked_option(ending, reply):
+            log.add(question, option, event.host.name, CHAT, "option")
+        elif entered and not points_to_an_option(ending, reply):
+            log.add(question, reply, event.host.name, CHAT, "marker")
 
 
 def _witness(event: HookEvent, tool: str) -> Witness:
     return Witness(event.projects[0], event.session_id, f"prompt-{os.urandom(4).hex()}", tool)
 
 
-def _reminder(event: HookEvent) -> str:
+def _reminder(event: HookEvent, prompt: str) -> str:
     """What is still open, for the agent. Each item comes once, and once more after the user was warned of it."""
     with locked(event.state_project):
         conversation = event.conversation()
@@ -104,7 +111,7 @@ def _reminder(event: HookEvent) -> str:
         lines = [
             f"- Noticed in your last turn: {quoted(finding, 300)}"
             for finding in conversation.findings
-            if finding not in reminded_of
+            if finding not in reminded_of and not _responds_to(finding, prompt)
         ]
         for entry in (item.entry for item in items if item.key not in reminded_of):
             state = "Answered by the agent alone" if is_claimed(entry) else "Still open"
@@ -114,6 +121,11 @@ def _reminder(event: HookEvent) -> str:
     if len(lines) > _MOST_LINES:
         lines[_MOST_LINES:] = [f"- And {len(lines) - _MOST_LINES} more: `askgate clarify list`"]
     return "\n".join([_HEADING, *lines]) if lines else ""
+
+
+def _responds_to(finding: str, prompt: str) -> bool:
+    """Whether the prompt may settle it. The user has just read the warning."""
+    return share_a_topic(finding, prompt[:2000]) or not changes_the_subject(finding, prompt)
 
 
 def witness_call(event: HookEvent, *, has_result: bool) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from askgate.sensor.review import Review, TranscriptFinding
 from askgate.support.json_lookup import at, list_at, text_at
+from askgate.support.text import one_line
 from askgate.transcripts.entries import AgentText, QuestionResult, ToolResult, TranscriptEntry, UserMessage
 from askgate.transcripts.reader import JsonLines, Transcript
 
@@ -72,6 +73,7 @@ def read_turn(host: str, source: object, bookmark: object = None, last_message: 
     for finding in review.findings:
         if (key := finding.text[:_KEY_LENGTH]) not in reported_keys:
             reported_keys[key] = None
+            finding.then = _shown(finding.then)
             turn.findings.append(finding)
     turn.waiting = review.waiting.question.text if review.waiting else ""
     turn.prompt = next((entry for entry in reversed(own) if isinstance(entry, UserMessage)), None)
@@ -83,6 +85,15 @@ def read_turn(host: str, source: object, bookmark: object = None, last_message: 
         position = {"offsets": offsets, "time": latest, "record": own[-1].record_id if own else ""}
     turn.bookmark = position | {"named": list(reported_keys)[-_REMEMBERED_FINDINGS:]}
     return turn
+
+
+def _shown(deed: str) -> str:
+    """What the agent did, on one line. A command can hold a secret, and a finding is stored."""
+    if deed.startswith("ran"):
+        from askgate.support.redaction import Redactor
+
+        deed = Redactor(scanner=False).redact(deed[:2000])
+    return one_line(deed, 100)
 
 
 def _saved_offsets(bookmark: object) -> dict[str, int]:

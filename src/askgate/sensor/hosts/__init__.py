@@ -31,3 +31,11 @@ def agent_shell_variable() -> str | None:
     """The variable which shows that this is an agent's shell, if one does."""
     signs = (host.agent_shell_variable() for host in every())
     return next(filter(None, signs), "AI_AGENT" if os.environ.get("AI_AGENT") else None)
+
+
+def refuse_an_agent(action: str) -> None:
+    if variable := agent_shell_variable():
+        raise UsageError(
+            f"only a person can {action}, and this is an agent's shell ({variable} is set)",
+            "Run the same command in your own terminal.",
+        )

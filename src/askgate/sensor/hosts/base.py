@@ -76,6 +76,8 @@ class Host:
     user_folder_variable = ""  # If set in the environment, it replaces the whole of `user_folder`.
     home_variable = ""  # If set in the environment, it replaces only the home folder.
     project_folder: str
+    own_files: tuple[str, ...] = ()  # What only its users have in a project, besides `project_folder`.
+    resume_command = ""  # Followed by a conversation's id.
 
     session_variable = ""  # Names the session in the agent's shell.
     shell_variables: tuple[str, ...] = ()  # Set in the agent's shell, and not in a person's.
@@ -91,6 +93,11 @@ class Host:
     @property
     def question_tools(self) -> list[str]:
         return [tool for tool in (self.question_tool, self.async_question_tool) if tool]
+
+    @property
+    def project_signs(self) -> tuple[str, ...]:
+        """The paths which show that a project is used with this host. Many hosts read `.agents`."""
+        return tuple(path for path in (self.project_folder, *self.own_files) if path not in ("", ".agents"))
 
     def wire(self, site: Site) -> None:
         """Tell `site` what belongs in which file."""

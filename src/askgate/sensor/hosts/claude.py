@@ -11,9 +11,11 @@ _PROJECT = '--cwd "${CLAUDE_PROJECT_DIR:-$PWD}"'
 class Claude(Host):
     name = "claude"
     title = "Claude Code"
+    own_files = ("CLAUDE.md",)
     programs = ("claude",)
     user_folder = project_folder = ".claude"
     user_folder_variable = "CLAUDE_CONFIG_DIR"
+    resume_command = "claude --resume"
     session_variable = "CLAUDE_CODE_SESSION_ID"
     shell_variables = ("CLAUDECODE",)
     question_tool = "AskUserQuestion"

@@ -13,6 +13,7 @@ class Codex(Host):
     programs = ("codex",)
     user_folder = project_folder = ".codex"
     user_folder_variable = "CODEX_HOME"
+    resume_command = "codex resume"
     session_variable = "CODEX_THREAD_ID"
     shell_variables = ("CODEX_SANDBOX",)
     question_tool = "request_user_input"
@@ -46,6 +47,11 @@ class Codex(Host):
         # The asynchronous tool calls them titles.
         titles = (text_at(question, "title") for question in list_at(payload, "tool_input", "questions"))
         return list(dict.fromkeys(as_codex_quotes(title) for title in titles if title.strip()))
+
+    def prompt(self, payload: Payload) -> str:
+        from askgate.transcripts.reader import typed_words
+
+        return typed_words(super().prompt(payload))
 
     def answers_in_prompt(self, prompt: str) -> dict[str, str]:
         given = {str(question): answer_text(answer) for question, answer in async_answers(prompt).items()}

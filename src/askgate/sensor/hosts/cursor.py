@@ -9,6 +9,7 @@ from askgate.support.json_lookup import list_at, text_at
 class Cursor(Host):
     name = "cursor"
     title = "Cursor"
+    own_files = (".cursorrules",)
     programs = ("cursor", "cursor-agent")
     user_folder = project_folder = ".cursor"
     shell_variables = ("CURSOR_AGENT",)

@@ -8,10 +8,12 @@ from askgate.support.json_lookup import at, list_at, text_at
 class Gemini(Host):
     name = "gemini"
     title = "Gemini CLI"
+    own_files = ("GEMINI.md",)
     programs = ("gemini",)
     user_folder = project_folder = ".gemini"
     home_variable = "GEMINI_CLI_HOME"
     shell_variables = ("GEMINI_CLI",)
+    resume_command = "gemini --resume"
     question_tool = "ask_user"
     witnesses = follows_turns = True
     names_hooks = True

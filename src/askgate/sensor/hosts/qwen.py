@@ -7,6 +7,7 @@ from askgate.support.json_lookup import list_at, text_at
 class Qwen(Host):
     name = "qwen"
     title = "Qwen Code"
+    own_files = ("QWEN.md",)
     programs = ("qwen",)
     user_folder = project_folder = ".qwen"
     user_folder_variable = "QWEN_HOME"

@@ -13,6 +13,7 @@ from askgate.support.json_lookup import text_at
 class Windsurf(Host):
     name = "windsurf"
     title = "Windsurf"
+    own_files = (".windsurfrules",)
     programs = ("windsurf", "devin")
     user_folder = ".codeium/windsurf"
     project_folder = ".windsurf"

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from askgate.sensor import hosts
 from askgate.sensor.hosts.base import Host
 from askgate.sensor.install.host_site import HostSite
-from askgate.sensor.install.installer import install, is_found, is_wired
-from askgate.sensor.install.pieces import PromptFile
+from askgate.sensor.install.installer import install, is_found, is_in_place, is_wired
+from askgate.sensor.install.pieces import HostMark, PromptFile
 from askgate.sensor.ledger.project import find_project
 
 
@@ -34,15 +34,16 @@ def host_checks(cwd: Path) -> list[HostCheck]:
 def _check(host: Host, wired: list[HostSite]) -> HostCheck:
     detail = "wired for " + " and ".join("this project" if site.is_project else "the user" for site in wired)
     for site in wired:
-        minimal = not any(piece.path.exists() for piece in site.pieces if isinstance(piece, PromptFile))
-        for outcome in install(site, dry_run=True, minimal=minimal):
+        commands = any(is_in_place(piece) for piece in site.pieces if isinstance(piece, PromptFile))
+        site.pieces = [piece for piece in site.pieces if not isinstance(piece, HostMark)]  # Nothing fails without it.
+        for outcome in install(site, dry_run=True, commands=commands):
             if outcome.action == "refused" and outcome.problem:
                 return HostCheck(host.name, False, f"{detail}, but {outcome.problem.message}", outcome.problem.hint)
             if outcome.action in ("created", "updated"):
                 state = "missing" if outcome.action == "created" else "out of date, or names another askgate"
                 again = f"askgate install --host {host.name}"
                 again += " --project" if site.is_project else ""
-                again += " --minimal" if minimal else ""
+                again += " --commands" if commands else ""
                 return HostCheck(host.name, False, f"{detail}, but {outcome.path} is {state}", again)
     pending = [site.pending() for site in wired]
     advice = wired[-1].advice()

@@ -14,8 +14,9 @@ from askgate.errors import RunError, UsageError
 from askgate.sensor import hosts
 from askgate.sensor.hosts.base import Host
 from askgate.sensor.install.json_hooks import JsonHooks, Keys
-from askgate.sensor.install.pieces import GuideBlock, OwnFile, Piece, PromptFile
+from askgate.sensor.install.pieces import GuideBlock, HostMark, OwnFile, Piece, PromptFile
 from askgate.sensor.install.text_hooks import PreCommitHook, TomlHooks
+from askgate.sensor.ledger.project import FORGE
 from askgate.sensor.prompts.commands import COMMANDS, SKILLS, Prompt
 from askgate.sensor.prompts.guide import callout
 from askgate.support import json_tree
@@ -49,6 +50,10 @@ class HostSite:
         self._program = program or (ON_PATH if project else own_path())
         self._allow = allow
         host.wire(self)
+        if project and not any(piece.is_hook for piece in self.pieces):
+            self.pieces.append(
+                HostMark(project / FORGE / "hosts" / host.name, f"# The guide is also for {host.title}.")
+            )
 
     def pending(self) -> list[str]:
         from askgate.sensor.hosts.desktop import missing_notifier

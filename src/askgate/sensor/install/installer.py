@@ -12,7 +12,7 @@ from askgate.sensor import hosts
 from askgate.sensor.hosts.base import Host
 from askgate.sensor.install import receipts
 from askgate.sensor.install.host_site import HostSite, own_path, user_folder
-from askgate.sensor.install.pieces import NotOurs, Piece, PromptFile
+from askgate.sensor.install.pieces import GuideBlock, NotOurs, Piece, PromptFile
 from askgate.sensor.ledger import decisions
 from askgate.sensor.ledger.merging import ask_git_to_keep_both_sides
 from askgate.sensor.ledger.project import FORGE, Project, find_project
@@ -33,14 +33,28 @@ def is_found(host: Host) -> bool:
     return bool(host.programs) and (any(map(shutil.which, (chosen, *host.programs))) or user_folder(host).is_dir())
 
 
+def default_hosts(root: Path | None, cwd: Path) -> list[Host]:
+    """The hosts to wire if none is named. For a project: those wired before, else those it shows signs of."""
+    if root:
+        if wired := [site.host for site in sites_at(root, cwd) if is_wired(site)]:
+            return wired
+        if used := [host for host in hosts.every() if any((root / sign).exists() for sign in host.project_signs)]:
+            return used
+    return list(filter(is_found, hosts.every()))
+
+
+def is_in_place(piece: Piece) -> bool:
+    try:
+        return piece.is_in(EditedFile(piece.path).text)
+    except UsageError:
+        return False
+
+
 def is_wired(site: HostSite) -> bool:
     """Whether its hooks are in place, if it has any at this level. The guide proves nothing: hosts share AGENTS.md."""
-    own_pieces = [piece for piece in site.pieces if piece.is_hook] or site.pieces[-1:]
-    for piece in own_pieces:
-        with suppress(UsageError):
-            if piece.is_in(EditedFile(piece.path).text):
-                return True
-    return False
+    # Without hooks, that is its mark, or for the first releases its last command.
+    others = [piece for piece in site.pieces[-2:] if not isinstance(piece, GuideBlock)]
+    return any(map(is_in_place, [piece for piece in site.pieces if piece.is_hook] or others))
 
 
 def make_forge(root: Path) -> None:
@@ -51,12 +65,12 @@ def make_forge(root: Path) -> None:
 
 
 def install(
-    site: HostSite, *, dry_run: bool = False, keep_receipts: bool = True, minimal: bool = False
+    site: HostSite, *, dry_run: bool = False, keep_receipts: bool = True, commands: bool = False
 ) -> list[FileOutcome]:
-    """Wire the site. A `minimal` install adds no command, but keeps those that are there up to date."""
+    """Wire the site. Without `commands` it adds none, but keeps those that are there up to date."""
     outcomes = []
     for piece in site.pieces:
-        if minimal and isinstance(piece, PromptFile) and not os.path.lexists(piece.path):
+        if isinstance(piece, PromptFile) and not (commands or is_in_place(piece)):
             continue
         try:
             file = _open(site, piece)
@@ -162,7 +176,8 @@ def prepare_workspace(workspace: Path, host: str) -> None:
     """
     make_forge(workspace)
     described = hosts.named(host if host in hosts.NAMES else "generic")
-    for outcome in install(HostSite(described, workspace, workspace, program=own_path()), keep_receipts=False):
+    site = HostSite(described, workspace, workspace, program=own_path())
+    for outcome in install(site, keep_receipts=False, commands=True):
         if outcome.action == "refused" and outcome.problem:
             raise outcome.problem
 

@@ -74,7 +74,11 @@ class OwnFile(Piece):
 
 
 class PromptFile(OwnFile):
-    """One of the commands, which a minimal install leaves out."""
+    """One of the commands, which are installed only on request."""
+
+
+class HostMark(OwnFile):
+    """A note that a project is wired for a host that has no hook there, and so no file of its own."""
 
 
 class GuideBlock(Piece):

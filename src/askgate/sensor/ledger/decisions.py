@@ -16,6 +16,7 @@ from askgate.support.files import write_atomic
 from askgate.support.posix import Lock
 from askgate.support.text import one_line
 
+OWN = "askgate decisions"  # The `tool` of a decision that the user added.
 _VERSION = 1
 _LONGEST_TEXT = 4000
 _CONSENT_VERSION = 1
@@ -23,7 +24,7 @@ _IGNORE_ALL = "*\n"
 
 
 class Decision:
-    __slots__ = ("answer", "branch", "host", "id", "question", "time", "tool")
+    __slots__ = ("answer", "basis", "branch", "host", "id", "question", "time", "tool")
 
     def __init__(self, stored: dict[str, object]) -> None:
         self.id = str(stored["id"])
@@ -33,6 +34,7 @@ class Decision:
         self.host = str(stored.get("host", ""))
         self.branch = str(stored.get("branch", ""))
         self.tool = str(stored.get("tool", ""))
+        self.basis = str(stored.get("basis", ""))  # Why a reply in chat was kept: "marker" or "option".
 
     @property
     def how(self) -> str:
@@ -63,29 +65,48 @@ def _gives_a_secret(question: str, answer: str) -> bool:
 
 class DecisionLog:
     def __init__(self, project: Project) -> None:
-        self._project = project
+        self.project = project
         self.path = os.path.join(decisions_folder(project), "log.jsonl")
         self.unreadable_lines = 0
 
     def is_kept(self) -> bool:
-        return keeps_decisions(self._project)
+        return keeps_decisions(self.project)
 
-    def add(self, question: str, answer: str, host: str, tool: str) -> None:
-        """Keep a decision, unless consent is lacking or the answer gives a password or the like."""
+    def add(self, question: str, answer: str, host: str, tool: str, basis: str = "") -> None:
+        """Keep an answer, if the user agreed to that, unless it only allows an action or gives a secret."""
+        from askgate.prose import is_consent
+
+        if self.is_kept() and not is_consent(question, answer) and not _gives_a_secret(question, answer):
+            self._append(question, answer, host=host, tool=tool, **{"basis": basis} if basis else {})
+
+    def replace(self, question: str, answer: str) -> Decision:
+        """Keep a decision that the user wrote, in place of this branch's answers to the same question."""
+        from askgate.prose import same_question
+
+        if not (question.strip() and answer.strip()):
+            raise UsageError("a decision needs a question and an answer", "Give both, each in quotes.")
+        if not self.is_kept():
+            raise UsageError("decisions are not being kept here", "Run `askgate init --decisions` first.")
+        if _gives_a_secret(question, answer):
+            raise UsageError("that looks like a secret, and none is kept", "Say where the secret is to be found.")
+        added = self._append(question, answer, host="terminal", tool=OWN)
+        for old in self.search():
+            if old.id != added.id and old.branch == added.branch and same_question(old.question, added.question):
+                self.forget(old.id)
+        return added
+
+    def _append(self, question: str, answer: str, **source: str) -> Decision:
         from askgate.support.redaction import Redactor, user_patterns
 
-        if not self.is_kept() or _gives_a_secret(question, answer):
-            return
-        redactor = Redactor(user_patterns((), self._project.root), scanner=False)
-        record = {
+        redactor = Redactor(user_patterns((), self.project.root), scanner=False)
+        record: dict[str, object] = {
             "version": _VERSION,
             "id": os.urandom(4).hex(),
             "question": redactor.redact(question)[:_LONGEST_TEXT],
             "answer": redactor.redact(answer)[:_LONGEST_TEXT],
             "time": now(),
-            "host": host,
-            "branch": git.branch(self._project.root),
-            "tool": tool,
+            "branch": git.branch(self.project.root),
+            **source,
         }
         line = json.dumps(record, ensure_ascii=False).encode(errors="replace") + b"\n"
         with self._lock():
@@ -94,6 +115,7 @@ class DecisionLog:
             with open(self.path, "ab") as file:
                 os.fchmod(file.fileno(), 0o600)
                 file.write(b"\n" * is_cut_short + line)
+        return Decision(record)
 
     def forget(self, decision_id: str) -> Decision:
         """Remove a decision and return it. Every other line stays as it is, also one that cannot be read."""
@@ -144,10 +166,10 @@ class DecisionLog:
         return sorted(decisions.values(), key=lambda decision: decision.time)[::-1]
 
     def _prepare_folder(self) -> None:
-        prepare_folder(self._project, share=project_consent(self._project).share)
+        prepare_folder(self.project, share=project_consent(self.project).share)
 
     def _lock(self) -> Lock:
-        return Lock(self._project.worktrees()[0].lock_file())
+        return Lock(self.project.worktrees()[0].lock_file())
 
 
 class Consent:

@@ -27,6 +27,35 @@ def branch(root: str) -> str:
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else head[:12]
 
 
+def main_branches(root: str) -> list[str]:
+    """The names that the main branch can have: the remote's default, and the usual ones."""
+    folder = git_folder(root)
+    default = _first_line(os.path.join(_common_folder(folder), "refs/remotes/origin/HEAD")) if folder else ""
+    return list(filter(None, (default.partition("refs/remotes/origin/")[2], "main", "master", "trunk")))
+
+
+def reflog(root: str, branch: str = "") -> list[tuple[str, str]]:
+    """Each commit that the branch, or else this checkout's HEAD, has moved to, with git's message. Oldest first."""
+    folder = git_folder(root)
+    if folder is None or ".." in branch:
+        return []
+    path = f"{_common_folder(folder)}/logs/refs/heads/{branch}" if branch else f"{folder}/logs/HEAD"
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return []
+    with open(path, errors="surrogateescape") as file:
+        moves = [line.rstrip("\n").partition("\t") for line in file]
+    return [(words[1], message) for move, _, message in moves if len(words := move.split()) > 1]
+
+
+def state_stamp(root: str) -> str:
+    """A text that changes when this checkout's HEAD or a main branch moves. Empty if git keeps no log of that."""
+    if (folder := git_folder(root)) is None:
+        return ""
+    logs = os.path.join(_common_folder(folder), "logs/refs")
+    mains = [f"{logs}/{place}/{name}" for name in main_branches(root) for place in ("heads", "remotes/origin")]
+    return " ".join(str(os.path.getsize(path)) for path in (f"{folder}/logs/HEAD", *mains) if os.path.isfile(path))
+
+
 def tracks_files(root: str) -> bool:
     folder = git_folder(root)
     return folder is not None and os.path.exists(os.path.join(folder, "index"))
@@ -37,11 +66,15 @@ def worktrees(root: str) -> list[str]:
     folder = git_folder(root) if os.path.lexists(os.path.join(root, ".git")) else None
     if folder is None:
         return []
-    common = os.path.realpath(os.path.join(folder, _first_line(os.path.join(folder, "commondir"))))
+    common = _common_folder(folder)
     linked = os.path.join(common, "worktrees")
     names = sorted(os.listdir(linked)) if os.access(linked + "/", os.R_OK) else []
     paths = [os.path.join(linked, name, _first_line(os.path.join(linked, name, "gitdir"))) for name in names]
     return [os.path.realpath(os.path.dirname(path)) for path in (common, *paths) if path.endswith("/.git")]
+
+
+def _common_folder(folder: str) -> str:
+    return os.path.realpath(os.path.join(folder, _first_line(os.path.join(folder, "commondir"))))
 
 
 def _first_line(path: str) -> str:

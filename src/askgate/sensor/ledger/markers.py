@@ -74,7 +74,7 @@ def answer_marker(project: Project, scope: Scope, marker_id: str, tool: str, giv
 
 def reply_to_marker(project: Project, scope: Scope, marker_id: str, text: str) -> Entry:
     """A person's answer from their own terminal. It can replace a claimed answer, but not a witnessed one."""
-    _refuse_an_agent("reply to")
+    hosts.refuse_an_agent("reply to a question")
     if not text.strip():
         raise UsageError("an empty reply is no answer", "Give its text, or waive the question.")
     _find(scope, marker_id)
@@ -87,12 +87,12 @@ def reply_to_marker(project: Project, scope: Scope, marker_id: str, text: str) -
             reply["claimed_digest"] = marker["answer_digest"]
         reply |= Fields(answered_at=now(), tool=CHAT, answer_digest=digest(text), evidence="witnessed")
         marker = save(scope, marker_id, reply)
-    DecisionLog(project).add(marker["question"], text, "terminal", CHAT)
+    DecisionLog(project).add(marker["question"], text, "terminal", CHAT, "marker")
     return marker
 
 
 def waive_marker(project: Project, scope: Scope, marker_id: str, reason: str | None) -> Entry:
-    _refuse_an_agent("waive")
+    hosts.refuse_an_agent("waive a question")
     _find(scope, marker_id)
     waiver = Fields(status="waived", waived_at=now(), waived_by=_identity(project))
     if reason:
@@ -104,14 +104,6 @@ def waive_marker(project: Project, scope: Scope, marker_id: str, reason: str | N
     if marker["status"] == "answered":
         raise UsageError(f"{marker_id} in {scope} has a witnessed answer", "There is nothing to waive.")
     return marker
-
-
-def _refuse_an_agent(action: str) -> None:
-    if variable := hosts.agent_shell_variable():
-        raise UsageError(
-            f"only a person can {action} a question, and this is an agent's shell ({variable} is set)",
-            "Run the same command in your own terminal.",
-        )
 
 
 def _record_owner(project: Project, scope: Scope, marker: Entry) -> Entry:
