@@ -52,7 +52,7 @@ def test_a_refusal_comes_first_and_names_the_way_that_works(askgate, tmp_path, f
 
 
 def test_an_empty_run_dir_does_not_name_the_current_folder(askgate):
-    done = askgate("--run-dir", "runs", "--run-dir", "", "prune", *JSON, code=2)
+    done = askgate("--run-dir", "", "prune", *JSON, code=2)
     assert (done.json["command"], "is empty" in done.json["error"]["message"]) == ("prune", True)
 
 
