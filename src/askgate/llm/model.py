@@ -19,7 +19,7 @@ from askgate.support.redaction import MARKER, for_sharing
 
 T = TypeVar("T")
 Sleep = Callable[[float], object]
-Role = Literal["judge", "mocks", "decider", "user", "reader"]  # As `otherModels` names them.
+Role = Literal["judge", "mocks", "decider", "user", "reader", "writer"]  # As `otherModels` names them.
 
 DEFAULT_MODEL = "sonnet"
 TRIES = 3
@@ -32,6 +32,7 @@ _PREFIXES: dict[Role, tuple[str, ...]] = {
     "decider": _DECIDER_PREFIXES,
     "user": _DECIDER_PREFIXES,
     "reader": _DECIDER_PREFIXES,
+    "writer": ("ASKGATE_WRITER_",),
 }
 _BACKOFF_S = 0.5
 _LONGEST_BACKOFF_S = 32
