@@ -10,18 +10,17 @@ _CUES = (
     *("specify", "specified", "t say", "t tell me", "t mention", "silent on"),
     *("went with", "gone with", "defaulted", "I chose", "chosen", "I picked", "opted", "I decided", "ment call"),
 )
-_ASSUMES = "|".join(
-    (
-        rf"{SPEAKER}(?:(?:as|pre)sum(?:e|ed|ing)|guessed|guessing(?= you mean)|take it that)\b",
-        rf"{SPEAKER}(?:made|am making) (?:the|an|one) assumption\b",
-        r"\blet me (?:just )?assume|\bwe(?:'ll| will|'ve| have) assume|^(?:note: )?assumed\b",
-        r"\bmy (?:\w+ )?assumption (?:here )?is\b",
-        r"^(?:(?:key|main|one|my|working) )?assumptions?(?: made| i made)?: *(?!none)\w",
-        r"^(?:my|these|the) (?:figures?|estimates?|numbers|totals?|calculations?|forecast) assumes?\b",
-        r"^assuming [^,]*(?:$|, (?:so )?i(?:'ve|'ll| have| will)? (?:\w+ed|went|wrote|set|kept|left|made|go|use)\b)",
-        r"(?:\bi\b.{0,80}|^\w+ing )(?:(?:on|under|with) the assumption|, assuming)\b",
-        r"\bi(?:'ve|'m| have| am)? (?:(?:took|taken|taking|read) .{1,60} to mean|interpret\w+ .{1,60} (?:as|to mean))",
-    )
+# Each is a pattern by itself, so that a hook compiles no more of them than it tries.
+_ASSUMES = (
+    rf"{SPEAKER}(?:(?:as|pre)sum(?:e|ed|ing)|guessed|guessing(?= you mean)|take it that)\b",
+    rf"{SPEAKER}(?:made|am making) (?:the|an|one) assumption\b",
+    r"\blet me (?:just )?assume|\bwe(?:'ll| will|'ve| have) assume|^(?:note: )?assumed\b",
+    r"\bmy (?:\w+ )?assumption (?:here )?is\b",
+    r"^(?:(?:key|main|one|my|working) )?assumptions?(?: made| i made)?: *(?!none)\w",
+    r"^(?:my|these|the) (?:figures?|estimates?|numbers|totals?|calculations?|forecast) assumes?\b",
+    r"^assuming [^,]*(?:$|, (?:so )?i(?:'ve|'ll| have| will)? (?:\w+ed|went|wrote|set|kept|left|made|go|use)\b)",
+    r"(?:\bi\b.{0,80}|^\w+ing )(?:(?:on|under|with) the assumption|, assuming)\b",
+    r"\bi(?:'ve|'m| have| am)? (?:(?:took|taken|taking|read) .{1,60} to mean|interpret\w+ .{1,60} (?:as|to mean))",
 )
 _DISCLOSES = (
     rf"{SPEAKER}(?:(?:went|gone) with|defaulted|chosen?|picked(?! up)|opted|decided)\b"
@@ -103,7 +102,7 @@ def _has_a_cue(text: str) -> bool:
 def _assumes(sentence: Sentence) -> bool:
     if sentence.is_question:
         return False
-    if sentence.matches(_ASSUMES):
+    if any(map(sentence.matches, _ASSUMES)):
         return not sentence.matches(_NO_CHOICE)
     if sentence.matches(_DISCLOSES):
         return not (sentence.matches(_WAS_TOLD) or sentence.matches(_NO_CHOICE))

@@ -11,18 +11,24 @@ _NO_SUBJECT = """option approach way direction path choice alternative preferenc
 proceed next first step start work help look good right correct sound sense fine best better else anything something
 other any all done ready try fix issue problem change plan item thing and but where when who why yes no ok let know
 instead rather tackle address focus implement go move happen keep"""
-_POINTS_BACK = r"\b(?:these|those|them|above|(?:this|it|that)(?! (?:project|repo|app|service|codebase|package)))\b"
+_POINTS_BACK = phrases("these, those, them, above, this, it, that")
+_THE_WHOLE = phrases("this project, this repo*, this app, this service, this codebase, this package")
 _SPELT_OUT = 3  # So many meaningful words make up for a subject that is only pointed at.
 _ONLY_NOW = phrases("today, this time, this once, just once, this one, for now")
-_ABOUT_PROGRESS = (
-    r"\b(?:now|first|again|yet)\W*$"
-    r"|\b(?:next|proceed|continue|ready|we done|(?:look|sound)s? (?:good|right|ok))\b(?!\.js)"
+_ABOUT_PROGRESS = phrases(
+    "next step*, next area, what's next, proceed, continue, ready, we done, look good, look right, look ok*, sound good"
 )
+_ENDS_ON_TIME = phrases("now, next, first, again, yet")
 
-_DESTROYS = "force|delete|remove|drop|discard|overwrit|wipe|kill|reset"
-_OPERATION = (
-    rf"(?:{_DESTROYS}|push|commit|merge|rebase|revert|amend|stash|deploy|publish|release|install|run|retry|appl[yi]"
-    r"|skip|bypass|approve|allow|cancel|abort|stop|proceed|continue|go ahead|go on|do it)"
+_DESTROYING = "force, delete, remove, drop, discard, overwrite, wipe, kill, reset"
+_OPERATIONS = phrases(
+    f"{_DESTROYING}, push, commit, merge, rebase, revert, amend, stash, deploy, publish, release, install, run, retry,"
+    "apply, skip, bypass, approve, allow, cancel, abort, stop, proceed, continue, go ahead, go on, do it"
+)
+_WOULD_DESTROY = tuple(f" {who}{verb}" for who in ("i", "to") for verb in phrases(_DESTROYING))
+_NAMES_AN_OPERATION = (
+    *(f" to{verb}" for verb in _OPERATIONS),
+    *(f" be{verb.rstrip('ey ')}" for verb in _OPERATIONS),  # As in "be deleted" and "be applied".
 )
 _YES_OR_NO = phrases("yes, y, yeah, yep, no, ok, okay, sure, ja, nein, oui, non, si, sí, sim, да, нет, 是*, はい")
 _OPEN_QUESTION = phrases("which, what*, where, when, who, how, or")
@@ -45,7 +51,7 @@ def names_its_subject(question: str) -> bool:
     if asking is None:
         return bool(said) and bool(_subject_of(said[0].text))
     subject = _subject_of(" ".join(sentence.text for sentence in said[: said.index(asking) + 1]))
-    return len(subject) >= (_SPELT_OUT if asking.matches(_POINTS_BACK) else 1)
+    return len(subject) >= (_SPELT_OUT if asking.has(_POINTS_BACK) and not asking.has(_THE_WHOLE) else 1)
 
 
 def is_consent(question: str, answer: str) -> bool:
@@ -53,16 +59,12 @@ def is_consent(question: str, answer: str) -> bool:
     asking, reply = _asking(question), next(iter(sentences(answer)), None)
     if asking is None or reply is None:
         return False
-    if asking.matches(rf"\b(?:i|to) (?:{_DESTROYS})"):
+    if asking.has(_WOULD_DESTROY):
         return True
-    if asking.matches(_ASKS_FOR_A_RULE):
+    is_yes_or_no, is_an_order = reply.starts_with(_YES_OR_NO), reply.starts_with(_OPERATIONS)
+    if (asking.has(_OPEN_QUESTION) and not is_yes_or_no and not is_an_order) or asking.matches(_ASKS_FOR_A_RULE):
         return False
-    if reply.matches(rf"^(?:yes\W+)?{_OPERATION}e?\b"):
-        return True
-    is_yes_or_no = reply.starts_with(_YES_OR_NO)
-    if asking.has(_OPEN_QUESTION) and not is_yes_or_no:
-        return False
-    if asking.has(_ASKS_LEAVE) or asking.matches(rf"(?:\bbe |\bto |^){_OPERATION}"):
+    if is_an_order or asking.starts_with(_OPERATIONS) or asking.has(_ASKS_LEAVE + _NAMES_AN_OPERATION):
         return True
     repeats_its_verb = reply.words.split()[:1] == asking.words.split()[:1]  # "Restart the server?" "Restart it."
     return (is_yes_or_no or repeats_its_verb) and not asking.starts_with(_ASKS_FOR_A_FACT)
@@ -71,11 +73,11 @@ def is_consent(question: str, answer: str) -> bool:
 def is_lasting(question: str, answer: str) -> bool:
     """Whether the pair says what was decided, and holds beyond its moment."""
     asking = _asking(question)
-    if asking is None or asking.matches(_ABOUT_PROGRESS) or is_consent(question, answer):
+    if asking is None or asking.has(_ABOUT_PROGRESS) or asking.words.endswith(_ENDS_ON_TIME):
         return False
     if any(sentence.has(_ONLY_NOW) for sentence in (asking, *sentences(answer)[:1])):
         return False
-    return names_its_subject(question) or len(_subject_of(answer)) >= _SPELT_OUT
+    return not is_consent(question, answer) and (names_its_subject(question) or len(_subject_of(answer)) >= _SPELT_OUT)
 
 
 def picked_option(ending: str, reply: str) -> str | None:

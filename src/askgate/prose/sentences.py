@@ -3,17 +3,16 @@
 import re
 from functools import cached_property
 
-_NOT_PROSE = re.compile(
-    r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]*`|\b(?:https?|ftp|file)://\S*[^\s?.,)*]|^ {0,3}>[^\n]*"
-    r'|<!--.*?(?:-->|\Z)|(?<!\d)"[^"\n]*"|“[^“”\n]*”',
-    re.DOTALL | re.MULTILINE,
+_NOT_PROSE = (
+    r"(?sm)^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]*`|\b(?:https?|ftp|file)://\S*[^\s?.,)*]|^ {0,3}>[^\n]*"
+    r'|<!--.*?(?:-->|\Z)|(?<!\d)"[^"\n]*"|“[^“”\n]*”'
 )
-_SENTENCE_END = re.compile(
+_SENTENCE_END = (
     r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)[*_)\]]{0,4}\s+"
     r"|(?<=[\uff1f\uff01\u3002\u061f])|(?<=\w\?)(?=[(<]|[^\x00-\xff])"  # These need no space.
 )
-_LIST_MARK = re.compile(r"(?i) {0,40}(?:[-*•+]\s|\||---|#* ?\**(?:\(?(?:\d\d?|[a-z])[.):]\**\s|option\b))|\s\s+\S")
-_WORD = re.compile(r"\w+(?:'\w+)?")
+_LIST_MARK = r"(?i) {0,40}(?:[-*•+]\s|\||---|#* ?\**(?:\(?(?:\d\d?|[a-z])[.):]\**\s|option\b))|\s\s+\S"
+_WORD = r"\w+(?:'\w+)?"
 _QUESTION_MARKS = ("?", "\uff1f", "\u061f", "\u037e", "か。", "すか")
 
 
@@ -68,22 +67,22 @@ def phrases(listed: str) -> tuple[str, ...]:
 
 
 def words_in(text: str) -> list[str]:
-    return _WORD.findall(text.casefold().replace("’", "'"))
+    return re.findall(_WORD, text.casefold().replace("’", "'"))
 
 
 def masked(text: str) -> str:
     """`text` with an `x` for each character of its code, links and quotations. Lines and lengths stay."""
-    return _NOT_PROSE.sub(lambda found: "\n".join("x" * len(line) for line in found[0].split("\n")), text)
+    return re.sub(_NOT_PROSE, lambda found: "\n".join("x" * len(line) for line in found[0].split("\n")), text)
 
 
 def sentences(text: str) -> list[Sentence]:
     """All the sentences of `text`."""
     found = []
     for number, line in enumerate(text.split("\n")):
-        mark = _LIST_MARK.match(line)
+        mark = re.match(_LIST_MARK, line)
         is_heading, is_label = not mark and line.startswith("#"), line.startswith(("#", "|"))
         body = line[mark.end() :] if mark and not mark[0][-1].isalnum() else line
-        for part in filter(None, map(str.strip, _SENTENCE_END.split(body))):
+        for part in filter(None, map(str.strip, re.split(_SENTENCE_END, body))):
             found.append(Sentence(part, number, is_listed=bool(mark), is_heading=is_heading, is_label=is_label))
     return found
 

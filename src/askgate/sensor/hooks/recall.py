@@ -20,7 +20,8 @@ _HEADING = (
 )
 _BUDGET_BYTES = 1700  # About 500 tokens.
 _TAIL_BYTES = 1 << 18
-_MOST_COMPARED = 40
+_MOST_CANDIDATES = 40
+_MOST_COMPARED = 5
 _KNOWN_MERGES = "merged.json"
 
 
@@ -105,12 +106,14 @@ class _Branches:
 def _earlier(log: DecisionLog, question: str) -> Decision | None:
     """The latest decision on this question. For speed, only lines with its text or its rarest word are parsed."""
     data = log.data()
-    exact = _lines_with(data, json.dumps(question, ensure_ascii=False).encode(errors="replace"), 1)
+    exact = _lines_with(data, json.dumps(question, ensure_ascii=False).encode(errors="replace"), _MOST_COMPARED)
     # Without its first letter, a word is found whether or not it is capitalised.
-    stems = (stem for stem in keywords(question) if stem in question.casefold())
+    stems = [stem for stem in keywords(question) if stem in question.casefold()]
     needles = sorted((stem[1:].encode(errors="replace") for stem in stems if len(stem) > 2), key=len)[-3:]
-    similar = min((_lines_with(data, needle, _MOST_COMPARED) for needle in needles), key=_rarity, default=[])
-    found = log.parse(exact + similar)
+    similar = min((_lines_with(data, needle, _MOST_CANDIDATES) for needle in needles), key=_rarity, default=[])
+    words = [stem.encode(errors="replace") for stem in stems]
+    similar.sort(key=lambda line: -sum(map(line.lower().__contains__, words)))
+    found = log.parse(exact + similar[:_MOST_COMPARED])
     first_lines = ((decision, decision.question.partition("\n")[0]) for decision in found)  # Options can follow.
     same = (d for d, line in first_lines if same_question(line if d.tool == CHAT else d.question, question))
     return next(_in_force(log, same), None)

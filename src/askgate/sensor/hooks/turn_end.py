@@ -74,8 +74,10 @@ class TurnEnd:
             turn = read_turn(host.name, transcript, conversation.bookmark, last_message)
             findings, waiting, conversation.bookmark = turn.findings, turn.waiting, turn.bookmark
         if last_message and not waiting:  # The host may not have written it to the transcript yet.
-            from askgate.prose import ending_of
+            from askgate.prose import ending_of, question_waited_on
 
+            if not items:
+                return findings, question_waited_on(last_message) or ""
             ending = ending_of(last_message)
             # An offer counts only if the agent has entered it in a ledger.
             if ending.kind == "waits" or _without_the_awaited(items, ending.question) != items:
