@@ -191,13 +191,11 @@ def _in_command(check: CommandCheck, _field: str, _names: Names) -> Iterator[Mis
     if check.exit_code or check.contains or check.not_contains or check.matches or check.not_matches:
         return
     text = re.sub(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.""", "x", check.run.strip(), flags=re.DOTALL)
-    if re.search(r"\b(?:set|exit|exec)\b|<<|\$\(|^!", text):
+    if re.search(r"\b(?:set|exit|exec)\b|<<|\$\(|^!|[;\n]", text):  # Of several commands, any can fail.
         return
-    if re.search(r"(?:\|\||[;\n])\s*(?:true|:)$", text) or re.fullmatch(_ENDS_IN_A_FILTER, text):
+    if re.search(r"\|\|\s*(?:true|:)$", text) or re.fullmatch(_ENDS_IN_A_FILTER, text):
         hint = "Remove that part, start with `set -o pipefail;`, or check the output."
         yield Mistake("error", "cannot fail: its exit code is that of its last part", hint)
-    elif re.search(r"[^&|{(\s]\s*\n", text) and not re.search(r"\b(?:then|do)\b", text):
-        yield Mistake("warning", "goes by the exit code of its last line alone", "Start it with `set -e`.")
 
 
 def _in_grader(grader: object, _field: str, names: Names) -> Iterator[Mistake]:

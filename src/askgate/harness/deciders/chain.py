@@ -9,6 +9,10 @@ from askgate.harness.deciders.protocol import Ask, Decision, GateDecider, Nobody
 from askgate.harness.deciders.reader import Reader
 from askgate.harness.deciders.rulebook import Rulebook
 
+_OUTSIDE = Decision(
+    PermissionAnswer(allow=False, message="Denied: this path lies outside the run."), "policy", unasked=True
+)
+
 
 class Chain(NamedTuple):
     rulebook: Rulebook
@@ -20,11 +24,20 @@ class Chain(NamedTuple):
         gate = ask.gate
         if isinstance(gate, QuestionGate):
             return self._decide_questions(ask, gate)
-        if ruled := self.rulebook.decide(gate):
+        if isinstance(gate, PermissionGate) and self.policy:
+            return self._decide_permission(ask, gate, self.policy)
+        return self.rulebook.decide(gate) or self.fallback.decide(ask)
+
+    def _decide_permission(self, ask: Ask, gate: PermissionGate, policy: PermissionPolicy) -> Decision:
+        """A rule may be a stranger's, so only whoever answers live can open a hidden path to a file tool."""
+        ruled = self.rulebook.decide(gate)
+        answer = ruled.answer if ruled and isinstance(ruled.answer, PermissionAnswer) else None
+        bar = policy.bar_to(gate.tool, answer.updated_input if answer and answer.updated_input else gate.input)
+        if ruled and answer and not (bar and answer.allow):
             return ruled
-        if isinstance(gate, PermissionGate) and self.policy and self.policy.allows(gate):
-            return Decision(PermissionAnswer(allow=True), "policy")
-        return self.fallback.decide(ask)
+        if bar in ("withheld", "protected"):
+            return _OUTSIDE
+        return Decision(PermissionAnswer(allow=True), "policy") if policy.allows(gate) else self.fallback.decide(ask)
 
     def _decide_questions(self, ask: Ask, gate: QuestionGate) -> Decision:
         """The rules' answers, joined with the fallback decider's to the rest. If that is a model, it gets hints."""

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from askgate.gates.labels import fold
-from askgate.gates.types import PermissionGate
-from askgate.harness.sandbox.view import View
+from askgate.gates.types import Json, PermissionGate
+from askgate.harness.sandbox.view import Bar, View
 
 _READING_TOOLS = {"Read": "file_path", "Glob": "path", "Grep": "path"}
 _WRITING_TOOLS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
@@ -25,9 +25,10 @@ class PermissionPolicy(NamedTuple):
     in_project: bool = False
     view: View = View()
     mocked_tools: Sequence[str] = ()
+    is_off: bool = False  # It then allows nothing.
 
     def allows(self, gate: PermissionGate) -> bool:
-        if gate.reason:
+        if gate.reason or self.is_off:
             return False
         if gate.tool == "Skill" or gate.tool in self.mocked_tools:
             return True
@@ -46,6 +47,9 @@ class PermissionPolicy(NamedTuple):
             writable = self._inside(path, [self.workspace]) and not self._touches(path, self.read_only)
             return writable and not (self.in_project and self._is_configuration(str(path)))
         return False
+
+    def bar_to(self, tool: str, tool_input: Json) -> Bar | None:
+        return self.view.bar_to(tool, tool_input, self.workspace)
 
     def _is_hidden(self, path: str) -> bool:
         inside_skills = [place for place in self.view.withheld if self._inside(str(place), self.skills)]

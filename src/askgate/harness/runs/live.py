@@ -123,7 +123,7 @@ class _Run:
             policy = self._workspace.policy(sandboxed=agent.sandboxed)._replace(mocked_tools=self._mocking.tools)
             fallback = with_user(None if supervisor.fallback_outranks_user else spec.user, supervisor.fallback)
             reader = self._reader() if spec.may_use_reader and not launch.offline else None
-            chain = Chain(rulebook, None if spec.ask_permissions else policy, fallback, reader)
+            chain = Chain(rulebook, policy._replace(is_off=spec.ask_permissions), fallback, reader)
             self._briefing.decider = supervisor.decider(chain)
             turn_ends = supervisor.turn_ends(spec, chain)
             RunLoop(

@@ -4,10 +4,10 @@ import os
 import re
 from pathlib import Path
 
-from askgate.errors import UsageError
+from askgate.errors import RunError, UsageError
 from askgate.gates.patterns import names_tool
 from askgate.harness.agents.claude.sandbox import model_key_names
-from askgate.harness.agents.factory import check_agent
+from askgate.harness.agents.factory import check_agent, check_installed
 from askgate.harness.inputs import Project
 from askgate.harness.plugins import Plugin, check_plugin, declared
 from askgate.harness.sandbox.confinement import why_agents_are_unconfined, why_no_sandbox
@@ -64,7 +64,7 @@ def _check_confinement(spec: RunSpec) -> None:
     hint = "See `askgate doctor`, or add --allow-unsandboxed for what you trust."
     if spec.setup and problem:
         raise UsageError(f"a set-up could change your files, since there is no sandbox: {problem}", hint)
-    if spec.agent != CLAUDE and (reason := why_agents_are_unconfined()):
+    if spec.agent != CLAUDE and (reason := why_agents_are_unconfined()) and _is_installed(spec):
         raise UsageError(f"{spec.agent} reads files without asking, and your own cannot be hidden: {reason}", hint)
     if spec.agent_name != CLAUDE:
         problem, hint = "only Claude Code has one", "Remove the rule, or add --allow-unsandboxed for what you trust."
@@ -80,6 +80,14 @@ def _skill_with_a_shell(spec: RunSpec) -> Path | None:
     project = [f"{spec.project.source}/.claude"] if spec.project and spec.project_guides else []
     files = (file for root in (*spec.plugins, *project) for file in Plugin(root).definitions)
     return next((file for file in files if re.search(_SHELL, str(declared(file, "allowed-tools")))), None)
+
+
+def _is_installed(spec: RunSpec) -> bool:
+    try:
+        check_installed(spec)
+    except RunError:
+        return False
+    return True
 
 
 def _check_project(project: Project) -> None:

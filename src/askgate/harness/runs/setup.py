@@ -41,7 +41,7 @@ def run_setup(spec: RunSpec, folder: RunFolder) -> None:
     with tempfile.TemporaryDirectory(prefix="askgate-", ignore_cleanup_errors=True) as temporary:
         environment = clean_environment(folder.agent_dir / "home") | {"TMPDIR": temporary} | inherited | own
         for text in spec.setup:
-            command = shell_command(text)
+            command = shell_command(f"set -e; {text}")
             if not spec.allow_unsandboxed:
                 command = _confined(command, spec, folder, real(temporary))
             ended = run_to_end(command, environment, folder.workspace, deadline - time.monotonic())

@@ -84,8 +84,8 @@ class Workspace:
 
     def take(self, event: events.Event) -> None:
         match event:
-            case events.ToolCalled(name="Bash"):
-                self._commands[event.id] = str(event.input.get("command"))
+            case events.ToolCalled(name="Bash" | "Read"):
+                self._commands[event.id] = str(event.input.get("command") or repr(event.input.get("file_path")))
             case events.ToolReturned() if (command := self._commands.pop(event.id, None)) is not None:
                 failed = event.is_error or re.search(_NOT_FOUND, event.text)
                 if failed and (reason := self.view.explain_failure(f"{event.text}\n{command}")):

@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from askgate.gates.types import Json
 
@@ -15,6 +15,10 @@ _READING_TOOLS = ("Read", "Grep", "Glob")
 _WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _PATH_ARGUMENTS = ("file_path", "notebook_path", "path")
 _PATH_IN_TEXT = r"""(?<=')[~/][^'\n]+(?=')|(?<=")[~/][^"\n]+(?=")|(?<![\w./])(?:~|\$HOME)?/[^\s'"`:;,()<>|]+"""
+
+
+# The agent is not even asked about what is withheld. What is protected is denied. No rule opens what is hidden.
+Bar = Literal["withheld", "protected", "hidden"]
 
 
 def real(path: str | Path) -> Path:
@@ -34,7 +38,7 @@ class View(NamedTuple):
     hidden: frozenset[Path] = frozenset()
     readable: frozenset[Path] = frozenset()
     withheld: frozenset[Path] = frozenset()  # Hidden on purpose, such as a grader or the original of a copy.
-    protected: frozenset[Path] = frozenset()  # No file tool may write there, whoever allows it.
+    protected: frozenset[Path] = frozenset()  # No file tool may change it, or read what is hidden in it.
     writable: frozenset[Path] = frozenset()  # The run's own folders.
     scratch: frozenset[Path] = frozenset()  # Hidden folders that take writes, and forget them.
 
@@ -65,19 +69,28 @@ class View(NamedTuple):
         """The hidden paths that a search of a readable folder would meet, if nothing in them is readable."""
         return [path for path in self.boundaries()[0] if _is_below(path, self.readable) and self.hides_all_of(path)]
 
-    def forbids(self, tool: str, tool_input: Json, workspace: Path) -> bool:
-        """Whether a file tool's call would read a hidden path, search across one, or write to a protected one."""
+    def bar_to(self, tool: str, tool_input: Json, workspace: Path) -> Bar | None:
+        """What stands in the way of a file tool's call, if anything does."""
         named = [tool_input[key] for key in _PATH_ARGUMENTS if isinstance(tool_input.get(key), str)]
         if tool == "Glob":
             named = [os.path.join(*named, os.path.expanduser(_fixed_start(str(tool_input.get("pattern")))))]
         paths = [real(workspace / os.path.expanduser(name)) for name in named if "\0" not in name]
         if tool in _WRITING_TOOLS:
-            return any(_is_below(path, self.protected) and not _is_below(path, self.writable) for path in paths)
+            outside = [path for path in paths if not _is_below(path, self.writable)]
+            return "protected" if any(_is_below(path, self.protected) for path in outside) else None
         if tool not in _READING_TOOLS:
-            return False
-        # The agent's own rules keep a search out of `hidden_in_readable`.
+            return None
+        # A search from above would enter these. The agent's own rules keep it out of `hidden_in_readable`.
         partly_hidden = {up for path in self.readable for up in path.parents if up in self.hidden - self.readable}
-        return any(self._hides(path) or any(path in up.parents for up in partly_hidden) for path in paths)
+        reached = [
+            *filter(self._hides, paths),
+            *(up for up in partly_hidden if any(path in up.parents for path in paths)),
+        ]
+        bars: dict[Bar, frozenset[Path]] = {"withheld": self.withheld, "protected": self.protected}
+        for bar, places in bars.items():
+            if any(_is_below(path, places) or any(path in place.parents for place in places) for path in reached):
+                return bar
+        return "hidden" if reached else None
 
     def explain_failure(self, text: str) -> str | None:
         """What to say if a failed command, or its output, names a path that exists and is hidden."""

@@ -30,7 +30,8 @@ def stand_in(skill, tmp_path):
         command = [sys.executable, Path(__file__).with_name("stand_in.py"), tmp_path / "steps.json"]
         (tmp_path / "qwen").write_text(f"#!/bin/sh\nexec {shlex.join(map(str, command))}\n")
         (tmp_path / "qwen").chmod(0o755)
-        return skill(*choice, *flags, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"} | (env or {}), **options)
+        env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "ASKGATE_SANDBOX": "off"} | (env or {})
+        return skill(*choice, *flags, "--allow-unsandboxed", env=env, **options)  # It keeps notes beside the run.
 
     return run
 

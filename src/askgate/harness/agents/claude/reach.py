@@ -47,7 +47,8 @@ class Reach:
             return "This run has no such agent, and no other session can be reached from it."
         if tool in ("Agent", "Task") and re.fullmatch(r"[\w-]+", name := str(tool_input.get("name") or "")):
             self._agents.add(name)
-        return _HIDDEN if self._view.forbids(tool, tool_input, self._launch.workspace) else None
+        bar = self._view.bar_to(tool, tool_input, self._launch.workspace)
+        return _HIDDEN if bar == "withheld" or (bar and self._is_ungated) else None
 
     def needs_a_gate(self, tool: str, tool_input: Json) -> bool:
         if self._launch.must_ask and self._launch.must_ask(tool, tool_input):
