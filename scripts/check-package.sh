@@ -19,7 +19,7 @@ check() {
         sh "$ROOT/scripts/loopback-only.sh" sh -euc '
             git init --quiet
             askgate demo
-            askgate init --host claude --host opencode
+            askgate init --host claude --host opencode --commands
             askgate guide check .claude/commands
             askgate clarify-gate
             askgate replay examples --strict --html report.html
