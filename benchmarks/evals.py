@@ -21,7 +21,7 @@ GRADERS = {
 }
 SCRIPT = {
     "turns": [LOAD, call("Write", file_path="report.md", content="42"), {"say": "Total: 42"}],
-    "side_calls": {"Gives the total.": "PASS", "say how it ends": '{"ending": "none"}'},
+    "side_calls": {"Gives the total.": "PASS"},
 }
 
 

@@ -153,7 +153,7 @@ def waiting_question(message: str) -> str | None:
 
 def _is_english(said: list[Sentence]) -> bool:
     """A list, a label or a single word can be English without any of its commonest words."""
-    words = [word for sentence in said[-6:] for word in sentence.words.split() if word.strip("x")]
+    words = [word for sentence in said[-6:] for word in sentence.words.split() if word.strip("x0123456789")]
     if any(letter > "\u024f" and letter.isalpha() for sentence in said[-2:] for letter in sentence.words):
         return False
     if len(words) < 2 or _is_finished(said[-2:]):

@@ -76,7 +76,7 @@ def _settings(launch: Launch, sandboxed: bool) -> Json:
     view = agents_view(launch)
     if sandboxed:
         # Some toolchains stop if they cannot write to their cache in a throw-away HOME.
-        caches = [launch.private_dir / "home" / name for name in (".cache", ".npm")]
+        caches = [launch.private_dir / "home" / name for name in (".cache", ".npm") if launch.offline]
         for cache in caches:
             cache.mkdir(parents=True, exist_ok=True)
         writable = [*caches, real(temporary_folder(launch.workspace.parent))]
