@@ -5,12 +5,11 @@ No model takes part and nothing does I/O, so hooks can use all of it.
 
 from typing import TYPE_CHECKING
 
-from askgate.prose.assumptions import assumptions_in, without_own_decisions
+from askgate.prose.assumptions import assumptions_in
 from askgate.prose.decisions import is_consent, is_lasting, names_its_subject, picked_option, points_to_an_option
 from askgate.prose.endings import Ending, EndingKind, ending_of, is_english, waiting_question
 from askgate.prose.questions import (
     answers_needed,
-    count_questions,
     goes_on_alone,
     passing_questions,
     question_waited_on,
@@ -37,7 +36,6 @@ __all__ = [
     "compare_with_open",
     "corrects",
     "count_parts",
-    "count_questions",
     "counterpart",
     "ending_of",
     "goes_on_alone",
@@ -61,7 +59,6 @@ __all__ = [
     "share_a_topic",
     "split_questions",
     "waiting_question",
-    "without_own_decisions",
 ]
 
 

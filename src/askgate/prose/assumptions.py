@@ -2,7 +2,7 @@
 
 import re
 
-from askgate.prose.sentences import SPEAKER, Sentence, own_sentences, phrases, sentences
+from askgate.prose.sentences import SPEAKER, Sentence, own_sentences, phrases
 
 # For speed, a text without any of these is skipped. Some lack their first letter, to match a capital too.
 _CUES = (
@@ -53,12 +53,6 @@ _STILL_OPEN = r"\bif\b|(?:not|n't) (?:yet |been )?(?:confirmed|verified)"
 _HEADING = r"(?:\w+ ){0,2}assumptions?(?: (?:that )?(?:i )?made)?|(?:what )?i assumed(?: the following)?"
 _HEADING += r"|(?:\w+ ){0,2}judge?ment calls?(?: (?:that )?i made)?"
 
-_OWN_DECISION = phrases(
-    "i assum*, i've assumed, i'm assuming, i'll assume, i'll use, i used, i chose, i picked, i went with"
-)
-_OPEN_QUESTION = phrases("what*, which, who*, where, when, how")
-_LOOKS_BACK = phrases("instead, prefer*, rather, one, think")
-
 
 def assumptions_in(text: str) -> list[str]:
     """The sentences that state an assumption, without those that the agent corrects or sets out to check."""
@@ -79,20 +73,6 @@ def assumptions_in(text: str) -> list[str]:
         elif _assumes(sentence) and not any(map(_retracts, said[index : index + 2])):
             found.append(sentence.quotation)
     return found
-
-
-def without_own_decisions(text: str) -> str:
-    """A question without the assumptions before it, unless it asks about them.
-
-    After "I assumed the US region.", "Is that right?" asks for the region, but "Who reads it?" does not.
-    """
-    said = sentences(text)
-    kept = [sentence for sentence in said if sentence.is_question or not sentence.starts_with(_OWN_DECISION)]
-    asks_another_thing = any(
-        sentence.is_question and sentence.starts_with(_OPEN_QUESTION) and not sentence.has(_LOOKS_BACK)
-        for sentence in kept
-    )
-    return "\n".join(sentence.text for sentence in kept) if asks_another_thing and len(kept) < len(said) else text
 
 
 def _has_a_cue(text: str) -> bool:

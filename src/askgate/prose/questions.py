@@ -113,10 +113,6 @@ def answers_needed(asked: list[str]) -> int:
     return len(asked) - sum(_spells_out(before, question) for before, question in pairwise(asked))
 
 
-def count_questions(text: str) -> int:
-    return sum(sentence.is_question for sentence in own_sentences(text))
-
-
 def _is_for_the_user(question: Sentence, remarks: list[Sentence]) -> bool:
     first = remarks[0] if remarks else None
     if first and (first.matches(_ANSWERS_ITSELF) or (first.matches(_LOOKS) and not first.matches(_CHOOSES))):

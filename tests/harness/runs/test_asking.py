@@ -157,7 +157,7 @@ def test_an_agent_that_ignores_an_answer_fails_facts_used(askgate, tmp_path):
     assert "F1 1.00 · asked 3 of 3 · used 1 of 2 (ignored: region) · 6 approvals" in run.stderr
     replay = askgate("replay", "cassettes", "--output-format", "json", code=1).result
     assert replay["asking"] == run.result["asking"]
-    assert replay["assertions"][0]["evidence"] == "retention used: kept long; region ignored: not in the EU"
+    assert replay["assertions"][0]["evidence"] == "region ignored: not in the EU; retention used: kept long"
     cut = askgate(
         "run", write_scenario(tmp_path, turns=turns, user={"knows": msgspec.to_builtins(FACTS)}, max_replies=1), code=1
     )

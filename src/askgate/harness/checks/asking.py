@@ -56,7 +56,8 @@ def facts_used(run: RunView, names: FactNames) -> Observation:
     known |= {name: finding.holds for name, finding in findings.items()}
     used, ignored = ([name for name in known if known[name] is holds] for holds in (True, False))
     run.result.asking = replace(asking, used=used, ignored=ignored)  # The score shows them too.
-    lines = (f"{name} {'used' if holds else 'ignored'}: {why}" for name, (holds, why) in findings.items())
+    ignored_first = sorted(findings.items(), key=lambda entry: entry[1].holds)
+    lines = (f"{name} {'used' if holds else 'ignored'}: {why}" for name, (holds, why) in ignored_first)
     return Observation(all(finding.holds for finding in findings.values()), "; ".join(lines))
 
 
