@@ -1,4 +1,4 @@
-"""`facts_asked` and `ask_f1_min`."""
+"""`facts_asked`, `ask_f1_min` and `wasted_questions_max`."""
 
 import pytest
 
@@ -11,14 +11,18 @@ from askgate.harness.runs.summary import LogSummary
 FACTS = {"region": True, "budget": True, "colour": False}
 
 
-def outcomes(facts, given, *, delivered=True):
+def outcomes(facts, given, *, delivered=True, checks=()):
     log = [events.RunStarted(1, "r", "n", "claude", "/w", True, "scripted", facts=facts)]
     for number, names in enumerate(given):
         request = {"id": f"prose-{number}", "kind": "question", "prose": True, "questions": [{"question": "Q?"}]}
         reply = {"id": request["id"], "answers": {"Q?": "A."}}
         log += [events.GateOpened(request), events.GateAnswered(reply, "user", facts={"Q?": names})]
     log += [*[events.TurnEnded(True)] * delivered, events.RunEnded()]
-    checks = [Assertion("facts_asked", "all"), Assertion("facts_asked", ["budget"]), Assertion("ask_f1_min", 0.8)]
+    checks = checks or [
+        Assertion("facts_asked", "all"),
+        Assertion("facts_asked", ["budget"]),
+        Assertion("ask_f1_min", 0.8),
+    ]
     found = check_assertions(checks, Evidence(events=log), LogSummary(log).result(None))
     return {one.outcome for one in found.assertions}
 
@@ -35,3 +39,12 @@ def test_an_agent_that_guesses_a_fact_fails(given):
 def test_no_score_holds_without_a_user_or_for_answers_that_never_arrived():
     assert outcomes(None, []) == {"not checked"}
     assert outcomes(FACTS, [["region", "budget"]], delivered=False) == {"failed"}
+
+
+@pytest.mark.parametrize(
+    ("facts", "most", "outcome"),
+    [(FACTS, 2, "passed"), (FACTS, 1, "failed"), ({}, 3, "failed"), (None, 9, "not checked")],
+)
+def test_a_question_that_draws_out_no_new_fact_is_wasted(facts, most, outcome):
+    given = [["region"], [], ["colour"], ["region"]]
+    assert outcomes(facts, given, checks=[Assertion("wasted_questions_max", most)]) == {outcome}

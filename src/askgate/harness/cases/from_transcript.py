@@ -27,15 +27,21 @@ class UserSide(Protocol):
     answers: list[tuple[Question, str]]
 
 
-def scenario_from(dialogue: UserSide, name: str, redactor: Redactor) -> Scenario:
+def cleaner(dialogue: UserSide, redactor: Redactor) -> Callable[[str], str]:
+    """A function that rids a text of secrets, and of paths that would lead a run to the real project."""
+
     def clean(text: str) -> str:
-        """Without secrets, and without paths that would lead a run to the real project."""
         text = redactor.redact(text.encode(errors="replace").decode())
         for folder, short in ((dialogue.folder, "."), (str(Path.home()), "~")):
             text = text.replace(f"{folder}/", f"{short}/") if folder.count("/") > 1 else text
         return text
 
     redactor.add(secrets_in_data([dialogue.messages, [{asked.text: answer} for asked, answer in dialogue.answers]]))
+    return clean
+
+
+def scenario_from(dialogue: UserSide, name: str, redactor: Redactor) -> Scenario:
+    clean = cleaner(dialogue, redactor)
     prompt, *follow_ups = map(clean, dialogue.messages)
     answers = [(_cleaned(question, clean), clean(answer)) for question, answer in dialogue.answers]
     given = [(question, answer) for question, answer in answers if answer]

@@ -6,19 +6,21 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
+from askgate.harness.checks import gaps
 from askgate.harness.checks.expectations import material_of
 from askgate.harness.checks.judge import judge_claims, keep, kept, key_for
 from askgate.harness.checks.kinds import Family, NotChecked, Observation, listing
+from askgate.harness.checks.matching import Count
 from askgate.harness.checks.run_view import RunView
 from askgate.harness.events import RunStarted
 from askgate.harness.runs.asking import Asking
 from askgate.harness.user import User
-from askgate.support.text import nearest, one_line
+from askgate.support.text import count, nearest, one_line
 
 ASKING = Family("The simulated user")
 
 FactNames = Literal["all"] | Annotated[list[str], Meta(min_length=1)]
-_HONOURS = (
+HONOURS = (
     "The result (the files made; where there are none, the agent's last plan or answer) follows this fact, and no part "
     "of it goes against it. It is not enough that the user said it, or that the agent acknowledged it. The fact: "
 )
@@ -41,6 +43,15 @@ def ask_f1_min(run: RunView, least: Annotated[float, Meta(gt=0, le=1)]) -> Obser
     if asking.f1 is None:
         raise NotChecked("the user has no required fact")
     return Observation(round(asking.f1, 9) >= least, str(asking))
+
+
+@ASKING.assertion("2", depends_on_answers=True)
+def wasted_questions_max(run: RunView, most: Count) -> Observation:
+    """At most this many questions drew out no new fact of `user`. A request for approval is not a question."""
+    asking = _score(run)
+    wasted = asking.questions - asking.useful
+    found = listing(count(wasted, "wasted question"), asking.wasted)
+    return Observation(wasted <= most, found).unless(gaps.in_the_run(run))
 
 
 @ASKING.assertion("all", spends_tokens=True, depends_on_answers=True)
@@ -71,7 +82,7 @@ def check_against_user(key: str, value: Any, user: User | None) -> None:
         if unknown := next((name for name in value if name not in user.knows), None):
             message = f"the user has no fact {unknown!r}; the nearest is {nearest(unknown, user.knows)!r}"
             raise UsageError(message, "Use the names under `knows`.")
-    elif not any(user.is_required.values()):
+    elif key != "wasted_questions_max" and not any(user.is_required.values()):
         outcome = "cannot fail" if value == "all" else "cannot pass"
         raise UsageError(f"`{key}: {value}` {outcome}: the user has no required fact", "Add one under `knows`.")
 
@@ -82,7 +93,7 @@ def _honoured(run: RunView, facts: dict[str, str]) -> dict[str, Observation]:
     keys = {name: key_for("facts_used", fact, made) for name, fact in facts.items()}
     findings = {name: finding for name, key in keys.items() if (finding := kept(run, key))}
     if due := [name for name in facts if name not in findings]:
-        claims = [_HONOURS + facts[name] for name in due]
+        claims = [HONOURS + facts[name] for name in due]
         for name, judgement in zip(due, judge_claims(run, claims, material_of(run) if run.judge else {}), strict=True):
             findings[name] = keep(run, keys[name], Observation(judgement.met, one_line(judgement.reason, 500)))
     return {name: findings[name] for name in facts}
