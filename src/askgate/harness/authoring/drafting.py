@@ -1,0 +1,186 @@
+"""Drafting cases for a skill. The work is done in the folder of runs, and the author's files come last."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from hashlib import sha256
+from itertools import cycle, islice
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from askgate.errors import ModelError, RunError, UsageError
+from askgate.gates.labels import InvalidReply
+from askgate.harness.authoring.drafts import Draft, draft_of, free_name, write_drafts
+from askgate.harness.authoring.proofs import IDLE_SCRIPT, proved
+from askgate.harness.authoring.sketches import Kind, Sketches, check_sketches, read_reply, skill_prompt
+from askgate.harness.cases.importers.location import Trust
+from askgate.harness.cases.importers.suites import load_suites
+from askgate.harness.cases.lint import lint
+from askgate.harness.plugins import Skill, declared
+from askgate.harness.runs.interrupts import raise_if_interrupted
+from askgate.harness.runs.pruning import remove_folder
+from askgate.harness.snapshots import walk
+from askgate.harness.suites.digests import json_digest
+from askgate.harness.suites.evaluation import evaluate
+from askgate.harness.suites.planning import EvalOptions, Plan, check_eval, plan_eval
+from askgate.harness.suites.results import EvalOutcome, TrialResult
+from askgate.harness.suites.trial_log import TrialLog
+from askgate.harness.suites.trials import Execution
+from askgate.llm.messages import Prompt
+from askgate.llm.model import TRIES, Model, NoUsableReply
+from askgate.llm.spending import Account
+from askgate.support.files import read_text, write_atomic
+from askgate.support.front_matter import SKILL_FILE
+from askgate.support.text import count, one_line
+
+T = TypeVar("T")
+
+_TASKS: tuple[Kind, ...] = ("facts", "complete", "facts")
+_MIX: tuple[Kind, ...] = ("facts", "complete", "facts", "near_miss", "facts", "trigger", "facts", "complete")
+_CASES_A_CALL = 4  # More would take the writer longer than a call may last.
+_SKILL_CHARS = 100_000
+_MOST_EXISTING = 100
+
+
+class Drafter:
+    """One draft into the folder `out`. What it has paid for is kept until it finishes, so the same command goes on."""
+
+    def __init__(self, writer: Model, out: Path, options: EvalOptions, execution: Execution) -> None:
+        self.out, self.account, self.results = out, Account(), list[TrialResult]()
+        self._writer, self._options, self._execution = writer, options, execution
+        self._work = options.store / sha256(bytes(out)).hexdigest()  # `askgate prune` knows such names.
+
+    @property
+    def has_paid_work(self) -> bool:
+        return any(self._work.glob("reply-*"))
+
+    def sketch(self, plugin: Path, skill: Skill, kinds: Sequence[Kind], on_call: Callable[[str], None]) -> list[Draft]:
+        """A case of each kind."""
+        texts, existing, drafts = texts_of(skill), _existing_cases(skill.folder, self.out), list[Draft]()
+
+        def read(wanted: Sequence[Kind], taken: Sequence[str], reply: str) -> list[Draft]:
+            check_sketches(sketches := read_reply(reply, Sketches).cases, wanted)
+            new = [draft_of(sketch, plugin, skill.name, texts, is_typed=_is_typed(skill)) for sketch in sketches]
+            return self.accepted(new, taken)
+
+        while wanted := kinds[len(drafts) :][:_CASES_A_CALL]:
+            on_call(f"Writing {count(len(wanted), 'more case' if drafts else 'case')}…")
+            so_far = existing | {draft.name: one_line(draft.scenario.spec.prompt, 300) for draft in drafts}
+            drafts += self.ask(skill_prompt(texts, so_far, wanted), partial(read, wanted, list(so_far)))
+        return drafts
+
+    def ask(self, prompt: Prompt, read: Callable[[str], T]) -> T:
+        """What `read` makes of the writer's reply, or of the one that it gave to this prompt before."""
+        kept = self._work / f"reply-{json_digest([self._writer.name, prompt.system, prompt.text, prompt.schema])}.txt"
+        with suppress(UsageError, InvalidReply):
+            return read(read_text(kept))
+
+        def read_and_keep(reply: str) -> T:
+            try:
+                value = read(reply)
+            except InvalidReply:
+                self.budget_left()  # Before the writer is asked again.
+                raise
+            write_atomic(kept, reply)
+            return value
+
+        self.budget_left()
+        self._work.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            return self._writer.ask(prompt, read_and_keep, self.account, _pause)
+        except NoUsableReply as error:
+            message = f"the writer gave no valid reply in {TRIES} tries: {error.message}"
+            raise ModelError(message, "Try again, or choose another with --writer-model.") from None
+
+    def accepted(self, drafts: Sequence[Draft], taken: Sequence[str] = ()) -> list[Draft]:
+        """The drafts under names that are free. Raises `InvalidReply` unless their files pass `lint --strict`."""
+        named: list[Draft] = []
+        for draft in drafts:
+            named.append(draft.named(free_name(draft.name, self.out, [*taken, *(other.name for other in named)])))
+            paths = [Path(file.path.lower()) for file in draft.inputs]
+            if sum(path.is_relative_to(other) for path in paths for other in paths) > len(paths):
+                raise InvalidReply(f"the case {draft.name} has two files at one path")
+        folder = self._staged(named)
+        for problem in (problem for draft in named for problem in lint(folder / draft.file_name)):
+            raise InvalidReply(problem.message.replace(f"{folder}/", ""), problem.hint)
+        return named
+
+    def prove(self, drafts: Sequence[Draft]) -> list[Draft]:
+        folder = self._staged(drafts)
+        options = replace(self._options, paths=[folder / draft.file_name for draft in drafts], against="without")
+        plan = plan_eval(options)
+        for error in plan.load_errors:
+            raise error
+        check_eval(plan, options, self._execution.fallback, jobs=self._execution.jobs)
+        write_atomic(idle_script := self._work / "idle.yaml", IDLE_SCRIPT)
+        log = TrialLog.latest(options.store, [self._work.name]) or TrialLog.new(options.store, [self._work.name])
+
+        def on_result(result: TrialResult, number: int, total: int) -> None:
+            self.results.append(result)
+            self._execution.on_result(result, number, total)
+
+        def run(plan: Plan) -> EvalOutcome:
+            return evaluate(plan, self._execution._replace(budget_usd=self.budget_left(), on_result=on_result), log)
+
+        return proved(drafts, plan, str(idle_script), run)
+
+    def finish(self, drafts: Sequence[Draft]) -> None:
+        try:
+            write_drafts(drafts, self.out)
+        except OSError as error:
+            raise RunError(f"cannot write in {self.out}: {error.strerror}", "Check the folder.") from None
+        remove_folder(self._work)
+
+    def budget_left(self) -> float | None:
+        """The dollars that may still be spent, if there is a limit. Raises `RunError` if there are none."""
+        spent = sum(call.usd or 0 for call in self.account.spent) + sum(result.spent_usd for result in self.results)
+        if (budget := self._execution.budget_usd) is not None and spent >= budget:
+            raise RunError(f"the budget of ${budget:g} is used up (${spent:.4f} spent)", "Raise --max-budget-usd.")
+        return None if budget is None else budget - spent
+
+    def _staged(self, drafts: Sequence[Draft]) -> Path:
+        remove_folder(folder := self._work / "cases")
+        write_drafts(drafts, folder)
+        return folder
+
+
+def kinds_for(skill: Skill, cases: int) -> list[Kind]:
+    """The kind of each case to draft. A skill that only its `/name` loads has no triggers."""
+    return list(islice(cycle(_TASKS if _is_typed(skill) else _MIX), cases))
+
+
+def texts_of(skill: Skill) -> dict[str, str]:
+    """The skill's Markdown by file, as far as it fits. Any other file is only named."""
+    texts = {SKILL_FILE: read_text(skill.file)}
+    if (room := _SKILL_CHARS - len(texts[SKILL_FILE])) < 0:
+        raise UsageError(f"{skill.file} has more than {_SKILL_CHARS:,} characters", "Move parts to other files.")
+    names = walk(skill.folder, lambda name: name in ("evals/", "node_modules/") or Path(name).name.startswith("."))
+    files = sorted((name for name in names if name != SKILL_FILE and not name.endswith("/")), key=_shallow_first)
+    for name in files[:200]:
+        file, texts[name] = skill.folder / name, "[not shown]"
+        with suppress(UsageError):
+            if file.suffix == ".md" and not file.is_symlink() and len(text := read_text(file)) <= room:
+                texts[name], room = text, room - len(text)
+    return texts
+
+
+def _shallow_first(name: str) -> tuple[int, str]:
+    return name.count("/"), name
+
+
+def _is_typed(skill: Skill) -> bool:
+    return str(declared(skill.file, "disable-model-invocation")).lower() == "true"
+
+
+def _existing_cases(*folders: Path) -> dict[str, str]:
+    """The prompt of each case that the skill has, by name."""
+    cases = load_suites([folder for folder in folders if folder.is_dir()], Trust()).cases
+    return {case.name: one_line(case.scenario.spec.prompt, 300) for case in cases[:_MOST_EXISTING]}
+
+
+def _pause(seconds: float) -> None:
+    raise_if_interrupted()
+    time.sleep(min(seconds, 0.05))
