@@ -233,6 +233,7 @@ def test_a_correction_becomes_a_case_only_if_it_fails_on_the_conversation(askgat
     scenario = load_scenario(file := evals / "no-meat.scenario.yaml")
     assert scenario.spec.prompt.startswith("Plan lunch from ./stock.csv, with the token redacted-")
     assert (scenario.spec.project.ref, scenario.spec.plugins) == (then, [str(evals.parent)])
+    assert not scenario.spec.project_guides
     assert list(map(str, scenario.assertions)) == ["expectation: The menu has no meat."]
     assert "Roast beef" in models.to_judge[-1]
     assert key not in "".join([*models.to_writer, *models.to_judge, file.read_text()])

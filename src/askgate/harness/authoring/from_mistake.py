@@ -25,7 +25,7 @@ from askgate.harness.runs.conversation import conversation_text
 from askgate.harness.runs.git import git
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.transcript_events import transcript_events
-from askgate.harness.spec import RunSpec
+from askgate.harness.spec import CLAUDE, RunSpec
 from askgate.llm.model import Model
 from askgate.support.json_text import map_strings
 from askgate.support.text import one_line
@@ -61,7 +61,7 @@ def skill_used_in(dialogue: UserSide) -> Skill | None:
         return None
     name, tops = dialogue.skills[-1].rpartition(":")[2], (Path(dialogue.folder), Path.cwd(), Path.home())
     for place in (*(top / home for top in tops for home in _SKILL_HOMES), Path.cwd()):
-        for skill in skills_at(place.absolute()):
+        for skill in skills_at(place.resolve()):
             if name in (skill.name, skill.folder.name):
                 return skill
     message = f"the conversation used the skill {one_line(name)}, which is not in the project or your home folder"
@@ -80,6 +80,8 @@ def draft_from(
     log = msgspec.convert(map_strings(msgspec.to_builtins(transcript_events(mistake.before)), clean), list[Event])
     requests = dict(enumerate(map(clean, dialogue.messages), 1))
     project = _project_of(dialogue.folder, mistake.before[0][1])
+    # Claude Code would load the commit's own copy of the skill, which no edit reaches.
+    has_old_copy = bool(project and subject and subject[1].folder.is_relative_to(Path(project.source, ".claude")))
 
     def read(reply: str) -> Draft:
         sketch = read_reply(reply, CorrectionSketch)
@@ -91,6 +93,7 @@ def draft_from(
             agent=dialogue.host,
             plugins=[str(subject[0])] if subject else [],
             project=project,
+            project_guides=not (has_old_copy and dialogue.host == CLAUDE),
             user=user_of(sketch.persona, sketch.facts),
         )
         scenario = Scenario(spec=spec, checks=as_checks([Assertion("expectation", sketch.check)]), tags=["correction"])
@@ -118,6 +121,8 @@ def draft_from(
     notes = [f'The user had to say: "{one_line(clean(mistake.correction), 300)}"']
     notes += [f"Its check fails on that conversation: {found.evidence}"]
     notes += ["`ref` is the last commit before the conversation. What was not committed is missing."] * bool(project)
+    if not draft.scenario.spec.project_guides:
+        notes.append("`project_guides: false` keeps out that commit's copy of the skill, and its CLAUDE.md too.")
     return draft.found("proved", *notes)
 
 
@@ -135,5 +140,5 @@ def _project_of(folder: str, entries: Sequence[TranscriptEntry]) -> Project | No
     if began and os.path.isabs(folder) and os.path.isdir(folder) and not Path.home().is_relative_to(folder):
         with suppress(UsageError):
             if commit := git(Path(folder), "rev-list", "-1", "--first-parent", f"--before={began}", "HEAD"):
-                return Project(folder, commit)
+                return Project(os.path.realpath(folder), commit)
     return None
