@@ -73,7 +73,7 @@ def test_an_answer_that_no_host_saw_is_claimed_and_only_its_digest_is_kept(askga
 
 @pytest.mark.parametrize("tool", ["askgate_ask_questions", "mcp_askgate_ask_questions"])
 def test_the_question_tool_that_a_run_supplies_is_a_question_tool(askgate, ledger, tool):
-    askgate(*ANSWER, "--answer", "Passkeys", "--tool", tool)
+    askgate("clarify", "answer", "--id", "q1", "--answer", "Passkeys", "--tool", tool)
     assert entries(ledger)["q1"]["tool"] == tool
 
 
@@ -90,7 +90,8 @@ def test_the_question_tool_that_a_run_supplies_is_a_question_tool(askgate, ledge
     ],
 )
 def test_a_bad_answer_leaves_the_marker_open(askgate, ledger, flags, complaint):
-    assert complaint in askgate(*ANSWER, *flags, code=2).stderr
+    given = dict(zip(ANSWER[2::2] + flags[::2], ANSWER[3::2] + flags[1::2], strict=True))
+    assert complaint in askgate("clarify", "answer", *map("=".join, given.items()), code=2).stderr
     assert states(ledger) == {"q1": "open"}
 
 

@@ -15,7 +15,7 @@ class Log:
         self._trial, folder = trial, trial.disk / ".forge/decisions"
         self.path = folder / "log.jsonl"
         self.old = [f"Old {number}?" for number in range(length)]
-        self._given = {question: f"Yes to {question}" for question in self.old}
+        self._given = {question: f"Blue for {question}" for question in self.old}
         folder.mkdir(parents=True)
         (folder / "settings.json").write_text('{"version": 1, "keep": true}')
         (folder / ".gitignore").write_text("*\n")
@@ -24,7 +24,7 @@ class Log:
 
     def start_adding(self, question, **options):
         answer = self._given.setdefault(
-            question, f"Yes to {question}" + " Indeed." * (450 if question == "New?" else 0)
+            question, f"Blue for {question}" + " Indeed." * (450 if question == "New?" else 0)
         )
         payload = self._trial.folder / f"{question}.json"
         if not payload.exists():
