@@ -27,11 +27,12 @@ _KNOWN_MERGES = "merged.json"
 
 def for_the_agent(log: DecisionLog) -> str:
     lines, size = [], len(_HEADING)
-    questions: list[str] = []
+    questions: dict[frozenset[str], list[str]] = {}  # Only those with the same keywords are compared.
     for decision in _in_force(log, log.parse(log.data(_TAIL_BYTES).splitlines())):
-        if any(same_question(decision.question, question) for question in questions):
+        later = questions.setdefault(keywords(decision.question), [])
+        if any(same_question(decision.question, question) for question in later):
             continue
-        questions.append(decision.question)  # It outdates the earlier answers, even if it cannot be recalled itself.
+        later.append(decision.question)  # It outdates the earlier answers, even if it cannot be recalled itself.
         if _can_be_recalled(decision):
             line = f"- {decision.day} {quoted(decision.question, 160)}: {decision.how} {quoted(decision.answer, 200)}"
             size += len(line.encode()) + 1

@@ -218,7 +218,7 @@ def test_the_last_gate_of_a_long_run_can_be_read(browser, tmp_path):
 def test_an_audit_shows_what_needs_attention_and_unfolds_the_answers_by_keyboard(browser, visit):
     visit("audit")
     assert texts(browser, "h1") == ["4 questions and 1 assumption in 1 conversation"]
-    assert sorted(texts(browser, "li .chip")) == ["2 times", "in prose", *["report"] * 3, "timed out", "went on"]
+    assert sorted(texts(browser, "li .chip")) == ["2 times", "in prose", "timed out", "went on"]
     assert texts(browser, "li code") == ["claude --resume s1"] * 3
     press(browser, Keys.TAB * 6, Keys.ENTER)
     assert texts(browser, "li .chip").count("answered") == 2
