@@ -91,7 +91,14 @@ class ScriptedBranch(msgspec.Struct, frozen=True):
     line: int
 
 
-Steps = list[Step | ScriptedBranch]
+class ScriptedCondition(msgspec.Struct, frozen=True):
+    pattern: re.Pattern[str]
+    then: "Steps"
+    otherwise: "Steps"
+    line: int
+
+
+Steps = list[Step | ScriptedBranch | ScriptedCondition]
 
 
 class Script(msgspec.Struct, frozen=True):
@@ -105,6 +112,12 @@ class _BranchText(msgspec.Struct):
     branch: str
     cases: Annotated[dict[str, list[Node]], _FILLED]
     otherwise: list[Node] | None = None
+
+
+class _ConditionText(msgspec.Struct):
+    if_read: Annotated[str, _FILLED]
+    then: list[Node] = []
+    otherwise: list[Node] = []
 
 
 class _ScriptText(msgspec.Struct):
@@ -136,7 +149,12 @@ def listed(value: T | list[T] | None) -> list[T]:
 
 
 def _steps(nodes: list[Node]) -> Steps:
-    return [_branch(node) if isinstance(node.value, dict) and "branch" in node.value else _step(node) for node in nodes]
+    return list(map(_entry, nodes))
+
+
+def _entry(node: Node) -> Step | ScriptedBranch | ScriptedCondition:
+    keys = node.value if isinstance(node.value, dict) else {}
+    return _branch(node) if "branch" in keys else _condition(node) if "if_read" in keys else _step(node)
 
 
 def _step(node: Node) -> Step:
@@ -147,6 +165,15 @@ def _branch(node: Node) -> ScriptedBranch:
     text = convert(node, _BranchText)
     cases = {label: _steps(nodes) for label, nodes in text.cases.items()}
     return ScriptedBranch(text.branch, cases, None if text.otherwise is None else _steps(text.otherwise), node.line)
+
+
+def _condition(node: Node) -> ScriptedCondition:
+    text = convert(node, _ConditionText)
+    try:
+        pattern = re.compile(text.if_read, re.IGNORECASE)
+    except re.error as error:
+        raise node.error(f"`if_read` is no regular expression: {error}", "Put a backslash before a ( or [.") from None
+    return ScriptedCondition(pattern, _steps(text.then), _steps(text.otherwise), node.line)
 
 
 def _side_reply(node: Node) -> Step:

@@ -23,6 +23,7 @@ from askgate.harness.endpoints.conversation import (
     answer_to,
     opening_of,
     picks_in,
+    user_words,
 )
 from askgate.harness.endpoints.host_tools import (
     ASYNC_QUESTION_TOOL,
@@ -37,6 +38,7 @@ from askgate.harness.endpoints.script import (
     Script,
     ScriptedBranch,
     ScriptedCall,
+    ScriptedCondition,
     Step,
     Steps,
     Turn,
@@ -155,7 +157,7 @@ class ScriptedModel:
 
     def _due(self, conversation: Conversation, thread: str, steps: Steps) -> Step:
         exchanges = conversation.exchanges
-        pending: list[Iterator[Step | ScriptedBranch]] = [iter(steps)]
+        pending = [iter(steps)]
         taken = 0
         while pending:
             step = next(pending[-1], None)
@@ -163,6 +165,9 @@ class ScriptedModel:
                 pending.pop()
             elif isinstance(step, ScriptedBranch):
                 pending.append(iter(self._case(step, exchanges[: taken + 1])))
+            elif isinstance(step, ScriptedCondition):
+                read = (text for past in exchanges[: taken + 1] for text in (*past.results.values(), *user_words(past)))
+                pending.append(iter(step.then if any(map(step.pattern.search, read)) else step.otherwise))
             elif (refusal := self._refusals.get((thread, id(step)))) and not _is_kept(refusal, exchanges[taken + 1 :]):
                 continue
             elif (taken := taken + 1) == len(exchanges):
