@@ -10,6 +10,8 @@ from askgate.cli.batch_options import Batch, batch_options, check_writable, tell
 from askgate.cli.eval_reports import PassRule, finish_eval, pass_rule_options
 from askgate.cli.options import ANY_PATH, FOLDER
 from askgate.cli.run_options import eval_options, fallback_options
+from askgate.cli.writer_options import skill_option
+from askgate.errors import UsageError
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.support.text import count, one_line, tell
 
@@ -48,6 +50,9 @@ def _read_runs(_context: click.Context, _option: click.Parameter, text: str | No
 @click.option("--record", type=FOLDER, metavar="DIR", help="Keep each trial as a cassette, for `askgate replay`.")
 @shared.redact_option
 @click.option("--resume", is_flag=True, help="Keep the trials of the last such eval, and run only the rest.")
+@click.option("--ablate", is_flag=True, help="Cut out each section of the skill in turn, and see which cases notice.")
+@skill_option
+@click.option("--max-runs", type=click.IntRange(1), metavar="N", help="For --ablate. Default: 100.")
 @batch_options
 @click.option("--max-budget-usd", type=shared.USD, metavar="USD", help="For all runs and their judges together.")
 @eval_options
@@ -61,6 +66,9 @@ def command(
     trust_suite: bool,
     pass_rule: PassRule,
     resume: bool,
+    ablate: bool,
+    skill_name: str | None,
+    max_runs: int | None,
     batch: Batch,
     max_budget_usd: float | None,
     fallback: FallbackChoice,
@@ -78,6 +86,7 @@ def command(
     askgate eval my-plugin --against without
     askgate eval my-plugin --against git:main --runs 5 --fail-if worse
     askgate eval my-plugin --model opus --model haiku
+    askgate eval my-skill --ablate
     """
     from askgate.harness.cases.importers.location import Trust
     from askgate.harness.suites.evaluation import evaluate
@@ -88,6 +97,13 @@ def command(
     root, trust = shared.runs_root(), Trust(trust_suite, scaffold)
     chosen["fail_if_worse"] = pass_rule.fail_if == "worse"
     options = EvalOptions(paths=paths or [Path()], runs_root=root, shard=batch.shard, trust=trust, **chosen)
+    execution = Execution(root, fallback, None, batch.jobs, max_budget_usd)
+    if ablate:
+        from askgate.cli.ablate import ablate_command
+
+        ablate_command(options, execution, skill_name, max_runs, batch.reports, resume, dry_run, as_json)
+    if skill_name or max_runs:
+        raise UsageError("--skill and --max-runs go with --ablate", "Add it, or choose cases with --case and --runs.")
     plan = plan_eval(options)
     check_eval(plan, options, fallback, jobs=batch.jobs)
     if options.record:
@@ -118,7 +134,6 @@ def command(
         if any(trial.case.scenario.spends_tokens for trial in pending):
             tell(str(CostHistory(options.store).forecast(pending, batch.jobs)))
 
-    execution = Execution(root, fallback, None, batch.jobs, max_budget_usd)
     execution = execution._replace(recording=options.recording(plan), on_result=_tell_trial)
     outcome = evaluate(plan, execution, log, on_batch, tell)
     if any(result.blocker for result in outcome.results):

@@ -1,7 +1,7 @@
 """Running a plan. `run`, `record`, `eval` and the Python API all come through here."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from msgspec.structs import replace
 
@@ -14,7 +14,7 @@ from askgate.harness.suites.forecast import CostHistory
 from askgate.harness.suites.planning import Plan
 from askgate.harness.suites.rejudging import judged_again
 from askgate.harness.suites.results import EvalOutcome, TrialResult
-from askgate.harness.suites.rounds import run_rounds
+from askgate.harness.suites.rounds import Runner, run_rounds
 from askgate.harness.suites.trial_log import TrialLog
 from askgate.harness.suites.trials import Execution, Trial, run_trial, trial_result
 from askgate.llm.claude_call import reusing_processes
@@ -33,9 +33,20 @@ def evaluate(
     gets the number of those and the trials to run. `on_more` is told why a batch is added to that of the plan.
     """
     edits = edits_of(plan)
-    with reusing_processes(), _shared_decider(execution) as shared:
-        outcome = run_rounds(plan, _Runner(execution, shared, log, on_batch), execution.budget_usd, on_more)
+    with open_runner(execution, log, on_batch) as runner:
+        outcome = run_rounds(plan, runner, execution.budget_usd, on_more)
     return replace(outcome, edits=edits)
+
+
+@contextmanager
+def open_runner(
+    execution: Execution,
+    log: TrialLog | None = None,
+    on_batch: Callable[[int, Sequence[Trial]], None] = lambda kept, pending: None,
+) -> Iterator[Runner]:
+    """What `evaluate` runs its trials with, for a caller whose next trials depend on the results so far."""
+    with reusing_processes(), _shared_decider(execution) as shared:
+        yield _Runner(execution, shared, log, on_batch)
 
 
 class _Runner:

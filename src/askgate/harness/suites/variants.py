@@ -106,11 +106,11 @@ def _baseline(
         return lambda case: Cell(case.with_spec(model=value))
     if kind == "git" and value:
         versions = OldVersions(value, store)
-        return lambda case: _with_copy(case, versions.counterpart, f"it was no plugin or skill at {value}")
+        return lambda case: with_copy(case, versions.counterpart, f"it was no plugin or skill at {value}")
     if os.path.isdir(against):
         folder = Path(against).resolve()
         counterpart = cache(lambda plugin: _counterpart_in(folder, plugin, paths))
-        return lambda case: _with_copy(case, counterpart, f"{against} holds no copy of it")
+        return lambda case: with_copy(case, counterpart, f"{against} holds no copy of it")
     if os.path.isfile(against):
         saved = saved_baseline(Path(against), name, label)
         return lambda case: _saved(case, saved)
@@ -158,7 +158,7 @@ def _saved(case: Case, saved: Mapping[str, Sequence[TrialResult]]) -> Cell:
     return Cell(note="the saved result has no trial of it, with this prompt and these checks")
 
 
-def _with_copy(case: Case, counterpart: Callable[[Path], tuple[Path, Version] | None], if_missing: str) -> Cell:
+def with_copy(case: Case, counterpart: Callable[[Path], tuple[Path, Version] | None], if_missing: str) -> Cell:
     """The case on a copy of its plugins. The copy's own suite is hidden too, and so is the candidate."""
     found = {plugin: copy for plugin in case.subjects if (copy := counterpart(Path(plugin)))}
     if not found:
