@@ -112,7 +112,11 @@ def _rules(answer: Sequence[str], answer_policy: Path | None) -> list[Rule]:
 
 def _given(answer: Sequence[str], answer_policy: Path | None, **flags: Any) -> Given:
     written = ((option, flags.get(option.name)) for option in OPTIONS)
-    given = {one.field: one.read(value, Path()) for one, value in written if value is not None and value is not False}
+    given = {
+        option.field: option.read(value, Path())
+        for option, value in written
+        if value is not None and value is not False
+    }
     if given.get("agent_cmd") and given.get("agent", CLAUDE) != CLAUDE:
         raise UsageError("--agent does not go with --agent-cmd: both name the agent", "Keep one of them.")
     return given | {"rules": _rules(answer, answer_policy)}

@@ -66,7 +66,7 @@ def _describe(status: "Status") -> str:
     lines = [f"{status.run_id}: {status.state}, {count(status.gates_answered, 'gate')} answered"]
     if status.pending_gate:
         lines.append(f"pending: {describe_gate(gate_from_json(status.pending_gate))}")
-    reasons = [f"✗ {one.code}: {one.message}".replace("\n", "\n      ") for one in status.failures or ()]
+    reasons = [f"✗ {failure.code}: {failure.message}".replace("\n", "\n      ") for failure in status.failures or ()]
     return "\n  ".join([*lines, *filter(None, [status.error]), *reasons, f"files: {status.out_dir}"])
 
 

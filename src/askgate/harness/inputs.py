@@ -63,8 +63,8 @@ class MockFolder(Struct, frozen=True, forbid_unknown_fields=True):
 def _with_source(kind: type[PlacedFile | MockFolder]) -> Form:
     return Form(
         kind,
-        lambda one, base: replace(one, source=absolute(one.source, base)),
-        lambda one, base: replace(one, source=os.path.relpath(one.source, base)),
+        lambda placed, base: replace(placed, source=absolute(placed.source, base)),
+        lambda placed, base: replace(placed, source=os.path.relpath(placed.source, base)),
         "any",
     )
 

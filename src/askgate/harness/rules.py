@@ -51,14 +51,16 @@ class Pin(_Keys, frozen=True):
     @classmethod
     def of(cls, asked: Question) -> "Pin":
         options: list[str | PinnedOption] = [
-            PinnedOption(one.label, one.description) if one.description not in ("", one.label) else one.label
-            for one in asked.options
+            PinnedOption(option.label, option.description)
+            if option.description not in ("", option.label)
+            else option.label
+            for option in asked.options
         ]
         return cls(asked.text, asked.header, options)
 
     @property
     def asked(self) -> Question:
-        options = (Option(one if isinstance(one, str) else one.label) for one in self.options)
+        options = (Option(option if isinstance(option, str) else option.label) for option in self.options)
         return Question(self.question, self.header, tuple(options))
 
 

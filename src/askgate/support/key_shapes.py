@@ -2,6 +2,7 @@
 
 import os
 import re
+from _thread import allocate_lock
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -58,6 +59,8 @@ _LONG_WORD = r"(?<![\w-])[\w-]{20,}"
 # Digests, and the ids that a provider or an agent gives to calls, messages and sessions.
 _ID = r"[0-9a-f-]+|(?:(?:srv)?toolu|msg|req|resp|call|fc|rs|chatcmpl|ses|prt|per|que|sha\d+)[_-].*"
 
+_loading = allocate_lock()  # A hook has no time to import `threading`.
+
 
 def random_words(text: str) -> list[tuple[int, int]]:
     """Where the text has a long word that a machine drew, and that is no digest or id."""
@@ -72,7 +75,9 @@ def _is_random(word: str) -> bool:
 def token_spans(text: str) -> list[tuple[int, int]]:
     """Where the scanner finds a token. It is slow to load, so only a text with a random word is given to it."""
     data = text.encode("ascii", "replace")  # A byte for each character, so that its offsets are the text's.
-    places = [finding.to_dict()["location"] for finding in _scanner().scan(data) if finding.visible]
+    with _loading:  # Or each thread of a batch would load its own.
+        scanner = _scanner()
+    places = [finding.to_dict()["location"] for finding in scanner.scan(data) if finding.visible]
     return [(place["start_offset"], place["end_offset"]) for place in places]
 
 

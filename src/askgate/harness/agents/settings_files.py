@@ -63,7 +63,7 @@ def split_settings(settings: Json, keys: AllowedKeys, *, requested: bool) -> tup
         if key in allowed and key != "env":
             kept[key] = value
         elif isinstance(value, dict) and any(name.partition(".")[0] == key for name in allowed):
-            kept[key] = {name: one for name, one in value.items() if _may_load(key, name, allowed)}
+            kept[key] = {name: entry for name, entry in value.items() if _may_load(key, name, allowed)}
             dropped += [f"{key}.{name}" for name in value if name not in kept[key]]
         else:
             dropped.append(key)

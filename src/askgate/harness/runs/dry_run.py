@@ -127,7 +127,7 @@ def _check_gate_directory(path: Path) -> None:
 
 
 def _can_be_a_folder(path: Path) -> bool:
-    existing = next(one for one in (path, *path.absolute().parents) if os.path.lexists(one))
+    existing = next(place for place in (path, *path.absolute().parents) if os.path.lexists(place))
     return existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)
 
 

@@ -71,7 +71,9 @@ def _linked_from(plugin: Path, surroundings: Path) -> Iterator[Path]:
 def places_of_any_run(spec: RunSpec, runs_root: Path) -> list[str]:
     """The user's file, the records of this run and of earlier ones, and the tests that a skill carries with it."""
     explorations = (index.parent for index in Path("explored").glob("*/exploration.json"))
-    in_skills = (file for one in spec.plugins for file in own_files(Path(one), (".yaml", ".yml", ".cassette.json")))
+    in_skills = (
+        file for plugin in spec.plugins for file in own_files(Path(plugin), (".yaml", ".yml", ".cassette.json"))
+    )
     places = (spec.user and spec.user.file, runs_root, default_runs_root(), *explorations, *_with_facts(in_skills))
     return [os.path.abspath(path) for path in places if path]
 

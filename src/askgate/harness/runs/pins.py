@@ -24,7 +24,7 @@ _MOST_FLAGS = 12
 
 def pinned_rules(settled: Sequence[Settled], workspace: str) -> list[Rule]:
     """Rules that repeat every answer which the permission policy did not give. Questions get pins."""
-    rules = _without_repeats([rule for one in _chosen(settled) for rule in _rules(one, workspace)])
+    rules = _without_repeats([rule for decided in _chosen(settled) for rule in _rules(decided, workspace)])
     # Skipped for many rules: the check is quadratic, and only saves some of them an `nth`.
     return rules if len(rules) <= 100 and _give_same_answers(rules, settled) else _counted(settled, workspace)
 
@@ -72,7 +72,7 @@ def _pattern(text: str) -> str:
 
 
 def _chosen(settled: Sequence[Settled]) -> list[Settled]:
-    return [one for one in settled if one.record.by != "policy"]
+    return [decided for decided in settled if decided.record.by != "policy"]
 
 
 def _rules(settled: Settled, workspace: str) -> Iterator[Rule]:
@@ -107,13 +107,13 @@ def _without_repeats(rules: list[Rule]) -> list[Rule]:
 
 def _counted(settled: Sequence[Settled], workspace: str) -> list[Rule]:
     """The rules, with `nth` on those that match more than one gate."""
-    rules = [(one, rule) for one in settled for rule in _rules(one, workspace)]
+    rules = [(decided, rule) for decided in settled for rule in _rules(decided, workspace)]
     totals = Counter(key for _, rule in rules for key in _counted_in(rule))
     seen: Counter[object] = Counter()
     counted = []
-    for one, rule in rules:
+    for decided, rule in rules:
         seen.update(_counted_in(rule))
-        if one.record.by != "policy":
+        if decided.record.by != "policy":
             nth, total = (sum(tally[key] for key in _matched_by(rule)) for tally in (seen, totals))
             counted.append(msgspec.structs.replace(rule, nth=nth if total > 1 else None))
     return counted
@@ -137,9 +137,9 @@ def _matched_by(rule: Rule) -> list[object]:
 def _give_same_answers(rules: Sequence[Rule], settled: Sequence[Settled]) -> bool:
     rulebook = Rulebook(rules)
     try:
-        for one in settled:
-            decision = rulebook.decide(one.gate)
-            is_same = decision.answer == one.answer if decision else one.record.by == "policy"
+        for decided in settled:
+            decision = rulebook.decide(decided.gate)
+            is_same = decision.answer == decided.answer if decision else decided.record.by == "policy"
             if not is_same:
                 return False
     except AskgateError:

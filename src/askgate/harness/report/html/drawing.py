@@ -128,9 +128,9 @@ def _levels(root: TreeNode) -> Iterator[list[TreeNode]]:
 def _fold_below(node: TreeNode) -> Iterator[tuple[int, int]]:
     """Cut off each branch whose paths all pass, and yield its node's `id` with the number of paths."""
     for child in node.children:
-        below = [one for level in _levels(child) for one in level]
-        outcomes = [one.leaf.outcome for one in below if one.leaf]
-        if len(outcomes) > 1 and set(outcomes) == {"passed"} and not any(one.left_out for one in below):
+        below = [node for level in _levels(child) for node in level]
+        outcomes = [node.leaf.outcome for node in below if node.leaf]
+        if len(outcomes) > 1 and set(outcomes) == {"passed"} and not any(node.left_out for node in below):
             child.children, child.leaf = [], None
             yield id(child), len(outcomes)
         else:
