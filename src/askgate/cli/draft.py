@@ -152,7 +152,7 @@ def _keeping_paid_work(drafter: "Drafter") -> Iterator[None]:
 
 
 def _tell_trial(result: "TrialResult", number: int, total: int) -> None:
-    tell(f"[{number}/{total}] ran {result.case} ({result.variant})")
+    tell(f"[{number}/{total}] {'error in' if result.is_error else 'ran'} {result.case} ({result.variant})")
 
 
 def _finish(drafts: "Sequence[Draft]", drafter: "Drafter", as_json: bool) -> None:

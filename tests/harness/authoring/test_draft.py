@@ -119,6 +119,7 @@ def test_it_adds_readable_cases_of_each_kind_to_a_suite(askgate, models, menu):
         ({"files": [{"path": "../SKILL.md", "text": ""}]}, "path"),
         ({"files": [{"path": ".claude/settings.json", "text": ""}]}, "path"),
         ({"files": [{"path": "a", "text": ""}, {"path": "A/b", "text": ""}]}, "two files at one path"),
+        ({"files": [{"path": "a", "text": ""}, {"path": "a.txt", "text": ""}]}, "two files at one path"),
         ({"checks": [WRITES | {"kind": "command", "value": "touch x"}]}, "command"),
         ({"checks": [WRITES | {"path": "/etc/passwd"}]}, "file_exists"),
         ({"checks": [WRITES | {"kind": "file_matches", "value": "Total|"}]}, "Total"),

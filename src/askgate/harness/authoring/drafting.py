@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from hashlib import sha256
-from itertools import cycle, islice
+from itertools import cycle, islice, permutations
 from pathlib import Path
 from typing import TypeVar
 
@@ -100,8 +100,8 @@ class Drafter:
         named: list[Draft] = []
         for draft in drafts:
             named.append(draft.named(free_name(draft.name, self.out, [*taken, *(other.name for other in named)])))
-            paths = [Path(file.path.lower()) for file in draft.inputs]
-            if sum(path.is_relative_to(other) for path in paths for other in paths) > len(paths):
+            places = [{Path(file.path.lower()), Path(file.stored_as.lower())} for file in draft.inputs]
+            if any(path.is_relative_to(up) for own, other in permutations(places, 2) for path in own for up in other):
                 raise InvalidReply(f"the case {draft.name} has two files at one path")
         folder = self._staged(named)
         for problem in (problem for draft in named for problem in lint(folder / draft.file_name)):
@@ -123,7 +123,10 @@ class Drafter:
             self._execution.on_result(result, number, total)
 
         def run(plan: Plan) -> EvalOutcome:
-            return evaluate(plan, self._execution._replace(budget_usd=self.budget_left(), on_result=on_result), log)
+            outcome = evaluate(plan, self._execution._replace(budget_usd=self.budget_left(), on_result=on_result), log)
+            if any(result.is_error for result in outcome.results):
+                self.budget_left()  # If that is the cause, it says so best.
+            return outcome
 
         return proved(drafts, plan, str(idle_script), run)
 

@@ -56,11 +56,8 @@ class Draft(Struct, frozen=True):
         return replace(self, scenario=self.scenario.with_spec(name=name))
 
     def files(self, folder: Path) -> dict[Path, str]:
-        """The text of each file, the scenario last.
-
-        An input is kept as `.txt`, so that no test runner, agent or suite of the author's takes it for its own.
-        """
-        stored = {file: folder / _INPUTS / self.name / f"{file.path}.txt" for file in self.inputs}
+        """The text of each file, the scenario last."""
+        stored = {file: folder / _INPUTS / self.name / file.stored_as for file in self.inputs}
         scenario = self.scenario.with_spec(files=[PlacedFile(str(path), file.path) for file, path in stored.items()])
         data = scenario_to_data(scenario, folder)
         heading = "#\n".join(map(_comment, [self.purpose, *self.notes]))
@@ -159,13 +156,14 @@ def _as_yaml(data: Mapping[str, Any]) -> str:
 def _lay_out(node: yaml.Node, depth: int, key: str = "") -> int:
     """Sets the style of the node and of those in it, and returns about how long it would be on one line."""
     if isinstance(node, yaml.ScalarNode):
-        is_long = len(node.value) > _WIDTH - 25 and " " in node.value
+        is_long = len(node.value) + len(key) + 2 * depth > _WIDTH - 10 and " " in node.value
         node.style = "|" if "\n" in node.value else ">" if is_long else None
-        return _WIDTH if node.style else len(node.value) + 2
+        is_sentence = " " in node.value and not set(node.value).isdisjoint(",:?")  # In braces it would need quotes.
+        return _WIDTH if node.style or is_sentence else len(node.value) + 2
     assert isinstance(node, yaml.CollectionNode)
     is_map = isinstance(node, yaml.MappingNode)
     entries = [(name.value, value) for name, value in node.value] if is_map else [(key, item) for item in node.value]
     length = sum(len(name) * is_map + 2 + _lay_out(value, depth + 1, name) for name, value in entries)
     is_one_a_line = key in ("session", "user", "knows", "assert") or (key == "files" and not is_map)
-    node.flow_style = depth > 0 and not is_one_a_line and length < _WIDTH - 30
+    node.flow_style = depth > 0 and not is_one_a_line and length + len(key) * is_map < _WIDTH - 15
     return length

@@ -37,7 +37,8 @@ def proved(drafts: Sequence[Draft], plan: Plan, idle_script: str, run: Callable[
         ]
         for result in run(Plan(own_rows, list(labels.values()))).results if own_rows else ():
             if result.is_error and result.fault.category != "unanswered":  # It says nothing about the case.
-                raise RunError(f"cannot prove {result.case}: {result.fault.message}", result.fault.hint)
+                hint = f"{result.fault.hint or ''} With --no-check the cases are written unproved."
+                raise RunError(f"cannot prove {result.case}: {result.fault.message}", hint.strip())
             results[result.case][labels[result.variant]] = result
 
     run_all({name: _first_runs(row.to_run[CANDIDATE], idle_script) for name, row in rows.items()})

@@ -104,6 +104,11 @@ class FileSketch(Struct, frozen=True):
     path: InputPath
     text: Annotated[str, Meta(max_length=20_000)]
 
+    @property
+    def stored_as(self) -> str:
+        """A `.txt`, so that no test runner, agent or suite of the author's takes it for its own."""
+        return self.path.removesuffix(".txt") + ".txt"
+
 
 class CheckSketch(Struct, frozen=True):
     quote: str
