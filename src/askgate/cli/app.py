@@ -16,7 +16,7 @@ COMMANDS_BY_JOB = {
     "Get started": ("demo", "doctor", "audit"),
     "Run a skill and answer it": ("skill", "gates", "answer", "watch", "decide", "explore"),
     "Test a skill": ("draft", "scaffold", "lint", "assertions", "run", "record", "replay", "probe-dispatch"),
-    "See whether an edit helped": ("eval", "compare"),
+    "See whether an edit helped": ("eval", "compare", "improve"),
     "Look at runs": ("status", "show", "diff", "report", "prune"),
     "Watch your own agent": ("init", "install", "uninstall", "decisions", "clarify", "clarify-gate", "guide"),
 }

@@ -1,7 +1,6 @@
 """Which sections of a skill its suite guards: each is cut out in turn, to see whether a case falls."""
 
 import posixpath
-import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -12,7 +11,7 @@ from askgate.errors import UsageError
 from askgate.harness import events
 from askgate.harness.authoring.experiment import Experiment, Halted, OutOfRuns
 from askgate.harness.authoring.sections import Section, sections_of
-from askgate.harness.authoring.versions import SkillVersion, Texts, Versions
+from askgate.harness.authoring.versions import INCLUDED, SkillVersion, Texts, Versions
 from askgate.harness.cases.scenario import Case
 from askgate.harness.events import Fault
 from askgate.harness.runs.folder import RunFolder
@@ -22,7 +21,6 @@ from askgate.harness.suites.results import TrialResult
 from askgate.support.front_matter import SKILL_FILE
 
 _TELLING_LINE = 24  # Characters. Whoever was shown such a line has probably read its file.
-_INCLUDED = re.compile(r"!`[^`]+`|```!.*?```|(?<!\S)@\S+", re.DOTALL)  # The agent expands these as it loads a skill.
 
 
 class Ablation(NamedTuple):
@@ -135,7 +133,7 @@ def files_read(result: TrialResult, versions: Versions) -> Sequence[str]:
     named = [str(event.input) for event in log if isinstance(event, events.ToolCalled)]
     shown = "\n".join(event.text for event in log if isinstance(event, events.ToolReturned))
     if result.skill_loaded is not False:
-        named += [SKILL_FILE, *_INCLUDED.findall(texts[SKILL_FILE]), _scripts_of(versions)]
+        named += [SKILL_FILE, *INCLUDED.findall(texts[SKILL_FILE]), _scripts_of(versions)]
 
     def is_shown(text: str) -> bool:
         return any(line in shown for line in map(str.strip, text.splitlines()) if len(line) >= _TELLING_LINE)

@@ -32,12 +32,18 @@ class Experiment:
     def __init__(self, runner: Runner, case_on: Callable[[Case, SkillVersion], Case], max_runs: int) -> None:
         self.runner, self._case_on, self.max_runs = runner, case_on, max_runs
         self.results: list[TrialResult] = []
+        self.ran_short = False  # Whether it ever lacked runs.
         self.reserved = 0  # Runs that no batch may use yet.
         self._cells: dict[tuple[str, str], dict[str, list[TrialResult]]] = defaultdict(lambda: defaultdict(list))
 
     @property
     def left(self) -> int:
         return self.max_runs - self.reserved - len(self.results)
+
+    def require(self, runs: int) -> None:
+        if runs > self.left:
+            self.ran_short = True
+            raise OutOfRuns
 
     def run(self, versions: Sequence[SkillVersion], cases: Iterable[Case], runs: int, purpose: str = "") -> None:
         """Brings each case in each version to so many runs. Raises `OutOfRuns` and `Halted`."""
@@ -50,8 +56,7 @@ class Experiment:
         ]
         if not wanted:
             return
-        if len(wanted) > self.left:
-            raise OutOfRuns
+        self.require(len(wanted))
         trials = [Trial(self._case_on(case, version), version.label, number) for case, version, number in wanted]
         ended = {id(trial): result for trial, result in self.runner.run(trials)}
         results = [ended[id(trial)] for trial in trials if id(trial) in ended]  # In an order that a resumed call has.

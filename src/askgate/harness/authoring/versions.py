@@ -1,6 +1,7 @@
 """A skill's instructions, and its cases as they run on other versions of them. The author's files are only read."""
 
 import os
+import re
 import tempfile
 import weakref
 from collections.abc import Mapping, Sequence
@@ -27,6 +28,7 @@ from askgate.support.text import count, one_line
 Texts = Mapping[str, str]  # By a file's name in the skill's folder.
 
 ORIGINAL = VariantLabel("original", is_baseline=True)
+INCLUDED = re.compile(r"!`[^`]+`|```!.*?```|(?<!\S)@\S+", re.DOTALL)  # The agent expands these as it loads a skill.
 
 
 class SkillVersion(NamedTuple):
