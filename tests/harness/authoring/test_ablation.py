@@ -1,9 +1,15 @@
 """`eval --ablate`: how a skill is cut, and what the suite is said to notice."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from askgate.harness.authoring.ablation import ablate
+from askgate.harness.authoring.experiment import Experiment
 from askgate.harness.authoring.sections import sections_of
+from askgate.harness.authoring.versions import ORIGINAL, SkillVersion
 from askgate.harness.snapshots import identity_of
+from tests.kit.evals import MadeUpRunner, plan_of
 from tests.kit.reports import page_text
 from tests.kit.runs import call
 from tests.kit.suites import evaluate, write_files
@@ -31,6 +37,19 @@ def test_a_file_is_cut_at_its_headings_or_else_into_paragraphs_and_items(body, e
         assert section.cut_from(HEAD + body).startswith(HEAD)
 
 
+def test_a_fall_by_chance_or_an_error_is_not_noticed_and_every_case_that_truly_fell_is_named():
+    def score(trial):
+        by_section = {"1": int(trial.number > 1), "3": int(trial.case.name == "2"), "5": None}
+        return 0 if trial.case.name == "3" else by_section.get(trial.variant.name[-1], 1)
+
+    whole, cases = SkillVersion(ORIGINAL, {"SKILL.md": "A\n\nB\n\nC"}), [row.case for row in plan_of(4).rows]
+    versions = SimpleNamespace(original=whole, cases=cases, skill=SimpleNamespace(name="report"))
+    ablation = ablate(versions, Experiment(MadeUpRunner(score), lambda case, version: case, 100))
+    findings = [(section.noticed, section.cases) for section in ablation.sections]
+    assert findings == [(False, []), (True, ["0", "1"]), (None, [])]
+    assert ablation.failing == ["3"]
+
+
 @pytest.fixture
 def skill(askgate):
     turns = [
@@ -52,7 +71,7 @@ def test_a_section_is_noticed_only_once_fresh_runs_confirm_the_fall(askgate, ski
     before, unread = identity_of(skill), ("notes.md", "Nobody reads this.", False, [])
     short, sections = ablated("--max-runs", 2)
     assert sections == [("SKILL.md", "Money", None, []), ("SKILL.md", "Tone <b>", None, []), unread]
-    assert "2 not tried, after 2 of 2 runs" in short.stderr
+    assert "2 not tried, after 2 runs" in short.stderr
 
     whole, sections = ablated("--resume")
     assert sections == [("SKILL.md", "Money", True, ["sum"]), ("SKILL.md", "Tone <b>", False, []), unread]

@@ -10,14 +10,15 @@ from itertools import count
 import pytest
 from msgspec.structs import replace
 
-from askgate.errors import UsageError
+from askgate.errors import ModelError, UsageError
 from askgate.harness.authoring.experiment import Halted
 from askgate.harness.authoring.memory import Memory, read_memory
+from askgate.harness.authoring.revising import Request, Reviser
 from askgate.harness.endpoints.server import json_response, serve
 from askgate.harness.snapshots import identity_of
-from askgate.llm.model import NoUsableReply
+from askgate.llm.model import Model, NoUsableReply
 from tests.kit import ROOT, wait_until
-from tests.kit.evals import asking_for
+from tests.kit.evals import MadeUpRunner, asking_for
 from tests.kit.reports import page_text
 from tests.kit.repositories import commit, git
 from tests.kit.runs import call
@@ -122,8 +123,19 @@ class Writer:
             self.has_more.wait()
             return json_response({})
         reply = {"why": "It <guessed>.", "edits": [dict(zip(("file", "old", "new"), self.edits.pop(0), strict=True))]}
-        usage = {"prompt_tokens": 1, "completion_tokens": 1}
+        usage = {"prompt_tokens": 1, "completion_tokens": 1, "cost": 0.5}
         return json_response({"choices": [{"message": {"content": json.dumps(reply)}}], "usage": usage})
+
+
+def test_the_writer_is_paid_from_the_budget_and_once_for_a_request():
+    runner, request = MadeUpRunner(mended), Request({"SKILL.md": SKILL}, 1000, [], [])
+    with serve(writer := Writer()) as url:
+        writer.edits = [("SKILL.md", "Guess", "Ask"), ("SKILL.md", "Guess", "Learn")]
+        reviser = Reviser(Model("writer", url=url), runner, 0.25, Memory(), lambda: None)
+        assert reviser.revise(request) == reviser.revise(request)
+        with pytest.raises(ModelError, match="budget"):
+            reviser.revise(request._replace(longest=2000))
+    assert (runner.spent_usd, len(writer.requests)) == (0.5, 1)
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ SEEN = case(
     readers="Only the accountant reads them.",
     output="I want it as a PDF, moved to cold storage.",
 )
-HELD_BACK = case("Archive it.", owner="The plan goes to Marisol.")
+HELD_BACK = case("Archive it.", owner="The plan goes to Marisol in May.")
 
 
 def revised(old, new, file="SKILL.md"):
@@ -39,7 +39,7 @@ def revised(old, new, file="SKILL.md"):
     ("old", "new"),
     [
         ("Guess.", "Ask how long orders must be kept, for how many years, in which region, and who reads them."),
-        ("Guess.", "1. Ask one question at a time.\n2. Offer a PDF.\n\n```sh\nls\n```\n---\n"),
+        ("Guess.", "1. Ask one question at a time.\n2. You may offer a PDF.\n\n```sh\nls\n```\n---\n"),
         ("Plans.", ">-\n  Plans an archive.\n\n  Use it for: orders."),
     ],
 )

@@ -13,6 +13,7 @@ from askgate.harness.endpoints.script import load_script
         ("turns:\n  - delay_ms: 5", ":2: a turn needs one of"),
         ("turns:\n  - call: {tool: Bash, shell: ls}", ":2: a call takes exactly one"),
         ("turns:\n  - ask: []", ":2: this must not be empty"),
+        ("turns:\n  - if_read: a(b", ":2: `if_read` is no regular expression"),
         ("turns:\n  - branch: Which?\n    cases:\n      A: [{ask: {header: H}}]", ":4: the key 'question' is"),
         ("turns:\n  - say: Hi\n  - say: 'In {{worksapce}}'", ":3: unknown placeholder {{worksapce}}"),
         ("turns:\n  - say: {{last_user}}", ":2: a key must be text"),

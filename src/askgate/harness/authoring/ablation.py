@@ -31,7 +31,7 @@ class Ablation(NamedTuple):
     sections: list[Section]
     failing: list[str]  # The cases that scored 0 on the whole skill, and so could notice nothing.
     results: list[TrialResult]
-    max_runs: int
+    ran_short: bool  # Whether --max-runs left anything undone.
     fault: Fault | None
 
 
@@ -55,7 +55,7 @@ def ablate(versions: Versions, experiment: Experiment, runs: int = 1, tell: Call
     fault = fault or next((result.fault for result in experiment.results if result.is_error), None)
     failing = [case.name for case in versions.cases if set(experiment.scores(versions.original, case)) == {0}]
     texts, results = versions.original.texts, experiment.results
-    return Ablation(versions.skill.name, texts, sections, failing, results, experiment.max_runs, fault)
+    return Ablation(versions.skill.name, texts, sections, failing, results, experiment.ran_short, fault)
 
 
 class _Cutter:

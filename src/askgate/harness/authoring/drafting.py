@@ -1,6 +1,5 @@
 """Drafting cases for a skill. The work is done in the folder of runs, and the author's files come last."""
 
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -20,7 +19,7 @@ from askgate.harness.cases.importers.location import Trust
 from askgate.harness.cases.importers.suites import load_suites
 from askgate.harness.cases.lint import lint
 from askgate.harness.plugins import Skill, declared
-from askgate.harness.runs.interrupts import raise_if_interrupted
+from askgate.harness.runs.interrupts import pause
 from askgate.harness.runs.pruning import remove_folder
 from askgate.harness.snapshots import walk
 from askgate.harness.suites.digests import json_digest
@@ -90,7 +89,7 @@ class Drafter:
         self.budget_left()
         self._work.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
-            return self._writer.ask(prompt, read_and_keep, self.account, _pause)
+            return self._writer.ask(prompt, read_and_keep, self.account, pause)
         except NoUsableReply as error:
             message = f"the writer gave no valid reply in {TRIES} tries: {error.message}"
             raise ModelError(message, "Try again, or choose another with --writer-model.") from None
@@ -182,8 +181,3 @@ def _existing_cases(*folders: Path) -> dict[str, str]:
     """The prompt of each case that the skill has, by name."""
     cases = load_suites([folder for folder in folders if folder.is_dir()], Trust()).cases
     return {case.name: one_line(case.scenario.spec.prompt, 300) for case in cases[:_MOST_EXISTING]}
-
-
-def _pause(seconds: float) -> None:
-    raise_if_interrupted()
-    time.sleep(min(seconds, 0.05))

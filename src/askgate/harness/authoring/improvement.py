@@ -43,15 +43,15 @@ class Measure(NamedTuple):
     share: float = 0.0
 
 
-def _other_turns(run: TrialResult) -> float | None:
-    """A question that draws out a fact is worth its turn."""
+def _net_turns(run: TrialResult) -> float | None:
+    """The model's turns, less one for each question that drew out a fact."""
     return run.turns and max(1, run.turns - (run.asking.useful if run.asking else 0))
 
 
 MEASURES = {
     "wasted questions": Measure(lambda run: run.asking.questions - run.asking.useful if run.asking else None, 1),
     "approvals": Measure(lambda run: run.asking.approvals if run.asking else None, 0.5),
-    "turns": Measure(_other_turns, 2, 0.5),
+    "net turns": Measure(_net_turns, 2, 0.5),
     "dollars": Measure(lambda run: run.cost.usd if run.cost and run.model == "live" else None),
 }
 

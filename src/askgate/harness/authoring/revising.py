@@ -1,6 +1,5 @@
 """Asking the writer for a revision of a skill, with the runs that failed."""
 
-import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +16,7 @@ from askgate.harness.cases.scenario import Case
 from askgate.harness.checks.graded_text import shortened
 from askgate.harness.runs.conversation import conversation_text
 from askgate.harness.runs.folder import RunFolder
-from askgate.harness.runs.interrupts import raise_if_interrupted
+from askgate.harness.runs.interrupts import pause
 from askgate.harness.suites.batch import Budget
 from askgate.harness.suites.digests import json_digest
 from askgate.harness.suites.results import TrialResult
@@ -83,7 +82,7 @@ class Reviser:
                 raise ModelError(f"the budget of ${self._budget.usd:g} is used up", "Raise --max-budget-usd.")
             account = Account()  # With no limit, which would throw away a reply that is paid for.
             try:
-                self._memory.replies[key] = self._model.ask(prompt, _read, account, _pause)
+                self._memory.replies[key] = self._model.ask(prompt, _read, account, pause)
             finally:
                 self._runner.spent_usd += sum(call.usd or 0 for call in account.spent)
             self._save()
@@ -125,8 +124,3 @@ def _read(reply: str) -> Revision:
         return msgspec.convert(json_object_in(reply), Revision)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise InvalidReply(str(error), "Give `why`, and `edits` with `file`, `old` and `new`.") from None
-
-
-def _pause(seconds: float) -> None:
-    raise_if_interrupted()
-    time.sleep(min(seconds, 0.05))

@@ -76,7 +76,8 @@ class Limits:
         if copied := found_in(self._seen, texts.values()):
             listed = one_line(", ".join(map(repr, sorted(copied, key=lambda phrase: (len(phrase), phrase)))), 400)
             yield f"it holds text that is particular to a case: {listed}"
-        if found_in(self._held_back, texts.values()):
+        ordinary = set(re.findall(r"[^\W\d_]+", " ".join(texts.values())))  # Such as "may", beside the month.
+        if found_in(self._held_back - ordinary, texts.values()):
             yield "it holds text that is particular to a case, such as a name, a number or a sample answer"
 
 

@@ -1,7 +1,6 @@
 """The judge: a model that says whether a run meets claims. What it says is kept with the evidence, for replays."""
 
 import re
-import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -13,7 +12,7 @@ from askgate.gates.labels import InvalidReply
 from askgate.gates.types import Json
 from askgate.harness.checks.kinds import NotChecked, Observation
 from askgate.harness.checks.run_view import RunView
-from askgate.harness.runs.interrupts import raise_if_interrupted
+from askgate.harness.runs.interrupts import pause
 from askgate.llm.messages import Image, Prompt, json_object_in, object_schema
 from askgate.support.json_text import compact_json, json_line, map_strings
 from askgate.support.text import one_line
@@ -113,15 +112,10 @@ def _ask(run: RunView, prompt: Prompt, read: Callable[[str], T], default_model: 
         raise NotChecked("no model has judged this on this run; that takes a finished `eval`, `run` or `record`")
     if run.judge_error is None:  # Each check would otherwise wait and pay for the same failure.
         try:
-            return run.judge.or_default(default_model).ask(prompt, read, run.account, _pause)
+            return run.judge.or_default(default_model).ask(prompt, read, run.account, pause)
         except ModelError as error:
             run.judge_error = error
     raise NotChecked(f"the judge gave no verdict: {run.judge_error.message}. {run.judge_error.hint or ''}".rstrip())
-
-
-def _pause(seconds: float) -> None:
-    raise_if_interrupted()
-    time.sleep(min(seconds, 0.01))
 
 
 def _read(reply: str, claims: list[str], material: Json) -> list[Judgement]:

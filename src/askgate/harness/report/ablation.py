@@ -50,8 +50,8 @@ def _remarks(ablation: Ablation) -> Iterator[str]:
         yield f"These fail on the whole skill, so they can notice nothing: {one_line(', '.join(ablation.failing), 400)}"
     if ablation.fault:
         yield f"Error: {one_line(ablation.fault.message, 400)}. Once that is mended, add --resume."
-    elif None in findings:
-        used = f"{len(ablation.results)} of {count(ablation.max_runs, 'run')}"
+    elif None in findings and ablation.ran_short:
+        used = count(len(ablation.results), "run")
         yield f"{findings.count(None)} not tried, after {used}. To go on, raise --max-runs and add --resume."
 
 

@@ -36,7 +36,7 @@ def _headline(outcome: Improvement) -> str:
 def _sentences(outcome: Improvement) -> Iterator[str]:
     yield from (f"{reason[:1].upper()}{reason[1:]}." for reason in outcome.reasons)
     if outcome.verdict == "nothing to search":
-        yield "Add harder cases with `askgate draft`."
+        yield "`askgate draft` writes more cases."
     if comparison := outcome.comparison:
         cases = f"{count(comparison.cases, 'held-back case')} that failed at first"
         yield (

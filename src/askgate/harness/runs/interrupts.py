@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -29,6 +30,12 @@ def catch_signals() -> None:
 def raise_if_interrupted() -> None:
     if _received:
         raise Interrupted(_received[0])
+
+
+def pause(seconds: float) -> None:
+    """Waits a moment of at most so long, for a caller that waits in a loop and must notice a signal."""
+    raise_if_interrupted()
+    time.sleep(min(seconds, 0.01))
 
 
 @contextmanager

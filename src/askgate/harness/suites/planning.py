@@ -35,6 +35,7 @@ _RUNS = 3
 _REAL_JUDGE = "the model script does not play the judge, which spends tokens on your Claude login, or needs --judge-url"
 _NO_CASE = (
     "It looks for evals/evals.json, cases of `claude plugin eval`, trigger sets and *.scenario.yaml.\n"
+    "  To have a suite written: askgate draft FOLDER\n"
     '  To make a first case: askgate skill FOLDER "PROMPT", then askgate scaffold --out NAME.scenario.yaml'
 )
 
