@@ -45,8 +45,8 @@ class Search:
         if is_run_folder(folder) or any(signs <= {*folders, *files} for signs in _MADE_BY_A_TOOL):
             return [], []
         return (
-            sorted(name for name in folders if self._is_own(folder / name) and self._is_own_folder(folder / name)),
-            sorted(name for name in files if self._is_own(folder / name)),
+            sorted(name for name in folders if self.is_own(folder / name) and self._is_own_folder(folder / name)),
+            sorted(name for name in files if self.is_own(folder / name)),
         )
 
     def files(self, folder: Path | None = None) -> Iterator[Path]:
@@ -73,7 +73,7 @@ class Search:
                 return True
         return folder == self.root or not Path.cwd().is_relative_to(self.root.resolve())
 
-    def _is_own(self, path: Path) -> bool:
+    def is_own(self, path: Path) -> bool:
         if path.parent.name in _SKILL_HOMES and path.parent != self.root and path.name != "skills":
             return False
         return path not in self._ignored and (not path.name.startswith(".") or path.name in _SKILL_HOMES)

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from askgate.harness.cases.importers.location import Trust
 from askgate.harness.cases.importers.suites import load_suites
-from tests.kit.suites import SKILL, write_files
+from askgate.harness.checks.expectations import OutputCheck
+from tests.kit.suites import SKILL, case_files, write_files
 
 MARK = "mark#"  # Each becomes a different word.
 SWITCH = st.booleans()
@@ -67,9 +68,22 @@ plugin_case = st.builds(
     case_yaml,
     st.dictionaries(st.sampled_from(GRADER_PATHS), grader, **SOME),
 )
-strays = st.dictionaries(
-    st.sampled_from(["evals/a.jsonl", "evals/b.csv", "evals/two/case.yml"]), st.just(f"prompt: {MARK}")
-)
+MISPLACED = {
+    **dict.fromkeys(("PROMPT.md", "prompts.md", "prompt.txt", "inner/prompt.md"), MARK),
+    **dict.fromkeys(("grader/a.md", "check.md"), f"---\ntype: regex\npattern: {MARK}\n---"),
+    **dict.fromkeys(("a.scenario.yaml", "b.yaml"), f"prompt: Go.\nassert: [file_exists: {MARK}]"),
+    "typo.yaml": f"promt: Go.\nassert: [file_exists: {MARK}]",
+    "askgate.yaml": f"assert: [file_exists: {MARK}]",
+    "case.yml": f"prompt: {MARK}",
+}
+FOLDERS = ["evals", "evals/good", "evals/two", "evals/results", "evals/vendor", "evals/results/deep"]
+STRAYS = {f"{folder}/{name}": text for folder in FOLDERS for name, text in MISPLACED.items()}
+STRAYS |= {
+    "askgate.yaml": MISPLACED["askgate.yaml"],
+    "evals/a.jsonl": f"prompt: {MARK}",
+    "evals/b.csv": f"prompt,{MARK}",
+}
+strays = st.lists(st.sampled_from(list(STRAYS)), max_size=8).map(lambda paths: {path: STRAYS[path] for path in paths})
 
 
 def marks_in(text):
@@ -87,7 +101,8 @@ def test_each_part_is_used_or_named(tmp_path_factory, suites, of_a_case, others)
         text = content if isinstance(content, str) else as_text(content)
         files[path] = re.sub(MARK, lambda _: f"mark{next(numbers)}", text)
     skill = write_files(
-        tmp_path_factory.mktemp("s"), {"SKILL.md": SKILL} | {path: files[path].encode() for path in files}
+        tmp_path_factory.mktemp("s"),
+        {"SKILL.md": SKILL} | case_files("good") | {path: files[path].encode() for path in files},
     )
     loaded, errors = load_suites([skill], Trust())
     notices = "\n".join(notice for case in loaded for notice in case.scenario.notices)
@@ -99,9 +114,50 @@ def test_each_part_is_used_or_named(tmp_path_factory, suites, of_a_case, others)
             is_named = "evals/one/" in refusals or f"{name} is ignored" in notices
             text = text.rpartition("\n")[0] if f"body of the grader {name[8:9]} " in notices else text
         else:
-            is_named = bool(re.search(rf"{path}(,|$)", f"{notices}\n{refusals}", re.M))
+            is_named = bool(
+                re.search(rf"(^| ){path}(,|$)|/{path}:1: this case has no grader", f"{notices}\n{refusals}", re.M)
+            )
+            is_named |= f"/{path}:" in refusals and not any(
+                f"/{path}:" in case.origin for case in loaded
+            )  # Wholly refused.
             text = without_what_is_named(text, re.findall(rf"{path}:(\d+):", refusals), notices)
         assert is_named or marks_in(text) <= shown, path
+
+
+def test_each_misplaced_test_is_used_or_named_and_no_input_is(tmp_path):
+    files = {path: text.replace(MARK, f"mark{number}") for number, (path, text) in enumerate(STRAYS.items())}
+    inputs = {"evals/files/prompt.md": "Hi", "evals/results/1/aggregate-result.json": {"prompt": "Hi"}}
+    cases, errors = load_suites(
+        [write_files(tmp_path, {"SKILL.md": SKILL} | case_files("good") | files | inputs)], Trust()
+    )
+    said = " ".join([*cases[0].scenario.notices, *(error.message for error in errors)])
+    named = {path.removeprefix(f"{tmp_path}/") for path in re.split(r"[ ,:]", said)}
+    assert [path for path in files if path not in named and not marks_in(files[path]) <= marks_in(repr(cases))] == []
+    assert named.isdisjoint([*inputs, *case_files("good"), "evals/good/askgate.yaml"])
+
+
+def test_a_note_on_a_key_goes_to_the_case_that_has_it(tmp_path):
+    listed = [{"prompt": "Go.", "assertions": ["Done."], **more} for more in ({"skip": True}, {})]
+    write_files(tmp_path, {"SKILL.md": SKILL, "evals/evals.json": {"assertions": ["All."], "evals": listed}})
+    top = "the key `assertions` is ignored at the top of evals.json"
+    notices = [case.scenario.notices for case in load_suites([tmp_path], Trust()).cases]
+    assert notices == [[top, "the key `skip` is ignored"], [top]]
+
+
+@pytest.mark.parametrize(
+    ("written", "pattern", "flags"),
+    [
+        ("/good/i", "good", "i"),
+        ("/a\\/b/gim", "a\\/b", "im"),
+        ("/^a|b/", "^a|b", ""),
+        ("/tmp/", "/tmp/", ""),
+        ("/a/b/i", "/a/b/i", ""),
+    ],
+)
+def test_the_flags_of_a_javascript_literal_are_used(tmp_path, written, pattern, flags):
+    suite = [{"prompt": "Go.", "assertions": [{"type": "not_regex", "pattern": written}]}]
+    (case,) = load_suites([write_files(tmp_path, {"evals/evals.json": suite})], Trust()).cases
+    assert case.checks[0].assertion.value == OutputCheck(pattern, flags, present=False)
 
 
 def as_text(content):

@@ -10,6 +10,7 @@ from askgate.harness.cases.importers.own_keys import FILE_NAMES
 from askgate.harness.cases.importers.plugin_cases import CASE_FILES
 from askgate.harness.cases.search import Search
 from askgate.harness.plugins import is_plugin, manifest_file
+from askgate.harness.snapshots import is_run_folder, walk
 from askgate.support.json_text import read_json_object
 
 _SKIPPED_IN_EVALS = ("results", "mocks")
@@ -23,7 +24,7 @@ _SCENARIO = re.compile(r".*\.scenario\.ya?ml")
 
 
 class FoundSuite(NamedTuple):
-    kind: Literal["case", "json", "yaml", "other"]  # The last is never read, at most named.
+    kind: Literal["case", "json", "yaml", "other", "any"]  # The last two are never read, at most named.
     path: Path  # A case's folder, or else a file.
     eval_folder: Path | None
     certain: bool = True  # False where only the content can tell whether it is a suite.
@@ -38,7 +39,8 @@ def find_suites(path: Path) -> Iterator[FoundSuite]:
     folder = path if path.is_dir() else path.parent
     eval_folder = _eval_folder_around(folder)
     if path.is_dir():
-        yield from _below(Search(path), path, eval_folder, in_plugin=False)
+        found = list(_below(search := Search(path), path, eval_folder, in_plugin=False))
+        yield from [*found, *_all_files(search, path, eval_folder)] if eval_folder else found
     elif path.name in CASE_FILES or (path.name in FILE_NAMES and _has_case_file(folder)):
         yield FoundSuite("case", folder, eval_folder or folder.parent)
     else:
@@ -51,7 +53,9 @@ def _below(search: Search, folder: Path, eval_folder: Path | None, *, in_plugin:
         has_graders = "graders" in folders or "case.yaml" in files
         if (has_graders or _is_among_tests(folder, eval_folder)) if eval_folder else (has_graders and not in_plugin):
             yield FoundSuite("case", folder, eval_folder or folder.parent)
+            yield from () if eval_folder else _all_files(search, folder, folder)
             return
+    yield from (FoundSuite("any", folder / name, eval_folder) for name in files if name in FILE_NAMES)
     for name in (name for name in files if name not in FILE_NAMES):
         is_named = bool(_SCENARIO.fullmatch(name) or _EVALS_JSON.fullmatch(name))
         if name.endswith(".json") and (eval_folder or _MAYBE_JSON.fullmatch(name)):
@@ -66,6 +70,18 @@ def _below(search: Search, folder: Path, eval_folder: Path | None, *, in_plugin:
         if not (eval_folder and child.name in _SKIPPED_IN_EVALS):
             own = child if _is_eval_folder(child, near_a_plugin=in_plugin) else eval_folder
             yield from _below(search, child, own, in_plugin=in_plugin)
+            yield from _all_files(search, child, child) if own == child else ()
+
+
+def _all_files(search: Search, folder: Path, eval_folder: Path) -> Iterator[FoundSuite]:
+    """Every file below a folder of tests, also where no suite is looked for, other than inputs and installed ones."""
+
+    def leaves_out(name: str) -> bool:
+        path = folder / name
+        return path.name in (*_FIXTURES, "node_modules") or not search.is_own(path) or is_run_folder(path)
+
+    names = sorted(name for name in walk(folder, leaves_out) if not name.endswith("/"))
+    return (FoundSuite("any", folder / name, eval_folder) for name in names)
 
 
 def _is_among_tests(folder: Path, eval_folder: Path | None) -> bool:

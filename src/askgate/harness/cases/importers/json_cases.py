@@ -1,7 +1,7 @@
 """skill-creator's `evals.json` in its many variants, and trigger sets."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -37,6 +37,7 @@ _KNOWN = {
 _QUERY_LISTS = {"should_trigger": "true", "should_not_trigger": "false"}
 _QUERY_GROUPS = ("triggers", "trigger_tests", "triggering")
 _KNOWN_AT_TOP = {"skill_name", "skill", "description", "version", "$schema", "askgate"}
+_INPUT_FILES = "\n\nInput files: "
 _JUDGED_TIMEOUT_S = 3600  # The format has no limit, and its cases are whole tasks.
 
 
@@ -107,14 +108,13 @@ class _SuiteReader:
         self._layers = keys_in([location.eval_folder, self._folder], location)
         self._layers += [read_keys(top["askgate"], location)] if "askgate" in top else []
         ignored = [part for part in _parts(top) if isinstance(part, str)]
-        ignored += [f"the key `{one_line(key, 60)}`" for case in listed for key in _unused_keys(case)]
-        self._notices = [f"{part} is ignored" for part in dict.fromkeys(ignored)]
+        self._notices = [f"{part} is ignored at the top of {Path(root.source).name}" for part in ignored]
 
     def case(self, node: Node, number: int) -> Case:
         keys = entries(node, "a case")
         if not (prompt := first_text(keys, *_PROMPT_KEYS)):
             raise node.error("this case has no prompt", "Add `prompt`, as text.")
-        notices = list(self._notices)
+        notices = [*self._notices, *(f"the key `{one_line(key, 60)}` is ignored" for key in _unused_keys(node))]
         outcomes = {key: keys[key] for key in _OUTCOME_KEYS if key in keys and items_of(keys[key])}
         outcome = "\n".join(scalar_text(node) or compact_json(node.plain()) for node in outcomes.values())
         checks, trigger = list(checks_of(keys, outcome)), self._trigger(keys, notices)
@@ -203,5 +203,15 @@ def _unused_keys(case: Node) -> Iterator[str]:
         yield "expected_skill"
 
 
+def without_input_files(prompt: str, files: Collection[str]) -> str:
+    """The prompt without these files in the list at its end."""
+    words, heading, listed = prompt.rpartition(_INPUT_FILES)
+    if not heading or "\n" in listed:
+        return prompt
+    for file in files:
+        listed = f", {listed}, ".replace(f", {file}, ", ", ")[2:-2]
+    return words + _input_files_line([listed] if listed else [])
+
+
 def _input_files_line(files: list[str]) -> str:
-    return f"\n\nInput files: {', '.join(files)}" if files else ""
+    return _INPUT_FILES + ", ".join(files) if files else ""

@@ -51,6 +51,8 @@ _NEGATING = {
 _IGNORING_CASE = {"ignore_case": True, "case_insensitive": True, "case_sensitive": False}
 _FOR_THE_JUDGE = {"path", "file", "target", "count", "min", "max", "min_count"}  # They say where, or how often.
 _PYTHON_SYNTAX = {r"\A": r"(?<![\s\S])", r"\Z": r"(?![\s\S])", "(?P<": "(?<"}  # JavaScript reads \A as the letter.
+_LITERAL = re.compile(r"/((?:\\.|\[(?:\\.|[^\]\\])*\]|[^/\\\[])+)/(g?i?g?m?i?s?u?)")  # As JavaScript's `/total/i`.
+_NO_PATH = re.compile(r"^\^|\$$|\\[bs]| |^[^(]*\|")  # Without flags, `/tmp/` is a path.
 _LEADING_FLAGS = re.compile(r"\(\?([ims]+)\)")
 
 
@@ -137,6 +139,8 @@ def _typed_check(item: Node, listed_in: str) -> Check | None:
     pattern, flags = str(keys[operand].value), str(keys["flags"].value) if "flags" in keys else ""
     if kind in _PHRASE_TYPES:
         pattern = re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", pattern)
+    elif (literal := _LITERAL.fullmatch(pattern)) and (literal[2] or _NO_PATH.search(literal[1])):
+        pattern, flags = literal[1], flags + literal[2].replace("g", "")
     else:  # Most were written for Python.
         pattern = re.sub(r"\\.|\(\?P<", lambda found: _PYTHON_SYNTAX.get(found[0], found[0]), pattern)
         if leading := _LEADING_FLAGS.match(pattern):

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,13 +15,14 @@ from askgate.harness.cases.importers.discovery import FoundSuite, find_suites
 from askgate.harness.cases.importers.json_cases import has_prompt, listed_cases, read_json_cases
 from askgate.harness.cases.importers.location import SuiteLocation, Trust, repository_of
 from askgate.harness.cases.importers.own_keys import FILE_NAMES
-from askgate.harness.cases.importers.plugin_cases import read_plugin_case
-from askgate.harness.cases.importers.unread import other_tool, why_unread
+from askgate.harness.cases.importers.plugin_cases import CASE_FILES, read_plugin_case
+from askgate.harness.cases.importers.unread import NOT_READ, looks_like_a_test, other_tool, why_unread
 from askgate.harness.cases.loading import load_scenario
 from askgate.harness.cases.scenario import Case, made_unique
-from askgate.harness.checks.kinds import listing
 from askgate.harness.plugins import is_plugin
+from askgate.harness.spec import RunSpec
 from askgate.support.files import MIB, read_text
+from askgate.support.text import one_line
 from askgate.support.yaml_nodes import parse_json_nodes
 
 _MAX_JSON_BYTES = 16 * MIB
@@ -47,10 +49,12 @@ def load_suites(paths: Sequence[Path], trust: Trust) -> LoadedSuites:
     errors: dict[str, UsageError] = {}  # A broken file that many cases share is named once.
     graded_by: set[Path] = set()
     unread: list[FoundSuite] = []
+    used: set[Path] = set()
     for found, location in sites.items():
         if not (outcomes := list(_read(found, location))):
             unread.append(found)
             continue
+        used.update(_files_of(found))
         graded_by.update(places := _places_of(found))
         hidden = [str(place) for place in (*places, location.repository / ".git") if os.path.exists(place)]
         for outcome in outcomes:
@@ -58,25 +62,50 @@ def load_suites(paths: Sequence[Path], trust: Trust) -> LoadedSuites:
                 cases.append(_hiding(outcome, hidden))
             else:
                 errors.setdefault(outcome.message, outcome)
-    notices = _naming({found: sites[found] for found in unread}, cases)
+    notices = _naming({found: sites[found] for found in unread}, cases, used)
     if not cases:
         return LoadedSuites([], [*errors.values(), *(UsageError(notice, _READABLE) for notice in notices)])
     cases = [_noting(case, *notices) for case in _hiding_neighbours(cases, graded_by)]
     return LoadedSuites(_with_unique_case_names(cases), list(errors.values()))
 
 
-def _naming(unread: dict[FoundSuite, SuiteLocation], cases: list[Case]) -> list[str]:
+def _naming(unread: dict[FoundSuite, SuiteLocation], cases: list[Case], used: set[Path]) -> list[str]:
     """A notice for each kind of file that looks like a test, gave no case and is no case's input."""
     specs = [case.scenario.spec for case in cases]
-    inputs = {
-        path for spec in specs for path in (spec.model_script, *spec.uploads, *(file.source for file in spec.files))
-    }
-    files = defaultdict(list)
-    for found, location in unread.items():
-        text = "" if str(found.path) in inputs else _text_if_any(found.path, location)
-        if reason := why_unread(found.path, text, is_among_tests=found.is_among_tests):
+    inputs = {Path(path) for spec in specs for path in _inputs_of(spec)}
+    files, settled = defaultdict(list), set(used)
+    for found, location in sorted(unread.items(), key=lambda item: item[0].kind == "any"):
+        path = found.path
+        near = [up for up in (path, *path.parents) if up == path or (found.eval_folder or path) in up.parents]
+        if not (settled.isdisjoint((path, *path.parents)) and inputs.isdisjoint(near)):
+            continue
+        read = partial(_text_if_any, path, location)
+        if found.kind == "any":
+            reason = NOT_READ if looks_like_a_test(path, read) else None
+        else:
+            reason = why_unread(path, read(), is_among_tests=found.is_among_tests)
+        if reason:
+            settled.add(path)
             files[reason].append(os.path.relpath(found.path, location.repository))
-    return [listing(reason, names) for reason, names in files.items()]
+    return [f"{reason}: {', '.join(one_line(name, 200) for name in names)}" for reason, names in files.items()]
+
+
+def _inputs_of(spec: RunSpec) -> list[str]:
+    sources = (
+        entry.source for entries in (spec.files, spec.folders, spec.mocks, [spec.project]) for entry in entries if entry
+    )
+    paths = (spec.model_script, spec.user.file if spec.user else None, *spec.uploads, *spec.add_dirs, *sources)
+    return list(filter(None, paths))
+
+
+def _files_of(found: FoundSuite) -> list[Path]:
+    """The files and folders that are read for a suite."""
+    if found.kind == "yaml":
+        return [found.path]
+    is_case = found.kind == "case"
+    own = [found.path / name for name in (*CASE_FILES, "graders")] if is_case else [found.path]
+    folders = filter(None, (found.eval_folder, found.path if is_case else found.path.parent))
+    return [*own, *(folder / name for folder in folders for name in FILE_NAMES)]
 
 
 def _repository(found: FoundSuite, given: Path) -> Path:
@@ -93,7 +122,7 @@ def _read(found: FoundSuite, location: SuiteLocation) -> Iterator[Case | UsageEr
     try:
         if found.kind == "case":
             yield read_plugin_case(found.path, location)
-        elif found.kind == "other" or _is_of_another_tool(found, location):
+        elif found.kind in ("other", "any") or _is_of_another_tool(found, location):
             return
         elif found.kind == "json":
             yield from _read_json(found, location)
