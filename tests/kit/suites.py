@@ -10,6 +10,7 @@ import yaml
 
 from askgate.harness.cases.importers.location import Trust
 from askgate.harness.cases.importers.suites import load_suites
+from askgate.harness.suites.planning import EvalOptions, plan_eval
 from askgate.llm.claude_binary import offline_environment
 from tests.kit import CLAUDE
 from tests.kit.runs import call
@@ -54,6 +55,14 @@ def load_error(path, **trust):
     (error,) = load_suites([path], Trust(**trust)).errors
     assert error.hint
     return error.message
+
+
+def plan(path, **options):
+    return plan_eval(EvalOptions(paths=[path], runs_root=options.pop("runs_root", path.parent / "runs"), **options))
+
+
+def as_run(case):
+    return case.on_snapshots(case.scenario.spec)[0]
 
 
 def evaluate(askgate, *arguments, code=0, **options):

@@ -19,6 +19,7 @@ _TEST_FILES = (".cassette.json", ".scenario.yaml", ".scenario.yml")
 # askgate's own output can have any name, so it is known by what it holds.
 _RUN_FILES = ("status.json", "events.jsonl", "gates.jsonl")
 _OWN_FOLDERS = (_RUN_FILES, ("exploration.json", ".lock"), ("exploration.json", "cassettes"), (".askgate-run",))
+_GRADING_FILES = ("eval_metadata.json", "grading.json", "benchmark.json", "skill-snapshot")
 _OWN_FILE = re.compile(
     rb'\{\s*"(?:generator|tool)": ?"askgate"'
     rb'|<\?xml[^>]*>\s*<testsuites name="askgate"'
@@ -110,6 +111,15 @@ def _holds(folder: StrPath, names: Iterable[str]) -> bool:
 def is_in_no_snapshot(path: Path) -> bool:
     """Whether a file or folder is a test, git's or Python's own, or something that askgate wrote."""
     return _is_never_kept(path.name) or _is_own_folder(path) or _is_own_file(path)
+
+
+def is_record_of_evals(folder: Path) -> bool:
+    """Whether it is a suite's folder or skill-creator's workspace for a skill, both of which show the checks."""
+    if folder.name == "evals":
+        return os.path.isfile(folder / "evals.json") and not os.path.isfile(folder / "SKILL.md")
+    records = (file for name in _GRADING_FILES for file in folder.rglob(name))
+    is_named = folder.name.endswith("-workspace") or re.fullmatch(r"iteration-\d+", folder.name)
+    return bool(is_named) and not os.path.isfile(folder / "SKILL.md") and any(records)
 
 
 def _is_never_kept(name: str) -> bool:

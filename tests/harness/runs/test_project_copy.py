@@ -134,7 +134,10 @@ def test_hidden_files_are_left_out_of_every_copy(shop, tmp_path, ref):
     files = [path for path in fingerprint_files(folder.workspace) if not path.startswith(".git/")]
     assert files == ["cart.py", "data/given", "docs/guide", "uploads/fixture"]
     assert git(folder.workspace, "status", "--short") == "?? data/"
-    assert workspace.warnings == ["docs/answers is hidden from the agent, but the project's git history holds it"]
+    assert workspace.warnings == []
+    stored = git(folder.workspace, "cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
+    assert git(shop, "rev-parse", "HEAD:docs/answers") not in stored
+    assert git(shop, "rev-parse", "HEAD:docs/guide") in stored
 
 
 def test_a_placed_file_replaces_the_projects_but_follows_no_link_out(shop, tmp_path):

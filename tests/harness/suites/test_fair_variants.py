@@ -12,7 +12,6 @@ import pytest
 
 from askgate.harness.events import Fault
 from askgate.harness.runs.summary import result_without_a_run
-from askgate.harness.suites.planning import EvalOptions, plan_eval
 from askgate.harness.suites.rounds import run_rounds
 from askgate.harness.suites.summary import summarize
 from askgate.harness.suites.trials import trial_result
@@ -22,15 +21,7 @@ from tests.kit.hosts import hosts_path
 from tests.kit.model import replies_held, scripted_model, write_script
 from tests.kit.repositories import commit, contents, git
 from tests.kit.runs import DONE, login
-from tests.kit.suites import LOAD, SKILL, case_files, evaluate, write_files, write_shop
-
-
-def plan(path, **options):
-    return plan_eval(EvalOptions(paths=[path], runs_root=options.pop("runs_root", path.parent / "runs"), **options))
-
-
-def as_run(case):
-    return case.on_snapshots(case.scenario.spec)[0]
+from tests.kit.suites import LOAD, SKILL, as_run, case_files, evaluate, plan, write_files, write_shop
 
 
 def scores(finished):

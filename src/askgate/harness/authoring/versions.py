@@ -15,7 +15,7 @@ from askgate.harness.plugins import Skill, is_plugin
 from askgate.harness.runs.pruning import remove_folder
 from askgate.harness.sandbox.view import real
 from askgate.harness.snapshots import Snapshot
-from askgate.harness.suites.digests import input_paths
+from askgate.harness.suites.digests import given_paths
 from askgate.harness.suites.freezing import Freezer
 from askgate.harness.suites.planning import EvalOptions
 from askgate.harness.suites.plugin_copies import PluginCopy, Version
@@ -102,7 +102,7 @@ class Versions:
 
     def _instructions(self) -> Texts:
         """The skill's Markdown, with SKILL.md first. What a case is given is none of it."""
-        inputs = [real(path) for case in self.cases for path in input_paths(case.scenario.spec)]
+        inputs = [real(path) for case in self.cases for path in given_paths(case)]
         inputs = [path for path in inputs if not real(self.skill.folder).is_relative_to(path)]
         names = [
             name

@@ -77,9 +77,15 @@ def keep_from_git(workspace: Path, private_dir: Path, paths: Collection[str]) ->
     return tracked
 
 
-def forget(copy: Path, paths: Collection[str]) -> None:
-    """Rewrite a copied repository as if it had never held these paths. Every commit stays, with its message."""
-    if not paths or not _is_repository(copy) or not git(copy, "log", "--all", "-1", "--format=%H", "--", *paths):
+def forget(top: Path, paths: Collection[Path]) -> None:
+    """Rewrite each repository in a copy as if it had never held these paths. Every commit stays, with its message."""
+    for folder in sorted({up for path in paths for up in path.parents if up.is_relative_to(top)}):
+        if _is_repository(folder):
+            _forget(folder, [str(path.relative_to(folder)) for path in paths if folder in path.parents])
+
+
+def _forget(copy: Path, paths: Collection[str]) -> None:
+    if not (_tracked_among(copy, paths) or git(copy, "log", "--all", "-1", "--format=%H", "--", *paths)):
         return
     others = [".", *(f":(exclude,literal){path}" for path in paths)]
     flags = ("--all", "--no-data", "--full-history", "--sparse", "--reencode=no", "--signed-tags=strip")

@@ -13,7 +13,7 @@ from askgate.harness.deciders.policy import PermissionPolicy
 from askgate.harness.runs.copying import Copier
 from askgate.harness.runs.fingerprints import add_inputs, record_inputs, scan
 from askgate.harness.runs.folder import RunFolder
-from askgate.harness.runs.git import configure_git, ignore, keep_from_git
+from askgate.harness.runs.git import configure_git, forget, ignore, keep_from_git
 from askgate.harness.runs.hiding import programs_for, view_of
 from askgate.harness.runs.project import copy_project, detach_repositories
 from askgate.harness.runs.project_settings import ProjectSettings
@@ -125,6 +125,7 @@ class Workspace:
             target = workspace / Path(copied.source).name
             copier.copy(Path(copied.snapshot or copied.source), self._unused(target) if spec.project else target)
         detach_repositories(workspace, copier)
+        forget(workspace, copier.omitted)
         self.warnings += copier.finish()
 
     def _keep_from_git(self, copier: Copier) -> None:
@@ -136,8 +137,7 @@ class Workspace:
         keep_from_git(workspace, private_dir, changed)
         ours = ["outputs", "uploads"] if self._spec.uploads else ["outputs"]
         ignore(workspace, private_dir, (name for name in ours if not os.path.lexists(workspace / name)))
-        if committed := keep_from_git(workspace, private_dir, omitted):
-            self.warnings.append(f"{committed[0]} is hidden from the agent, but the project's git history holds it")
+        ignore(workspace, private_dir, omitted)
 
     def _inside(self, path: Path) -> Path:
         if not Path(os.path.realpath(path)).is_relative_to(self._path):

@@ -15,6 +15,7 @@ from askgate.harness.ignoring import IgnoreRules
 from askgate.harness.inputs import Project
 from askgate.harness.snapshots import Snapshot, identity_of, portable_digest, short_digest, stored_name
 from askgate.harness.spec import RunSpec
+from askgate.harness.suites.own_files import OwnFiles, copied_paths
 
 T = TypeVar("T")
 
@@ -31,7 +32,7 @@ def digest_of(case: Case, known: dict[str, str]) -> str:
         return known[key]
 
     digests = [case.plugin_digests.get(plugin) or once(_plugin_digest, plugin) for plugin in spec.plugins]
-    digests += [once(_input_digest, path) for path in input_paths(spec)]
+    digests += [once(_input_digest, path) for path in given_paths(case)]
     digests += [once(_project_digest, spec.project)] if spec.project else []
     options = replace(spec, hidden=[], plugins=[])
     if not spec.mocks:  # The judge's model plays them.
@@ -49,13 +50,21 @@ def judge_digest(case: Case) -> str:
 
 def case_digest(case: Case) -> str:
     """The digest of what a case asks, gives and checks. Saved results hold it, so it has no name, path or option."""
-    spec, hidden = case.scenario.spec, set(map(Path, case.scenario.spec.hidden))
-    given = [*spec.uploads, *(file.source for file in spec.files), *(folder.source for folder in spec.folders)]
+    spec, hidden, own = case.scenario.spec, set(map(Path, case.scenario.spec.hidden)), OwnFiles(case)
+    given = [path for path in copied_paths(spec) if not own.place_of(path)]
+    hidden.update(own.entries if given else ())
     checks = [[check.assertion.as_data(), check.weight] for check in case.checks]
     text = msgspec.json.encode([spec.prompt, spec.follow_ups, checks], enc_hook=str).decode()
     files = [Snapshot(Path(path), follow_links=False, is_hidden=hidden.__contains__) for path in given]
     contents = [[(stored_name(name), snapshot.digest(name)) for name in snapshot.names] for snapshot in files]
     return json_digest([text.replace(os.path.dirname(case.origin), ""), contents])
+
+
+def given_paths(case: Case) -> list[str]:
+    """Those of its `input_paths` that are no files of the skill under test."""
+    own, spec = OwnFiles(case), case.scenario.spec
+    placed = {*copied_paths(spec), *spec.add_dirs}
+    return [path for path in input_paths(spec) if not (path in placed and own.place_of(path))]
 
 
 def input_paths(spec: RunSpec) -> list[str]:

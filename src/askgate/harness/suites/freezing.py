@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import count
@@ -28,6 +28,7 @@ from askgate.harness.sandbox.relocation import Relocation
 from askgate.harness.sandbox.view import View, real, users_folders
 from askgate.harness.snapshots import Snapshot, walk
 from askgate.harness.spec import RunSpec
+from askgate.harness.suites.own_files import OwnFiles, copied_paths, remove_stand_ins
 from askgate.harness.suites.plugin_copies import PluginCopy, Version
 from askgate.harness.suites.results import VariantLabel
 from askgate.harness.suites.variants import Cell
@@ -44,11 +45,20 @@ class _PluginSnapshot(NamedTuple):
     secrets: list[str]  # The files that it lacks for being such.
 
 
+class _Contents(NamedTuple):
+    """How the copies of a case's inputs differ from the originals in one variant."""
+
+    left_out: frozenset[Path]
+    skill_names: frozenset[str]  # No other copy of these is loaded.
+    # Each place of the skill under test, with the variant's files for it. None keeps the original.
+    own: tuple[tuple[Path, Path | None], ...]
+
+
 class _Input(NamedTuple):
     """What a case has copied into its workspace, and all that the copy depends on."""
 
     source: Project
-    left_out: frozenset[Path]
+    contents: _Contents
     add_dirs: tuple[str, ...]
 
 
@@ -76,17 +86,21 @@ class Freezer:
         }
         skill_files = _judges_skill_files(case, tested)
         originals = {path for own in running.values() for path in own.scenario.spec.plugins}
-        # A project's copy would show the baseline the candidate's text, so it holds the skill for neither.
         differ = any(own.subjects != case.subjects for own in running.values())
-        left_out = self._hidden.union(map(real, case.subjects if differ else ()))
+        own_files = OwnFiles(case)
+        left_out = self._hidden.union(own_files.entries if differ else ())
+        plugins = {*case.subjects, *(path for own in running.values() for path in own.subjects)}
+        names = frozenset(name for path in plugins for name in Plugin(path).skill_names)
         frozen = dict(cells)
         for label, own in running.items():
-            self._wanted += _inputs_of(own.scenario.spec, left_out)
+            in_place = _own_places(own_files, own, cells[label].versions, taken[label], differ=differ)
+            contents, sources = _Contents(left_out, names, in_place), _own_sources(own, taken[label])
+            self._wanted += _inputs_of(own.scenario.spec, contents, sources)
             notices = [*own.scenario.notices, *_about_secrets(list(taken[label].values()))]
             own = replace(
                 own,
                 scenario=replace(own.scenario, skill_files=skill_files, notices=notices),
-                on_snapshots=partial(self._on_snapshots, taken[label], left_out, originals),
+                on_snapshots=partial(self._on_snapshots, taken[label], contents, sources, originals),
                 plugin_snapshots={path: copy.path for path, copy in taken[label].items()},
                 plugin_digests={path: copy.digest for path, copy in taken[label].items()},
             )
@@ -113,7 +127,12 @@ class Freezer:
         return self._plugins[label, path]
 
     def _on_snapshots(
-        self, plugins: Mapping[str, _PluginSnapshot], left_out: frozenset[Path], originals: set[str], spec: RunSpec
+        self,
+        plugins: Mapping[str, _PluginSnapshot],
+        contents: _Contents,
+        sources: Mapping[str, str],
+        originals: set[str],
+        spec: RunSpec,
     ) -> tuple[RunSpec, list[str]]:
         with self._lock:  # Projects are large, so a dry run copies none. The first trial copies all.
             for wanted in dict.fromkeys(self._wanted):
@@ -123,7 +142,9 @@ class Freezer:
         warnings: list[str] = []
 
         def snapshot(source: Project) -> str | None:
-            path, said = self._inputs.get(_input(source, spec, left_out), (None, []))
+            if source.source in sources and source != spec.project:
+                return sources[source.source]
+            path, said = self._inputs.get(_input(source, spec, contents), (None, []))
             warnings.extend(said)
             return path
 
@@ -138,6 +159,7 @@ class Freezer:
             folders=[replace(folder, snapshot=snapshot(Project(folder.source))) for folder in spec.folders],
             files=[replace(file, source=snapshot(Project(file.source)) or file.source) for file in spec.files],
             uploads=[snapshot(Project(path)) or path for path in spec.uploads],
+            add_dirs=[sources.get(path, path) for path in spec.add_dirs],
             hidden=[*(path for path in spec.hidden if path not in originals), *exposed],
         )
         return spec, warnings
@@ -146,15 +168,15 @@ class Freezer:
         """The copy's path, and what the user should know of it."""
         source = Path(wanted.source.source)
         target, scratch = self._new_folder() / source.name, self._new_folder()
-        copier = Copier(target, {*wanted.left_out, self._root}, map(Path, wanted.add_dirs))
+        copier = Copier(target, {*wanted.contents.left_out, self._root}, map(Path, wanted.add_dirs))
         warnings = copy_project(wanted.source, target, copier)
         detach_repositories(target, copier)
         configure_git(scratch)
-        changed, omitted = (
-            [str(path.relative_to(target)) for path in paths] for paths in (copier.changed_links, copier.omitted)
-        )
-        forget(target, omitted)
-        keep_from_git(target, scratch, changed)
+        own = {target / place.relative_to(real(source)): files for place, files in wanted.contents.own}
+        kept = [place for place, files in own.items() if files is None]
+        forget(target, [*copier.omitted, *remove_stand_ins(target, wanted.contents.skill_names, kept)])
+        placed = [path for place, files in own.items() if files for path in _add_missing(files, place)]
+        keep_from_git(target, scratch, [str(path.relative_to(target)) for path in (*copier.changed_links, *placed)])
         if not target.exists():
             raise UsageError(f"{source} is hidden from the agent")
         return str(target), [*warnings, *copier.finish()]
@@ -180,15 +202,48 @@ def _hidden_from(case: Case, runs_root: Path) -> Iterator[str]:
         yield from places_of_scenario(case.scenario.path) if case.scenario.path else ()
 
 
-def _inputs_of(spec: RunSpec, left_out: frozenset[Path]) -> list[_Input]:
-    paths = [*spec.uploads, *(file.source for file in spec.files), *(folder.source for folder in spec.folders)]
-    return [_input(source, spec, left_out) for source in (*map(Project, paths), *filter(None, [spec.project]))]
+def _own_sources(case: Case, plugins: Mapping[str, _PluginSnapshot]) -> dict[str, str]:
+    """The place in a snapshot of each input that is a file of the skill under test."""
+    spec, own = case.scenario.spec, OwnFiles(case)
+    places = {source: place for source in (*copied_paths(spec), *spec.add_dirs) if (place := own.place_of(source))}
+    copies = {source: plugins[subject].path / name for source, (subject, name) in places.items()}
+    return {source: str(copy) for source, copy in copies.items() if copy.exists()}
 
 
-def _input(source: Project, spec: RunSpec, left_out: frozenset[Path]) -> _Input:
+def _own_places(
+    candidates: OwnFiles,
+    variant: Case,
+    versions: Mapping[str, Version],
+    plugins: Mapping[str, _PluginSnapshot],
+    *,
+    differ: bool,
+) -> tuple[tuple[Path, Path | None], ...]:
+    if not differ:
+        return tuple((place, None) for place in candidates.subjects)
+    copies = {versions.get(path, Version()).in_working(real(path)): plugins[path].path for path in variant.subjects}
+    roots = ((place, real(subject)) for place, subject in candidates.subjects.items())
+    return tuple((place, copies[root] / place.relative_to(root)) for place, root in roots if root in copies)
+
+
+def _add_missing(files: Path, place: Path) -> Iterator[Path]:
+    """Copies to `place` what it lacks of a file or a folder. Yields each copy."""
+    if files.is_dir() and place.is_dir() and not place.is_symlink():
+        yield from (copy for path in list(files.iterdir()) for copy in _add_missing(path, place / path.name))
+    elif files.exists() and not os.path.lexists(place) and real(place) == place and real(files) == files:
+        Copier(place, ()).copy(files, place)
+        yield place
+
+
+def _inputs_of(spec: RunSpec, contents: _Contents, in_snapshots: Collection[str]) -> list[_Input]:
+    paths = [path for path in copied_paths(spec) if path not in in_snapshots]
+    return [_input(source, spec, contents) for source in (*map(Project, paths), *filter(None, [spec.project]))]
+
+
+def _input(source: Project, spec: RunSpec, contents: _Contents) -> _Input:
     """A project keeps its repository even if the suite lies in it: its history is cleared of what is left out."""
     kept = {real(f"{source.source}/.git")} if source == spec.project else set()
-    return _Input(source, left_out - kept, tuple(spec.add_dirs))
+    own = tuple(pair for pair in contents.own if pair[0].is_relative_to(real(source.source)))
+    return _Input(source, contents._replace(left_out=contents.left_out - kept, own=own), tuple(spec.add_dirs))
 
 
 def _judges_skill_files(case: Case, tested: Mapping[VariantLabel, list[_PluginSnapshot]]) -> list[str]:

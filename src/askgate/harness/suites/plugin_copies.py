@@ -12,7 +12,7 @@ from askgate.harness.runs.copying import secrets_in
 from askgate.harness.runs.git import ignored_files, submodules, tracked_files, untracked_folders
 from askgate.harness.runs.hiding import surroundings_of
 from askgate.harness.sandbox.view import real
-from askgate.harness.snapshots import is_in_no_snapshot
+from askgate.harness.snapshots import is_in_no_snapshot, is_record_of_evals
 from askgate.support.redaction import is_secrets_file
 
 _MOST_LINKS = 40  # In a row, as in the kernel.
@@ -25,12 +25,17 @@ class Version(NamedTuple):
     working: Path = Path("/")
     unversioned: Collection[Path] = ()  # In `working`, such as installed packages. Every version gets them.
     is_commit: bool = False
+    moved: "Version | None" = None  # A plugin in `folder`, and the other place that it has in `working`.
 
     def in_working(self, path: Path) -> Path:
+        if self.moved and path.is_relative_to(self.moved.folder):
+            return self.moved.in_working(path)
         return self.working / path.relative_to(self.folder) if path.is_relative_to(self.folder) else path
 
     def in_folder(self, path: Path) -> Path:
         """The inverse of `in_working`. One folder can lie in the other, and the inner one decides."""
+        if self.moved and path.is_relative_to(self.moved.working) and not path.is_relative_to(self.folder):
+            return self.moved.in_folder(path)
         around = [top for top in (self.folder, self.working) if path.is_relative_to(top)]
         is_working = around and max(around, key=lambda top: len(top.parts)) == self.working
         return self.folder / path.relative_to(self.working) if is_working else path
@@ -79,7 +84,7 @@ class PluginCopy:
 
     def _copy_entry(self, path: Path, copy: Path) -> None:
         source = self._source(path)
-        if self._is_hidden(path) or is_in_no_snapshot(source):
+        if self._is_hidden(path) or is_in_no_snapshot(source) or is_record_of_evals(source):
             return
         if source in self._secrets:
             self.secrets.append(str(copy.relative_to(self._target)))

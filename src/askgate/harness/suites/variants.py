@@ -13,13 +13,16 @@ from askgate.harness.agents.acp.skills import typed_command
 from askgate.harness.cases.scenario import Case
 from askgate.harness.plugins import Plugin, is_plugin
 from askgate.harness.spec import CLAUDE
-from askgate.harness.suites.old_versions import OldVersions
+from askgate.harness.suites.old_versions import OldVersions, former_place
+from askgate.harness.suites.own_files import OwnFiles, copied_paths, with_inputs
 from askgate.harness.suites.plugin_copies import Version, unversioned_files
 from askgate.harness.suites.results import CANDIDATE, TrialResult, VariantLabel, with_baselines
 from askgate.harness.suites.saved import CaseSigns, saved_baseline, trials_of_same_case
+from askgate.harness.suites.skill_checks import needs_the_skill
 from askgate.support.front_matter import SKILL_FILE
 
 NO_SUBJECT = "no plugin or skill was found for it"
+_OWN_INPUTS = "the baseline is not given the skill's own files; an input for both belongs in evals/"
 _KINDS = "It takes without, git:REF (as in git:main or git:HEAD), model:NAME, a folder or a saved RESULT.json."
 
 
@@ -121,16 +124,40 @@ def _why_it_needs_its_skill(case: Case) -> str | None:
     reasons = {
         NO_SUBJECT: not case.subjects,
         "a skill that is not there cannot load": case.scenario.only_trigger,
+        "only the skill can pass its checks": case.checks and all(needs_the_skill(own, case) for own in case.checks),
+        "its prompt asks for a file of the skill; an input belongs in evals/": _is_about_its_skills_data(case),
         "its history may hold the skill's text": case.scenario.spec.history_file,
     }
     return next(filter(reasons.get, reasons), None)
 
 
+def _is_about_its_skills_data(case: Case) -> bool:
+    """Whether the prompt's own words name a file of the skill that is no instruction. The task may be about it."""
+    lost, words = _own_inputs(case), with_inputs(case.scenario.spec, lambda source: None).prompt
+    return any(os.path.basename(path) in words for path in lost if os.path.isfile(path) and not path.endswith(".md"))
+
+
+def _own_inputs(case: Case) -> list[str]:
+    spec = case.scenario.spec
+    return list(filter(OwnFiles(case).place_of, (*copied_paths(spec), *spec.add_dirs)))
+
+
+def _with_own_inputs_from(case: Case, copies: Mapping[str, str]) -> Case:
+    """The case, given the skill's own files as these copies of its subjects have them, or not at all."""
+    own = OwnFiles(case)
+
+    def source_of(source: str) -> str | None:
+        if not (place := own.place_of(source)):
+            return source
+        subject, name = place
+        return str(copy) if subject in copies and (copy := copies[subject] / name).exists() else None
+
+    return replace(case, scenario=replace(case.scenario, spec=with_inputs(case.scenario.spec, source_of)))
+
+
 def _scored_alike(case: Case) -> Case:
     """A check that only the skill can pass would make any skill look helpful, so it is not scored."""
-    if all(check.arm == "with-only" for check in case.checks):
-        return case
-    checks = [replace(check, scored=check.arm == "both") for check in case.scenario.checks]
+    checks = [replace(check, scored=not needs_the_skill(check, case)) for check in case.scenario.checks]
     return replace(case, scenario=replace(case.scenario, checks=checks))
 
 
@@ -142,13 +169,14 @@ def _without(case: Case) -> Cell:
     if reason := _why_it_needs_its_skill(case):
         return Cell(note=reason)
     spec = case.scenario.spec
-    bare = replace(case, subjects=[]).with_spec(
+    bare = replace(_with_own_inputs_from(case, {}), subjects=[]).with_spec(
         plugins=[plugin for plugin in spec.plugins if plugin not in case.subjects],
         mocks=[mock for mock in spec.mocks if not mock.of_plugin],
         hidden=spec.hidden + case.subjects,
     )
     checks = [check for check in _scored_alike(case).scenario.checks if check.scored]
-    return _without_lost_commands(replace(bare, scenario=replace(bare.scenario, checks=checks)), case)
+    cell = _without_lost_commands(replace(bare, scenario=replace(bare.scenario, checks=checks)), case)
+    return cell._replace(note=_OWN_INPUTS) if cell.case and _own_inputs(case) else cell
 
 
 def _saved(case: Case, saved: Mapping[str, Sequence[TrialResult]]) -> Cell:
@@ -171,7 +199,7 @@ def with_copy(case: Case, counterpart: Callable[[Path], tuple[Path, Version] | N
         if Path(path).is_relative_to(plugin)
     ]
     added = set(case.subjects) - set(copies)
-    baseline = replace(case, subjects=list(copies.values())).with_spec(
+    baseline = replace(_with_own_inputs_from(case, copies), subjects=list(copies.values())).with_spec(
         plugins=[copies.get(plugin, plugin) for plugin in spec.plugins if plugin not in added],
         hidden=spec.hidden + also_hidden + case.subjects,
     )
@@ -200,7 +228,9 @@ def _counterpart_in(folder: Path, plugin: Path, paths: Sequence[Path]) -> tuple[
     """The folder stands for the path that the user named, or else for the plugin itself."""
     below = [folder / plugin.relative_to(top) for top in map(Path.resolve, paths) if plugin.is_relative_to(top)]
     places = [*(below or [folder]), *([] if (folder / "skills").is_dir() else [folder])]
-    if copy := next(filter(is_plugin, places), None):
+    tops = [top for top in map(Path.resolve, paths) if top in plugin.parents]
+    moved = (former_place(plugin, folder, top) for top in tops)
+    if copy := next(filter(is_plugin, places), None) or next(filter(None, moved), None):
         return copy, Version(copy.resolve(), plugin.resolve(), unversioned_files(plugin.resolve()))
     if any(place != folder for place in below) and any(folder.rglob(SKILL_FILE)):  # It holds the others.
         return None

@@ -1,0 +1,97 @@
+"""Which of a case's inputs are the files of the skill under test. Those belong to a variant, and not to the case."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from askgate.harness.cases.importers.json_cases import without_input_files
+from askgate.harness.cases.scenario import Case
+from askgate.harness.plugins import Plugin, Skill, is_skill
+from askgate.harness.sandbox.view import real
+from askgate.harness.snapshots import is_in_no_snapshot, is_record_of_evals
+from askgate.harness.spec import RunSpec
+from askgate.support.front_matter import SKILL_FILE
+from askgate.support.redaction import is_secrets_file
+
+_PARTS = (SKILL_FILE, "references", "reference", "scripts", "assets", "templates", "hooks", ".claude-plugin")
+_OF_TESTS = re.compile(r"(evals?|tests?)([-_].*|data)?|scenarios|e2e|files|fixtures", re.IGNORECASE)
+
+
+class OwnFiles:
+    """The files of a case's subjects, without their tests and fixtures.
+
+    That is all of a skill's folder. Of a plugin, or a skill that holds the case's project, it is only the usual parts.
+    """
+
+    def __init__(self, case: Case) -> None:
+        spec = case.scenario.spec
+        project = real(spec.project.source) if spec.project else None
+        self.subjects = {place: subject for subject in case.subjects for place in _places(real(subject), project)}
+        self._tests = {*map(real, spec.hidden), real(os.path.dirname(case.origin))}
+
+    def place_of(self, source: str | Path) -> tuple[str, Path] | None:
+        """The subject that a file or folder is a part of, and the path from there. None if it is the case's."""
+        for path in (Path(source), real(Path(source).parent) / Path(source).name, real(source)):
+            for place, subject in self.subjects.items():
+                steps = (step for step in (path, *path.parents) if place in step.parents)
+                if path.is_relative_to(place) and not any(map(self.is_the_cases, steps)):
+                    return subject, path.relative_to(real(subject))
+        return None
+
+    def is_the_cases(self, path: Path) -> bool:
+        """Whether a file or folder in a subject is no part of it, as a folder of tests is."""
+        if path.is_dir() and not is_skill(path) and (path in self._tests or _OF_TESTS.fullmatch(path.name)):
+            return True
+        return is_in_no_snapshot(path) or (path.is_file() and (path in self._tests or is_secrets_file(path)))
+
+    @property
+    def entries(self) -> list[Path]:
+        """The files and folders that a copy of what lies around the subjects must lack, to hold none of them."""
+        below = (path for place in self.subjects for path in (place.iterdir() if place.is_dir() else [place]))
+        return [path for path in below if not (path.is_symlink() or self.is_the_cases(path))]
+
+
+def _places(root: Path, project: Path | None) -> list[Path]:
+    is_in_project = project in root.parents
+    if is_in_project or (is_skill(root) and not (project and project.is_relative_to(root))):
+        return [root]
+    plugin = Plugin(root)
+    skills = [skill.folder for skill in plugin.skills if skill.folder != root]
+    return [*(root / part for part in _PARTS), *skills, *plugin.commands, *plugin.agents]
+
+
+def with_inputs(spec: RunSpec, source_of: Callable[[str], str | None]) -> RunSpec:
+    """The run with its inputs from other places. One without a place is left out, also from the prompt's list."""
+    lost = [file.to for file in spec.files if not source_of(file.source)]
+    return replace(
+        spec,
+        prompt=without_input_files(spec.prompt, lost),
+        files=[replace(file, source=source) for file in spec.files if (source := source_of(file.source))],
+        folders=[replace(folder, source=source) for folder in spec.folders if (source := source_of(folder.source))],
+        uploads=list(filter(None, map(source_of, spec.uploads))),
+        add_dirs=list(filter(None, map(source_of, spec.add_dirs))),
+    )
+
+
+def copied_paths(spec: RunSpec) -> list[str]:
+    """The files and folders that a workspace gets, other than its project."""
+    return [*spec.uploads, *(file.source for file in spec.files), *(folder.source for folder in spec.folders)]
+
+
+def remove_stand_ins(copy: Path, names: Collection[str], kept: Collection[Path]) -> Iterator[Path]:
+    """Removes the skills and commands of these names that an agent would load from a copied input, and records of
+    their evals. Yields each. What lies in one of `kept` stays."""
+    for top, folders, files in os.walk(copy):
+        folders[:] = [name for name in folders if name not in (".git", "node_modules")]
+        folder = Path(top)
+        is_home = folder.parent.name.startswith(".") and folder.name in ("skills", "commands")
+        for path in (folder / name for name in (*folders, *files)):
+            called = {path.name.removesuffix(".md"), Skill(path).name} if is_home else set()
+            is_stand_in = not called.isdisjoint(names) and not any(map(real(path).is_relative_to, kept))
+            if is_stand_in or (path.name.removesuffix("-workspace") in names and is_record_of_evals(path)):
+                (shutil.rmtree if path.is_dir() and not path.is_symlink() else os.unlink)(path)
+                yield path
