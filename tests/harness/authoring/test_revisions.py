@@ -25,6 +25,7 @@ SEEN = case(
     [{"transcript_contains": "1,284.50"}, {"transcript_contains": "cold storage"}],
     retention="Orders must be kept for seven years.",
     region=Fact("Data stays in the EU.", when="where"),
+    colour="A page is long enough, if its cover is green.",
     readers="Only the accountant reads them.",
     output="I want it as a PDF, moved to cold storage.",
 )
@@ -53,6 +54,7 @@ def test_a_general_rule_is_accepted(old, new):
         ("Guess.", "Default to **Seven**\nyears.", "'seven years'"),
         ("Guess.", "Prefer the eu.", "'eu'"),
         ("Guess.", "Give access to their accountant.", "'accountant'"),
+        ("Guess.", "Make it green.", "'green'"),
         ("Guess.", "Use cold storage.", "'cold storage'"),
         ("Guess.", "The total is 1,284.50.", "'1,284.50'"),
         ("Guess.", "For Brightloaf, ask.", "'brightloaf'"),

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
 
 from askgate.gates.labels import fold
 from askgate.harness.cases.scenario import Case
@@ -17,7 +16,7 @@ _NUMBER = re.compile(
     r".*\d.*|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w{3,5}teen"
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty\b.*|hundred|thousand|million"
 )
-_BEFORE_A_VALUE = frozenset(("the", "a", "an", "is", "are", "as", "in", "only", "use", "uses"))
+_VALUE = re.compile(r"(?<=\w )(?:the|an?|only|uses?) (?=([^\W_]+))|\b(?:is|are|as|in) ([^\W_]+)(?=[.,;]|$)")
 _COPIED_WORDS = 7  # So many in a row are not alike by chance.
 _SHORTEST_PROMPT = 5
 
@@ -95,7 +94,6 @@ def _quantities(text: str) -> Iterator[str]:
 
 def _likely_values(name: str, fact: Fact, prompts: Sequence[str]) -> set[str]:
     """The words that stand where a value does, as in "is green", unless they name what the fact is about."""
-    words = _words(fact.fact)
-    values = {word for before, word in pairwise(words[1:]) if before in _BEFORE_A_VALUE}
+    values = set(map("".join, _VALUE.findall(fold(fact.fact))))
     about = [name.replace("_", " ").replace("-", " "), fact.when or "", *prompts]
     return {word for word in values - found_in(values, about) if keywords(word)}
