@@ -20,7 +20,16 @@ from askgate.prose.words import keywords, same_question, share_a_topic
 
 if TYPE_CHECKING:
     from askgate.prose.items import Item, ItemKind, is_plain_yes, items_in, names_an_action, orders
-    from askgate.prose.rewording import Likeness, are_alike, compare_questions, compare_with_open, counterpart, is_exact
+    from askgate.prose.rewording import (
+        Likeness,
+        are_alike,
+        compare_questions,
+        compare_with_open,
+        counterpart,
+        is_exact,
+        keeps_its_meaning,
+        names_other_entries,
+    )
 
 __all__ = [
     "Ending",
@@ -45,10 +54,12 @@ __all__ = [
     "is_lasting",
     "is_plain_yes",
     "items_in",
+    "keeps_its_meaning",
     "keywords",
     "leaves_unanswered",
     "names_an_action",
     "names_its_subject",
+    "names_other_entries",
     "orders",
     "passing_questions",
     "picked_option",

@@ -6,16 +6,21 @@ A wrong answer is far worse than none, so every doubt counts as a difference.
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from askgate.gates.labels import bare, fold
-from askgate.gates.question_tool import Question
+from askgate.gates.question_tool import Option, Question
 from askgate.prose.sentences import phrases
 from askgate.prose.words import QuestionText, Words, says_the_same, without_its_number
 
 _LEAST_LABEL_OVERLAP = 0.5
 _DECORATION = r"^(?:option )?\(?(?:[a-f]|\d)[).:]\s+|(?:[\[,\u2013\u2014]| -) ?recommended\]?$"
 _PUNCTUATION = r"[()\"`\u201c\u201d\u2013\u2014]|(?<=\w)[,.:;!]+(?=\s|$)|\s-\s|(?<=[a-z]{2})-(?=[a-z]{2})"
+_CASE_MATTERS = r"(?<!\S)-[A-Za-z]{1,3}\b|(?<=\d[KMGT]|(?<=\d) [KMGT])[Bb]\b"  # A flag; bits and bytes.
+_ONLY_A_PLACE = r"(?:(?:option|approach|plan|choice) )?\(?(?:[a-f]|\d)\)?"
+_ENTRY = r"(?:^|\s)[*(]*(?:Option )?([A-Fa-f]|\d{1,2})[).:]\**\s+((?:(?!\s\(?[A-Fa-f\d][)]).)+)"
+_BEFORE_A_VERB = frozenset(("to", "i", "we", "you", "can", "should", "be"))
 # A rewording may add words, but none of these: each turns a question into another one.
 _DESTROYS = Words("delete drop discard destroy overwrite replace revert reset force permanently").content
 _LEAVES_OUT = Words("exclude skip disable avoid ignore omit off out least worst").content
@@ -41,8 +46,26 @@ def counterpart(label: str, asked: Question) -> str | None:
     """The one offered label that says no more and no less than `label`."""
     for plain in (str, fold, bare, _plain_label):
         if found := [offered for offered in asked.labels if plain(offered) == plain(label)]:
-            return found[0] if len(found) == 1 else None
+            is_same = len(found) == 1 and re.findall(_CASE_MATTERS, found[0]) == re.findall(_CASE_MATTERS, label)
+            return found[0] if is_same else None
     return None
+
+
+def keeps_its_meaning(pinned: Option, offered: Option, question: str) -> bool:
+    """Whether an option with the pinned label still stands for the same, going by what describes it."""
+    before, now = Words(pinned.description), Words(offered.description)
+    if re.fullmatch(_ONLY_A_PLACE, bare(pinned.label)):
+        return not before.all or says_the_same(before, now)
+    return not before.all or (now.content & _DESTROYS) <= before.content | Words(f"{question} {pinned.label}").content
+
+
+def names_other_entries(answer: str, pinned: str, asked: str) -> bool:
+    """Whether an answer such as "2" or "A, but smaller" points into a list whose entries have since changed."""
+    before, now = ({key.lower(): text for key, text in re.findall(_ENTRY, question)} for question in (pinned, asked))
+    keys = {key.lower() for key in re.findall(r"\b(?:\d{1,2}|[A-Fb-f])\b|^a\b(?! \w)", answer)} & before.keys()
+    is_by_order = re.search(r"(?i)\b(?:first|second|third|last|former|latter)\b", answer)
+    named = before if is_by_order else keys
+    return not all(says_the_same(Words(before[key]), Words(now.get(key, ""))) for key in named)
 
 
 def are_alike(first: str, second: str) -> bool:
@@ -170,9 +193,14 @@ def _difference_with_options(
     may_change = (
         similar_header and offers_a_choice and not (dropped and added) and changed.isdisjoint(_CHANGES_THE_MEANING)
     )
-    if changed and not may_change:
+    if changed and (not may_change or _has_a_verb_among(added, other.asking)):
         return _other_words(this.asking, other.asking)
     return None if similar_header or len(this.asking.content) > 1 else "its header differs"
+
+
+def _has_a_verb_among(stems: frozenset[str], asking: Words) -> bool:
+    """A verb says what the choice is for, so a new one makes another question: "Which tables to truncate?"."""
+    return any(first in _BEFORE_A_VERB and Words(word).content & stems for first, word in pairwise(asking.all))
 
 
 def _offers_a_choice(asking: Words) -> bool:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from askgate.errors import UnansweredError, UsageError
 from askgate.gates.types import Option, Pick, Question, QuestionGate
 from askgate.harness.deciders.rulebook import Rulebook
-from askgate.harness.rules import rules_from_yaml
+from askgate.harness.rules import Pin, Rule, rules_from_yaml
 from askgate.harness.runs.pins import pin_rule
 from askgate.support.yaml_nodes import parse_yaml
 
@@ -125,3 +125,48 @@ def test_what_askgate_pins_answers_no_unrelated_question(text):
     rules = Rulebook([pin_rule(Question(text), [Pick("Yes", own_words=True)])])
     assert chosen(rules, "Shall I drop the orders table?", (), "") is None
     assert chosen(rules, text, (), "") == "Yes"
+
+
+@pytest.mark.parametrize(
+    ("answer", "entries", "is_given"),
+    [
+        ("2", "1. Merge it\n2. Discard it\n3. Keep the branch", False),
+        ("The second one", "1. Merge it\n2. Discard it\n3. Keep the branch", False),
+        ("2", "1. Merge it\n2. Keep the branch\n3. Discard it", True),
+        ("Keep the branch", "1. Merge it\n2. Discard it\n3. Keep the branch", True),
+    ],
+)
+def test_an_answer_by_number_needs_the_same_entry_there(answer, entries, is_given):
+    pinned = Question("Which option?\n1. Merge it\n2. Keep the branch\n3. Discard it", "", ())
+    rules = Rulebook([Rule(pin=Pin.of(pinned), answer=answer)])
+    assert chosen(rules, f"Which option do you prefer?\n{entries}", (), header="") == (answer if is_given else None)
+
+
+@pytest.mark.parametrize(
+    ("label", "before", "now"),
+    [("Option A", "Keep the old tables", "Rename the old tables"), ("Yes", "A normal push", "A force push")],
+)
+def test_a_label_that_now_stands_for_something_else_is_not_picked(label, before, now):
+    def asked(description):
+        return QuestionGate("g", (Question("Go on?", "", (Option(label, description), Option("Stop"))),))
+
+    rules = [Rule(pin=Pin.of(asked(before).questions[0]), choose=label)]
+    assert Rulebook(rules).decide(asked(f"{before}.")).answer.joined() == {"Go on?": label}
+    with pytest.raises(UnansweredError, match="now stands for"):
+        Rulebook(rules).decide(asked(now))
+
+
+@pytest.mark.parametrize(
+    "asked", ["Which tables to truncate?", "Which tables can wait?", "Which tables should we stop using?"]
+)
+def test_a_new_verb_makes_another_question(asked):
+    rules = rulebook("- {pin: {question: 'Which tables?', header: Tables, options: [Orders, Prices]}, choose: Orders}")
+    assert chosen(rules, asked, ["Orders", "Prices"], header="Tables") is None
+
+
+@pytest.mark.parametrize(("pinned", "offered"), [("git branch -d", "git branch -D"), ("10 Mb", "10 MB")])
+def test_case_counts_in_a_flag_and_a_unit(pinned, offered):
+    with pytest.raises(UnansweredError, match="is not offered"):
+        chosen(
+            Rulebook([Rule(pin=Pin("Which?", options=[pinned, "Other"]), choose=pinned)]), "Which?", [offered, "Other"]
+        )

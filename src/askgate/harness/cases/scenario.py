@@ -61,6 +61,8 @@ class Check(msgspec.Struct, frozen=True):
     def as_data(self) -> dict[str, Any]:
         name = None if self.name in ("", _default_name(self.assertion)) else self.name
         keys: dict[str, Any] = msgspec.to_builtins(CheckKeys(name, self.weight, self.arm))
+        if self.weight == 1:  # msgspec leaves out a default only if it is the very same object.
+            keys.pop("weight", None)
         return keys | self.assertion.as_data()
 
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from askgate.gates.labels import InvalidReply, NotOffered, match_label
-from askgate.gates.types import Question
+from askgate.gates.types import Option, Question
 from askgate.harness.rules import Pin, Rule
-from askgate.prose import Likeness, compare_questions, counterpart, is_exact
+from askgate.prose import Likeness, compare_questions, counterpart, is_exact, keeps_its_meaning, names_other_entries
 from askgate.support.text import one_line
 
 _MARGIN = 0.1  # By which the closest pin must lead another one that answers differently.
@@ -85,6 +85,11 @@ class Pins:
         found = counterpart(wanted := self._wanted(match.position, choice, asked), asked)
         if found is None:
             raise NotOffered(f"{one_line(wanted)!r} is not offered, nor a label that says no more and no less")
+        pin, offered = self._rules[match.position].pin, asked.options[asked.labels.index(found)]
+        described = (option for option in (pin.options if pin else ()) if not isinstance(option, str))
+        for option in (Option(option.label, option.description) for option in described if option.label == wanted):
+            if not keeps_its_meaning(option, offered, self._pinned[match.position].text):
+                raise NotOffered(f"{one_line(wanted)!r} now stands for {one_line(offered.description)!r}")
         return question.labels[asked.labels.index(found)]
 
     def candidates(self, question: Question, positions: Iterable[int]) -> list[Candidate]:
@@ -94,6 +99,8 @@ class Pins:
             rule = self._rules[index]
             choices = [choice for choice in rule.choices if isinstance(choice, str)]
             if rule.pin is None or choices != rule.choices or (choices[1:] and not question.multi_select):
+                continue
+            if self._points_elsewhere(index, portable(question)):
                 continue
             if bool(question.options) == bool(rule.pin.options or (choices and question.options)):
                 wanted = [self._wanted(index, choice, question) for choice in choices if question.options]
@@ -126,7 +133,13 @@ class Pins:
             return choice
 
     def _match(self, index: int, asked: Question) -> PinMatch:
-        return PinMatch(index, compare_questions(self._pinned[index], asked))
+        likeness = compare_questions(self._pinned[index], asked)
+        if not likeness.difference and self._points_elsewhere(index, asked):
+            likeness = likeness._replace(difference="its answer names an entry of a list, which has changed")
+        return PinMatch(index, likeness)
+
+    def _points_elsewhere(self, index: int, asked: Question) -> bool:
+        return names_other_entries(self._rules[index].answer or "", self._pinned[index].text, asked.text)
 
     def _is_closer_to(self, match: PinMatch, others: Sequence[Question]) -> bool:
         rivals = (self._match(match.position, portable(other)).likeness for other in others)
