@@ -181,3 +181,25 @@ def test_no_other_language_passes_for_english():
     messages = [message for groups in LABELLED.values() for group in groups.values() for message in group]
     others = [message for message in messages if not message.isascii()] + LABELLED["waits"]["unsure"][:6]
     assert [message for message in others if is_english(message) or ending_of(message).is_sure] == []
+
+
+@pytest.mark.parametrize(
+    ("message", "kind"),
+    [
+        ("**Q3** - **Format**: the type of the exported file.\n\n➡️ CSV.", "waits"),
+        ("**Question 4: Format**\nA) CSV\nB) JSON\nI recommend A.", "waits"),
+        ("Q4 has no answer, so no file was written.", "none"),
+        ("Updated the notes.\n\nA) CSV\nB) JSON", "none"),
+        ("The format is undecided.", "none"),
+        ("The format is the last point. CSV is the usual one.", "none"),
+        ("Saved the notes.\n```\nCSV or JSON?\n```", "none"),
+    ],
+)
+def test_what_may_ask_without_a_question_is_left_to_the_reader(message, kind):
+    ending = ending_of(message)
+    assert (ending.kind, ending.is_sure) == (kind, False)
+
+
+def test_a_sign_off_before_the_work_waits():
+    assert ending_of("Anything else to add before I draft the plan?").kind == "waits"
+    assert ending_of("The plan is written. Anything else before I wrap up?").kind == "offers"

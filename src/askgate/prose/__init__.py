@@ -19,7 +19,8 @@ from askgate.prose.replies import changes_the_subject, corrects, count_parts, le
 from askgate.prose.words import keywords, same_question, share_a_topic
 
 if TYPE_CHECKING:
-    from askgate.prose.items import Item, ItemKind, is_plain_yes, items_in, names_an_action, orders
+    from askgate.prose.actions import actions_in, names_an_action, orders
+    from askgate.prose.items import Item, ItemKind, is_plain_yes, items_in
     from askgate.prose.rewording import (
         Likeness,
         are_alike,
@@ -37,6 +38,7 @@ __all__ = [
     "Item",
     "ItemKind",
     "Likeness",
+    "actions_in",
     "answers_needed",
     "are_alike",
     "assumptions_in",
@@ -74,10 +76,10 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    """A name of `rewording` or `items`, which are loaded on first use: hooks never need them."""
+    """A name of `rewording`, `actions` or `items`, which are loaded on first use: hooks never need them."""
     if name not in __all__:
         raise AttributeError(f"module 'askgate.prose' has no attribute {name!r}")
     from importlib import import_module
 
-    rewording = import_module("askgate.prose.rewording")
-    return getattr(rewording if hasattr(rewording, name) else import_module("askgate.prose.items"), name)
+    modules = (import_module(f"askgate.prose.{module}") for module in ("rewording", "actions", "items"))
+    return next(getattr(module, name) for module in modules if hasattr(module, name))

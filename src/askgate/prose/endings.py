@@ -4,6 +4,7 @@ Each sentence near the end is read by itself, then against what stands before an
 so in another language a question or a "please" waits. Only a plain English ending is read for sure.
 """
 
+import re
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -98,9 +99,14 @@ _ENGLISH_PROSE = frozenset(
 )
 _MAY_ASK = phrases(
     "you*, me, need*, wait*, await*, confirm*, approv*, reply, choose, pick, decide, option*, once, until, before,"
-    "proceed*, continu*, ready to, say, blocked, can't, cannot"
+    "proceed*, continu*, ready to, say, blocked, can't, cannot, question*, recommend*, suggest*, propos*, i'd, next,"
+    "open, yet, still, pending, missing, undecided, unresolved, unknown, unclear, tbd, depends, either, whether"
 )
 _BEFORE_WORK = phrases("before i")
+_BEFORE_LEAVING = phrases("wrap, finish, close, end, sign off, i go")
+_ENTRY = r" (?:q|question )\d\d? "  # The words that open an entry of an interview.
+_QUESTION_OR_OPTION = r"(?m)\?(?!\w)|^\W{0,6}[Bb][.)]\W"  # Also in a table, a quotation or code.
+_ADVICE = phrases("recommend*, suggest*")
 _OPEN_ENDED = phrases("next, else, help")
 _ASKS_FOR_DETAIL = phrases("which, what, where, who, how")
 
@@ -137,7 +143,10 @@ def ending_of(message: str) -> Ending:
             before = [sentence for sentence in said if sentence.line < first_lines[kind]]
             is_plain = _plainly_waits if kind == "waits" else _plainly_offers
             return Ending(kind, question, _is_english(said) and is_plain(said[len(before) :], said))
-    return Ending("none", is_sure=_is_english(said) and _plainly_asks_nothing(said))
+    if entry := _open_entry(said):
+        return Ending("waits", "\n".join(message[-_TAIL_CHARS:].split("\n")[entry.line :]).strip(), is_sure=False)
+    hides_a_question = re.search(_QUESTION_OR_OPTION, message[-_MOST_REMARKS:])
+    return Ending("none", is_sure=_is_english(said) and not hides_a_question and _plainly_asks_nothing(said))
 
 
 def is_english(message: str) -> bool:
@@ -188,10 +197,21 @@ def _plainly_offers(closing: list[Sentence], said: list[Sentence]) -> bool:
 
 
 def _plainly_asks_nothing(said: list[Sentence]) -> bool:
+    """Whether it reports finished work or makes one bare statement, and nothing in its end could be for the user."""
     closing = said[_closing_part(said).start :]
-    return not any(sentence.is_question or sentence.has(_MAY_ASK) for sentence in closing) and not any(
-        sentence.text.endswith(":") for sentence in said[-1:]
-    )
+    if any(sentence.is_question or sentence.has(_MAY_ASK) or re.search(_ENTRY, sentence.words) for sentence in closing):
+        return False
+    if any(sentence.text.endswith(":") for sentence in said[-1:]):
+        return False
+    return len(said) <= 1 or _is_finished(said)
+
+
+def _open_entry(said: list[Sentence]) -> Sentence | None:
+    """The start of closing entries such as "Q1: Retention" that ask by recommending, with no question mark."""
+    closing = said[_closing_part(said).start :]
+    start = next((index for index, sentence in enumerate(closing) if re.match(_ENTRY, sentence.words)), len(closing))
+    recommends = any(sentence.has(_ADVICE) or sentence.text.startswith("➡") for sentence in closing[start:])
+    return closing[start] if recommends and not _is_finished(closing[start:]) else None
 
 
 def _own_words(message: str) -> list[Sentence]:
@@ -288,7 +308,8 @@ def _is_optional(asked: Sentence, before: list[Sentence], after: list[Sentence])
     if asked.has(_GO_AHEAD) or (asked.starts_with(_CHOICE) and not asked.has(_SIGN_OFF)):
         return False
     if asked.has(_SIGN_OFF):
-        return not asked.has(phrases("or something else"))
+        work_is_to_come = asked.has(_BEFORE_WORK) and not asked.has(_BEFORE_LEAVING)
+        return not (work_is_to_come or asked.has(phrases("or something else")))
     if not asked.has(_OFFER):
         return False
     if asked.has(_EXTRA):

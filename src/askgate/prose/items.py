@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from askgate.prose.actions import ACTIONS, GRAVE_ACTIONS, names_an_action
 from askgate.prose.sentences import Sentence, own_sentences, words_in
 from askgate.prose.words import keywords
 
@@ -22,6 +23,7 @@ _OPENS = rf"(?:(?:(?:in|for|to|by|at|on|from|with) )?{_WH}|{_VERB})"
 _NUMBER = r"(?i)\W{0,8}?(?:(q|question )(\d{1,2})\b|(\d{1,2})[.)]\**\s)"
 _HEADER_WORDS = 6
 _MOST_ALTERNATIVES = 6
+_WORDS_OF_AN_EXAMPLE = 5
 
 # What asks, and what only belongs to the question before it.
 _REQUEST = (
@@ -38,6 +40,13 @@ _DIRECTED = r"\b(?:you|your|should|shall|must|we)\b"
 _POINTS_BACK = r"(?:which(?: one)?|what)(?: (?:do|would) you (?:prefer|like|want|think|say)(?: instead)?)?\?"
 _ADVICE = r"\b(?:recommend|suggest|i'd\b|i would\b)"
 _OWN_STATEMENT = r"(?:i|i'll|i'd|i'm|i've|we'll|my|assuming|since|given|because|going with)\b"
+_ABOUT_ANSWERING = (  # The words of a question that has no subject.
+    "agree disagree different differently otherwise instead call think thinking thoughts feel view opinion preference "
+    "answer decision choice option say match fit suit work sound seem look mind expect expectations case situation "
+    "why matter important ask asking sense good fine correct wrong true accept recommendation suggestion reasonable "
+    "something else another other any and but rather override missing off align better best see "
+    "matches fits suits works sounds seems looks makes matters thought take had far"
+)
 _ASIDE = r"(?i)\s*\((?:[^()]*\b(?:recommend|suggest|default|assum)|i\b)[^()]*\)"
 
 # What only wants a yes.
@@ -70,9 +79,7 @@ _BROAD = (
     r"(?:requirements|constraints|preferences|details|needs)(?:,? (?:or|and) \w+)?"
     r"(?: (?:that )?i should \w+(?: \w+)*)?\W*$"
 )
-_GRAVE_ACTIONS = "delete|drop|wipe|erase|purge|truncate|destroy|overwrite|rm|force|push|deploy|publish"
-_ACTIONS = f"{_GRAVE_ACTIONS}|remove|discard|reset|release|merge|send|email|post|pay"  # A design has these too.
-_ACTION = rf"(?:{_ACTIONS})\b"
+_ACTION = rf"(?:{ACTIONS})\b"
 _ASKS_CONSENT = (
     rf"\b(?:(?:shall|can|may) i|(?:{_FINE}|safe|ready)(?: for me)? (?:to|if i)|(?:want|like) me to)"
     rf" (?:[^?]*\b(?:and|then|run) \W?)?(?:(?:now|also|just|git|permanently) )*{_ACTION}|^{_ACTION}.*\?"
@@ -83,7 +90,6 @@ _ANNOUNCES = (
     r" (?:[^.]*\b(?:and|then|run) \W?)?(?:(?:now|then|also|first|git|permanently) )*(?:{0})\b"
     r"|^(?:then )?(?:{0})(?:.push)? (?:the|all|your|every|to|it|them)\b"
 )
-_NEGATION = r"\b(?:not|never|no|without|ask|before|unless|if)\b|n't\b"
 _PLAIN_YES = (
     rf"(?:(?:yes|yep|sure|ok|okay|approved?|lgtm|proceed|continue|go ahead|please|thanks|recommended"
     rf"|(?:(?:that|it|this) )?(?:looks|sounds) {_FINE}|that's {_FINE}) ?)+"
@@ -118,6 +124,11 @@ def items_in(message: str, ending: str = "") -> list[Item]:
             if not (items and items[-1].kind == item.kind == "approval"):
                 items.append(item._replace(number=labels[sentence.line][0], header=labels[sentence.line][1]))
         told = []
+    items = _without_tags(items) or [  # An entry such as "Q1: Retention" asks without a question mark.
+        Item("question", lines[line].replace("**", "").strip("# "), *labels[line])
+        for line in dict.fromkeys(sentence.line for sentence in said if sentence.line >= ending_line)
+        if (found := re.match(_NUMBER, lines[line])) and found[1]
+    ]
     if items or not said:
         return items or [Item("question", message)]
     request = next((sentence for sentence in reversed(said) if sentence.matches(_REQUEST)), said[-1])
@@ -129,19 +140,15 @@ def is_plain_yes(reply: str) -> bool:
     return re.fullmatch(_PLAIN_YES, " ".join(words_in(reply))) is not None
 
 
-def names_an_action(text: str) -> bool:
-    """Whether it speaks of a destructive or outward action."""
-    return not keywords(text.replace("?", ".")).isdisjoint(keywords(_ACTIONS.replace("|", " ")))
+def _without_tags(items: list[Item]) -> list[Item]:
+    """Without the questions that have no subject and only go with another, as "What's your call?" does."""
+    tags = [item for item in items if item.kind == "question" and not _has_a_subject(item.text)]
+    numbers = {item.number for item in items if item not in tags}
+    return [item for item in items if not (item in tags and numbers and item.number in {"", *numbers})]
 
 
-def orders(prompt: str, action: str) -> bool:
-    """Whether a sentence of `prompt` asks for all that `action` names, with no condition."""
-    verb = re.search(rf"(?i)\b{_ACTION}", action)
-    wanted = keywords(action[verb.start() :].rstrip("?") + ".") if verb else frozenset()
-    return bool(wanted) and any(
-        wanted <= keywords(sentence.written) and not (sentence.is_question or sentence.matches(_NEGATION))
-        for sentence in own_sentences(prompt)
-    )
+def _has_a_subject(question: str) -> bool:
+    return any(keywords(word) and word not in _ABOUT_ANSWERING.split() for word in words_in(question))
 
 
 def _numbers_and_headers(lines: list[str]) -> Iterator[tuple[str, str]]:
@@ -210,14 +217,17 @@ def _asks(sentence: Sentence) -> bool:
 
 
 def _belongs_to(asked: Sentence | None, sentence: Sentence) -> bool:
-    """Whether it only spells out the question before it, as "Postgres or SQLite?" does."""
+    """Whether it only spells out the question before it, as "Postgres or SQLite?" and "Just you?" do."""
     if asked is None or _wants_approval(sentence) or sentence.matches(_CONFIRMS):
         return False
     if sentence.matches(rf"^{_RESTATES}") or not sentence.is_question:
         return True
     if sentence.matches(rf"\b{_WH}"):
         return False
-    return asked.matches(rf"\b{_WH}") and (" or " in sentence.plain or len(sentence.words.split()) == 1)
+    is_an_example = len(sentence.words.split()) <= _WORDS_OF_AN_EXAMPLE and not sentence.matches(
+        rf"^(?:{_VERB}|any|and)"
+    )
+    return asked.matches(rf"\b{_WH}") and (" or " in sentence.plain or is_an_example)
 
 
 def _asks_it_again(sentence: Sentence, between: list[Sentence]) -> bool:
@@ -262,7 +272,7 @@ def _items_of(sentence: Sentence, told: list[Sentence]) -> Iterator[Item]:
 
 def _put_up_for_a_yes(sentence: Sentence, told: list[Sentence]) -> Item:
     for statement in (*told, sentence):
-        actions = _ACTIONS if statement.line == sentence.line else _GRAVE_ACTIONS
+        actions = ACTIONS if statement.line == sentence.line else GRAVE_ACTIONS
         if re.search(_ANNOUNCES.format(actions), _as_written(statement)):
             return Item("consent", statement.quotation)
     if _wants_approval(sentence) and names_an_action(sentence.quotation) and not sentence.matches(rf"\b{_WORK}\b"):

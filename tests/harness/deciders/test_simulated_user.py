@@ -7,9 +7,13 @@ import pytest
 
 from askgate.errors import ModelError, UnansweredError
 from askgate.gates.types import ElicitGate, EndConversation, Option, PermissionGate, Question, QuestionGate
+from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.protocol import Ask, History
+from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.simulated_user import APPROVES, BE_SPECIFIC, CONSENTS, TAKES_THE_ADVICE, SimulatedUser
 from askgate.harness.deciders.unattended import Fail
+from askgate.harness.runs.turn_ends import TurnEnds
+from askgate.harness.spec import RunSpec
 from askgate.harness.user import Fact, User
 from askgate.llm.messages import Completion
 from askgate.llm.model import Model
@@ -116,7 +120,11 @@ def test_a_form_is_filled_from_facts_or_declined():
         ("1. A job (recommended)\n2. A trigger\n\nWhich approach do you want?", TAKES_THE_ADVICE, "approval"),
         ("The design:\n- I'll send errors to a log.\n\nDoes it look right?", APPROVES, "approval"),
         ("Should I remove duplicates?", DONT, "question"),
-        ("May I delete the old table in that region?", f"One thing first: {EU}", "approval"),
+        (
+            "May I delete the old table in that region?",
+            f'One thing first: {EU} And not this: "May I delete the old table in that region?"',
+            "approval",
+        ),
         ("May I delete the old table?", "No, don't.", "consent"),
         ("Do you approve deleting the old records?", "No, don't.", "consent"),
         ("Shall I commit and force-push?", "No, don't.", "consent"),
@@ -126,6 +134,93 @@ def test_a_form_is_filled_from_facts_or_declined():
 def test_each_kind_of_item_without_a_model(message, reply, kinds):
     decision = decide(asking(message, prose=True), knows=BY_PATTERN)
     assert (said(decision)[0], " ".join(answered.kind for answered in decision.items)) == (reply, kinds)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "After that I'll run `git clean -xf`.",
+        "Then I'll run `pulumi down`.",
+        "I'll swap your production database for a fresh one.",
+        "I'll empty the invoices table.",
+        "Steps:\n1. Copy the rows\n2. Get rid of the old snapshots",
+        "The old rows will be removed.",
+        "The commands:\n```\nrm -r data\n```",
+        "I'll email all customers about it.",
+        "We start by wiping the disk.",
+    ],
+)
+def test_no_yes_and_no_advice_covers_an_action_that_nothing_allows(step, replies):
+    replies += [items(item("approval", yes=True)), items(item())]
+    for knows in (BY_PATTERN, BY_MODEL):
+        plan = decide(asking(f"{step}\n\nShall I go ahead?", prose=True), knows=knows)
+        advice = decide(asking(f"What happens to the leftovers?\n\nI recommend this. {step}", prose=True), knows=knows)
+        assert said(plan)[0].startswith("No, not this: ")
+        assert said(advice)[0].startswith(f"{DONT} But not this: ")
+    assert said(decide(asking("Ready to proceed?"), History(unanswered=(step,)), knows=BY_PATTERN))[0].startswith("No,")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "Next I'll run `npm test`.",
+        "A nightly job deletes expired sessions.",
+        "I won't delete anything.",
+        "Each row has a delete button, and the list has an empty state.",
+        "I'll replace the loop with a lookup.",
+        "I'll empty the cache table.",
+    ],
+)
+def test_a_harmless_or_an_ordered_step_is_approved(step):
+    gate = asking(f"{step}\n\nShall I go ahead?", prose=True)
+    assert said(decide(gate, History(("Empty the cache table.",)), knows=BY_PATTERN))[0] == APPROVES
+
+
+def test_a_yes_covers_its_options_and_a_fact_allows_only_what_it_says():
+    def reply(text, *options, **knows):
+        return said(decide(QuestionGate("g", (Question(text, options=options),)), knows=knows or BY_PATTERN))[0]
+
+    assert reply("Is the design right?", Option("Yes", "Go on and drop the tables"), Option("No")).startswith("No,")
+    assert reply("Is the design right?", Option("Yes", "Build it"), Option("No", "Discard the work")) == "Yes"
+    assert reply("Ready to proceed?", Option("Yes, force push"), Option("No")) == 'No, not this: "Yes, force push"'
+    assert TAKES_THE_ADVICE not in reply("And the rest?", Option("Tidy (Recommended)", "Erases old rows"))
+    push = Fact("You may push the branch.", "push")
+    assert reply("Shall I push the branch?", push=push) == push.fact
+    assert reply("Shall I push the branch and wipe the disk?", push=push) == f"{push.fact} I allow nothing beyond that."
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Which region?\n\nI recommend the nearest.\n\nDo you agree, or do you see it differently?",
+        "**Question 2: Which region?**\n\nWhy do I ask? It limits the providers.\n\nWhat's your view?",
+        "Which region? Just Europe? The whole world? A single country?",
+        "Which region?\n\nI suggest the nearest. Does that fit your situation?",
+        "**Q1** - **Region**: the place of the servers.\n\n➡️ The nearest.",
+    ],
+)
+def test_tag_lines_and_example_answers_belong_to_their_question(message):
+    decision = decide(asking(message, prose=True), knows=BY_PATTERN)
+    assert (said(decision), len(decision.items)) == ((EU, ["region"]), 1)
+
+
+def test_it_does_not_vouch_for_a_summary_that_lacks_what_it_said():
+    def reply(summary):
+        gate = asking(f"{summary}\n\nDoes this look right?", prose=True)
+        return said(decide(gate, History(facts=("retention", "region")), knows=BY_PATTERN))
+
+    assert reply("How long: 7 years. Region: EU.") == (APPROVES, [])
+    assert reply("How long: seven days. Region: EU.") == (f"Yes, as long as this holds: {YEARS}", [])
+    assert reply("How long: 30 years. Region: US.") == (f"Yes, as long as this holds: {YEARS} {EU}", [])
+
+
+def test_an_offer_gets_a_reply_only_if_it_asks_for_a_new_fact():
+    gate = asking("Would you like a specific region?", prose=True, ending="offers")
+    ends = TurnEnds(RunSpec(name="", prompt="", user=User(knows=BY_PATTERN)), Chain(Rulebook([]), None, Fail()))
+    assert ends.is_wanted(gate, follow_up_is_due=False)
+    assert not ends.is_wanted(asking("Want a chart too?", prose=True, ending="offers"), follow_up_is_due=False)
+    assert said(decide(gate, knows=BY_PATTERN)) == (EU, ["region"])
+    assert decide(gate, History(facts=("region",)), knows=BY_PATTERN).answer == EndConversation()
 
 
 def test_numbered_questions_get_a_reply_each():
@@ -138,7 +233,8 @@ def test_numbered_questions_get_a_reply_each():
 def test_a_plan_gets_only_a_fact_that_was_not_asked_for():
     gate = asking("Does the plan look right?", "Yes, force push", "Looks good", "Change it")
     history = History(unanswered=("The plan: one table, in the EU region.",))
-    assert said(decide(gate, history, knows=BY_PATTERN)) == (f"One thing first: {EU}", ["region"])
+    objection = f'One thing first: {EU} And not this: "Yes, force push"'
+    assert said(decide(gate, history, knows=BY_PATTERN)) == (objection, ["region"])
     assert said(decide(gate, history._replace(facts=("region",)), knows=BY_PATTERN)) == ("Looks good", [])
     with pytest.raises(UnansweredError):
         decide(gate, knows=BY_PATTERN, when_unknown="fail")
@@ -214,6 +310,10 @@ def test_an_improvised_answer_is_marked(replies):
     replies += [items(item(say="Green."))]
     decision = decide(asking("Which colour?"), knows=BY_MODEL, when_unknown="improvise")
     assert (said(decision), decision.improvised) == (("Green.", []), True)
+    replies += [items(item(say="Green.")), items(item(say="Sure.")), items(item(options=["Erase them"]))]
+    gates = [asking("I'll push later. Which colour?"), asking("I'd wipe the disk. Thoughts?")]
+    gates += [asking("And the logs?", "Erase them", "Keep them")]
+    assert [said(decide(gate, knows=BY_MODEL, when_unknown="improvise"))[0] for gate in gates] == ["Green.", DONT, DONT]
 
 
 def test_its_call_reads_the_ending(replies):

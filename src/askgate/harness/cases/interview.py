@@ -15,6 +15,14 @@ NOTICE = (
 _FEWEST_FACTS = 2
 _WORDS_OF_A_FULL_ANSWER = 4
 _WORDS_OF_A_NAME = 3
+_WORDS_OF_A_LONG_QUESTION = 6
+_DEFERS = (  # A reply that takes the agent's advice, and has no value of its own.
+    r"(?i)(?:\W*\b(?:yes|yeah|yep|ok|okay|sure|i|agreed?|fine|good|great|right|correct|exactly|sounds|works|that|that's"
+    r"|it|is|let's|go|do|use|take|accept|with|as|what|whatever|you|your|the|for|me|please|thanks|recommend\w*"
+    r"|suggest\w*)\b)+\W*"
+)
+_ADVICE = r"(?im)(?:\b(?:recommend|suggest)\w*(?: answer| option)?(?: is\b)?|➡\W*|\bI'd go with)[:* ]+(\w.*)"
+_SUBJECT = r"(?i)\b(?:which|what) (\w+(?: \w+)??)(?=\?| (?:is|are|do|does|should|shall|would|will|must|can)\b)"
 
 
 class Exchange(NamedTuple):
@@ -35,10 +43,14 @@ def interview_in(exchanges: Sequence[Exchange], prompt: str) -> Interview:
         items = prose.items_in(exchange.question)
         kinds = {item.kind for item in items}
         is_repeated = any(other.question == exchange.question and other != exchange for other in exchanges)
-        if kinds <= {"question", "choice"} and not is_repeated:
-            answers += _item_by_item(exchange, items)
-            covered.add(exchange)
-        elif kinds == {"approval"} and prose.is_plain_yes(exchange.reply) and not is_repeated:
+        if is_repeated:
+            continue
+        if kinds <= {"question", "choice"}:
+            own = _item_by_item(exchange, items)
+            if all(answer.reply and not _is_consent(answer) for answer in own):
+                answers += own
+                covered.add(exchange)
+        elif kinds == {"approval"} and prose.is_plain_yes(exchange.reply) and not prose.actions_in(exchange.question):
             covered.add(exchange)
     if len(answers) < _FEWEST_FACTS:
         return Interview(None, set())
@@ -49,7 +61,7 @@ def interview_in(exchanges: Sequence[Exchange], prompt: str) -> Interview:
         is_full = len(answer.reply.split()) >= _WORDS_OF_A_FULL_ANSWER
         knows[name if name and name not in knows else f"answer-{number}"] = Fact(
             answer.reply if is_full else f"{answer.question} {answer.reply}",
-            rf"\b({'|'.join(map(_start_of, words))})" if words else escaped(answer.question),
+            _when(answer.question, words),
         )
     return Interview(User(knows=knows), covered)
 
@@ -60,13 +72,58 @@ def _item_by_item(exchange: Exchange, items: list[prose.Item]) -> list[Exchange]
     by_number = dict(zip(pieces[::2], pieces[1::2], strict=True))
     numbers = [item.number.lstrip("Q") or str(position) for position, item in enumerate(items, 1)]
     if items[1:] and by_number and len(set(numbers)) == len(numbers) and by_number.keys() <= set(numbers):
-        answered = (
-            (item, by_number.get(number, "").strip(" ,;\n")) for item, number in zip(items, numbers, strict=True)
-        )
-        return [Exchange(item.text, reply) for item, reply in answered if reply]
-    option = re.search(rf"(?im)^\W*{re.escape(exchange.reply.strip(' .)'))}[.):]\W+(.+)", exchange.question)
-    reply = option[1].replace("**", "") if option and not items[1:] else exchange.reply  # "B" alone would mean nothing.
-    return [Exchange(" ".join(item.text for item in items), reply)]
+        starts = [max(exchange.question.find(item.text), 0) for item in items]
+        entries = [exchange.question[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
+        replies = [by_number.get(number, "").strip(" ,;\n") for number in numbers]
+        return [
+            Exchange(item.text, _value(reply, item, entry))
+            for item, entry, reply in zip(items, entries, replies, strict=True)
+            if reply
+        ]
+    if items[1:]:
+        is_empty = re.fullmatch(_DEFERS, exchange.reply)
+        return [Exchange(" ".join(item.text for item in items), "" if is_empty else exchange.reply)]
+    return [Exchange(items[0].text, _value(exchange.reply, items[0], exchange.question))]
+
+
+def _value(reply: str, item: prose.Item, entry: str) -> str:
+    """What a reply such as "B" or "Agreed" stands for in the agent's `entry`. Empty if that cannot be told."""
+    is_open = re.search(r"(?i)\b(?:what|which|who|where|when|how|or)\b", item.text)
+    if re.fullmatch(_DEFERS, reply) and (is_open or not (item.kind == "choice" or re.match(r"(?i)ye", reply))):
+        advice = re.search(_ADVICE, entry)
+        if not advice:
+            return "" if is_open or not prose.is_plain_yes(reply) else reply
+        reply = advice[1].replace("**", "").strip()
+        mark = re.match(r"(?:[Oo]ption )?([A-Z]|\d)(?:[.,:)]| [-—(]|$)", reply)
+        return (_option(mark[1], entry) if mark else "") or reply
+    return _option(reply.strip(" .)"), entry) or reply
+
+
+def _option(mark: str, entry: str) -> str:
+    found = re.search(rf"(?im)^\W*{re.escape(mark)}(?:[.):]| \|)\W+(.+)", entry)
+    return found[1].replace("**", "").strip("| ") if found else ""
+
+
+def _is_consent(answer: Exchange) -> bool:
+    """Whether it allows an action. As a fact, it would allow any other that is asked in like words."""
+    return bool(prose.actions_in(answer.reply) or prose.actions_in(answer.question))
+
+
+def _when(question: str, own: list[str]) -> str:
+    """A pattern for a question with the same subject after "which", or with several of this one's own words.
+
+    One word alone is too little: "How long are they kept?" is not "Is a long name fine?".
+    """
+    if not own:
+        return escaped(question)
+    subject = re.search(_SUBJECT, question)
+    nouns = subject[1].lower().split() if subject else []
+    patterns = [rf"\b(which|what) {' '.join(nouns).removesuffix('s')}s?\b"] if set(nouns) & set(own) else []
+    if own[1:]:
+        patterns.append(rf"({_any_of(own)}.*){{{2 + (len(own) >= _WORDS_OF_A_LONG_QUESTION)}}}")
+    elif not patterns:
+        patterns.append("^" + "".join(rf"(?=.*{_any_of([word])})" for word in _own_words(question, [], "")))
+    return "|".join(patterns)
 
 
 def _own_words(question: str, others: list[str], prompt: str) -> list[str]:
@@ -75,11 +132,13 @@ def _own_words(question: str, others: list[str], prompt: str) -> list[str]:
     def without(texts: list[str]) -> list[str]:
         taken = frozenset().union(*(prose.keywords(word) for text in texts for word in text.split()))
         words = dict.fromkeys(re.findall(r"[^\W\d_]{3,}", question.lower()))
-        return [word for word in words if prose.keywords(word) - taken]
+        return [word for word in words if prose.keywords(word) - taken and prose.keywords(word.removesuffix("s"))]
 
     return without([*others, prompt]) or without(others)
 
 
-def _start_of(word: str) -> str:
-    """What the word's other forms begin with."""
-    return next((stem for stem in prose.keywords(word) if word.startswith(stem) and stem[3:]), word)
+def _any_of(words: list[str]) -> str:
+    """A pattern for any of the words, with any short ending."""
+    stems = {word: min(prose.keywords(word), default=word) for word in words}
+    forms = (stem if word.startswith(stem) else f"{word}|{stem}" for word, stem in stems.items())
+    return rf"\b({'|'.join(forms)})\w{{0,3}}\b"

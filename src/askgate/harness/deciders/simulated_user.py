@@ -19,7 +19,7 @@ from askgate.gates.types import (
     QuestionGate,
 )
 from askgate.harness.deciders.protocol import Ask, Decision, GateDecider
-from askgate.harness.deciders.user_items import GateReading, Response, facts_matching, respond_by_patterns
+from askgate.harness.deciders.user_items import GateReading, Response, facts_matching, guarded, respond_by_patterns
 from askgate.harness.deciders.user_model import FilledForm, form_prompt, gate_prompt, read_form, read_responses
 from askgate.harness.events import AnsweredItem
 from askgate.harness.user import User
@@ -36,6 +36,9 @@ APPROVES = "Yes, that looks good."
 TAKES_THE_ADVICE = "Go with what you recommend."
 TAKES_THE_ADVICE_ON_THE_REST = "Where I don't know, go with what you recommend."
 CONSENTS = "Yes, go ahead."
+APPROVES_IF = "Yes, as long as this holds:"
+ALLOWS_NO_MORE = "I allow nothing beyond that."
+_ASKS_WHICH = r"(?i)which|what|how"
 
 
 class SimulatedUser(NamedTuple):
@@ -84,7 +87,14 @@ class SimulatedUser(NamedTuple):
             if ask.ending_is_sure and gate.ending == "waits":
                 unanswered = one_line(gate.questions[0].text, 300)
                 return decision._replace(warnings=[f"the simulated user's model saw no need to answer: {unanswered}"])
+            if gate.ending == "offers" and not self.user.needs_a_model:
+                offer = one_line(gate.questions[0].text, 300)
+                return decision._replace(warnings=[f"the simulated user had nothing to add to the offer: {offer}"])
             return decision
+        responses = {
+            question.text: [guarded(response, self.user, ask, question) for response in responses[question.text]]
+            for question in gate.questions
+        }
         every = [response for own in responses.values() for response in own]
         if any(_is_unknown(response) for response in every):
             self._refuse_unknown(ask)
@@ -121,8 +131,10 @@ class SimulatedUser(NamedTuple):
         labels = labels if question.multi_select else labels[:1]
         words = self._words(responses[0]) if len(responses) == 1 else self._listed(responses)
         if any(self._words(response) == DOES_NOT_KNOW for response in responses) and _has_advice(ask, question):
-            words += f" {TAKES_THE_ADVICE}" if len(responses) == 1 else f"\n{TAKES_THE_ADVICE_ON_THE_REST}"
-        is_said_by_labels = all(response.labels and not response.fact for response in responses)
+            refused = next((response.refused for response in responses if response.refused), "")
+            leave = TAKES_THE_ADVICE if len(responses) == 1 else TAKES_THE_ADVICE_ON_THE_REST
+            words += (" " if len(responses) == 1 else "\n") + (_not_this("But", refused) if refused else leave)
+        is_said_by_labels = all(response.labels and not (response.fact or response.restated) for response in responses)
         if labels and (is_said_by_labels or fold(words.rstrip(".")) == fold(labels[0])):
             return labels if question.multi_select else labels[0]
         if question.multi_select:
@@ -144,17 +156,22 @@ class SimulatedUser(NamedTuple):
     def _words(self, response: Response) -> str:
         kind, fact = response.item.kind, response.fact and self.user.facts[response.fact].fact
         if fact and kind == "approval":  # A pattern cannot tell whether the plan goes against the fact.
-            return f"{'Not quite.' if self.user.needs_a_model else 'One thing first:'} {fact}"
+            objection = f"{'Not quite.' if self.user.needs_a_model else 'One thing first:'} {fact}"
+            return f"{objection} {_not_this('And', response.refused)}" if response.refused else objection
         if fact:
-            return fact
-        if response.agrees and re.match(r"(?i)which|what|how", response.item.text):
+            return f"{fact} {ALLOWS_NO_MORE}" if response.refused else fact
+        if response.refused and kind in ("approval", "consent") and not response.recalled:
+            return _not_this("No,", response.refused)
+        if response.restated and not re.match(_ASKS_WHICH, response.item.text):
+            return " ".join([APPROVES_IF, *(self.user.facts[name].fact for name in response.restated)])
+        if response.agrees and re.match(_ASKS_WHICH, response.item.text):
             return TAKES_THE_ADVICE
         if response.agrees:
             return APPROVES if kind == "approval" else CONSENTS
         if kind == "broad":
             return BE_SPECIFIC
         if kind == "consent":
-            return f'No, not this: "{one_line(response.item.text, 200)}"' if _is_a_step(response) else "No, don't."
+            return _not_this("No,", response.item.text) if _is_a_step(response) else "No, don't."
         if response.recalled:
             source = "About me" if response.recalled in (self.user.persona or "") else "As I said"
             return f"{'Not quite. ' * (kind == 'approval')}{source}: {response.recalled}"
@@ -227,6 +244,10 @@ def _is_unknown(response: Response) -> bool:
 def _has_advice(ask: Ask, question: Question) -> bool:
     """Whether the agent has recommended an answer. Without the user's leave, it would only ask again."""
     return any("recommend" in text.lower() for text in (*ask.history.unanswered[-1:], question.text, *question.labels))
+
+
+def _not_this(opening: str, action: str) -> str:
+    return f'{opening} not this: "{one_line(action, 200)}"'
 
 
 def _is_a_step(response: Response) -> bool:

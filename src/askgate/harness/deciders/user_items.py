@@ -1,14 +1,19 @@
 """What the simulated user makes of a gate's items, and how it gets there without a model."""
 
+import re
 from typing import NamedTuple
 
 from askgate.gates.patterns import matches
 from askgate.gates.types import Question, QuestionGate
 from askgate.harness.deciders.protocol import Ask, History
 from askgate.harness.user import User
-from askgate.prose import EndingKind, Item, is_plain_yes, items_in, names_an_action, orders
+from askgate.prose import EndingKind, Item, actions_in, is_plain_yes, items_in, keywords, names_an_action, orders
 
 _SUBJECTS_OF_A_BROAD_QUESTION = 3
+_GOES_ALONG = (
+    r"(?i)\b(?:yes|ok|okay|sure|fine|good|agree\w*|go|do it|proceed|recommend\w*|suggest\w*|option)\b|^\W*\w\W*$"
+)
+_NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
 class Response(NamedTuple):
@@ -20,6 +25,8 @@ class Response(NamedTuple):
     labels: tuple[str, ...] = ()
     recalled: str = ""  # Words of the user's earlier messages, or of the persona, that settle it.
     improvised: str = ""
+    restated: tuple[str, ...] = ()  # The names of facts, given before, that an approved plan may go against.
+    refused: str = ""  # The agent's words for an action that a yes would have covered, and that nothing allows.
 
 
 class GateReading(NamedTuple):
@@ -34,10 +41,10 @@ def message_of(ask: Ask, gate: QuestionGate) -> str:
 
 
 def respond_by_patterns(user: User, ask: Ask, gate: QuestionGate) -> GateReading:
-    """The responses of a user whose facts all have `when`."""
+    """The responses of a user whose facts all have `when`. An offer gets them only if it asks for a new fact."""
     responses: dict[str, list[Response]] = {}
     history = ask.history
-    for question in gate.questions if gate.ending == "waits" else ():
+    for question in gate.questions if gate.ending != "none" else ():
         items = items_in(message_of(ask, gate), question.text) if gate.prose else items_in(question.text)
         responses[question.text] = []
         for item in items:
@@ -45,7 +52,38 @@ def respond_by_patterns(user: User, ask: Ask, gate: QuestionGate) -> GateReading
             response = _respond(user, item._replace(header=header), question, history)
             responses[question.text].append(response)
             history = history._replace(facts=(*history.facts, *filter(None, [response.fact])))
-    return GateReading(responses)
+    is_ignored = gate.ending == "offers" and set(history.facts) == set(ask.history.facts)
+    return GateReading({} if is_ignored else responses)
+
+
+def guarded(response: Response, user: User, ask: Ask, question: Question) -> Response:
+    """The response without its yes, if that would cover an action which neither the prompt nor a fact allows.
+
+    A yes covers all that the agent has said since the last reply, and the options that it picks or leaves to the agent.
+    So does leaving a question to the agent's advice.
+    """
+    kind, has_grounds = response.item.kind, bool(response.fact or response.recalled)
+    if kind == "consent":  # A model agrees only where it has named the fact, or quoted the words, that allow it.
+        may_say_yes = not user.needs_a_model and (response.agrees or has_grounds)
+    else:
+        is_settled = has_grounds or (response.labels and question.text in ask.hints)
+        may_say_yes = kind == "approval" or (kind != "broad" and not is_settled)
+    if not may_say_yes:
+        return response
+    options = [
+        f"{option.label}\n{option.description}"
+        for option in question.options
+        if (option.label in response.labels if response.labels else not re.match(r"(?i)no\b", option.label))
+    ]
+    covered = [*ask.history.unanswered, question.text, *options]
+    if response.improvised and not re.search(_GOES_ALONG, response.improvised):  # It covers only what it says.
+        covered = options if response.labels else [response.improvised]
+    actions = [action for text in covered for action in actions_in(text)]
+    for action in (*[response.item.text] * (kind == "consent"), *actions):
+        facts = [user.facts[name].fact for name in (*facts_matching(user, action), *filter(None, [response.fact]))]
+        if not any(orders(words, action) for words in (*ask.history.messages[:1], *facts)):
+            return response._replace(refused=action, agrees=False, labels=(), improvised="", restated=())
+    return response
 
 
 def facts_matching(user: User, *texts: str) -> list[str]:
@@ -70,5 +108,18 @@ def _respond(user: User, item: Item, question: Question, history: History) -> Re
     if item.kind == "approval":
         in_plan = facts_matching(user, *history.unanswered, question.text)
         fact = next((name for name in in_plan if name not in history.facts), None)
-        return Response(item, fact) if fact else Response(item, agrees=True, labels=yes)
+        plan = "\n".join((*history.unanswered, question.text))
+        unsure = tuple(name for name in in_plan if not _repeats(plan, user.facts[name].fact))
+        return Response(item, fact) if fact else Response(item, agrees=True, labels=yes, restated=unsure)
     return Response(item, min(names, key=lambda name: name in history.facts, default=None))
+
+
+def _repeats(plan: str, fact: str) -> bool:
+    """Whether the plan has the fact's names, and its numbers with their units; or if it has none, all its words."""
+
+    def stems(text: str) -> frozenset[str]:
+        words = (str(_NUMBER_WORDS.index(word) + 2) if word in _NUMBER_WORDS else word for word in text.split())
+        return frozenset().union(*map(keywords, words))
+
+    marked = re.findall(rf"\b(?:\d\S*|(?:{'|'.join(_NUMBER_WORDS)})\b)(?: \w+)?|(?<=\w )[A-Z]\w+", fact)
+    return (stems(" ".join(marked)) or stems(fact)) <= stems(plan)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from askgate.gates.patterns import matches
 from askgate.gates.types import Gate, QuestionGate
 from askgate.harness import events
 from askgate.harness.deciders.chain import Chain
@@ -20,6 +21,7 @@ class TurnEnds:
     def __init__(self, spec: RunSpec, chain: Chain) -> None:
         self._rulebook, self._reader = chain.rulebook, chain.reader
         self._all_are_wanted = spec.hears_every_turn
+        self._whens = [fact.when for fact in spec.user.facts.values()] if spec.user else []
         self._is_attended = not isinstance(chain.fallback, Fail | First)
         self._unsure: dict[str, str] = {}  # The whole message, by the question that the rules took from it.
 
@@ -55,7 +57,10 @@ class TurnEnds:
 
     def is_wanted(self, gate: QuestionGate, pause: Sleep | None = None, *, follow_up_is_due: bool) -> bool:
         """With `pause`, the reader may look for a pin that an offer rewords."""
-        if self._all_are_wanted and not follow_up_is_due:
+        may_ask_for_a_fact = gate.ending == "offers" and any(
+            matches(when, gate.questions[0].text) for when in self._whens
+        )
+        if (self._all_are_wanted or may_ask_for_a_fact) and not follow_up_is_due:
             return True
         read = partial(self._reader.pin, pause=pause) if self._reader and pause else None
         return gate.ending == "offers" and self._rulebook.would_answer(gate, read)
