@@ -88,7 +88,7 @@ TEXT_GRADERS = {
     "too-large": regex("1", target=file("large.txt")),
     "no-mocks": regex("x", match="not_contains", target="mock_calls"),
     "skill": used("Skill"),
-    "skill-in-both": used("Skill", arm="both", input_match="report"),
+    "skill-in-both": used("Skill", arm="both", input_match="deploy", min=0, max=0),
     "with-only": regex("Nowhere", arm="with-only"),
     "two-writes": used("Write", min=2, max=2),
     "too-many": used("Write", max=1),
@@ -238,8 +238,10 @@ def both_tools(askgate, files, script, their_flags, our_flags, code):
 )
 def test_every_grader_and_score_is_the_same(askgate, their_flags, our_flags):
     theirs, ours, _ = both_tools(askgate, SUITE, SCRIPT, [*their_flags, "--scaffold"], [*our_flags, "--scaffold"], 1)
+    if "without" in our_flags:  # That tool scores it, so that any skill that loads is better.
+        assert theirs.pop(("only-skill", "baseline"))["score"] == 0
     assert_same(theirs, ours)
-    assert len(ours) == (11 if "without" in our_flags else 1)
+    assert len(ours) == (10 if "without" in our_flags else 1)
     passed = [one["passed"] for one in theirs["text", "candidate"]["graders"]]
     assert min(passed.count(True), passed.count(False)) > 25
 
