@@ -116,8 +116,10 @@ def test_repeated_runs_without_a_login_stop_at_once(askgate):
 @pytest.mark.agent
 def test_a_wrong_key_fails_the_run_without_minutes_of_retries(askgate):
     refusal = json_response({"type": "error", "error": {"type": "authentication_error", "message": "bad key"}}, 401)
-    with serve(SimpleNamespace(respond=lambda request: refusal)) as url:
+    requests = []
+    with serve(SimpleNamespace(respond=lambda request: requests.append(request) or refusal)) as url:
         env = login(SimpleNamespace(url=url))
         done = askgate("skill", write_shop(askgate.cwd), "Go.", "--output-format", "json", env=env, code=1)
     assert [failure["code"] for failure in done.result["verdict"]["failures"]] == ["agent"]
-    assert "refused the login 5 times" in done.result["finalMessage"]
+    assert any("no valid login" in warning for warning in done.result["warnings"])
+    assert len(requests) <= 6

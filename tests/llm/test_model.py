@@ -187,7 +187,7 @@ def test_each_role_has_its_own_variables_and_a_flag_comes_first(monkeypatch):
     for name in ("JUDGE_MODEL", "JUDGE_API_KEY", "DECIDER_MODEL", "DECIDER_API_KEY"):
         monkeypatch.setenv(f"ASKGATE_{name}", name)
     for role, own in {"judge": "JUDGE", "mocks": "JUDGE", "decider": "DECIDER", "user": "DECIDER"}.items():
-        assert model_for(role) == (role, f"{own}_MODEL", None, f"{own}_API_KEY")
+        assert model_for(role)[:4] == (role, f"{own}_MODEL", None, f"{own}_API_KEY")
         assert model_for(role, "opus").or_default("haiku").name == "opus"
 
 

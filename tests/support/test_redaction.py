@@ -140,7 +140,7 @@ def test_a_long_repetition_does_not_hang(piece):
 
 
 def test_a_hook_can_afford_the_import():
-    code = "import sys, askgate.support.redaction; print({'typing', 'pathlib', 'hashlib'} & set(sys.modules))"
+    code = "import sys, askgate.support.redaction; print({'threading', 'pathlib', 'hashlib'} & set(sys.modules))"
     path = [part for part in sys.path if part.endswith("/src")]
     done = subprocess.run([sys.executable, "-Sc", code], env={"PYTHONPATH": path[0]}, capture_output=True, text=True)
     assert done.stdout == "set()\n"

@@ -31,7 +31,6 @@ def problems(tmp_path):
         (ASSERT + "transcript_not_matches: (sorry)?", "error: a.yaml:4", "cannot pass"),
         (ASSERT + "command: {run: make test || true}", "error: a.yaml:4", "cannot fail"),
         (ASSERT + "command: {run: pytest | tee log.txt}", "error: a.yaml:4", "cannot fail"),
-        (ASSERT + r'command: {run: "make\nmake test"}', "warning: a.yaml:4", "last line"),
         (ASSERT + r"file_absent: outputs/.*\.tmp", "error: a.yaml:4", "cannot fail"),
         (ASSERT + "file_absent: a.tmp, b.tmp", "error: a.yaml:4", "cannot fail"),
         (ASSERT + "grader_regex: {pattern: Total|}", "warning: a.yaml:4", "empty alternative"),

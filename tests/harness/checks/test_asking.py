@@ -1,10 +1,11 @@
-"""`facts_asked`, `ask_f1_min` and `wasted_questions_max`."""
+"""`facts_asked`, `facts_used`, `ask_f1_min` and `wasted_questions_max`."""
 
 import pytest
 
 from askgate.harness import events
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.evidence import Evidence
+from askgate.harness.checks.judge import key_for
 from askgate.harness.checks.judging import check_assertions
 from askgate.harness.runs.summary import LogSummary
 
@@ -48,3 +49,12 @@ def test_no_score_holds_without_a_user_or_for_answers_that_never_arrived():
 def test_a_question_that_draws_out_no_new_fact_is_wasted(facts, most, outcome):
     given = [["region"], [], ["colour"], ["region"]]
     assert outcomes(facts, given, checks=[Assertion("wasted_questions_max", most)]) == {outcome}
+
+
+@pytest.mark.parametrize(("is_met", "outcome"), [(True, "passed"), (False, "failed"), (None, "not checked")])
+def test_a_fact_is_used_only_if_a_judge_found_so(is_met, outcome):
+    start = events.RunStarted(1, "r", "n", "claude", "/w", True, "scripted", facts=FACTS, knows={"region": "The EU."})
+    log = [start, events.TurnEnded(True), events.RunEnded()]
+    evidence = Evidence(events=log, judgements={key_for("facts_used", "The EU.", []): [is_met, "a reason"]})
+    found = check_assertions([Assertion("facts_used", ["region"])], evidence, LogSummary(log).result(None))
+    assert found.assertions[0].outcome == outcome

@@ -28,6 +28,7 @@ OWN_TESTS = {
             "lacks evidence": "test_no_score_holds_without_a_user_or_for_answers_that_never_arrived",
         }.items()
     },
+    **{("facts_used", case): "test_a_fact_is_used_only_if_a_judge_found_so" for case in ROWS},
     **{("wasted_questions_max", case): "test_a_question_that_draws_out_no_new_fact_is_wasted" for case in ROWS},
     ("semantic_matches", "passes"): "test_a_run_passes_or_fails_by_the_judges_verdicts",
     ("clarify_clean", "passes"): "test_a_marker_that_was_asked_and_answered_passes_with_its_source",

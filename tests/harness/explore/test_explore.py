@@ -6,6 +6,7 @@ import pytest
 from tests.kit import ROOT, wait_until
 from tests.kit.model import scripted_model
 from tests.kit.projects import write_project
+from tests.kit.repositories import write_files
 from tests.kit.runs import DONE, FORMAT, PARTS, login
 
 pytestmark = pytest.mark.agent
@@ -75,9 +76,11 @@ def test_a_skill_that_keeps_asking_is_cut_off(explore):
 
 
 def test_a_beginning_that_does_not_rerun_is_reported_and_the_rest_goes_on(explore, tmp_path):
-    # The script fails in the second run only: the run folders that it can see tell it which run it is in.
+    # The script fails in the second run only: a plugin's hook counts the runs for it.
+    count = {"hooks": [{"type": "command", "command": f"echo >> {tmp_path}/counter/runs"}]}
+    write_files(tmp_path, {"counter/hooks/hooks.json": json.dumps({"hooks": {"SessionStart": [count]}})})
     turns = [{"shell": "sh {{skill_dir}}/total.sh"}, {"ask": FORMAT}, DONE]
-    done, model = explore(turns, script="test $(ls ../.. | wc -l) != 2", code=1)
+    done, model = explore(turns, "--plugin", "counter", script=f"test $(wc -l < {tmp_path}/counter/runs) != 2", code=1)
     assert (routes(done, "diverged"), routes(done, "passed")) == (["PDF"], ["Markdown", "HTML"])
     assert "did not rerun the same way: a call that worked now fails" in done.stderr
     assert model.calls == 4

@@ -3,6 +3,7 @@
 import pytest
 
 from askgate.harness import events
+from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.protocol import NobodyToAsk
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.runs import loop
@@ -58,6 +59,12 @@ def test_no_decider_can_keep_the_main_thread_asleep(monkeypatch):
     waits, spec = [], RunSpec(name="r", prompt="Go")
     monkeypatch.setattr(loop, "wait_ready", lambda seconds, *_: waits.append(seconds) or set())
     loop.RunLoop(
-        spec, AsksInProse(), Patient(), TurnEnds(spec, Rulebook([])), lambda event: None, "r", lambda request: None
+        spec,
+        AsksInProse(),
+        Patient(),
+        TurnEnds(spec, Chain(Rulebook([]), None, Patient())),
+        lambda event: None,
+        "r",
+        lambda request: None,
     ).run()
     assert waits == [LONGEST_WAIT_S, LONGEST_WAIT_S]

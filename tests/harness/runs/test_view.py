@@ -79,12 +79,15 @@ def test_a_live_agent_has_the_toolchains_and_nothing_else_of_the_users(askgate, 
 
 
 def test_a_recording_and_its_checks_have_the_toolchains_and_no_secret(askgate, home, tmp_path):
-    command = f"{USE_THEM}; cat {' '.join(f'{home}/{name} ~/{name}' for name in SECRETS)}; env"
+    command = f"{USE_THEM}; cat {' '.join(f'{home}/{name} ~/{name}' for name in SECRETS)} || env"
     check = {"command": {"run": command, "contains": THEIR_OUTPUT}}
-    scenario = write_project(tmp_path, [{"shell": command}, {"say": "{{last_result}}"}], **{"assert": [check]})
+    turns = [call("Read", file_path=str(home / ".npmrc")), {"shell": command}, {"say": "{{last_result}}"}]
+    scenario = write_project(tmp_path, turns, answers=[{"when_tool": "*", "decide": "allow"}], **{"assert": [check]})
     before = contents(home)
     result = askgate("--run-dir", "runs", "record", scenario, "--output-format", "json").result
     assert result["finalMessage"].startswith(THEIR_OUTPUT)
+    assert [call.split()[0] for call in result["refusedUnasked"]] == ["Read"]
+    askgate("replay", "cassettes")
     assert leaks((tmp_path / "cassettes/report.cassette.json").read_text()) == set()
     assert contents(home) == before
 

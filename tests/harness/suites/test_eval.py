@@ -235,14 +235,15 @@ def test_judges_share_processes_but_no_call_sees_another_or_pays_for_it(askgate)
     write_shop(askgate.cwd, case_files("one", graders=graders))
     side_calls = {"CRITERION-a": "PASS", "CRITERION-b": "FAIL", "CRITERION-c": "PASS"}
     with scripted_model({"turns": [DONE], "side_calls": side_calls}, askgate.cwd) as model:
-        results = evaluate(askgate, "shop", "--runs", 3, code=1, env=login(model)).json["results"]
+        results = evaluate(askgate, "shop", "--runs", 3, code=1, env=login(model) | {"TMPDIR": str(askgate.cwd)}).json[
+            "results"
+        ]
     calls = judge_calls(model)
     assert [len(re.findall("CRITERION", one)) for one in calls] == [1] * 18
     assert all([check["outcome"] for check in one["checks"]] == ["passed", "failed", "passed"] for one in results)
     assert results[1]["otherModels"] == results[2]["otherModels"]
-    folders = {re.search(r"working directory: ([^\\]+)", one)[1] for one in calls}
-    assert len(folders) <= 2
-    assert not any(map(processes_in, folders))
+    assert len([call for call in calls if "/clear" not in call]) <= 2  # Only a new process has not been cleared.
+    assert processes_in(askgate.cwd) == []
 
 
 def test_a_cases_keys_reach_the_agent(askgate):

@@ -10,7 +10,7 @@ from askgate.errors import UnansweredError, UsageError
 from askgate.gates.describe import describe_answer, describe_gate
 from askgate.gates.labels import InvalidReply
 from askgate.gates.replies import validate
-from askgate.gates.types import Answer, Gate, Question, QuestionAnswer
+from askgate.gates.types import Answer, Gate, PermissionGate, Question, QuestionAnswer
 from askgate.harness import events
 from askgate.harness.cases.scenario import Scenario, scenario_from_data
 from askgate.harness.cassettes import version_1
@@ -126,10 +126,11 @@ def answer_again(gate: Gate, record: GateAnswered, rulebook: Rulebook) -> tuple[
     except UnansweredError as error:
         return decision, error.message
     decision = decision._replace(rules=ruled.rules, reworded=ruled.reworded) if ruled else decision
-    if ruled and not _agrees(ruled.answer, answer):
+    was_overruled = isinstance(gate, PermissionGate) and record.rules and record.by != "scripted"  # By a hidden path.
+    if ruled and not was_overruled and not _agrees(ruled.answer, answer):
         now, then = describe_answer(ruled.answer), describe_answer(answer)
         return decision, f"the rules now give {now!r} where the recording has {then!r}: {describe_gate(gate)}"
-    if _needs_more_rules(record, answer, ruled):
+    if not was_overruled and _needs_more_rules(record, answer, ruled):
         return decision, f"a rule answered this in the recording, and none does now: {describe_gate(gate)}"
     return decision, None
 

@@ -29,15 +29,18 @@ class Chain(NamedTuple):
         return self.rulebook.decide(gate) or self.fallback.decide(ask)
 
     def _decide_permission(self, ask: Ask, gate: PermissionGate, policy: PermissionPolicy) -> Decision:
-        """A rule may be a stranger's, so only whoever answers live can open a hidden path to a file tool."""
+        """A hidden path opens to a file tool only by a rule on the call's input, or by whoever answers live."""
         ruled = self.rulebook.decide(gate)
         answer = ruled.answer if ruled and isinstance(ruled.answer, PermissionAnswer) else None
         bar = policy.bar_to(gate.tool, answer.updated_input if answer and answer.updated_input else gate.input)
-        if ruled and answer and not (bar and answer.allow):
-            return ruled
-        if bar in ("withheld", "protected"):
-            return _OUTSIDE
-        return Decision(PermissionAnswer(allow=True), "policy") if policy.allows(gate) else self.fallback.decide(ask)
+        if ruled and answer:
+            is_named = bar == "hidden" and all(self.rulebook.rules[index].when_input for index in ruled.rules)
+            if not bar or not answer.allow or is_named:
+                return ruled
+        if not bar and policy.allows(gate):
+            return Decision(PermissionAnswer(allow=True), "policy")
+        decision = _OUTSIDE if bar in ("withheld", "protected") else self.fallback.decide(ask)
+        return decision._replace(rules=ruled.rules) if ruled else decision
 
     def _decide_questions(self, ask: Ask, gate: QuestionGate) -> Decision:
         """The rules' answers, joined with the fallback decider's to the rest. If that is a model, it gets hints."""

@@ -17,7 +17,7 @@ _PATH_ARGUMENTS = ("file_path", "notebook_path", "path")
 _PATH_IN_TEXT = r"""(?<=')[~/][^'\n]+(?=')|(?<=")[~/][^"\n]+(?=")|(?<![\w./])(?:~|\$HOME)?/[^\s'"`:;,()<>|]+"""
 
 
-# The agent is not even asked about what is withheld. What is protected is denied. No rule opens what is hidden.
+# What is withheld raises no gate. What is protected is denied. No broad rule opens the rest.
 Bar = Literal["withheld", "protected", "hidden"]
 
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -286,10 +287,11 @@ def test_a_suite_of_another_tool_is_named(tmp_path, tool, path, text):
 
 
 def test_every_variant_is_judged_by_the_text_of_the_cases_own_skill(tmp_path):
-    plugin = write_shop(tmp_path, {"skills/report/evals/evals.json": [CASE], "skills/other/SKILL.md": SKILL})
+    other = SKILL.replace("report", "other")
+    plugin = write_shop(tmp_path, {"skills/report/evals/evals.json": [CASE], "skills/other/SKILL.md": other})
     (row,) = plan_eval(EvalOptions(paths=[plugin], runs_root=tmp_path / "runs", against="without")).rows
     files = [case.scenario.judges_skill_files for case in row.to_run.values()]
-    assert files == [[str(plugin / "skills/report/SKILL.md")]] * 2
+    assert [[Path(file).read_text() for file in own] for own in files] == [[SKILL]] * 2
 
 
 def test_a_skill_runs_with_its_plugin_unless_it_is_named_alone(tmp_path):
