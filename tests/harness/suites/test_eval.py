@@ -34,7 +34,7 @@ def verdicts(*met):
 
 def test_a_scenario_is_scored_by_its_assertions_and_the_baseline_never_fails_the_command(askgate):
     write_shop(askgate.cwd)
-    checks = [{"skill_triggered": "report"}, {"transcript_contains": "Done"}]
+    checks = [{"skill_triggered": "report"}, {"transcript_contains": "Done"}, {"max_tool_errors": 0}]
     write_scenario(askgate.cwd, "one", [LOAD, DONE], checks=checks, session={"skills": {"local": ["shop"]}})
     assert scores(evaluate(askgate, "--against", "without")) == {("one", "candidate"): 1, ("one", "baseline"): 0.5}
 

@@ -132,7 +132,7 @@ MOCK_GRADERS = {
     "overridden": regex('"output":"of this case"', target="mock_calls"),
     "errors": regex('"isError":true,"verdict":"tool_error"', match="count:2", target="mock_calls"),
     "played": regex('"input":{"q":1},"output":"played"', target="mock_calls"),
-    "plugin-tool": used("mcp__plugin_shop_db__get"),
+    "plugin-tool": used("mcp__plugin_shop_db__get", arm="with-only"),
     "judge": llm(focus="mock_calls"),
 }
 HISTORY = [
