@@ -153,3 +153,14 @@ def test_a_moved_skill_is_compared_with_its_former_self(tmp_path, monkeypatch, a
         copy = Path(as_run(case).plugins[0])
         assert (copy / "SKILL.md").read_text() == SKILL
         assert {path.name for path in copy.iterdir()} == {"SKILL.md", "node_modules"}
+
+
+def test_a_skill_that_was_renamed_in_its_plugin_loads_in_the_baseline_by_its_former_name(tmp_path):
+    checks = {"skill_triggered": "digest"}, {"should_trigger": {"skills": ["digest"]}}
+    plugin = commit(write_shop(tmp_path, {"evals/a.scenario.yaml": scenario(*checks)}), {})
+    git(plugin, "mv", "skills/report", "skills/digest")
+    write_files(plugin, {"skills/digest/SKILL.md": SKILL.replace("name: report", "name: digest")})
+    candidate, baseline = plan(plugin, against="git:HEAD").rows[0].to_run.values()
+    pattern, trigger = baseline.scenario.assertions
+    assert (pattern.value, trigger.value.skills) == ("digest|report", ["digest", "report"])
+    assert [check.label for check in baseline.checks] == [check.label for check in candidate.checks]

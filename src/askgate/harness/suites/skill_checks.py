@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from askgate.gates.patterns import names_tool
+from msgspec.structs import replace
+
+from askgate.gates.patterns import escaped, names_tool
 from askgate.harness.cases.scenario import Case, Check
+from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.graders import CallPattern, RegexGrader, ToolOrderGrader, ToolUsedGrader
 from askgate.harness.checks.matching import matching
 from askgate.harness.checks.skills import Trigger
@@ -32,6 +35,25 @@ def needs_the_skill(check: Check, case: Case) -> bool:
     return any(
         _is_the_skills(tool) or _shows_the_skill(pattern, plugins) for tool, pattern in _calls_wanted(key, value)
     )
+
+
+def with_former_names(baseline: Case, candidate: Case) -> Case:
+    """The baseline, where a check that a renamed skill loads takes the names that the candidate no longer has."""
+    old, new = ({name for path in case.subjects for name in Plugin(path).skill_names} for case in (baseline, candidate))
+    gone, added = sorted(old - new), new - old
+
+    def widened(check: Check) -> Check:
+        key, value = check.assertion.key, check.assertion.value
+        if isinstance(value, Trigger) and added.intersection(value.skills):
+            value = replace(value, skills=[*value.skills, *gone])
+        elif key in ("skill_available", "skill_triggered") and any(name in value for name in added):
+            value = "|".join([value, *map(escaped, gone)])
+        else:
+            return check
+        return replace(check, name=check.label, assertion=Assertion(key, value))
+
+    checks = list(map(widened, baseline.scenario.checks))
+    return replace(baseline, scenario=replace(baseline.scenario, checks=checks)) if gone else baseline
 
 
 def _calls_wanted(key: str, value: object) -> Iterator[tuple[str, str]]:

@@ -18,7 +18,7 @@ from askgate.harness.suites.own_files import OwnFiles, copied_paths, with_inputs
 from askgate.harness.suites.plugin_copies import Version, unversioned_files
 from askgate.harness.suites.results import CANDIDATE, TrialResult, VariantLabel, with_baselines
 from askgate.harness.suites.saved import CaseSigns, saved_baseline, trials_of_same_case
-from askgate.harness.suites.skill_checks import needs_the_skill
+from askgate.harness.suites.skill_checks import needs_the_skill, with_former_names
 from askgate.support.front_matter import SKILL_FILE
 
 NO_SUBJECT = "no plugin or skill was found for it"
@@ -204,7 +204,7 @@ def with_copy(case: Case, counterpart: Callable[[Path], tuple[Path, Version] | N
         hidden=spec.hidden + also_hidden + case.subjects,
     )
     versions = {str(copy): version for copy, version in found.values()}
-    return _without_lost_commands(baseline, case)._replace(versions=versions)
+    return _without_lost_commands(with_former_names(baseline, case), case)._replace(versions=versions)
 
 
 def _without_lost_commands(baseline: Case, candidate: Case) -> Cell:
