@@ -32,8 +32,7 @@ def command(paths: tuple[Path, ...], all_projects: bool, html: Path | None, as_j
     from askgate.cli.envelope import print_envelope
     from askgate.sensor.audit.conversations import History, current_project, files_at, files_of_the_hosts
     from askgate.sensor.audit.report import Report
-    from askgate.support.named_secrets import secrets_in_answer
-    from askgate.support.redaction import declare, for_sharing
+    from askgate.support.redaction import for_sharing
 
     if paths and all_projects:
         raise UsageError("--all and a PATH both say what to read", "Leave out one of them.")
@@ -41,9 +40,8 @@ def command(paths: tuple[Path, ...], all_projects: bool, html: Path | None, as_j
         raise UsageError(f"--html would overwrite {html}", "Put a name that ends in .html after --html.")
     project = None if paths or all_projects else current_project()
     history = History(files_at(paths) if paths else files_of_the_hosts(), project)
+    history.hide_secrets()
     report = Report(history)
-    asked = (asked for conversation in history.conversations for asked in conversation.questions)
-    declare(secret for each in asked for secret in secrets_in_answer(each.question.text, each.answer))
     if not history.conversations:
         advice = _PATH_IS_NO_PROJECT if paths else "If your agent keeps them in an unusual place, name that folder."
         tell(f"Found no conversation in {project}. Try --all." if project else f"Found no conversation. {advice}")

@@ -6,7 +6,14 @@ No model takes part and nothing does I/O, so hooks can use all of it.
 from typing import TYPE_CHECKING
 
 from askgate.prose.assumptions import assumptions_in
-from askgate.prose.decisions import is_consent, is_lasting, names_its_subject, picked_option, points_to_an_option
+from askgate.prose.decisions import (
+    decides_nothing,
+    is_consent,
+    is_lasting,
+    names_its_subject,
+    picked_option,
+    points_to_an_option,
+)
 from askgate.prose.endings import Ending, EndingKind, ending_of, is_english, waiting_question
 from askgate.prose.questions import (
     answers_needed,
@@ -48,6 +55,7 @@ __all__ = [
     "corrects",
     "count_parts",
     "counterpart",
+    "decides_nothing",
     "ending_of",
     "goes_on_alone",
     "is_consent",

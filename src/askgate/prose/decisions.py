@@ -10,22 +10,42 @@ from askgate.prose.words import Words
 _NO_SUBJECT = """option approach way direction path choice alternative preference thought think feel opinion idea
 proceed next first step start work help look good right correct sound sense fine best better else anything something
 other any all done ready try fix issue problem change plan item thing and but where when who why yes no ok let know
-instead rather tackle address focus implement go move happen keep"""
+instead rather tackle address focus implement go move happen keep based tradeoff"""
 _POINTS_BACK = phrases("these, those, them, above, this, it, that")
 _THE_WHOLE = phrases("this project, this repo*, this app, this service, this codebase, this package")
 _SPELT_OUT = 3  # So many meaningful words make up for a subject that is only pointed at.
-_ONLY_NOW = phrases("today, this time, this once, just once, this one, for now")
+_ONLY_NOW = phrases("today, this time, this once, just once, only once, this one, for now, this run, this session")
 _ABOUT_PROGRESS = phrases(
     "next step*, next area, what's next, proceed, continue, ready, we done, look good, look right, look ok*, sound good"
 )
 _ENDS_ON_TIME = phrases("now, next, first, again, yet")
+_ABOUT_THE_TALK = phrases("discuss*, more questions, other questions, anything else, you like to do, you want to do")
+_ASKS_FOR_A_REPORT = phrases("can you, could you, did you, have you, were you, are you, do you see, did it, did that")
+_NO_CHOICE = phrases(
+    "you decide, you choose, you pick, up to you, your call, not sure, don't know, no idea, no preference, let me think,"
+    "we can discuss, let's discuss, ask me later, decide later, move on, next area, next question, next topic, it now"
+)
+_ASKS_BACK = phrases("what is, what's, what are, what do, what would, why, how do, how would, can you, could you")
+_ONLY_POINTS = r"(?:both|all|either|neither|everything|(?:all|both|none) of (?:them|these|the above)|option \w)\W*$"
+_THE_WORK_AT_HAND = phrases("in the commit, this commit, this pr, in the pr, this todo, this task")
+_MOST_WORDS = 40  # More are a line of thought, which a recalled line would cut short.
 
-_DESTROYING = "force, delete, remove, drop, discard, overwrite, wipe, kill, reset"
+_DESTROYING = "force, delete, remove, drop, discard, overwrite, wipe, kill, reset, erase, destroy, purge, truncate"
 _OPERATIONS = phrases(
     f"{_DESTROYING}, push, commit, merge, rebase, revert, amend, stash, deploy, publish, release, install, run, retry,"
     "apply, skip, bypass, approve, allow, cancel, abort, stop, proceed, continue, go ahead, go on, do it"
 )
-_WOULD_DESTROY = tuple(f" {who}{verb}" for who in ("i", "to") for verb in phrases(_DESTROYING))
+_WOULD_ACT = (
+    *(f" {who}{verb}" for who in ("i", "to") for verb in phrases(_DESTROYING)),
+    *(f" i{verb}" for verb in phrases("run, push, merge, deploy, publish, release, apply, send, restart, revert")),
+)
+_SEEKS_APPROVAL = phrases(
+    "you sure, you certain, you approve, you confirm, please confirm, you authori*, sign off, anyway, destructive,"
+    "irreversibl*, be undone"
+)
+_APPROVES = phrases(
+    "approve, approved, confirmed, i'm sure, i am sure, i approve, i confirm, lgtm, go ahead, ship it, granted"
+)
 _NAMES_AN_OPERATION = (
     *(f" to{verb}" for verb in _OPERATIONS),
     *(f" be{verb.rstrip('ey ')}" for verb in _OPERATIONS),  # As in "be deleted" and "be applied".
@@ -59,9 +79,11 @@ def is_consent(question: str, answer: str) -> bool:
     asking, reply = _asking(question), next(iter(sentences(answer)), None)
     if asking is None or reply is None:
         return False
-    if asking.has(_WOULD_DESTROY):
+    if asking.has(_WOULD_ACT + _SEEKS_APPROVAL) or reply.starts_with(_APPROVES):
         return True
     is_yes_or_no, is_an_order = reply.starts_with(_YES_OR_NO), reply.starts_with(_OPERATIONS)
+    if (is_yes_or_no or is_an_order) and reply.has(_ONLY_NOW):
+        return True
     if (asking.has(_OPEN_QUESTION) and not is_yes_or_no and not is_an_order) or asking.matches(_ASKS_FOR_A_RULE):
         return False
     if is_an_order or asking.starts_with(_OPERATIONS) or asking.has(_ASKS_LEAVE + _NAMES_AN_OPERATION):
@@ -70,14 +92,30 @@ def is_consent(question: str, answer: str) -> bool:
     return (is_yes_or_no or repeats_its_verb) and not asking.starts_with(_ASKS_FOR_A_FACT)
 
 
+def decides_nothing(question: str, answer: str) -> bool:
+    """Whether the answer only allows an action, steers the conversation, reports, asks back or leaves the choice."""
+    asking, said = _asking(question), sentences(answer[:2000])
+    if asking is None or not said:
+        return False
+    if asking.has(_ABOUT_THE_TALK) or (asking.starts_with(_ASKS_FOR_A_REPORT) and not asking.has(_OPEN_QUESTION)):
+        return True
+    if said[0].has(_NO_CHOICE) or said[0].starts_with(_ASKS_BACK) or said[0].is_question or said[-1].is_question:
+        return True
+    return is_consent(question, answer)
+
+
 def is_lasting(question: str, answer: str) -> bool:
     """Whether the pair says what was decided, and holds beyond its moment."""
     asking = _asking(question)
-    if asking is None or asking.has(_ABOUT_PROGRESS) or asking.words.endswith(_ENDS_ON_TIME):
+    if asking is None or asking.has(_ABOUT_PROGRESS + _THE_WORK_AT_HAND) or asking.words.endswith(_ENDS_ON_TIME):
         return False
     if any(sentence.has(_ONLY_NOW) for sentence in (asking, *sentences(answer)[:1])):
         return False
-    return not is_consent(question, answer) and (names_its_subject(question) or len(_subject_of(answer)) >= _SPELT_OUT)
+    if len(answer.split()) > _MOST_WORDS or decides_nothing(question, answer):
+        return False
+    if " or " not in asking.words and re.match(_ONLY_POINTS, answer.lower()):
+        return False
+    return names_its_subject(question) or len(_subject_of(answer)) >= _SPELT_OUT
 
 
 def picked_option(ending: str, reply: str) -> str | None:

@@ -78,7 +78,8 @@ _IDENTIFIER = r"[_$]*(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}|[_.:/ -]|(?:8|16|32|64|256|509
 
 _SECRET_NOUN = (
     r"(?:pass ?(?:word|phrase|code)|passwd|pwd|(?:api|access|secret|private|licen[sc]e|ssh|signing|encryption)[ _-]?key"
-    r"|secret|token|credential|(?<![a-z])(?:pin|otp)|(?:2fa|mfa|verification|security|recovery|one-time) code"
+    r"|secret|token|credential|(?<![a-z])(?:pin|otp|pw|cred)|(?:2fa|mfa|verification|security|recovery|backup|one-time) code"
+    r"|(?:seed|recovery|backup|secret) (?:phrase|word)|recovery key|mnemonic"
     r"|connection string|passwort|kennwort|mot de passe|contraseña|senha|пароль|パスワード|密码|密碼|비밀번호)s?"
 )
 # The noun ends its phrase: "the password for staging?", but not "the password policy?".
@@ -86,10 +87,21 @@ _ASKS_FOR_ONE = (
     rf"(?im){_SECRET_NOUN}[`*\"']*(?:\s*(?:[?:.,(]|$)|[^\x00-\x7f]"
     r"| (?:for|of|to|on|that|so|here|please|and|or|value|is|i|you|should|shall|do|does|would|will|can|für|de|du)\b)"
 )
-_STATES_ONE = r"(?i)\b(?:pass(?:word|phrase|code)|pwd?|pin)(?:'s| is|:|=| ?[\"'`]) ?\S+(?:[,.;]|$| and )"
+_STATES_ONE = (
+    r"(?i)\b(?:pass(?:word|phrase|code)|pwd?|pin)"
+    r"(?:(?:'s| is|:|=| ?[\"'`]) ?\S+(?:[,.;]|$| and )|(?: is|:)?(?: [a-z]{4}){4}\b| \d{4}| [a-z]+\d)"
+    r"|\buser(?:name)?\b.{1,60}\bpass(?:word)? \S+$"
+)
+_ASKS_FOR_A_LOGIN = (
+    r"(?i)\b(?:log|sign) ?(?:in|on)(?:to)? (?:with|as|to)\b|\bhow (?:\w+ ){1,2}(?:(?:log|sign) ?in|connect|authenticate)"
+    r"|\b(?:login|account|user(?:name)?|credential)s?(?:\?| (?:for|to|should|shall|do|can|details)\b)"
+)
+_NAME_AND_PASSWORD = r"[\w.@+-](?: [/|:] |:(?![/\d ])|(?<=\w)/(?=[^\s/]*\d))([^\s/]{4,200})(?!\S)"
+_ADDRESS = r"/|\.[a-z]{1,10}(?::\d+)?$|[(=]"  # A path, a host, a mail address or code.
+_WALLET_WORDS = r"(?<![a-z] )\b(?:(?!(?:the|and|for|but|with|not|are|should)\b)[a-z]{3,8}(?: |\.?$)){12,24}"
 _SECRET_STEMS = (
     *("pass", "pw", "key", "secret", "token", "credential", "pin", "otp", " code", "connection s"),
-    *("kennwort", "senha"),
+    *("kennwort", "senha", "cred", "phrase", " word", "mnemonic"),
 )
 _ASKS_ABOUT_ONE = r"(?i)\W*(?:how|where|when|why|should|shall|do (?:you want|we)|is|are)\b"
 
@@ -177,13 +189,53 @@ def _is_secret(value: str, found: re.Match[str]) -> bool:
 
 
 def secrets_in_answer(question: str, answer: str) -> list[str]:
-    """The words of an answer that are secrets, if the question is about one."""
+    """The parts of an answer that are secrets, if the question is about one or asks for a login."""
+    return list(dict.fromkeys(_login_secrets(question, answer) + _named_secrets(question, answer)))
+
+
+def gives_a_secret(question: str, answer: str, *, was_offered: bool = False) -> bool:
+    """Whether an answer may hold a secret, which in doubt it does. An offered option does only if it spells one out."""
+    if _states_a_secret(answer) or _login_secrets(question, answer):
+        return True
+    if was_offered:
+        return False
+    if asks_for_a_secret(question) or _named_secrets(question, answer) or _wallet_words(answer):
+        return True
+    return any(map(_is_like_a_password, _words_of(answer)))
+
+
+def _words_of(answer: str) -> list[str]:
+    return [word.strip("\"'`()").rstrip(".,") for word in answer.split()]
+
+
+def _is_like_a_password(word: str) -> bool:
+    """Whether it has digits and letters, with both cases or a symbol, as the rules for passwords demand."""
+    if not 7 < len(word) < 200 or not any(map(str.isdigit, word)):
+        return False
+    is_mixed = word not in (word.lower(), word.upper()) or any(symbol in word for symbol in "!#$%&*")
+    return is_mixed and is_unwordlike(word) and not re.search(_ADDRESS, word) and not is_placeholder(word)
+
+
+def _wallet_words(answer: str) -> list[str]:
+    """Each run of twelve or more short words that is no sentence."""
+    return [run.strip(" .") for run in re.findall(_WALLET_WORDS, answer)] if answer.count(" ") > 10 else []
+
+
+def _login_secrets(question: str, answer: str) -> list[str]:
+    found = list(filter(_is_like_a_password, _words_of(answer)))
+    if "/" in answer or ":" in answer or "|" in answer:
+        found += [word for word in re.findall(_NAME_AND_PASSWORD, answer) if not is_placeholder(word)]
+    return found if found and re.search(_ASKS_FOR_A_LOGIN, question) else []
+
+
+def _named_secrets(question: str, answer: str) -> list[str]:
     if not (_mentions_a_secret(question) and re.search(_SECRET_NOUN, question, re.IGNORECASE)):
         return []
     words = [word.strip("\"'`").rstrip(".,") for word in answer.split()]
     if len(words) == 1 and asks_for_a_secret(question) and not re.fullmatch(r"[A-Z][a-z]+|.{,3}", words[0]):
         return [word for word in words if not is_placeholder(word)]
-    return [word for word in words if len(word) > 6 and is_unwordlike(word) and not is_placeholder(word)]
+    odd = [word for word in words if len(word) > 6 and is_unwordlike(word) and not is_placeholder(word)]
+    return odd + _wallet_words(answer)
 
 
 def asks_for_a_secret(question: str) -> bool:
@@ -194,7 +246,7 @@ def asks_for_a_secret(question: str) -> bool:
     return any(re.search(_ASKS_FOR_ONE, part) and not re.match(_ASKS_ABOUT_ONE, part) for part in parts)
 
 
-def states_a_secret(answer: str) -> bool:
+def _states_a_secret(answer: str) -> bool:
     """Whether it says what a secret is, as "the password is swordfish" does."""
     return _mentions_a_secret(answer) and bool(re.search(_STATES_ONE, answer))
 

@@ -193,6 +193,12 @@ def test_a_log_of_version_1_still_opens(askgate, chat):
         ("Please paste the API key for staging.", "correct horse battery"),
         ("Wie lautet das Passwort?", "schwertfisch"),
         ("Which account should I use?", "ann, the password is swordfish"),
+        ("What is the sudo pw on the runner?", "otterotter"),
+        ("Which account do I sign in with?", "bo@shop.example / marmalade"),
+        ("Who is the demo person?", "bo, Summer1999!"),
+        ("Which mailbox sends the receipts?", "bo, app password qwer tyui opas dfgh"),
+        ("Which wallet pays the fees?", "apple river stone cloud tiger lemon chair ocean piano grape horse metal"),
+        ("What is the recovery phrase?", "Apple River Stone"),
         ("Should I read the token from the vault?", "no, take Zq81xk20Lm"),
     ],
 )
@@ -207,6 +213,12 @@ def test_a_choice_about_a_secret_is_kept_for_the_owner_alone(chat, log, question
     chat.asks(question, "argon2")
     assert [decision.answer for decision in log.search()] == ["argon2"]
     assert os.stat(log.path).st_mode & 0o777 == 0o600
+
+
+def test_an_offered_option_is_no_secret(log):
+    log.add("Which password hashing algorithm?", "argon2id", "claude", "ask", "option")
+    assert "argon2id" in for_the_agent(log)
+    assert log.with_secrets() == []
 
 
 def test_a_ledger_has_no_secret_and_no_digest_to_guess_one_by(chat, log):
@@ -238,10 +250,19 @@ def test_a_password_that_is_already_kept_is_named_and_never_shown_or_shared(askg
         ("Should the old release branches be deleted?", "Yes"),
         ("Restart the production server?", "Restart it"),
         ("Which stale tables should I drop?", "orders_old"),
+        ("This erases 90 invoices. Are you sure?", "Yes, I'm sure"),
+        ("Which cluster should I run the backfill on?", "Production"),
+        ("Do you approve the rollout plan?", "Approved"),
+        ("Use root for the setup?", "Yes, this time only"),
+        ("What would you like to do with the ticket?", "Start on it"),
+        ("More questions about billing, or move on?", "Next area"),
+        ("Can you reproduce the crash?", "Sometimes"),
+        ("Should invoices be monthly or yearly?", "what is the difference"),
+        ("How should invoices be numbered?", "You decide"),
         ("Datenbank jetzt löschen?", "Ja"),
     ],
 )
-def test_consent_to_an_action_is_neither_kept_nor_recalled(chat, log, question, answer):
+def test_consent_or_steering_is_neither_kept_nor_recalled(chat, log, question, answer):
     chat.asks(question, answer)
     assert log.search() == []
     write_old(log, question, answer)

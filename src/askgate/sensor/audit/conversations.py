@@ -15,6 +15,8 @@ from askgate.sensor.install.host_site import user_folder
 from askgate.sensor.ledger import git
 from askgate.sensor.ledger.project import find_or_place_project
 from askgate.sensor.review import AskedQuestion, Assumption, Review
+from askgate.support.named_secrets import gives_a_secret, secrets_in_answer
+from askgate.support.redaction import declare
 from askgate.transcripts.entries import ToolResult, UserMessage
 from askgate.transcripts.files import READ_ERRORS, Conversation, reason_of, transcripts_in
 from askgate.transcripts.reader import SUFFIXES, Transcript, files_under
@@ -93,6 +95,14 @@ class History:
     @property
     def unknown_lines(self) -> int:
         return self.skipped.total()
+
+    def hide_secrets(self) -> None:
+        """Withhold each answer that may hold a secret, and have the secret redacted wherever else it stands."""
+        for asked in (asked for conversation in self.conversations for asked in conversation.questions):
+            question, answer = asked.question, asked.answer
+            if answer and gives_a_secret(question.text, answer, was_offered=answer in question.labels):
+                declare(secrets_in_answer(question.text, answer))
+                asked.answer = "[redacted]"
 
     def _add(self, transcript: Transcript, file: Path) -> None:
         entries = transcript.kept(entry for entry in transcript.entries() if type(entry) is not ToolResult)

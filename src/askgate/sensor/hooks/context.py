@@ -98,9 +98,9 @@ def _take_reply(event: HookEvent, ending: str, reply: str) -> None:
     if answers_needed(asked) == 1:
         log, question = DecisionLog(event.projects[0]), " ".join(asked)
         if option := picked_option(ending, reply):
-            log.add(question, option, event.host.name, CHAT, "option")
+            log.add(question, option, event.host.name, CHAT, "option", event.session_id)
         elif entered and not points_to_an_option(ending, reply):
-            log.add(question, reply, event.host.name, CHAT, "marker")
+            log.add(question, reply, event.host.name, CHAT, "marker", event.session_id)
 
 
 def _witness(event: HookEvent, tool: str) -> Witness:
@@ -160,7 +160,10 @@ def witness_call(event: HookEvent, *, has_result: bool) -> str:
     log = DecisionLog(event.projects[0])
     if has_result:
         for question in new:
-            log.add(question, as_given(answers[question]), host.name, tool)
+            answer = as_given(answers[question])
+            log.add(
+                question, answer, host.name, tool, "option" if host.offers(payload, answer) else "", event.session_id
+            )
     elif host.follows_turns and log.is_kept():
         return "\n".join(filter(None, (for_the_user(log, question) for question in new)))
     return ""

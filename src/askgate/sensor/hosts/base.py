@@ -133,6 +133,13 @@ class Host:
         texts = (text_at(question, "question") for question in list_at(payload, "tool_input", "questions"))
         return list(dict.fromkeys(text for text in texts if text.strip()))
 
+    def offers(self, payload: Payload, answer: str) -> bool:
+        """Whether the answer is the label of an option in the call."""
+        asked = list_at(payload, "tool_input", "questions")
+        return any(
+            answer in (option, text_at(option, "label")) for each in asked for option in list_at(each, "options")
+        )
+
     def answers(self, payload: Payload) -> dict[str, str]:
         """What a person answered, by question text. Nothing that the host made up in their absence."""
         return {}

@@ -24,7 +24,7 @@ _IGNORE_ALL = "*\n"
 
 
 class Decision:
-    __slots__ = ("answer", "basis", "branch", "host", "id", "question", "time", "tool")
+    __slots__ = ("answer", "basis", "branch", "conversation", "host", "id", "question", "time", "tool")
 
     def __init__(self, stored: dict[str, object]) -> None:
         self.id = str(stored["id"])
@@ -34,7 +34,8 @@ class Decision:
         self.host = str(stored.get("host", ""))
         self.branch = str(stored.get("branch", ""))
         self.tool = str(stored.get("tool", ""))
-        self.basis = str(stored.get("basis", ""))  # Why a reply in chat was kept: "marker" or "option".
+        self.basis = str(stored.get("basis", ""))  # "option" if it was offered; "marker" if a reply resolved one.
+        self.conversation = str(stored.get("conversation", ""))
 
     @property
     def how(self) -> str:
@@ -50,17 +51,18 @@ class Decision:
         """Whether it has a secret. An earlier askgate, or a teammate's, may have kept one."""
         from askgate.support.redaction import holds_a_secret
 
-        return _gives_a_secret(self.question, self.answer) or holds_a_secret(f"{self.question}\n{self.answer}")
+        is_given = _gives_a_secret(self.question, self.answer, self.basis)
+        return is_given or holds_a_secret(f"{self.question}\n{self.answer}")
 
     def as_json(self) -> dict[str, str]:
         content = {"id": self.id, "question": self.question, "answer": self.answer, "how": self.how}
         return content | {"time": self.time, "host": self.host, "branch": self.branch, "tool": self.tool}
 
 
-def _gives_a_secret(question: str, answer: str) -> bool:
-    from askgate.support.named_secrets import asks_for_a_secret, secrets_in_answer, states_a_secret
+def _gives_a_secret(question: str, answer: str, basis: str = "") -> bool:
+    from askgate.support.named_secrets import gives_a_secret
 
-    return asks_for_a_secret(question) or bool(secrets_in_answer(question, answer)) or states_a_secret(answer)
+    return gives_a_secret(question, answer, was_offered=basis == "option")
 
 
 class DecisionLog:
@@ -72,12 +74,13 @@ class DecisionLog:
     def is_kept(self) -> bool:
         return keeps_decisions(self.project)
 
-    def add(self, question: str, answer: str, host: str, tool: str, basis: str = "") -> None:
-        """Keep an answer, if the user agreed to that, unless it only allows an action or gives a secret."""
-        from askgate.prose import is_consent
+    def add(self, question: str, answer: str, host: str, tool: str, basis: str = "", conversation: str = "") -> None:
+        """Keep an answer, if the user agreed to that, unless it decides nothing or gives a secret."""
+        from askgate.prose import decides_nothing
 
-        if self.is_kept() and not is_consent(question, answer) and not _gives_a_secret(question, answer):
-            self._append(question, answer, host=host, tool=tool, **{"basis": basis} if basis else {})
+        if self.is_kept() and not decides_nothing(question, answer) and not _gives_a_secret(question, answer, basis):
+            known = {name: value for name, value in (("basis", basis), ("conversation", conversation)) if value}
+            self._append(question, answer, host=host, tool=tool, **known)
 
     def replace(self, question: str, answer: str) -> Decision:
         """Keep a decision that the user wrote, in place of this branch's answers to the same question."""
