@@ -16,10 +16,9 @@ def test_no_command_drops_one_of_two_values(monkeypatch):
             ]
         for option in command.params:
             if isinstance(option, click.Option) and not (option.multiple or option.is_flag):
+                more = ["3"] * (option.nargs - 1)
                 with pytest.raises(UsageError, match=f"{option.opts[0]} takes one value"):
-                    app.run(
-                        [*words, option.opts[-1], *"1" * option.nargs, f"{option.opts[0]}=2", *"2" * (option.nargs - 1)]
-                    )
+                    app.run([*words, option.opts[-1], "1", *more, f"{option.opts[0]}=2", *more])
                 refused += 1
     assert refused > 100
 

@@ -60,6 +60,10 @@ def report_file(_context: click.Context, option: click.Parameter, path: Path | N
         if is_input and os.path.exists(path):
             raise UsageError(f"{flag} would overwrite {path}", f"Put the name of the report after {flag}.")
         check_writable(path, flag)
+        if os.path.exists(path):
+            from askgate.harness.report.output import refuse_to_replace_a_stranger
+
+            refuse_to_replace_a_stranger(path, flag)
     return path
 
 

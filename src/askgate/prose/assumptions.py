@@ -26,7 +26,10 @@ _DISCLOSES = (
     rf"{SPEAKER}(?:(?:went|gone) with|defaulted|chosen?|picked(?! up)|opted|decided)\b"
     r"|\b(?:i made|i've made|one|my) (?:a |one |\w+ )?judge?ment call\b|^(?:a )?judge?ment call ?[:—-]"
 )
-_WAS_TOLD = r"\b(?:as|like|since|because|what|option) you\b(?! did)|\b(?:your (?:\w+ )?|as )(?:sugg|pref|req|agree)"
+_WAS_TOLD = (
+    r"\b(?:as|like|since|because|what|option) you\b(?! did)|\byou(?:'d|'ve| had| have)? (?:picked|chose|selected|asked)"
+    r"|\b(?:your (?:\w+ )?|as )(?:sugg|pref|req|agree|choice|pick|answer)"
+)
 _NOT_TOLD = (
     r"\b(?:you|request|brief|spec|ticket|issue|task|docs) (?:did|do|does)(?:n't| not) (?:specify|say|tell me|mention)"
     r"|(?:n't|\bnot|\bno .{0,40}) specified|\bunspecified|\bsilent on"

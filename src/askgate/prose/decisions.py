@@ -22,7 +22,7 @@ _ENDS_ON_TIME = phrases("now, next, first, again, yet")
 _ABOUT_THE_TALK = phrases("discuss*, more questions, other questions, anything else, you like to do, you want to do")
 _ASKS_FOR_A_REPORT = phrases("can you, could you, did you, have you, were you, are you, do you see, did it, did that")
 _NO_CHOICE = phrases(
-    "you decide, you choose, you pick, up to you, your call, not sure, don't know, no idea, no preference, let me think,"
+    "you decide, you choose, you pick, up to you, your call, not sure, don't know, no idea, no preference,"
     "we can discuss, let's discuss, ask me later, decide later, move on, next area, next question, next topic, it now"
 )
 _ASKS_BACK = phrases("what is, what's, what are, what do, what would, why, how do, how would, can you, could you")

@@ -37,10 +37,13 @@ _REQUEST = (
 )
 _CORRECTIONS = (
     # It undoes the work,
-    _REQUEST + r"(?:please |just )?(?:revert|undo|roll ?back|(?:put|bring|change|add|move|switch) .{0,40}\bback\b)",
+    _REQUEST + r"(?:please |just )?(?:(?:revert|undo|roll ?back)"
+    r"(?!\w| (?:\w+ )?(?:is|was|does|fails|has)(?:n't)?\b| commit \w*\d)"
+    r"|(?:put|bring|change|add|move|switch) .{0,40}\bback\b)",
     r"\b(?:revert|undo) (?:that|this|those|these|it|your)\b|\b(?:remove|delete) .{1,40} again\W*(?:,|$)",
     # says again what was meant,
-    r"\bi (?:meant|said|told you|asked (?:you|for)|mean not)\b|\bi'?m talking about|\bnot what i\b",
+    r"(?<!\bam )(?<!\bwas )\bi (?:meant(?! to (?:ask|add|mention|tell))|said|told you|asked (?:you|for)|mean not)\b"
+    r"|\bi'?m talking about|\bnot what i\b",
     r"\bi (?:didn'?t|did not|never) (?:ask|say|want|mean|tell)",
     # or calls it wrong.
     _LEAD_IN + r"(?:(?:that|this|you)(?:'?s| is|'re| are) (?:wrong|incorrect|not (?:right|correct|true))|wrong\b)",
@@ -48,12 +51,16 @@ _CORRECTIONS = (
 )
 # After a question, these may only be its answer.
 _PROHIBITIONS = (
-    _LEAD_IN + r"(?:don'?t|do not|stop|never) (?!worry|forget|know|think|see|understand|care|mind|we |you |they )\w",
+    _LEAD_IN + r"(?:don'?t|do not|stop(?= \w+ing\b| (?:that|it|this)\W*$)|never)"
+    r" (?!worry|forget|know|think|see|understand|care|mind|we |you |they )\w",
     _LEAD_IN + r"i (?:don'?t|do not) (?:\w+ )?(?:want|like)\b|\byou (?:shouldn'?t|should not|weren'?t supposed)",
     _LEAD_IN + r"(?:this|that|it) should(?:n'?t| not) (?:be|have)\b",
 )
 # These need a change to object to.
-_OBJECTION = r"^no+\b(?! (?:problem|worries|need|idea|more|luck|change|error))(?!.*\b(?:fine|good|ok|still)\b)"
+_OBJECTION = (
+    r"^no+\b(?! (?:problem|worries|need|idea|more|luck|change|error))"
+    r"(?!.*\b(?:fine|good|ok|still|thanks?|that's (?:all|it)|nothing else|all set)\b)"
+)
 _REPLACEMENT = r"\b(?:use|call|name|make|do|keep|put) .*\binstead\b|^instead of"
 
 

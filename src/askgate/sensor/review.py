@@ -1,6 +1,6 @@
 """Following a conversation: each question and what became of it, each assumption, and the findings among them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Literal, TypeVar
 
 from askgate.gates.question_tool import Question
@@ -22,6 +22,7 @@ from askgate.transcripts.entries import (
     QuestionResult,
     SkillStart,
     ToolCall,
+    ToolDenial,
     ToolRejection,
     ToolResult,
     TranscriptEntry,
@@ -37,6 +38,7 @@ _PHRASES = {
     "dismissed": "went on after you dismissed",
 }
 _MOST_PENDING = 50  # Bounds the comparisons in a turn.
+_MOST_CHANGES = 200
 
 
 class _Note:
@@ -106,8 +108,9 @@ class Review:
         self._calls: dict[str, list[AskedQuestion]] = {}
         self._pending: list[AskedQuestion] = []  # Without an answer. They become findings if the agent goes on.
         self._decided: set[AskedQuestion] = set()  # The pending ones that the agent said it decides by itself.
-        # This turn's findings about questions, each with its question and the id of the call that passed it.
-        self._retractable: list[tuple[TranscriptFinding, AskedQuestion, str]] = []
+        # This turn's findings about questions, each with its question and the place in `_changes` of what followed.
+        self._retractable: list[tuple[TranscriptFinding, AskedQuestion, int]] = []
+        self._changes: list[tuple[int, ToolCall]] = []  # This turn's since the first finding, each with its gravity.
 
     def read(self, entries: Iterable[TranscriptEntry]) -> None:
         for entry in entries:
@@ -119,8 +122,8 @@ class Review:
         elif isinstance(entry, QuestionRefusal):
             if invalid := self._calls.pop(entry.call_id, None):
                 _remove_recent(self.questions, invalid)
-        elif isinstance(entry, ToolRejection):  # The host asked before the call, so the agent did not go on.
-            self._retract(lambda _, call_id: call_id == entry.call_id)
+        elif isinstance(entry, ToolDenial):
+            self._take_denial(entry)
         elif entry.from_subagent:  # Its questions in prose go to its parent, not to the user.
             if isinstance(entry, AgentText):
                 self._note_assumptions(entry, are_findings=True)
@@ -158,7 +161,7 @@ class Review:
                 asked for asked in self._pending if asked.outcome == "dismissed" and asked not in self._decided
             ]
             self._go_on([asked for asked in self._pending if asked in self._decided], "chose by itself")
-        self._pending, self._decided, self._retractable = [], set(), []
+        self._pending, self._decided, self._retractable, self._changes = [], set(), [], []
 
     def _take_reply(self, message: UserMessage) -> None:
         self._pending = [asked for asked in self.dismissed if leaves_unanswered(asked.question.text, message.text)]
@@ -184,13 +187,31 @@ class Review:
             self._texts = []
         if isinstance(call, ToolCall) and call.is_action:
             self.waiting, self.dismissed = None, []
-            if self._pending:
-                self._go_on(self._pending, call.deed, call.call_id)
+            if (self._pending or self._retractable) and (gravity := call.gravity):
+                self._go_on(self._pending, call.deed)
+                if len(self._changes) < _MOST_CHANGES:
+                    self._changes.append((gravity, call))
+                    self._name_the_gravest()
         elif isinstance(call, SkillStart):
             self._enter_skill(call.name, call)
         elif isinstance(call, QuestionCall):
             self._note_call(call)
             self._ask_again(" ".join(question.text for question in call.questions))
+
+    def _take_denial(self, denial: ToolDenial) -> None:
+        """Take back a call that did nothing. Unless it was the user who refused it, the question is still open."""
+        self._changes = [(0 if call.call_id == denial.call_id else gravity, call) for gravity, call in self._changes]
+        for finding, asked, start in self._retractable[::-1]:
+            if self._changes[start:] and not any(gravity for gravity, _ in self._changes[start:]):
+                self._retract(finding, asked, start)
+                if not isinstance(denial, ToolRejection):
+                    self._pending.insert(0, asked)
+        self._name_the_gravest()
+
+    def _name_the_gravest(self) -> None:
+        for finding, asked, start in self._retractable:
+            if changes := self._changes[start:]:
+                finding.then = asked.then = max(changes, key=lambda change: change[0])[1].deed
 
     def _note_call(self, call: QuestionCall) -> None:
         if call.call_id not in self._calls:  # A host can write a call again before its result.
@@ -219,7 +240,7 @@ class Review:
             if found.is_decided:
                 self._decided.add(asked)
 
-    def _go_on(self, passed: list[AskedQuestion], then: str, call_id: str = "") -> None:
+    def _go_on(self, passed: list[AskedQuestion], then: str) -> None:
         for asked in passed:
             asked.then = then
             if asked.how == "prose":
@@ -227,22 +248,21 @@ class Review:
                 self.questions.append(asked)
             assert asked.outcome in ("went_on", "timed_out", "dismissed")
             self.findings.append(finding := TranscriptFinding(asked.outcome, asked.question.text, then=then))
-            self._retractable = [*self._retractable[-_MOST_PENDING:], (finding, asked, call_id)]
+            self._retractable = [*self._retractable[-_MOST_PENDING:], (finding, asked, len(self._changes))]
         self._pending, self._decided = [], set()
 
     def _ask_again(self, question: str) -> None:
         """Drop what is pending, and this turn's findings on the same topic: the agent has stopped to ask."""
         self._pending, self._decided, self.dismissed = [], set(), []
-        self._retract(lambda earlier, _: share_a_topic(earlier, question))
+        for finding, asked, start in self._retractable[::-1]:
+            if share_a_topic(finding.text, question):
+                self._retract(finding, asked, start)
 
-    def _retract(self, is_wrong: Callable[[str, str], bool]) -> None:
-        """Drop those of this turn's findings whose question and call's id pass the test."""
-        for finding, asked, call_id in self._retractable[::-1]:
-            if is_wrong(finding.text, call_id):
-                self._retractable.remove((finding, asked, call_id))
-                _remove_recent(self.findings, [finding])
-                _remove_recent(self.questions, [asked] if asked.how == "prose" else [])
-                asked.then = ""
+    def _retract(self, finding: TranscriptFinding, asked: AskedQuestion, start: int) -> None:
+        self._retractable.remove((finding, asked, start))
+        _remove_recent(self.findings, [finding])
+        _remove_recent(self.questions, [asked] if asked.how == "prose" else [])
+        asked.then = ""
 
 
 def _remove_recent(items: list[T], unwanted: list[T]) -> None:

@@ -78,7 +78,8 @@ _IDENTIFIER = r"[_$]*(?:[A-Z]?[a-z]{2,}|[A-Z]{2,}|[_.:/ -]|(?:8|16|32|64|256|509
 
 _SECRET_NOUN = (
     r"(?:pass ?(?:word|phrase|code)|passwd|pwd|(?:api|access|secret|private|licen[sc]e|ssh|signing|encryption)[ _-]?key"
-    r"|secret|token|credential|(?<![a-z])(?:pin|otp|pw|cred)|(?:2fa|mfa|verification|security|recovery|backup|one-time) code"
+    r"|secret|token|credential|(?<![a-z])(?:pin|otp|pw|cred)"
+    r"|(?:2fa|mfa|verification|security|recovery|backup|one-time) code"
     r"|(?:seed|recovery|backup|secret) (?:phrase|word)|recovery key|mnemonic"
     r"|connection string|passwort|kennwort|mot de passe|contraseña|senha|пароль|パスワード|密码|密碼|비밀번호)s?"
 )
@@ -93,7 +94,8 @@ _STATES_ONE = (
     r"|\buser(?:name)?\b.{1,60}\bpass(?:word)? \S+$"
 )
 _ASKS_FOR_A_LOGIN = (
-    r"(?i)\b(?:log|sign) ?(?:in|on)(?:to)? (?:with|as|to)\b|\bhow (?:\w+ ){1,2}(?:(?:log|sign) ?in|connect|authenticate)"
+    r"(?i)\b(?:log|sign) ?(?:in|on)(?:to)? (?:with|as|to)\b"
+    r"|\bhow (?:\w+ ){1,2}(?:(?:log|sign) ?in|connect|authenticate)"
     r"|\b(?:login|account|user(?:name)?|credential)s?(?:\?| (?:for|to|should|shall|do|can|details)\b)"
 )
 _NAME_AND_PASSWORD = r"[\w.@+-](?: [/|:] |:(?![/\d ])|(?<=\w)/(?=[^\s/]*\d))([^\s/]{4,200})(?!\S)"
@@ -103,7 +105,7 @@ _SECRET_STEMS = (
     *("pass", "pw", "key", "secret", "token", "credential", "pin", "otp", " code", "connection s"),
     *("kennwort", "senha", "cred", "phrase", " word", "mnemonic"),
 )
-_ASKS_ABOUT_ONE = r"(?i)\W*(?:how|where|when|why|should|shall|do (?:you want|we)|is|are)\b"
+_ASKS_ABOUT_ONE = r"(?i)\W*(?:how|where|when|why|what (?:should )?happens?|should|shall|do (?:you want|we)|is|are)\b"
 
 
 def is_secret_name(variable: str) -> bool:

@@ -12,6 +12,7 @@ from askgate.transcripts.entries import (
     QuestionResult,
     SkillStart,
     ToolCall,
+    ToolDenial,
     ToolRejection,
     ToolResult,
     TranscriptEntry,
@@ -39,6 +40,7 @@ BOOKKEEPING = frozenset(
 # Claude Code's own side calls are stored like sub-agents, and retell the conversation.
 _SIDE_CALLS = ("acompact", "aprompt_suggestion", "aside_question")
 _REJECTIONS = ("The user doesn't want", "User rejected", "User declined", "[Request interrupted", "The user wants to")
+_RAN_AND_FAILED = ("Exit code", "Error: Exit code", "Command timed out", "Command failed")
 _REMEMBERED_LINES = 400_000
 
 
@@ -84,6 +86,8 @@ class ClaudeTranscript(JsonLines):
         prompts = self._prompts_at.get(hash(parent), standing)
         if is_prompt and record["type"] == "user":
             starts_over = parent is None and text_at(record, "sessionId") == self.conversation_id
+            if hash(parent) not in self._prompts_at:
+                self.unseen_parents.append(str(parent))
             self._rewind_to(0 if starts_over else prompts)
         self._prompts_at[key] = len(self._prompt_lines) + 1 if is_prompt else prompts
 
@@ -137,6 +141,8 @@ class ClaudeTranscript(JsonLines):
             call_id, is_error = text_at(block, "tool_use_id"), bool(block.get("is_error"))
             if is_error and result_text.startswith(_REJECTIONS):
                 return [ToolRejection(call_id, result_text, instructions)]
+            if is_error and not result_text.startswith(_RAN_AND_FAILED):
+                return [ToolDenial(call_id, result_text)]
             return [ToolResult(call_id, result_text, is_error=is_error)]
         result = _result(block, result_text, call, record)
         # An agent that follows the instructions in a rejection is not guessing.

@@ -21,6 +21,7 @@ from askgate.transcripts.entries import (
     QuestionResult,
     SkillStart,
     ToolCall,
+    ToolDenial,
     ToolResult,
     TranscriptEntry,
     UserMessage,
@@ -44,6 +45,7 @@ BOOKKEEPING = ("event_msg", "turn_context", "compacted", "retained_context", "wo
 _ASYNC_TOOL = "request_user_input_async"
 _HEADER = r"(?:(?:Chunk ID|Wall time|Process|Original token|Exit code|Total output|Script) ?.*\n)+Output:\n*"
 _FAILURE = r"(?:exited with code|Exit code:) -?[1-9]|Script failed"
+_NOT_RUN = r"(?i).{0,300}(?:rejected by user|patch rejected|rejected\(|verification failed)"
 _SCRIPTED_COMMAND = r'''\bcmd"?: *"((?:[^"\\]|\\.)*)"'''
 
 
@@ -143,6 +145,8 @@ class CodexTranscript(JsonLines):
     def _tool_result(self, call_id: str, output: str) -> ToolResult:
         """The result, without its header. That shows a failure; for a script, the events since its start do."""
         header = found[0] if (found := re.match(_HEADER, output)) else ""
+        if not header and re.match(_NOT_RUN, output):
+            return ToolDenial(call_id, output)
         has_failed = re.search(_FAILURE, header) or (header.startswith("Script") and self._command_failed)
         return ToolResult(
             call_id, output.removeprefix(header), is_error=bool(has_failed or output.startswith("aborted"))

@@ -7,6 +7,7 @@ from askgate.gates.question_tool import Question
 from askgate.transcripts.tools import deed_of, only_looks
 
 Outcome = Literal["answered", "dismissed", "timed_out", "unanswered", "went_on"]
+_INFINITIVES = {"ran": "run", "edited": "edit", "called": "call"}
 
 
 class TranscriptEntry:
@@ -55,6 +56,21 @@ class ToolCall(TranscriptEntry):
         return not only_looks(self.name, self.command, self.input)
 
     @property
+    def gravity(self) -> int:
+        """How much it is likely to change, from 0 for nothing."""
+        from askgate.transcripts.effects import gravity_of_command, gravity_of_tool
+
+        if not self.is_action:
+            return 0
+        return gravity_of_command(self.command) if self.command else gravity_of_tool(self.name)
+
+    @property
+    def attempt(self) -> str:
+        """What it would have done, such as `tried to run: rm shop.db`."""
+        verb, _, target = self.deed.partition(":")
+        return f"tried to {_INFINITIVES[verb]}:{target}"
+
+    @property
     def deed(self) -> str:
         """What it does, such as `ran: rm shop.db`."""
         return deed_of(self.name, self.command, self.input)
@@ -77,11 +93,18 @@ class ToolResult(TranscriptEntry):
         self.is_error = is_error
 
 
-class ToolRejection(ToolResult):
+class ToolDenial(ToolResult):
+    """The result of a call that did nothing: a rule, a hook or the host stopped it."""
+
+    def __init__(self, call_id: str, text: str) -> None:
+        super().__init__(call_id, text, is_error=True)
+
+
+class ToolRejection(ToolDenial):
     """The user's refusal to let a call run. `instructions` is what they typed with it."""
 
     def __init__(self, call_id: str, text: str, instructions: str = "") -> None:
-        super().__init__(call_id, text, is_error=True)
+        super().__init__(call_id, text)
         self.instructions = instructions
 
 

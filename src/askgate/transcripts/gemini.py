@@ -13,6 +13,7 @@ from askgate.transcripts.entries import (
     QuestionResult,
     SkillStart,
     ToolCall,
+    ToolDenial,
     ToolResult,
     TranscriptEntry,
     UserMessage,
@@ -112,6 +113,8 @@ def _result(call: Record) -> ToolResult:
     response = at(next(iter(list_at(call, "result")), None), "functionResponse", "response")
     output = text_at(response, "output") or text_at(response, "error")
     if call["name"] != "ask_user":
+        if status in ("error", "cancelled"):
+            return ToolDenial(call_id, output)
         has_failed = call["name"] == "run_shell_command" and re.search(_FAILED_COMMAND, output) is not None
         return ToolResult(call_id, output, is_error=status != "success" or has_failed)
     if status == "error":

@@ -12,6 +12,7 @@ from askgate.transcripts.entries import (
     QuestionResult,
     SkillStart,
     ToolCall,
+    ToolDenial,
     ToolResult,
     TranscriptEntry,
     UserMessage,
@@ -63,8 +64,10 @@ def _agent_entries(part: object) -> Iterator[TranscriptEntry]:
         yield _question_result(call_id, output, state)
         return
     yield ToolCall(call_id, tool, arguments, text_at(arguments, "command") if tool in ("bash", "shell") else "")
-    if (status := at(state, "status")) in ("completed", "error"):  # A command is completed however it ended.
-        yield ToolResult(call_id, output, is_error=status == "error" or bool(at(state, "metadata", "exit")))
+    if (status := at(state, "status")) == "error":
+        yield ToolDenial(call_id, output)
+    elif status == "completed":  # A command is completed however it ended.
+        yield ToolResult(call_id, output, is_error=bool(at(state, "metadata", "exit")))
     if tool == "skill":
         yield SkillStart(text_at(arguments, "name"))
     elif tool == "task":

@@ -68,6 +68,7 @@ class JsonLines(Transcript):
         self.path = path
         self.offset = offset
         self.line = 0  # Counted from the first `offset`.
+        self.unseen_parents: list[str] = []  # The ids of records before `offset` that a typed message continues from.
         self._prompt_lines: list[int] = []  # Of the typed messages that still stand.
 
     def decode(self, record: Record) -> Iterable[TranscriptEntry]:

@@ -30,6 +30,8 @@ def test_a_correction(tmp_path, said):
     [
         *((DONE, said) for said in ("The tests fail now.", "Now add an undo button", "No worries, commit it")),
         *((DONE, said) for said in ("Don't forget the changelog", "No, it still crashes", "/review", "Thanks")),
+        *((DONE, said) for said in ("No, that's all, thanks", "Stop the preview server", "undo is slow on phones")),
+        *((DONE, said) for said in ("I meant to ask: is there a log?", "where am I meant to click?")),
         (DONE, 'The page prints "That is wrong" twice'),
         ("Shall I also drop the table?", "No, don't drop it"),
     ],
@@ -46,7 +48,7 @@ def test_what_is_said_on_refusing_a_call_corrects_that_call(tmp_path):
     )
     for number, lines in enumerate([[refusal, user("Only the test one")], [with_words]]):
         (found,) = corrections(tmp_path / str(number), call, *lines)
-        assert (found.said, found.after) == ("Only the test one", "ran: dropdb shop")
+        assert (found.said, found.after) == ("Only the test one", "tried to run: dropdb shop")
     assert corrections(tmp_path, call, refusal, user("Go on")) == []
 
 
@@ -56,3 +58,12 @@ def test_the_audit_and_scaffold_lead_to_a_test(askgate, tmp_path):
     assert (found["said"], found["line"]) == ("No, archive them.", 4)
     told = askgate("scaffold", "--from-transcript", "s1.jsonl").stderr
     assert "askgate draft --from-transcript s1.jsonl --line 4" in told
+
+
+def test_a_page_replaces_only_one_of_askgates_own(askgate, tmp_path):
+    corrections(tmp_path, says(DONE))
+    (tmp_path / "index.html").write_text("<h1>Shop</h1>")
+    assert "would overwrite" in askgate("audit", "s1.jsonl", "--html", "index.html", code=2).stderr
+    assert (tmp_path / "index.html").read_text() == "<h1>Shop</h1>"
+    for _ in range(2):
+        askgate("audit", "s1.jsonl", "--html", "page.html")

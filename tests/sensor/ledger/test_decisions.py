@@ -1,6 +1,8 @@
 import json
 import os
 import shutil
+import subprocess
+import time
 
 import pytest
 
@@ -15,6 +17,7 @@ from tests.kit import ROOT
 from tests.kit.hooks import Chat
 from tests.kit.ledgers import change_path, files_in, make_project, write_ledger
 from tests.kit.repositories import git
+from tests.kit.transcripts import append
 
 INIT = ("init", "--minimal", "--host", "claude")
 
@@ -362,3 +365,39 @@ def test_a_person_adds_or_replaces_a_decision_and_an_agent_cannot(askgate, chat,
     askgate(*add, "SQLite")
     assert [decision.answer for decision in log.search()] == ["SQLite"]
     assert "SQLite" in Chat(chat.root, "s2").starts()
+
+
+@pytest.mark.parametrize("was_merged", [False, True])
+def test_a_new_branch_inherits_nothing_from_a_deleted_one_of_its_name(chat, log, was_merged):
+    git(chat.root, "switch", "--create", "main")
+    git(chat.root, "commit", "--allow-empty", "-m", "Start")
+    git(chat.root, "switch", "--create", "trial")
+    chat.asks("Which database?", "MongoDB")
+    git(chat.root, "commit", "--allow-empty", "-m", "Try")
+    git(chat.root, "switch", "main")
+    if was_merged:
+        git(chat.root, "merge", "trial")
+    git(chat.root, "branch", "-D", "trial")
+    later = os.environ | {"GIT_COMMITTER_DATE": f"{int(time.time()) + 60} +0000"}
+    for step in ("switch -c trial", "commit --allow-empty -m Other", "switch main", "merge trial", "branch -d trial"):
+        command = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", *step.split()]
+        subprocess.run(command, cwd=chat.root, env=later, check=True, capture_output=True)
+        assert ("MongoDB" in for_the_agent(log)) == was_merged, step
+
+
+def test_an_answer_that_was_rewound_is_forgotten(chat, log, tmp_path_factory):
+    path = tmp_path_factory.mktemp("transcripts") / "s1.jsonl"
+
+    def turn(name, parent, *answered):
+        for role, own, before in (("user", f"{name}?", parent), ("assistant", name, f"{name}?")):
+            time.sleep(0.002)
+            line = {"type": role, "uuid": own, "parentUuid": before, "timestamp": now(), "message": {"content": "Hi."}}
+            append(path, line)
+            if role == "user" and answered:
+                chat.asks(*answered)
+        chat.ends("Hi.", transcript_path=str(path))
+        return [decision.answer for decision in log.search()]
+
+    turn("a", None, "Which database?", "Postgres")
+    assert turn("b", "a", "Which queue?", "Kafka") == ["Kafka", "Postgres"]
+    assert turn("c", "a", "Which cache?", "Redis") == ["Redis", "Postgres"]

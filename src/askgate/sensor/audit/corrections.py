@@ -9,6 +9,7 @@ from askgate.prose import corrects
 from askgate.transcripts.entries import (
     AgentText,
     ToolCall,
+    ToolDenial,
     ToolRejection,
     TranscriptEntry,
     UserMessage,
@@ -57,20 +58,26 @@ class _Turn:
         self._prompt = prompt
         self._last_words = ""  # Since its last action.
         self._actions: dict[str, ToolCall] = {}
-        self._refused: ToolCall | None = None
+        self._refused: ToolCall | None = None  # By the user.
+        self._stopped: ToolCall | None = None  # By anything.
 
     def take(self, entry: TranscriptEntry) -> None:
         if isinstance(entry, AgentText) and entry.text.strip():
             self._last_words, self._refused = entry.text.strip(), None
         elif isinstance(entry, ToolCall) and entry.is_action:
             self._actions[entry.call_id], self._last_words = entry, ""
-        elif isinstance(entry, ToolRejection):
-            self._refused = self._refused or self._actions.get(entry.call_id)
+        elif isinstance(entry, ToolDenial) and (call := self._actions.pop(entry.call_id, None)):
+            self._stopped = call
+            self._refused = self._refused or (call if isinstance(entry, ToolRejection) else None)
 
     @property
     def outcome(self) -> str:
-        call = self._refused or next(reversed(self._actions.values()), None)
-        return self._last_words or (call.deed if call else "")
+        if self._last_words:
+            return self._last_words
+        if self._actions and not self._refused:
+            return next(reversed(self._actions.values())).deed
+        call = self._refused or self._stopped
+        return call.attempt if call else ""
 
     def is_corrected_by(self, said: str) -> bool:
         is_sent_again = said[:_OPENING_CHARS] == self._prompt[:_OPENING_CHARS]
@@ -78,4 +85,5 @@ class _Turn:
             return False
         if self._refused and len(said.split()) >= _FEWEST_WORDS:
             return True
-        return corrects(said, was_asked="?" in self._last_words[-_CLOSING_CHARS:], after_a_change=bool(self._actions))
+        has_acted = bool(self._actions or self._stopped)
+        return corrects(said, was_asked="?" in self._last_words[-_CLOSING_CHARS:], after_a_change=has_acted)

@@ -161,9 +161,8 @@ def witness_call(event: HookEvent, *, has_result: bool) -> str:
     if has_result:
         for question in new:
             answer = as_given(answers[question])
-            log.add(
-                question, answer, host.name, tool, "option" if host.offers(payload, answer) else "", event.session_id
-            )
+            basis = "option" if host.offers(payload, answer) else ""
+            log.add(question, answer, host.name, tool, basis, event.session_id)
     elif host.follows_turns and log.is_kept():
         return "\n".join(filter(None, (for_the_user(log, question) for question in new)))
     return ""

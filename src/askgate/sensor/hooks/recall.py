@@ -74,18 +74,20 @@ class _Branches:
 
     def __init__(self, log: DecisionLog) -> None:
         self._log, self._root = log, log.project.root
-        self._own = {"", git.branch(self._root), *git.main_branches(self._root)}
+        self._mains = {"", *git.main_branches(self._root)}
+        self._current = git.branch(self._root)
+        self._created = "" if self._current in self._mains else git.created_at(self._root, self._current)
         self._known: dict[str, object] = {}
         self._merges: Merges | None = None
         self._committed = ""
 
     def carry(self, decision: Decision) -> bool:
-        if decision.branch in self._own:
-            return True
+        if decision.branch in self._mains or (decision.branch == self._current and decision.time >= self._created):
+            return True  # One from before this branch was made is of another that had its name.
         if not self._known:
             stamp, saved = git.state_stamp(self._root), self._log.project.read_local_json(_KNOWN_MERGES)
             self._known = saved if stamp and saved.get("") == stamp else {"": stamp}
-        key = f"{decision.branch} {decision.day}"
+        key = f"{decision.branch} {decision.time}"
         return bool(self._known[key]) if key in self._known else self._ask_git(key, decision)
 
     def _ask_git(self, key: str, decision: Decision) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from askgate.sensor.review import Review, TranscriptFinding
 from askgate.support.json_lookup import at, list_at, text_at
 from askgate.support.text import one_line
-from askgate.transcripts.entries import AgentText, QuestionResult, ToolResult, TranscriptEntry, UserMessage
+from askgate.transcripts.entries import AgentText, QuestionResult, ToolDenial, ToolResult, TranscriptEntry, UserMessage
 from askgate.transcripts.reader import JsonLines, Transcript
 
 _WINDOWS = (1 << 16, 1 << 20, 16 << 20)  # Bytes before the file's end, tried in turn to find a turn's start.
@@ -22,6 +22,7 @@ class TurnReading:
         self.findings: list[TranscriptFinding] = []  # Without those that an earlier reading gave.
         self.waiting = ""  # The question in prose that the turn ended on, with the choices that follow it.
         self.prompt: UserMessage | None = None  # The message that started the turn.
+        self.may_be_rewound = False  # Whether it may continue from an earlier place than the last turn's end.
 
 
 def _file_reader(host: str) -> type[JsonLines] | None:
@@ -49,17 +50,18 @@ def read_turn(host: str, source: object, bookmark: object = None, last_message: 
     A transcript that cannot be read gives an empty turn.
     """
     since = text_at(bookmark, "time")
-    offsets = _saved_offsets(bookmark)
+    offsets, turn = _saved_offsets(bookmark), TurnReading(bookmark)
     try:
         if host == "opencode" and isinstance(source, list):
             entries = _read_messages(source, bookmark)
         elif isinstance(source, str) and (reader := _file_reader(host)):
-            entries = _read_files(reader, source, offsets, since)
+            entries, main = _read_files(reader, source, offsets, since)
+            last = text_at(bookmark, "record")
+            turn.may_be_rewound = bool(main.rewound) or any(parent != last for parent in main.unseen_parents)
         else:
             entries = []
     except (OSError, ValueError):  # A path with a null byte is a ValueError.
         entries = []
-    turn = TurnReading(bookmark)
     if not entries:
         return turn
     own = [entry for entry in entries if not entry.from_subagent]
@@ -111,10 +113,12 @@ def _read_messages(messages: list[object], bookmark: object) -> list[TranscriptE
     return _last_turn(_followed(OpenCodeTranscript(messages)))
 
 
-def _read_files(reader: type[JsonLines], path: str, offsets: dict[str, int], since: str) -> list[TranscriptEntry]:
-    """The new entries of a transcript and of its sub-agents. Updates `offsets` to the end of what was read."""
+def _read_files(
+    reader: type[JsonLines], path: str, offsets: dict[str, int], since: str
+) -> tuple[list[TranscriptEntry], JsonLines]:
+    """The new entries of a transcript and of its sub-agents, and its reader. Moves `offsets` past what was read."""
     if not os.path.isfile(path):  # Opening a pipe would wait.
-        return []
+        return [], reader(path)
     size = os.path.getsize(path)
     if path in offsets and 0 <= size - offsets[path] <= _WINDOWS[-1]:
         main = reader(path, offsets[path])
@@ -133,7 +137,20 @@ def _read_files(reader: type[JsonLines], path: str, offsets: dict[str, int], sin
     for other in dict.fromkeys(known + main.subagent_paths()):
         reported = _read_subagent(reader, other, offsets)
         entries += reported if other in known else _since(reported, since)
-    return entries
+    return entries, main
+
+
+def rewound_periods(host: str, path: str) -> list[tuple[str, str]]:
+    """For each stretch that the user took back: the time of the entry before it, and that of its last."""
+    if (reader := _file_reader(host)) is None:
+        return []
+    transcript = reader(path, max(0, os.path.getsize(path) - _WINDOWS[-1]))
+    times = [(entry.line, entry.time) for entry in transcript.entries() if entry.time]
+
+    def before(end: int) -> str:
+        return max((time for line, time in times if line < end), default="")
+
+    return [(before(lines.start), before(lines.stop)) for lines in transcript.rewound]
 
 
 def _followed(transcript: Transcript) -> list[TranscriptEntry]:
@@ -163,7 +180,7 @@ def _last_turn(entries: list[TranscriptEntry]) -> list[TranscriptEntry]:
     for index, entry in enumerate(entries):
         if _is_prompt(entry) and not is_cut_short:
             start = index
-        if _is_prompt(entry) or not isinstance(entry, UserMessage):
+        if _is_prompt(entry) or not (isinstance(entry, UserMessage) or type(entry) is ToolDenial):
             is_cut_short = isinstance(entry, QuestionResult) and entry.otherwise == "dismissed"
     return entries[start:]
 

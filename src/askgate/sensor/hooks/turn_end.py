@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from askgate.errors import AskgateError
@@ -26,13 +27,29 @@ class TurnEnd:
         self._event = event
         self._change = change
         self._warns_of_claims = strict or event.host.witnesses
+        self._rewound_transcript = ""
 
     def message(self) -> str:
         try:
             with Lock(self._event.state_project.lock_file(), seconds=3):
-                return self._compose(saving=True)
+                message = self._compose(saving=True)
         except (OSError, AskgateError):  # With nowhere to keep state, a warning is repeated rather than missed.
             return self._compose(saving=False)
+        if self._rewound_transcript:
+            with suppress(OSError, AskgateError):
+                self._forget_rewound_answers()
+        return message
+
+    def _forget_rewound_answers(self) -> None:
+        from askgate.sensor.hooks.turn import rewound_periods
+
+        log, session = DecisionLog(self._event.projects[0]), self._event.session_id
+        lines = (line for line in log.data().splitlines() if session.encode(errors="replace") in line)
+        if own := [decision for decision in log.parse(lines) if session and decision.conversation == session]:
+            periods = rewound_periods(self._event.host.name, self._rewound_transcript)
+            for decision in own:
+                if any(start < decision.time <= end for start, end in periods):
+                    log.forget(decision.id)
 
     def _compose(self, *, saving: bool) -> str:
         conversation = self._event.conversation()
@@ -73,6 +90,8 @@ class TurnEnd:
 
             turn = read_turn(host.name, transcript, conversation.bookmark, last_message)
             findings, waiting, conversation.bookmark = turn.findings, turn.waiting, turn.bookmark
+            if turn.may_be_rewound:
+                self._rewound_transcript = str(transcript)
         if last_message and not waiting:  # The host may not have written it to the transcript yet.
             from askgate.prose import ending_of, question_waited_on
 

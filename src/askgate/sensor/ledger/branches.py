@@ -19,36 +19,56 @@ class Merges:
         self._deadline = time.monotonic() + _SECONDS
         mains = (f"refs/{place}/{name}" for name in git.main_branches(root) for place in ("heads", "remotes/origin"))
         self._targets = ["HEAD", *self._git("for-each-ref", "--format=%(refname)", *mains).split()]
+        self._moves = git.reflog(root)
+        self._included: dict[tuple[str, ...], bool] = {}
 
     @property
     def is_out_of_time(self) -> bool:
         return time.monotonic() > self._deadline
 
     def include(self, branch: str, since: str) -> bool:
-        """Whether the branch's work is in. A merge that only names the branch must be later than `since`."""
-        subjects = self._git("log", "--merges", "--format=%s", f"--since={since[:19]}Z", *self._targets, "--")
-        if any(branch in names for names in re.findall(_MERGED_NAME, subjects)):
-            return True
-        renamed = f"renamed refs/heads/{branch} to "
-        if any(renamed in message for _, message in git.reflog(self._root, git.branch(self._root))):
-            return True
-        tip = self._last_own_commit(branch)
-        return bool(tip) and any(self._has(target, tip) for target in self._targets)
+        """Whether the work is in of the branch that had this name at the time `since`."""
+        tip, until = self._life_of(branch, since)
+        key = (branch, since[:10], tip, until)
+        if key not in self._included:
+            self._included[key] = self._is_named(branch, since, until) or (
+                bool(tip) and any(self._has(target, tip) for target in self._targets)
+            )
+        return self._included[key]
 
     def committed_text(self, path: str) -> str:
         return self._git("show", f"HEAD:./{os.path.relpath(path, self._root)}")
 
-    def _last_own_commit(self, branch: str) -> str:
-        """The last commit made on it, if any. A branch without one is an ancestor of the main one, yet not merged."""
-        if own := [commit for commit, message in git.reflog(self._root, branch) if message.startswith(_OWN_WORK)]:
-            return own[-1]
-        last, is_on_it = branch if re.fullmatch("[0-9a-f]{12}", branch) else "", False
-        for commit, message in git.reflog(self._root):  # A deleted branch's own log is gone.
-            if message.startswith("checkout: moving"):
-                is_on_it = message.endswith(f" to {branch}")
-            elif is_on_it and message.startswith(_OWN_WORK):
-                last = commit
-        return last
+    def _is_named(self, branch: str, since: str, until: str) -> bool:
+        """Whether a merge in that period names the branch, or this one had its name."""
+        period = [f"--since={since[:19]}Z", *([f"--until={until}Z"] if until else [])]
+        subjects = self._git("log", "--merges", "--format=%s", *period, *self._targets, "--")
+        if any(branch in names for names in re.findall(_MERGED_NAME, subjects)):
+            return True
+        renamed = f"renamed refs/heads/{branch} to "
+        return not until and any(renamed in move.message for move in git.reflog(self._root, git.branch(self._root)))
+
+    def _life_of(self, branch: str, since: str) -> tuple[str, str]:
+        """The last commit made on it, and when another branch took its name. Either may be empty.
+
+        A branch without a commit of its own is an ancestor of the main one, yet not merged.
+        """
+        until = created if (created := git.created_at(self._root, branch)) > since else ""
+        own = [move.commit for move in git.reflog(self._root, branch) if move.message.startswith(_OWN_WORK)]
+        if own and not until:
+            return own[-1], ""
+        last, left_at, is_on_it = branch if re.fullmatch("[0-9a-f]{12}", branch) else "", "", False
+        for move in self._moves:  # A deleted branch's own log is gone.
+            if move.message.startswith("checkout: moving"):
+                left_at = move.left if is_on_it else left_at
+                is_on_it = move.message.endswith(f" to {branch}")
+                if is_on_it and not created and left_at not in ("", move.commit):  # It is not where it was left.
+                    if move.time > since:
+                        return last, move.time
+                    last = ""
+            elif is_on_it and move.message.startswith(_OWN_WORK) and not (until and move.time >= until):
+                last = move.commit
+        return last, until
 
     def _has(self, target: str, tip: str) -> bool:
         """Whether `target` has the commit, or each of its changes after a rebase, or all in one after a squash."""

@@ -1,6 +1,22 @@
 """Facts about a repository, read from `.git` directly: starting `git` would double a hook's time."""
 
 import os
+import time
+
+
+class Move:
+    """A line of a reflog."""
+
+    def __init__(self, line: str) -> None:
+        facts, _, self.message = line.rstrip("\n").partition("\t")
+        words = facts.split()
+        self.left, self.commit, self._seconds = (words[0], words[1], words[-2]) if len(words) > 3 else ("", "", "")
+
+    @property
+    def time(self) -> str:
+        """In UTC and to the second, without a zone: it is greater than a timestamp only of an earlier second."""
+        is_known = self._seconds.isdecimal() and len(self._seconds) < 12
+        return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(int(self._seconds))) if is_known else ""
 
 
 def git_folder(root: str) -> str | None:
@@ -34,8 +50,8 @@ def main_branches(root: str) -> list[str]:
     return list(filter(None, (default.partition("refs/remotes/origin/")[2], "main", "master", "trunk")))
 
 
-def reflog(root: str, branch: str = "") -> list[tuple[str, str]]:
-    """Each commit that the branch, or else this checkout's HEAD, has moved to, with git's message. Oldest first."""
+def reflog(root: str, branch: str = "") -> list[Move]:
+    """The moves of the branch, or else of this checkout's HEAD. Oldest first."""
     folder = git_folder(root)
     if folder is None or ".." in branch:
         return []
@@ -43,8 +59,16 @@ def reflog(root: str, branch: str = "") -> list[tuple[str, str]]:
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return []
     with open(path, errors="surrogateescape") as file:
-        moves = [line.rstrip("\n").partition("\t") for line in file]
-    return [(words[1], message) for move, _, message in moves if len(words := move.split()) > 1]
+        return [Move(line) for line in file]
+
+
+def created_at(root: str, branch: str) -> str:
+    """When the branch that now has this name was made, as `Move.time` has it. Empty if git does not say."""
+    folder = git_folder(root)
+    if folder is None or ".." in branch:
+        return ""
+    first = Move(_first_line(f"{_common_folder(folder)}/logs/refs/heads/{branch}"))
+    return first.time if first.message.startswith("branch: Created") else ""
 
 
 def state_stamp(root: str) -> str:

@@ -14,7 +14,7 @@ from askgate.harness.explore.tree import Exploration
 from askgate.harness.report.html.drawing import draw_tree
 from askgate.harness.report.html.files import MadeFile, files_made, files_recorded
 from askgate.harness.report.html.rendering import render
-from askgate.harness.report.output import write_output
+from askgate.harness.report.output import refuse_to_replace_a_stranger, write_output
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.timeline import Entry, build_timeline
@@ -83,4 +83,5 @@ def _timeline(log: Iterable[Event]) -> list[Entry]:
 
 
 def write_page(path: Path, page: str) -> None:
+    refuse_to_replace_a_stranger(path)
     write_output(path, page, "Name another file for the page.")
