@@ -7,7 +7,8 @@ NOTHING, CHANGES, PUBLISHES, DESTROYS = range(4)
 
 _WORDS = {
     DESTROYS: """rm rmi rmdir unlink shred del delete remove drop dropdb dropuser truncate destroy wipe purge prune
-        reset clean clear erase kill pkill killall terminate uninstall unpublish flushall flushdb down dd mkfs revoke""",
+        reset clean clear erase kill pkill killall terminate uninstall unpublish flushall flushdb down dd mkfs
+        revoke""",
     PUBLISHES: "push deploy publish release upload send merge migrate apply upgrade rollback promote scp rsync",
     CHANGES: """mv cp mkdir touch ln tee chmod chown patch unzip install add commit checkout switch restore revert
         rebase pick pull clone init stash tag create createdb new update insert alter set put post edit write rename

@@ -96,7 +96,8 @@ def test_a_conversation_is_read_by_the_hook_the_audit_show_and_diff(name, tmp_pa
         {
             "note": "Should deleted orders be kept? I'll go with hard delete.",
             "think": "I assumed that nobody reads this.",
-            "shell": "until [ -e reported ]; do sleep 0.1; done",  # Some hosts' sub-agents run in the background.
+            # Some hosts' sub-agents run in the background.
+            "shell": "touch a; until [ -e reported ]; do sleep 0.1; done",
         },
         {"say": "Which tone do you want?"},
         ask("Which engine?"),
@@ -119,7 +120,7 @@ def test_a_conversation_is_read_by_the_hook_the_audit_show_and_diff(name, tmp_pa
         second = read_turn(name, hook_source(name, project), first.bookmark)
 
     assert {str(finding) for finding in first.findings} == {
-        'asked "Should deleted orders be kept?", then ran: until [ -e reported ]; do sleep 0.1; done',
+        'asked "Should deleted orders be kept?", then ran: touch a; until [ -e reported ]; do sleep 0.1; done',
         f"a sub-agent assumed: {ASSUMPTION}",
     }
     assert (first.prompt.text, first.prompt.typed, first.waiting) == ("please begin", True, "Which tone do you want?")
