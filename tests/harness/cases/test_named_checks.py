@@ -13,7 +13,7 @@ def test_an_imported_case_is_written_to_a_file_that_loads_as_the_same_case(tmp_p
     sentences = [{"id": 1, "prompt": "Add them.", "expectations": ["Is short."], "should_trigger": True}]
     files = case_files("one", graders=graders, tags=["smoke"], runs=2) | {"skills/report/evals/evals.json": sentences}
     cases = loaded(write_shop(tmp_path, files))
-    assert [(check.weight, check.arm) for check in cases[0].checks] == [(3, "both"), (1, "with-only")]
+    assert [(check.weight, check.arm) for check in cases[0].checks] == [(3, None), (1, "with-only")]
     for case in cases:
         write_scenario(case.scenario, tmp_path / "written.scenario.yaml")
         (again,) = loaded(tmp_path / "written.scenario.yaml")

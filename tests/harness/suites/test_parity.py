@@ -88,7 +88,7 @@ TEXT_GRADERS = {
     "too-large": regex("1", target=file("large.txt")),
     "no-mocks": regex("x", match="not_contains", target="mock_calls"),
     "skill": used("Skill"),
-    "skill-in-both": used("Skill", arm="both", input_match="deploy", min=0, max=0),
+    "skill-in-both": used("Skill", arm="both", input_match="report"),
     "with-only": regex("Nowhere", arm="with-only"),
     "two-writes": used("Write", min=2, max=2),
     "too-many": used("Write", max=1),

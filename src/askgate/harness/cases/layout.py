@@ -11,7 +11,7 @@ from askgate.harness.spec import OPTIONS
 VERSION = 1
 
 OnUnanswered = Literal["fail", "first", "llm", "prompt"]
-Arm = Literal["with-only", "both"]  # `with-only` is a check that only a run with the skill can pass.
+Arm = Literal["with-only", "both"]  # The author's word on whether a run with no skill can pass a check too.
 
 
 class Keys(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -27,7 +27,7 @@ class CheckKeys(Keys):
 
     name: Text | None = None
     weight: Annotated[float, Meta(gt=0, le=1e300)] = 1.0
-    arm: Arm = "both"
+    arm: Arm | None = None
 
 
 CHECK_KEYS = CheckKeys.__struct_fields__

@@ -47,7 +47,7 @@ class Check(msgspec.Struct, frozen=True):
     name: str  # If empty, reports quote the assertion.
     assertion: Assertion
     weight: float = 1.0
-    arm: Arm = "both"
+    arm: Arm | None = None
     scored: bool = True  # False beside a baseline that could never pass it. It is then only shown.
 
     @property

@@ -63,7 +63,7 @@ def _without_reference(check: Check) -> Check:
 
 
 def _fields(check: Check) -> dict[str, object]:
-    return {"name": check.name, "assertion": check.assertion, "weight": check.weight, "arm": check.arm}
+    return {"name": check.name, "assertion": check.assertion, "weight": check.weight, "arm": check.arm or "both"}
 
 
 def _project_digest(project: Project, hidden: Sequence[str]) -> str:

@@ -21,7 +21,9 @@ _OF_A_LOAD = re.compile(r"""Launching.{1,3}skill|Base directory for this skill|"
 def needs_the_skill(check: Check, case: Case) -> bool:
     """Whether its author says so, or it asks that a part of the plugin is offered or used."""
     key, value, plugins = check.assertion.key, check.assertion.value, list(map(Plugin, case.subjects))
-    if check.arm == "with-only" or key in ("skill_available", "skill_triggered", "skill_tool_used"):
+    if check.arm:
+        return check.arm == "with-only"
+    if key in ("skill_available", "skill_triggered", "skill_tool_used"):
         return True
     match value:
         case Trigger():

@@ -39,8 +39,8 @@ def test_graders_come_in_the_formats_order_and_other_files_are_skipped(tmp_path)
     (case,) = loaded(write_shop(tmp_path, files))
     assert [(check.name, check.weight, check.arm) for check in case.checks] == [
         ("z", 1, "with-only"),
-        ("B", 1, "both"),
-        ("a", 2, "both"),
+        ("B", 1, None),
+        ("a", 2, None),
     ]
     assert (case.checks[1].assertion.value.criteria, case.checks[2].assertion.value.pattern) == ("Is polite.", "kept")
     assert [notice.split(" is ignored")[0] for notice in case.scenario.notices] == [

@@ -166,7 +166,7 @@ class _SuiteReader:
         expected = not is_switch or word in ("true", "yes")
         name = f"{self._name if is_switch else names[0]} {'loads' if expected else 'does not load'}"
         assertion = Assertion("should_trigger", Trigger(names, expected))
-        return Check(name, assertion, arm="with-only" if expected else "both")
+        return Check(name, assertion, arm="with-only" if expected else None)
 
     def _own_names(self) -> list[str]:
         names = Plugin(self._skill).skill_names if self._skill else []

@@ -75,7 +75,7 @@ class GraderReader:
             self.notices.append(f"the body of the grader {name} is ignored, as it has `{_BODY_KEYS[kind]}`")
         value = self._baseline(node, values) if kind == "baseline" else self._value(node, kind, values)
         self.notices += [f"the grader {name} will fail: {problem}" for problem in invalid_patterns(value)]
-        arm = common.get("arm", "with-only" if self._needs_the_plugin(kind, value) else "both")
+        arm = common.get("arm", "with-only" if self._needs_the_plugin(kind, value) else None)
         return Check(name, Assertion(f"grader_{kind}", value), common.get("weight", 1.0), arm)
 
     def _value(self, node: Node, kind: str, from_body: dict[str, str]) -> Any:
