@@ -91,6 +91,6 @@ class MadeUpRunner:
 
 def plan_of(cases, runs=3, labels=(CANDIDATE, BASELINE), **fields):
     """A plan of so many cases, named by number."""
-    scenarios = [Scenario(spec=RunSpec(name=str(number), prompt="Go.")) for number in range(cases)]
+    scenarios = [Scenario(spec=RunSpec(name=str(number), prompt=f"Go {number}.")) for number in range(cases)]
     listed = [Case(scenario=scenario, origin="") for scenario in scenarios]
     return Plan.of(listed, list(map(Variant, labels)), runs)._replace(**fields)

@@ -120,6 +120,7 @@ def command(
     elif outcome.patch:
         if out:
             write_output(out, files.patch(texts), "Give --out another path.")
+        if out and not apply:
             tell(f"In {files.root}, apply it with: git apply {out.absolute()}")
         if apply:
             files.apply(texts)

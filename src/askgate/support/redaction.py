@@ -51,6 +51,7 @@ _PLAIN_SETTING = r"(?i)(?:name|host|region|zone|model|env|user|version|bucket|db
 _PLAIN_VALUE = r"(?i)[a-z_]+|[\d.:-]+|\S*\s.*|[\w.@-]+\.[a-z]{2,8}(?::\d+)?"
 
 _declared: set[str] = set()  # What the runs of this process were given.
+_declared_folders: set[str] = set()
 
 
 class Redactor:
@@ -215,9 +216,16 @@ def declare(secrets: Iterable[str]) -> None:
         _shared_in.cache_clear()
 
 
+def declare_patterns_of(folder: StrPath) -> None:
+    """Use the pattern files of this folder too, in all that this process shares from now on."""
+    _declared_folders.add(os.fspath(folder))
+    _shared_in.cache_clear()
+
+
 @lru_cache(maxsize=1)
 def _shared_in(folder: str, _environment: object) -> Redactor:
-    return Redactor(user_patterns((), folder), tuple(_declared))
+    patterns = [pattern for place in (folder, *_declared_folders) for pattern in user_patterns((), place)]
+    return Redactor(patterns, tuple(_declared))
 
 
 def secrets_in_data(data: Any) -> set[str]:

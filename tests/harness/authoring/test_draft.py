@@ -9,13 +9,15 @@ from pathlib import Path
 import pytest
 
 from askgate.errors import ModelError
-from askgate.harness.authoring.drafting import Drafter
+from askgate.harness.authoring.drafting import Drafter, texts_of
+from askgate.harness.authoring.subject import choose_skill
 from askgate.harness.cases.loading import load_scenario
 from askgate.harness.endpoints.server import json_response, serve
 from askgate.harness.plugins import Skill
 from askgate.harness.suites.planning import EvalOptions
 from askgate.harness.suites.trials import Execution
 from askgate.llm.model import Model
+from askgate.support.redaction import for_sharing
 from tests.kit import transcripts, wait_until
 from tests.kit.model import write_script
 from tests.kit.repositories import commit, contents, git, write_files
@@ -238,3 +240,11 @@ def test_a_correction_becomes_a_case_only_if_it_fails_on_the_conversation(askgat
     assert list(map(str, scenario.assertions)) == ["expectation: The menu has no meat."]
     assert "Roast beef" in models.to_judge[-1]
     assert key not in "".join([*models.to_writer, *models.to_judge, file.read_text()])
+
+
+def test_the_writer_gets_no_ignored_file_and_nothing_that_the_skills_patterns_match(menu):
+    commit(menu, {".gitignore": "*.local.md", ".askgate-redact": "Nightjar", "more.md": "Soups of project Nightjar."})
+    (menu / "notes.local.md").write_text("My own notes")
+    texts = texts_of(choose_skill(menu))
+    assert "notes.local.md" not in texts
+    assert for_sharing().redact(texts["more.md"]).startswith("Soups of project redacted-")

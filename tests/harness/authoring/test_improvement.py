@@ -214,3 +214,11 @@ def test_draft_and_improve_take_the_guessing_example_to_one_that_asks(tmp_path):
     assert done.returncode == 0, done.stderr
     assert "2 proved" in done.stderr and "Better by 50 points" in done.stderr
     assert "ask how long orders must be kept" in (tmp_path / "order-archive/SKILL.md").read_text()
+
+
+def test_the_twin_of_a_case_that_the_writer_sees_is_not_held_back():
+    search, _ = made_up_search(3, mended, lambda request: adding("Ask."))
+    first, second, _ = search._cases
+    search._cases[1] = second.with_spec(prompt=first.scenario.spec.prompt)
+    outcome = search.improve()
+    assert (outcome.verdict, outcome.attempts) == ("nothing to search", [])

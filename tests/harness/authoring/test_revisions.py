@@ -4,6 +4,7 @@ import pytest
 
 from askgate.errors import UsageError
 from askgate.harness.authoring.improvement import with_a_played_user
+from askgate.harness.authoring.particulars import found_in, particulars
 from askgate.harness.authoring.revisions import Limits, Refused, Replacement, Revision, SkillFiles
 from askgate.harness.cases.scenario import Case, Scenario, checks_from_data
 from askgate.harness.spec import RunSpec
@@ -108,3 +109,8 @@ def test_the_patch_and_apply_change_the_same_bytes_and_no_others(tmp_path, old):
     file.write_bytes(old)
     files.apply(texts)
     assert file.read_bytes() == old.replace(b"Guess", b"Ask")
+
+
+def test_a_facts_number_is_known_in_digits_too():
+    phrases = particulars([case("Archive it.", keep="We must keep them for ten years.")])
+    assert found_in(phrases, ["Default to 10 years."]) == {"10 years"}

@@ -15,6 +15,7 @@ from askgate.gates.labels import InvalidReply
 from askgate.harness.authoring.drafts import Draft, draft_of, free_name, write_drafts
 from askgate.harness.authoring.proofs import IDLE_SCRIPT, proved
 from askgate.harness.authoring.sketches import Kind, Sketches, check_sketches, read_reply, skill_prompt
+from askgate.harness.authoring.subject import without_private_files
 from askgate.harness.cases.importers.location import Trust
 from askgate.harness.cases.importers.suites import load_suites
 from askgate.harness.cases.lint import lint
@@ -161,7 +162,7 @@ def texts_of(skill: Skill) -> dict[str, str]:
         raise UsageError(f"{skill.file} has more than {_SKILL_CHARS:,} characters", "Move parts to other files.")
     names = walk(skill.folder, lambda name: name in ("evals/", "node_modules/") or Path(name).name.startswith("."))
     files = sorted((name for name in names if name != SKILL_FILE and not name.endswith("/")), key=_shallow_first)
-    for name in files[:200]:
+    for name in without_private_files(skill, files)[:200]:
         file, texts[name] = skill.folder / name, "[not shown]"
         with suppress(UsageError):
             if file.suffix == ".md" and not file.is_symlink() and len(text := read_text(file)) <= room:

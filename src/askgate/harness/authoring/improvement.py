@@ -143,7 +143,7 @@ class Improver:
         seen, held_back = self._split()
         to_compare = self._failing(self.original, held_back)
         if not (to_compare and self._failing(self.original, seen)):
-            failing = len(self._failing(self.original, self._cases))
+            failing = len(set(map(_task_of, self._failing(self.original, self._cases))))
             lack = f"{failing} of the cases failed, but both the search and the held-back cases need one that does"
             self.outcome.verdict = "nothing to search"
             self.outcome.reasons = [lack if failing else "every case passed, in all or most of its runs"]
@@ -156,7 +156,8 @@ class Improver:
         self._experiment.reserved = 0
         if self.best is self.original:
             none = "no edit did better in the search" if self.outcome.attempts else "no runs were left for a search"
-            self.outcome.reasons = [none]
+            outcomes = {attempt.outcome for attempt in self.outcome.attempts}
+            self.outcome.reasons = ["each of the writer's edits was refused" if outcomes == {"refused"} else none]
         else:
             self.outcome.reasons = list(self._confirm(to_compare, runs))
         self.outcome.verdict = "not confirmed" if self.outcome.reasons else "better"
@@ -167,13 +168,19 @@ class Improver:
         self._run_without_errors([self.original], self._cases, self._allotment.first)
         tied = [case for case in self._cases if self._pass_rate(self.original, case) == 0.5]
         self._run_without_errors([self.original], tied, self._allotment.first + 1)
-        failing = {case.name: self._mean(self.original, [case]) for case in self._failing(self.original, self._cases)}
+        memory, leaders = self._memory, dict[str, Case]()
+        for case in sorted(self._cases, key=lambda case: case.name not in self._memory.seen):
+            leaders.setdefault(_task_of(case), case)  # Twins share a side, or the writer would see a held-back case.
+        cases = [case for case in self._cases if leaders[_task_of(case)] is case]
+        failing = {case.name: self._mean(self.original, [case]) for case in self._failing(self.original, cases)}
         if len(failing) > 1:  # Otherwise the sides would be settled for nothing.
-            self._memory.split({case.name: failing.get(case.name, 1) for case in self._cases})
+            memory.split({case.name: failing.get(case.name, 1) for case in cases})
             self._save()
-        held_back = [case for case in self._cases if case.name in self._memory.held_back]
+        seen = [case for case in self._cases if leaders[_task_of(case)].name in memory.seen]
+        held_back = [case for case in self._cases if leaders[_task_of(case)].name in memory.held_back]
+        memory.held_back |= {case.name: [] for case in held_back if case.name not in memory.held_back}
         self.outcome.held_back = [case.name for case in held_back]
-        return [case for case in self._cases if case.name in self._memory.seen], held_back
+        return seen, held_back
 
     def search(self, cases: Sequence[Case], limits: Limits) -> None:
         """Edits the best version so far, until each case has passed with it. Raises `OutOfRuns`."""
@@ -300,6 +307,13 @@ class Improver:
     def _pairs(self, version: SkillVersion, cases: Sequence[Case], purpose: str = "") -> TrialPairs:
         trials = self._experiment.trials
         return [(trials(version, case, purpose), trials(self.original, case, purpose)) for case in cases]
+
+
+def _task_of(case: Case) -> str:
+    """What tells a case from its twin: the request, and the user's facts or else the checks."""
+    spec = case.scenario.spec
+    facts = sorted(fact.fact for fact in spec.user.facts.values()) if spec.user else []
+    return repr((spec.prompt.split(), spec.follow_ups, facts or [str(check.assertion) for check in case.checks]))
 
 
 def with_a_played_user(case: Case) -> Case:

@@ -12,10 +12,13 @@ from askgate.prose import keywords
 from askgate.support.json_text import map_strings
 
 _WORD = re.compile(r"[^\W_]+(?:[._/@:,-][^\W_]+)*")
+_IN_WORDS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _NUMBER = re.compile(
-    r".*\d.*|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w{3,5}teen"
+    rf".*\d.*|{'|'.join(_IN_WORDS)}|\w{{3,5}}teen"
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty\b.*|hundred|thousand|million"
 )
+_SPELT_OTHERWISE = {word: str(number) for number, word in enumerate(_IN_WORDS, 1)}
+_SPELT_OTHERWISE |= {digits: word for word, digits in _SPELT_OTHERWISE.items()}
 _VALUE = re.compile(r"(?<=\w )(?:the|an?|only|uses?) (?=([^\W_]+))|\b(?:is|are|as|in) ([^\W_]+)(?=[.,;]|$)")
 _COPIED_WORDS = 7  # So many in a row are not alike by chance.
 _SHORTEST_PROMPT = 5
@@ -89,7 +92,7 @@ def _quantities(text: str) -> Iterator[str]:
     words = _words(text)
     for word, following in zip(words, [*words[1:], ""], strict=True):
         if _NUMBER.fullmatch(word) and following and keywords(following):
-            yield f"{word} {following}"
+            yield from (f"{spelt} {following}" for spelt in (word, _SPELT_OTHERWISE.get(word, word)))
 
 
 def _likely_values(name: str, fact: Fact, prompts: Sequence[str]) -> set[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from askgate.errors import UsageError
-from askgate.harness.authoring.subject import choose_skill
+from askgate.harness.authoring.subject import choose_skill, without_private_files
 from askgate.harness.cases.scenario import Case
 from askgate.harness.plugins import Skill, is_plugin
 from askgate.harness.runs.pruning import remove_folder
@@ -106,7 +106,7 @@ class Versions:
         inputs = [path for path in inputs if not real(self.skill.folder).is_relative_to(path)]
         names = [
             name
-            for name in self.files.names
+            for name in without_private_files(self.skill, self.files.names)
             if name.lower().endswith(".md")
             and "node_modules/" not in name
             and not any(map(real(self.skill.folder / name).is_relative_to, inputs))
