@@ -196,14 +196,12 @@ def secrets_in_answer(question: str, answer: str) -> list[str]:
 
 
 def gives_a_secret(question: str, answer: str, *, was_offered: bool = False) -> bool:
-    """Whether an answer may hold a secret, which in doubt it does. An offered option does only if it spells one out."""
-    if _states_a_secret(answer) or _login_secrets(question, answer):
+    """Whether an answer may hold a secret, which in doubt it does. An offered option may have odd words."""
+    if asks_for_a_secret(question) or _states_a_secret(answer):
         return True
-    if was_offered:
-        return False
-    if asks_for_a_secret(question) or _named_secrets(question, answer) or _wallet_words(answer):
+    if _login_secrets(question, answer) or _wallet_words(answer):
         return True
-    return any(map(_is_like_a_password, _words_of(answer)))
+    return not was_offered and any((*_named_secrets(question, answer), *map(_is_like_a_password, _words_of(answer))))
 
 
 def _words_of(answer: str) -> list[str]:

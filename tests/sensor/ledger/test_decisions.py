@@ -218,7 +218,8 @@ def test_a_choice_about_a_secret_is_kept_for_the_owner_alone(chat, log, question
     assert os.stat(log.path).st_mode & 0o777 == 0o600
 
 
-def test_an_offered_option_is_no_secret(log):
+def test_an_offered_option_is_no_secret_unless_the_question_asks_for_one(log):
+    log.add("What is the PIN of the card?", "482913", "claude", "ask", "option")
     log.add("Which password hashing algorithm?", "argon2id", "claude", "ask", "option")
     assert "argon2id" in for_the_agent(log)
     assert log.with_secrets() == []
