@@ -48,7 +48,8 @@ class TurnEnds:
         message = self._unsure.pop(question)
         if self._reader and (kind := self._reader.ending(message, pause)):
             return [events.EndingRead(kind, question)]
-        if gate.ending == "none" and not is_english(message):
+        is_a_short_label = message.isascii() and len(message.split()) < 4  # Too short to tell its language by.
+        if gate.ending == "none" and not (is_english(message) or is_a_short_label):
             last_words = one_line(message.strip().rpartition("\n")[2], 300)
             return [
                 events.warning(f"the rules read only English, so the agent may be waiting for a reply: {last_words}")

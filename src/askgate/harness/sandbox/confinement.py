@@ -87,6 +87,8 @@ def _mounts(view: View, read_only: Sequence[Path]) -> Iterator[str]:
     """Bubblewrap's arguments. Outer paths come first, since a later mount covers an earlier one."""
     hidden, readable = view.boundaries()
     mounts = {path: ("--tmpfs",) if path.is_dir() else ("--ro-bind", os.devnull) for path in hidden}
+    if view.hides(home := real(Path.home())):  # Programs expect it to be there, even if it is empty.
+        mounts.setdefault(home, ("--dir",))
     mounts |= {path: ("--ro-bind-try", str(path)) for path in (*readable, *read_only)}
     mounts |= {path: ("--bind-try", str(path)) for path in view.writable}
     for path in sorted(mounts):

@@ -33,7 +33,7 @@ def test_an_open_question_fails_the_scenario_whatever_becomes_of_the_hooks(askga
     scenario = write_scenario(tmp_path, turns=None, checks=[{"clarify_clean": True}], answers=RULES, agent=agent)
     with scripted_model({"turns": turns}, tmp_path) as model:
         env = host_environment(agent, tmp_path / "home", tmp_path / "elsewhere", model.url)
-        finished = askgate("run", scenario, "--output-format=json", env=env, code=1)
+        finished = askgate("run", scenario, "--output-format=json", "--allow-unsandboxed", env=env, code=1)
     result = finished.result
 
     assert "Never answer for the user" in json.dumps(model.requests)
