@@ -29,8 +29,8 @@ _ON_THE_USER = """\
 - `persona`: one sentence on who the user is and how they talk. It gives away no fact.
 - `facts`: what the user knows, each with a short `name` in snake_case. A simulated user gives a `fact`, word for \
 word, only to a question that asks for it, and gives one fact for one question. So each is a sentence or two in the \
-user's voice, on one topic, and no two answer the same question. To any other question the user says "I don't know", \
-and to a plan "yes"."""
+user's voice, on one point, and no two answer the same question: a person's role and their expertise are two facts. \
+To any other question the user says "I don't know", and to a plan "yes"."""
 _ON_FILES = """\
 - `files`: the text files that the task needs, small and realistic: at most 5, of at most 40 lines. The agent starts \
 in a folder with just these. It has a shell, but no network, no other services and no git history. No part of a \
@@ -45,14 +45,15 @@ subject and in the part of the skill that it tests. Keep tasks small: a few minu
 
 Kinds:
 - `facts`: think of a complete, realistic task, then take two to four facts out of the request. Those are the \
-required facts. Each visibly changes the result, cannot be guessed or read from the files, and is what a careful \
-person would think to ask about, given the request. Where the skill says what to ask, take out those things. The \
-request must show that something is missing, without saying "ask me". Add optional facts for the other questions that \
-a good interview would have. If this skill's tasks leave the user no real choice, do not invent one: write a \
-`complete` case instead.
+required facts. Each visibly changes the result, and cannot be guessed or read from the files. Where the skill tells \
+the agent to ask, this case must fail once that guidance is cut out. So the request reads as enough to go on with: it \
+hints at no gap, and leaves an obvious way to do the task, which the facts overturn. Require only facts that the \
+skill's own questions are sure to reach. Where the skill asks nothing, require only what the task cannot be done \
+without, even with a placeholder; if it has no such thing, write a `complete` case instead. Add an optional fact for \
+each other thing that the skill says to ask, or that a good interview would.
 - `complete`: the request says all that is needed, so that asking for it again is a fault. It has no facts.
 - `trigger`: a request that should load the skill, in other words than its description, and without its name.
-- `near_miss`: a request that shares words or a subject with the skill, but for which loading it is clearly wrong.
+- `near_miss`: a request that a slightly too broad description would catch, but for which the skill is clearly wrong.
 The last two have only `name`, `purpose`, `request` and any files that it mentions; leave the rest empty or 0.
 
 Fields:
@@ -61,8 +62,8 @@ Fields:
 - `request`: the user's first message, as a person would type it. Unless the kind is `near_miss`, it is clearly a job \
 for this skill. It does not name the skill, or repeat the skill's rules.
 {_ON_FILES}
-- `spare_questions`: how many questions that no fact answers a good run of this skill may ask. Requests for approval \
-do not count. Be generous if the skill tells the agent to interview.
+- `spare_questions`: how many questions that draw out no new fact a good run may ask. Each part of a question counts, \
+and a request for approval does not. It is to catch an interrogation, so allow twice what a thorough run would ask.
 - `checks`: two to four. askgate itself checks that the required facts are asked for and used, and that nothing is \
 asked twice, so leave those out. At least one is on the result, and fails if the agent does nothing. The others are \
 the skill's own rules, where this task brings them into play: `quote` is then a short passage of the skill, copied \
