@@ -15,7 +15,7 @@ class Log:
         self._trial, folder = trial, trial.disk / ".forge/decisions"
         self.path = folder / "log.jsonl"
         self.old = [f"Old {number}?" for number in range(length)]
-        self._given = {question: f"Blue for {question}" for question in self.old}
+        self._given = {question: f"Blue for {question[:-1]}." for question in self.old}
         folder.mkdir(parents=True)
         (folder / "settings.json").write_text('{"version": 1, "keep": true}')
         (folder / ".gitignore").write_text("*\n")
@@ -24,7 +24,7 @@ class Log:
 
     def start_adding(self, question, **options):
         answer = self._given.setdefault(
-            question, f"Blue for {question}" + " Indeed." * (450 if question == "New?" else 0)
+            question, f"Blue for {question[:-1]}." + " Indeed." * (450 if question == "New?" else 0)
         )
         payload = self._trial.folder / f"{question}.json"
         if not payload.exists():
@@ -60,9 +60,9 @@ def _write_log(trial, fault):
     with fault.at(log.path.name, 1 if adds else 3, log.path.stat().st_size + 3000 * adds) as under:
         start = log.start_adding if adds else log.start_forgetting
         trial.struck = trial.finish(start(question, under=under)).returncode != 0
-    after = trial.finish(log.start_adding("Next?"))
+    after = trial.finish(log.start_adding("Second?"))
     require(after.returncode == 0, OUTCOME, f"the next writer failed: {after.stderr}")
-    present = {*log.old, "First?", "Next?"} - {question} | ({question} if adds and not trial.struck else set())
+    present = {*log.old, "First?", "Second?"} - {question} | ({question} if adds and not trial.struck else set())
     log.check(present=present, perhaps=[question] * trial.struck, torn_lines=adds and trial.struck)
 
 

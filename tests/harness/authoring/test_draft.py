@@ -91,8 +91,9 @@ def test_it_adds_readable_cases_of_each_kind_to_a_suite(askgate, models, menu):
     summary = askgate(*draft(models), "menu", "--no-check", "--output-format", "json").json["summary"]
 
     assert [case["name"] for case in summary["cases"]][:5] == ["odd", "lunch-2", "lunch-3", "lunch-4", "odd-2"]
-    assert summary["spent"][0]["usd"] == 2
-    first, second = map(json.loads, models.to_writer)
+    assert summary["spent"][0]["usd"] == 4
+    first, again, second, _ = map(json.loads, models.to_writer)
+    assert [case["name"] for case in again.pop("draft")][:1] == ["odd"] and again == first
     assert (list(first["skill"]), first["existing"]) == (["SKILL.md", "guide.md"], {"lunch": "Feed us."})
     assert len(second["existing"]) == 5
     assert before.items() <= contents(menu).items()
@@ -161,7 +162,8 @@ def test_a_draft_that_is_stopped_writes_nothing_and_goes_on(askgate, models, men
 
     models.write = usual
     assert "Wrote 8 cases" in askgate(*command).stderr
-    assert [bool(json.JSONDecoder().raw_decode(text)[0]["existing"]) for text in models.to_writer].count(False) == 1
+    asked = [json.JSONDecoder().raw_decode(text)[0] for text in models.to_writer]
+    assert len([request for request in asked if not request["existing"] and "draft" not in request]) == 1
 
 
 @pytest.mark.agent
@@ -191,7 +193,7 @@ def test_runs_decide_what_becomes_of_each_case(askgate, models, menu, tmp_path):
 
     models.judge = judge
     done = askgate(*command).json
-    assert (len(models.to_writer), len(done["runs"])) == (2, 1)
+    assert (len(models.to_writer), len(done["runs"])) == (4, 1)
     assert {case["name"]: case["status"] for case in done["summary"]["cases"]} == {
         "sound": "proved",
         "toothless": "set aside",

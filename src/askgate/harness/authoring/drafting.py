@@ -14,7 +14,15 @@ from askgate.errors import ModelError, RunError, UsageError
 from askgate.gates.labels import InvalidReply
 from askgate.harness.authoring.drafts import Draft, draft_of, free_name, write_drafts
 from askgate.harness.authoring.proofs import IDLE_SCRIPT, proved
-from askgate.harness.authoring.sketches import Kind, Sketches, check_sketches, read_reply, skill_prompt
+from askgate.harness.authoring.sketches import (
+    Kind,
+    Sketch,
+    Sketches,
+    check_sketches,
+    read_reply,
+    second_reading,
+    skill_prompt,
+)
 from askgate.harness.authoring.subject import without_private_files
 from askgate.harness.cases.importers.location import Trust
 from askgate.harness.cases.importers.suites import load_suites
@@ -61,15 +69,18 @@ class Drafter:
         """A case of each kind."""
         texts, existing, drafts = texts_of(skill), _existing_cases(skill.folder, self.out), list[Draft]()
 
-        def read(wanted: Sequence[Kind], taken: Sequence[str], reply: str) -> list[Draft]:
+        def read(wanted: Sequence[Kind], taken: Sequence[str], reply: str) -> tuple[list[Sketch], list[Draft]]:
             check_sketches(sketches := read_reply(reply, Sketches).cases, wanted)
             new = [draft_of(sketch, plugin, skill.name, texts, is_typed=_is_typed(skill)) for sketch in sketches]
-            return self.accepted(new, taken)
+            return sketches, self.accepted(new, taken)
 
         while wanted := kinds[len(drafts) :][:_CASES_A_CALL]:
             on_call(f"Writing {count(len(wanted), 'more case' if drafts else 'case')}…")
             so_far = existing | {draft.name: one_line(draft.scenario.spec.prompt, 300) for draft in drafts}
-            drafts += self.ask(skill_prompt(texts, so_far, wanted), partial(read, wanted, list(so_far)))
+            prompt, read_these = skill_prompt(texts, so_far, wanted), partial(read, wanted, list(so_far))
+            sketches, _ = self.ask(prompt, read_these)
+            on_call("Reading them over…")
+            drafts += self.ask(second_reading(prompt, sketches), read_these)[1]
         return drafts
 
     def ask(self, prompt: Prompt, read: Callable[[str], T]) -> T:

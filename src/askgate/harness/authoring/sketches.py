@@ -78,6 +78,16 @@ case, and ^ and $ match at each line.
 - `judge`: `value` is one plain statement, which a model confirms from the conversation, the tool calls and the files.
 
 Reply with one JSON object: {{"cases": [...]}}"""
+_SECOND_READING = """
+
+This time the message also has a `draft` of those cases. Read each as the skill's exacting author would, imagine two \
+runs of it, and reply with all the cases again: unchanged if they hold up, and otherwise mended or replaced.
+- An agent that follows the skill well. Does it pass every check, in any fair wording? Has it all the material that it \
+needs, offline? Do the skill's own questions reach each required fact, and has the user an answer to each of them?
+- A capable agent that has never seen the skill. Does it fail a check? If not, the request gives the way away, nothing \
+tempts it, or the checks only repeat the request. Check what the skill changes, and what `purpose` claims.
+Then: would a real user write this request, and know these facts? Is it more than another case with other nouns? Is a \
+near miss real work in the skill's own field, which shares more than a word with it?"""
 _FOR_A_CORRECTION = f"""\
 A user had to correct a coding agent. You write the test case that would have caught the mistake. The user message is \
 JSON, with the `conversation` up to the mistake, the user's `correction`, their `requests` so far, and the `skill` \
@@ -153,6 +163,12 @@ class CorrectionSketch(Struct, frozen=True):
 def skill_prompt(skill: Mapping[str, str], existing: Mapping[str, str], wanted: Sequence[Kind]) -> Prompt:
     material = {"skill": skill, "existing": existing, "wanted": wanted}
     return Prompt(_FOR_A_SKILL, compact_json(material), schema=_schema(msgspec.inspect.type_info(Sketches)))
+
+
+def second_reading(first: Prompt, sketches: Sequence[Sketch]) -> Prompt:
+    """The prompt that has the writer mend its own reply to `first`."""
+    material = json_object_in(first.text) | {"draft": msgspec.to_builtins(sketches)}
+    return first._replace(system=first.system + _SECOND_READING, text=compact_json(material))
 
 
 def correction_prompt(material: Json) -> Prompt:
