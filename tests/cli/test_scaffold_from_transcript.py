@@ -1,11 +1,10 @@
 import json
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 import yaml
 
+from tests.cli.opencode_store import write_store
 from tests.kit.model import write_script
 from tests.kit.transcripts import answered, append, command, dismissed, says, user
 
@@ -56,14 +55,7 @@ def test_a_file_without_a_conversation_is_refused(askgate, tmp_path):
 
 
 def test_one_conversation_is_chosen_from_a_store(askgate, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "opencode.db")) as store, store:
-        store.execute("CREATE TABLE session (id, parent_id, directory)")
-        store.execute("CREATE TABLE message (id, session_id, time_created, data)")
-        store.execute("CREATE TABLE part (id, message_id, time_created, data)")
-        for name in ("one", "two"):
-            store.execute("INSERT INTO session VALUES (?, NULL, '/srv/shop')", [name])
-            store.execute("INSERT INTO message VALUES (?, ?, 0, ?)", [name, name, json.dumps({"role": "user"})])
-            store.execute("INSERT INTO part VALUES (1, ?, 0, ?)", [name, json.dumps({"type": "text", "text": name})])
+    write_store(tmp_path / "opencode.db", "one", "two")
     assert "has 2 conversations" in askgate("scaffold", "--from-transcript=opencode.db", code=2).stderr
     scenario = yaml.safe_load(askgate("scaffold", "--from-transcript=opencode.db", "--conversation=two").stdout)
     assert (scenario["prompt"], scenario["agent"]) == ("two", "opencode")

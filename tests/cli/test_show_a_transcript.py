@@ -1,9 +1,5 @@
 """`show`, `diff` and the assertions on a real conversation. tests/sensor/hosts has what each real host writes."""
 
-import json
-import sqlite3
-from contextlib import closing
-
 import msgspec
 import pytest
 
@@ -11,6 +7,7 @@ from askgate.errors import UsageError
 from askgate.harness.checks.assertion import read_assertion
 from askgate.harness.checks.judging import check_assertions
 from askgate.harness.report.stored import open_run
+from tests.cli.opencode_store import write_store
 from tests.kit import ROOT
 from tests.kit.transcripts import REJECTED, answered, append, asks, calls, result, says, timed_out, user
 
@@ -76,14 +73,7 @@ def test_diff_shows_no_secret(askgate, tmp_path):
 
 
 def test_conversations_are_chosen_from_a_store(askgate, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "opencode.db")) as store, store:
-        store.execute("CREATE TABLE session (id, parent_id, directory)")
-        store.execute("CREATE TABLE message (id, session_id, time_created, data)")
-        store.execute("CREATE TABLE part (id, message_id, time_created, data)")
-        for name in ("tea", "cake"):
-            store.execute("INSERT INTO session VALUES (?, NULL, '/srv/shop')", [name])
-            store.execute("INSERT INTO message VALUES (?, ?, 0, ?)", [name, name, json.dumps({"role": "user"})])
-            store.execute("INSERT INTO part VALUES (1, ?, 0, ?)", [name, json.dumps({"type": "text", "text": name})])
+    write_store(tmp_path / "opencode.db", "tea", "cake")
     assert "--conversation ID:\n    tea  tea\n    cake  cake" in askgate("show", "opencode.db", code=2).stderr
     assert askgate("show", "opencode.db", "--conversation=cake").stdout == "user   cake\n\nopencode transcript: cake\n"
     both = ("opencode.db", "opencode.db", "--conversation=tea", "--conversation=cake")
