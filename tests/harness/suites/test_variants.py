@@ -33,6 +33,7 @@ THREE["b"] = {"opus": [1] * 5, "sonnet": [1] * 5, "haiku": [0, 0, 0, 0, 1]}
         ("--model a --model b --against without", "a,a baseline,b,b baseline"),
     ],
 )
+@pytest.mark.hosts
 def test_each_combination_is_a_variant(askgate, monkeypatch, flags, names):
     monkeypatch.setenv("PATH", hosts_path("codex"))
     write_shop(askgate.cwd, case_files("one"))
