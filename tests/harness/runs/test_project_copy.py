@@ -140,6 +140,21 @@ def test_hidden_files_are_left_out_of_every_copy(shop, tmp_path, ref):
     assert git(shop, "rev-parse", "HEAD:docs/guide") in stored
 
 
+@pytest.mark.parametrize("ref", [None, "HEAD"])
+def test_a_hidden_file_is_cleared_from_a_submodules_history_too(shop, tmp_path, ref):
+    library = commit(tmp_path / "library", {"evals/a.yaml": "key", "guide": "open"})
+    git(shop, "submodule", "-q", "add", library, "lib")
+    git(shop / "lib", "checkout", "-q", "--detach")
+    commit(shop, {"answers": "other key"})
+    before = contents(shop)
+    work = workspace_of(shop, ref, hidden=[str(shop / "lib/evals"), str(shop / "answers")])
+    stored = git(work / "lib", "cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
+    assert git(library, "rev-parse", "HEAD:evals/a.yaml") not in stored
+    assert git(library, "rev-parse", "HEAD:guide") in stored
+    assert git(work, "status", "--short") == git(work / "lib", "status", "--short") == ""
+    assert contents(shop) == before
+
+
 def test_a_placed_file_replaces_the_projects_but_follows_no_link_out(shop, tmp_path):
     (tmp_path / "new.py").write_text("placed")
     (shop / "out").symlink_to(write_files(tmp_path / "outside", {"a": ""}))

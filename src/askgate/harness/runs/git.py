@@ -72,6 +72,10 @@ def ignore(workspace: Path, private_dir: Path, paths: Iterable[str], *, folders_
 def keep_from_git(workspace: Path, private_dir: Path, paths: Collection[str]) -> list[str]:
     """Have git overlook what askgate did to these paths. Returns the files among them that it tracks."""
     ignore(workspace, private_dir, paths)
+    return _overlook(workspace, paths) if _is_repository(workspace) else []
+
+
+def _overlook(workspace: Path, paths: Collection[str]) -> list[str]:
     if tracked := _tracked_among(workspace, paths):
         git(workspace, "update-index", "-z", "--skip-worktree", "--stdin", input="\0".join(tracked))
     return tracked
@@ -79,14 +83,29 @@ def keep_from_git(workspace: Path, private_dir: Path, paths: Collection[str]) ->
 
 def forget(top: Path, paths: Collection[Path]) -> None:
     """Rewrite each repository in a copy as if it had never held these paths. Every commit stays, with its message."""
-    for folder in sorted({up for path in paths for up in path.parents if up.is_relative_to(top)}):
-        if _is_repository(folder):
-            _forget(folder, [str(path.relative_to(folder)) for path in paths if folder in path.parents])
+    rewritten: list[Path] = []
+    for folder in sorted({up for path in paths for up in path.parents if up.is_relative_to(top)}, reverse=True):
+        own = git_dir_of(folder / ".git")
+        if own.is_relative_to(os.path.realpath(top)) and (own / "HEAD").is_file():
+            is_rewritten = _forget(folder, _below(folder, paths))
+            _overlook(folder, _below(folder, rewritten))  # A submodule's commit is no longer the one that it names.
+            rewritten += [folder] * is_rewritten
 
 
-def _forget(copy: Path, paths: Collection[str]) -> None:
+def git_dir_of(dot_git: Path) -> Path:
+    """The folder that a `.git` is, or points to."""
+    pointer = os.fsdecode(dot_git.read_bytes()).removeprefix("gitdir:").strip() if dot_git.is_file() else ".git"
+    return Path(os.path.realpath(dot_git.parent / pointer))
+
+
+def _below(folder: Path, paths: Iterable[Path]) -> list[str]:
+    return [str(path.relative_to(folder)) for path in paths if folder in path.parents]
+
+
+def _forget(copy: Path, paths: Collection[str]) -> bool:
+    """Whether the repository held any of the paths."""
     if not (_tracked_among(copy, paths) or git(copy, "log", "--all", "-1", "--format=%H", "--", *paths)):
-        return
+        return False
     others = [".", *(f":(exclude,literal){path}" for path in paths)]
     flags = ("--all", "--no-data", "--full-history", "--sparse", "--reencode=no", "--signed-tags=strip")
     history = git(copy, "--no-literal-pathspecs", "fast-export", *flags, "--", *others)
@@ -94,11 +113,12 @@ def _forget(copy: Path, paths: Collection[str]) -> None:
     git(copy, "rm", "-rqf", "--cached", "--ignore-unmatch", "--", *paths)
     git(copy, "reflog", "expire", "--expire=now", "--expire-unreachable=now", "--all")
     git(copy, "gc", "--quiet", "--prune=now")
+    return True
 
 
 def _tracked_among(workspace: Path, paths: Collection[str]) -> list[str]:
     """Git's files that are these paths, or lie below them."""
-    if not paths or not _is_repository(workspace):
+    if not paths:
         return []
     # Not as arguments: a project can have more links than a command line holds.
     named = set(paths)

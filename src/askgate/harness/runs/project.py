@@ -9,7 +9,7 @@ from pathlib import Path
 from askgate.errors import UsageError
 from askgate.harness.inputs import Project
 from askgate.harness.runs.copying import Copier
-from askgate.harness.runs.git import SUBMODULE_MODE, GitError, git
+from askgate.harness.runs.git import SUBMODULE_MODE, GitError, git, git_dir_of
 
 _NO_PUSH = "/dev/null/askgate-does-not-push"
 _NEEDS_A_LOGIN = (
@@ -83,10 +83,10 @@ def _committed(repository: Path, mode: str) -> dict[str, str]:
 
 def _detach_repository(original: Path, copy: Path, workspace: Path, copier: Copier) -> None:
     """A worktree's or a submodule's `.git` only points to its repository. If that is outside, it is copied in."""
-    git_dir = _git_dir(copy)
+    git_dir = git_dir_of(copy)
     if not git_dir.is_relative_to(workspace) or not git_dir.is_dir():
         copy.unlink()
-        if not ((own := _git_dir(original)) / "HEAD").is_file():
+        if not ((own := git_dir_of(original)) / "HEAD").is_file():
             return
         _copy_repository(own, git_dir := copy, copier)
     config = git_dir / "config"
@@ -94,15 +94,10 @@ def _detach_repository(original: Path, copy: Path, workspace: Path, copier: Copi
         return
     if config.is_symlink():
         config.unlink()
-        copier.copy(_git_dir(original) / "config", config)
-    _copy_borrowed_objects(_shared_dir(_git_dir(original)) / "objects", git_dir / "objects", copier)
+        copier.copy(git_dir_of(original) / "config", config)
+    _copy_borrowed_objects(_shared_dir(git_dir_of(original)) / "objects", git_dir / "objects", copier)
     shutil.rmtree(git_dir / "worktrees", ignore_errors=True)  # They name the user's other working folders.
     _isolate_config(config, workspace.parent, is_own_folder=git_dir == copy)
-
-
-def _git_dir(dot_git: Path) -> Path:
-    pointer = os.fsdecode(dot_git.read_bytes()).removeprefix("gitdir:").strip() if dot_git.is_file() else ".git"
-    return Path(os.path.realpath(dot_git.parent / pointer))
 
 
 def _shared_dir(own: Path) -> Path:
