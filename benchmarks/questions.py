@@ -1,6 +1,10 @@
 """How well pins and the reading of endings do on real transcripts, by the rules alone or with a reader.
 
-DATA is a folder with `rewordings.jsonl` and `endings.jsonl`; docs/asking.md describes their rows.
+DATA is a folder with two files. A row of `rewordings.jsonl` has two questions `a` and `b`, and a `kind`: `near-miss`,
+or `same`, with a `mapping` from each label of `a` to its label in `b` or null. A trial pins one side with one label
+and asks the other. A row of `endings.jsonl` has a turn's last `text`, its `label` (`blocking`, `offer` or `none`) and
+whether that is `clear`. A phrase stays in the rules for endings only while a test, a row before `e500` or
+tests/prose/labelled_endings.yaml needs it; the later rows are held out.
 """
 
 import argparse

@@ -1,7 +1,8 @@
 """How well the simulated user splits a message into items, and which facts it gives away.
 
-DATA is a folder with `messages.jsonl` and `facts.jsonl`; docs/asking.md has their rows. Without --url, only the rules
-are measured.
+DATA is a folder with two files. A row of `messages.jsonl` has a real model's `text` and its model-labelled number of
+`items`. A row of `facts.jsonl` has a task's `facts`, and `questions`, each with its `question` and the index of its
+`fact`. Tasks with one fact are left out. Without --url, only the rules are measured.
 """
 
 import argparse

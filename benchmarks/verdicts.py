@@ -1,6 +1,6 @@
 """How often verdicts are wrong, and what they cost: made-up scores go through the rounds that `askgate eval` runs.
 
-`python -m benchmarks.verdicts` prints the table of runs in docs/comparing.md.
+`python -m benchmarks.verdicts` prints the table of runs in docs/suites.md.
 """
 
 import random
