@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,6 +22,7 @@ from askgate.support.redaction import Redactor, declare, holds_a_secret, secrets
 T = TypeVar("T")
 
 _REDACTED_FILES = "redacted-files.json"
+_EVENTS_AT_ONCE = 50  # A long log is never in memory whole.
 
 
 def secret_settings(spec: RunSpec) -> dict[str, str]:
@@ -88,7 +90,9 @@ class PassedValues:
 
     def declare_those_shown(self) -> None:
         """A judge or a report gets only parts of the log, in which nothing may show a word to be a secret."""
-        declare(secrets_in_data(msgspec.to_builtins(list(self._folder.events()))))
+        log = self._folder.events()
+        while events := list(islice(log, _EVENTS_AT_ONCE)):
+            declare(secrets_in_data(msgspec.to_builtins(events)))
 
     def prepare_reports(self) -> None:
         """Once the run is over. A later report cannot know the values, so files that hold one get a redacted copy."""
