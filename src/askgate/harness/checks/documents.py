@@ -1,6 +1,5 @@
 """The words in a Word, Excel, PowerPoint or PDF file. The libraries are those of the `documents` extra."""
 
-import logging
 import posixpath
 import re
 from collections.abc import Iterator
@@ -69,6 +68,8 @@ def _powerpoint(file: BytesIO) -> Iterator[str]:
 
 
 def _pdf(file: BytesIO) -> Iterator[str]:
+    import logging
+
     from pypdf import PdfReader
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # It would print each flaw that it mends.

@@ -9,8 +9,6 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from askgate.errors import UsageError
 from askgate.harness.runs import interrupts
 from askgate.harness.runs.git import ignored_files, tracked_files, working_trees
@@ -165,6 +163,8 @@ def secrets_in(folder: Path, tracked: frozenset[Path]) -> list[Path]:
 
 def _is_in_gitignore(file: Path, top: Path) -> bool:
     """Whether a `.gitignore` names it. Git itself would not tell outside a repository, or inside a nested one."""
+    from pathspec import GitIgnoreSpec
+
     for folder in (up for up in file.parents if up.is_relative_to(top)):
         with suppress(OSError, ValueError):
             lines = os.fsdecode((folder / ".gitignore").read_bytes()).splitlines()

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.harness import events
-from askgate.harness.agents.acp.skills import skill_places
 from askgate.harness.agents.claude.sandbox import mount_points
 from askgate.harness.agents.settings_files import SETTINGS_FILES
 from askgate.harness.deciders.policy import PermissionPolicy
@@ -57,7 +56,11 @@ class Workspace:
             install_sensor(self._path, spec)
             digests = scan(self._path, before)
             ours += [path for path, digest in digests.items() if digest != before.get(path)]
-        placed = skill_places(list(map(Path, spec.plugins))) if spec.agent_name != CLAUDE else []
+        placed = []
+        if spec.agent_name != CLAUDE:
+            from askgate.harness.agents.acp.skills import skill_places
+
+            placed += skill_places(list(map(Path, spec.plugins)))
         if spec.agent_name == "gemini":  # Its preset writes askgate's question tool into this file.
             placed.append(".gemini/settings.json")
         self._placed_at_start = [path for path in placed if path not in self._settings.replaced]

@@ -60,15 +60,15 @@ def users_programs(search_path: str) -> Iterator[Path]:
 
 def needs_of(programs: Iterable[Path], home: Path) -> frozenset[Path]:
     """The installations that these programs lead to, by links or as scripts."""
-    seen: set[Path] = set()
-    waiting = list(programs)
+    seen: set[str] = set()  # As text, since a `Path` for each of hundreds would slow every run's start.
+    waiting = list(map(str, programs))
     while waiting:
-        if (program := waiting.pop()) not in seen and is_program(program):
-            seen.add(program)
-            waiting += _started_by(program, home)
-    folders = {program.parent for program in seen}
-    found = {path for folder in folders for path in _installation(folder, home)}
-    for program in (program for program in seen if program.parent not in found):
+        if (name := waiting.pop()) not in seen and is_program(name):
+            seen.add(name)
+            waiting += _started_by(name, home)
+    found = {path for folder in set(map(os.path.dirname, seen)) for path in _installation(Path(folder), home)}
+    installed = set(map(str, found))
+    for program in (Path(name) for name in seen if os.path.dirname(name) not in installed):
         # A script that lies by itself can import its neighbours.
         found |= {program, *(program.parent.glob(f"*{program.suffix}") if program.suffix in _SCRIPTS else ())}
     return _usable(found, home)
@@ -79,7 +79,7 @@ def askgates_own() -> frozenset[Path]:
     return needs_of([Path(sys.executable)], Path.home()) | {real(__file__).parents[2]}
 
 
-def is_program(path: Path) -> bool:
+def is_program(path: str | Path) -> bool:
     return os.path.isfile(path) and os.access(path, os.X_OK)
 
 
@@ -94,15 +94,15 @@ def editable_sources(parts: Iterable[Path]) -> Iterator[Path]:
                 yield from (Path(package).parent for package in re.findall(r"': '(/[^']+)'", text))
 
 
-def _started_by(program: Path, home: Path) -> Iterator[Path]:
-    if program.is_symlink():
-        for folder in (program.parent, real(program.parent)):
-            yield Path(os.path.normpath(folder / program.readlink()))
+def _started_by(program: str, home: Path) -> Iterator[str]:
+    if os.path.islink(program):
+        for folder in (parent := os.path.dirname(program), os.path.realpath(parent)):
+            yield os.path.normpath(os.path.join(folder, os.readlink(program)))
         return
-    with suppress(OSError), program.open("rb") as file:
+    with suppress(OSError), open(program, "rb", buffering=0) as file:
         if (start := file.read(2000)).startswith(b"#!"):
             for written in re.findall(_PATH_IN_SCRIPT, os.fsdecode(start).replace("\0", "")):
-                yield Path(os.path.normpath(re.sub(r"^[^/]+", lambda _: str(home), written)))
+                yield os.path.normpath(re.sub(r"^[^/]+", lambda _: str(home), written))
 
 
 def _installation(folder: Path, home: Path) -> list[Path]:
@@ -111,14 +111,14 @@ def _installation(folder: Path, home: Path) -> list[Path]:
         return [Path(*folder.parts[: folder.parts.index("node_modules") + 1])]
     prefix = folder.parent if folder.name in _PROGRAM_FOLDERS else folder
     is_shared = real(prefix) in (real(home), real(home / ".local")) or len(prefix.parts) <= 2
-    return [prefix / part for part in (_LIBRARIES if is_shared else _PARTS)]
+    return [prefix / part for part in (_LIBRARIES if is_shared else _PARTS) if os.path.exists(f"{prefix}/{part}")]
 
 
 def _usable(paths: Iterable[Path], home: Path) -> frozenset[Path]:
     """Those that exist, both as they are spelt and as they really lie. None may open the whole home folder."""
-    spellings = {spelling for path in paths if os.path.exists(path) for spelling in (path, real(path))}
     whole = {real(home), *real(home).parents, *users_folders()}
-    return frozenset(path for path in spellings if real(path) not in whole)
+    spellings = ((path, real(path)) for path in paths if os.path.exists(path))
+    return frozenset(path for spelt, end in spellings if end not in whole for path in (spelt, end))
 
 
 def link_into(new_home: Path, paths: Iterable[Path]) -> None:
