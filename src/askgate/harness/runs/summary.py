@@ -11,7 +11,6 @@ from askgate.harness.events import Event
 from askgate.harness.runs.asking import Asking, asking_score
 from askgate.harness.runs.delivery import DeliveryCheck, Settled
 from askgate.harness.runs.folder import VERSION
-from askgate.harness.runs.outages import Outages
 from askgate.harness.runs.result import Cost, DecisionRecord, RunResult
 from askgate.harness.runs.verdict import Failure, Findings, NeverExpected, derive_verdict
 from askgate.support.json_text import json_line
@@ -20,6 +19,7 @@ from askgate.support.text import one_line
 _UNREPEATABLE = ("external", "llm", "human", "first")
 WENT_ON = "the agent went on"
 _UNFINISHED = events.Fault("runtime", "the run's log ends before the run did", "Run it again.")
+_TOLERATED_SHARE = 0.1  # Of a run's time, for outages that it got over.
 
 
 class LogSummary:
@@ -43,7 +43,7 @@ class LogSummary:
         self.delivery = DeliveryCheck()
         self.served_model: str | None = None
         self._faults: list[str] = []
-        outages = Outages()
+        outages = _Outages()
         for event in log:
             self.delivery.take(event)
             outages.take(event)
@@ -208,3 +208,37 @@ def _decision(settled: Settled) -> DecisionRecord:
         improvised=record.improvised,
         matched_by_model=bool(record.matched),
     )
+
+
+class _Outages:
+    """Whether a run that passed its time limit had spent that time waiting for its provider."""
+
+    def __init__(self) -> None:
+        self._start = events.RunStarted(0, "", "", "", "", sandboxed=False, model="scripted")
+        self._last: events.Notice | None = None
+        self._waited_s = 0.0
+        self._is_waiting = self._has_answered = False
+
+    def take(self, event: events.Event) -> None:
+        match event:
+            case events.RunStarted():
+                self._start = event
+            case events.Notice() if event.retry_in_s is not None:
+                self._last, self._is_waiting = event, True
+                self._waited_s += event.retry_in_s
+            case events.AgentSaid() | events.ToolCalled() | events.TurnEnded():
+                self._is_waiting, self._has_answered = False, True
+
+    def explained(self, end: events.RunEnded) -> events.RunEnded:
+        """The end of the run, as a fault of the provider if that is why its time ran out."""
+        if not (end.timed_out and end.fault):
+            return end
+        seconds = (end.time or 0) - (self._start.time or 0)
+        if self._last and (self._is_waiting or self._waited_s > _TOLERATED_SHARE * seconds):
+            why = f"because {self._last.text.partition(';')[0]}"
+        elif self._start.model == "live" and not self._has_answered:  # Other agents wait in silence.
+            why = "before the model had answered once, as under a rate limit or an outage"
+        else:
+            return end
+        hint = "Try again later, with fewer --jobs or a longer --timeout."
+        return events.RunEnded(events.Fault("runtime", f"{end.fault.message} {why}", hint), time=end.time)
