@@ -8,6 +8,7 @@ from typing import Literal
 from askgate.gates.describe import describe_answer, describe_gate, describe_source
 from askgate.gates.patterns import SUBAGENT_TOOLS
 from askgate.gates.types import ElicitGate, QuestionGate
+from askgate.gates.wire import CONTEXT_CHARS
 from askgate.harness import events
 from askgate.harness.events import Event
 from askgate.harness.runs.timeline import CallRow, Entry, GateRow, MessageRow, build_timeline
@@ -167,3 +168,24 @@ def _call_overview(call: CallRow) -> Iterator[str]:
 def _both_ends_of(text: str, chars: int) -> str:
     left_out = len(text) - 2 * chars
     return f"{text[:chars]} [{count(left_out, 'character')} left out] {text[-chars:]}" if left_out > 0 else text
+
+
+class RecentMessages:
+    """What the main agent has said last, which a decider is shown with each gate."""
+
+    def __init__(self) -> None:
+        self._messages: deque[tuple[int, str]] = deque(maxlen=CONTEXT_CHARS)  # With positions, as in `Retracted`.
+        self._count = 0
+
+    @property
+    def text(self) -> str:
+        return "\n".join(text for _, text in self._messages).lstrip()[-CONTEXT_CHARS:]
+
+    def take(self, event: events.AgentSaid | events.Retracted) -> None:
+        if isinstance(event, events.Retracted):
+            for message in [message for message in self._messages if message[0] in event.positions]:
+                self._messages.remove(message)
+            return
+        if event.parent is None:
+            self._messages.append((self._count, event.text[-CONTEXT_CHARS:]))
+        self._count += 1

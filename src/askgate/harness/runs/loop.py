@@ -13,7 +13,7 @@ from askgate.harness.agents.protocol import Agent, as_plain_text
 from askgate.harness.deciders.protocol import Ask, Decision, GateDecider, NobodyToAsk, Unattended, Withdrawal
 from askgate.harness.events import Event
 from askgate.harness.runs import interrupts
-from askgate.harness.runs.context import RecentMessages
+from askgate.harness.runs.conversation import RecentMessages
 from askgate.harness.runs.inbox import Inbox
 from askgate.harness.runs.turn_ends import TurnEnds
 from askgate.harness.spec import RunSpec
