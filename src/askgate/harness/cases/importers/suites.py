@@ -11,12 +11,18 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
-from askgate.harness.cases.importers.discovery import FoundSuite, find_suites
+from askgate.harness.cases.importers.discovery import (
+    NOT_READ,
+    FoundSuite,
+    find_suites,
+    looks_like_a_test,
+    other_tool,
+    why_unread,
+)
 from askgate.harness.cases.importers.json_cases import has_prompt, listed_cases, read_json_cases
 from askgate.harness.cases.importers.location import SuiteLocation, Trust, repository_of
 from askgate.harness.cases.importers.own_keys import FILE_NAMES
 from askgate.harness.cases.importers.plugin_cases import CASE_FILES, read_plugin_case
-from askgate.harness.cases.importers.unread import NOT_READ, looks_like_a_test, other_tool, why_unread
 from askgate.harness.cases.loading import load_scenario
 from askgate.harness.cases.scenario import Case, made_unique
 from askgate.harness.plugins import is_plugin
