@@ -2,16 +2,16 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Literal
 
 import msgspec
 
 from askgate.gates.patterns import SUBAGENT_TOOLS
 from askgate.harness import events
-from askgate.harness.cassettes.mentions import Mentions
 from askgate.harness.events import Event
 from askgate.harness.plugins import MANIFEST, Plugin
 from askgate.harness.snapshots import Snapshot, short_digest
@@ -38,6 +38,11 @@ _LISTED_ENTRY = re.compile(
 _NOTES_AND_GIT_FILES = re.compile(
     r"(?:changelog|changes|history|news|release[-_ ]?notes)(?:\.md|\.rst|\.txt)?|\.git\w+(?:/.*)?", re.IGNORECASE
 )
+_WORD = re.compile(r"[\w.-]*\w")
+_IMPORT = re.compile(r"\b(?:import|from|require|require_relative|use)\b|\s-m\s")
+_LAST_SEGMENT = re.compile(r"""["'/]([\w.-]+)(?=["'\s);]|/["'*$\s{]|$)""")
+_MODULE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".lua")
+_PACKAGE_FILES = ("__init__", "__main__", "index")
 
 
 class PluginParts:
@@ -107,10 +112,45 @@ class PluginParts:
         return short_digest("\n".join(entries).encode())
 
 
+class _Mentions:
+    """Which of a plugin's files a command, script or config file refers to."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        # The keys are the last segments of the paths.
+        self._files: dict[str, set[str]] = defaultdict(set)
+        self._modules: dict[str, set[str]] = defaultdict(set)
+        self._folders: dict[str, set[str]] = defaultdict(set)
+        for path in map(PurePosixPath, names):
+            self._files[path.name].add(str(path))
+            if path.suffix in _MODULE_SUFFIXES:
+                self._modules[path.parent.name if path.stem in _PACKAGE_FILES else path.stem].add(str(path))
+            for folder in path.parents[:-1]:
+                self._folders[folder.name].add(f"{folder}/")
+        self._several_words = [last for last in self._files if not _WORD.fullmatch(last)]
+
+    def files_in(self, text: str) -> Iterator[str]:
+        """The files that the text names. Of several with one name, those with the most of their path in the text."""
+        words = {*_WORD.findall(text), *(last for last in self._several_words if last in text)}
+        for last in words & self._files.keys():
+            depths = {name: _segments_in(name, text) for name in self._files[last]}
+            deepest = max(depths.values())
+            yield from (name for name, depth in depths.items() if depth == deepest or name in text)
+
+    def parts_in(self, script: str) -> set[str]:
+        """Those files, the modules that the script may import, and the folders and modules that end a path in it."""
+        found = set(self.files_in(script))
+        for line in filter(_IMPORT.search, script.split("\n")):
+            for word in re.findall(r"[\w-]+", line):
+                found.update(self._modules.get(word, ()))
+        for segment in set(_LAST_SEGMENT.findall(script)):
+            found.update(self._folders.get(segment, ()), self._modules.get(segment, ()))
+        return found
+
+
 def used_parts(plugin: PluginParts, place: str, log: Sequence[Event]) -> list[str]:
     """The files, and the folders with a slash, that a run used. `place` is what its log calls the plugin."""
     calls = [event for event in log if isinstance(event, events.ToolCalled)]
-    mentions = Mentions(plugin.files.names)
+    mentions = _Mentions(plugin.files.names)
     named = set(_named_by_calls(plugin, mentions, place, log, calls))
     if _hides_calls(log, calls):
         loaded, named = set(plugin.definitions), named | {ROOT}
@@ -173,7 +213,7 @@ def _definitions_by_name(plugin: PluginParts) -> dict[str, set[str]]:
 
 
 def _named_by_calls(
-    plugin: PluginParts, mentions: Mentions, place: str, log: Sequence[Event], calls: list[events.ToolCalled]
+    plugin: PluginParts, mentions: _Mentions, place: str, log: Sequence[Event], calls: list[events.ToolCalled]
 ) -> Iterator[str]:
     root = re.compile(rf"(?:{re.escape(place)}|\$\{{?CLAUDE_PLUGIN_ROOT\}}?)(?!\w)(?=(.*))")
     results = {event.id: event.text for event in log if isinstance(event, events.ToolReturned)}
@@ -205,7 +245,7 @@ def _parts_at(plugin: PluginParts, rest: str) -> list[str]:
     return [name for name in plugin.files.names if name.startswith(f"{path} ")] or [path]
 
 
-def _with_files_they_name(plugin: PluginParts, mentions: Mentions, parts: set[str]) -> set[str]:
+def _with_files_they_name(plugin: PluginParts, mentions: _Mentions, parts: set[str]) -> set[str]:
     """The parts, and those that their scripts and config name. A document's links count only once followed."""
     waiting, read = list(parts), set[str]()
     while waiting:
@@ -227,3 +267,8 @@ def _text_of(call: events.ToolCalled) -> str:
 
     map_strings(list(call.input.values()), keep)
     return "\n".join(strings)
+
+
+def _segments_in(name: str, text: str) -> int:
+    segments = name.split("/")
+    return sum("/".join(segments[start:]) in text for start in range(len(segments)))
