@@ -4,9 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from askgate.harness.authoring.ablation import ablate
+from askgate.harness.authoring.ablation import ablate, sections_of
 from askgate.harness.authoring.experiment import Experiment
-from askgate.harness.authoring.sections import sections_of
 from askgate.harness.authoring.versions import ORIGINAL, SkillVersion
 from askgate.harness.snapshots import identity_of
 from tests.kit.evals import MadeUpRunner, plan_of

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from askgate.harness.authoring.ablation import Ablation
-from askgate.harness.authoring.sections import Section
+from askgate.harness.authoring.ablation import Ablation, Section
 from askgate.harness.report.html.pages import write_page
 from askgate.harness.report.html.rendering import render
 from askgate.support.redaction import for_sharing
