@@ -1,4 +1,4 @@
-"""What Claude Code's lines say: the model's words, calls, outputs and totals."""
+"""What Claude Code's lines say: the model's words, calls, outputs and totals; faults; and what is not known."""
 
 import re
 from collections.abc import Iterator
@@ -12,8 +12,11 @@ from askgate.gates.wire import questions_from_json
 from askgate.harness import events
 from askgate.harness.agents.claude import messages
 from askgate.harness.events import Event
+from askgate.harness.sandbox.confinement import NO_NESTING, how_to_mend
+from askgate.llm.claude_binary import NO_LOGIN
 from askgate.support.files import MIB
 from askgate.support.json_text import parse_json
+from askgate.support.text import one_line
 
 _MOST_BYTES = MIB
 _CUT = re.compile(
@@ -21,6 +24,28 @@ _CUT = re.compile(
     r"|\AError: result \(.{1,80}\) exceeds maximum allowed tokens",
     re.MULTILINE,
 )
+BAD_LOGIN = "authentication_failed"
+_LASTING = {  # By the kind of an API error that the agent has given up on.
+    "rate_limit": "a rate limit or a usage limit is reached; wait until it resets",
+    "billing_error": "the account has no credit; add some, or use another login",
+    "oauth_org_not_allowed": "the login's organisation may not use this; use another login",
+    "model_not_found": "the provider does not know the model; check --model",
+}
+_PASSING = ("server_error", "overloaded")
+_KNOWN_TYPES = (
+    *("assistant", "user", "system", "result", "control_request", "control_cancel_request", "control_response"),
+    *("command_lifecycle", "stream_event", "tool_progress", "tool_use_summary", "auth_status", "rate_limit_event"),
+    *("prompt_suggestion", "conversation_reset", "active_goal", "keep_alive"),
+)
+# Of the many kinds of `system` line, only these are known to name a call or a request.
+_KNOWN_SUBTYPES = (
+    *("task_started", "task_progress", "task_updated", "task_notification", "permission_denied", "informational"),
+    *("hook_started", "hook_progress", "hook_response", "control_request_progress", "session_state_changed"),
+    *("model_refusal_fallback", "model_refusal_no_fallback", "api_retry", "thinking_tokens", "status"),
+)
+_SUSPICIOUS_FIELDS = {"tool_use_id", "tool_name", "request_id", "question", "questions", "input", "options"}
+_KNOWN_BLOCKS = ("text", "thinking", "redacted_thinking", "tool_use", "fallback")
+_KNOWN_TASKS = ("", "local_bash", "local_agent", "local_workflow", "monitor_mcp", "monitor_ws", "mcp_task")
 
 
 def blocks(said: messages.MessageLine) -> list[messages.Block]:
@@ -125,3 +150,51 @@ class Speech:
             f"the agent switched to {switch.fallback_model}" if switch.fallback_model else "no other model took over"
         )
         yield events.warning(f"{switch.original_model} refused{category}, and {outcome}")
+
+
+def model_faults(said: messages.MessageLine) -> Iterator[events.Notice]:
+    """The notices of a provider's failure. The main agent's ends its turn; it goes on without a sub-agent's work."""
+    kind, is_subagent = str(said.error), said.parent_tool_use_id is not None
+    if kind == BAD_LOGIN:
+        yield events.Notice(NO_LOGIN, is_warning=True, is_blocker=True)
+    elif kind in _LASTING and not (is_subagent and kind == "model_not_found"):  # The skill names that one.
+        yield events.Notice(_LASTING[kind], is_warning=True, is_blocker=True, is_fault=is_subagent)
+    elif kind in _PASSING and is_subagent:
+        text = f"a sub-agent's model failed: {one_line(last_text(said.message), 300)}"
+        yield events.Notice(text, is_warning=True, is_fault=True)
+
+
+def retry_notice(data: Json) -> events.Notice:
+    kind, delay_ms = str(data.get("error")).replace("_", " "), data.get("retry_delay_ms")
+    seconds = delay_ms / 1000 if isinstance(delay_ms, int | float) else 0.0
+    return events.Notice(f"the model call failed ({kind}); the agent tries again", retry_in_s=seconds)
+
+
+def sandbox_faults(output: str) -> Iterator[events.Notice]:
+    """A notice if the output of a shell command that failed shows that the sandbox is the cause."""
+    if found := re.match(r"(?:Exit code \d+\s+)?(apply-seccomp: .*)", output):
+        text = f"the sandbox runs no command ({one_line(found[1], 200)}). {how_to_mend(NO_NESTING)}"
+        yield events.Notice(text, is_warning=True, is_blocker=True, is_fault=True)
+
+
+def unknown_warning(what: str) -> events.Notice:
+    text = f"the agent sent {what}, which askgate does not know: a gate or a call may be missing from the record"
+    return events.warning(text)
+
+
+def unknown_in_line(data: Json) -> str | None:
+    """What the line is, if it comes from a newer Claude Code and could hide a gate or a call."""
+    kind, subtype = data.get("type"), data.get("subtype")
+    if kind not in _KNOWN_TYPES:
+        return f"a message of the type {kind}"
+    if kind == "system" and subtype not in _KNOWN_SUBTYPES and _SUSPICIOUS_FIELDS & data.keys():
+        return f"a system message of the type {subtype}"
+    if subtype == "task_started" and data.get("task_type", "") not in _KNOWN_TASKS and not data.get("ambient"):
+        return f"a task of the type {data['task_type']}"
+    return None
+
+
+def unknown_in_block(block: messages.Block) -> str | None:
+    return (
+        f"a call to {block.name} of the type {block.type}" if block.type not in _KNOWN_BLOCKS and block.name else None
+    )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from askgate.gates.types import DialogGate, ElicitGate, Gate, Json, PermissionGate, QuestionGate
 from askgate.gates.wire import gate_to_json, questions_from_json
 from askgate.harness import events
-from askgate.harness.agents.claude import contents, control, messages, unknown
+from askgate.harness.agents.claude import contents, control, messages
 from askgate.harness.agents.claude.mcp_servers import tool_prefix
 from askgate.harness.events import Event
 
@@ -40,7 +40,7 @@ class Requests:
                 gate = DialogGate(request_id, body.dialog_kind, body.payload)
             case "request_user_dialog":
                 # The protocol has a client leave alone the kinds that it did not declare.
-                yield unknown.warning(f"a dialog of the kind {body.dialog_kind}")
+                yield contents.unknown_warning(f"a dialog of the kind {body.dialog_kind}")
                 return
             case "hook_callback" if body.callback_id == control.PERMISSION_HOOK:
                 yield control.hook_response(request_id, ask=False)
@@ -49,7 +49,7 @@ class Requests:
                 yield self._before_call(request_id, body.input)
                 return
             case _:
-                yield unknown.warning(f"a request of the type {body.subtype}")
+                yield contents.unknown_warning(f"a request of the type {body.subtype}")
                 yield control.refusal(request_id, f"askgate does not handle {body.subtype}")
                 return
         yield events.GateOpened(gate_to_json(gate), call_id)

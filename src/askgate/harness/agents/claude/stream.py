@@ -8,7 +8,7 @@ from askgate.gates.describe import describe_call
 from askgate.gates.question_tool import claude_answers
 from askgate.gates.types import Json
 from askgate.harness import events
-from askgate.harness.agents.claude import contents, control, faults, messages, unknown
+from askgate.harness.agents.claude import contents, control, messages
 from askgate.harness.agents.claude.contents import Speech, whole_output
 from askgate.harness.agents.claude.control import Meter
 from askgate.harness.agents.claude.loading import LoadCheck
@@ -60,7 +60,7 @@ class ClaudeStream:
     def _read(self, data: Json) -> Iterator[Output]:
         for watch in self.watchers:
             watch(data)
-        yield from self._warn_once(unknown.in_line(data))
+        yield from self._warn_once(contents.unknown_in_line(data))
         if self.keeps_trace and contents.is_in_trace(data):
             yield events.TraceLine(data)
         match data.get("type"):
@@ -97,7 +97,7 @@ class ClaudeStream:
     def _warn_once(self, what: str | None) -> Iterator[Event]:
         if what and what not in self._unknown:
             self._unknown.add(what)
-            yield unknown.warning(what)
+            yield contents.unknown_warning(what)
 
     def _result(self, result: messages.Result) -> Iterator[Event]:
         """The agent reports success also for a `/skill` that it could not load, or whose calls it refused unasked."""
@@ -124,7 +124,7 @@ class ClaudeStream:
     def _assistant(self, said: messages.MessageLine) -> Iterator[Event]:
         self._command_failed |= (said.local_command_outcome or {}).get("kind") == "failed"
         if said.error:
-            yield from faults.of_model(said)
+            yield from contents.model_faults(said)
         elif said.parent_tool_use_id is None and said.message.model != "<synthetic>":
             self._served_model = self._served_model or said.message.model
         if said.message.usage:
@@ -137,7 +137,7 @@ class ClaudeStream:
         self.turns.model_has_read(said.user_message_uuids)
         for index, block in enumerate(contents.blocks(said)):
             yield from self._speech.heard(said, index)
-            yield from self._warn_once(unknown.in_block(block))
+            yield from self._warn_once(contents.unknown_in_block(block))
             if block.type == "tool_use":
                 yield self._call(block, said.parent_tool_use_id)
 
@@ -167,7 +167,7 @@ class ClaudeStream:
         malformed = is_error and text.startswith("<tool_use_error>InputValidationError")
         yield events.ToolReturned(block.tool_use_id, text, is_error, answers, malformed, partial)
         if call and call.name == "Bash" and is_error:
-            yield from faults.of_sandbox(text)
+            yield from contents.sandbox_faults(text)
         if call and not is_error:
             self._tasks.call_succeeded(call, details)
         if call and call.name == "Skill":
@@ -206,10 +206,10 @@ class ClaudeStream:
                 self.loading.message_blocked()
             case "informational" if data.get("content"):
                 yield events.Notice(str(data["content"]))
-            case "api_retry" if data.get("error") == faults.BAD_LOGIN and data.get("attempt") == _MOST_LOGIN_TRIES:
+            case "api_retry" if data.get("error") == contents.BAD_LOGIN and data.get("attempt") == _MOST_LOGIN_TRIES:
                 yield events.Notice(NO_LOGIN, is_warning=True, is_blocker=True)
                 refusal = f"the provider refused the login {_MOST_LOGIN_TRIES} times in a row"
                 yield from self.turns.end(events.TurnEnded(success=False, text=refusal))
                 yield self.turns.hand_over()
             case "api_retry":
-                yield faults.retry(data)
+                yield contents.retry_notice(data)
