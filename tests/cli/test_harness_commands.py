@@ -11,17 +11,6 @@ from tests.kit.runs import DONE, FORMAT, finished_run, live_run, write_skill
 JSON = ("--output-format", "json")
 
 
-@pytest.mark.agent
-def test_the_demo_writes_a_file_from_the_drivers_answers(askgate):
-    done = askgate("demo", *JSON)
-    notes = Path(done.result["outDir"], "work/outputs/release-notes.md").read_text()
-    assert "for Developers" in notes
-    assert "Features, Upgrade steps" in notes
-    assert "driver$ askgate answer" in done.stderr
-    assert "the model was scripted" in done.stderr
-    assert "✗" not in done.stderr
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "way_out"),

@@ -1,5 +1,6 @@
 """The `askgate` command group."""
 
+import os
 from copy import copy
 from importlib import import_module
 from pathlib import Path
@@ -82,6 +83,10 @@ def askgate(run_dir: Path | None) -> None:
 
     Every question a coding agent asks gets a real answer from a named source, on the record.
     """
+    if os.environ.get("ASKGATE_DEMO", "") not in ("", "0"):
+        from askgate.cli.demo import script_the_models
+
+        script_the_models(click.get_current_context())
 
 
 def _refuse_repeats(command: click.Command, arguments: list[str]) -> None:

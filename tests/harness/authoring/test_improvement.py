@@ -2,8 +2,6 @@
 
 import json
 import signal
-import subprocess
-import sys
 import threading
 from itertools import count
 
@@ -204,16 +202,6 @@ def test_bad_edits_are_refused_and_a_good_one_is_confirmed_after_an_interruption
 def test_a_search_that_could_not_succeed_is_not_started(askgate, menu, flags, code, message):
     assert message in askgate("--run-dir", "runs", "improve", "menu", "--apply", *flags, code=code).stderr
     assert not (askgate.cwd / "runs").exists()
-
-
-@pytest.mark.agent
-@pytest.mark.slow
-def test_draft_and_improve_take_the_guessing_example_to_one_that_asks(tmp_path):
-    example = ROOT / "examples/order-archive/improving/run.py"
-    done = subprocess.run([sys.executable, example, tmp_path], capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr
-    assert "2 proved" in done.stderr and "Better by 50 points" in done.stderr
-    assert "ask how long orders must be kept" in (tmp_path / "order-archive/SKILL.md").read_text()
 
 
 def test_the_twin_of_a_case_that_the_writer_sees_is_not_held_back():

@@ -1,5 +1,6 @@
 import json
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -11,11 +12,13 @@ from tests.kit.terminal import CTRL_C, DOWN, ENTER
 
 
 @pytest.mark.agent
-def test_the_demo_asks_the_person(terminal):
-    person = terminal("demo").see("Who will read").pick(DOWN).see("Which sections").pick("2", "3")
-    shown = person.finish()
-    assert "# Release notes for Developers" in shown
-    assert "Sections: Fixes, Upgrade steps" in shown
+def test_a_skill_asks_the_person_unless_told_otherwise(terminal, tmp_path):
+    skill = Path(__file__).with_name("release-outline")
+    person = terminal("--run-dir", "runs", "skill", skill, "Outline it.", "--model-script", f"{skill}.model.yaml")
+    shown = person.see("Who will read").pick(DOWN).see("Which sections").pick("2", "3").finish()
+    (notes,) = tmp_path.glob("runs/**/outputs/release-notes.md")
+    assert "# Release notes for Developers" in notes.read_text()
+    assert "Sections: Fixes, Upgrade steps" in notes.read_text()
     assert "(by human)" in shown
 
 
