@@ -60,10 +60,10 @@ def test_nothing_is_added_if_no_case_fell_or_all_did(score, passed):
 
 def test_variants_share_the_fresh_runs_of_the_first():
     labels = [VariantLabel("whole"), VariantLabel("a", "whole"), VariantLabel("b", "whole")]
-    plan = plan_of(7, 1, labels, retesting=Retesting(even_if_worse=True))
-    outcome = run_rounds(plan, MadeUpRunner(lambda trial: int(trial.variant.name == "whole")))
+    plan = plan_of(14, 1, labels, retesting=Retesting())
+    outcome = run_rounds(plan, MadeUpRunner(lambda trial: int((trial.variant.name == "whole") == (trial.row < 7))))
     assert [fall.outcome for fall in outcome.falls] == ["confirmed"] * 14
-    assert len(outcome.results) == 7 * 3 * (1 + outcome.falls[0].runs)
+    assert len(outcome.results) == 3 * (14 + 7 * outcome.falls[0].runs)
 
 
 @pytest.mark.parametrize(

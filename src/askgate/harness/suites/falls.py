@@ -32,7 +32,6 @@ class Retesting(NamedTuple):
     """How an eval confirms falls."""
 
     shards: int = 1
-    even_if_worse: bool = False  # Also in a variant that is already worse over all cases.
 
     @property
     def shares(self) -> int:

@@ -66,12 +66,12 @@ class _Rounds:
         return LOOKS[-1]
 
     def retest(self, retesting: Retesting, look: int | None) -> list[Fall]:
+        """The falls in the variants that are not already worse over all cases."""
         pairs = scores_by_pair(self.outcome())
-        if not retesting.even_if_worse:
-            variants = by_variant(pairs)
-            among = len(variants) * retesting.shares
-            worse = {name for name, cases in variants.items() if compare(cases, among, look).verdict == "worse"}
-            pairs = {pair: scores for pair, scores in pairs.items() if pair.variant not in worse}
+        variants = by_variant(pairs)
+        among = len(variants) * retesting.shares
+        worse = {name for name, cases in variants.items() if compare(cases, among, look).verdict == "worse"}
+        pairs = {pair: scores for pair, scores in pairs.items() if pair.variant not in worse}
         return confirm_falls(pairs, self._fresh_runs, retesting.shares)
 
     def outcome(self) -> EvalOutcome:
