@@ -143,13 +143,13 @@ def test_a_saved_trial_that_failed_beside_its_checks_still_scores_0(tmp_path):
 def test_a_stored_log_opens_and_goes_on_after_a_line_that_was_cut_short(tmp_path):
     log = TrialLog(tmp_path / "log.jsonl")
     shutil.copy(ROOT / "tests/fixtures/formats/eval-trials-1.jsonl", log.path)
-    ((_, result),) = log.entries()
+    (result,) = (entry.result for entry in log.entries())
     assert (result.case, result.score, result.checks[0].name) == ("one", 0.75, "a")
     with log.path.open("a") as file:
         file.write('\n{"version":1,"dig')
     write_shop(tmp_path, SUITE)
     log.add(plan(tmp_path).trials()[0], replace(result, trial=2))
-    assert [one.trial for _, one in log.entries()] == [1, 2]
+    assert [entry.result.trial for entry in log.entries()] == [1, 2]
     log.path.write_text('{"version":2}')
     with pytest.raises(UsageError, match="a later askgate"):
         list(log.entries())

@@ -1,6 +1,6 @@
 """The log of an eval's finished trials, from which `--resume` goes on.
 
-Each line is an `_Entry`. A trial is reused for a week, while its case, snapshots, agent and model are the same.
+Each line is a `LogEntry`. A trial is reused for a week, while its case, snapshots, agent and model are the same.
 """
 
 import time
@@ -30,7 +30,7 @@ class _Version(Struct):
     version: int
 
 
-class _Entry(_Version):
+class LogEntry(_Version):
     digest: str
     result: TrialResult
     judge: str | None = None  # The digest of how it was judged. In a log of askgate 0.1, `digest` covers that.
@@ -69,7 +69,7 @@ class TrialLog:
         entry = self._entry(trial)
         return entry.result if entry else None
 
-    def _entry(self, trial: Trial) -> _Entry | None:
+    def _entry(self, trial: Trial) -> LogEntry | None:
         digest = digest_of(trial.case, self._known)  # In any event, so that it is taken before the first run.
         if not (logged := self._earlier.get((trial.case.name, trial.variant.name, trial.number))):
             return None
@@ -91,9 +91,9 @@ class TrialLog:
         )
 
     @cached_property
-    def _earlier(self) -> dict[tuple[str, str, int], dict[str, _Entry]]:
-        earlier: dict[tuple[str, str, int], dict[str, _Entry]] = {}
-        for entry in self._read():
+    def _earlier(self) -> dict[tuple[str, str, int], dict[str, LogEntry]]:
+        earlier: dict[tuple[str, str, int], dict[str, LogEntry]] = {}
+        for entry in self.entries():
             if not (result := entry.result).is_error or result.judge_failed:
                 earlier.setdefault((result.case, result.variant, result.trial), {})[entry.digest] = entry
         return earlier
@@ -104,7 +104,7 @@ class TrialLog:
             self._versions[spec.agent_name] = result.agent_version
         if is_new_run and result.served_model:
             self._served.setdefault((spec.agent_name, spec.model), set()).add(result.served_model)
-        entry = _Entry(VERSION, digest_of(trial.case, self._known), result, judge_digest(trial.case))
+        entry = LogEntry(VERSION, digest_of(trial.case, self._known), result, judge_digest(trial.case))
         # The newline comes first, so that an earlier line which a kill cut short cannot spoil this one.
         line = b"\n" + msgspec.json.encode(entry)
         try:
@@ -114,10 +114,7 @@ class TrialLog:
         except OSError as error:
             raise RunError(f"cannot keep the trial in {self.path}: {error.strerror}", "Check the disk.") from None
 
-    def entries(self) -> Iterator[tuple[str, TrialResult]]:
-        return ((entry.digest, entry.result) for entry in self._read())
-
-    def _read(self) -> Iterator[_Entry]:
+    def entries(self) -> Iterator[LogEntry]:
         if not self.path.exists():
             return
         with self.path.open("rb") as file:
@@ -125,7 +122,7 @@ class TrialLog:
                 try:
                     if msgspec.json.decode(line, type=_Version).version > VERSION:
                         raise UsageError(f"a later askgate wrote {self.path}", "Upgrade, or leave out --resume.")
-                    entry = msgspec.json.decode(line, type=_Entry)
+                    entry = msgspec.json.decode(line, type=LogEntry)
                 except (msgspec.DecodeError, UnicodeError):  # That trial runs again.
                     continue
                 yield entry
