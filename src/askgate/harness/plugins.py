@@ -4,6 +4,7 @@ A file that is missing or broken holds nothing here: the agent reports what is w
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ MANIFEST = ".claude-plugin/plugin.json"
 _MANIFESTS = (MANIFEST, "plugin.json")  # Only `claude plugin eval` reads the second.
 _PARTS = (SKILL_FILE, MANIFEST, "skills", "commands", "agents", "hooks")
 _CONFIG_FILES = {"hooks": "hooks/hooks.json", "mcpServers": ".mcp.json", "lspServers": ".lsp.json"}
+_COMMAND = re.compile(r"/([\w.:-]+)(?=\s|$)")
 _front_matter_value = lru_cache(maxsize=1024)(front_matter_value)  # Each case of a suite asks again.
 
 
@@ -184,6 +186,11 @@ def declared(file: Path, key: str) -> object:
     with suppress(UsageError):
         return _front_matter_value(read_text(file), key)
     return None
+
+
+def typed_command(message: str) -> str:
+    """The skill or command that a message names with a leading `/`. Empty for none, and for a path."""
+    return found[1] if (found := _COMMAND.match(message)) else ""
 
 
 def check_plugin(path: str) -> None:

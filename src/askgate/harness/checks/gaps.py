@@ -9,6 +9,7 @@ from askgate.gates.patterns import SUBAGENT_TOOLS
 from askgate.harness import events
 from askgate.harness.checks.names import Names, Typo, near_miss
 from askgate.harness.checks.run_view import RunView, ToolCall
+from askgate.harness.plugins import typed_command
 
 # What agents leave in place of output that they cut. Older cassettes have only this to show it.
 _CUT = re.compile(
@@ -81,7 +82,7 @@ def in_skill_name(run: RunView, pattern: str) -> str | None:
 
 
 def in_skill_loads(run: RunView) -> str | None:
-    if run.session.skills is None and any(re.match(r"/[\w.:-]+(\s|$)", said.text) for said in run.all(events.UserSaid)):
+    if run.session.skills is None and any(typed_command(said.text) for said in run.all(events.UserSaid)):
         return "this agent does not report its skills, so it is not known whether a `/name` loaded one"
     return in_calls(run)
 

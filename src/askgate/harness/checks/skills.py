@@ -14,6 +14,7 @@ from askgate.harness.checks.names import near_miss
 from askgate.harness.checks.run_view import RunView, ToolCall
 from askgate.harness.events import Stalled, UserSaid
 from askgate.harness.options import Text
+from askgate.harness.plugins import typed_command
 
 SKILLS = Family("Skills")
 TRIGGERS = Family("Triggers and endings")
@@ -67,9 +68,8 @@ def skill_loads(run: RunView) -> list[tuple[int, str]]:
 
 def _commands(run: RunView) -> Iterator[tuple[int, str]]:
     for position, event in enumerate(run.evidence.events):
-        command = re.match(r"/([\w.:-]+)(\s|$)", event.text) if isinstance(event, UserSaid) else None
-        if command and _full_name(run, command[1]):
-            yield position, command[1]
+        if isinstance(event, UserSaid) and (command := typed_command(event.text)) and _full_name(run, command):
+            yield position, command
 
 
 def _full_name(run: RunView, name: str) -> str | None:

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from askgate.errors import UsageError
-from askgate.harness.agents.acp.skills import typed_command
 from askgate.harness.cases.scenario import Case
-from askgate.harness.plugins import Plugin, is_plugin
+from askgate.harness.plugins import Plugin, is_plugin, typed_command
 from askgate.harness.spec import CLAUDE
 from askgate.harness.suites.old_versions import OldVersions, former_place
 from askgate.harness.suites.own_files import OwnFiles, copied_paths, with_inputs

@@ -20,11 +20,12 @@ from askgate.harness.agents.acp.async_questions import AsyncQuestions
 from askgate.harness.agents.acp.client import Client
 from askgate.harness.agents.acp.handshake import Handshake, explained
 from askgate.harness.agents.acp.presets import QUESTION_SERVER, Environment, Preset
-from askgate.harness.agents.acp.skills import invoked_skill, typed_command, unreadable_skills
+from askgate.harness.agents.acp.skills import invoked_skill, unreadable_skills
 from askgate.harness.agents.acp.tool_calls import AcpCall
 from askgate.harness.agents.acp.updates import UpdateReader
 from askgate.harness.agents.acp.wire import Wire
 from askgate.harness.agents.protocol import Emit, Launch, as_plain_text
+from askgate.harness.plugins import typed_command
 from askgate.support.front_matter import SKILL_FILE
 from askgate.support.text import nearest, one_line
 

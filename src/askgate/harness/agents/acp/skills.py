@@ -6,14 +6,13 @@ from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.harness import events
-from askgate.harness.plugins import Plugin, Skill, is_skill, skills_at
+from askgate.harness.plugins import Plugin, Skill, is_skill, skills_at, typed_command
 from askgate.harness.sandbox.view import View
 from askgate.harness.snapshots import Snapshot
 from askgate.support.files import read_text
 from askgate.support.front_matter import SKILL_FILE, front_matter_problem, split_front_matter
 
 SKILLS_FOLDER = ".agents/skills"
-_COMMAND = re.compile(r"/([\w.:-]+)(?=\s|$)")
 _CLAUDE_ONLY = ("hooks", "agents", "commands", ".mcp.json")
 
 
@@ -65,11 +64,6 @@ def unreadable_skills(plugins: tuple[Path, ...], workspace: Path) -> Iterator[ev
             yield events.LoadFailed(f"the front matter of {file} is broken: {problem}")
         elif not re.search(r"(?m)^\W?description\W? *:", split_front_matter(read_text(file))[0] or ""):
             yield events.warning(f"{file} has no `description`, so the agent may not load it")
-
-
-def typed_command(prompt: str) -> str:
-    """What follows a leading `/`, unless that is a path."""
-    return found[1] if (found := _COMMAND.match(prompt)) else ""
 
 
 def invoked_skill(prompt: str, skills: list[str]) -> tuple[str, str] | None:

@@ -9,7 +9,7 @@ from askgate.harness import events
 from askgate.harness.agents.claude import messages, plugin_files
 from askgate.harness.agents.claude.messages import HookResponse
 from askgate.harness.events import Event
-from askgate.harness.plugins import Plugin
+from askgate.harness.plugins import Plugin, typed_command
 from askgate.support.json_text import parse_json
 from askgate.support.text import nearest, one_line
 
@@ -74,8 +74,8 @@ class LoadCheck:
 
     def turn_started(self, init: messages.Init) -> Iterator[Event]:
         prompt, self.prompt = self.prompt, None
-        if typed := re.match(r"/([\w.:-]+)(?:\s|$)", prompt or ""):
-            yield from self._command(typed[1], init.slash_commands)
+        if typed := typed_command(prompt or ""):
+            yield from self._command(typed, init.slash_commands)
 
     def skill_called(self, name: str) -> Iterator[Event]:
         if hidden := self._hidden_by_builtin(name):
