@@ -20,6 +20,15 @@ from askgate.support.json_text import read_json_object
 
 MANIFEST = ".claude-plugin/plugin.json"
 _MANIFESTS = (MANIFEST, "plugin.json")  # Only `claude plugin eval` reads the second.
+TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest", "PermissionDenied")
+HOOK_EVENTS = (
+    *TOOL_EVENTS,
+    *("PostToolBatch", "Notification", "UserPromptSubmit", "UserPromptExpansion", "SessionStart", "SessionEnd"),
+    *("Stop", "StopFailure", "Interrupt", "SubagentStart", "SubagentStop", "PreCompact", "PostCompact"),
+    *("PreModelSwitch", "PostModelSwitch", "Setup", "TeammateIdle", "TaskCreated", "TaskCompleted", "Elicitation"),
+    *("ElicitationResult", "ConfigChange", "WorktreeCreate", "WorktreeRemove", "InstructionsLoaded", "CwdChanged"),
+    *("FileChanged", "DirectoryAdded", "MessageDisplay", "PreSkillShellCommand"),
+)
 _PARTS = (SKILL_FILE, MANIFEST, "skills", "commands", "agents", "hooks")
 _CONFIG_FILES = {"hooks": "hooks/hooks.json", "mcpServers": ".mcp.json", "lspServers": ".lsp.json"}
 _COMMAND = re.compile(r"/([\w.:-]+)(?=\s|$)")

@@ -26,11 +26,8 @@ from askgate.harness.checks.graders import (
 from askgate.harness.checks.matching import names_path
 from askgate.harness.checks.names import Names, Typo, near_miss
 from askgate.harness.checks.tools import CallFilter
+from askgate.harness.plugins import HOOK_EVENTS
 
-_HOOK_EVENTS = (
-    *("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest", "UserPromptSubmit", "Notification"),
-    *("Stop", "SubagentStart", "SubagentStop", "SessionStart", "SessionEnd", "PreCompact"),
-)
 _OWN_FOLDERS = ("outputs", "uploads")
 _ANYTHING_ON_PURPOSE = r"\^?\(?(\.\*\??)?\)?\$?"
 _STRAY_BAR = r"^[^|].*[^\s\\]\|$|^\|\S.*[^|]$|\w\|\|\w|\w\|\)|\(\|\w"
@@ -158,7 +155,7 @@ def _in_tool_name(pattern: str, _field: str, names: Names) -> Iterator[Mistake]:
 
 def _in_hook_name(pattern: str, _field: str, names: Names) -> Iterator[Mistake]:
     for part in pattern.split(":", 1):
-        yield from _warn_of(Names(tools=(*names.tools, *_HOOK_EVENTS)).tool_typo(part))
+        yield from _warn_of(Names(tools=(*names.tools, *HOOK_EVENTS)).tool_typo(part))
 
 
 def _in_call_filter(call: CallFilter, _field: str, names: Names) -> Iterator[Mistake]:

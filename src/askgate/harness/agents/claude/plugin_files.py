@@ -8,21 +8,12 @@ from pathlib import Path
 from askgate.harness import events
 from askgate.harness.agents.claude import messages
 from askgate.harness.events import Event
-from askgate.harness.plugins import Hook, Plugin, Skill, declared, hooks_in, is_skill
+from askgate.harness.plugins import HOOK_EVENTS, TOOL_EVENTS, Hook, Plugin, Skill, declared, hooks_in, is_skill
 from askgate.support.front_matter import SKILL_FILE, front_matter_problem
 from askgate.support.json_text import read_json_object
 from askgate.support.text import nearest
 
 _MISPLACED = ("hooks.json", *(f".claude-plugin/{name}" for name in ("skills", "commands", "agents", "hooks")))
-_TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest", "PermissionDenied")
-_EVENTS = (
-    *_TOOL_EVENTS,
-    *("PostToolBatch", "Notification", "UserPromptSubmit", "UserPromptExpansion", "SessionStart", "SessionEnd"),
-    *("Stop", "StopFailure", "Interrupt", "SubagentStart", "SubagentStop", "PreCompact", "PostCompact"),
-    *("PreModelSwitch", "PostModelSwitch", "Setup", "TeammateIdle", "TaskCreated", "TaskCompleted", "Elicitation"),
-    *("ElicitationResult", "ConfigChange", "WorktreeCreate", "WorktreeRemove", "InstructionsLoaded", "CwdChanged"),
-    *("FileChanged", "DirectoryAdded", "MessageDisplay", "PreSkillShellCommand"),
-)
 
 
 def mistakes_in_plugin(plugin: Plugin, init: messages.Init) -> Iterator[Event]:
@@ -78,10 +69,10 @@ def _misplaced_skills(plugin: Plugin, loaded: set[str]) -> Iterator[Event]:
 
 def _in_hooks(hooks: Iterable[Hook], tools: Sequence[str]) -> Iterator[Event]:
     """The hooks that can never run."""
-    known = {name.lower(): name for name in _EVENTS}
-    distinct = {(hook.file, hook.event, hook.matcher if hook.event in _TOOL_EVENTS else ""): None for hook in hooks}
+    known = {name.lower(): name for name in HOOK_EVENTS}
+    distinct = {(hook.file, hook.event, hook.matcher if hook.event in TOOL_EVENTS else ""): None for hook in hooks}
     for file, event, matcher in distinct:
-        if event in _EVENTS:
+        if event in HOOK_EVENTS:
             if problem := _matcher_problem(matcher, tools):
                 yield events.warning(f"the matcher `{matcher}` in {file} {problem}")
         elif meant := nearest(event.lower(), known, cutoff=0.85):
