@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 # Claude Code lists this tool under its old name and calls it by the new one.
 SUBAGENT_TOOLS = ("Agent", "Task")
+# The file tools, each with the field of its input that holds the path.
+READING_TOOLS = {"Read": "file_path", "Glob": "path", "Grep": "path"}
+WRITING_TOOLS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
 _SYNTAX = frozenset(r"\.^$*+?{}[]|()")
 _CACHED = 20_000  # Rules are tried in turn, so a cache that cannot hold them all is of no use.
 _LIMIT_S = 2.0  # For one search, and as much again for each 10 MB of text.

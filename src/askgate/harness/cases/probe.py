@@ -8,7 +8,7 @@ from askgate.harness.checks.evidence import collect_evidence
 from askgate.harness.checks.judging import check_assertions
 from askgate.harness.checks.kinds import listing
 from askgate.harness.checks.run_view import Dispatch, RunView
-from askgate.harness.checks.subagents import WRITING_TOOLS, SubagentWrite, files_touched
+from askgate.harness.checks.subagents import ANY_WRITING_TOOL, SubagentWrite, files_touched
 from askgate.harness.checks.tools import describe_errors
 from askgate.harness.events import GateAnswered, GateOpened
 from askgate.harness.runs.supervisor import FinishedRun
@@ -56,7 +56,7 @@ def _checked(claim: str, holds: bool, evidence: str) -> AssertionResult:
 def _report(run: RunView, dispatch: Dispatch, expect_write: str | None) -> DispatchReport:
     refused = {answer.reply["id"] for answer in run.all(GateAnswered) if answer.reply.get("behavior") == "deny"}
     denied = {gate.call_id for gate in run.all(GateOpened) if gate.request["id"] in refused}
-    written = files_touched(run, dispatch.calls, WRITING_TOOLS)
+    written = files_touched(run, dispatch.calls, ANY_WRITING_TOOL)
     wrote_it = not expect_write or any(SubagentWrite(path_suffix=expect_write).names(run, path) for path in written)
     return DispatchReport(
         dispatch.agent_type,

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from askgate.gates.patterns import composed, names_tool
+from askgate.gates.patterns import WRITING_TOOLS, composed, names_tool
 from askgate.harness.checks import gaps
 from askgate.harness.checks.kinds import Family, NotChecked, Observation, any_of, listing
 from askgate.harness.checks.matching import (
@@ -22,7 +22,7 @@ from askgate.support.text import count
 
 SUBAGENTS = Family("Sub-agents")
 
-WRITING_TOOLS = "Write|Edit|MultiEdit|NotebookEdit"
+ANY_WRITING_TOOL = "|".join(WRITING_TOOLS)
 
 
 class SubagentOutput(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -106,7 +106,7 @@ def subagent_output_contains(run: RunView, wanted: SubagentOutput) -> Observatio
 def subagent_file_write(run: RunView, wanted: SubagentWrite) -> Observation:
     """A sub-agent wrote the file at `path`, or one that ends in `path_suffix`, with a file tool (or with `tool`),
     and the call succeeded."""
-    written = files_touched(run, reported_calls(run), wanted.tool or WRITING_TOOLS)
+    written = files_touched(run, reported_calls(run), wanted.tool or ANY_WRITING_TOOL)
     return any_of("sub-agents wrote", written, lambda path: wanted.names(run, path))
 
 

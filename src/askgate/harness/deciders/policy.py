@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from askgate.gates.labels import fold
+from askgate.gates.patterns import READING_TOOLS, WRITING_TOOLS
 from askgate.gates.types import Json, PermissionGate
 from askgate.harness.sandbox.view import Bar, View
 
-_READING_TOOLS = {"Read": "file_path", "Glob": "path", "Grep": "path"}
-_WRITING_TOOLS = {"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"}
 # In a project, these can name programs that the agent or its git then starts outside the sandbox.
 _CONFIGURATION = r"(?i)(?:^|/)(?:\.git|\.claude/(?:skills|agents|commands))(?:/|$)"
 
@@ -34,16 +33,16 @@ class PermissionPolicy(NamedTuple):
             return True
         if gate.tool == "Bash":
             return self.sandboxed
-        if gate.tool in _READING_TOOLS:
-            path = gate.input.get(_READING_TOOLS[gate.tool]) or "."
+        if gate.tool in READING_TOOLS:
+            path = gate.input.get(READING_TOOLS[gate.tool]) or "."
             if gate.tool == "Glob" and isinstance(path, str):  # Its pattern can leave the folder too.
                 pattern = str(gate.input.get("pattern"))
                 if ".." in pattern or "{/" in pattern or ",/" in pattern or pattern.startswith("~"):
                     return False
                 path = os.path.join(path, pattern)
             return self._inside(path, [self.workspace, *self.skills]) and not self._is_hidden(str(path))
-        if gate.tool in _WRITING_TOOLS:
-            path = gate.input.get(_WRITING_TOOLS[gate.tool])
+        if gate.tool in WRITING_TOOLS:
+            path = gate.input.get(WRITING_TOOLS[gate.tool])
             writable = self._inside(path, [self.workspace]) and not self._touches(path, self.read_only)
             return writable and not (self.in_project and self._is_configuration(str(path)))
         return False

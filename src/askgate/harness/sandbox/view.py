@@ -7,12 +7,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from askgate.gates.patterns import READING_TOOLS, WRITING_TOOLS
 from askgate.gates.types import Json
 
 # The folders below `/` that hold the system and its programs. All others are taken for somebody's files.
 _SYSTEM = r"s?bin|lib\w*|usr|etc|opt|var|nix|gnu|snap|dev|proc|sys|System|Library|Applications|private"
-_READING_TOOLS = ("Read", "Grep", "Glob")
-_WRITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _PATH_ARGUMENTS = ("file_path", "notebook_path", "path")
 _PATH_IN_TEXT = r"""(?<=')[~/][^'\n]+(?=')|(?<=")[~/][^"\n]+(?=")|(?<![\w./])(?:~|\$HOME)?/[^\s'"`:;,()<>|]+"""
 
@@ -75,10 +74,10 @@ class View(NamedTuple):
         if tool == "Glob":
             named = [os.path.join(*named, os.path.expanduser(_fixed_start(str(tool_input.get("pattern")))))]
         paths = [real(workspace / os.path.expanduser(name)) for name in named if "\0" not in name]
-        if tool in _WRITING_TOOLS:
+        if tool in WRITING_TOOLS:
             outside = [path for path in paths if not _is_below(path, self.writable)]
             return "protected" if any(_is_below(path, self.protected) for path in outside) else None
-        if tool not in _READING_TOOLS:
+        if tool not in READING_TOOLS:
             return None
         # A search from above would enter these. The agent's own rules keep it out of `hidden_in_readable`.
         partly_hidden = {up for path in self.readable for up in path.parents if up in self.hidden - self.readable}

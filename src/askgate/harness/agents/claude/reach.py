@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from askgate.gates.patterns import READING_TOOLS, WRITING_TOOLS
 from askgate.gates.types import WEB_FETCH, Json, PermissionGate
 from askgate.harness.agents.protocol import Launch
 from askgate.harness.sandbox.view import View, real
@@ -17,7 +18,6 @@ from askgate.harness.spec import UNGATED_MODES
 NOT_OFFERED = ("ListAgents", "PushNotification", "RemoteTrigger")  # They do nothing but reach the user's account.
 
 _HIDDEN = "This path lies outside the run, or holds what it hides. Keep to the workspace and the skill's folder."
-_FILE_TOOLS = ("Read", "Glob", "Grep", "Write", "Edit", "MultiEdit", "NotebookEdit")
 # Any tool that is not named here raises a gate, and so does whatever a later version adds.
 _INSIDE_THE_RUN = (
     *("Bash", "PowerShell", "BashOutput", "KillShell", "Monitor", "LSP"),
@@ -53,7 +53,7 @@ class Reach:
     def needs_a_gate(self, tool: str, tool_input: Json) -> bool:
         if self._launch.must_ask and self._launch.must_ask(tool, tool_input):
             return True
-        if tool in _FILE_TOOLS:
+        if tool in READING_TOOLS | WRITING_TOOLS:
             is_free = self._is_ungated or self._is_own(tool_input.get("file_path") or tool_input.get("path"))
             return not (is_free or self._launch.policy_allows(PermissionGate("", tool, tool_input)))
         if tool in (WEB_FETCH, "WebSearch") or (tool == "Monitor" and "ws" in tool_input):

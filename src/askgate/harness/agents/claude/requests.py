@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 
+from askgate.gates.patterns import WRITING_TOOLS
 from askgate.gates.types import DialogGate, ElicitGate, Gate, Json, PermissionGate, QuestionGate
 from askgate.gates.wire import gate_to_json, questions_from_json
 from askgate.harness import events
@@ -12,7 +13,6 @@ from askgate.harness.events import Event
 Output = Event | Json  # A plain dictionary is a message for the agent.
 CallTest = Callable[[str, Json], bool]  # Given a tool's name and input.
 Refusal = Callable[[str, Json], str | None]  # Likewise. It gives the reason, if the call must not be made.
-_CHANGING_TOOLS = ("Bash", "Write", "Edit", "MultiEdit", "NotebookEdit")
 
 
 class Requests:
@@ -60,7 +60,7 @@ class Requests:
             return body.decision_reason or "A hook asks for the user's approval."
         if body.decision_reason_type == "rule" or body.matched_ask_rule:
             return "An `ask` rule in the agent's settings matches this call."
-        if self.permission_mode == "plan" and body.tool_name in _CHANGING_TOOLS:
+        if self.permission_mode == "plan" and body.tool_name in ("Bash", *WRITING_TOOLS):
             return "The agent is in plan mode, and no plan has been approved."
         return ""
 
