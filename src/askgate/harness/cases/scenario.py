@@ -158,6 +158,9 @@ class Case(msgspec.Struct, frozen=True, kw_only=True):
         """Those that a trial reports one by one."""
         return [check for check in self.scenario.checks if not check.is_waiver]
 
+    def with_scenario(self, **changes: Any) -> "Case":
+        return replace(self, scenario=replace(self.scenario, **changes))
+
     def with_spec(self, **changes: Any) -> "Case":
         return replace(self, scenario=self.scenario.with_spec(**changes))
 

@@ -55,7 +55,7 @@ def with_former_names(baseline: Case, candidate: Case) -> Case:
         return replace(check, name=check.label, assertion=Assertion(key, value))
 
     checks = list(map(widened, baseline.scenario.checks))
-    return replace(baseline, scenario=replace(baseline.scenario, checks=checks)) if gone else baseline
+    return baseline.with_scenario(checks=checks) if gone else baseline
 
 
 def _calls_wanted(key: str, value: object) -> Iterator[tuple[str, str]]:

@@ -151,13 +151,13 @@ def _with_own_inputs_from(case: Case, copies: Mapping[str, str]) -> Case:
         subject, name = place
         return str(copy) if subject in copies and (copy := copies[subject] / name).exists() else None
 
-    return replace(case, scenario=replace(case.scenario, spec=with_inputs(case.scenario.spec, source_of)))
+    return case.with_scenario(spec=with_inputs(case.scenario.spec, source_of))
 
 
 def _scored_alike(case: Case) -> Case:
     """A check that only the skill can pass would make any skill look helpful, so it is not scored."""
     checks = [replace(check, scored=not needs_the_skill(check, case)) for check in case.scenario.checks]
-    return replace(case, scenario=replace(case.scenario, checks=checks))
+    return case.with_scenario(checks=checks)
 
 
 def _beside_no_skill(case: Case) -> Cell:
@@ -174,7 +174,7 @@ def _without(case: Case) -> Cell:
         hidden=spec.hidden + case.subjects,
     )
     checks = [check for check in _scored_alike(case).scenario.checks if check.scored]
-    cell = _without_lost_commands(replace(bare, scenario=replace(bare.scenario, checks=checks)), case)
+    cell = _without_lost_commands(bare.with_scenario(checks=checks), case)
     return cell._replace(note=_OWN_INPUTS) if cell.case and _own_inputs(case) else cell
 
 

@@ -8,8 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from askgate.errors import UsageError
 from askgate.harness.cases.importers.discovery import (
     NOT_READ,
@@ -211,4 +209,4 @@ def _renamed(case: Case, name: str) -> Case:
 
 
 def _noting(case: Case, *notices: str) -> Case:
-    return replace(case, scenario=replace(case.scenario, notices=[*case.scenario.notices, *notices]))
+    return case.with_scenario(notices=[*case.scenario.notices, *notices])
