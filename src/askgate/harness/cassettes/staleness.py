@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from askgate.errors import UsageError
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.cassettes import version_1
 from askgate.harness.cassettes.format import Cassette, InputDigests, changed, scenario_folder
@@ -86,6 +85,8 @@ class Staleness:
     def _digests(self, source: _Input, seen: InputDigests, scenario: Scenario) -> dict[str, str]:
         found: Mapping[str, str | None]
         if source.ref:
+            from askgate.harness.runs.git import committed_files
+
             found = committed_files(source.path, source.ref)
         elif source.is_plugin:
             found = self._parts(self._files(source)).digests(seen.used.get(source.label, []))
@@ -163,15 +164,3 @@ def _without_paths(option: RunOption, value: Any) -> dict[str, Any]:
         blanks = {name: "" for name in ("source", "ref") if getattr(entry, name, None)}
         by_label[label] = msgspec.structs.replace(entry, **blanks) if blanks else None
     return by_label
-
-
-def committed_files(repository: Path, ref: str) -> dict[str, str]:
-    """The digests of a commit's files, and the commit itself, since the model can read its history."""
-    from askgate.harness.runs.git import git
-
-    try:
-        commit = git(repository, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
-        entries = [entry.partition("\t") for entry in git(repository, "ls-tree", "-rz", commit).split("\0") if entry]
-    except (UsageError, ValueError):
-        return {"its commit": "missing"}
-    return {"its commit": commit} | {name: about.split()[2][:16] for about, _, name in entries}

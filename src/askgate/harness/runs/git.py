@@ -51,6 +51,21 @@ def git(folder: Path, *arguments: str | Path, input: str = "", **variables: str)
     return os.fsdecode(done.stdout).removesuffix("\n")
 
 
+def commit_at(repository: Path, ref: str) -> str:
+    """The commit that a branch, a tag or any other name stands for. Raises `GitError` if there is none."""
+    return git(repository, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+
+
+def committed_files(repository: Path, ref: str) -> dict[str, str]:
+    """The digests of a commit's files, and the commit itself, since the model can read its history."""
+    try:
+        commit = commit_at(repository, ref)
+        entries = [entry.partition("\t") for entry in git(repository, "ls-tree", "-rz", commit).split("\0") if entry]
+    except (UsageError, ValueError):
+        return {"its commit": "missing"}
+    return {"its commit": commit} | {name: about.split()[2][:16] for about, _, name in entries}
+
+
 def configure_git(private_dir: Path) -> None:
     """Give an author, and a template that carries what is to be ignored into a repository that is made later."""
     template = git_folder(private_dir) / "template"

@@ -9,7 +9,7 @@ from pathlib import Path
 from askgate.errors import UsageError
 from askgate.harness.inputs import Project
 from askgate.harness.runs.copying import Copier
-from askgate.harness.runs.git import SUBMODULE_MODE, GitError, git, git_dir_of
+from askgate.harness.runs.git import SUBMODULE_MODE, GitError, commit_at, git, git_dir_of
 
 _NO_PUSH = "/dev/null/askgate-does-not-push"
 _NEEDS_A_LOGIN = (
@@ -28,7 +28,7 @@ def commit_of(project: Project) -> str:
         hint = "Name the repository's top folder, or leave out `ref` to copy the folder as it is."
         raise UsageError(f"the project {source} has a `ref`, but {error.message}", hint) from None
     try:
-        return git(source, "rev-parse", "--verify", "--end-of-options", f"{project.ref}^{{commit}}")
+        return commit_at(source, str(project.ref))
     except GitError:
         hint = "Name a branch, tag or commit that `git log` knows there. A shallow clone may need `git fetch`."
         raise UsageError(f"the project {source} has no commit {project.ref!r}", hint) from None

@@ -10,9 +10,9 @@ import msgspec
 from msgspec.structs import replace
 
 from askgate.harness.cases.scenario import Case
-from askgate.harness.cassettes.staleness import committed_files
 from askgate.harness.ignoring import IgnoreRules
 from askgate.harness.inputs import Project
+from askgate.harness.runs.git import committed_files
 from askgate.harness.snapshots import Snapshot, identity_of, portable_digest, short_digest, stored_name
 from askgate.harness.spec import RunSpec
 from askgate.harness.suites.own_files import OwnFiles, copied_paths

@@ -11,11 +11,11 @@ import msgspec
 
 from askgate.harness.agents.traits import BULKY_TOOLS
 from askgate.harness.cases.scenario import Case, Check
-from askgate.harness.cassettes.staleness import committed_files
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.checks.expectations import Expectation
 from askgate.harness.ignoring import IgnoreRules
 from askgate.harness.inputs import Project
+from askgate.harness.runs.git import committed_files
 from askgate.harness.snapshots import Snapshot, file_digest
 from askgate.harness.suites.digests import input_paths, json_digest, visible_files
 from askgate.support.front_matter import SKILL_FILE

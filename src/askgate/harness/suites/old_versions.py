@@ -8,7 +8,7 @@ from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.harness.plugins import Plugin, is_plugin, is_skill
-from askgate.harness.runs.git import SUBMODULE_MODE, GitError, git
+from askgate.harness.runs.git import SUBMODULE_MODE, GitError, commit_at, git
 from askgate.harness.snapshots import Snapshot
 from askgate.harness.suites.plugin_copies import Version, unversioned_files
 from askgate.support.front_matter import SKILL_FILE
@@ -60,7 +60,7 @@ class OldVersions:
 
     def _commit(self, repository: Path) -> str:
         with suppress(GitError):
-            return git(repository, "rev-parse", "--verify", "--end-of-options", f"{self._ref}^{{commit}}")
+            return commit_at(repository, self._ref)
         if not self._git(repository, "rev-list", "--all", "--max-count=1"):
             raise UsageError(f"{repository} has no commit yet", "Commit the version to compare with, then edit it.")
         newest = ("--sort=-committerdate", "--count=5", "--format=git:%(refname:short)", "refs/heads", "refs/remotes")
