@@ -21,13 +21,8 @@ from askgate.prose import Ending
 from askgate.support.posix import wait_ready
 from askgate.support.text import one_line
 
-_READ_ONLY_TOOLS = (
-    "Read",
-    "Glob",
-    "Grep",
-    "ToolSearch",
-    "ListAgents",
-)  # An agent that calls these can still be waiting.
+# An agent that calls these can still be waiting.
+_READ_ONLY_TOOLS = ("Read", "Glob", "Grep", "ToolSearch", "ListAgents")
 
 
 class TimedOut(RunError):
@@ -159,10 +154,10 @@ class RunLoop:
         return gate
 
     def _wait_for_reader(self, seconds: float) -> None:
-        """Unlike `_pause`, it leaves the agent's events in the inbox, so the turn being read stays the last one."""
+        """Wait, and leave the agent's events in the inbox, so that the turn being read stays the last one."""
         interrupts.raise_if_interrupted()
-        if time.monotonic() >= self._deadline:
-            raise ModelError(f"the run passed its limit of {self._spec.timeout_ms} ms")
+        if late := self._why_late():
+            raise ModelError(late)
         time.sleep(min(seconds, interrupts.LONGEST_WAIT_S))
 
     def _prose_gate(self, ending: Ending) -> QuestionGate:
@@ -260,12 +255,14 @@ class RunLoop:
             raise RunError(self._gone.reason, self._gone.hint)
         if self._asking and (self._went_on or self._asking.gate.id not in self._open):
             raise Withdrawal
-        if time.monotonic() >= self._deadline:
-            late = f"the run passed its limit of {self._spec.timeout_ms} ms"
+        if late := self._why_late():
             hint = "Raise --timeout (`timeout_ms` in a scenario)."
             if self._asking:
                 raise UnansweredError(f"{late} at a gate: {describe_gate(self._asking.gate)}", hint)
             raise TimedOut(late, hint)
+
+    def _why_late(self) -> str | None:
+        return f"the run passed its limit of {self._spec.timeout_ms} ms" if time.monotonic() >= self._deadline else None
 
     def _take(self, event: Event) -> None:
         if isinstance(event, events.GateWithdrawn) and self._open.pop(event.id, None) is None:
