@@ -15,7 +15,7 @@ from askgate.harness.runs.timeline import CallRow, Entry, GateRow, MessageRow, b
 from askgate.support.json_text import compact_json
 from askgate.support.text import count, one_line
 
-View = Literal[
+Detail = Literal[
     "dialogue",  # What the user saw: the messages, and the questions and forms with their answers.
     "work",  # That, with every call and its result.
     "overview",  # Everything, cut short for a terminal, and who answered each gate.
@@ -30,14 +30,14 @@ _REMEMBERED_CHARS = 60_000
 _REMEMBERED_MESSAGE_CHARS = 4_000
 
 
-def conversation_text(log: Iterable[Event], view: View, most_chars: int = sys.maxsize) -> str:
+def conversation_text(log: Iterable[Event], detail: Detail, most_chars: int = sys.maxsize) -> str:
     """The conversation with a label for each entry. Only labels start at the margin, so no text can pose as one.
 
     Above `most_chars`, the longest calls and results lose their middles, as far as that helps.
     """
-    entries, call_chars = [entry for entry in build_timeline(log) if _is_in(view, entry)], most_chars
+    entries, call_chars = [entry for entry in build_timeline(log) if _is_in(detail, entry)], most_chars
     while True:
-        text = "\n".join(line for entry in entries for line in _lines(entry, view, call_chars))
+        text = "\n".join(line for entry in entries for line in _lines(entry, detail, call_chars))
         if len(text) <= most_chars or call_chars <= _LINE_CHARS:
             return text
         call_chars = call_chars * 3 // 4
@@ -81,26 +81,26 @@ class RecentDialogue:
             self._chars -= self._entries.popleft()[1]
 
 
-def _is_in(view: View, entry: Entry) -> bool:
+def _is_in(detail: Detail, entry: Entry) -> bool:
     match entry:
         case MessageRow(kind="user" | "agent"):
             return True
         case MessageRow(kind="note") | GateRow(gate=QuestionGate(prose=True)):  # Its question is in the messages too.
-            return view == "overview"
+            return detail == "overview"
         case GateRow(gate=QuestionGate() | ElicitGate()):
             return True
-    return view != "dialogue"
+    return detail != "dialogue"
 
 
-def _lines(entry: Entry, view: View, call_chars: int) -> Iterator[str]:
+def _lines(entry: Entry, detail: Detail, call_chars: int) -> Iterator[str]:
     match entry:
         case MessageRow():
             return labelled(_SPEAKERS.get(entry.kind, entry.kind), [entry.text.strip()])
         case GateRow():
-            return labelled("gate", _gate_overview(entry) if view == "overview" else _whole_gate(entry))
+            return labelled("gate", _gate_overview(entry) if detail == "overview" else _whole_gate(entry))
         case CallRow():
             label = "sub" if entry.called.parent else "call"
-            return labelled(label, _call_overview(entry) if view == "overview" else _whole_call(entry, call_chars))
+            return labelled(label, _call_overview(entry) if detail == "overview" else _whole_call(entry, call_chars))
 
 
 def _whole_gate(row: GateRow) -> Iterator[str]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from askgate.gates.types import QuestionGate
 from askgate.harness.report import evals
-from askgate.harness.report.html.pages import RunView, view_of, write_page
+from askgate.harness.report.html.pages import ShownRun, shown_run, write_page
 from askgate.harness.report.html.rendering import render
 from askgate.harness.report.shortfalls import Shortfall, interventions, shortfalls_of
 from askgate.harness.runs.timeline import GateRow, MessageRow
@@ -98,7 +98,7 @@ def _tabs(trials: Sequence[TrialResult], *, open_best: bool) -> list[Tab]:
     return [Tab(trial, trial is opened) for trial in trials]
 
 
-def _drop_repeats(run: RunView) -> None:
+def _drop_repeats(run: ShownRun) -> None:
     """Leaves one copy of a question, which would be a message, a gate, a note, a failure and a warning."""
     timeline = run.timeline or []
     gates = (row.gate for row in timeline if isinstance(row, GateRow))
@@ -128,7 +128,7 @@ def _words(text: str) -> str:
 
 
 def _run_content(trial: TrialResult) -> Markup:
-    run = view_of(trial, trial.outcome, None)
+    run = shown_run(trial, trial.outcome, None)
     _drop_repeats(run)
     content = render("trial.html", run=run)
     if len(content) > _ROOM_FOR_RUNS / 8:  # One run must not take the room of all others.

@@ -23,8 +23,8 @@ from askgate.support.redaction import declare, secrets_in_data
 _MOST_UNFOLDED = 16
 
 
-class RunView(Struct):
-    """`timeline` and `files` are None where they are not at hand, which a page must not show as empty."""
+class ShownRun(Struct):
+    """A run as a page shows it. `timeline` and `files` are None where they are not at hand, which is not empty."""
 
     result: RunResult
     outcome: str
@@ -35,7 +35,7 @@ class RunView(Struct):
 
 def write_report(results: Sequence[RunResult], path: Path, *, replays: Mapping[str, Evidence] | None = None) -> None:
     """The run page for one result, else the suite page. `replays` has the evidence of replays, by run id."""
-    runs = [view_of(result, result.outcome, replays) for result in results]
+    runs = [shown_run(result, result.outcome, replays) for result in results]
     if len(runs) == 1:
         write_page(path, render("run.html", run=runs[0]))
     else:
@@ -43,7 +43,7 @@ def write_report(results: Sequence[RunResult], path: Path, *, replays: Mapping[s
 
 
 def write_exploration(exploration: Exploration, path: Path, *, replays: Mapping[str, Evidence] | None = None) -> None:
-    runs = [view_of(leaf.result, leaf.outcome, replays) for leaf in exploration.leaves]
+    runs = [shown_run(leaf.result, leaf.outcome, replays) for leaf in exploration.leaves]
     outcomes = Counter(run.outcome for run in runs)
     whole = draw_tree(exploration)
     tree = draw_tree(exploration, fold=True) if len(runs) > _MOST_UNFOLDED else whole
@@ -60,20 +60,20 @@ def write_tree(exploration: Exploration, path: Path) -> None:
     write_page(path, tree_svg(exploration))
 
 
-def view_of(result: RunResult, outcome: str, replays: Mapping[str, Evidence] | None) -> RunView:
-    view = RunView(result, outcome)
+def shown_run(result: RunResult, outcome: str, replays: Mapping[str, Evidence] | None) -> ShownRun:
+    run = ShownRun(result, outcome)
     try:  # A run that was pruned or damaged still has its verdict to show.
         if result.out_dir is not None:
             folder = RunFolder(Path(result.out_dir))
-            view.timeline = _timeline(folder.events())
-            view.files = files_made(folder)
+            run.timeline = _timeline(folder.events())
+            run.files = files_made(folder)
         elif replays and (evidence := replays.get(result.run_id)):
-            view.timeline, view.files = _timeline(evidence.events), files_recorded(evidence)
+            run.timeline, run.files = _timeline(evidence.events), files_recorded(evidence)
     except UsageError as error:
-        view.gaps.append(error.message)
+        run.gaps.append(error.message)
     except OSError as error:
-        view.gaps.append(f"cannot read the run's files: {error}")
-    return view
+        run.gaps.append(f"cannot read the run's files: {error}")
+    return run
 
 
 def _timeline(log: Iterable[Event]) -> list[Entry]:
