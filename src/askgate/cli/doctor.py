@@ -15,13 +15,13 @@ def command(context: click.Context, as_json: bool) -> None:
     The exit code is 1 if the agent or its login is missing. The rest is advice.
     """
     from askgate.cli.envelope import print_envelope
-    from askgate.harness.agents.claude.checks import Diagnosis, check_agent, check_login, check_sandbox
+    from askgate.harness.agents.claude.checks import Diagnosis, diagnose_agent, diagnose_login, diagnose_sandbox
     from askgate.sensor.install.checks import host_checks
     from askgate.sensor.install.installer import kept_secrets
 
-    needed = [agent := check_agent(), check_login()]
+    needed = [agent := diagnose_agent(), diagnose_login()]
     hosts = [Diagnosis(f"sensor in {host}", ok, detail, mend) for host, ok, detail, mend in host_checks(Path.cwd())]
-    checks = [*needed, check_sandbox(agent), *hosts]
+    checks = [*needed, diagnose_sandbox(agent), *hosts]
     if kept := kept_secrets(Path.cwd()):
         checks.append(Diagnosis("decisions", False, *kept))
     for check in checks:

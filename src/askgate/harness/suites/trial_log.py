@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from askgate.errors import RunError, UsageError
-from askgate.harness.agents.claude.checks import check_agent
+from askgate.harness.agents.claude.checks import diagnose_agent
 from askgate.harness.spec import CLAUDE, RunSpec
 from askgate.harness.suites.digests import digest_of, json_digest, judge_digest
 from askgate.harness.suites.first_digests import first_digest
@@ -80,7 +80,7 @@ class TrialLog:
 
     def _is_current(self, result: TrialResult, spec: RunSpec) -> bool:
         if spec.agent_name == CLAUDE and result.agent_version and CLAUDE not in self._versions:
-            installed = check_agent()
+            installed = diagnose_agent()
             self._versions[CLAUDE] = installed.detail.split()[0] if installed.ok else ""
         version, served = self._versions.get(spec.agent_name), self._served.get((spec.agent_name, spec.model))
         started = datetime.fromisoformat(result.started_at).timestamp() if result.started_at else self.started

@@ -24,7 +24,7 @@ class Diagnosis(NamedTuple):
     mend: str | None = None  # What to do about it.
 
 
-def check_agent() -> Diagnosis:
+def diagnose_agent() -> Diagnosis:
     try:
         return Diagnosis(
             "agent",
@@ -35,7 +35,7 @@ def check_agent() -> Diagnosis:
         return Diagnosis("agent", False, error.message, error.hint)
 
 
-def check_login() -> Diagnosis:
+def diagnose_login() -> Diagnosis:
     try:
         login = users_login()
         flags = ("--setting-sources=", f"--settings={json_line(login.settings)}")
@@ -51,7 +51,7 @@ def check_login() -> Diagnosis:
     return Diagnosis("login", False, "not logged in", _LOGIN)
 
 
-def check_sandbox(agent: Diagnosis) -> Diagnosis:
+def diagnose_sandbox(agent: Diagnosis) -> Diagnosis:
     if problem := why_no_sandbox():
         return Diagnosis("sandbox", False, problem, f"Each shell command needs permission. {how_to_mend(problem)}")
     if agent.ok and (problem := why_keys_are_visible(agent.detail)):
