@@ -30,22 +30,22 @@ class DispatchReport(Struct, rename="camel"):
 
 
 def dispatch_reports(run: FinishedRun, expect_write: str | None) -> list[DispatchReport]:
-    observed = RunView(collect_evidence(run.folder), run.result)
-    return [_report(observed, dispatch, expect_write) for dispatch in observed.dispatches]
+    view = RunView(collect_evidence(run.folder), run.result)
+    return [_report(view, dispatch, expect_write) for dispatch in view.dispatches]
 
 
 def check_dispatch(run: FinishedRun, expect_write: str | None) -> list[Findings]:
-    observed = RunView(collect_evidence(run.folder), run.result)
-    started = observed.dispatches
+    view = RunView(collect_evidence(run.folder), run.result)
+    started = view.dispatches
     listed = listing(count(len(started), "sub-agent"), map(str, started))
-    gap = gaps.in_subagents(observed) if len(started) == 1 else None
+    gap = gaps.in_subagents(view) if len(started) == 1 else None
     checks = [AssertionResult(_ONLY_ONE, "not checked", gap) if gap else _checked(_ONLY_ONE, len(started) == 1, listed)]
     for dispatch in started:
         status = dispatch.status
         checks.append(_checked("the sub-agent completed", status == "completed", f"{dispatch}: {status}"))
     if expect_write:
         wanted = Assertion("subagent_file_write", SubagentWrite(path_suffix=expect_write))
-        checks += check_assertions([wanted], observed.evidence, run.result).assertions
+        checks += check_assertions([wanted], view.evidence, run.result).assertions
     return [Findings(assertions=checks)]
 
 

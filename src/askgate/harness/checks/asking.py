@@ -62,14 +62,14 @@ def facts_used(run: RunView, names: FactNames) -> Observation:
     wanted = [name for name, is_required in (start.facts or {}).items() if is_required] if names == "all" else names
     if not wanted or not start.knows.keys() >= set(wanted):
         raise NotChecked("the user has no such fact")
-    findings = _honoured(run, {name: start.knows[name] for name in wanted})
+    observations = _honoured(run, {name: start.knows[name] for name in wanted})
     known = dict.fromkeys(asking.used or [], True) | dict.fromkeys(asking.ignored or [], False)
-    known |= {name: finding.holds for name, finding in findings.items()}
+    known |= {name: observation.holds for name, observation in observations.items()}
     used, ignored = ([name for name in known if known[name] is holds] for holds in (True, False))
     run.result.asking = replace(asking, used=used, ignored=ignored)  # The score shows them too.
-    ignored_first = sorted(findings.items(), key=lambda entry: entry[1].holds)
+    ignored_first = sorted(observations.items(), key=lambda entry: entry[1].holds)
     lines = (f"{name} {'used' if holds else 'ignored'}: {why}" for name, (holds, why) in ignored_first)
-    return Observation(all(finding.holds for finding in findings.values()), "; ".join(lines))
+    return Observation(all(observation.holds for observation in observations.values()), "; ".join(lines))
 
 
 def check_against_user(key: str, value: Any, user: User | None) -> None:
@@ -88,15 +88,15 @@ def check_against_user(key: str, value: Any, user: User | None) -> None:
 
 
 def _honoured(run: RunView, facts: dict[str, str]) -> dict[str, Observation]:
-    """The judge's finding on each fact, by name. One call judges those that the evidence has none for."""
+    """The judge's observation on each fact, by name. One call judges those that the evidence has none for."""
     made = sorted(artifact.sha256 for artifact in run.evidence.artifacts)
     keys = {name: key_for("facts_used", fact, made) for name, fact in facts.items()}
-    findings = {name: finding for name, key in keys.items() if (finding := kept(run, key))}
-    if due := [name for name in facts if name not in findings]:
+    observations = {name: observation for name, key in keys.items() if (observation := kept(run, key))}
+    if due := [name for name in facts if name not in observations]:
         claims = [HONOURS + facts[name] for name in due]
         for name, judgement in zip(due, judge_claims(run, claims, material_of(run) if run.judge else {}), strict=True):
-            findings[name] = keep(run, keys[name], Observation(judgement.met, one_line(judgement.reason, 500)))
-    return {name: findings[name] for name in facts}
+            observations[name] = keep(run, keys[name], Observation(judgement.met, one_line(judgement.reason, 500)))
+    return {name: observations[name] for name in facts}
 
 
 def _score(run: RunView) -> Asking:

@@ -52,14 +52,14 @@ def check_assertions(
 
 def _check(assertion: Assertion, run: RunView) -> AssertionResult:
     try:
-        finding = assertion.kind.check(run, assertion.value)
+        observation = assertion.kind.check(run, assertion.value)
     except NotChecked as missing:
         return AssertionResult(str(assertion), "not checked", str(missing))
-    if finding.holds and (error := error_in(assertion)):  # A cassette can hold what a run would have refused.
+    if observation.holds and (error := error_in(assertion)):  # A cassette can hold what a run would have refused.
         return AssertionResult(str(assertion), "not checked", f"{error.message}. {error.hint}")
     is_live = run.evidence.workspace is not None
-    if is_live and not finding.holds and not assertion.kind.depends_on_answers:
+    if is_live and not observation.holds and not assertion.kind.depends_on_answers:
         run.evidence.found_live.append(str(assertion))
-    elif not is_live and finding.holds and str(assertion) in run.evidence.found_live:
+    elif not is_live and observation.holds and str(assertion) in run.evidence.found_live:
         return AssertionResult(str(assertion), "not checked", "it failed when recorded, on text since redacted")
-    return AssertionResult(str(assertion), "passed" if finding.holds else "failed", finding.evidence)
+    return AssertionResult(str(assertion), "passed" if observation.holds else "failed", observation.evidence)

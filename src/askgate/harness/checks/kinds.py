@@ -32,12 +32,12 @@ class NotChecked(Exception):
     """The evidence to judge an assertion is missing. The message says which."""
 
 
-Check = Callable[[RunView, Any], Observation]
-C = TypeVar("C", bound=Check)
+Checker = Callable[[RunView, Any], Observation]
+C = TypeVar("C", bound=Checker)
 
 
 class Kind(NamedTuple):
-    check: Check
+    check: Checker
     example: str  # A value, in YAML.
     spends_tokens: bool  # A model judges it, and a cassette keeps the verdict.
     turns_on: tuple[str, ...]  # The switches of `RunSpec` that it needs.

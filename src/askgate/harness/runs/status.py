@@ -28,7 +28,7 @@ class Status(msgspec.Struct, rename="camel"):
     failures: list[Failure] | msgspec.UnsetType = msgspec.UNSET  # Of a `failed` run. They are read from its result.
 
 
-class _Judged(msgspec.Struct):
+class _StoredVerdict(msgspec.Struct):
     verdict: Verdict
 
 
@@ -42,5 +42,5 @@ def read_status(folder: RunFolder) -> Status:
         status.state, status.pending_gate = "gone", None
         status.error = "the run's process ended without finishing"
     if status.state == "failed" and folder.result.exists():
-        status.failures = folder.read(folder.result, _Judged).verdict.failures
+        status.failures = folder.read(folder.result, _StoredVerdict).verdict.failures
     return status
