@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from askgate.cli.app import commands_page
 from askgate.harness.cases.reference import json_schema, markdown, options_table
 
 ROOT = Path(__file__).parents[1]
@@ -15,5 +14,3 @@ page.write_text(page.read_text("utf-8").partition(MARK)[0] + MARK + markdown(), 
 page = ROOT / "docs/runs.md"
 head, start, rest = page.read_text("utf-8").partition("<!-- options -->\n")
 page.write_text(head + start + options_table() + rest[rest.index("<!-- /options -->") :], "utf-8")
-
-(ROOT / "docs/commands.md").write_text(commands_page(), "utf-8")

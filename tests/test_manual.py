@@ -11,7 +11,6 @@ import pytest
 import yaml
 
 from askgate.cli.app import askgate as group
-from askgate.cli.app import commands_page
 from askgate.harness.rules import rules_from_yaml
 from askgate.support.yaml_nodes import parse_yaml
 from tests.kit import ROOT
@@ -52,10 +51,6 @@ def test_the_tutorial_prints_what_it_shows(tmp_path):
     printed = iter(done.stdout.splitlines())
     for shown in "".join(blocks(page, "text")).splitlines():
         assert shown in printed, done.stdout  # In this order: the search goes on after the last line found.
-
-
-def test_the_list_of_commands_is_current():
-    assert (ROOT / "docs/commands.md").read_text() == commands_page(), "Run: python scripts/generate_reference.py"
 
 
 def test_the_readme_leads_to_every_page():

@@ -1,11 +1,14 @@
 import json
 import os
+import re
 import time
 from pathlib import Path
 
+import click
 import pytest
 
 from askgate.cli.app import COMMANDS
+from askgate.cli.app import askgate as group
 from tests.kit.runs import DONE, FORMAT, finished_run, live_run, write_skill
 
 JSON = ("--output-format", "json")
@@ -89,10 +92,29 @@ def test_doctor_counts_the_login_in_the_users_settings(askgate, tmp_path):
 def test_help_lists_every_command_and_teaches_the_loop(askgate):
     text = askgate("--help").stdout
     assert all(f"\n  {name} " in text for name in COMMANDS)
-    assert "\nSee whether an edit helped:\n  eval " in text
+    assert re.findall(r"(?m)^  (\w+)", text.partition("Start here:")[2])[:5] == [
+        "demo",
+        "doctor",
+        "draft",
+        "eval",
+        "improve",
+    ]
     assert "...\n" not in text.partition("Options:")[2]
     assert "askgate answer D --gate 1 --choose PDF --next" in text
     assert "nearest is 'gates'" in askgate("gate", code=2).stderr
+    assert "\nWho answers the agent:\n" in askgate("eval", "-h").stdout
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_shows_a_few_flags_first_and_every_flag_once(name):
+    command = group.get_command(None, name)
+    text = command.get_help(click.Context(command))
+    listed = re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", text.partition("\nOptions:\n")[2])
+    flags = [flag.opts[0] for flag in command.params if isinstance(flag, click.Option) and not flag.hidden]
+    assert sorted(listed) == sorted([*flags, "--help"])
+    first = text.partition("\nOptions:\n")[2].partition("\n\n")[0]
+    assert len(re.findall(r"(?m)^  -", first)) <= 12, "Give the new flag a topic, in cli/topics.py."
+    assert name != "eval" or ("--against" in first and "--model " in first and "--decider-dir" not in first)
 
 
 def test_the_shell_completes_commands_and_flags(askgate):

@@ -2,6 +2,7 @@
 
 import os
 from copy import copy
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -9,19 +10,12 @@ import click
 
 from askgate import __version__
 from askgate.cli.options import FOLDER
+from askgate.cli.topics import COMMANDS_BY_TOPIC, write_flags
 from askgate.errors import UsageError
 from askgate.harness.runs.interrupts import catch_signals, raise_if_interrupted
 from askgate.support.text import nearest
 
-COMMANDS_BY_JOB = {
-    "Get started": ("demo", "doctor", "audit"),
-    "Run a skill and answer it": ("skill", "gates", "answer", "watch", "decide", "explore"),
-    "Test a skill": ("draft", "scaffold", "lint", "assertions", "run", "record", "replay", "probe-dispatch"),
-    "See whether an edit helped": ("eval", "compare", "improve"),
-    "Look at runs": ("status", "show", "diff", "report", "prune"),
-    "Watch your own agent": ("init", "install", "uninstall", "decisions", "clarify", "clarify-gate", "guide"),
-}
-COMMANDS = tuple(name for names in COMMANDS_BY_JOB.values() for name in names)
+COMMANDS = tuple(" ".join(COMMANDS_BY_TOPIC.values()).split())
 # The commands that share a module with their neighbours. Any other has one of its own name.
 _BESIDE = {"answer": "gates", "assertions": "lint", "diff": "show", "prune": "status"}
 _BESIDE |= dict.fromkeys(("init", "install", "uninstall"), "wiring")
@@ -44,12 +38,9 @@ Completion: eval "$(_ASKGATE_COMPLETE=bash_source askgate)", or zsh_source or fi
 def _load(name: str) -> click.Command:
     module = import_module(f"askgate.cli.{_BESIDE.get(name, name).replace('-', '_')}")
     command: click.Command = getattr(module, f"{name}_command" if name in _BESIDE else "command")
+    if not isinstance(command, click.Group):
+        command.format_options = partial(write_flags, command)  # type: ignore[method-assign]
     return command
-
-
-def summaries(names: tuple[str, ...]) -> list[tuple[str, str]]:
-    """Each command with the first sentence of its help."""
-    return [(name, _load(name).get_short_help_str(limit=200)) for name in names]
 
 
 class _LazyGroup(click.Group):
@@ -68,9 +59,9 @@ class _LazyGroup(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(map(len, COMMANDS))
-        for job, names in COMMANDS_BY_JOB.items():
-            with formatter.section(job):
-                formatter.write_dl([(name.ljust(width), summary) for name, summary in summaries(names)])
+        for topic, names in COMMANDS_BY_TOPIC.items():
+            with formatter.section(topic):
+                formatter.write_dl([(name.ljust(width), _load(name).get_short_help_str(200)) for name in names.split()])
 
 
 @click.group(
@@ -81,7 +72,8 @@ class _LazyGroup(click.Group):
 def askgate(run_dir: Path | None) -> None:
     """Test whether a skill asks well, and whether an edit helped.
 
-    Every question a coding agent asks gets a real answer from a named source, on the record.
+    `draft` writes a suite for your skill, `eval` runs it, and `improve` finds an edit that does better. `demo` shows
+    all three, with no key. Every question that the agent asks gets a real answer from a named source, on the record.
     """
     if os.environ.get("ASKGATE_DEMO", "") not in ("", "0"):
         from askgate.cli.demo import script_the_models
@@ -91,7 +83,7 @@ def askgate(run_dir: Path | None) -> None:
 
 def _refuse_repeats(command: click.Command, arguments: list[str]) -> None:
     """Refuses two values for an option that takes one. `click` would silently keep the last."""
-    context = click.Context(command, resilient_parsing=True)
+    context = click.Context(command, resilient_parsing=True, **askgate.context_settings)  # It fixes the help flags.
     parser, single = command.make_parser(context), {}
     for option in command.params:
         if isinstance(option, click.Option) and not (option.multiple or option.is_flag or option.count):
@@ -124,12 +116,3 @@ def run(arguments: list[str]) -> int:
     except click.Abort:
         raise_if_interrupted()
         raise KeyboardInterrupt from None
-
-
-def commands_page() -> str:
-    lines = ["# Commands", "", "<!-- Written by scripts/generate_reference.py. -->", ""]
-    lines += ["`askgate COMMAND --help` lists a command's flags. [Runs](runs.md#the-result) has the exit codes."]
-    for job, names in COMMANDS_BY_JOB.items():
-        lines += ["", f"## {job}", "", "| Command | What it does |", "|---|---|"]
-        lines += [f"| `{name}` | {summary} |" for name, summary in summaries(names)]
-    return "\n".join(lines) + "\n"
