@@ -1,7 +1,8 @@
 """What `--dry-run` checks beyond `check_spec`, and what it lists as running outside the sandbox."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from askgate.errors import RunError, UsageError
@@ -24,20 +25,21 @@ _WHOLE = 10_000  # A command that is cut short could hide its worst part.
 
 def outside_the_sandbox(specs: Iterable[RunSpec], fallback: FallbackChoice) -> list[str]:
     """One line for each such thing, however many runs share it."""
-    found = [thing for spec in specs for thing in _of_run(spec)]
+    plugin_at, why_none = cache(Plugin), cache(why_no_sandbox)  # A suite has thousands of runs.
+    found = [thing for spec in specs for thing in _of_run(spec, plugin_at, why_none)]
     found += [f"--decider-cmd: {fallback.decider_cmd}"] if fallback.decider_cmd else []
     return [one_line(thing, _WHOLE) for thing in dict.fromkeys(found)]
 
 
-def _of_run(spec: RunSpec) -> Iterator[str]:
+def _of_run(spec: RunSpec, plugin_at: Callable[[str], Plugin], why_none: Callable[[], str | None]) -> Iterator[str]:
     rights = "all your rights" if spec.allow_unsandboxed else "the network and your files to read"
     yield from (f"set-up, with {rights}: {command}" for command in spec.setup)
     if spec.agent_cmd:
         yield f"agent_cmd, and every command that it runs: {spec.agent_cmd}"
-    elif problem := why_no_sandbox() if traits_of(spec.agent).has_sandbox else "it has no sandbox":
+    elif problem := why_none() if traits_of(spec.agent).has_sandbox else "it has no sandbox":
         yield f"every command that {spec.agent} is allowed to run, since {problem}"
     if spec.agent_name == CLAUDE:
-        for plugin in map(Plugin, spec.plugins):
+        for plugin in map(plugin_at, spec.plugins):
             yield from _of_plugin(plugin, with_servers=spec.plugin_servers and not spec.mocks)
     if spec.mcp_config:
         yield from _servers_in(Path(spec.mcp_config))

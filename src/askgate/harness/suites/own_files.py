@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -28,10 +29,17 @@ class OwnFiles:
     """
 
     def __init__(self, case: Case) -> None:
-        spec = case.scenario.spec
-        project = real(spec.project.source) if spec.project else None
-        self.subjects = {place: subject for subject in case.subjects for place in _places(real(subject), project)}
-        self._tests = {*map(real, spec.hidden), real(os.path.dirname(case.origin))}
+        self._case, self._spec = case, case.scenario.spec
+
+    @cached_property
+    def subjects(self) -> dict[Path, str]:
+        """The subject that each of these files and folders belongs to."""
+        project = real(self._spec.project.source) if self._spec.project else None
+        return {place: subject for subject in self._case.subjects for place in _places(real(subject), project)}
+
+    @cached_property
+    def _tests(self) -> set[Path]:
+        return {*map(real, self._spec.hidden), real(os.path.dirname(self._case.origin))}
 
     def place_of(self, source: str | Path) -> tuple[str, Path] | None:
         """The subject that a file or folder is a part of, and the path from there. None if it is the case's."""
