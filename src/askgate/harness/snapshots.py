@@ -14,6 +14,7 @@ from askgate.support.files import MIB, StrPath
 
 UNREADABLE = "unreadable"  # In place of a digest.
 
+_CHUNK = 64 * 1024  # To get room for a larger one takes longer than to read a small file.
 _NEVER = {".git", "__pycache__", ".DS_Store", ".askgate-ignore", ".askgate-redact", ".askgate-evals"}
 _TEST_FILES = (".cassette.json", ".scenario.yaml", ".scenario.yml")
 # askgate's own output can have any name, so it is known by what it holds.
@@ -59,11 +60,11 @@ def file_digest(path: StrPath, *, any_line_ends: bool = False) -> str:
     """The SHA-256 of a file. With `any_line_ends`, a text's is the same after git has converted those."""
     digest = hashlib.sha256()
     with open(path, "rb") as file:
-        data = file.read(MIB)
+        data = file.read(MIB if any_line_ends else _CHUNK)
         as_text = any_line_ends and b"\0" not in data
         while data:
             digest.update((data + file.readline()).replace(b"\r\n", b"\n") if as_text else data)
-            data = file.read(MIB)
+            data = file.read(_CHUNK)
     return digest.hexdigest()
 
 

@@ -45,7 +45,7 @@ class Copier:
             if source.is_dir():
                 self._copy_tree(source, target)
             elif real(source) not in self._left_out:
-                _copy_file(source, target)
+                _copy_file(source, target, source.stat().st_mode)
         except OSError as error:
             hint = "Check that it is readable, and holds only files, folders and links."
             raise UsageError(f"cannot copy {source} into the workspace: {error}", hint) from None
@@ -68,8 +68,7 @@ class Copier:
         """Have generated files name the copies in place of the originals. Yields what the user should know."""
         relocation = Relocation(self._other_trees | self._copies)
         for file in self._generated:
-            if file.is_file() and not file.is_symlink():
-                relocation.in_file(file)
+            relocation.in_file(file)
         if missing := self._missing(self._secrets):
             yield f"left out of the workspace, as files of secrets: {missing}; to copy one, list it in `session.files`"
         if missing := self._missing(self._cut_links):
@@ -88,13 +87,13 @@ class Copier:
         secrets, links = set(secrets_in(top, tracked)), []
         for folder, names, files in os.walk(top, onerror=_raise):
             interrupts.raise_if_interrupted()
-            place = target / os.path.relpath(folder, top)
+            here, place = Path(folder), target / os.path.relpath(folder, top)
             if place.is_symlink() or place.is_file():
                 place.unlink()
             place.mkdir(exist_ok=True)
             place.chmod(stat.S_IMODE(os.stat(folder).st_mode) | stat.S_IRWXU)
             for name in (*names, *files):
-                path, copy = Path(folder, name), place / name
+                path, copy = here / name, place / name
                 if path in self._left_out or path in secrets:
                     (self._secrets if path in secrets else self.omitted).append(copy)
                     names[:] = [other for other in names if other != name]
@@ -104,7 +103,7 @@ class Copier:
                 if stat.S_ISLNK(mode := path.lstat().st_mode):
                     links.append((path, copy))
                 elif not stat.S_ISDIR(mode) and not stat.S_ISSOCK(mode):  # A server's socket holds nothing.
-                    _copy_file(path, copy)
+                    _copy_file(path, copy, mode)
                     if path not in tracked and name != ".git":
                         self._generated.append(copy)
         for path, copy in links:
@@ -152,7 +151,7 @@ def secrets_in(folder: Path, tracked: frozenset[Path]) -> list[Path]:
         if os.path.basename(top) in _INSTALLED or "pyvenv.cfg" in files:
             names.clear()
         else:
-            found += (path for name in files if (path := Path(top, name)) not in tracked and is_secrets_file(path))
+            found += (path for path in map(Path(top).joinpath, files) if path not in tracked and is_secrets_file(path))
     ignored = ignored_files(folder) if found else set()
     return [
         path
@@ -173,8 +172,8 @@ def _is_in_gitignore(file: Path, top: Path) -> bool:
     return False
 
 
-def _copy_file(source: Path, target: Path) -> None:
-    if not stat.S_ISREG(mode := source.stat().st_mode):
+def _copy_file(source: Path, target: Path, mode: int) -> None:
+    if not stat.S_ISREG(mode):
         raise OSError(f"`{source}` is a {'named pipe' if stat.S_ISFIFO(mode) else 'device'}")
     target.unlink(missing_ok=True)  # Or the copy would be written through a link.
     shutil.copy2(source, target)

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import stat
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -42,7 +43,11 @@ class Relocation:
 
     def in_file(self, file: Path) -> None:
         """Rewrite a text file that names an original, as a virtual environment's scripts and editable installs do."""
-        if (status := file.stat()).st_size > _LARGEST_TEXT:
+        try:
+            status = file.lstat()
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST_TEXT:
             return
         data = file.read_bytes()
         if b"\0" in data or not any(name in data for name in self._names):

@@ -6,7 +6,7 @@ import tempfile
 import weakref
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import count
 from pathlib import Path
 from threading import Lock
@@ -70,6 +70,7 @@ class Freezer:
         hidden = {path for case in cases for path in _hidden_from(case, runs_root)}
         self._hidden = frozenset(real(path) for path in hidden)
         self._plugins: dict[tuple[VariantLabel, str], _PluginSnapshot] = {}
+        self._plugin_at = cache(Plugin)
         self._wanted: list[_Input] = []
         self._inputs: dict[_Input, tuple[str, list[str]]] = {}
         self._numbers, self._lock = count(1), Lock()
@@ -90,7 +91,7 @@ class Freezer:
         own_files = OwnFiles(case)
         left_out = self._hidden.union(own_files.entries if differ else ())
         plugins = {*case.subjects, *(path for own in running.values() for path in own.subjects)}
-        names = frozenset(name for path in plugins for name in Plugin(path).skill_names)
+        names = frozenset(name for path in plugins for name in self._plugin_at(path).skill_names)
         frozen = dict(cells)
         for label, own in running.items():
             in_place = _own_places(own_files, own, cells[label].versions, taken[label], differ=differ)
@@ -118,9 +119,8 @@ class Freezer:
             try:
                 copy = PluginCopy(Path(path), version, target, self._hidden)
                 digest, relocation = Snapshot(target, follow_links=True).identity, Relocation({working: target})
-                for file in (target / name for name in walk(target)):
-                    if file.is_file() and not file.is_symlink():
-                        relocation.in_file(file)
+                for name in walk(target):
+                    relocation.in_file(target / name)
             except OSError as error:
                 raise RunError(f"cannot take a snapshot of {path}: {error}", "Check it, and $TMPDIR.") from None
             self._plugins[label, path] = _PluginSnapshot(str(target), f"{target.name} {digest}", copy.secrets)
