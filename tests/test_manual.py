@@ -13,7 +13,7 @@ import yaml
 from askgate.cli.app import askgate as group
 from askgate.harness.rules import rules_from_yaml
 from askgate.support.yaml_nodes import parse_yaml
-from tests.kit import ROOT
+from tests.kit import ROOT, write_files
 
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
 SELF_CONTAINED = re.compile(r"\bexamples\b|explore-example|askgate decide")
@@ -51,6 +51,16 @@ def test_the_tutorial_prints_what_it_shows(tmp_path):
     printed = iter(done.stdout.splitlines())
     for shown in "".join(blocks(page, "text")).splitlines():
         assert shown in printed, done.stdout  # In this order: the search goes on after the last line found.
+
+
+def test_the_suite_on_the_suites_page_passes_lint(tmp_path):
+    page = ROOT / "docs/suites.md"
+    files = {block.split()[1]: block for block in blocks(page, "yaml")}  # Each starts with its path, as a comment.
+    write_files(tmp_path, files | {"order-archive/SKILL.md": "".join(blocks(page, "markdown"))})
+    done = subprocess.run(
+        ["askgate", "lint", "order-archive", "--strict"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "3 scenarios: 0 errors, 0 warnings" in done.stdout + done.stderr
 
 
 def test_the_readme_leads_to_every_page():
