@@ -13,7 +13,8 @@ import yaml
 from askgate.cli.app import askgate as group
 from askgate.harness.rules import rules_from_yaml
 from askgate.support.yaml_nodes import parse_yaml
-from tests.kit import ROOT, write_files
+from tests.kit import ROOT
+from tests.kit.suites import write_files
 
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
 SELF_CONTAINED = re.compile(r"\bexamples\b|explore-example|askgate decide")
