@@ -136,6 +136,27 @@ def test_forgetting_one_decision_keeps_every_other_line(log):
     assert log.data() == others
 
 
+def test_a_forgotten_decision_stays_forgotten_when_a_merge_brings_its_line_back(askgate, chat, log):
+    askgate(*INIT, "--share-decisions")
+    log.add("Which database?", "Duckling", "claude", "ask")
+    git(chat.root, "add", "--all")
+    git(chat.root, "commit", "-m", "Decide")
+    git(chat.root, "switch", "-c", "other")
+    log.add("Which region?", "Lapland", "claude", "ask")
+    git(chat.root, "commit", "-am", "Decide more")
+    git(chat.root, "switch", "-")
+    forgotten = log.forget(log.search()[0].id)
+    assert log.data() == b'{"version": 1, "forgotten": "%s"}\n' % forgotten.id.encode()
+    git(chat.root, "commit", "-am", "Forget")
+    git(chat.root, "merge", "other", "-m", "Merge")
+    assert b"Duckling" in log.data()
+    assert ([decision.answer for decision in log.search()], log.unreadable_lines) == (["Lapland"], 0)
+    assert "Lapland" in for_the_agent(log)
+    assert "Duckling" not in for_the_agent(log) + for_the_user(log, "Which database?")
+    log.forget(forgotten.id)
+    assert b"Duckling" not in log.data()
+
+
 def test_the_day_of_a_shared_decision_is_text_in_markdown(askgate, log):
     with open(log.path, "w") as file:
         file.write('{"version": 1, "id": "a", "question": "Which?", "answer": "This", "time": "<s>[a](b)"}\n')
@@ -242,6 +263,9 @@ def test_a_password_that_is_already_kept_is_named_and_never_shown_or_shared(askg
     assert "swordfish" not in "".join(shown)
     assert "askgate decisions --forget 0badc0de" in askgate("doctor", code=None).stderr
     assert "0badc0de" in askgate(*INIT, "--share-decisions", code=2).stderr
+    with open(log.path, "a") as file:  # As after a merge that brought it back.
+        file.write('{"version": 1, "forgotten": "0badc0de"}\n')
+    assert [decision.id for decision in log.with_secrets()] == ["0badc0de"]
     assert (chat.root / ".forge/decisions/.gitignore").read_text() == "*\n"
 
 

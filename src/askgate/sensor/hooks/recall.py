@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from askgate.prose import is_lasting, keywords, names_its_subject, picked_option, same_question
 from askgate.sensor.ledger import git
-from askgate.sensor.ledger.decisions import OWN, Decision, DecisionLog
+from askgate.sensor.ledger.decisions import FORGOTTEN, OWN, Decision, DecisionLog
 from askgate.sensor.ledger.entry import CHAT
 from askgate.sensor.ledger.status import quoted
 
@@ -116,7 +116,9 @@ def _earlier(log: DecisionLog, question: str) -> Decision | None:
     similar = min((_lines_with(data, needle, _MOST_CANDIDATES) for needle in needles), key=_rarity, default=[])
     words = [stem.encode(errors="replace") for stem in stems]
     similar.sort(key=lambda line: -sum(map(line.lower().__contains__, words)))
-    found = log.parse(exact + similar[:_MOST_COMPARED])
+    candidates = exact + similar[:_MOST_COMPARED]
+    forgotten = _lines_with(data, f'"{FORGOTTEN}":'.encode(), len(data)) if candidates else []
+    found = log.parse(candidates + forgotten)
     first_lines = ((decision, decision.question.partition("\n")[0]) for decision in found)  # Options can follow.
     same = (d for d, line in first_lines if same_question(line if d.tool == CHAT else d.question, question))
     return next(_in_force(log, same), None)

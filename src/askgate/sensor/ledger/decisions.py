@@ -1,6 +1,7 @@
 """The decision log, and the consent to keep one, which only `init` and `install` ask for.
 
 It has a line of JSON for each witnessed answer, so that it can be appended to, merged and searched.
+A shared log also has a line for each forgotten decision, with only its id: a merge can bring a removed line back.
 """
 
 import json
@@ -17,6 +18,7 @@ from askgate.support.posix import Lock
 from askgate.support.text import one_line
 
 OWN = "askgate decisions"  # The `tool` of a decision that the user added.
+FORGOTTEN = "forgotten"  # The key of a line that names a forgotten decision.
 _VERSION = 1
 _LONGEST_TEXT = 4000
 _CONSENT_VERSION = 1
@@ -132,6 +134,10 @@ class DecisionLog:
                         kept.append(line)
                 if forgotten:
                     self._prepare_folder()
+                    if project_consent(self.project).share:
+                        is_cut_short = bool(kept) and not kept[-1].endswith(b"\n")
+                        line = json.dumps({"version": _VERSION, FORGOTTEN: decision_id}).encode() + b"\n"
+                        kept.append(b"\n" * is_cut_short + line)
                     write_atomic(self.path, b"".join(kept), durable=True)
                     return forgotten[0]
         raise UsageError(f"there is no decision {decision_id!r}", "See `askgate decisions` for their ids.")
@@ -143,7 +149,8 @@ class DecisionLog:
         return [d for d in decisions if all(word in f"{d.question}\n{d.answer}".casefold() for word in wanted)]
 
     def with_secrets(self) -> list[Decision]:
-        return [decision for decision in self.search() if decision.holds_a_secret]
+        """Those in the file that hold a secret, also one that was forgotten and came back with a merge."""
+        return [found for found in self.parse(self.data().splitlines(), with_forgotten=True) if found.holds_a_secret]
 
     def data(self, last_bytes: int | None = None) -> bytes:
         if not os.path.isfile(self.path):
@@ -155,18 +162,22 @@ class DecisionLog:
         except OSError as error:
             raise UsageError(f"cannot read {self.path}: {error.strerror}", "Check its rights.") from None
 
-    def parse(self, lines: Iterable[bytes]) -> list[Decision]:
+    def parse(self, lines: Iterable[bytes], *, with_forgotten: bool = False) -> list[Decision]:
         """The decisions on these lines, newest first. A merge can leave the lines out of order, or repeat one."""
-        decisions = {}
+        decisions, forgotten = {}, set()
         for line in filter(bytes.strip, lines):
             try:
                 stored = json.loads(line)
-                if stored["version"] != _VERSION or None in (stored["question"], stored["answer"]):
+                if stored["version"] == _VERSION and FORGOTTEN in stored:
+                    forgotten.add(stored[FORGOTTEN])
+                elif stored["version"] != _VERSION or None in (stored["question"], stored["answer"]):
                     raise ValueError("damaged, or written by a later askgate")
-                decisions[stored["id"]] = Decision(stored)
+                else:
+                    decisions[stored["id"]] = Decision(stored)
             except (ValueError, LookupError, TypeError, RecursionError):
                 self.unreadable_lines += 1
-        return sorted(decisions.values(), key=lambda decision: decision.time)[::-1]
+        kept = (decision for decision in decisions.values() if with_forgotten or decision.id not in forgotten)
+        return sorted(kept, key=lambda decision: decision.time)[::-1]
 
     def _prepare_folder(self) -> None:
         prepare_folder(self.project, share=project_consent(self.project).share)
