@@ -35,6 +35,17 @@ def bare(label: str) -> str:
     return " ".join(part.strip() for part in fold(label).split("(recommended)")).strip()
 
 
+def named_in(message: str, labels: Sequence[str]) -> list[str]:
+    """The labels that stand whole in a message. One that is an everyday word, such as "No", has to be all of it."""
+    said = fold(message).rstrip(".!")
+
+    def is_named(name: str) -> bool:
+        is_everyday = name in _WHOLE_WORDS or len(name) < 2
+        return name == said if is_everyday else bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", said))
+
+    return [label for label in labels if is_named(bare(label))]
+
+
 def match_label(value: str | int, labels: Sequence[str], *, shorthand: bool = False) -> str:
     """The one label that `value` names. With `shorthand`, `first` and a prefix count too."""
     if isinstance(value, int):

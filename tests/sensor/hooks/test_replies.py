@@ -4,10 +4,13 @@ import pytest
 
 from askgate.prose import changes_the_subject
 from askgate.sensor.hooks.context import witness_call
+from askgate.sensor.install.installer import choose_decisions
+from askgate.sensor.ledger.decisions import DecisionLog
+from askgate.sensor.ledger.project import Project
 from askgate.sensor.ledger.witness import digest
 from tests.kit.hooks import Chat
 from tests.kit.ledgers import change_path, entries, make_project, session_path, states, write_ledger
-from tests.kit.transcripts import append, says, user
+from tests.kit.transcripts import REJECTED, append, asks, result, says, user
 
 QUESTION = "Which database should I use?"
 
@@ -26,6 +29,29 @@ def test_a_reply_resolves_the_marker_for_that_question_only(chat):
     assert "Delete all orders?" in told
     assert QUESTION not in told
     assert (chat.ends(), chat.prompt("Thanks.")) == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("questions", "reply", "is_answer", "kept"),
+    [
+        ([QUESTION], "postgres", True, ["Postgres (Recommended)"]),
+        ([QUESTION], "SQLite, and keep the file in data/", True, []),
+        ([QUESTION], "Not Postgres", True, []),
+        ([QUESTION], "What is Postgres good at?", False, []),
+        ([QUESTION], "No, wait", False, []),
+        ([QUESTION], "Go on.", False, []),
+        ([QUESTION, "Which database should the tests get?"], "SQLite", False, []),
+    ],
+)
+def test_naming_an_option_after_a_dismissal_answers_the_question(chat, questions, reply, is_answer, kept):
+    choose_decisions(chat.root, None, None, dry_run=False)
+    for question in questions:
+        chat.asks(question)
+    call = asks(*questions, labels=("Postgres (Recommended)", "SQLite", "No"))
+    path = append(chat.root / "s1.jsonl", user("Go."), call, result(call, REJECTED, is_error=True))
+    assert (QUESTION not in chat.prompt(reply, transcript_path=str(path))) == is_answer
+    assert states(change_path(chat.root))["q1"] == ("witnessed" if is_answer else "open")
+    assert [decision.answer for decision in DecisionLog(Project(chat.root)).search()] == kept
 
 
 def test_a_question_that_the_user_passes_over_is_named_after_the_next_turn(chat):

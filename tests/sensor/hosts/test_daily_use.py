@@ -100,6 +100,17 @@ def test_going_on_after_a_dismissal_is_named_once(name, converse, tmp_path):
     ]
 
 
+def test_an_option_that_is_typed_after_a_dismissal_is_its_answer(converse, tmp_path):
+    turns = [ask("Which database?", "Postgres", "SQLite"), {"say": "I went with WAL as the default mode."}]
+    with converse("claude", turns, "--minimal") as (window, model):
+        with replies_held(model):
+            send(window, model, "please begin")
+        window.close_dialog(INTERFACES["claude"].asking, INTERFACES["claude"].dismiss)
+        send(window, model, "use SQLite")
+        assert "still open" not in window.until("askgate: assumed:")
+    assert "has not decided" not in str(model.requests)
+
+
 @each_host
 def test_two_questions_cost_four_calls_and_reach_the_next_conversation(name, converse, tmp_path):
     database, region = ask("Which database?", "Duckling", "SQLite"), ask("Which region?", "Lapland", "Asia")

@@ -14,10 +14,10 @@ from askgate.prose import (
     share_a_topic,
     split_questions,
 )
-from askgate.sensor.hooks.event import HookEvent, OpenItems
+from askgate.sensor.hooks.event import HookEvent, OpenItem, OpenItems
 from askgate.sensor.hooks.recall import for_the_agent, for_the_user
 from askgate.sensor.ledger.decisions import DecisionLog
-from askgate.sensor.ledger.entry import CHAT, is_claimed, now
+from askgate.sensor.ledger.entry import CHAT, is_claimed, is_observed, now
 from askgate.sensor.ledger.state import ConversationState
 from askgate.sensor.ledger.status import quoted
 from askgate.sensor.ledger.writing import locked
@@ -77,7 +77,11 @@ def take_prompt(event: HookEvent) -> str:
             DecisionLog(event.projects[0]).add(question, answer, event.host.name, event.host.async_question_tool)
     elif waiting and not event.payload.get("is_command") and not changes_the_subject(waiting, prompt):
         _take_reply(event, waiting, prompt.strip())
-    return _reminder(event, prompt)
+    items = OpenItems(conversation, event.projects, None, claims=True).items
+    may_be_dismissed = any(is_observed(item.entry) and not is_claimed(item.entry) for item in items)
+    if may_be_dismissed and not event.payload.get("is_command") and _take_choice(event, conversation, prompt.strip()):
+        items = OpenItems(conversation, event.projects, None, claims=True).items
+    return _reminder(event, items, prompt)
 
 
 def _latest_session_file(event: HookEvent) -> str:
@@ -103,17 +107,36 @@ def _take_reply(event: HookEvent, ending: str, reply: str) -> None:
             log.add(question, reply, event.host.name, CHAT, "marker", event.session_id)
 
 
+def _take_choice(event: HookEvent, conversation: ConversationState, reply: str) -> bool:
+    """Records a reply that names an option of a question which was just dismissed. Returns whether it is one."""
+    from askgate.gates.labels import named_in
+    from askgate.sensor.hooks.turn import read_turn
+
+    dismissed = read_turn(event.host.name, event.host.transcript(event.payload), conversation.bookmark).dismissed
+    named = {question.text: named_in(reply[:2000], question.labels) for question in dismissed}
+    labels = [label for found in named.values() for label in found]
+    is_taken = False
+    for question, found in named.items():
+        ending = "\n- ".join([question, *found])
+        # A label that two questions offer, such as "Yes", does not tell which is meant.
+        if any(labels.count(label) == 1 for label in found) and not changes_the_subject(ending, reply):
+            is_taken = True
+            _witness(event, CHAT).answered(question, reply)
+            if option := next((label for label in found if label == picked_option(ending, reply)), None):
+                DecisionLog(event.projects[0]).add(question, option, event.host.name, CHAT, "option", event.session_id)
+    return is_taken
+
+
 def _witness(event: HookEvent, tool: str) -> Witness:
     from askgate.sensor.ledger.witness import Witness
 
     return Witness(event.projects[0], event.session_id, f"prompt-{os.urandom(4).hex()}", tool)
 
 
-def _reminder(event: HookEvent, prompt: str) -> str:
+def _reminder(event: HookEvent, items: list[OpenItem], prompt: str) -> str:
     """What is still open, for the agent. Each item comes once, and once more after the user was warned of it."""
     with locked(event.state_project):
         conversation = event.conversation()
-        items = OpenItems(conversation, event.projects, None, claims=True).items
         reminded_of = set(conversation.reminded_of)
         lines = [
             f"- Noticed in your last turn: {quoted(finding, 300)}"

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 
+from askgate.gates.question_tool import Question
 from askgate.sensor.review import Review, TranscriptFinding
 from askgate.support.json_lookup import at, list_at, text_at
 from askgate.support.text import one_line
@@ -21,6 +22,7 @@ class TurnReading:
         self.bookmark = bookmark
         self.findings: list[TranscriptFinding] = []  # Without those that an earlier reading gave.
         self.waiting = ""  # The question in prose that the turn ended on, with the choices that follow it.
+        self.dismissed: list[Question] = []  # The questions whose dismissal ended the turn.
         self.prompt: UserMessage | None = None  # The message that started the turn.
         self.may_be_rewound = False  # Whether it may continue from an earlier place than the last turn's end.
 
@@ -78,6 +80,7 @@ def read_turn(host: str, source: object, bookmark: object = None, last_message: 
             finding.then = _shown(finding.then)
             turn.findings.append(finding)
     turn.waiting = review.waiting.question.text if review.waiting else ""
+    turn.dismissed = [asked.question for asked in review.dismissed]
     turn.prompt = next((entry for entry in reversed(own) if isinstance(entry, UserMessage)), None)
     position: dict[str, object]
     if review.dismissed:  # The agent may yet go on without the answer, so this turn is read again with the next.
