@@ -35,6 +35,7 @@ BOOKKEEPING = frozenset(
         *("system", "progress", "summary", "file-history-snapshot", "queue-operation", "last-prompt", "pr-link"),
         *("custom-title", "ai-title", "agent-name", "mode", "permission-mode", "cost-state", "atis-latch"),
         *("api-request", "api-request-blob", "api-request-route", "api-request-shape", "call-started", "tools-used"),
+        "file-history-delta",
     )
 )
 # Claude Code's own side calls are stored like sub-agents, and retell the conversation.

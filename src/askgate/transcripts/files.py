@@ -115,11 +115,18 @@ def _belongs_to(roots: Sequence[Path], transcript: JsonLines) -> bool:
     if transcript.host == "gemini":
         marks = (parent / ".project_root" for parent in parents[:3])
         return any(_is_inside(mark.read_text(errors="replace").strip(), roots) for mark in marks if mark.is_file())
-    claude_folders = {re.sub(r"[^A-Za-z0-9]", "-", str(root)) for root in roots}
-    if transcript.host == "claude" and any(parent.name in claude_folders for parent in parents):
-        return True
     next(transcript.entries(), None)  # By its first entry, a transcript has named its folder.
-    return _is_inside(transcript.folder, roots)
+    if _is_inside(transcript.folder, roots):
+        return True
+    # One that moved to the project is filed under the project's name. But so is one from a folder that shares the name.
+    names, folder = set(map(_claude_name, roots)), Path(transcript.folder)
+    is_filed_here = transcript.host == "claude" and any(parent.name in names for parent in parents)
+    return is_filed_here and names.isdisjoint(map(_claude_name, (folder, *folder.parents)))
+
+
+def _claude_name(folder: Path) -> str:
+    """The name under which Claude Code files a folder's conversations."""
+    return re.sub(r"[^A-Za-z0-9]", "-", str(folder))
 
 
 def _is_inside(folder: str, roots: Sequence[Path]) -> bool:

@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+import re
 
 import pytest
 
@@ -130,6 +131,7 @@ def test_a_fork_has_only_its_own_questions_and_a_backup_can_have_the_answer(tmp_
 def test_unknown_lines_are_counted_and_known_ones_are_not(tmp_path):
     call, answer = answered(Q, "PDF")
     path = append(tmp_path / "s1.jsonl", call, {"type": "hologram"}, call | {"type": "api-request-blob"}, answer)
+    append(path, {"type": "file-history-delta"})
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n") + b'\n{"type": "us')
     history = audit(tmp_path)
     assert (history.unknown_lines, outcomes(*history.conversations)) == (2, [("answered", "PDF")])
@@ -243,6 +245,14 @@ def test_a_projects_conversations_are_found_in_its_worktrees_and_behind_links(tm
     (projects / "moved").symlink_to(tmp_path / "disk")
     (projects / "circle").symlink_to(projects)
     assert {found.id for found in History(files_at([projects]), shop).conversations} == {"shop", "beside", "link"}
+
+
+def test_folders_that_claude_files_under_one_name_are_told_apart(tmp_path):
+    (own := tmp_path / "商店").mkdir()
+    filed = tmp_path / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(own))
+    for name, folder in {"own": "商店", "other": "日记", "below": "日记/src", "moved": "old"}.items():
+        append(filed / f"{name}.jsonl", user("Go."), session=name, cwd=tmp_path / folder)
+    assert {found.id for found in History(files_at([filed]), own).conversations} == {"own", "moved"}
 
 
 def test_what_cannot_be_read_is_named(tmp_path):
