@@ -146,6 +146,19 @@ def test_doctor_tells_found_from_wired_from_broken(askgate, tmp_path, bare_machi
     assert (check.ok, check.mend) == (False, "askgate install --host claude --project")
 
 
+def test_doctor_says_where_the_hooks_would_not_act(askgate, tmp_path, bare_machine):
+    (below := tmp_path / "web").mkdir()
+    askgate("install", "--host", "claude")
+    assert "idle here" in host_checks(below)[0].detail
+    askgate("init", "--host", "claude")
+    assert host_checks(below) == [("claude", True, "wired for the user and this project", None)]
+    askgate("uninstall")
+    (check,) = host_checks(below)
+    assert not check.ok
+    assert f"Start Claude Code in {tmp_path}," in check.mend
+    assert host_checks(tmp_path)[0].ok
+
+
 @pytest.mark.parametrize(
     ("name", "asked", "file", "consent"),
     [

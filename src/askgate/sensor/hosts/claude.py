@@ -34,6 +34,10 @@ class Claude(Host):
         settings = site.folder / "settings.json"
         if site.has_json_extensions(settings):
             return [f"Remove the comments and trailing commas from {settings}: Claude Code ignores such a file."]
+        if site.is_project and site.cwd != site.root.resolve():
+            return [
+                f"Start Claude Code in {site.root}, or run `askgate install`: it reads no hooks from a parent folder."
+            ]
         files = (settings, site.folder / "settings.local.json")
         return [f"Turn off `disableAllHooks` in {path}." for path in files if site.read(path).get("disableAllHooks")]
 

@@ -25,7 +25,13 @@ def host_checks(cwd: Path) -> list[HostCheck]:
     checks = []
     for host in hosts.every():
         if wired := [site for level in levels if is_wired(site := HostSite(host, level, cwd))]:
-            checks.append(_check(host, wired))
+            check = _check(host, wired)
+            if check.ok and not project:
+                idle = f"{check.detail}, and idle here: its hooks act only in a project with .forge/"
+                check = check._replace(
+                    detail=idle, mend=f"In a project, run `askgate init`. {check.mend or ''}".strip()
+                )
+            checks.append(check)
         elif is_found(host):
             checks.append(HostCheck(host.name, True, "found, not wired", f"askgate install --host {host.name}"))
     return checks
