@@ -57,7 +57,8 @@ def test_diff_leaves_out_the_folder_and_what_a_transcript_does_not_tell(askgate,
     for name in ("a", "b"):
         call = calls("Write", file_path=f"/srv/{name}/notes.md", content="Tea")
         append(tmp_path / f"{name}.log", user("Go."), call, result(call), session=name, cwd=f"/srv/{name}")
-    assert askgate("diff", "a.log", "b.log").stdout == "No difference in the messages, questions, answers or calls.\n"
+    same = "No difference in the prompts, last message, questions, answers or calls.\n"
+    assert askgate("diff", "a.log", "b.log").stdout == same
     cassette = ROOT / "examples/expense-summary/cassettes/by-category.cassette.json"
     found = askgate("diff", "a.log", cassette, "--output-format=json", code=1).json["differences"]
     assert {difference["kind"] for difference in found} == {"messages", "questions", "answers", "calls"}

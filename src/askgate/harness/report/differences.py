@@ -50,7 +50,7 @@ def differences(a: StoredRun, b: StoredRun) -> list[Difference]:
 def differences_text(found: Sequence[Difference], a: str, b: str, *, of_runs: bool) -> str:
     if not found:
         compared = "verdict, messages, questions, answers, calls, files or cost"
-        return f"No difference in the {compared if of_runs else 'messages, questions, answers or calls'}."
+        return f"No difference in the {compared if of_runs else 'prompts, last message, questions, answers or calls'}."
     lines = [f"- {a}", f"+ {b}"]
     for kind, group in groupby(found, lambda difference: difference.kind):
         lines += ["", kind]
