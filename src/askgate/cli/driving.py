@@ -16,7 +16,7 @@ _PLAIN_SWITCHES = ("--next", "--allow")
 
 
 def print_lines(lines: Iterable[Json], *, just_one: bool = False) -> int:
-    """Exit code 1 if the run died."""
+    """Prints them, and returns the exit code: 1 if the run died."""
     line: Json = {}
     for line in lines:
         sys.stdout.buffer.write(json_line(line).encode() + b"\n")

@@ -24,7 +24,7 @@ class _GivenPath(click.Path):
 
 
 class Number(click.FloatRange):
-    """`nan` is in every range, and would turn a limit off."""
+    """A finite number in a range. `nan` is in every range, and would turn a limit off."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         number = super().convert(value, param, ctx)

@@ -26,7 +26,7 @@ class _Event(msgspec.Struct, tag_field="event", omit_defaults=True, kw_only=True
 
 
 class SessionStarted(_Event, tag="session_started"):
-    """A list is None where the agent does not tell."""
+    """The agent is ready. A list is None where it does not tell."""
 
     agent_version: str = ""
     model: str = ""
@@ -112,7 +112,7 @@ class GateWithdrawn(_Event, tag="gate_withdrawn"):
 
 
 class TurnEnded(_Event, tag="turn_ended"):
-    """Usage and cost are totals for the run so far, and None where the agent does not tell.
+    """The agent has ended a turn. Usage and cost are the run's so far, and None where it does not tell.
 
     A turn is `unprompted` while the model has read no user message since the previous one ended. A hook, a timer
     or the end of background work starts such a turn.
@@ -263,7 +263,7 @@ class EarlyStop(msgspec.Struct, frozen=True):
 
 
 class RunEnded(_Event, tag="run_ended"):
-    """With neither field, the agent came to its own end."""
+    """The last event. With neither `fault` nor `stop`, the agent came to its own end."""
 
     fault: Fault | None = None
     stop: EarlyStop | None = None

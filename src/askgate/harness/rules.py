@@ -65,7 +65,7 @@ class Pin(_Keys, frozen=True):
 
 
 class LabelPattern(_Keys, frozen=True):
-    """It must match exactly one label."""
+    """A pattern that must match exactly one label."""
 
     matches: Text
 
@@ -125,7 +125,7 @@ class Rule(_Keys, frozen=True):
 
 
 def rules_from_flags(flags: Sequence[str]) -> list[Rule]:
-    """`PATTERN=CHOICE`, cut at the first `=` that has no backslash. A repeated pattern selects several."""
+    """The rules of `PATTERN=CHOICE` flags, cut at the first unescaped `=`. A repeated pattern selects several."""
     choices: dict[str, list[str]] = {}
     for flag in flags:
         parts = [part.replace("\\=", "=") for part in re.split(r"(?<!\\)=", flag, maxsplit=1)]

@@ -31,7 +31,7 @@ _PERMISSIONS = Form(Literal["policy", "ask"], lambda word, _: word == "ask", lam
 
 
 class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """Paths are absolute, and are text so that the whole can be stored in the run's folder."""
+    """All that describes a run. Paths are absolute, and are text so that it can be stored in the run's folder."""
 
     name: str
     prompt: str
@@ -202,7 +202,7 @@ class RunSpec(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def has_project(self) -> bool:
-        """A set-up can make one too."""
+        """Whether the workspace starts as a project. A set-up can make one too."""
         return bool(self.project or self.setup)
 
     @property

@@ -69,7 +69,7 @@ class Login(NamedTuple):
 
 
 def users_login() -> Login:
-    """As in Claude Code, `env` in the settings outranks the shell's variables."""
+    """The user's login. As in Claude Code, `env` in the settings outranks the shell's variables."""
     state, settings = map(_read, (_state_file(), users_config_folder() / "settings.json"))
     given = _variables_in(state) | _variables_in(settings)
     taken = {name: value for name, value in given.items() if _PROVIDER.fullmatch(name)}
@@ -97,7 +97,7 @@ def make_config(config: Path) -> Path:
 
 
 def wait_for_renewal() -> None:
-    """Call it before a Claude Code is killed. The old token ends when a new one is issued, so that must be saved."""
+    """Waits until a renewed token is saved, since the old one has ended. Call it before a Claude Code is killed."""
     lock, deadline = _token_folder() / ".oauth_refresh.lock", time.monotonic() + _RENEWAL_S
     with suppress(OSError):
         while time.time() - lock.stat().st_mtime < _RENEWAL_S and time.monotonic() < deadline:
@@ -119,7 +119,10 @@ def _state_file() -> Path:
 
 
 def _token_store() -> str:
-    """Empty for the usual one. The Keychain's entry is named after this text, so an absolute path stays as it is."""
+    """The tokens' folder; empty for the usual one.
+
+    It names the Keychain's entry, so an absolute path is not changed.
+    """
     named = os.environ.get("CLAUDE_SECURESTORAGE_CONFIG_DIR", os.environ.get("CLAUDE_CONFIG_DIR", ""))
     return named and os.path.join(os.getcwd(), named)
 
@@ -138,7 +141,7 @@ def _variables_in(settings: dict[str, Any]) -> dict[str, str]:
 
 
 def _read(file: Path) -> dict[str, Any]:
-    """A broken file is an error: to go on without it could send the user's work past their company's gateway."""
+    """A file's object. A broken one is an error: without it, the user's work could bypass their company's gateway."""
     return _parsed(file, (found := file.stat()).st_mtime_ns, found.st_size) if os.path.isfile(file) else {}
 
 

@@ -162,7 +162,7 @@ def _asks_for(question: Words) -> str | None:
 
 
 def _difference_by_text(this: QuestionText, other: QuestionText, *, similar_header: bool) -> str | None:
-    """Where the options are such as Yes and No, or there are none, only the text tells what an answer means."""
+    """How the texts differ. Without options, or with such as Yes and No, only they tell what an answer means."""
     small_words = ("how", "your") if len(this.whole.content) < 2 else ()  # "Your name" is not "its name".
     if word := next((word for word in small_words if (word in this.whole.all) != (word in other.whole.all)), None):
         return f"only one says {word!r}"

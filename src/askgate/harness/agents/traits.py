@@ -28,5 +28,5 @@ _CLAUDE_CODE = Traits(
 
 
 def traits_of(agent: str) -> Traits:
-    """`agent` is a name or a command."""
+    """The traits of the agent with this name or command."""
     return _CLAUDE_CODE if agent == CLAUDE else Traits()

@@ -139,7 +139,7 @@ class Improver:
         self._nearest = -math.inf  # The gain of the attempt that is shown if none wins.
 
     def improve(self) -> Improvement:
-        """Raises `Halted`."""
+        """Searches for an edit, and confirms the best. Raises `Halted`."""
         seen, held_back = self._split()
         to_compare = self._failing(self.original, held_back)
         if not (to_compare and self._failing(self.original, seen)):
@@ -214,7 +214,7 @@ class Improver:
         return len(outcomes) >= MOST_ATTEMPTS or outcomes[-_REFUSALS:] == ["refused"] * _REFUSALS
 
     def _try(self, version: SkillVersion, why: str, failing: Sequence[Case], cases: Sequence[Case]) -> Attempt:
-        """Only an edit that helps the failing cases is run on all."""
+        """How an edit does. Only one that helps the failing cases is run on all."""
         diff = diff_of(self.original.texts, version.texts)
         first = self._allotment.first
         steps = [
@@ -298,7 +298,7 @@ class Improver:
         return [(case, min(self._experiment.trials(self.best, case), key=_score)) for case in cases]
 
     def _mean(self, version: SkillVersion, cases: Sequence[Case]) -> float:
-        """In the search an error counts as 0, since the edit may have caused it."""
+        """The mean score in the search. An error counts as 0, since the edit may have caused it."""
         return fmean(fmean(map(_score, self._experiment.trials(version, case))) for case in cases)
 
     def _scores(self, case: Case, purpose: str = "") -> Scores:
@@ -317,7 +317,7 @@ def _task_of(case: Case) -> str:
 
 
 def with_a_played_user(case: Case) -> Case:
-    """On a live agent a model plays the user, since an edit could learn the words that a fact's `when` looks for."""
+    """The case with a model to play a live agent's user, since an edit could learn the words of a fact's `when`."""
     spec = case.scenario.spec
     if spec.user is None or spec.model_script:
         return case

@@ -72,7 +72,7 @@ class Reviser:
         self._model, self._runner, self._memory, self._save = model, runner, memory, save
 
     def revise(self, request: Request) -> Revision:
-        """Raises `ModelError`. What it costs counts against the budget of the runs."""
+        """The writer's next edit, paid from the budget of the runs. Raises `ModelError`."""
         prompt = Prompt(
             _INSTRUCTIONS, msgspec.json.format(msgspec.json.encode(_material(request))).decode(), (), _SCHEMA
         )

@@ -40,7 +40,7 @@ class Places:
         self._any_name = re.compile("(?:" + "|".join(map(re.escape, self._paths)) + r")(?!\w|-slug)")
 
     def hide(self, text: str) -> str:
-        """With names for the paths, however they are quoted or escaped."""
+        """The text with names for the paths, however they are quoted or escaped."""
         for path, name in self._names:
             if _longest_word(path) in text:
                 text = _spellings(path).sub(partial(_name_in_place, name), text)

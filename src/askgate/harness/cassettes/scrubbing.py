@@ -90,7 +90,7 @@ def stable_names(log: list[Event]) -> Callable[[str], str]:
 
 
 def with_stable_ids(log: list[Event]) -> list[Event]:
-    """So that a second recording of the same conversation differs in nothing."""
+    """The log without times and drawn ids, so that a second recording of the same conversation is no different."""
     numbers: dict[str, str] = {}
 
     def numbered(gate_id: str) -> str:

@@ -88,7 +88,7 @@ def check_against_user(key: str, value: Any, user: User | None) -> None:
 
 
 def _honoured(run: RunView, facts: dict[str, str]) -> dict[str, Observation]:
-    """The judge's observation on each fact, by name. One call judges those that the evidence has none for."""
+    """The judge's observation of each fact, by name. One call judges those that the evidence has none for."""
     made = sorted(artifact.sha256 for artifact in run.evidence.artifacts)
     keys = {name: key_for("facts_used", fact, made) for name, fact in facts.items()}
     observations = {name: observation for name, key in keys.items() if (observation := kept(run, key))}

@@ -16,7 +16,10 @@ def is_document(path: str, start: bytes) -> bool:
 
 
 def document_text(path: str, data: bytes) -> str:
-    """Raises `ValueError` for a file that is damaged, locked or too large, and `ImportError` without the extra."""
+    """The document's words.
+
+    Raises `ValueError` if it is damaged, locked or too large, and `ImportError` without the extra.
+    """
     from zipfile import ZipFile
 
     try:

@@ -46,7 +46,7 @@ class CommandOutcome(Struct, frozen=True, omit_defaults=True, rename="camel"):
 
 
 class Evidence(Struct, kw_only=True):
-    """None means that nothing is known, so an assertion that needs it is not checked."""
+    """A run's events and files. An assertion that needs a field which is None is not checked."""
 
     events: list[Event]
     inputs: dict[str, str] | None = None  # SHA-256 by path, before the run.
@@ -101,7 +101,7 @@ def is_written_by_host(path: str) -> bool:
 
 
 def read_inside(workspace: Path, path: str, limit: int) -> bytes | None:
-    """None for a file above the limit, and for anything that is, or leads to, no file of the workspace."""
+    """A file's bytes. None above the limit, and for anything that is, or leads to, no file of the workspace."""
     file = Path(os.path.realpath(workspace / path))
     if file.is_relative_to(os.path.realpath(workspace)) and file.is_file() and file.stat().st_size <= limit:
         return file.read_bytes()
@@ -109,7 +109,7 @@ def read_inside(workspace: Path, path: str, limit: int) -> bytes | None:
 
 
 def _artifact(workspace: Path, path: str, digest: str, size: int) -> Artifact:
-    """It has no text if the file is binary or large, or if a `command` has since changed it."""
+    """A file that was made. It has no text if it is binary or large, or if a `command` has since changed it."""
     from hashlib import sha256
 
     if (workspace / path).is_symlink():

@@ -29,7 +29,10 @@ class Chain(NamedTuple):
         return self.rulebook.decide(gate) or self.fallback.decide(ask)
 
     def _decide_permission(self, ask: Ask, gate: PermissionGate, policy: PermissionPolicy) -> Decision:
-        """A hidden path opens to a file tool only by a rule on the call's input, or by whoever answers live."""
+        """The decision on a call.
+
+        Only a rule on its input, or whoever answers live, opens a hidden path to a file tool.
+        """
         ruled = self.rulebook.decide(gate)
         answer = ruled.answer if ruled and isinstance(ruled.answer, PermissionAnswer) else None
         bar = policy.bar_to(gate.tool, answer.updated_input if answer and answer.updated_input else gate.input)

@@ -60,7 +60,7 @@ class PermissionPolicy(NamedTuple):
         return any(re.search(_CONFIGURATION, os.path.relpath(spelt, self.workspace)) for spelt in spellings)
 
     def _touches(self, path: object, protected: Sequence[Path]) -> bool:
-        """On macOS a name in another case or Unicode form is usually the same file."""
+        """Whether the path is in one of these. On macOS, case and Unicode form usually make no other file."""
         spelt = fold if sys.platform == "darwin" else str
         resolved = Path(spelt(os.path.realpath(self.workspace / str(path))))
         return any(resolved.is_relative_to(spelt(os.path.realpath(place))) for place in protected)

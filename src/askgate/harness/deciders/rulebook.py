@@ -113,7 +113,7 @@ class Rulebook:
         )
 
     def _read_pins(self, question: Question, matching: int | None, read: ReadPins | None) -> PinReading | None:
-        """`matching` is the rule that matches the question although its label is not offered."""
+        """The pin that the reader finds. `matching` is a rule that matches, although its label is not offered."""
         if read is None:
             return None
         unused = (n for n, rule in enumerate(self.rules) if n not in self._pins.used and self._is_next(rule))

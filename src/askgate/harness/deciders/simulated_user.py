@@ -126,7 +126,7 @@ class SimulatedUser(NamedTuple):
         return "approval" if fact and is_english(fact) and not names_an_action(fact) else "consent"
 
     def _reply(self, ask: Ask, question: Question, responses: list[Response]) -> object:
-        """As in a reply's `answers`: labels where they say it all, and otherwise words, after any label."""
+        """A question's value in `answers`: labels where they say it all, and otherwise words, after any label."""
         labels = _distinct(label for response in responses for label in response.labels)
         labels = labels if question.multi_select else labels[:1]
         words = self._words(responses[0]) if len(responses) == 1 else self._listed(responses)

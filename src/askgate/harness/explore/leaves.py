@@ -62,7 +62,7 @@ def _save(
 
 
 def _pins(evidence: Evidence) -> list[Rule]:
-    """For the questions that the branch answered, and no rule or simulated user."""
+    """Pins for the questions that the branch answered, and no rule or simulated user."""
     log, forks = LogSummary(evidence.events), []
     for settled in log.delivery.settled:
         gate, record = settled.gate, settled.record

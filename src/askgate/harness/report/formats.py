@@ -18,7 +18,7 @@ class Reports(NamedTuple):
     def write(
         self, subject: "Evaluation | Sequence[RunResult]", replays: "Mapping[str, Evidence] | None" = None
     ) -> None:
-        """Runs are shown one by one, and an eval as cases by variants. `replays` has evidence by run id."""
+        """Writes them, for runs one by one, and for an eval as cases by variants. `replays` has evidence by run id."""
         if self.junit:
             from askgate.harness.report.junit import write_junit
 

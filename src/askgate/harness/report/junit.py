@@ -57,7 +57,7 @@ def _run_cases(results: Sequence[RunResult]) -> Iterator[Element]:
 
 
 def _eval_cases(evaluation: Evaluation) -> Iterator[Element]:
-    """Only what fails the command is a failure here, because CI systems fail a job by this file too."""
+    """An eval's test cases. Only what fails the command fails here, since CI systems fail a job by this file too."""
     summary, text = evaluation.summary, evals.eval_text(evaluation)
     for figures in (figures for figures in summary.variants if figures.comparison):
         name, message = f"comparison of {figures.name} with {figures.against}", evals.verdict(figures.comparison)

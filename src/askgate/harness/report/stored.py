@@ -41,7 +41,7 @@ class StoredRun(NamedTuple):
         return deleted_files(self.evidence)
 
     def portable(self) -> "StoredRun":
-        """With paths, ids and secrets as a cassette has them, so that two runs can be compared."""
+        """The run with paths, ids and secrets as a cassette has them, so that two runs can be compared."""
         start = next((event for event in self.evidence.events if isinstance(event, RunStarted)), None)
         if self.is_transcript and start:
             inside = re.compile(re.escape(start.workspace.rstrip("/") or _WORKSPACE) + r"(?![\w.-])")
@@ -115,7 +115,7 @@ def _from_folder(folder: RunFolder) -> StoredRun:
 
 
 def _from_cassette(path: Path) -> StoredRun:
-    """Its own events say who answered, where those of a replay would say that the replay did."""
+    """The recorded run, with its own events: those of a replay would say that the replay answered."""
     cassette = read_cassette(path)
     return StoredRun(Replayer().replay(path), cassette.evidence(cassette.events))
 

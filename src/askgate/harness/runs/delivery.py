@@ -89,7 +89,7 @@ class DeliveryCheck:
                     settled.delivered = True
 
     def _turn_ended(self, turn: events.TurnEnded) -> None:
-        """Where no tool result can show an answer, the proof is that the agent went on to the turn's end."""
+        """Counts as delivered the answers that no tool result can show, since the agent went on to the turn's end."""
         read_no_reply = turn.unprompted or (not turn.success and turn.model_turns == 0)
         for settled in self._awaiting_turn:
             settled.delivered = not (read_no_reply and isinstance(settled.answer, QuestionAnswer))

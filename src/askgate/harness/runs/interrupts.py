@@ -20,7 +20,7 @@ class Interrupted(KeyboardInterrupt):
 
 
 def catch_signals() -> None:
-    """For the command line only: a library leaves its program's handlers alone."""
+    """Has signals stop the runs. Only the command line calls it: a library leaves its program's handlers alone."""
     if threading.current_thread() is threading.main_thread():
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # Respect nohup.
@@ -40,7 +40,7 @@ def pause(seconds: float) -> None:
 
 @contextmanager
 def deferred(wake: Callable[[], None]) -> Iterator[None]:
-    """Inside the block a signal only calls `wake`; the block must call `raise_if_interrupted`."""
+    """A block inside which a signal only calls `wake`. The block must call `raise_if_interrupted`."""
     _wakers.add(wake)
     try:
         yield

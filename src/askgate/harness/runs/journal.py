@@ -29,7 +29,7 @@ class Journal:
         self._write_status()
 
     def record(self, event: Event) -> None:
-        """Written at once, so that a kill loses nothing that was acted on."""
+        """Logs an event at once, so that a kill loses nothing that was acted on."""
         event.time = event.time or round(time.time(), 3)
         if isinstance(event, GateAnswered) and (request := self._requests.get(event.reply["id"])):
             self._passed.take_answers(request, event.reply)
@@ -74,7 +74,7 @@ def _line(value: object) -> bytes:
 
 
 def _append(file: FileIO, whole_line: bytes) -> None:
-    """A whole line or none: what a full disk cut short would spoil the line that follows it."""
+    """Appends a whole line or none: what a full disk cut short would spoil the line that follows it."""
     line, start = memoryview(whole_line), file.seek(0, os.SEEK_END)
     try:
         while line:

@@ -72,7 +72,7 @@ class RunLoop:
                         self._record(event)
 
     def _step(self) -> bool:
-        """False once the conversation is over."""
+        """Does what is next. False once the conversation is over."""
         if self._went_on:
             return False
         if self._open:
@@ -127,7 +127,7 @@ class RunLoop:
         return True
 
     def _take_the_users_turn(self) -> bool:
-        """What follows when the agent is idle. False if nothing does."""
+        """Gives an idle agent a gate's reply or a follow-up. False if there is neither."""
         ending = Ending("waits", self._question) if self._question else self._ending
         self._ending = None
         if ending:
@@ -168,7 +168,7 @@ class RunLoop:
         return self._ending if self._ending and self._ending.kind == "offers" else None
 
     def _acted_unprompted(self, call: str) -> None:
-        """An offer needs no reply. But if a rule has one, the agent has gone on without it."""
+        """Ends the run if the call passed over a question, or an offer to which a rule has a reply."""
         if self._question:
             self._stop_unanswered(self._question, call)
         elif offer := self._offer:
@@ -180,7 +180,7 @@ class RunLoop:
                 self._record(events.warning(text))
 
     def _stall_at(self, gate: QuestionGate) -> None:
-        """As if the agent had asked in prose, and ended its turn."""
+        """Records a stall, as if the agent had asked in prose and ended its turn."""
         self._record(events.AgentSaid(as_message(gate)))
         self._record(events.TurnEnded(success=True, text=as_message(gate)))
         self._record(events.Stalled(gate.questions[-1].text))

@@ -39,7 +39,7 @@ def pin_rule(question: types.Question, picks: Sequence[types.Pick]) -> Rule:
 
 
 def pin_arguments(settled: Sequence[Settled], workspace: str, policy_file: Path) -> list[str]:
-    """`--answer` flags where they can say it all; otherwise a policy file is written."""
+    """The arguments that give these answers again: `--answer` flags, or else a policy file, which it writes."""
     rules = pinned_rules(settled, workspace)
     flags = [
         "{}={}".format(*(part.replace("=", "\\=") for part in (_pattern(rule.pin.question), str(label))))

@@ -59,7 +59,7 @@ def _branch(source: Path, ref: str) -> str:
 
 
 def _check_out(source: Path, commit: str, branch: str, target: Path) -> Iterator[str]:
-    """A fetch, since a clone would share files with the original, name it as a remote and bring later commits."""
+    """Checks a commit out by a fetch: a clone would share files, name the original and bring later commits."""
     target.mkdir(parents=True, exist_ok=True)
     git(target, "init", "--quiet", "--template=", f"--initial-branch={branch}")
     (target / ".git/hooks").mkdir()

@@ -55,12 +55,12 @@ class ProjectSettings:
         return fingerprint_files(self._originals)
 
     def note_start(self) -> None:
-        """Call it once askgate and the agent's preset have written their own settings."""
+        """Notes the settings' state. Call it once askgate and the agent's preset have written their own."""
         if self._at_start is None:
             self._at_start = {name: self._state(name) for name in self.replaced}
 
     def put_back(self) -> Iterator[str]:
-        """Yields a warning for each file that stays as the agent left it."""
+        """Restores the project's settings. Yields a warning for each file that stays as the agent left it."""
         self.note_start()
         at_start, self._at_start = self._at_start or {}, {}
         for name, state in at_start.items():
@@ -92,7 +92,7 @@ class ProjectSettings:
             self.warnings.append(f"not loaded, even with `project_settings`: {left_out}")
 
     def _remove_hooks(self, file: Path) -> None:
-        """A skill can declare hooks too."""
+        """Sets aside the hooks in the front matter of a skill, a command or a sub-agent."""
         try:
             block, body = split_front_matter(read_text(file))
         except UsageError:

@@ -57,7 +57,7 @@ class TurnEnds:
         return []
 
     def is_wanted(self, gate: QuestionGate, pause: Sleep | None = None, *, follow_up_is_due: bool) -> bool:
-        """With `pause`, the reader may look for a pin that an offer rewords."""
+        """Whether someone would reply to a turn that does not wait. With `pause`, the reader may look for a pin."""
         may_ask_for_a_fact = gate.ending == "offers" and any(
             matches(when, gate.questions[0].text) for when in self._whens
         )

@@ -104,7 +104,7 @@ class Workspace:
                 self.warnings.append(f"the hook {event.name} allowed a call, which then needs no gate")
 
     def close(self) -> list[str]:
-        """Call it once the agent has stopped. Returns the warnings that it has not returned before."""
+        """Restores the settings once the agent has stopped, and returns the warnings that are new."""
         warnings, self.warnings = [*self.warnings, *self._settings.put_back()], []
         return list(dict.fromkeys(warnings))
 

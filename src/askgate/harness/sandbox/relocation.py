@@ -21,7 +21,7 @@ def originals(spec: RunSpec, workspace: Path) -> dict[Path, Path]:
 
 
 def in_this_worktree(spec: RunSpec, path: Path) -> Path:
-    """If the project is a worktree and the path lies in its main checkout: the same path in the project."""
+    """The same path in the project, if that is a worktree and the path lies in its main checkout."""
     if spec.project and (pointer := Path(spec.project.source, ".git")).is_file():
         main = re.match(r"gitdir: (.+)/\.git/worktrees/", os.fsdecode(pointer.read_bytes()))
         project = real(spec.project.source)

@@ -23,7 +23,7 @@ class OldVersions:
         self._versions: dict[Path, Version] = {}
 
     def counterpart(self, plugin: Path) -> tuple[Path, Version] | None:
-        """None if it was no plugin or skill then, here or in another place."""
+        """The plugin's copy at the commit. None if it was no plugin or skill then, here or in another place."""
         if plugin not in self._copies:
             hint = "Commit it to a git repository, or use --against without, or --against FOLDER for a copy."
             repository = Path(self._git(plugin, "rev-parse", "--show-toplevel", hint=hint)).resolve()
@@ -44,7 +44,7 @@ class OldVersions:
         return Version(copy, repository, unversioned_files(repository), is_commit=True)
 
     def _check_out(self, repository: Path, commit: str, copy: Path) -> None:
-        """With each submodule that the user has checked out, at the commit that it had then."""
+        """Writes a commit's files, with each submodule that the user has checked out as it was then."""
         if not (copy.exists() and any(copy.iterdir())):
             copy.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=self._store) as scratch:

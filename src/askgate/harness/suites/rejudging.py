@@ -53,7 +53,7 @@ def judged_again(earlier: TrialResult, scenario: Scenario) -> TrialResult | None
 
 
 def _evidence(earlier: TrialResult, scenario: Scenario) -> Evidence | None:
-    """None also if a `command` has changed a file that the agent made, or if one holds a secret of that run."""
+    """The trial's evidence, unless a `command` has changed a made file, or one holds a secret of that run."""
     folder = RunFolder(Path(earlier.out_dir or ""))
     with suppress(UsageError, OSError):
         evidence = collect_evidence(folder)

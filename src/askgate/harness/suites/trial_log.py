@@ -46,7 +46,7 @@ class TrialLog:
 
     @classmethod
     def new(cls, store: Path, command: Sequence[object]) -> "TrialLog":
-        """`command` is what tells one eval from another."""
+        """An empty log. `command` is what tells one eval from another."""
         return cls(store / f"{json_digest(command)}-{datetime.now(UTC):{_TIME}}.jsonl")
 
     @classmethod

@@ -80,7 +80,7 @@ def variants_of(
     *,
     keeps_max_turns: bool = False,
 ) -> list[Variant]:
-    """Without `against`, the others are compared with the first. `store` is where earlier versions are checked out."""
+    """The variants. Without `against`, the rest are compared with the first. `store` holds earlier versions."""
 
     def variant(label: VariantLabel, name: str, then: Callable[[Case], Cell] = Cell) -> Variant:
         return Variant(label, lambda case: then(combined[name].applied_to(case, keeps_max_turns=keeps_max_turns)))

@@ -126,7 +126,7 @@ class ClaudeAgent:
         self._outbox.put(msgspec.json.encode(message) + b"\n")
 
     def _write(self, fd: int) -> None:
-        """On its own thread, because an agent that has stopped reading must not stall the run's clock."""
+        """Writes the outbox. It has its own thread, so an agent that stops reading cannot stall the run's clock."""
         with suppress(OSError), open(fd, "wb") as pipe:  # The reader reports an agent that is gone.
             for line in iter(self._outbox.get, None):
                 pipe.write(line)

@@ -104,7 +104,7 @@ def answer_response(gate: Gate, answer: Answer, question_input: Json) -> Json:
 
 
 def _domain_grant(url: str) -> list[Json]:
-    """For this session only: the agent's own suggestion would write the rule into a settings file."""
+    """A rule that allows the domain in this session. The agent's own suggestion would go into a settings file."""
     try:
         rule = {"toolName": WEB_FETCH, "ruleContent": f"domain:{urlsplit(url).hostname}"}
     except ValueError:
@@ -154,7 +154,7 @@ class Meter:
         self._answered.set()
 
     def last_reading(self, send: Callable[[Json], None] | None) -> events.Spent | None:
-        """`send` is None once the agent has gone."""
+        """What the run has spent in all. `send` is None once the agent has gone."""
         if send and self._unreported and self._answered.wait(_LONGEST_WAIT_S):
             self._answered.clear()
             send(usage_request())

@@ -16,8 +16,10 @@ _START_S = 2.0  # The hooks start at once, if they do at all for that kind of re
 
 
 class PermissionHooks:
-    """It watches the agent's lines. askgate's own hook tells that the others are starting, and the reply to a ping
-    that the agent has written all that follows from what it wrote before.
+    """The grants that wait for the agent's hooks.
+
+    askgate's own hook tells that the others are starting, and the reply to a ping that the agent has written all that
+    follows from what it wrote before.
     """
 
     def __init__(self, send: Callable[[Json], None]) -> None:

@@ -55,7 +55,7 @@ class Requests:
         yield events.GateOpened(gate_to_json(gate), call_id)
 
     def _why_a_person_decides(self, body: messages.RequestBody) -> str:
-        """Empty for a request that the agent raises routinely, which the permission policy may allow."""
+        """The reason, or nothing for a routine request, which the permission policy may allow."""
         if body.decision_reason_type == "hook" and body.decision_reason != control.OWN_ASK:
             return body.decision_reason or "A hook asks for the user's approval."
         if body.decision_reason_type == "rule" or body.matched_ask_rule:

@@ -49,7 +49,10 @@ class ClaudeStream:
         self._served_model: str | None = None
 
     def read(self, line: str) -> list[Output]:
-        """Raises `ProtocolError` for a line that may have been a request: to skip it could hang the run."""
+        """What follows from one line.
+
+        A broken one that may be a request is a `ProtocolError`, or the run could hang.
+        """
         if not line.lstrip().startswith("{"):
             return [events.Notice(f"the agent printed: {one_line(line)}")]
         try:

@@ -39,7 +39,7 @@ class Tasks:
             yield events.SubagentStarted(call_id, task.subagent_type, task.description)
 
     def progressed(self, task: messages.BackgroundTask) -> Iterator[Event]:
-        """This is all that is told of a workflow's sub-agents. Their calls are not."""
+        """The starts and ends of a workflow's sub-agents. Their calls are not told."""
         for step in task.workflow_progress:
             if step.type != "workflow_agent":
                 continue
@@ -81,7 +81,7 @@ class Turns:
         self._ended: events.TurnEnded | None = None  # Until the turn is handed to the user.
 
     def user_speaks(self) -> str:
-        """Returns an id for the message."""
+        """Notes that a user message is on its way, and returns an id for it."""
         self.at_rest, self._unread = False, str(uuid.uuid4())
         if not self._reports_reading:  # An older agent. Its next turn is most likely the reply.
             self.unprompted = False

@@ -16,7 +16,7 @@ _MOST_CENTRED = 16  # In a taller tree, a centred root would be out of sight.
 
 
 class FittedText(Struct):
-    """`shown` is `full`, shortened to fit."""
+    """A text and its width. `shown` is `full`, shortened to fit."""
 
     full: str
     shown: str
@@ -55,7 +55,7 @@ class Drawing(Struct):
 
 
 def draw_tree(exploration: Exploration, *, fold: bool = False) -> Drawing:
-    """`fold` draws a branch whose paths all pass as one row, so that the others stand out in a large tree."""
+    """The tree's layout. `fold` gives one row to a branch whose paths all pass, so that the others stand out."""
     return _Layout(exploration, fold).drawing
 
 
@@ -171,7 +171,7 @@ def _fit(text: str, most: int) -> FittedText:
 
 
 def _width(character: str) -> float:
-    """In pixels, and generous: the reader's font is not known."""
+    """A character's width in pixels. It is generous: the reader's font is not known."""
     if character in _WIDE or unicodedata.east_asian_width(character) in "WF":
         return 14
     return 4.4 if character in _NARROW else 9.6 if character.isupper() else 7.8

@@ -15,7 +15,7 @@ from askgate.harness.snapshots import is_run_folder
 
 
 def load(references: Sequence[str], runs_root: Path, replayer: Replayer) -> Exploration | list[RunResult]:
-    """Cassettes go through `replayer`, which keeps their evidence for the page."""
+    """The exploration or the results. Cassettes go through `replayer`, which keeps their evidence for the page."""
     explorations = [reference for reference in references if os.path.isfile(os.path.join(reference, INDEX_FILE))]
     if explorations and len(references) > 1:
         raise UsageError(f"{explorations[0]} is an exploration, which needs a page of its own", "Report it alone.")
@@ -46,7 +46,7 @@ def _places(reference: str, runs_root: Path) -> Iterator[Path]:
 
 
 def _exploration(folder: Path, replayer: Replayer) -> Exploration:
-    """Where a leaf's run folder is gone, its cassette is shown instead."""
+    """The exploration in a folder. Where a leaf's run folder is gone, its cassette is shown instead."""
     exploration = read_exploration(folder)
     for leaf in exploration.leaves:
         if leaf.cassette and not os.path.isdir(leaf.result.out_dir or "") and (folder / leaf.cassette).is_file():
