@@ -43,6 +43,22 @@ def test_a_pattern_is_absent_only_from_what_was_searched(tmp_path, judge, name, 
     assert judge(made(tmp_path, name, data), ABSENT).outcome == outcome
 
 
+@pytest.mark.parametrize(
+    ("name", "data", "outcome"),
+    [
+        ("old.csv", "café Total".encode("latin-1"), "not checked"),
+        ("memo.pdf", b"%PDF-1.4 (To)(tal)", "not checked"),
+        ("data.db", b"SQLite format 3\0\xff", "failed"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_pattern_is_not_missed_in_words_that_went_unread(tmp_path, judge, monkeypatch, name, data, outcome):
+    monkeypatch.setitem(sys.modules, "pypdf", None)
+    evidence = made(tmp_path, name, data)
+    assert judge(evidence, "output_pattern: {pattern: Total}").outcome == outcome
+    assert judge(evidence, "output_pattern: {pattern: Done}").outcome == "passed"
+
+
 def test_nor_is_it_absent_from_a_file_that_is_too_large_or_was_not_kept(tmp_path, judge, monkeypatch):
     evidence = made(tmp_path, "report.md", b"TODO")
     monkeypatch.setattr(workspace_files, "_MAX_READ", 3)

@@ -15,7 +15,7 @@ from askgate.harness.checks.graders import empty_alternative, find_all
 from askgate.harness.checks.judge import judge_claims, keep, kept, key_for
 from askgate.harness.checks.kinds import Family, NotChecked, Observation, known, listing
 from askgate.harness.checks.run_view import RunView
-from askgate.harness.checks.workspace_files import MissingReader, plain_text_of
+from askgate.harness.checks.workspace_files import MissingReader, UnknownEncoding, plain_text_of
 from askgate.harness.options import Text
 from askgate.harness.runs.conversation import conversation_text
 from askgate.support.files import read_text
@@ -65,11 +65,13 @@ def output_pattern(run: RunView, check: OutputCheck) -> Observation:
             texts.append(plain_text_of(run, path))
         except NotChecked as missing:
             if not path.lower().endswith(_WITHOUT_TEXT):
-                unread.append(str(missing))
+                unread.append(missing)
     found = next(filter(None, (find_all(check.pattern, check.flags, text) for text in texts)), [])
+    if not found and (with_words := [gap for gap in unread if isinstance(gap, MissingReader | UnknownEncoding)]):
+        raise with_words[0]  # The pattern may be among them.
     observation = Observation(bool(found), listing("found", found)).expected(check.present)
     observation = observation.unless(empty_alternative(check.pattern))
-    return observation if check.present else observation.unless(*unread, gaps.in_the_run(run))
+    return observation if check.present else observation.unless(*map(str, unread), gaps.in_the_run(run))
 
 
 def _as_expectation(written: str | Expectation) -> Expectation:

@@ -21,6 +21,10 @@ class MissingReader(NotChecked):
     """A document's text is unknown only because a library is not installed."""
 
 
+class UnknownEncoding(NotChecked):
+    """A file looks like text, but is in no encoding of Unicode."""
+
+
 def find(run: RunView, glob: str, *, in_folders: bool = False) -> list[str]:
     """The files at a path or glob, as the evidence spells them. `in_folders` adds those in a folder that it names."""
     wanted = composed(posixpath.normpath(glob))
@@ -68,7 +72,9 @@ def _decoded(path: str, data: bytes) -> str:
     try:  # Without a BOM, a guess of the byte order would turn binary data into text in which nothing is found.
         return data.decode("utf-8" if encoding.endswith(("-le", "-be")) else encoding)
     except UnicodeDecodeError:
-        raise NotChecked(f"{path} is not text") from None
+        if b"\0" in data:
+            raise NotChecked(f"{path} is not text") from None
+        raise UnknownEncoding(f"{path} is not text in UTF-8") from None
 
 
 def _words_of(path: str, data: bytes) -> str:
