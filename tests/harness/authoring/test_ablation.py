@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from askgate.harness.authoring.ablation import ablate, sections_of
+from askgate.harness.authoring.ablation import ablate, files_reached, sections_of
 from askgate.harness.authoring.experiment import Experiment
 from askgate.harness.authoring.versions import ORIGINAL, SkillVersion
 from askgate.harness.snapshots import identity_of
@@ -47,6 +47,23 @@ def test_a_fall_by_chance_or_an_error_is_not_noticed_and_every_case_that_truly_f
     findings = [(section.noticed, section.cases) for section in ablation.sections]
     assert findings == [(False, []), (True, ["0", "1"]), (None, [])]
     assert ablation.failing == ["3"]
+
+
+@pytest.mark.parametrize(
+    ("named", "shown", "expected"),
+    [
+        ("cat refs/tax.md", "", ["refs/tax.md"]),
+        ("cat refs/t*.md > outputs/all", "", ["refs/tax.md"]),
+        ("cat $SKILL/refs/* | wc", "", ["refs/tax.md", "refs/vat.md"]),
+        ("for file in (here / 'refs').iterdir():", "", ["refs/tax.md", "refs/vat.md"]),
+        ("here.glob('**/*.md')", "", ["refs/tax.md", "refs/vat.md", "notes.md"]),
+        ("grep -rh Rate .", "Rate: 20%", ["refs/vat.md"]),
+        ("echo $((2 * 3)); ls *.csv", "# A", []),
+    ],
+)
+def test_a_file_counts_as_read_also_through_a_glob_a_folder_or_its_short_lines(named, shown, expected):
+    texts = {"refs/tax.md": "# A\nRound up.", "refs/vat.md": "# A\nRate: 20%", "notes.md": "# A\nBe brief."}
+    assert files_reached(texts, named, shown) == expected
 
 
 @pytest.fixture

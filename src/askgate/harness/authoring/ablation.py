@@ -1,11 +1,12 @@
 """Which sections of a skill its suite guards: each is cut out in turn, to see whether a case falls."""
 
-import posixpath
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cache
 from itertools import pairwise
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -25,6 +26,7 @@ from askgate.support.front_matter import SKILL_FILE, split_front_matter
 from askgate.support.text import one_line
 
 _TELLING_LINE = 24  # Characters. Whoever was shown such a line has probably read its file.
+_PATH = re.compile(r"[\w*./-]+")
 _LISTS = ("bullet_list_open", "ordered_list_open")
 
 
@@ -175,13 +177,22 @@ def files_read(result: TrialResult, versions: Versions) -> Sequence[str]:
     shown = "\n".join(event.text for event in log if isinstance(event, events.ToolReturned))
     if result.skill_loaded is not False:
         named += [SKILL_FILE, *INCLUDED.findall(texts[SKILL_FILE]), _scripts_of(versions)]
+    return files_reached(texts, "\n".join(named), shown)
+
+
+def files_reached(texts: Texts, named: str, shown: str) -> list[str]:
+    """The files of which a line is in `shown`, or that `named` has by name, by a glob or by a folder."""
+    ends = {path.rstrip("./*").rpartition("/")[2] for path in _PATH.findall(named)}  # Of `a/b/*`, that is `b`.
+
+    def is_named(file: PurePosixPath) -> bool:
+        return file.name in named or any(fnmatchcase(part, end) for part in file.parts for end in ends)
 
     def is_shown(text: str) -> bool:
-        return any(line in shown for line in map(str.strip, text.splitlines()) if len(line) >= _TELLING_LINE)
+        lines = [line.strip() for line in text.splitlines() if line.strip()]
+        telling = [line for line in lines if len(line) >= _TELLING_LINE] or sorted(lines, key=len)[-1:]
+        return any(line in shown for line in telling)
 
-    return [
-        file for file, text in texts.items() if is_shown(text) or any(posixpath.basename(file) in use for use in named)
-    ]
+    return [file for file, text in texts.items() if is_shown(text) or is_named(PurePosixPath(file))]
 
 
 @cache
