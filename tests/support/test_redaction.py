@@ -242,3 +242,22 @@ def test_the_secret_parts_of_an_address_in_a_file_of_secrets_are_known(tmp_path)
 @pytest.mark.parametrize("form", ['["--api-key", "{}"]', '[\n  "--token",\n  "{}"\n]', '"GITHUB_PAT":"{}"'])
 def test_a_key_in_the_settings_of_an_mcp_server_is_found(form):
     assert Redactor().secrets_in(form.format("ZQ7hd92KsLq0Xw3V")) == ["ZQ7hd92KsLq0Xw3V"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "left"),
+    [
+        ("It's madeup2", "It's *"),
+        ("use madeupword", "use *"),
+        ("made up phrase", "*"),
+        ("abcd efgh ijkl mnop", "*"),
+        ("The password is Madeupword.", "The password is *."),
+        ("madeup2, but do not save it", "*, but do not save it"),
+        ("I don't know.", "I don't know."),
+        ("Use the one in .env", "Use the one in .env"),
+    ],
+)
+def test_a_password_in_ones_own_words_is_found_and_a_label_is_not(answer, left):
+    asked = "What is the database password?"
+    own, picked = Redactor().redact_data([{asked: {"text": answer}}, {asked: "Use vault"}])
+    assert (re.sub(MARKER, "*", own[asked]["text"]), picked[asked]) == (left, "Use vault")

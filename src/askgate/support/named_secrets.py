@@ -100,6 +100,11 @@ _ASKS_FOR_A_LOGIN = (
 )
 _NAME_AND_PASSWORD = r"[\w.@+-](?: [/|:] |:(?![/\d ])|(?<=\w)/(?=[^\s/]*\d))([^\s/]{4,200})(?!\S)"
 _ADDRESS = r"/|\.[a-z]{1,10}(?::\d+)?$|[(=]"  # A path, a host, a mail address or code.
+_LEAD_IN = r"(?i)^(?:.*(?::| is|'s|’s) |(?:\w+,? )?(?:use|try) )"
+_OF_A_SENTENCE = (
+    r"(?i)[,;?]\s|\b(?:i|you|it|we|an?|the|my|no|not|none|don|in|from|with|for|to|of|one|same|as|and|or"
+    r"|skip|later|leave|empty|blank|default|existing|random|generate|whatever|anything)\b"
+)
 _WALLET_WORDS = r"(?<![a-z] )\b(?:(?!(?:the|and|for|but|with|not|are|should)\b)[a-z]{3,8}(?: |\.?$)){12,24}"
 _SECRET_STEMS = (
     *("pass", "pw", "key", "secret", "token", "credential", "pin", "otp", " code", "connection s"),
@@ -190,9 +195,21 @@ def _is_secret(value: str, found: re.Match[str]) -> bool:
     return is_quoted or link == ">" or is_setting or (has_digit and len(value) > 6)
 
 
-def secrets_in_answer(question: str, answer: str) -> list[str]:
+def secrets_in_answer(question: str, answer: str, *, may_be_a_label: bool = False) -> list[str]:
     """The parts of an answer that are secrets, if the question is about one or asks for a login."""
-    return list(dict.fromkeys(_login_secrets(question, answer) + _named_secrets(question, answer)))
+    found = _login_secrets(question, answer) + _named_secrets(question, answer)
+    if not (found or may_be_a_label) and asks_for_a_secret(question):
+        found = _wordlike_secrets(answer)
+    return list(dict.fromkeys(found))
+
+
+def _wordlike_secrets(answer: str) -> list[str]:
+    """What follows a lead-in such as "It's", unless that is a sentence. In one, each word with a digit in it."""
+    rest = re.sub(_LEAD_IN, "", answer.strip()).rstrip(".").strip("\"'`")
+    words = [word for word in _words_of(answer) if re.search(r"[A-Za-z]\d", word) and not re.search(_ADDRESS, word)]
+    return [
+        part for part in (words if re.search(_OF_A_SENTENCE, rest) else [rest]) if part and not is_placeholder(part)
+    ]
 
 
 def gives_a_secret(question: str, answer: str, *, was_offered: bool = False) -> bool:
@@ -257,10 +274,10 @@ def _mentions_a_secret(text: str) -> bool:
     return not text.isascii() or any(stem in lower for stem in _SECRET_STEMS)
 
 
-def secrets_in_field(name: str, value: str) -> list[str]:
+def secrets_in_field(name: str, value: str, *, may_be_a_label: bool = True) -> list[str]:
     """The secrets in one entry of a map, whose key may be a setting's name or a question."""
     if " " in name or not name.isascii() or name.endswith(("?", ":")):
-        return secrets_in_answer(name, value)
+        return secrets_in_answer(name, value, may_be_a_label=may_be_a_label)
     if not re.search(f"{_NAME}$", name) or "\n" in value:
         return []
     line = f'{name}="{value}"'

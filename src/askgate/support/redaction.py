@@ -237,9 +237,10 @@ def secrets_in_data(data: Any) -> set[str]:
 def _in_fields(data: Any) -> set[str]:
     maps = [part for part in _parts_of(data) if isinstance(part, dict)]
     pairs = [*(pair for entry in maps for pair in entry.items()), *((m.get("question"), m.get("answer")) for m in maps)]
-    pairs += [(name, value.get("text")) for name, value in pairs if isinstance(value, dict)]  # One's own words.
-    texts = {(name, value) for name, value in pairs if isinstance(name, str) and isinstance(value, str)}
-    return {secret for name, value in texts for secret in secrets_in_field(name, value)}
+    fields = [(name, value, True) for name, value in pairs]
+    fields += [(name, value.get("text"), False) for name, value in pairs if isinstance(value, dict)]  # One's own words.
+    texts = {(name, value, label) for name, value, label in fields if isinstance(name, str) and isinstance(value, str)}
+    return {secret for name, value, label in texts for secret in secrets_in_field(name, value, may_be_a_label=label)}
 
 
 def _parts_of(data: Any) -> Iterator[object]:

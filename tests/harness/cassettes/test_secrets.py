@@ -125,6 +125,14 @@ def test_nothing_to_share_holds_a_secret_even_once_its_variable_is_unset(askgate
     assert files_with("MadeUp ", out) == []
 
 
+def test_a_password_in_a_sentence_is_in_no_cassette_or_scaffold(askgate, record, replay):
+    turns = [{"say": "What is the staging password?"}, {"say": "I logged in with madeupword."}]
+    cassette = record(turns, answers=[{"when_question": "staging", "answer": "It's madeupword"}])
+    shared = [cassette.read_text(), askgate("scaffold").stdout]
+    assert all("staging password" in text and "madeupword" not in text for text in shared)
+    assert replay(cassette, "--strict").json["ok"]
+
+
 def test_a_rerun_puts_back_a_password_that_the_scenario_answers_with(record, replay):
     turns = [{"say": "What is the staging password?"}, {"shell": "echo {{last_user}} > outputs/kept"}, DONE]
     cassette = record(turns, answers=[{"when_question": "password", "answer": "madeup1234"}])

@@ -36,7 +36,8 @@ def cleaner(dialogue: UserSide, redactor: Redactor) -> Callable[[str], str]:
             text = text.replace(f"{folder}/", f"{short}/") if folder.count("/") > 1 else text
         return text
 
-    redactor.add(secrets_in_data([dialogue.messages, [{asked.text: answer} for asked, answer in dialogue.answers]]))
+    answers = [{asked.text: given if given in asked.labels else {"text": given}} for asked, given in dialogue.answers]
+    redactor.add(secrets_in_data([dialogue.messages, answers]))
     return clean
 
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
-from askgate.gates.wire import GateJson
+from askgate.gates.wire import GateJson, ReplyJson
 from askgate.harness.runs.fingerprints import files_left
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.sandbox.variables import passed_variables
@@ -71,10 +71,11 @@ class PassedValues:
         """Once the workspace is ready."""
         self._add(secrets_in_files(self._folder, self._spec))
 
-    def take_answers(self, asked: GateJson, reply: object) -> None:
+    def take_answers(self, asked: GateJson, reply: ReplyJson) -> None:
         """A password that is given as an answer is one of the run's secrets. An option that was offered is none."""
         offered = str(asked)
-        self._add(secret for secret in secrets_in_data(reply) if secret not in offered)
+        as_own_words = {question: {"text": answer} for question, answer in reply.get("answers", {}).items()}
+        self._add(secret for secret in secrets_in_data([reply, as_own_words]) if secret not in offered)
 
     def hidden_in(self, data: T) -> T:
         """A copy with each value redacted as in a cassette, or `data` itself if it holds none."""

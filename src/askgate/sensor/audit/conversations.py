@@ -101,7 +101,7 @@ class History:
         for asked in (asked for conversation in self.conversations for asked in conversation.questions):
             question, answer = asked.question, asked.answer
             if answer and gives_a_secret(question.text, answer, was_offered=answer in question.labels):
-                declare(secrets_in_answer(question.text, answer))
+                declare(secrets_in_answer(question.text, answer, may_be_a_label=answer in question.labels))
                 asked.answer = "[redacted]"
 
     def _add(self, transcript: Transcript, file: Path) -> None:
