@@ -10,7 +10,7 @@ from askgate.cli.app import run
 from askgate.harness.cassettes import format
 from tests.kit import ROOT
 from tests.kit.projects import failures, write_project
-from tests.kit.runs import DONE, FORMAT
+from tests.kit.runs import DONE, FORMAT, call
 
 pytestmark = pytest.mark.agent
 
@@ -58,6 +58,21 @@ def test_a_session_file_is_compared(record, replay, project):
     assert replay(cassette, "--strict").json["ok"]
     (project / "session.yaml").write_text("skills: {local: [report]}\neffort: low\n")
     assert "(session.effort)" in failures(replay(cassette, "--strict", code=1))[0][1]
+
+
+def test_a_users_file_is_compared_and_a_new_denial_holds_for_a_call_without_a_gate(record, replay, project):
+    project.mkdir()
+    (user := project / "user.yaml").write_text("knows: {format: {fact: Use PDF., when: format}}\n")
+    cassette = record([call("Skill", skill="report"), DONE], user="user.yaml")
+    assert replay(cassette, "--strict").json["ok"]
+    user.write_text(user.read_text().replace("PDF", "HTML"))
+    assert "(user)" in failures(replay(cassette, "--strict", code=1))[0][1]
+
+    denial = {"when_tool": "Skill", "decide": "deny"}
+    edit(project, answers=[denial | {"decide": "allow"}, denial])
+    assert replay(cassette).json["ok"]
+    edit(project, answers=[denial])
+    assert "now deny a call that ran in the recording: Skill" in failures(replay(cassette, code=1))[0][1]
 
 
 @pytest.mark.parametrize("name", ["events.jsonl", "exploration.json"])

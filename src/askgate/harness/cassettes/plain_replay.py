@@ -1,6 +1,6 @@
 """The plain replay: a cassette's events go through the live rules, verdict and assertions. Nothing runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from askgate.harness.deciders.pinned import Candidate, PinReading
 from askgate.harness.deciders.protocol import Decision
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.events import Event, GateAnswered
+from askgate.harness.rules import Rule
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.verdict import Failure, Findings
@@ -105,7 +106,23 @@ def rebuilt_log(cassette: Cassette, path: Path, scenario: Scenario) -> tuple[lis
         raise UsageError(f"{path} holds an invalid answer: {error.message}", RECORD_AGAIN) from None
     except (ValueError, KeyError, TypeError) as error:
         raise UsageError(f"{path} is damaged: a gate and its answer do not match ({error})", RECORD_AGAIN) from None
-    return log, differences
+    return log, [*differences, *_new_denials(cassette.events, spec.rules)]
+
+
+def _new_denials(log: Sequence[Event], rules: Sequence[Rule]) -> Iterator[str]:
+    """A sentence for each call that ran without a gate, and that a rule added since the recording would deny."""
+    old = {rule for event in log if isinstance(event, events.RunStarted) for rule in event.rules}
+    added = {position for position, rule in enumerate(rules) if rule.decide == "deny" and str(rule) not in old}
+    if not added:
+        return
+    ran = {event.id for event in log if isinstance(event, events.ToolReturned) and not event.is_error}
+    ran -= {event.call_id for event in log if isinstance(event, events.GateOpened)}
+    rulebook = Rulebook(rules)
+    for call in (event for event in log if isinstance(event, events.ToolCalled)):
+        if rulebook.may_deny(call.name, call.input):
+            ruled = rulebook.decide(gate := PermissionGate(call.id, call.name, call.input))
+            if ruled and added.intersection(ruled.rules) and call.id in ran:
+                yield f"the rules now deny a call that ran in the recording: {describe_gate(gate)}"
 
 
 def answer_again(gate: Gate, record: GateAnswered, rulebook: Rulebook) -> tuple[Decision, str | None]:

@@ -30,6 +30,7 @@ from askgate.harness.spec import OPTIONS, RunSpec
 from askgate.support.json_text import map_strings
 
 _RECORDED = [option for option in OPTIONS if option.is_recorded]
+_READ_IN = {option.key for option in OPTIONS if option.form.is_read_in}  # A file of their own may hold these keys.
 
 
 class CurrentScenario(NamedTuple):
@@ -46,6 +47,7 @@ def current_scenario(
     file = source_file(cassette.source, path)
     if file is None or not os.path.isfile(file) or not (upgrading or traits_of(cassette).follows_its_scenario_file):
         return CurrentScenario(stored_scenario(cassette, path))
+    must_read = must_read or not _READ_IN.isdisjoint(cassette.scenario)
     if not must_read and cassette.source_digest and portable_digest(file) == cassette.source_digest:
         return CurrentScenario(replace(stored_scenario(cassette, path), path=file))
 
