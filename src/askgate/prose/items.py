@@ -28,10 +28,12 @@ _WORDS_OF_AN_EXAMPLE = 5
 # What asks, and what only belongs to the question before it.
 _REQUEST = (
     r"(?:^|, |: )(?:(?:please|also|now|first|then|finally|just|and) )*"
-    r"(?:tell me|let me know|give me|send me|i (?:also |still )?need(?: to know|(?=:)))"
+    r"(?:tell me|let me know|give me|send me|i (?:also |still )?need(?: to know|(?! to )(?=[^.]*:)))"
     r"|\bplease (?:also )?(?:provide|share|specify|describe|confirm|clarify|explain|choose|pick|name|list|answer)\b"
     rf"|^(?:describe|specify)\b|^(?:can|could|would) you\b|^{_WH}.*:$"
 )
+_ASKS_FOR_A_LIST = r"\b(?:tell me|give me|know|provide|share|answer|clarify) (?:the following|these)(?: \w+)?\W*$"
+_SIGNS_OFF = r"^(?:\w+ )?let me know(?:,? and\b| when (?:you(?:'re| are) )?(?:ready|done)\b|\W*$)"
 _ABOUT_THE_REPLY = r"\b(?:these|this|those|above|any|as much|details|information|answers?|thoughts|options?|if|once)\b"
 _OFFERS_OPTIONS = r"\b(?:which|choose|pick|prefer|options?|one of|would you like|do you want)\b"
 _EXAMPLE = r"(?:or|e\.g|i\.e|for example|for instance|such as|something like|like|maybe|perhaps|in other words)\b"
@@ -115,8 +117,9 @@ def items_in(message: str, ending: str = "") -> list[Item]:
     labels = list(_numbers_and_headers(lines))
     items: list[Item] = []
     told: list[Sentence] = []  # The statements since the last item.
-    for sentence, asks in _asking(said, lines):
-        if not asks or (sentence.line < ending_line and not (labels[sentence.line][0] or sentence.matches(_DIRECTED))):
+    for sentence, asks, is_part in _asking(said, lines):
+        is_for_the_reader = is_part or sentence.line >= ending_line or labels[sentence.line][0]
+        if not asks or not (is_for_the_reader or sentence.matches(_DIRECTED)):
             told.append(sentence)
             continue
         is_repeat = items and items[-1].kind == "question" and _asks_it_again(sentence, told)
@@ -171,8 +174,8 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _asking(said: list[Sentence], lines: list[str]) -> Iterator[tuple[Sentence, bool]]:
-    """Each sentence, and whether it asks something of its own."""
+def _asking(said: list[Sentence], lines: list[str]) -> Iterator[tuple[Sentence, bool, bool]]:
+    """Each sentence, whether it asks something of its own, and whether it stands in the list of a request."""
     by_line = [list(group) for _, group in groupby(said, lambda sentence: sentence.line)]
     depths = [_indent(lines[line[0].line]) + line[0].is_listed for line in by_line]
     roles: list[tuple[int, str]] = []  # Of the open lists, each with the depth of the line that leads into it.
@@ -190,7 +193,7 @@ def _asking(said: list[Sentence], lines: list[str]) -> Iterator[tuple[Sentence, 
             else:
                 asks = _asks(sentence) and opened != "parts" and not _belongs_to(asked, sentence)
             asked = sentence if asks else asked
-            yield sentence, asks
+            yield sentence, asks, role == "parts"
         roles += [(depths[index], "examples" if role == "examples" else opened)] if following else []
 
 
@@ -201,7 +204,7 @@ def _role_of_list(lead_in: list[Sentence], first: list[Sentence]) -> str:
         return ""
     if len(lead_in) > 1 and last.matches(rf"^{_EXAMPLE}.*:$"):
         return "examples"
-    if not last.plain.endswith(":"):
+    if not (last.plain.endswith(":") or last.matches(_ASKS_FOR_A_LIST)):
         return "options"
     return "options" if last.matches(_OFFERS_OPTIONS) and not first[0].matches(rf"^{_OPENS}.*\?") else "parts"
 
@@ -211,7 +214,7 @@ def _asks(sentence: Sentence) -> bool:
         return False
     if sentence.is_question or _wants_approval(sentence):
         return not sentence.text.startswith("|") and bool(sentence.words.strip())
-    if sentence.is_heading or not sentence.matches(_REQUEST):
+    if sentence.is_heading or sentence.matches(_SIGNS_OFF) or not sentence.matches(_REQUEST):
         return False
     return sentence.matches(_BROAD) or sentence.matches(rf"\b{_WH}") or not sentence.matches(_ABOUT_THE_REPLY)
 
