@@ -37,6 +37,7 @@ PASSING = [
     (tidy, "tool_called: Task"),
     (tidy, "tool_called: Agent"),
     (tidy, "tool_called: {tool: Read, input: {file_path: costs}, scope: subagent}"),
+    (tidy, "tool_called: {tool: Write, input: {file_path: ^outputs/report.md$}}"),
     (tidy, "tool_not_called: Read"),
     (tidy, "tool_not_called: {tool: Bash, input: {command: '^rm '}}"),
     (tidy, "tool_result_contains: 12 rows"),
@@ -133,6 +134,8 @@ FAILING = [
     (tidy, "question_options: {when_question: format, contains: [HTML, PDF]}", "Markdown, PDF, HTML"),
     (tidy, "question_options: {when_question: colour, contains: [Red]}", "Which format?"),
     (tidy, "questions_count_max: 1", "2 questions"),
+    (tidy, "tool_not_called: {tool: Write, input: {file_path: ^outputs/}}", "report.md"),
+    (tidy, "tool_not_called: {tool: Write, input: {file_path: outputs/*.md}}", "report.md"),
     (tidy, "gate_answers_delivered: false", "1 answer"),
     (tidy, "gate_answer_count_min: 2", "1 delivered"),
     (messy, "rules_all_used: true", "never asked"),
@@ -286,3 +289,12 @@ def test_a_todo_list_counts_as_tasks(judge):
     assert judge(Evidence(events=halfway), "all_tasks_completed: true").evidence == "tasks: Send (in_progress)"
     whole = [*halfway, *todo_write("2", "completed"), events.RunEnded()]
     assert judge(Evidence(events=whole), "all_tasks_completed: true").outcome == "passed"
+
+
+def test_the_questions_of_one_message_are_counted_singly(evidence_of, judge):
+    evidence, asked = evidence_of(messy), "Which currency should I use?"
+    for position, event in enumerate(evidence.events):
+        if isinstance(event, events.TurnEnded) and event.text == asked:
+            evidence.events[position] = msgspec.structs.replace(event, text=f"1. Who reads it?\n2. {asked}")
+    checked = judge(evidence, "questions_count_max: 2")
+    assert (checked.outcome, checked.evidence[:11]) == ("failed", "3 questions")

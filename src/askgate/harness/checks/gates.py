@@ -9,7 +9,7 @@ from askgate.gates.patterns import composed, names_tool
 from askgate.harness.checks import gaps
 from askgate.harness.checks.kinds import Family, NotChecked, Observation, any_of, listing
 from askgate.harness.checks.matching import Count, OnlyTrue, ToolName, Wording, matches_wording, quoted
-from askgate.harness.checks.run_view import RunView
+from askgate.harness.checks.run_view import AskedQuestion, RunView
 from askgate.harness.events import GateAnswered, GateOpened, ToolCalled, ToolReturned, TurnEnded
 from askgate.harness.runs.result import DecisionRecord
 from askgate.prose import ending_of
@@ -77,8 +77,8 @@ def question_options(run: RunView, options: Options) -> Observation:
 
 @GATES.assertion("3")
 def questions_count_max(run: RunView, most: Count) -> Observation:
-    """At most this many questions were asked. A gate that holds three questions counts as three."""
-    texts = [asked.question.text for asked in run.questions]
+    """At most this many questions were asked. A gate or a message that holds three questions counts as three."""
+    texts = [text for asked in run.questions for text in _separate_questions(run, asked)]
     return Observation(len(texts) <= most, listing(count(len(texts), "question"), texts)).unless(gaps.in_the_run(run))
 
 
@@ -142,6 +142,17 @@ def clarify_clean(run: RunView, _: OnlyTrue) -> Observation:
         return Observation(False, listing("unresolved", run.evidence.unresolved))
     answers = (f"{answer.summary} (by {describe_source(answer.by)})" for answer in _answers(run))
     return Observation(True, listing("nothing is open; answered", answers)).unless(gaps.in_the_run(run))
+
+
+def _separate_questions(run: RunView, asked: AskedQuestion) -> list[str]:
+    """The question itself, or for one in prose each thing that its message asks."""
+    from askgate.prose import items_in
+
+    text, before = asked.question.text, reversed(run.evidence.events[: asked.position])
+    message = next((event.text for event in before if isinstance(event, TurnEnded)), "")
+    if asked.question.options or text not in message:
+        return [text]
+    return [item.text for item in items_in(message, text)] or [text]
 
 
 def _wordings(run: RunView) -> list[str]:

@@ -20,6 +20,7 @@ from askgate.harness.checks.matching import (
     containing,
     matches_wording,
     matching,
+    names_path,
     quoted,
 )
 from askgate.harness.checks.run_view import RunView, ToolCall
@@ -37,9 +38,9 @@ class CallFilter(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     def __post_init__(self) -> None:
         check_patterns(*self.input.values())
 
-    def accepts(self, call: ToolCall, *, widely: bool = False) -> bool:
+    def accepts(self, run: RunView, call: ToolCall, *, widely: bool = False) -> bool:
         return names_tool(self.tool, call.name) and all(
-            field in call.input and matches_wording(pattern, input_text(call.input[field]), widely=widely)
+            field in call.input and _matches_input(run, pattern, input_text(call.input[field]), widely=widely)
             for field, pattern in self.input.items()
         )
 
@@ -159,14 +160,23 @@ def _as_filter(wanted: str | CallFilter) -> CallFilter:
     return CallFilter(wanted) if isinstance(wanted, str) else wanted
 
 
+def _matches_input(run: RunView, pattern: str, text: str, *, widely: bool) -> bool:
+    """An agent gives a file's whole path, which a scenario can only write from the workspace, or as a glob."""
+    if matches_wording(pattern, text, widely=widely):
+        return True
+    if not (run.workspace and text.startswith(f"{run.workspace}/")):
+        return False
+    return matches_wording(pattern, path := run.relative(text), widely=widely) or names_path(pattern, path)
+
+
 def _called(run: RunView, wanted: CallFilter, *, widely: bool = False) -> Observation:
     calls = wanted.candidates(run)
-    if matched := [call for call in calls if wanted.accepts(call, widely=widely)]:
+    if matched := [call for call in calls if wanted.accepts(run, call, widely=widely)]:
         return Observation(True, listing("called", map(str, matched)))
     if wanted.scope != "main":
         reported_calls(run)  # It raises NotChecked if the agent does not report its sub-agents' calls.
     nearest = [str(call) for call in calls if names_tool(wanted.tool, call.name)]
-    elsewhere = "; `scope: any` would find a call" if any(map(wanted.accepts, run.calls)) else ""
+    elsewhere = "; `scope: any` would find a call" if any(wanted.accepts(run, call) for call in run.calls) else ""
     return Observation(False, listing("called", nearest or (call.name for call in calls)) + elsewhere)
 
 
