@@ -68,6 +68,13 @@ def test_a_follow_up_is_found_only_on_its_branch(explore):
     assert routes(explore([THREE[0], follow_up, DONE])[0]) == ["Yes", "No Markdown", "No PDF", "No HTML"]
 
 
+def test_a_yes_on_one_branch_covers_no_other_question(explore):
+    by_cover = {"branch": "Cover?", "cases": {"Yes": [THREE[1]], "No": [THREE[2]]}}
+    done, _ = explore([THREE[0], by_cover, DONE])
+    assert sorted(routes(done)) == ["No No", "No Yes", "Yes No", "Yes Yes"]
+    assert "6 of 6 options covered" in done.stderr
+
+
 def test_a_skill_that_keeps_asking_is_cut_off(explore):
     done, _ = explore([*THREE, DONE], "--max-depth", 1, code=1)
     assert routes(done, "cut") == ["Yes", "No"]

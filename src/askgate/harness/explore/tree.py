@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from askgate import prose
 from askgate.errors import UsageError
 from askgate.harness.runs.result import RunResult
 from askgate.support.files import write_atomic
@@ -33,6 +34,11 @@ class Fork(Struct, frozen=True, rename="camel"):
         """Each option alone, and for a multi-select all of them together."""
         alone: list[Selection] = [(label,) for label in self.labels]
         return [*alone, self.labels] if self.multi_select and len(alone) > 1 else alone
+
+    @property
+    def subject(self) -> tuple[frozenset[str], str]:
+        """What it is about. Its labels tell that in any wording, unless they are such as Yes and No."""
+        return frozenset(self.labels), self.question if any(map(prose.is_plain_yes, self.labels)) else ""
 
 
 class Leaf(Struct, rename="camel"):
@@ -64,7 +70,7 @@ class Exploration(Struct, rename="camel"):
 
     @property
     def coverage(self) -> tuple[int, int]:
-        """The selections that were tried, and those on offer. Forks with the same labels count as one."""
+        """The selections that were tried, and those on offer. Forks with the same subject count as one."""
         offered = {coverage_key(way) for leaf in self.leaves for way in ways_along(leaf.path)}
         return len(self.covered), len(offered)
 
@@ -105,9 +111,9 @@ def ways_along(path: list[Fork]) -> Iterator[list[Fork]]:
 
 
 def coverage_key(path: list[Fork]) -> object:
-    """Identifies the last fork's selection across branches. On one path, forks with the same labels stay apart."""
-    labels = frozenset(path[-1].labels)
-    return labels, sum(frozenset(fork.labels) == labels for fork in path), frozenset(path[-1].chosen)
+    """Identifies the last fork's selection across branches. On one path, forks with the same subject stay apart."""
+    subject = path[-1].subject
+    return subject, sum(fork.subject == subject for fork in path), frozenset(path[-1].chosen)
 
 
 def build_tree(exploration: Exploration) -> TreeNode:
