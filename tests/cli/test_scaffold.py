@@ -12,7 +12,8 @@ AWKWARD = {"question": "Ship (v1.10)? #now: *yes*", "options": ["Yes, always", "
 def test_a_driven_run_becomes_a_scenario_that_gives_the_same_answers_from_a_moved_folder(askgate, tmp_path):
     project = tmp_path / "project"
     note = call("Write", file_path="{{workspace}}/outputs/note.md", content="x")
-    write_script(project, [{"ask": [FORMAT, AWKWARD]}, note, DONE])
+    dated = {"shell": "touch outputs/$(date +%F-%H%M%S%N)-log.md"}
+    write_script(project, [{"ask": [FORMAT, AWKWARD]}, note, dated, DONE])
     flags = ("--model-script=project/model-script.yaml", "--decider-dir=D", "--output-format=json")
     run = askgate.start("skill", write_skill(project), "Write it.\nNo: *really*", *flags)
     askgate("gates", "D", "--next")
@@ -27,7 +28,7 @@ def test_a_driven_run_becomes_a_scenario_that_gives_the_same_answers_from_a_move
 
     assert (pinned["name"], pinned["nonDeterministic"]) == ("note", False)
     assert pinned["decisions"][0]["detail"] == driven["decisions"][0]["detail"]
-    assert {"file_exists: outputs/note.md", "question_asked: Which format?"} < {
+    assert {"file_exists: outputs/note.md", "file_exists: outputs/*-log.md", "question_asked: Which format?"} < {
         checked["assertion"] for checked in pinned["assertions"]
     }
 

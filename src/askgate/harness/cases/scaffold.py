@@ -20,6 +20,7 @@ from askgate.harness.spec import RunSpec
 from askgate.support.redaction import MARKER, Redactor, secrets_in_data
 
 _MOST_OF_A_KIND = 20
+_DATE = r"(?<!\d)20\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[-_.:T]?\d)*"  # With any time. The next run has another.
 
 
 def scaffold(folder: RunFolder, name: str | None, redactor: Redactor) -> Scenario:
@@ -91,7 +92,8 @@ def _assertions(run: RunView, pinned: list[Settled]) -> list[Assertion]:
     texts = (question.text for gate in gates for question in gate.questions if question.options)
     questions = dict.fromkeys(text for text in texts if run.workspace not in text)
     answers = sum(gate.ending == "waits" for gate in gates)
-    files = [file.path for file in run.evidence.artifacts if _is_worth_asserting(file.path)]
+    made = (file.path for file in run.evidence.artifacts if _is_worth_asserting(file.path))
+    files = list(dict.fromkeys(re.sub(_DATE, "*", path) for path in made))
     return [
         Assertion("result", "success"),
         *(Assertion("question_asked", text) for text in list(filter(None, questions))[:_MOST_OF_A_KIND]),
