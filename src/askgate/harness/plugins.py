@@ -19,6 +19,7 @@ from askgate.support.front_matter import SKILL_FILE, front_matter_value
 from askgate.support.json_text import read_json_object
 
 MANIFEST = ".claude-plugin/plugin.json"
+MCP_CONFIG_FORM = 'The form is {"mcpServers": {"NAME": {"command": "...", "args": []}}}.'
 _MANIFESTS = (MANIFEST, "plugin.json")  # Only `claude plugin eval` reads the second.
 TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest", "PermissionDenied")
 HOOK_EVENTS = (
@@ -188,6 +189,17 @@ def hooks_in(file: Path, table: object) -> Iterator[Hook]:
         for group in _objects_in(groups):
             for handler in _objects_in(group.get("hooks")):
                 yield Hook(file, str(event), str(group.get("matcher") or ""), handler)
+
+
+def servers_in(file: Path) -> Json | None:
+    """The settings of each server in an MCP config or a settings file. None if it has no table of them."""
+    servers = (read_json_object(file) or {}).get("mcpServers")
+    return servers if isinstance(servers, dict) else None
+
+
+def tool_prefix(server: str) -> str:
+    """How the names of an MCP server's tools start."""
+    return f"mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', server)}__"
 
 
 def declared(file: Path, key: str) -> object:

@@ -1,8 +1,10 @@
 """Choosing an agent by name or by command."""
 
+from pathlib import Path
+
 from askgate.errors import UsageError
-from askgate.harness.agents.claude.mcp_servers import check_mcp_config
 from askgate.harness.agents.protocol import Agent, Launch
+from askgate.harness.plugins import MCP_CONFIG_FORM, servers_in
 from askgate.harness.spec import CLAUDE, RunSpec
 from askgate.llm.claude_binary import find_claude
 
@@ -10,7 +12,8 @@ from askgate.llm.claude_binary import find_claude
 def check_agent(spec: RunSpec) -> None:
     """Refuse what the agent cannot take, whether or not it is installed."""
     if _is_claude(spec):
-        check_mcp_config(spec.mcp_config)
+        if spec.mcp_config is not None and servers_in(Path(spec.mcp_config)) is None:
+            raise UsageError(f"{spec.mcp_config} is not JSON with an `mcpServers` object", MCP_CONFIG_FORM)
         if spec.has_project and not spec.project_guides and (spec.project_settings or spec.clarify):
             message = "`project_guides: false` does not go with `project_settings` or `clarify`, which load the guides"
             raise UsageError(message, "Keep one of them.")

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from askgate.errors import UsageError
 from askgate.gates.types import Json
-from askgate.harness.agents.claude.mcp_servers import tool_prefix
 from askgate.harness.inputs import MockFolder
+from askgate.harness.plugins import tool_prefix
 from askgate.support.files import read_text
 from askgate.support.front_matter import read_front_matter
 from askgate.support.js_patterns import check_pattern

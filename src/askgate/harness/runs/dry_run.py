@@ -13,7 +13,7 @@ from askgate.harness.agents.traits import traits_of
 from askgate.harness.deciders import settings
 from askgate.harness.deciders.directory.layout import GateDirectory
 from askgate.harness.deciders.fallback import FallbackChoice
-from askgate.harness.plugins import Hook, Plugin, hooks_in
+from askgate.harness.plugins import Hook, Plugin, hooks_in, servers_in
 from askgate.harness.sandbox.confinement import why_no_sandbox
 from askgate.harness.spec import CLAUDE, RunSpec
 from askgate.support.json_text import json_line, read_json_object
@@ -42,7 +42,7 @@ def _of_run(spec: RunSpec, plugin_at: Callable[[str], Plugin], why_none: Callabl
         for plugin in map(plugin_at, spec.plugins):
             yield from _of_plugin(plugin, with_servers=spec.plugin_servers and not spec.mocks)
     if spec.mcp_config:
-        yield from _servers_in(Path(spec.mcp_config))
+        yield from _servers(servers_in(config := Path(spec.mcp_config)), config)
     if spec.project_settings:
         yield from _of_project(spec)
 
@@ -69,7 +69,7 @@ def _of_project(spec: RunSpec) -> Iterator[str]:
     if spec.project:
         for file in (Path(source, name) for name in files):
             yield from _hooks(hooks_in(file, (read_json_object(file) or {}).get("hooks")))
-            yield from _servers_in(file)
+            yield from _servers(servers_in(file), file)
         yield from _hooks(Plugin(Path(source, ".claude")).hooks)
 
 
@@ -77,13 +77,10 @@ def _hooks(hooks: Iterable[Hook]) -> Iterator[str]:
     return (f"hook {hook.event} in {hook.file}: {_action(hook.handler)}" for hook in hooks if hook.handler)
 
 
-def _servers_in(file: Path) -> Iterator[str]:
-    servers = (read_json_object(file) or {}).get("mcpServers")
-    return _servers(servers if isinstance(servers, dict) else {}, file)
-
-
-def _servers(servers: Json, place: Path) -> Iterator[str]:
-    return (f"MCP server {name} in {place}: {_action(how)}" for name, how in servers.items() if isinstance(how, dict))
+def _servers(servers: Json | None, place: Path) -> Iterator[str]:
+    for name, how in (servers or {}).items():
+        if isinstance(how, dict):
+            yield f"MCP server {name} in {place}: {_action(how)}"
 
 
 def _action(entry: Json) -> str:

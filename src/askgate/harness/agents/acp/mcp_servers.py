@@ -7,6 +7,7 @@ import msgspec
 from askgate.errors import UsageError
 from askgate.gates.types import Json
 from askgate.harness.agents.acp.presets import QUESTION_SERVER
+from askgate.harness.plugins import MCP_CONFIG_FORM
 from askgate.support.files import read_text
 
 
@@ -33,8 +34,7 @@ def read_servers(path: str | None) -> list[Json]:
     try:
         servers = msgspec.convert(json.loads(read_text(path)), _Config).mcp_servers
     except ValueError as error:
-        hint = 'The form is {"mcpServers": {"NAME": {"command": "...", "args": []}}}.'
-        raise UsageError(f"{path}: {error}", hint) from None
+        raise UsageError(f"{path}: {error}", MCP_CONFIG_FORM) from None
     if QUESTION_SERVER in servers:
         raise UsageError(f"{path}: the server name {QUESTION_SERVER!r} is askgate's own", "Rename the server.")
     return [

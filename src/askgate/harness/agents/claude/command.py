@@ -7,11 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from askgate.gates.types import Json
-from askgate.harness.agents.claude.mcp_servers import servers_in
 from askgate.harness.agents.claude.reach import NOT_OFFERED
 from askgate.harness.agents.claude.sandbox import sandbox_settings, temporary_folder
 from askgate.harness.agents.protocol import Launch
-from askgate.harness.plugins import Plugin
+from askgate.harness.plugins import Plugin, servers_in
 from askgate.harness.sandbox.variables import outside_any_repository
 from askgate.harness.sandbox.view import View, real
 from askgate.llm.claude_binary import find_claude, offline_environment
@@ -38,7 +37,7 @@ def command_line(launch: Launch, *, sandboxed: bool) -> list[str]:
         "disallowed-tools": ",".join([*launch.spec.disallowed_tools, *NOT_OFFERED]),
     }
     with_servers = launch.spec.plugin_servers and any(Plugin(plugin).has_servers for plugin in launch.plugins)
-    with_servers |= launch.spec.project_settings and bool(servers_in(launch.workspace))
+    with_servers |= launch.spec.project_settings and bool(_servers_of(launch.workspace))
     return [
         find_claude(),
         *_STREAM_FLAGS,
@@ -88,8 +87,8 @@ def _settings(launch: Launch, sandboxed: bool) -> Json:
     if loads_the_project(launch):  # The workspace's guides, but not those of the folders above it.
         names = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**")
         settings["claudeMdExcludes"] = [str(up / name) for up in launch.workspace.parents for name in names]
-        servers = {name for folder in (launch.workspace, *launch.workspace.parents) for name in servers_in(folder)}
-        wanted = servers_in(launch.workspace) if launch.spec.project_settings else []
+        servers = {name for folder in (launch.workspace, *launch.workspace.parents) for name in _servers_of(folder)}
+        wanted = _servers_of(launch.workspace) if launch.spec.project_settings else []
         settings["disabledMcpjsonServers"] = sorted(servers.difference(wanted))
     return settings
 
@@ -125,6 +124,10 @@ def _mentioned(launch: Launch) -> Iterator[Path]:
 def loads_the_project(launch: Launch) -> bool:
     spec = launch.spec
     return spec.clarify or (spec.has_project and (spec.project_guides or spec.project_settings))
+
+
+def _servers_of(project: Path) -> list[str]:
+    return list(servers_in(project / ".mcp.json") or ())
 
 
 def _read_rule(path: Path) -> str:

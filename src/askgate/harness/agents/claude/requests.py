@@ -7,8 +7,8 @@ from askgate.gates.types import DialogGate, ElicitGate, Gate, Json, PermissionGa
 from askgate.gates.wire import gate_to_json, questions_from_json
 from askgate.harness import events
 from askgate.harness.agents.claude import contents, control, messages
-from askgate.harness.agents.claude.mcp_servers import tool_prefix
 from askgate.harness.events import Event
+from askgate.harness.plugins import tool_prefix
 
 Output = Event | Json  # A plain dictionary is a message for the agent.
 CallTest = Callable[[str, Json], bool]  # Given a tool's name and input.
