@@ -5,8 +5,9 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from askgate.harness.cases.loading import load_assertions
-from askgate.harness.cases.reference import json_schema, markdown, options_table
+from askgate.harness.cases.reference import json_schema
 from askgate.harness.checks import KINDS
+from scripts.generate_reference import assertions_table, options_table
 from tests.kit import ROOT
 
 REGENERATE = "Run: python scripts/generate_reference.py"
@@ -19,7 +20,7 @@ def validator():
 
 
 def test_the_reference_and_the_schema_are_current():
-    assert (ROOT / "docs/assertions.md").read_text("utf-8").endswith(markdown()), REGENERATE
+    assert (ROOT / "docs/assertions.md").read_text("utf-8").endswith(assertions_table()), REGENERATE
     assert options_table() in (ROOT / "docs/runs.md").read_text("utf-8"), REGENERATE
     assert (ROOT / "src/askgate/harness/cases/scenario.schema.json").read_text("utf-8") == json_schema(), REGENERATE
 

@@ -1,4 +1,4 @@
-"""The manual's reference tables and the JSON Schema for editors, made from the code."""
+"""The JSON Schema for editors, made from the code."""
 
 from typing import Any
 
@@ -6,30 +6,10 @@ import msgspec
 
 from askgate.harness.cases import cowork_keys
 from askgate.harness.cases.layout import STRUCTS, CheckKeys, ScenarioKeys
-from askgate.harness.checks import FAMILIES, KINDS
+from askgate.harness.checks import KINDS
 from askgate.harness.checks.matching import OnlyTrue
-from askgate.harness.spec import OPTIONS
 
 _IGNORED = {"deprecated": True, "description": "Ignored: it only steers cowork-harness's emulation."}
-
-
-def markdown() -> str:
-    lines = []
-    for family in FAMILIES:
-        lines += [f"## {family.title}", "", "| Example | Holds when |", "|---|---|"]
-        for key, kind in family.kinds.items():
-            cells = (f"`{key}: {kind.example}`", kind.meaning)
-            lines.append("| {} | {} |".format(*(cell.replace("|", "\\|") for cell in cells)))
-        lines.append("")
-    return "\n".join(lines)
-
-
-def options_table() -> str:
-    lines = ["| Flag | Scenario key | Python | Meaning |", "|---|---|---|---|"]
-    for option in OPTIONS:
-        names = (f"`{name}`" if name else "" for name in (option.flag, option.key, option.name))
-        lines.append(f"| {' | '.join(names)} | {option.help} |")
-    return "\n".join(lines) + "\n"
 
 
 def json_schema() -> str:
