@@ -14,7 +14,7 @@ class Move:
 
     @property
     def time(self) -> str:
-        """In UTC and to the second, without a zone: it is greater than a timestamp only of an earlier second."""
+        """Its time in UTC, to the second. With no zone, it is greater than a timestamp only of an earlier second."""
         is_known = self._seconds.isdecimal() and len(self._seconds) < 12
         return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(int(self._seconds))) if is_known else ""
 
