@@ -20,7 +20,7 @@ from askgate.support.text import count, one_line, tell
 
 if TYPE_CHECKING:
     from askgate.harness.authoring.drafting import Drafter
-    from askgate.harness.authoring.drafts import Draft
+    from askgate.harness.authoring.drafts import Draft, FinishedCase
     from askgate.harness.plugins import Skill
     from askgate.harness.suites.results import TrialResult
     from askgate.sensor.audit.corrections import Correction
@@ -91,12 +91,15 @@ def command(
         execution = Execution(root, fallback, None, jobs, max_budget_usd, on_result=_tell_trial)
         return Drafter(writer, folder, EvalOptions(paths=[], runs_root=root, given=given), execution)
 
-    def begin(plan: str) -> None:
+    def begin(drafter: Drafter, plan: str) -> None:
         limit = f"It stops at ${max_budget_usd:g}." if max_budget_usd else "--max-budget-usd sets a limit."
         tell(f"The writer ({writer.name or writer.url}) {plan} {limit}")
         if dry_run:
             tell("Dry run: nothing was started.")
             shared.finish([], as_json, summary={"cases": [], "spent": []})
+        if drafter.was_writing:
+            tell("The last draft was stopped as it wrote its files, so this call only writes the rest.")
+            _finish([], drafter, as_json)
 
     if transcript:
         from askgate.harness.authoring.from_mistake import Mistake, draft_from, skill_used_in
@@ -112,12 +115,13 @@ def command(
         used = choose_skill(path or Path(), skill_name) if path or skill_name else skill_used_in(dialogue)
         subject = (path.resolve() if path else used.folder, used) if used else None
         drafter = drafter_for(used)
-        begin(f'makes a case of "{one_line(clean(mistake.correction), 60)}", and a judge tries it on the conversation.')
+        quote = one_line(clean(mistake.correction), 60)
+        begin(drafter, f'makes a case of "{quote}", and a judge tries it on the conversation.')
         with _keeping_paid_work(drafter):
             judge = model_for("judge", given.get("judge_model"), given.get("judge_url"))
             drafts = [draft_from(mistake, dialogue, clean, subject, drafter, judge)]
-            drafter.finish(kept := [draft for draft in drafts if draft.status == "proved"])
-        if not kept:
+        if drafts[0].status != "proved":
+            drafter.forget()
             tell(f"✗ No case is kept. {drafts[0].notes[0]}\n  Try again, or name another message with --line.")
             shared.finish([], as_json, ok=False, summary={"cases": [], "spent": by_role(drafter.account.spent)})
     else:
@@ -125,11 +129,11 @@ def command(
         kinds, drafter = kinds_for(skill, cases or _CASES), drafter_for(skill)
         most_runs = 0 if no_check else 3 * kinds.count("facts")
         proof = f" Proving them takes at most {count(most_runs, 'run')} of the agent's model." * bool(most_runs)
-        begin(f"drafts {count(len(kinds), 'case')} for {one_line(skill.name)}.{proof}")
+        begin(drafter, f"drafts {count(len(kinds), 'case')} for {one_line(skill.name)}.{proof}")
         with _keeping_paid_work(drafter):
             drafts = drafter.sketch(path.resolve(), skill, kinds, tell)
             unproved = [draft.found("not run", "Not proved: it was drafted with --no-check.") for draft in drafts]
-            drafter.finish(drafts := unproved if no_check else drafter.prove(drafts))
+            drafts = unproved if no_check else drafter.prove(drafts)
     _finish(drafts, drafter, as_json)
 
 
@@ -156,6 +160,18 @@ def _tell_trial(result: "TrialResult", number: int, total: int) -> None:
 
 
 def _finish(drafts: "Sequence[Draft]", drafter: "Drafter", as_json: bool) -> None:
+    with drafter.finishing(drafts) as cases:
+        is_usable = any(case.status != "set aside" for case in cases)
+        _tell_outcome(cases, drafter, is_usable=is_usable)
+    listed = [
+        {"name": case.name, "file": str(drafter.out / case.file_name), "status": case.status, "notes": case.notes}
+        for case in cases
+    ]
+    summary = {"cases": listed, "spent": by_role(drafter.account.spent)}
+    shared.finish([], as_json, ok=is_usable, summary=summary, runs=drafter.results)
+
+
+def _tell_outcome(drafts: "Sequence[FinishedCase]", drafter: "Drafter", *, is_usable: bool) -> None:
     folder = min(os.path.relpath(drafter.out), str(drafter.out), key=len)
     tell("")
     for draft in drafts:
@@ -164,15 +180,10 @@ def _finish(drafts: "Sequence[Draft]", drafter: "Drafter", as_json: bool) -> Non
             tell(f"  {one_line(note, 300)}")
     statuses = ", ".join(f"{number} {status}" for status, number in Counter(draft.status for draft in drafts).items())
     tell(f"\nWrote {count(len(drafts), 'case')}: {statuses}.")
-    for spending in (spent := by_role(drafter.account.spent)):
+    for spending in by_role(drafter.account.spent):
         price = "" if spending.usd is None else f", ${spending.usd:.2f}"
         tell(f"The {spending.role}: {count(spending.calls, 'call')}, {spending.usage.total:,} tokens{price}.")
     if runs_usd := sum(result.spent_usd for result in drafter.results):
         tell(f"The runs: ${runs_usd:.2f}.")
-    if is_usable := any(draft.status != "set aside" for draft in drafts):
+    if is_usable:
         tell(f"Read them, then: askgate eval {shlex.quote(folder)}")
-    cases = [
-        {"name": draft.name, "file": str(drafter.out / draft.file_name), "status": draft.status, "notes": draft.notes}
-        for draft in drafts
-    ]
-    shared.finish([], as_json, ok=is_usable, summary={"cases": cases, "spent": spent}, runs=drafter.results)

@@ -76,6 +76,7 @@ def command(
     from askgate.cli.experiments import load_cases, tell_cost
     from askgate.harness.authoring.experiment import MAX_RUNS
     from askgate.harness.authoring.improvement import FEWEST_CASES, Allotment, Improvement, with_a_played_user
+    from askgate.harness.authoring.memory import memory_file, note_applying
     from askgate.harness.authoring.revisions import SkillFiles
     from askgate.harness.authoring.versions import Versions, skill_under_test
     from askgate.harness.cases.importers.location import Trust
@@ -87,10 +88,15 @@ def command(
     root, max_runs = shared.runs_root(), max_runs or MAX_RUNS
     options = EvalOptions(paths=paths or [Path()], runs_root=root, trust=Trust(trust_suite, scaffold), **chosen)
     execution = Execution(root, fallback, None, jobs, max_budget_usd)
-    cases = list(map(with_a_played_user, load_cases(options, execution)))
+    cases = load_cases(options, execution)
+    skill = skill_under_test(cases, options.paths, skill_name)
+    kept = memory_file(options.store, skill.folder)
+    if not dry_run and _takes_back_half_an_edit(kept, apply=apply):
+        cases = load_cases(options, execution)
+    cases = list(map(with_a_played_user, cases))
     if out:  # An earlier patch in the skill's folder would show the edit to the original's runs.
         cases = [case.with_spec(hidden=[*case.scenario.spec.hidden, str(out.absolute())]) for case in cases]
-    versions = Versions(skill_under_test(cases, options.paths, skill_name), cases, options)
+    versions = Versions(skill, cases, options)
     files, size = SkillFiles(versions.skill.folder, versions.original.texts), len(versions.cases)
     if size < FEWEST_CASES:
         outcome = Improvement(verdict="nothing to search", reasons=[f"it takes {FEWEST_CASES} cases to hold some back"])
@@ -123,13 +129,28 @@ def command(
         if out and not apply:
             tell(f"In {files.root}, apply it with: git apply {out.absolute()}")
         if apply:
-            files.apply(texts)
+            files.apply(texts, partial(note_applying, kept))
         tell(f"Applied to {versions.skill.folder}." if apply else "Add --apply to edit the skill. It needs no new run.")
     if as_json:
         from askgate.cli.envelope import print_envelope
 
         print_envelope("improve", ok=bool(outcome.patch), results=experiment.results, fault=fault, summary=outcome)
     click.get_current_context().exit(2 if fault else 0 if outcome.patch else 1)
+
+
+def _takes_back_half_an_edit(memory: Path, *, apply: bool) -> bool:
+    """Whether a kill has cut `--apply` short. The skill is then put back, so that the search's runs hold again."""
+    from askgate.harness.authoring.memory import note_applying, read_memory
+    from askgate.harness.authoring.revisions import is_half_applied, take_back
+
+    changes = read_memory(memory).applying
+    if is_half := is_half_applied(changes):
+        if not apply:
+            raise UsageError("the last call was killed as it applied its edit", "Add --apply to finish that.")
+        take_back(changes)
+    if changes:
+        note_applying(memory, [])
+    return is_half
 
 
 def _search(

@@ -71,6 +71,15 @@ def write_once(path: StrPath, data: str | bytes, *, mode: int | None = None) -> 
         os.unlink(temporary)
 
 
+def remove_leftovers(path: StrPath) -> None:
+    """Removes the temporary files that a kill amid a write of `path` has left. No such write may be under way."""
+    from glob import escape, glob
+
+    folder, name = os.path.split(os.path.realpath(path))
+    for leftover in glob(escape(os.path.join(folder, f".{name[:100]}.")) + "[0-9a-f]" * 12 + ".tmp"):
+        os.unlink(leftover)
+
+
 def _write_beside(target: str, data: str | bytes, mode: int | None, durable: bool) -> str:
     folder, name = os.path.split(target)
     temporary = os.path.join(folder, f".{name[:100]}.{os.urandom(6).hex()}.tmp")

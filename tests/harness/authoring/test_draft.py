@@ -1,15 +1,18 @@
 """`askgate draft`, with a scripted writer, judge and user."""
 
 import json
+import os
 import signal
 import threading
 from datetime import UTC, datetime
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
 
 from askgate.errors import ModelError
 from askgate.harness.authoring.drafting import Drafter, texts_of
+from askgate.harness.authoring.memory import read_draft_memory
 from askgate.harness.authoring.subject import choose_skill
 from askgate.harness.cases.loading import load_scenario
 from askgate.harness.endpoints.server import json_response, serve
@@ -18,7 +21,7 @@ from askgate.harness.suites.planning import EvalOptions
 from askgate.harness.suites.trials import Execution
 from askgate.llm.model import Model
 from askgate.support.redaction import for_sharing
-from tests.kit import transcripts, wait_until
+from tests.kit import ROOT, transcripts, wait_until
 from tests.kit.model import write_script
 from tests.kit.repositories import commit, contents, git, write_files
 
@@ -38,11 +41,16 @@ def sketch(kind, name, **more):
     return {"kind": kind, "name": name, "facts": facts, "files": [], "checks": [WRITES, RULE]} | usual | more
 
 
+def lunches(asked):
+    kinds = enumerate(asked["wanted"], len(asked["existing"]))
+    return {"cases": [sketch(kind, "lunch", request=f"Plan lunch {number}.") for number, kind in kinds]}
+
+
 class Models:
     """One endpoint for every role. `write` and `judge` get the user message's JSON, and the latter a claim too."""
 
     def __init__(self):
-        self.write = lambda asked: {"cases": [sketch(kind, "lunch") for kind in asked["wanted"]]}
+        self.write = lunches
         self.judge = lambda asked, claim: False
         self.to_writer, self.to_judge = [], []
 
@@ -83,8 +91,10 @@ def test_it_adds_readable_cases_of_each_kind_to_a_suite(askgate, models, menu):
         {"path": "tests/conftest.py", "text": "raise SystemExit"},
         {"path": "x.scenario.yaml", "text": "prompt: x"},
     ]
-    odd = sketch("facts", "odd", request=AWKWARD, persona=AWKWARD, purpose=AWKWARD, files=files)
-    models.write = lambda asked: {"cases": [odd, *usual(asked)["cases"][1:]]}
+    odd = sketch("facts", "odd", persona=AWKWARD, purpose=AWKWARD, files=files)
+    models.write = lambda asked: {
+        "cases": [odd | {"request": AWKWARD * len(asked["existing"])}, *usual(asked)["cases"][1:]]
+    }
 
     assert "at most 12 runs" in askgate(*draft(models), "menu", "--dry-run").stderr
     assert not models.to_writer
@@ -100,7 +110,7 @@ def test_it_adds_readable_cases_of_each_kind_to_a_suite(askgate, models, menu):
     assert (menu / "evals/lunch-3.scenario.yaml").read_text() == (
         "# It plans.\n#\n# Not proved: it was drafted with --no-check.\n\n"
         "tags: [facts-left-out]\n\n"
-        "prompt: Plan lunch.\n\n"
+        "prompt: Plan lunch 3.\n\n"
         "session:\n  skills: {local: [..]}\n\n"
         "user:\n  persona: A cook.\n  knows:\n    diet: The diet matters.\n    budget: The budget matters.\n"
         "    colour: {fact: The colour matters., optional: true}\n\n"
@@ -140,6 +150,34 @@ def test_a_reply_that_oversteps_is_refused(models, menu, tmp_path, fault, said):
     with pytest.raises(ModelError, match=f"no valid reply in 3 tries: .*{said}"):
         drafter.sketch(menu, Skill(menu), ["facts"], print)
     assert not (menu / "evals").exists()
+
+
+@pytest.mark.parametrize(("second", "twin"), [("plan  FIRST!", "first"), ("Feed us. " * 50, "own")])
+def test_two_cases_with_one_prompt_are_refused(askgate, models, menu, second, twin):
+    write_files(menu, {"evals/own.scenario.yaml": f"prompt: {'Feed us. ' * 50}\nassert: [{{result: success}}]\n"})
+    models.write = lambda asked: {"cases": [sketch("facts", "first"), sketch("complete", "second", request=second)]}
+    done = askgate(*draft(models), "menu", "--no-check", "--cases", 2, code=2)
+    assert f"the case second has the same request as {twin}" in done.stderr
+
+
+def test_a_stored_draft_that_was_killed_amid_its_files_is_finished(askgate, models, menu, tmp_path):
+    stored = (ROOT / "tests/fixtures/formats/draft-1.json").read_text()
+    memory = f"runs/.askgate-evals/{sha256(bytes(menu.resolve() / 'evals')).hexdigest()}/draft.json"
+    command = ["--run-dir", "runs", *draft(models), "menu"]
+    for text, message in (('{"version": 2}', "a later askgate"), ("{", "is damaged")):
+        write_files(tmp_path, {memory: text})
+        assert message in askgate(*command, code=2).stderr
+
+    write_files(tmp_path, {memory: stored})
+    (reply,) = read_draft_memory(tmp_path / memory).replies.values()
+    assert json.loads(reply)["cases"][0]["name"] == "lunch"
+    edited = {"evals/files/lunch/pantry.txt": "The author's", "evals/.lunch.scenario.yaml.0123456789ab.tmp": "# It"}
+    write_files(menu, edited)
+    assert "Wrote 1 case: 1 not run" in askgate(*command).stderr
+    assert sorted(os.listdir(menu / "evals")) == ["files", "lunch.scenario.yaml"]
+    (pantry,) = load_scenario(menu / "evals/lunch.scenario.yaml").spec.files
+    assert Path(pantry.source).read_text() == "The author's"
+    assert not models.to_writer and not (tmp_path / memory).exists()
 
 
 def test_a_draft_that_is_stopped_writes_nothing_and_goes_on(askgate, models, menu):

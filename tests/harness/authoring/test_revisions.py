@@ -4,12 +4,14 @@ import pytest
 
 from askgate.errors import UsageError
 from askgate.harness.authoring.improvement import with_a_played_user
+from askgate.harness.authoring.memory import memory_file, note_applying, read_memory
 from askgate.harness.authoring.particulars import found_in, particulars
-from askgate.harness.authoring.revisions import Limits, Refused, Replacement, Revision, SkillFiles
+from askgate.harness.authoring.revisions import Limits, Refused, Replacement, Revision, SkillFiles, is_half_applied
 from askgate.harness.cases.scenario import Case, Scenario, checks_from_data
 from askgate.harness.spec import RunSpec
 from askgate.harness.user import Fact, User
 from askgate.support.files import read_text
+from tests.kit import ROOT
 from tests.kit.repositories import commit, git
 from tests.kit.suites import write_files
 
@@ -109,6 +111,25 @@ def test_the_patch_and_apply_change_the_same_bytes_and_no_others(tmp_path, old):
     file.write_bytes(old)
     files.apply(texts)
     assert file.read_bytes() == old.replace(b"Guess", b"Ask")
+
+
+def test_half_an_edit_is_taken_back_unless_the_author_has_edited_it(askgate, tmp_path, monkeypatch):
+    stored = (ROOT / "tests/fixtures/formats/improve-1-applying.json").read_text()
+    case = "prompt: Go.\nassert: [{result: success}]\n"
+    (first, second) = changes = read_memory(write_files(tmp_path, {"kept.json": stored}) / "kept.json").applying
+    write_files(tmp_path, {first.path: first.new, second.path: second.old, "menu/evals/a.scenario.yaml": case})
+    memory = memory_file(tmp_path / "runs/.askgate-evals", tmp_path.resolve() / "menu")
+    command = ["--run-dir", "runs", "improve", "menu"]
+    monkeypatch.chdir(tmp_path)
+
+    note_applying(memory, changes)
+    assert "Add --apply" in askgate(*command, code=2).stderr and first.content == first.new
+    askgate(*command, "--apply", code=1)
+    assert (first.content, second.content, read_memory(memory).applying) == (first.old, second.old, [])
+
+    for content in (b"The author's.", second.new):
+        write_files(tmp_path, {first.path: first.new, second.path: content})
+        assert not is_half_applied(changes)
 
 
 def test_a_facts_number_is_known_in_digits_too():

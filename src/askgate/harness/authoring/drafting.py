@@ -1,7 +1,7 @@
 """Drafting cases for a skill. The work is done in the folder of runs, and the author's files come last."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from hashlib import sha256
 from itertools import cycle, islice, permutations
@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from askgate.errors import ModelError, RunError, UsageError
 from askgate.gates.labels import InvalidReply
-from askgate.harness.authoring.drafts import Draft, draft_of, free_name, write_drafts
+from askgate.harness.authoring.drafts import Draft, FinishedCase, draft_of, free_name, write_cases
+from askgate.harness.authoring.memory import read_draft_memory, write_memory
 from askgate.harness.authoring.proofs import IDLE_SCRIPT, proved
 from askgate.harness.authoring.sketches import (
     Kind,
@@ -22,13 +23,14 @@ from askgate.harness.authoring.sketches import (
     read_reply,
     second_reading,
     skill_prompt,
+    words_of,
 )
 from askgate.harness.authoring.subject import without_private_files
 from askgate.harness.cases.importers.location import Trust
 from askgate.harness.cases.importers.suites import load_suites
 from askgate.harness.cases.lint import lint
 from askgate.harness.plugins import Skill, declared
-from askgate.harness.runs.interrupts import pause
+from askgate.harness.runs.interrupts import deferred, pause
 from askgate.harness.runs.pruning import remove_folder
 from askgate.harness.snapshots import walk
 from askgate.harness.suites.digests import json_digest
@@ -51,6 +53,7 @@ _MIX: tuple[Kind, ...] = ("facts", "complete", "facts", "near_miss", "facts", "t
 _CASES_A_CALL = 4  # More would take the writer longer than a call may last.
 _SKILL_CHARS = 100_000
 _MOST_EXISTING = 100
+_MEMORY = "draft.json"
 
 
 class Drafter:
@@ -60,24 +63,32 @@ class Drafter:
         self.out, self.account, self.results = out, Account(), list[TrialResult]()
         self._writer, self._options, self._execution = writer, options, execution
         self._work = options.store / sha256(bytes(out)).hexdigest()  # `askgate prune` knows such names.
+        self._memory = read_draft_memory(self._work / _MEMORY)
 
     @property
     def has_paid_work(self) -> bool:
-        return any(self._work.glob("reply-*"))
+        return bool(self._memory.replies)
+
+    @property
+    def was_writing(self) -> bool:
+        """Whether the last call was killed amid the author's files, so that only `finishing` is left to do."""
+        return bool(self._memory.writing)
 
     def sketch(self, plugin: Path, skill: Skill, kinds: Sequence[Kind], on_call: Callable[[str], None]) -> list[Draft]:
         """A case of each kind."""
         texts, existing, drafts = texts_of(skill), _existing_cases(skill.folder, self.out), list[Draft]()
 
-        def read(wanted: Sequence[Kind], taken: Sequence[str], reply: str) -> tuple[list[Sketch], list[Draft]]:
+        def read(wanted: Sequence[Kind], others: Mapping[str, str], reply: str) -> tuple[list[Sketch], list[Draft]]:
             check_sketches(sketches := read_reply(reply, Sketches).cases, wanted)
             new = [draft_of(sketch, plugin, skill.name, texts, is_typed=_is_typed(skill)) for sketch in sketches]
-            return sketches, self.accepted(new, taken)
+            _check_prompts_differ(new, others)
+            return sketches, self.accepted(new, list(others))
 
         while wanted := kinds[len(drafts) :][:_CASES_A_CALL]:
             on_call(f"Writing {count(len(wanted), 'more case' if drafts else 'case')}…")
-            so_far = existing | {draft.name: one_line(draft.scenario.spec.prompt, 300) for draft in drafts}
-            prompt, read_these = skill_prompt(texts, so_far, wanted), partial(read, wanted, list(so_far))
+            so_far = existing | {draft.name: draft.scenario.spec.prompt for draft in drafts}
+            shown = {name: one_line(text, 300) for name, text in list(so_far.items())[-_MOST_EXISTING:]}
+            prompt, read_these = skill_prompt(texts, shown, wanted), partial(read, wanted, so_far)
             sketches, _ = self.ask(prompt, read_these)
             on_call("Reading them over…")
             drafts += self.ask(second_reading(prompt, sketches), read_these)[1]
@@ -85,9 +96,9 @@ class Drafter:
 
     def ask(self, prompt: Prompt, read: Callable[[str], T]) -> T:
         """What `read` makes of the writer's reply, or of the one that it gave to this prompt before."""
-        kept = self._work / f"reply-{json_digest([self._writer.name, prompt.system, prompt.text, prompt.schema])}.txt"
-        with suppress(UsageError, InvalidReply):
-            return read(read_text(kept))
+        key = json_digest([self._writer.name, prompt.system, prompt.text, prompt.schema])
+        with suppress(KeyError, InvalidReply):
+            return read(self._memory.replies[key])
 
         def read_and_keep(reply: str) -> T:
             try:
@@ -95,7 +106,8 @@ class Drafter:
             except InvalidReply:
                 self.budget_left()  # Before the writer is asked again.
                 raise
-            write_atomic(kept, reply)
+            self._memory.replies[key] = reply
+            self._save()
             return value
 
         self.budget_left()
@@ -141,11 +153,24 @@ class Drafter:
 
         return proved(drafts, plan, str(idle_script), run)
 
-    def finish(self, drafts: Sequence[Draft]) -> None:
-        try:
-            write_drafts(drafts, self.out)
-        except OSError as error:
-            raise RunError(f"cannot write in {self.out}: {error.strerror}", "Check the folder.") from None
+    @contextmanager
+    def finishing(self, drafts: Sequence[Draft]) -> Iterator[list[FinishedCase]]:
+        """Writes the author's files. The draft is forgotten only after the block, which reports them."""
+        was_begun = self.was_writing
+        with deferred(lambda: None):  # It is too late to stop.
+            cases = self._memory.writing = self._memory.writing or [draft.finished(self.out) for draft in drafts]
+            self._save()
+            try:
+                write_cases(cases, self.out, was_begun=was_begun)
+            except OSError as error:
+                self._memory.writing = cases if was_begun else []
+                self._save()
+                message = f"cannot write in {self.out}: {error.strerror}"
+                raise RunError(message, "Check the folder. The same command then goes on from here.") from None
+            yield cases
+            self.forget()
+
+    def forget(self) -> None:
         remove_folder(self._work)
 
     def budget_left(self) -> float | None:
@@ -157,8 +182,11 @@ class Drafter:
 
     def _staged(self, drafts: Sequence[Draft]) -> Path:
         remove_folder(folder := self._work / "cases")
-        write_drafts(drafts, folder)
+        write_cases((draft.finished(folder) for draft in drafts), folder)
         return folder
+
+    def _save(self) -> None:
+        write_memory(self._work / _MEMORY, self._memory)
 
 
 def kinds_for(skill: Skill, cases: int) -> list[Kind]:
@@ -181,6 +209,15 @@ def texts_of(skill: Skill) -> dict[str, str]:
     return texts
 
 
+def _check_prompts_differ(drafts: Sequence[Draft], others: Mapping[str, str]) -> None:
+    """Raises `InvalidReply` if a draft has the prompt of another, or of one of the cases in `others`."""
+    names = {words_of(prompt): name for name, prompt in others.items()}
+    for draft in drafts:
+        if (words := words_of(draft.scenario.spec.prompt)) in names:
+            raise InvalidReply(f"the case {draft.name} has the same request as {names[words]}", "Write another.")
+        names[words] = draft.name
+
+
 def _shallow_first(name: str) -> tuple[int, str]:
     return name.count("/"), name
 
@@ -192,4 +229,4 @@ def _is_typed(skill: Skill) -> bool:
 def _existing_cases(*folders: Path) -> dict[str, str]:
     """The prompt of each case that the skill has, by name."""
     cases = load_suites([folder for folder in folders if folder.is_dir()], Trust()).cases
-    return {case.name: one_line(case.scenario.spec.prompt, 300) for case in cases[:_MOST_EXISTING]}
+    return {case.name: case.scenario.spec.prompt for case in cases}

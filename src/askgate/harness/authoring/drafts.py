@@ -19,7 +19,7 @@ from askgate.harness.cases.scenario import Scenario, checks_from_data, scenario_
 from askgate.harness.inputs import PlacedFile
 from askgate.harness.spec import RunSpec
 from askgate.harness.user import Fact, User
-from askgate.support.files import write_once
+from askgate.support.files import remove_leftovers, write_once
 from askgate.support.text import one_line
 
 Status = Literal["not run", "proved", "failing", "set aside"]
@@ -29,6 +29,17 @@ _INPUTS = "files"
 _TAGS = {"facts": "facts-left-out", "complete": "nothing-left-out", "trigger": "trigger", "near_miss": "trigger"}
 _ORDER = ("tags", "prompt", "session", "agent", "user", "assert")
 _ASKS_NOTHING_TWICE = "The agent does not ask for anything that the request already says. It may ask for approval."
+
+
+class FinishedCase(Struct, frozen=True, rename="camel"):
+    """A drafted case as the author gets it."""
+
+    name: str
+    file_name: str
+    purpose: str
+    status: Status
+    notes: list[str]
+    files: dict[str, str]  # The text of each, by its path in the suite's folder. The scenario is last.
 
 
 class Draft(Struct, frozen=True):
@@ -55,14 +66,15 @@ class Draft(Struct, frozen=True):
     def named(self, name: str) -> "Draft":
         return replace(self, scenario=self.scenario.with_spec(name=name))
 
-    def files(self, folder: Path) -> dict[Path, str]:
-        """The text of each file, the scenario last."""
+    def finished(self, folder: Path) -> FinishedCase:
+        """The case as it is to be written in `folder`."""
         stored = {file: folder / _INPUTS / self.name / file.stored_as for file in self.inputs}
         scenario = self.scenario.with_spec(files=[PlacedFile(str(path), file.path) for file, path in stored.items()])
         data = scenario_to_data(scenario, folder)
         heading = "#\n".join(map(_comment, [self.purpose, *self.notes]))
         text = "\n".join([heading, *(_as_yaml({key: data[key]}) for key in _ORDER if key in data)])
-        return {path: file.text for file, path in stored.items()} | {folder / self.file_name: text}
+        files = {str(path.relative_to(folder)): file.text for file, path in stored.items()} | {self.file_name: text}
+        return FinishedCase(self.name, self.file_name, self.purpose, self.status, list(self.notes), files)
 
 
 def draft_of(sketch: Sketch, plugin: Path, skill_name: str, skill: Mapping[str, str], *, is_typed: bool) -> Draft:
@@ -102,10 +114,13 @@ def free_name(name: str, folder: Path, taken: Iterable[str]) -> str:
     return name if name not in used else next(free for n in count(2) if (free := f"{name}-{n}") not in used)
 
 
-def write_drafts(drafts: Iterable[Draft], folder: Path) -> None:
-    """Creates all of their files, or none. It replaces no file."""
+def write_cases(cases: Iterable[FinishedCase], folder: Path, *, was_begun: bool = False) -> None:
+    """Creates all of their files, or none. It replaces no file. If it `was_begun`, some may be there already."""
     with ExitStack() as undo:
-        for path, text in (entry for draft in drafts for entry in draft.files(folder).items()):
+        for path, text in ((folder / name, text) for case in cases for name, text in case.files.items()):
+            remove_leftovers(path)
+            if was_begun and path.exists():
+                continue
             for parent in reversed(path.parents):
                 if not parent.is_dir():
                     parent.mkdir()

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import diff_bytes, unified_diff
 from pathlib import Path
 
@@ -14,8 +14,9 @@ from askgate.harness.authoring.particulars import found_in, particulars
 from askgate.harness.authoring.versions import INCLUDED, Texts
 from askgate.harness.cases.importers.location import repository_of
 from askgate.harness.cases.scenario import Case
+from askgate.harness.runs.interrupts import deferred
 from askgate.harness.sandbox.view import real
-from askgate.support.files import MIB, decode_text, read_bytes, write_atomic
+from askgate.support.files import MIB, decode_text, read_bytes, remove_leftovers, write_atomic
 from askgate.support.front_matter import SKILL_FILE, front_matter_value, split_front_matter
 from askgate.support.text import one_line
 
@@ -114,6 +115,32 @@ def diff_of(old: Texts, new: Texts) -> str:
     return "\n".join(line for diff in diffs for line in diff)
 
 
+class FileChange(Struct, frozen=True):
+    """One file of an edit, before and after."""
+
+    path: str
+    old: bytes
+    new: bytes
+
+    @property
+    def content(self) -> bytes | None:
+        """What the file holds now."""
+        return Path(self.path).read_bytes() if os.path.isfile(self.path) else None
+
+
+def is_half_applied(changes: Sequence[FileChange]) -> bool:
+    """Whether some of the files are still the old ones, and nobody has edited any since."""
+    left = [change for change in changes if change.content != change.new]
+    return bool(left) and all(change.content == change.old for change in left)
+
+
+def take_back(changes: Sequence[FileChange]) -> None:
+    for change in changes:
+        remove_leftovers(change.path)
+        if change.content == change.new:
+            write_atomic(change.path, change.old)
+
+
 class SkillFiles:
     """The author's instructions, byte for byte as they were at the start."""
 
@@ -135,12 +162,23 @@ class SkillFiles:
             ]
         return b"".join(line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines)
 
-    def apply(self, texts: Texts) -> None:
+    def apply(self, texts: Texts, note: Callable[[list[FileChange]], None] = lambda changes: None) -> None:
+        """Edits all the files or none. `note` is given what `take_back` would need if this were killed."""
         for file, path in self._paths.items():
             if not path.is_file() or path.read_bytes() != self._bytes[file]:
                 raise UsageError(f"{path} has changed meanwhile, so nothing was applied", "Merge the diff by hand.")
-        for file, data in self._changed(texts).items():
-            write_atomic(self._paths[file], data)
+        changes = [
+            FileChange(str(self._paths[file]), self._bytes[file], new) for file, new in self._changed(texts).items()
+        ]
+        with deferred(lambda: None):  # It is too late to stop.
+            note(changes)
+            try:
+                for change in changes:
+                    write_atomic(change.path, change.new)
+            except OSError:
+                take_back(changes)
+                raise
+            note([])
 
     def _changed(self, texts: Texts) -> dict[str, bytes]:
         """The new bytes, with each file's own encoding and line ends."""

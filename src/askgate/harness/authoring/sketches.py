@@ -195,26 +195,26 @@ def check_sketches(sketches: Sequence[Sketch], wanted: Sequence[Kind]) -> None:
 def file_with(quote: str, skill: Mapping[str, str]) -> str:
     """The name of the skill's file that holds the passage. Raises `InvalidReply` if none does."""
     for name, text in skill.items():
-        if _words(quote).strip() and _words(quote) in _words(text):
+        if words_of(quote).strip() and words_of(quote) in words_of(text):
             return name
     raise InvalidReply(f"the skill does not say {one_line(quote)!r}", "Copy each `quote` exactly.")
 
 
 def _problem_in(sketch: Sketch, wanted: Kind) -> str | None:
     required = [fact for fact in sketch.facts if not fact.optional]
-    shown = _words(" ".join([sketch.request, sketch.persona, *(file.text for file in sketch.files)]))
+    shown = words_of(" ".join([sketch.request, sketch.persona, *(file.text for file in sketch.files)]))
     is_task = sketch.kind in ("facts", "complete")
     problems = {
         f"is not of the kind {wanted}": sketch.kind != wanted and (wanted, sketch.kind) != ("facts", "complete"),
         "needs two to four required facts": sketch.kind == "facts" and not 2 <= len(required) <= 4,
         "may have no facts": sketch.kind != "facts" and sketch.facts,
-        "gives a required fact away": any(_words(fact.fact) in shown for fact in required),
+        "gives a required fact away": any(words_of(fact.fact) in shown for fact in required),
         "needs a persona and checks": is_task and not (sketch.persona.strip() and sketch.checks),
     }
     return next(filter(problems.get, problems), None)
 
 
-def _words(text: str) -> str:
+def words_of(text: str) -> str:
     """Only the words, so that a passage is found whatever its emphasis and line breaks."""
     return " " + " ".join(re.findall(r"[^\W_]+", text.casefold())) + " "
 
