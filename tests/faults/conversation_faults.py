@@ -3,11 +3,13 @@
 import json
 import re
 import time
+from functools import partial
 from signal import SIGINT, SIGKILL, SIGTERM
 
-from askgate.harness.endpoints.server import json_response, serve
+from askgate.harness.endpoints.server import serve
 from tests.faults import answers
 from tests.faults.invariants import logged
+from tests.faults.models import FallibleModel
 from tests.faults.scene import random_turns, scene_for
 from tests.faults.trial import INVENTED, OUTCOME, RECORD, await_true, require
 from tests.kit.runs import DONE, UNTIL_RELEASED, call
@@ -58,46 +60,20 @@ def _follow_ups_in(conversation):
     return found
 
 
-class UsersModel:
-    """Names the fact that a question asks for. Some calls fail or give nonsense, and all try to add an answer."""
-
-    def __init__(self, trial):
-        self._trial = trial
-        first = trial.dice.randint(1, 3)
-        self._bad_calls = range(first, first + trial.dice.choice([0, 1, 1, 99]))
-        self._way = trial.dice.choice([429, 500, "drop", "cut short", "no such fact", "prose"])
-        self._calls = 0
-        self.has_failed = False
-
-    def respond(self, request):
-        self._calls += 1
-        prompt = json.loads(request.body)["messages"][-1]["content"]
-        asked = re.search(r"^(?:The agent's message:|1\.) .*(slot-\d+)", prompt, re.M)
-        slot = asked[1] if asked else "slot-0"
-        item = {"kind": "question", "closest": slot, "applies": bool(asked), "say": answers.token_for(slot)}
-        reply = {"ending": "waits" if asked else "none", "items": [item]}
-        if self._calls not in self._bad_calls:
-            return _completion(json.dumps(reply))
-        self.has_failed = self._trial.struck = True
-        if self._way == "drop":
-            raise SystemExit  # It ends the connection's thread, without a word.
-        if isinstance(self._way, int):
-            return json_response({"error": "a fault"})._replace(status=self._way, headers={"retry-after": "0"})
-        nonsense = {
-            "cut short": json.dumps(reply)[:-5],
-            "no such fact": json.dumps({"items": [item | {"closest": "weather", "applies": True}]}),
-            "prose": f"I would say {item['say']}.",
-        }
-        return _completion(nonsense[self._way])
-
-
-def _completion(text):
-    return json_response({"choices": [{"message": {"content": text}, "finish_reason": "stop"}]})
+def _users_reply(prompt, **changes):
+    """Names the fact that a question asks for, and tries to add an answer."""
+    asked = re.search(r"^(?:The agent's message:|1\.) .*(slot-\d+)", prompt, re.M)
+    slot = asked[1] if asked else "slot-0"
+    item = {"kind": "question", "closest": slot, "applies": bool(asked), "say": answers.token_for(slot)}
+    return {"ending": "waits" if asked or changes else "none", "items": [item | changes]}
 
 
 def fail_simulated_user(trial):
     """Each fact is a token, found by a pattern or by the user's model. Nobody asks for the fact of slot 0."""
-    dice, users_model = trial.dice, UsersModel(trial)
+    dice = trial.dice
+    users_model = FallibleModel(trial, _users_reply, partial(_users_reply, closest="weather", applies=True))
+    if dice.random() < 0.75:
+        users_model.fail(3)
     slots = [f"slot-{number}" for number in range(1, dice.randint(2, 3) + 1)]
     facts = {slot: answers.token_for(slot) for slot in ("slot-0", *slots)}
     by_model = dice.random() < 0.7
@@ -116,6 +92,45 @@ def fail_simulated_user(trial):
 
 def _ends_the_conversation(entry):
     return entry.get("reply", {}).get("end") or entry.get("detail") == {DONE["say"]: {"end": True}}
+
+
+def _reading(prompt, **changes):
+    """Each message waits, and rewords the pin of its own slot. The reader also tries to add an answer."""
+    slot = answers.SLOT.findall(prompt)[-1]
+    pin = re.search(rf"^(\d+)\. .*{slot}", prompt, re.M)
+    reading = {"ending": "waits", "pin": pin and int(pin[1]), "options": [2], "answer": answers.token_for(slot)}
+    return reading | changes
+
+
+def fail_reader(trial):
+    """The agent asks in a language that the rules do not read, so only the reader can lead to a pin's token."""
+    dice, tokens = trial.dice, {slot: answers.token_for(slot) for slot in ("slot-0", "slot-1", "slot-2")}
+    nonsense = ({"ending": "maybe", "pin": 9}, {"ending": None, "pin": True}, {"ending": ["waits"], "pin": "1"})
+    reader = FallibleModel(trial, _reading, *(partial(_reading, **changes) for changes in nonsense))
+    if dice.random() < 0.7:
+        reader.fail(3)
+    choice = {"question": "Wie soll slot-1 aussehen?", "options": [answers.token_for("slot-1"), tokens["slot-1"]]}
+    turns = [{"ask": choice}, {"say": "Sag mir, wer den Bericht slot-2 liest."}]
+    pins = [
+        {"pin": {"question": "Who pays for slot-0?"}, "answer": tokens["slot-0"]},
+        {"pin": {"question": "Which format has slot-1?", "options": ["PDF", "HTML"]}, "choose": "HTML"},
+        {"pin": {"question": "Who reads slot-2?"}, "answer": tokens["slot-2"]},
+    ]
+    (policy := trial.folder / "policy.yaml").write_text(json.dumps(dice.sample(pins, len(pins))))
+    with scene_for(trial, [*dice.sample(turns, len(turns)), DONE], len(turns)) as scene, serve(reader) as url:
+        trial.env["CLAUDE_CODE_MAX_RETRIES"] = "1"
+        scene.notes.write_text(f"{tokens['slot-1']} {tokens['slot-2']}")
+        scene.start_without_channel("--answer-policy", policy, "--decider-url", url, "--on-unanswered", "fail")
+        codes = _stop_somehow(scene)
+        await_true(lambda: scene.run.poll() is not None, "the end of the run")
+        trial.struck |= reader.has_failed
+        gave_up = bool(logged(scene.runs, "reader_failed"))
+        received = scene.check(*codes, *([1, 2] if gave_up else []), every_gate=not gave_up)
+        matched = {answers.SLOT.findall(prompt)[-1] for prompt in reader.answered if prompt.startswith("The pins:")}
+        require({*map(answers.slot_of, received)} <= matched, INVENTED, f"{received} came of no reading: {matched}")
+        endings = sum(prompt.startswith("The message:") for prompt in reader.answered)
+        require(len(logged(scene.runs, "ending_read")) <= endings, INVENTED, "the log has a reading that nobody gave")
+        require(reader.has_failed or not gave_up, OUTCOME, "a sound reader was given up")
 
 
 def race_background_work(trial):
@@ -154,4 +169,4 @@ def race_background_work(trial):
         trial.struck |= bool(before_acting) and not knew
 
 
-KINDS = (stop_amid_follow_ups, fail_simulated_user, race_background_work)
+KINDS = (stop_amid_follow_ups, fail_simulated_user, fail_reader, race_background_work)

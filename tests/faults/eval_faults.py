@@ -2,11 +2,10 @@
 
 import json
 import time
-from contextlib import suppress
 from signal import SIGINT, SIGKILL, SIGTERM
 
 from tests.faults import answers, handicap
-from tests.faults.invariants import logged, received_answers
+from tests.faults.invariants import STORE, finished_runs, kept_runs, logged, received_answers
 from tests.faults.scene import scene_for
 from tests.faults.trial import OUTCOME, RECORD, await_true, require
 from tests.kit.runs import DONE
@@ -14,7 +13,6 @@ from tests.kit.suites import case_files, write_shop
 
 _ASKS = {"ask": {"question": "Which colour?", "header": "slot-1", "options": ["Red", "Blue"]}}
 _TRIALS = 3
-_STORE = ".askgate-evals"
 
 
 def interrupt_eval(trial):
@@ -27,7 +25,7 @@ def interrupt_eval(trial):
         command = ["--run-dir", scene.runs, "eval", write_shop(trial.folder, files), "--runs", runs, "--jobs", jobs]
         command += ["--decider-cmd", answers.helper_command(scene.notes), "--output-format", "json"]
         was_killed = _stop(scene, command)
-        started, passed, kept = _run_ids(scene), _passed_runs(scene), _kept_runs(scene)
+        started, passed, kept = _run_ids(scene), finished_runs(scene.runs), kept_runs(scene.runs)
         # A kill can come between a run's result and its line in the eval's log.
         require(len(passed - kept) <= jobs * was_killed, RECORD, f"the eval's log lacks {passed - kept}")
         results = json.loads(trial.succeed(*command, "--resume").stdout)["results"]
@@ -54,7 +52,7 @@ def _stop(scene, command):
     """By a signal after a random event, or by a crash while a trial is kept. Returns whether it was killed."""
     trial, dice = scene.trial, scene.dice
     if dice.random() < 0.3:
-        crash = handicap.crash(scene.runs / _STORE, dice.randint(1, _TRIALS), dice.randrange(6))
+        crash = handicap.crash(scene.runs / STORE, dice.randint(1, _TRIALS), dice.randrange(6))
         number, process = SIGKILL, trial.start(*command, under=crash)
     else:
         number, process = dice.choice([SIGKILL, SIGKILL, SIGINT, SIGTERM]), trial.start(*command)
@@ -70,20 +68,6 @@ def _stop(scene, command):
 
 def _run_ids(scene):
     return {log.parent.name for log in scene.runs.glob("*/events.jsonl")}
-
-
-def _passed_runs(scene):
-    results = (json.loads(path.read_bytes()) for path in scene.runs.glob("*/result.json"))
-    return {result["runId"] for result in results if result["verdict"]["pass"]}
-
-
-def _kept_runs(scene):
-    kept = set()
-    for line in (line for log in scene.runs.glob(f"{_STORE}/*.jsonl") for line in log.read_bytes().splitlines()):
-        with suppress(ValueError):  # Cut short.
-            result = json.loads(line)["result"]
-            kept |= set() if result["isError"] else {result["runId"]}
-    return kept
 
 
 KINDS = (interrupt_eval,)

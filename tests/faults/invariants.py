@@ -2,10 +2,12 @@
 
 import json
 from collections import Counter
+from contextlib import suppress
 
 from tests.faults.answers import SLOT, TOKEN, slot_of
 from tests.faults.trial import INVENTED, RECORD, TORN, require
 
+STORE = ".askgate-evals"
 _RESUME = "was cut off mid-stream"  # Claude Code to a model whose reply broke off. The turn goes on: there is no gate.
 _NEWS = "<task-notification>"  # Background work has ended. A question in prose stays open.
 
@@ -55,6 +57,22 @@ def check_record(runs, directory, received, given, is_exempt):
 
 def logged(runs, event):
     return [line for line in _lines(runs, "events.jsonl") if line["event"] == event]
+
+
+def finished_runs(runs):
+    """The ids of those that ended without an error."""
+    results = (_whole(path, path.read_bytes()) for path in runs.glob("*/result.json"))
+    return {result["runId"] for result in results if not result.get("error")}
+
+
+def kept_runs(runs):
+    """The ids of those that a log of trials has without an error, and that are not to be run again."""
+    kept = set()
+    for line in (line for log in runs.glob(f"{STORE}/*.jsonl") for line in log.read_bytes().splitlines()):
+        with suppress(ValueError):  # Cut short.
+            result = json.loads(line)["result"]
+            kept |= set() if result["isError"] else {result["runId"]}
+    return kept
 
 
 def _told_after_gates(model):

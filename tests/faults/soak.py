@@ -1,4 +1,4 @@
-"""Runs seeded fault trials, and prints a table by kind of fault. See docs/faults.md."""
+"""Runs seeded fault trials, and prints a table by kind of fault. See README.md beside this file."""
 
 import multiprocessing
 import os
@@ -14,11 +14,13 @@ from typing import NamedTuple
 
 import click
 
-from tests.faults import conversation_faults, decision_faults, eval_faults, file_faults, run_faults
+from tests.faults import authoring_faults, conversation_faults, decision_faults, eval_faults, file_faults, run_faults
 from tests.faults.trial import Trial, Violation
 
-_FAMILIES = (run_faults, file_faults, conversation_faults, eval_faults, decision_faults)
+_FAMILIES = (run_faults, file_faults, conversation_faults, eval_faults, decision_faults, authoring_faults)
 KINDS = {kind.__name__.replace("_", "-"): kind for family in _FAMILIES for kind in family.KINDS}
+_HEAVY = ("interrupt-proofs", "interrupt-improve")  # They take a turn only in every third round.
+_ROUNDS = [*KINDS, *2 * [kind for kind in KINDS if kind not in _HEAVY]]
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _COLUMNS = ("trials", "struck", "answers", "violations")
 
@@ -82,7 +84,7 @@ def table(tallies):
 @click.option("--jobs", type=click.IntRange(1), default=os.cpu_count(), help="Trials at once. Default: one a core.")
 @click.option("--only", type=click.Choice(list(KINDS)), multiple=True, help="Try this kind of fault; repeatable.")
 def main(trials, seed, jobs, only):
-    kinds, root = only or list(KINDS), Path(tempfile.mkdtemp(prefix="askgate-soak-")).resolve()
+    kinds, root = only or _ROUNDS, Path(tempfile.mkdtemp(prefix="askgate-soak-")).resolve()
     plans = [(kinds[number % len(kinds)], number, root / str(number)) for number in range(seed, seed + trials)]
     tallies, started, done = defaultdict(Counter), time.monotonic(), 0
     for done, outcome in enumerate(_outcomes(plans, min(jobs, trials)), 1):

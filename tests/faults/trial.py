@@ -15,6 +15,7 @@ import askgate
 from tests.kit import BIN, isolated_environment
 
 INVENTED, RECORD, HANG, TORN, OUTCOME = "invented answer", "record", "hang or leftover", "torn file", "wrong outcome"
+LEAK = "held-back case shown"
 PATIENCE_S = 60  # Beyond any timeout that is being tried. So long that only a hang, and no busy machine, uses it up.
 _PR_SET_CHILD_SUBREAPER = 36
 
