@@ -1,1 +1,1 @@
-"""Fuzz targets for the readers that askgate has of its own. See docs/faults.md."""
+"""Fuzz targets for the readers that askgate has of its own. See tests/faults/README.md."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import yaml
 
+from fuzz.model_samples import MODEL_SAMPLES
 from fuzz.suite_samples import SUITES
 from fuzz.transcript_samples import TRANSCRIPTS
 
@@ -119,4 +120,5 @@ SAMPLES = {
     "ledgers": lambda: _files("tests/fixtures/formats/ledger-*.yaml"),
     "suites": lambda: _encoded(*SUITES),
     "transcripts": lambda: _encoded(*TRANSCRIPTS),
+    **MODEL_SAMPLES,
 }

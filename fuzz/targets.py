@@ -52,6 +52,7 @@ from askgate.support.json_text import is_cut_short, json_line, parse_json
 from askgate.support.redaction import Redactor
 from askgate.support.yaml_types import dump_yaml
 from askgate.transcripts.files import read_conversation
+from fuzz.model_targets import MODEL_TARGETS
 from fuzz.suite_samples import SUITE_FILES
 
 
@@ -224,5 +225,5 @@ def _saved(name, data):
     return path
 
 
-_TARGETS = (stream, replies, hooks, cassettes, scenarios, ledgers, suites, transcripts)
+_TARGETS = (stream, replies, hooks, cassettes, scenarios, ledgers, suites, transcripts, *MODEL_TARGETS)
 TARGETS = {target.__name__: target for target in _TARGETS}
