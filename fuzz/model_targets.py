@@ -1,7 +1,6 @@
 """Each target has a model give the bytes as its every reply, and checks what askgate makes of that."""
 
 import json
-import math
 import re
 import shutil
 from contextlib import suppress
@@ -41,8 +40,8 @@ from askgate.harness.spec import RunSpec
 from askgate.harness.suites.planning import EvalOptions
 from askgate.harness.suites.trials import Execution
 from askgate.harness.user import User
-from askgate.llm import chat_call, claude_call
-from askgate.llm.messages import Completion, Prompt, TransientError, without_thinking
+from askgate.llm import chat_call, claude_call, model
+from askgate.llm.messages import Completion, Prompt, without_thinking
 from askgate.llm.model import Model
 from askgate.llm.spending import Account
 
@@ -67,7 +66,7 @@ def _text(data):
 
 
 def _replying(data):
-    return patch.object(Model, "_call", lambda *_: Completion(_text(data)))
+    return patch.object(Model, "_complete", lambda *_: Completion(_text(data)))
 
 
 def _said(data):
@@ -189,9 +188,8 @@ def drafts(data):
     specs = [load_scenario(suite / case.file_name).spec for case in cases]
     assert len({spec.prompt for spec in specs}) == len(specs) == len(list(suite.rglob("*.yaml")))
     for spec, draft in zip(specs, sketched if cases else [], strict=True):
-        assert spec == RunSpec(
-            name=spec.name, prompt=spec.prompt, plugins=[str(skill)], user=spec.user, files=spec.files
-        )
+        plain = RunSpec(name=spec.name, prompt=spec.prompt, plugins=[str(skill)])
+        assert plain == msgspec.structs.replace(spec, user=None, files=[], allow_stall=False, stop_at_question=False)
         assert (spec.prompt, spec.user) == (draft.scenario.spec.prompt, draft.scenario.spec.user)
         assert all(
             Path(file.source).is_relative_to(suite / "files") and ".." not in Path(file.to).parts for file in spec.files
@@ -218,7 +216,7 @@ def edits(data):
 def completions(data):
     """A JSON list stands for a response's status, headers and body, and for Claude Code's lines.
 
-    What a call has used can be stored, and lowers no total. A wait that is asked for is a number.
+    What a call has used can be stored, and lowers no total. No wait is longer than five minutes.
     """
     status, headers, body, lines = 200, {}, data, data.split(b"\n")
     with suppress(ValueError, TypeError, RecursionError):
@@ -227,26 +225,28 @@ def completions(data):
             given = dict(json.loads(lines[1])).items()
             status, headers, body = number, {str(key).encode(): str(value).encode() for key, value in given}, lines[2]
 
-    def by_http():
+    def by_http(*_):
         with patch.object(chat_call, "_post", lambda *_: httpx.Response(status, headers=headers, content=body)):
             completion = chat_call.chat_call("", None, None, Prompt("Be brief.", "Well?", max_tokens=9))
         assert status == 200
         return completion
 
-    def by_claude_code():
+    def by_claude_code(*_):
         said = []
         return next(filter(None, (claude_call._completion_in(line, said) for line in lines)), Completion(""))
 
+    def wait(seconds, _pause):
+        assert 0 < seconds <= 300
+
     for call in (by_http, by_claude_code):
-        try:
-            completion = call()
-        except ModelError as error:
-            assert "\x1b" not in error.message and error.hint
-            assert not (isinstance(error, TransientError) and math.isnan(error.retry_after_s))
-            continue
-        used = [completion.cost_usd or 0, *(msgspec.structs.astuple(completion.usage) if completion.usage else ())]
-        assert all(0 <= amount < 2**63 for amount in used)
-        msgspec.json.encode(completion)
+        with patch.object(Model, "_complete", call), patch.object(model, "_wait", wait):
+            try:
+                msgspec.json.encode(Model("judge", retries=1).ask(Prompt("", ""), str, account := Account()))
+            except ModelError as error:
+                assert "\x1b" not in error.message and error.hint
+                continue
+        (spent,) = account.spent
+        assert all(0 <= amount < 2**63 for amount in (spent.usd or 0, *msgspec.structs.astuple(spent.usage)))
 
 
 MODEL_TARGETS = (judge, reader, decider, user, mocks, drafts, edits, completions)

@@ -294,3 +294,10 @@ def test_a_model_gets_a_marker_for_a_secret_and_its_reply_the_secret(monkeypatch
         reply = ask_at(served.url, BY_SCHEMA._replace(text=f"Is it {secret}?"), json.loads)
     assert "made-up" not in str(served.bodies)
     assert reply == {"format": f"{secret} {guess}"}
+
+
+@pytest.mark.parametrize("figure", [-1, 10**30])
+def test_a_figure_that_cannot_be_true_goes_into_no_total(figure):
+    with endpoint(chat("PDF", usage={"prompt_tokens": 5, "completion_tokens": figure, "cost": figure})) as served:
+        assert ask_at(served.url, PROMPT, str, account := Account()) == "PDF"
+    assert account.spent == [Spending("judge", Usage(), None)]

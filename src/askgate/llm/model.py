@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple, TypeVar
 from askgate.errors import ModelError, ModelUnavailable, UsageError
 from askgate.gates.labels import InvalidReply
 from askgate.llm.messages import Completion, Prompt, TransientError, agents_setting, call_failed, timeout_s
-from askgate.llm.spending import Account, Spending, Usage
+from askgate.llm.spending import Account, Spending
 from askgate.support.redaction import MARKER, for_sharing
 
 T = TypeVar("T")
@@ -63,7 +63,7 @@ class Model(NamedTuple):
         """
         for _ in range(TRIES):
             completion = self._complete_patiently(prompt, account, pause)
-            account.charge(Spending(self.role, completion.usage or Usage(), completion.cost_usd))
+            account.charge(Spending.reported(self.role, completion.usage, completion.cost_usd))
             try:
                 return read(completion.text)
             except InvalidReply as error:

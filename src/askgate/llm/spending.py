@@ -6,6 +6,8 @@ from msgspec import Struct, structs
 
 from askgate.errors import ModelError, RunError
 
+_TOO_MUCH = 10**12  # Tokens or dollars, for one call.
+
 
 class Usage(Struct, frozen=True):
     input_tokens: int = 0
@@ -25,6 +27,13 @@ class Spending(Struct, frozen=True):
     usage: Usage = Usage()
     usd: float | None = None  # None where the provider gives no price.
     calls: int = 1
+
+    @classmethod
+    def reported(cls, role: str, usage: Usage | None, usd: float | None) -> "Spending":
+        """One call, as its provider tells it. A figure that cannot be true, such as a price of -1, is not known."""
+        is_counted = usage is not None and all(0 <= tokens < _TOO_MUCH for tokens in structs.astuple(usage))
+        is_priced = usd is not None and 0 <= usd < _TOO_MUCH
+        return cls(role, usage if usage and is_counted else Usage(), usd if is_priced else None)
 
     def __add__(self, other: "Spending") -> "Spending":
         usage = Usage(*map(sum, zip(structs.astuple(self.usage), structs.astuple(other.usage), strict=True)))
