@@ -42,6 +42,12 @@ def test_the_reason_for_a_dismissal_shows(askgate):
     assert shown(askgate, call, result(call, told, is_error=True))[-1] == "user   Print it."
 
 
+def test_a_secret_is_not_shown(askgate):
+    (line,) = shown(askgate, says("I set DB_PASSWORD=tr0ub4dor-and-3 for you."))
+    assert line.startswith("agent  I set DB_PASSWORD=")
+    assert "tr0ub4dor" not in line
+
+
 def test_text_stays_text_and_what_is_unknown_is_counted(askgate):
     lines = [says("\x1b[2JCut \ud83d\ruser   Yes."), {"type": "new-kind"}]
     assert shown(askgate, *lines) == [

@@ -2,16 +2,23 @@
 
 from collections.abc import Iterator
 
+from msgspec import convert, to_builtins
+
+from askgate.harness.events import Event
 from askgate.harness.report.stored import StoredRun
 from askgate.harness.report.terminal import headline, problems
 from askgate.harness.runs.conversation import conversation_text, labelled
+from askgate.support.redaction import for_sharing
 from askgate.support.text import count, one_line, printable
 
 _MOST_FILES = 50
 
 
 def run_text(run: StoredRun) -> str:
-    lines = conversation_text(run.evidence.events, "overview").splitlines()
+    log = run.evidence.events
+    if run.is_transcript:  # A run's log was redacted as it was written.
+        log = convert(for_sharing().redact_data(to_builtins(log)), list[Event])
+    lines = conversation_text(log, "overview").splitlines()
     if run.is_transcript:
         ending = [one_line(f"{run.result.agent}: {run.result.run_id}".removesuffix(": "))]
     else:
