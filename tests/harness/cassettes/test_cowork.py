@@ -8,7 +8,7 @@ OPTIONS = [{"label": label} for label in ("Yes, always", "Yes", "No")]
 QUESTIONS = [{"question": "Keep it?", "header": "Keep", "options": OPTIONS, "multiSelect": True}]
 
 
-def cowork_cassette(folder, *, version=12, sent="Yes, always, No", got="Yes, always, No", checks=()):
+def cowork_cassette(folder, *, version=12, sent="Yes, always, No", got="Yes, always, No", checks=(), **more):
     call = {"type": "tool_use", "id": "t1", "name": "AskUserQuestion", "input": {"questions": QUESTIONS}}
     request = {"subtype": "can_use_tool", "tool_name": call["name"], "input": call["input"], "tool_use_id": "t1"}
     result = {"type": "tool_result", "tool_use_id": "t1", "content": "Answered."}
@@ -32,7 +32,7 @@ def cowork_cassette(folder, *, version=12, sent="Yes, always, No", got="Yes, alw
         "controlOut": [json.dumps({"type": "control_response", "response": response})],
         "artifacts": [{"path": "outputs/a.json", "bytes": 8, "sha256": "0", "body": '{"n": 3}'}],
     }
-    path.write_text(json.dumps(content))
+    path.write_text(json.dumps(content | more))
     return path
 
 
@@ -45,6 +45,25 @@ def test_its_answers_stand_and_its_assertions_are_judged(replay, tmp_path, versi
     result = replay(cowork_cassette(tmp_path, version=version, checks=checks)).result
     assert result["decisions"][0]["detail"] == {"Keep it?": ["Yes, always", "No"]}
     assert [checked["outcome"] for checked in result["assertions"]] == ["passed", "passed"]
+
+
+@pytest.mark.parametrize(
+    ("check", "more", "is_checked"),
+    [
+        ({"file_absent": "outputs/b.json"}, {}, True),
+        ({"file_absent": "scratch/b.json"}, {}, False),
+        ({"file_absent": "**/*.tmp"}, {}, False),
+        ({"file_absent": "scratch/b.json"}, {"userVisibleRoots": ["outputs", "scratch"]}, True),
+        ({"no_unexpected_files": ["outputs/*"]}, {"preRunHashes": {}}, True),
+        ({"no_unexpected_files": ["outputs/*"]}, {"preRunHashes": {}, "preRunOrigin": "local-unreadable"}, False),
+        ({"tool_no_error_if_called": "AskUser.*"}, {}, True),
+        ({"tool_no_error_if_called": "^AskUser"}, {}, False),
+        ({"tool_not_called": "Question"}, {}, False),
+    ],
+)
+def test_nothing_passes_on_what_the_cassette_cannot_show(replay, tmp_path, check, more, is_checked):
+    result = replay(cowork_cassette(tmp_path, checks=[check], **more), code=0 if is_checked else 1).result
+    assert [checked["outcome"] for checked in result["assertions"]] == ["passed" if is_checked else "not checked"]
 
 
 @pytest.mark.parametrize(("change", "code"), [({"got": "No"}, "undelivered"), ({"sent": ""}, "unasked")])

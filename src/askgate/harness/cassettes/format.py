@@ -58,6 +58,7 @@ class Cassette(Struct, kw_only=True, rename="camel"):
     events: list[Event]
     inputs: dict[str, str] | None = None
     files: dict[str, str] | None = None
+    listed_folders: list[str] | msgspec.UnsetType = msgspec.UNSET
     # Only on disk, in place of a large project's `files`: where they differ from `inputs`. None is a deleted file.
     file_changes: dict[str, str | None] | msgspec.UnsetType = msgspec.UNSET
     artifacts: list[Artifact] = []

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from askgate.errors import UsageError
 from askgate.harness.events import Event, SubagentStarted
@@ -51,6 +51,7 @@ class Evidence(Struct, kw_only=True):
     events: list[Event]
     inputs: dict[str, str] | None = None  # SHA-256 by path, before the run.
     files: dict[str, str] | None = None  # The same after it.
+    listed_folders: list[str] | UnsetType = UNSET  # The only ones that `files` covers, in another tool's cassette.
     artifacts: list[Artifact] = []
     consulted: list[Artifact] = []  # What assertions read beyond `artifacts`, so that a replay can too.
     found_live: list[str] = []  # Assertions that failed before redaction, which can remove what they found.

@@ -152,7 +152,7 @@ def file_exists(run: RunView, path: FilePath) -> Observation:
 @FILES.assertion("outputs/*.tmp")
 def file_absent(run: RunView, path: FilePath) -> Observation:
     """After the run the workspace has no such file."""
-    return file_exists(run, path).negated().unless(link_on_the_way(run, path), gaps.in_the_run(run))
+    return file_exists(run, path).negated().unless(link_on_the_way(run, path), gaps.in_files(run, path))
 
 
 @FILES.assertion("outputs/report.md")

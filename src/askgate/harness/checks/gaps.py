@@ -3,7 +3,10 @@
 An assertion that holds because it found nothing passes only if it could see everything: see `Observation.unless`.
 """
 
+import posixpath
 import re
+
+from msgspec import UNSET
 
 from askgate.gates.patterns import SUBAGENT_TOOLS
 from askgate.harness import events
@@ -58,6 +61,13 @@ def in_results(run: RunView) -> str | None:
         if call.result and (call.result.partial or _CUT.search(call.result.text)):
             return f"the agent reported only a part of the long output of {call}"
     return in_outcomes(run, run.calls)
+
+
+def in_files(run: RunView, path: str) -> str | None:
+    folders = run.evidence.listed_folders
+    if folders is not UNSET and not f"{posixpath.normpath(path)}/".startswith(tuple(f"{top}/" for top in folders)):
+        return f"the cassette lists only the files in {', '.join(folders)}"
+    return in_the_run(run)
 
 
 def in_tool_name(run: RunView, pattern: str) -> str | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from askgate.gates.patterns import names_tool, search
+from askgate.gates.patterns import is_expression, names_tool, search
 from askgate.support.text import nearest
 
 # Claude Code's tools, whose names askgate gives to every agent's, with the fields of their input where those are known.
@@ -87,8 +87,11 @@ class Names(NamedTuple):
             return "Put `|` between names, with no spaces."
         if re.fullmatch(r"mcp__[^\W_]+(?:[-_][^\W_]+)*", name):
             return f"For every tool of a server, write {name}__*."
-        guess = near_miss(name, known)
-        return guess and f"Did you mean {guess}?"
+        if guess := near_miss(name, known):
+            return f"Did you mean {guess}?"
+        may_be_a_part = not name.startswith("mcp__") and is_expression(name)
+        whole = next((tool for tool in known if may_be_a_part and search(name, tool)), None)
+        return whole and f"A pattern must match a whole name, and this matches only a part of {whole}."
 
 
 def near_miss(word: str, known: Iterable[str]) -> str | None:

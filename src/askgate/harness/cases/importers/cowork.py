@@ -32,7 +32,9 @@ class _Cassette(Struct, rename="camel"):
     events: list[str]
     control_out: list[str] = []
     artifacts: list[_Artifact] | None = None
+    user_visible_roots: list[str] = msgspec.field(default_factory=lambda: ["outputs"])
     pre_run_hashes: dict[str, str | None] | None = None
+    pre_run_origin: str = "local-walk"  # Any other says that the files could not be read before the run.
 
 
 def read_cowork_cassette(text: str, version: int, source: str) -> tuple[Json, Evidence]:
@@ -50,14 +52,15 @@ def read_cowork_cassette(text: str, version: int, source: str) -> tuple[Json, Ev
     if theirs.scenario.get("expect_denied"):
         message = f"{source}: `expect_denied` needs the emulation of the Cowork app, which askgate does not have"
         raise UsageError(message, "Record the scenario without it.")
-    before = theirs.pre_run_hashes
+    before = theirs.pre_run_hashes if theirs.pre_run_origin == "local-walk" else None
     inputs = None if before is None else {path: sha or "" for path, sha in before.items()}
     artifacts = [
         Artifact(file.path, file.bytes, file.sha256, None if file.truncated or file.encoding == "base64" else file.body)
         for file in theirs.artifacts or ()
     ]
     files = None if theirs.artifacts is None else {file.path: file.sha256 for file in artifacts}
-    return scenario, Evidence(events=list(_events(theirs)), inputs=inputs, files=files, artifacts=artifacts)
+    log, folders = list(_events(theirs)), theirs.user_visible_roots
+    return scenario, Evidence(events=log, inputs=inputs, files=files, listed_folders=folders, artifacts=artifacts)
 
 
 def _events(theirs: _Cassette) -> Iterator[Event]:
