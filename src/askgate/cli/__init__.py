@@ -10,7 +10,7 @@ HOOK_COMMANDS = ("clarify-gate", "clarify-witness")
 
 def main() -> int:
     # Most commands are so short that collecting what they import, on the way and at exit, would be a tenth of them.
-    gc.set_threshold(50_000)
+    gc.set_threshold(100_000)  # A run makes up to 70,000 objects.
     try:
         return _run(sys.argv[1:])
     finally:
