@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
+
 from askgate.errors import UsageError
 from askgate.support.text import one_line
 from askgate.transcripts.claude import ClaudeTranscript
@@ -15,7 +17,7 @@ from askgate.transcripts.compressed import DAMAGE_ERRORS
 from askgate.transcripts.entries import TranscriptEntry, UserMessage
 from askgate.transcripts.gemini import GeminiTranscript
 from askgate.transcripts.opencode_store import stored_transcripts
-from askgate.transcripts.reader import SUFFIXES, JsonLines, Transcript, open_transcript
+from askgate.transcripts.reader import SUFFIXES, JsonLines, Transcript, open_transcript, parse_line
 
 # The main agent's transcript and then its sub-agents', each with its entries.
 Conversation = list[tuple[Transcript, list[TranscriptEntry]]]
@@ -46,7 +48,16 @@ def transcripts_in(file: Path, roots: Sequence[Path] = ()) -> Iterator[Transcrip
         return
     reader = _reader_for(_start_of(file).partition(b"\n")[0])
     if not roots or _belongs_to(roots, reader(str(file))):
-        yield reader(str(file))
+        (transcript := reader(str(file))).parse = _parse_quickly
+        yield transcript
+
+
+def _parse_quickly(line: bytes) -> object:
+    """As `parse_line`, in a third of the time. Hooks do without, since msgspec's import would cost them more."""
+    try:
+        return msgspec.json.decode(line)
+    except (msgspec.DecodeError, UnicodeError):
+        return parse_line(line)
 
 
 def read_conversation(file: Path, conversation_id: str | None = None) -> Conversation:

@@ -37,6 +37,11 @@ def typed_words(prompt: str) -> str:
     return prompt
 
 
+def parse_line(line: bytes) -> Any:
+    """The JSON on a line, even if the line has a BOM or is not all UTF-8."""
+    return json.loads(line.decode("utf-8", "replace").removeprefix("\ufeff"))
+
+
 class UnknownRecord(ValueError):
     pass
 
@@ -66,6 +71,7 @@ class JsonLines(Transcript):
 
     def __init__(self, path: str, offset: int = 0) -> None:
         self.path = path
+        self.parse: Callable[[bytes], Any] = parse_line
         self.offset = offset
         self.line = 0  # Counted from the first `offset`.
         self.unseen_parents: list[str] = []  # The ids of records before `offset` that a typed message continues from.
@@ -87,7 +93,6 @@ class JsonLines(Transcript):
 
     def entries(self) -> Iterator[TranscriptEntry]:
         """The entries from `offset` on. A malformed line is only counted. Raises OSError for an unreadable file."""
-        parse = json.JSONDecoder().decode
         with open_transcript(self.path) as file:
             is_line_start = True
             if self.offset:
@@ -98,7 +103,7 @@ class JsonLines(Transcript):
                 self.line += is_line_start
                 if is_line_start and not line.isspace():
                     try:
-                        for entry in self.decode(parse(line.decode("utf-8", "replace").removeprefix("\ufeff"))):
+                        for entry in self.decode(self.parse(line)):
                             entry.line = self.line
                             if isinstance(entry, UserMessage) and entry.typed:
                                 self._prompt_lines.append(self.line)

@@ -267,3 +267,14 @@ def test_a_question_without_a_subject_repeats_only_with_the_same_options(tmp_pat
     picks = [answered("Which one?", "A", labels=labels) for labels in ("AB", "AC", "BA")]
     append(tmp_path / "s1.jsonl", command("report"), *(line for pick in picks for line in pick))
     assert [repeated.times for repeated in Report(audit(tmp_path)).summaries[0].repeated] == [2]
+
+
+@pytest.mark.parametrize(
+    ("start", "written", "read"),
+    [(b"\xef\xbb\xbf", b"Go", "Go"), (b"", b"caf\xe9", "caf\ufffd"), (b"", rb"cut \ud83d", "cut \ud83d")],
+)
+def test_a_line_that_is_not_strict_json_is_still_read(tmp_path, start, written, read):
+    file = append(tmp_path / "s1.jsonl", user("WORDS"))
+    file.write_bytes(start + file.read_bytes().replace(b"WORDS", written))
+    ((transcript, (message,)),) = read_conversation(file)
+    assert (message.text, transcript.unknown_lines) == (read, 0)
