@@ -10,7 +10,7 @@ def row(figure: Figure) -> str:
     ratio = ""
     if figure.baseline:
         ratio = f"{figure.value / figure.baseline:.2f} × {figure.baseline_name} ({figure.baseline:.1f})"
-    holds = "yes" if figure.value <= figure.limit else "**no**"
+    holds = "yes" if figure.value <= figure.limit else f"**no** {figure.why_missed}".strip()
     return f"| {figure.name} | {figure.value:.1f} {figure.unit} | {ratio} | {figure.limit:.1f} | {holds} |"
 
 

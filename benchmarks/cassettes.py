@@ -36,10 +36,11 @@ def measure() -> list[Figure]:
             record(folder / str(turns), [{"ask": FORMAT}] * (turns - 1) + [DONE]).stat().st_size / 1000
             for turns in (20, 200)
         )
+    why = "(imports, and the mounts that hide the user's folders, take longer on a slow machine)"
     return [
         Figure("`replay` of one cassette", replay, "ms", 150, python, "a bare interpreter"),
         Figure("`replay` of 1,000 cassettes: time", seconds * 1000, "ms", 5000, python, "a bare interpreter"),
         Figure("`replay` of 1,000 cassettes: memory", memory, "MB", 200),
-        Figure("`replay --rerun`", rerun, "ms", bare + 300, bare, "the bare agent"),
+        Figure("`replay --rerun`", rerun, "ms", bare + 300, bare, "the bare agent", why),
         Figure("A cassette of 200 turns", long, "kB", short * 11, short, "one of 20 turns"),
     ]

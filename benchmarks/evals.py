@@ -44,7 +44,8 @@ def _beside_the_first_party_tool() -> Iterator[Figure]:
     name, other = f"An eval of {CASES} cases, {RUNS} runs each", "`claude plugin eval`"
     # askgate always offers a sandboxed shell. The other tool starts the sandbox only if it is told to offer one.
     yield Figure(name, seconds, "s", with_shell, with_shell, f"{other} with a shell")
-    yield Figure("The same eval", seconds, "s", without_shell, without_shell, f"{other} without a shell")
+    why = "(askgate always starts the sandbox, and its judge goes through Claude Code)"
+    yield Figure("The same eval", seconds, "s", without_shell, without_shell, f"{other} without a shell", why)
     yield Figure("Its judge calls, when the votes agree", calls, "calls", 0.7 * their_calls, their_calls, other)
     for name, wanted in (("Its paid input, for the agent", _is_agents), ("Its paid input, for all models", bool)):
         own, limit = (_paid_input_kb(list(filter(wanted, requests))) for requests in (ours, theirs))

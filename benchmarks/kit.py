@@ -25,6 +25,7 @@ class Figure(NamedTuple):
     limit: float  # The target: at most this, in the same unit.
     baseline: float | None = None  # Measured in the same run, in the same unit.
     baseline_name: str = ""
+    why_missed: str = ""  # What a profile has shown. It is printed beside a miss.
 
 
 @contextmanager

@@ -29,4 +29,6 @@ def measure(files: int = FILES) -> list[Figure]:
         between = time.perf_counter()
         prepared(folder / "runs", project=Project(str(source)))
         plain_ms, ours_ms = (between - start) * 1000, (time.perf_counter() - between) * 1000
-    return [Figure(f"Setting up a project of {files:,} files", ours_ms, "ms", 1.5 * plain_ms, plain_ms, "`cp -a`")]
+    name = f"Setting up a project of {files:,} files"
+    why = "(besides the copy, each file is read for secrets, for paths to rewrite and for its digest)"
+    return [Figure(name, ours_ms, "ms", 1.5 * plain_ms, plain_ms, "`cp -a`", why)]
