@@ -117,7 +117,7 @@ class Replayer:
         if gone := missing_scenario(cassette, path):
             if self._strict and any(map(Path(os.path.abspath(path)).is_relative_to, self._folders)):
                 stale.append(f"its scenario {gone} is gone; record that under its new name, or delete {path}")
-            elif version_1.traits_of(cassette).follows_its_scenario_file:
+            elif version_1.treatment_of(cassette).follows_its_scenario_file:
                 warnings.append(f"its scenario {gone} is gone, so the cassette's own assertions and rules apply")
         if self._strict:
             return Findings(failures=[Failure("stale", message) for message in stale], warnings=warnings)

@@ -51,7 +51,7 @@ def failures_in_replay(cassette: Cassette, path: Path) -> list[Failure]:
 
 def add_verdicts(cassette: Cassette, path: Path, scenario: Scenario, judge: Model) -> Findings:
     """Ask a model for the verdicts that the cassette lacks, and save them in it."""
-    if not version_1.traits_of(cassette).takes_new_verdicts:
+    if not version_1.treatment_of(cassette).takes_new_verdicts:
         raise UsageError(f"{path} has an older format, which cannot take new verdicts", "Record it again.")
     result, evidence = replay_cassette(cassette, path, scenario)
     evidence.judgements = dict(cassette.judgements)

@@ -170,7 +170,7 @@ class Rerun:
         deletions = map(self._scrubber.text, other_deletions(self._cassette.evidence([]), evidence))
         lost = _first_few(list(lost_files(pairs, present)), "files that are missing or empty")
         shown = _first_few([*other_differences(pairs, present), *deletions], "changes in files")
-        if not version_1.traits_of(self._cassette).needs_its_files_made_again:
+        if not version_1.treatment_of(self._cassette).needs_its_files_made_again:
             return Findings(warnings=lost + shown)
         return Findings(failures=[Failure("diverged", message) for message in lost], warnings=shown)
 

@@ -22,7 +22,7 @@ from askgate.harness.cassettes.format import (
 )
 from askgate.harness.cassettes.plain_replay import stored_scenario
 from askgate.harness.cassettes.staleness import Staleness, digest_of, settings_of
-from askgate.harness.cassettes.version_1 import traits_of
+from askgate.harness.cassettes.version_1 import treatment_of
 from askgate.harness.rules import Rule
 from askgate.harness.runs.folder import own_files
 from askgate.harness.snapshots import portable_digest
@@ -45,7 +45,7 @@ def current_scenario(
 ) -> CurrentScenario:
     """A cassette's scenario from its file, or else as stored. An unchanged file is not read, since YAML is slow."""
     file = source_file(cassette.source, path)
-    if file is None or not os.path.isfile(file) or not (upgrading or traits_of(cassette).follows_its_scenario_file):
+    if file is None or not os.path.isfile(file) or not (upgrading or treatment_of(cassette).follows_its_scenario_file):
         return CurrentScenario(stored_scenario(cassette, path))
     must_read = must_read or not _READ_IN.isdisjoint(cassette.scenario)
     if not must_read and cassette.source_digest and portable_digest(file) == cassette.source_digest:

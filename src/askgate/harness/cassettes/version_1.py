@@ -22,7 +22,7 @@ _OWN_OUTPUT = ("events.jsonl", "exploration.json", ".askgate-run")
 Fingerprint = dict[str, str]  # The digest of each file, by its path from the folder above its skill.
 
 
-class Traits(NamedTuple):
+class Treatment(NamedTuple):
     """How a cassette is judged, where that depends on its version."""
 
     follows_its_scenario_file: bool = True  # Otherwise the scenario that it stores counts.
@@ -30,8 +30,8 @@ class Traits(NamedTuple):
     needs_its_files_made_again: bool = True  # Otherwise a rerun only warns of a missing one.
 
 
-def traits_of(cassette: Cassette) -> Traits:
-    return Traits() if cassette.seen else Traits(False, False, False)
+def treatment_of(cassette: Cassette) -> Treatment:
+    return Treatment() if cassette.seen else Treatment(False, False, False)
 
 
 def skill_fingerprint(plugins: Sequence[str]) -> Fingerprint:
