@@ -21,10 +21,10 @@ from askgate.gates.types import Question, QuestionGate
 from askgate.gates.wire import questions_from_json
 from askgate.harness import events
 from askgate.harness.deciders.chain import Chain
+from askgate.harness.deciders.fallback import Fail
 from askgate.harness.deciders.protocol import Ask
 from askgate.harness.deciders.reader import Reader
 from askgate.harness.deciders.rulebook import Rulebook
-from askgate.harness.deciders.unattended import Fail
 from askgate.harness.rules import Pin, Rule
 from askgate.harness.runs.turn_ends import TurnEnds
 from askgate.harness.spec import RunSpec

@@ -17,9 +17,9 @@ from pathlib import Path
 
 from askgate.errors import AskgateError
 from askgate.gates.types import Question, QuestionGate
+from askgate.harness.deciders.fallback import Fail
 from askgate.harness.deciders.protocol import Ask
 from askgate.harness.deciders.simulated_user import SimulatedUser
-from askgate.harness.deciders.unattended import Fail
 from askgate.harness.user import User
 from askgate.prose import items_in
 from askgate.support.key_shapes import token_spans

@@ -28,9 +28,9 @@ from askgate.harness.cases.lint import lint
 from askgate.harness.cases.loading import load_scenario
 from askgate.harness.cases.scenario import scenario_from_data, scenario_to_data
 from askgate.harness.cassettes.api import replay_file
+from askgate.harness.deciders.fallback import First
 from askgate.harness.deciders.policy import PermissionPolicy
 from askgate.harness.deciders.protocol import Ask
-from askgate.harness.deciders.unattended import First
 from askgate.harness.report.conversation import run_text
 from askgate.harness.report.differences import differences
 from askgate.harness.report.html.rendering import render

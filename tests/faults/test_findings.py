@@ -20,9 +20,9 @@ from askgate.harness.agents.acp.questions import asked_in_form
 from askgate.harness.agents.claude.stream import ClaudeStream, ProtocolError
 from askgate.harness.cassettes.format import Cassette, write_cassette
 from askgate.harness.deciders.directory.decider import DirectoryDecider
+from askgate.harness.deciders.fallback import Fail
 from askgate.harness.deciders.helper import HelperDecider
 from askgate.harness.deciders.protocol import Ask
-from askgate.harness.deciders.unattended import Fail
 from askgate.harness.runs.folder import RunFolder, list_runs
 from askgate.harness.runs.journal import Journal
 from askgate.harness.runs.live import run_live

@@ -8,10 +8,10 @@ import pytest
 from askgate.errors import ModelError, UnansweredError
 from askgate.gates.types import ElicitGate, EndConversation, Option, PermissionGate, Question, QuestionGate
 from askgate.harness.deciders.chain import Chain
+from askgate.harness.deciders.fallback import Fail
 from askgate.harness.deciders.protocol import Ask, History
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.simulated_user import APPROVES, BE_SPECIFIC, CONSENTS, TAKES_THE_ADVICE, SimulatedUser
-from askgate.harness.deciders.unattended import Fail
 from askgate.harness.runs.turn_ends import TurnEnds
 from askgate.harness.spec import RunSpec
 from askgate.harness.user import Fact, User

@@ -9,10 +9,10 @@ import pytest
 from askgate.gates.types import Question, QuestionGate
 from askgate.harness import events
 from askgate.harness.deciders.chain import Chain
+from askgate.harness.deciders.fallback import Fail
 from askgate.harness.deciders.protocol import Ask
 from askgate.harness.deciders.rulebook import Rulebook
 from askgate.harness.deciders.simulated_user import SimulatedUser
-from askgate.harness.deciders.unattended import Fail
 from askgate.harness.rules import rules_from_flags
 from askgate.harness.runs.asking import Asking, asking_score, comparable_f1s
 from askgate.harness.runs.briefing import Briefing

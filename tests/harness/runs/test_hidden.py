@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from askgate.harness.deciders.unattended import Fail
+from askgate.harness.deciders.fallback import Fail
 from askgate.harness.rules import Rule
 from askgate.harness.runs.live import run_live
 from askgate.harness.runs.supervisor import ModelEndpoint, Supervisor

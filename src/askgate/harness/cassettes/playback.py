@@ -13,9 +13,9 @@ from askgate.harness.cassettes.format import Cassette
 from askgate.harness.cassettes.plain_replay import answer_again
 from askgate.harness.cassettes.scrubbing import Scrubber, with_strings
 from askgate.harness.deciders.chain import Chain
+from askgate.harness.deciders.fallback import Fail
 from askgate.harness.deciders.protocol import Ask, Decision, NobodyToAsk, Unattended
 from askgate.harness.deciders.rulebook import Rulebook
-from askgate.harness.deciders.unattended import Fail
 from askgate.harness.endpoints.recorded import RecordedTurn
 from askgate.harness.endpoints.replaying import RecordedModel
 from askgate.harness.events import GateAnswered, ToolReturned

@@ -23,7 +23,7 @@ from askgate.harness.checks.command_runs import run_commands
 from askgate.harness.checks.evidence import Artifact, CommandOutcome, Evidence, collect_evidence
 from askgate.harness.checks.judging import check_assertions
 from askgate.harness.deciders.chain import Chain
-from askgate.harness.deciders.unattended import Fail
+from askgate.harness.deciders.fallback import Fail
 from askgate.harness.events import Event
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.hiding import places_of_scenario

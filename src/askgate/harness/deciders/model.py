@@ -7,8 +7,7 @@ from askgate.gates.labels import InvalidReply
 from askgate.gates.replies import validate
 from askgate.gates.types import Answer, DialogAnswer, DialogGate, Gate, Json, PermissionGate, Question, QuestionGate
 from askgate.gates.wire import reply_template
-from askgate.harness.deciders.protocol import Ask, Decision
-from askgate.harness.deciders.unattended import DENIAL
+from askgate.harness.deciders.protocol import DENIAL, Ask, Decision
 from askgate.llm.messages import Prompt, json_object_in, object_schema
 from askgate.llm.model import TRIES, Model, NoUsableReply
 from askgate.support.json_text import json_line

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from askgate.errors import UnansweredError
-from askgate.gates.types import Answer, Gate, Source
+from askgate.gates.types import Answer, Gate, PermissionAnswer, Source
 from askgate.gates.wire import DecisionRequest, decision_request
 from askgate.harness.events import AnsweredItem
 from askgate.llm.spending import Account
@@ -70,6 +70,13 @@ class Decision(NamedTuple):
     warnings: Sequence[str] = ()
     matched: Mapping[str, list[str]] = {}  # By question that the reader matched to a pin: the pin's own labels.
     ending: EndingKind | None = None  # Of the turn, where the decider's own model has read that too.
+
+
+DENIAL = Decision(
+    PermissionAnswer(allow=False, message="Denied: no rule allows this call, and nobody is there to ask."),
+    "policy",
+    unasked=True,
+)
 
 
 class GateDecider(Protocol):

@@ -17,9 +17,8 @@ from askgate.harness.cassettes.playback import Playback
 from askgate.harness.cassettes.record import Tape
 from askgate.harness.cassettes.scrubbing import Scrubber, redactor_like
 from askgate.harness.checks.evidence import Evidence
-from askgate.harness.deciders.fallback import with_user
+from askgate.harness.deciders.fallback import Fail, with_user
 from askgate.harness.deciders.protocol import Ask, Decision
-from askgate.harness.deciders.unattended import Fail
 from askgate.harness.endpoints.recorded import RecordedTurn
 from askgate.harness.endpoints.server import Backend
 from askgate.harness.events import Event

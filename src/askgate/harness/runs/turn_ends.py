@@ -6,7 +6,7 @@ from askgate.gates.patterns import matches
 from askgate.gates.types import Gate, QuestionGate
 from askgate.harness import events
 from askgate.harness.deciders.chain import Chain
-from askgate.harness.deciders.unattended import Fail, First
+from askgate.harness.deciders.fallback import Fail, First
 from askgate.harness.spec import RunSpec
 from askgate.llm.model import Sleep
 from askgate.prose import Ending, ending_of, is_english
