@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from askgate.harness.cases.reference import json_schema
+from askgate.harness.cases.layout import json_schema
 from askgate.harness.checks import FAMILIES
 from askgate.harness.spec import OPTIONS
 

@@ -53,7 +53,7 @@ def assertions_command(word: str, schema: bool, as_json: bool) -> None:
 
     With WORD, only those that have it in their key or family.
     """
-    from askgate.harness.cases.reference import json_schema
+    from askgate.harness.cases.layout import json_schema
     from askgate.harness.checks import FAMILIES, KINDS
 
     if schema:

@@ -4,8 +4,8 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
+from askgate.harness.cases.layout import json_schema
 from askgate.harness.cases.loading import load_assertions
-from askgate.harness.cases.reference import json_schema
 from askgate.harness.checks import KINDS
 from scripts.generate_reference import assertions_table, options_table
 from tests.kit import ROOT
