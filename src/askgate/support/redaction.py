@@ -106,7 +106,7 @@ class Redactor:
         return map_strings(data, lambda text: changed.get(texts[text], texts[text]))
 
     def restore(self, text: str) -> str:
-        """With the secrets that it was given, or has hidden, in place of their markers."""
+        """The text with the secrets that it was given, or has hidden, in place of their markers."""
         return re.sub(f"<{MARKER}>|{MARKER}", lambda found: self._hidden.get(found[0], found[0]), text)
 
     def secrets_in(self, text: str) -> list[str]:
@@ -359,6 +359,6 @@ def _pattern_files(folder: str) -> Iterator[str]:
 
 
 def _parts(value: str) -> list[str]:
-    """A value of several lines can be shown a few lines at a time, and a header's value without its name."""
+    """The parts of a value that can be shown alone: a few of its lines, or a header's value without its name."""
     lines = value.splitlines()
     return [value, *lines, *(line.partition(": ")[2] for line in lines if re.match(r"[\w-]+: ", line))]

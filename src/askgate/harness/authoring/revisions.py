@@ -151,7 +151,7 @@ class SkillFiles:
         self.root = repository_of(real(folder)) or (here if real(folder).is_relative_to(here) else real(folder))
 
     def patch(self, texts: Texts) -> bytes:
-        """For `git apply`, in `root`."""
+        """The edit as a patch for `git apply` in `root`."""
         lines = []
         for file, new in self._changed(texts).items():
             before, after = (os.fsencode(f"{side}/{os.path.relpath(self._paths[file], self.root)}") for side in "ab")

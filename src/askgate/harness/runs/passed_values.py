@@ -68,7 +68,7 @@ class PassedValues:
         self._folder.write(self._folder.spec, stored, original=self._spec)
 
     def read_secrets_files(self) -> None:
-        """Once the workspace is ready."""
+        """Adds the values in the files of secrets, once the workspace is ready."""
         self._add(secrets_in_files(self._folder, self._spec))
 
     def take_answers(self, asked: GateJson, reply: ReplyJson) -> None:
@@ -90,13 +90,16 @@ class PassedValues:
             return data
 
     def declare_those_shown(self) -> None:
-        """A judge or a report gets only parts of the log, in which nothing may show a word to be a secret."""
+        """Declares the log's secrets.
+
+        A judge or a report gets only parts of it, in which nothing may show one to be such.
+        """
         log = self._folder.events()
         while events := list(islice(log, _EVENTS_AT_ONCE)):
             declare(secrets_in_data(msgspec.to_builtins(events)))
 
     def prepare_reports(self) -> None:
-        """Once the run is over. A later report cannot know the values, so files that hold one get a redacted copy."""
+        """Keeps a redacted copy of each made file that holds a value, since a later report cannot know them."""
         folder = self._folder
         if not folder.inputs.exists():
             return
