@@ -25,12 +25,12 @@ from askgate.harness.checks.evidence import Evidence
 from askgate.harness.checks.judge import judge_claims, vote
 from askgate.harness.checks.kinds import NotChecked
 from askgate.harness.checks.run_view import RunView
+from askgate.harness.deciders.fallback import Fail
 from askgate.harness.deciders.model import ModelDecider
 from askgate.harness.deciders.pinned import Candidate
 from askgate.harness.deciders.protocol import Ask, History
 from askgate.harness.deciders.reader import Reader
 from askgate.harness.deciders.simulated_user import SimulatedUser
-from askgate.harness.deciders.unattended import Fail
 from askgate.harness.mocks.definitions import ListedTool, Mock, MockKeys
 from askgate.harness.mocks.replies import Responder
 from askgate.harness.plugins import Skill
