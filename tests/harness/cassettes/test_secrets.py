@@ -125,10 +125,10 @@ def test_nothing_to_share_holds_a_secret_even_once_its_variable_is_unset(askgate
     assert files_with("MadeUp ", out) == []
 
 
-def test_a_password_in_a_sentence_is_in_no_cassette_or_scaffold(askgate, record, replay):
+def test_a_password_in_a_sentence_is_in_no_cassette_scaffold_or_log(askgate, record, replay):
     turns = [{"say": "What is the staging password?"}, {"say": "I logged in with madeupword."}]
     cassette = record(turns, answers=[{"when_question": "staging", "answer": "It's madeupword"}])
-    shared = [cassette.read_text(), askgate("scaffold").stdout]
+    shared = [cassette.read_text(), askgate("scaffold").stdout, askgate("show", "--output-format=json").stdout]
     assert all("staging password" in text and "madeupword" not in text for text in shared)
     assert replay(cassette, "--strict").json["ok"]
 

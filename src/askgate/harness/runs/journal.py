@@ -14,6 +14,7 @@ from askgate.harness.events import Event, GateAnswered, GateOpened, GateWithdraw
 from askgate.harness.runs.folder import VERSION, RunFolder
 from askgate.harness.runs.passed_values import PassedValues
 from askgate.harness.runs.status import State, Status
+from askgate.support.files import write_atomic
 from askgate.support.posix import hold
 
 
@@ -32,11 +33,11 @@ class Journal:
         """Logs an event at once, so that a kill loses nothing that was acted on."""
         event.time = event.time or round(time.time(), 3)
         if isinstance(event, GateAnswered) and (request := self._requests.get(event.reply["id"])):
+            known = len(self._folder.secrets)
             self._passed.take_answers(request, event.reply)
-        stored = self._passed.hidden_in(event)
-        _append(self._log, line := _line(stored))
-        if stored is not event:
-            self._folder.unredacted[line] = _line(event)
+            if len(self._folder.secrets) > known:
+                self._redact_log()
+        _append(self._log, self._stored_line(event))
         match event:
             case GateOpened():
                 self._requests[event.request["id"]] = event.request
@@ -60,6 +61,20 @@ class Journal:
             for gate_id in list(self._requests):
                 self._close_gate(gate_id, {"unanswered": True})
         os.close(self._lock)
+
+    def _stored_line(self, event: Event) -> bytes:
+        line = _line(stored := self._passed.hidden_in(event))
+        if stored is not event:
+            self._folder.unredacted[line] = _line(event)
+        return line
+
+    def _redact_log(self) -> None:
+        """An answer can show a value to be a secret that the log already has, as in the rule that gave it."""
+        log, decoder = self._folder.log, msgspec.json.Decoder(Event)
+        originals = (self._folder.unredacted.get(line, line) for line in log.read_bytes().splitlines(keepends=True))
+        write_atomic(log, b"".join(self._stored_line(decoder.decode(line)) for line in originals))
+        replaced, self._log = self._log, FileIO(log, "a")
+        replaced.close()
 
     def _close_gate(self, gate_id: str, outcome: Json) -> None:
         if request := self._requests.pop(gate_id, None):
