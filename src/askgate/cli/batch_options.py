@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Batch(NamedTuple):
-    jobs: int
+    jobs: int | None
     shard: str | None
     reports: Reports
 
@@ -31,10 +31,20 @@ def batch_options(function: F) -> F:
     return gathered(
         "batch",
         lambda jobs, shard, **files: Batch(jobs, shard, Reports(**files)),
-        click.Option(["--jobs", "-j"], type=click.IntRange(1), default=1, metavar="N", help="Run N at a time."),
+        _jobs_flag(),
         click.Option(["--shard"], metavar="I/N", help="Run only the Ith of N parts, for a CI matrix."),
         *report_flags(),
     )(function)
+
+
+def jobs_option(function: F) -> F:
+    """Gives the command `jobs`."""
+    return gathered("jobs", lambda jobs: jobs, _jobs_flag())(function)
+
+
+def _jobs_flag() -> click.Option:
+    text = "Run at most N at a time. Default: 1, but 4 for the live trials of an eval, if they share nothing."
+    return click.Option(["--jobs", "-j"], type=click.IntRange(1), metavar="N", help=text)
 
 
 def report_flags() -> list[click.Option]:
@@ -92,6 +102,7 @@ def tell_each_once(notes: Iterable[tuple[str, str]]) -> None:
 def shown_one_by_one(execution: "Execution", total: int) -> "Execution":
     """The execution of `run` and `record`. A single run shows its progress; each of many only says that it starts."""
     from askgate.harness.report.terminal import Progress
+    from askgate.harness.suites.progress import Meter
 
     def on_start(trial: "Trial") -> "Observer | None":
         if total == 1:
@@ -99,7 +110,8 @@ def shown_one_by_one(execution: "Execution", total: int) -> "Execution":
         tell(f"running {trial.case.name}")
         return None
 
-    return execution._replace(for_scores=False, on_start=on_start, on_result=tell_result)
+    meter = None if total == 1 else Meter(tell)
+    return execution._replace(for_scores=False, on_start=on_start, on_result=tell_result, meter=meter)
 
 
 def tell_result(result: "RunResult", number: int, total: int) -> None:

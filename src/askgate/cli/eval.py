@@ -92,12 +92,13 @@ def command(
     from askgate.harness.suites.evaluation import evaluate
     from askgate.harness.suites.forecast import CostHistory
     from askgate.harness.suites.planning import EvalOptions, check_eval, plan_eval
+    from askgate.harness.suites.progress import Meter
     from askgate.harness.suites.trials import Execution
 
     root, trust = shared.runs_root(), Trust(trust_suite, scaffold)
     chosen["fail_if_worse"] = pass_rule.fail_if == "worse"
     options = EvalOptions(paths=paths or [Path()], runs_root=root, shard=batch.shard, trust=trust, **chosen)
-    execution = Execution(root, fallback, None, batch.jobs, max_budget_usd)
+    execution = Execution(root, fallback, None, batch.jobs, max_budget_usd, meter=Meter(tell))
     if ablate:
         from askgate.cli.ablate import ablate_command
 
@@ -118,7 +119,7 @@ def command(
         for warning in check_start((trial.case.scenario.spec for trial in plan.trials()), fallback, root):
             tell(warning)
         to_run = [trial for trial in plan.trials() if log.kept(trial) is None]
-        forecast = CostHistory(options.store).forecast(to_run, batch.jobs)
+        forecast = CostHistory(options.store).forecast(to_run, execution.jobs_for(to_run))
         _tell_plan(plan, forecast)
         summary = {
             "cases": [{"name": row.case.name} for row in plan.rows],
@@ -132,7 +133,7 @@ def command(
         if resume:
             tell(f"Resuming: {count(kept, 'trial')} kept, {len(pending)} to run.")
         if any(trial.case.scenario.spends_tokens for trial in pending):
-            tell(str(CostHistory(options.store).forecast(pending, batch.jobs)))
+            tell(str(CostHistory(options.store).forecast(pending, execution.jobs_for(pending))))
 
     execution = execution._replace(recording=options.recording(plan), on_result=_tell_trial)
     outcome = evaluate(plan, execution, log, on_batch, tell)

@@ -35,7 +35,8 @@ def tell_cost(versions: Versions, options: EvalOptions, execution: Execution, ru
     if dry_run:
         for warning in check_start((case.scenario.spec for case in cases), execution.fallback, options.runs_root):
             tell(warning)
-    forecast = CostHistory(options.store).forecast(list(islice(cycle(map(Trial, cases)), runs)), execution.jobs)
+    trials = list(islice(cycle(map(Trial, cases)), runs))
+    forecast = CostHistory(options.store).forecast(trials, execution.jobs_for(trials))
     if any(case.scenario.spends_tokens for case in cases):
         tell(str(forecast))
     return forecast

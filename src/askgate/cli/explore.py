@@ -14,7 +14,7 @@ from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.support.text import tell
 
 if TYPE_CHECKING:
-    from askgate.harness.explore.tree import Exploration, Strategy
+    from askgate.harness.explore.tree import Exploration, Leaf, Strategy
 
 
 @click.command()
@@ -67,6 +67,7 @@ def command(
     from askgate.harness.explore.explorer import Limits, explore
     from askgate.harness.report.tree_text import leaf_line, tree_text
     from askgate.harness.runs.folder import slug
+    from askgate.harness.suites.progress import Meter
     from askgate.support.redaction import user_patterns
 
     scenario = load_scenario(scenario_file).overridden(given)
@@ -76,15 +77,16 @@ def command(
     check_scenario(scenario, allow_ungated=allow_ungated)
     tell_notices([scenario])
     out = Path(os.path.abspath(out or Path("explored", slug(scenario.name))))
-    exploration = explore(
-        scenario,
-        strategy,
-        Limits(max_branches, max_depth, max_budget_usd, jobs),
-        out,
-        shared.runs_root(),
-        patterns=user_patterns(redact, scenario_file.absolute().parent),
-        on_leaf=lambda leaf, number: tell(f"[{number}] {leaf_line(leaf)}"),
-    )
+    meter, limits = Meter(tell), Limits(max_branches, max_depth, max_budget_usd, jobs)
+
+    def on_leaf(leaf: "Leaf", number: int) -> None:
+        meter.count(leaf.result)
+        meter.usd += leaf.spent_usd if leaf.result.model == "live" else leaf.result.paid_usd
+        tell(f"[{number}] {leaf_line(leaf)}")
+
+    patterns = user_patterns(redact, scenario_file.absolute().parent)
+    with meter.running():
+        exploration = explore(scenario, strategy, limits, out, shared.runs_root(), patterns=patterns, on_leaf=on_leaf)
     tell(f"\n{tree_text(exploration)}\nscenarios and cassettes: {out}")
     if html:
         from askgate.harness.report.html import write_exploration

@@ -59,7 +59,9 @@ def command(
     from askgate.support.redaction import user_patterns
 
     scenarios = load_scenarios(paths, given)
-    check_batch("record", scenarios, fallback, jobs=batch.jobs, budget_usd=max_budget_usd, allow_ungated=allow_ungated)
+    check_batch(
+        "record", scenarios, fallback, jobs=batch.jobs or 1, budget_usd=max_budget_usd, allow_ungated=allow_ungated
+    )
     targets = {
         source: RecordingTarget(path, user_patterns(redact, Path(source).absolute().parent), allow_failing, given)
         for source, path in _targets(scenarios, out).items()
@@ -70,7 +72,7 @@ def command(
     execution = Execution(
         shared.runs_root(),
         fallback,
-        jobs=batch.jobs,
+        jobs=batch.jobs or 1,
         budget_usd=max_budget_usd,
         recording=lambda trial: targets[trial.case.scenario.source],
         on_recorded=written.add,

@@ -78,7 +78,7 @@ def command(
         trust = RerunTrust(allow_unsandboxed, allow_ungated, load_policy(answer_policy) if answer_policy else ())
         runs_root = shared.runs_root()
         reruns = {path: replayer.prepare_rerun(path, trust, runs_root, accept=accept) for path in cassettes}
-        ended = run_batch(cassettes, lambda path, _cap: reruns.pop(path)(), jobs=batch.jobs)
+        ended = run_batch(cassettes, lambda path, _cap: reruns.pop(path)(), jobs=batch.jobs or 1)
     else:
         model = model_for("judge", judge_model, judge_url) if judge else None
         ended = run_batch(cassettes, lambda path, _cap: replayer.replay(path, judge=model))

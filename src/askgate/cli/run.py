@@ -73,7 +73,7 @@ def command(
         "run",
         scenarios,
         fallback,
-        jobs=batch.jobs,
+        jobs=batch.jobs or 1,
         repeat=repeat,
         budget_usd=max_budget_usd,
         allow_ungated=allow_ungated,
@@ -92,7 +92,7 @@ def command(
         )
         shared.finish([], as_json, scenarios=sources)
     total = len(scenarios) * repeat
-    execution = Execution(shared.runs_root(), fallback, jobs=batch.jobs, budget_usd=max_budget_usd)
+    execution = Execution(shared.runs_root(), fallback, jobs=batch.jobs or 1, budget_usd=max_budget_usd)
     results = evaluate(Plan.of_scenarios(scenarios, repeat), shown_one_by_one(execution, total)).results
     tell_totals(results, total)
     batch.reports.write(results)

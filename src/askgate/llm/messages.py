@@ -21,7 +21,7 @@ _LASTING_STATUSES = (401, 402, 403, 404)
 # Providers give these with the status of a bad request or of a passing rate limit.
 _LASTING = re.compile(
     r"insufficient.(quota|credit|balance|funds)|credit balance|out of (credit|extra usage)|billing.(error|hard)"
-    r"|(usage|spend|spending|weekly|monthly) limit|hit your (\w+ )?limit|not logged in|invalid api key"
+    r"|(?<!not your )(usage|spend|spending|weekly|monthly) limit|hit your (\w+ )?limit|not logged in|invalid api key"
     r"|model.not.found|(unknown|invalid|no such|not a valid|selected) model|model identifier is invalid",
     re.IGNORECASE,
 )

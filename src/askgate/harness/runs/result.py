@@ -62,6 +62,7 @@ class RunResult(Struct, rename="camel", kw_only=True):
     ran_out: bool = False  # Its own limit of time or turns ended it.
     blocker: str | None = None  # What would make any other run fail alike, such as a missing login.
     judge_failed: bool = False  # Its model gave no verdict, so the same run can be judged again.
+    retried_calls: int = 0  # Calls to the agent's model that failed and were made again, as under a rate limit.
 
     @property
     def passed(self) -> bool:
@@ -93,6 +94,11 @@ class RunResult(Struct, rename="camel", kw_only=True):
     def spent_usd(self) -> float:
         """What it counts against a budget."""
         return self.other_models_usd + (self.cost.usd if self.cost else 0)
+
+    @property
+    def paid_usd(self) -> float:
+        """What it really cost. The agent puts a price on a scripted or recorded model too."""
+        return self.spent_usd if self.model == "live" else min(self.spent_usd, self.other_models_usd)
 
     def add(self, findings: Findings) -> None:
         self.verdict = derive_verdict(self.verdict.failures, findings)

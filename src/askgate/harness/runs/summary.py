@@ -43,6 +43,7 @@ class LogSummary:
         self.delivery = DeliveryCheck()
         self.served_model: str | None = None
         self._faults: list[str] = []
+        self._retried_calls = 0
         outages = _Outages()
         for event in log:
             self.delivery.take(event)
@@ -63,6 +64,8 @@ class LogSummary:
                     self.warnings.append(event.text)
                     self.blocker = event.text if event.is_blocker else self.blocker
                     self._faults += [event.text] * event.is_fault
+                case events.Notice() if event.retry_in_s is not None:
+                    self._retried_calls += 1
                 case events.TurnEnded():
                     self.served_model = self.served_model or event.served_model
                     self.last_turn = event
@@ -120,6 +123,7 @@ class LogSummary:
             error=self.end.fault,
             ran_out=ran_out and not self._faults,
             blocker=blocker or (self.blocker if start.model == "live" else None),
+            retried_calls=self._retried_calls,
             asking=self._asking(),
             started_at=_iso(start.time) if start.time else None,
             duration_ms=round((self.end.time - start.time) * 1000) if start.time and self.end.time else None,

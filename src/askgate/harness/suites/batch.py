@@ -2,6 +2,8 @@
 
 import math
 import re
+import time
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -9,10 +11,11 @@ from msgspec import Struct
 
 from askgate.errors import AskgateError, UsageError
 from askgate.harness.events import Fault
-from askgate.harness.runs.interrupts import LONGEST_WAIT_S, raise_if_interrupted
+from askgate.harness.runs.interrupts import LONGEST_WAIT_S, pause, raise_if_interrupted
 from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import result_without_a_run
 from askgate.harness.runs.verdict import Failure
+from askgate.harness.suites.pace import Pace, lost_to_a_rate_limit
 from askgate.support.text import count
 
 T = TypeVar("T")
@@ -38,6 +41,8 @@ class Budget(Struct):
 class _Task(NamedTuple):
     position: int
     cap_usd: float | None
+    at_once: int  # The pace at which it was started, and when.
+    started_at: float
 
 
 def run_batch(
@@ -48,43 +53,65 @@ def run_batch(
     jobs: int = 1,
     budget_usd: float | None = None,
     spent_usd: float = 0.0,
+    pace: Pace | None = None,
+    needs_ample_shares: bool = False,
+    on_dropped: Callable[[RunResult], None] = lambda result: None,
 ) -> Iterator[tuple[int, RunResult]]:
     """Each item's position and result, as they come. `run_one` also gets what it may spend.
 
     An expected error fails only its own item. After a result with a `blocker` no other starts, or gets a result.
+    A run that is lost to a rate limit goes to `on_dropped`, and is made again at a slower pace, if there is one.
     """
-    budget, started, is_blocked = Budget(budget_usd, spent_usd), 0, False
-
+    budget, waiting, is_blocked = Budget(budget_usd, spent_usd), deque(range(len(items))), False
+    pace = pace or Pace()
     failures: list[str | None] = []
+    dropped: dict[int, list[RunResult]] = defaultdict(list)
 
     def next_task(running: list[_Task]) -> _Task | None:
-        nonlocal started
         promised = [task.cap_usd for task in running]
-        if is_blocked or started == len(items) or (running and budget.left(promised) <= 0):  # One may spend less.
+        at_once = pace.at_once(jobs, budget.left([]) if needs_ample_shares and budget_usd else None)
+        if is_blocked or not waiting or len(running) >= at_once:
             return None
-        started += 1
-        return _Task(started - 1, budget.share(promised, min(jobs - len(running), len(items) - started + 1)))
+        if running and budget.left(promised) <= 0:  # One may spend less.
+            return None
+        cap_usd = budget.share(promised, min(at_once - len(running), len(waiting)))
+        if running and needs_ample_shares and cap_usd is not None and cap_usd < pace.ample_usd:
+            return None
+        return _Task(waiting.popleft(), cap_usd, at_once, time.monotonic())
 
     def attempt(task: _Task) -> RunResult:
         item = items[task.position]
         if task.cap_usd == 0:
             message = f"not run: the budget of ${budget.usd:g} is used up (${budget.spent:.4f} spent so far)"
             return result_without_a_run(name_of(item), failure=Failure("budget", message))
+        while (left_s := pace.resumes_at - time.monotonic()) > 0:
+            pause(left_s)
         try:
             return run_one(item, task.cap_usd)
         except AskgateError as error:
             return result_without_a_run(name_of(item), Fault.of(error))
 
-    for task, result in run_pool(next_task, attempt, min(jobs, len(items)) or 1):
+    jobs = min(jobs, len(items)) or 1
+    for task, result in run_pool(next_task, attempt, jobs):
         budget.spent += result.spent_usd
+        pace.take(result, task.started_at, task.at_once, jobs)
+        if task.at_once > 1 and not is_blocked and lost_to_a_rate_limit(result):
+            waiting.appendleft(task.position)
+            dropped[task.position].append(result)
+            on_dropped(result)
+            continue
+        if lost := dropped.pop(task.position, None):
+            usd = sum(earlier.paid_usd for earlier in lost)
+            runs = count(len(lost), "lost run")
+            result.warnings.append(f"it was run again after a rate limit; {runs} cost ${usd:.2f}")
         if not result.cost and budget_usd and result.out_dir and result.model == "live":
             result.warnings.append("the agent reported no cost, so this run does not count against the budget")
         failures.append(_agents_failure(result))
         if failures[-1] and failures[-_ALIKE:] == failures[-1:] * _ALIKE:  # Most agents do not say what kind it is.
             result.blocker = result.blocker or f"{_ALIKE} runs in a row ended alike: {failures[-1]}"
-        if result.blocker and not is_blocked and started < len(items):
+        if result.blocker and not is_blocked and waiting:
             is_blocked = True
-            more = count(len(items) - started, "more run")
+            more = count(len(waiting), "more run")
             result.warnings.append(f"stopped before {more}, which would fail alike; mend that, and start them again")
         yield task.position, result
 

@@ -8,10 +8,13 @@ from msgspec.structs import replace
 from askgate.harness.cases.running import fallback_choice
 from askgate.harness.deciders.fallback import open_fallback
 from askgate.harness.deciders.protocol import GateDecider
+from askgate.harness.runs.result import RunResult
 from askgate.harness.suites.batch import run_batch
 from askgate.harness.suites.edits import edits_of
 from askgate.harness.suites.forecast import CostHistory
+from askgate.harness.suites.pace import Pace
 from askgate.harness.suites.planning import Plan
+from askgate.harness.suites.progress import Meter
 from askgate.harness.suites.rejudging import judged_again
 from askgate.harness.suites.results import EvalOutcome, TrialResult
 from askgate.harness.suites.rounds import Runner, run_rounds
@@ -61,6 +64,8 @@ class _Runner:
     ) -> None:
         self._execution, self._decider, self._log, self._on_batch = execution, decider, log, on_batch
         self._started, self.spent_usd, self._is_blocked = 0, 0.0, False
+        self._meter, self._metered_usd = execution.meter or Meter(lambda line: None), 0.0
+        self._pace = Pace(self._meter.tell)
 
     def run(self, trials: Sequence[Trial]) -> Iterator[tuple[Trial, TrialResult]]:
         log, kept, pending, outdated = self._log, list[Trial](), list[Trial](), list[Trial]()
@@ -82,19 +87,30 @@ class _Runner:
             pending,
             self._run_trial,
             name_of=lambda trial: trial.case.name,
-            jobs=execution.jobs,
+            jobs=execution.jobs_for(pending),
             budget_usd=execution.budget_usd,
             spent_usd=self.spent_usd,
+            pace=self._pace,
+            needs_ample_shares=execution.jobs is None,
+            on_dropped=self._charge,
         )
         total = self._started + len(pending)
-        for position, ended in batch:
-            if not isinstance(ended, TrialResult):  # It never started.
-                ended = trial_result(pending[position], ended, for_scores=execution.for_scores)
-            self._started += 1
-            self.spent_usd += ended.spent_usd
-            self._is_blocked |= ended.blocker is not None
-            execution.on_result(ended, self._started, total)
-            yield pending[position], ended
+        self._meter.usd += self.spent_usd - self._metered_usd  # What a writer has spent from the same budget.
+        with self._meter.running(len(pending)):
+            for position, ended in batch:
+                if not isinstance(ended, TrialResult):  # It never started.
+                    ended = trial_result(pending[position], ended, for_scores=execution.for_scores)
+                self._started += 1
+                self._charge(ended)
+                self._meter.count(ended)
+                self._is_blocked |= ended.blocker is not None
+                execution.on_result(ended, self._started, total)
+                yield pending[position], ended
+        self._metered_usd = self.spent_usd
+
+    def _charge(self, result: RunResult) -> None:
+        self.spent_usd += result.spent_usd
+        self._meter.usd += result.paid_usd
 
     def _run_trial(self, trial: Trial, cap_usd: float | None) -> TrialResult:
         earlier = self._log.finished_run(trial) if self._log else None
@@ -113,5 +129,5 @@ class _Runner:
 def _shared_decider(execution: Execution) -> AbstractContextManager[GateDecider | None]:
     """Trials in turn share a directory or a helper; parallel ones get a helper each."""
     flags = execution.fallback
-    is_shared = flags.decider_dir is not None or (flags.decider_cmd is not None and execution.jobs == 1)
+    is_shared = flags.decider_dir is not None or (flags.decider_cmd is not None and execution.jobs in (None, 1))
     return open_fallback(flags) if is_shared else nullcontext(execution.decider)

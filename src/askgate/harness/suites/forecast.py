@@ -14,7 +14,7 @@ from msgspec import Struct
 from askgate.harness.suites.digests import json_digest
 from askgate.harness.suites.results import TrialResult
 from askgate.harness.suites.trials import Trial
-from askgate.support.text import count
+from askgate.support.text import count, duration
 
 _LATEST = 10  # Trials of a case. Earlier ones say less about the skill as it is now.
 
@@ -29,7 +29,7 @@ class Forecast(Struct, rename="camel", frozen=True):
         if not self.known_runs:
             return "Cost and time are unknown: there are no earlier trials of these cases on this agent and model."
         price = "an unknown cost" if self.usd is None else f"${self.usd:.{4 if 0 < self.usd < 0.01 else 2}f}"
-        likely = f"Likely {price} and {_duration(self.seconds)}"
+        likely = f"Likely {price} and {duration(self.seconds)}"
         if others := self.runs - self.known_runs:
             return f"{likely} for {self.known_runs} of {self.runs} runs. The other {others} have no earlier trials."
         return f"{likely} for {count(self.runs, 'run')}, going by earlier trials."
@@ -50,8 +50,8 @@ class CostHistory:
     def add(self, trial: Trial, result: TrialResult) -> None:
         if result.is_error or result.duration_ms is None:
             return
-        own = 0.0 if result.model != "live" else result.cost.usd if result.cost else None
-        cost = _Cost(_kind(trial), None if own is None else own + result.other_models_usd, result.duration_ms / 1000)
+        is_priced = result.cost or result.model != "live"
+        cost = _Cost(_kind(trial), result.paid_usd if is_priced else None, result.duration_ms / 1000)
         with suppress(OSError), self._path.open("ab") as file:  # A forecast is not worth a paid trial.
             file.write(b"\n" + msgspec.json.encode(cost))
 
@@ -77,8 +77,3 @@ def _kind(trial: Trial) -> str:
     """What trials of about the same cost have in common."""
     spec, has_skill = trial.case.scenario.spec, bool(trial.case.subjects)
     return json_digest([trial.case.name, spec.prompt, spec.agent_name, spec.model, bool(spec.model_script), has_skill])
-
-
-def _duration(seconds: float) -> str:
-    minutes = seconds / 60
-    return f"{seconds:.0f} s" if minutes < 2 else f"{minutes:.0f} min" if minutes < 120 else f"{minutes / 60:.1f} h"

@@ -176,12 +176,12 @@ def plan_eval(options: EvalOptions) -> Plan:
     )
 
 
-def check_eval(plan: Plan, options: EvalOptions, fallback: FallbackChoice, *, jobs: int) -> None:
+def check_eval(plan: Plan, options: EvalOptions, fallback: FallbackChoice, *, jobs: int | None) -> None:
     """Refuse the flags that do not go with this plan."""
     asking = [
         case.scenario for row in plan.rows for case in row.to_run.values() if case.scenario.on_unanswered == "llm"
     ]
-    check_batch("eval", asking[:1], fallback, jobs=jobs, allow_ungated=options.allow_ungated)
+    check_batch("eval", asking[:1], fallback, jobs=jobs or 1, allow_ungated=options.allow_ungated)
     if plan.adds_rounds and len(plan.variants) == 1:
         raise UsageError("--runs auto needs something to compare", "Add --against, or give --runs a number.")
     if plan.adds_rounds and options.shard:

@@ -281,7 +281,9 @@ def _figures(label: VariantLabel, cases: Sequence[CaseTrials], k: int) -> Figure
         pass_k=_mean(comb(scores.count(1), k) / comb(len(scores), k) for scores in by_case),
         asking=_mean(comparable_f1s((trial.asking for trial in counted), every_asking)),
         turns=_mean(trial.turns for trial in counted if trial.turns is not None),
-        seconds=_mean(trial.duration_ms / 1000 for trial in counted if trial.duration_ms is not None),
+        seconds=_mean(  # Time spent waiting for the provider is not the skill's.
+            trial.duration_ms / 1000 for trial in counted if trial.duration_ms is not None and not trial.retried_calls
+        ),
         cost_usd=rounded(sum(costs)) if costs else None,
     )
 

@@ -28,6 +28,8 @@ from askgate.harness.runs.supervisor import FinishedRun, Observer, Supervisor
 from askgate.harness.runs.verdict import Findings
 from askgate.harness.sandbox.confinement import how_to_mend, why_no_sandbox
 from askgate.harness.spec import RunSpec
+from askgate.harness.suites.pace import jobs_for
+from askgate.harness.suites.progress import Meter
 from askgate.harness.suites.results import CANDIDATE, NEVER_LOADED, CheckResult, TrialResult, VariantLabel
 from askgate.support.text import one_line
 
@@ -45,7 +47,7 @@ class Execution(NamedTuple):
     runs_root: Path
     fallback: FallbackChoice = FallbackChoice()
     decider: GateDecider | None = None  # It outranks `fallback`, and serves every trial.
-    jobs: int = 1
+    jobs: int | None = 1  # None for as many as is safe.
     budget_usd: float | None = None
     # A run that has failed scores 0 whatever its checks say, so an eval pays no judge for it. `run` checks it too.
     for_scores: bool = True
@@ -53,6 +55,11 @@ class Execution(NamedTuple):
     on_start: Callable[[Trial], Observer | None] = lambda trial: None  # It gives what shows the run's progress.
     on_recorded: Callable[[Path], None] = lambda cassette: None
     on_result: Callable[[TrialResult, int, int], None] = lambda result, number, total: None
+    meter: Meter | None = None
+
+    def jobs_for(self, trials: Sequence[Trial]) -> int:
+        """The most of these trials that run at once."""
+        return self.jobs or jobs_for((trial.case.scenario.spec for trial in trials), self.fallback)
 
 
 def run_trial(trial: Trial, execution: Execution, fallback: GateDecider, cap_usd: float | None) -> TrialResult:

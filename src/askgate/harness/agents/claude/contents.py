@@ -14,6 +14,7 @@ from askgate.harness.agents.claude import messages
 from askgate.harness.events import Event
 from askgate.harness.sandbox.confinement import NO_NESTING, how_to_mend
 from askgate.llm.claude_binary import NO_LOGIN
+from askgate.llm.messages import is_lasting
 from askgate.support.files import MIB
 from askgate.support.json_text import parse_json
 from askgate.support.text import one_line
@@ -26,7 +27,8 @@ _CUT = re.compile(
 )
 BAD_LOGIN = "authentication_failed"
 _LASTING = {  # By the kind of an API error that the agent has given up on.
-    "rate_limit": "a rate limit or a usage limit is reached; wait until it resets",
+    "rate_limit": "a rate limit is reached; wait until it resets",
+    "usage_limit": "a usage limit is reached; wait until it resets",
     "billing_error": "the account has no credit; add some, or use another login",
     "oauth_org_not_allowed": "the login's organisation may not use this; use another login",
     "model_not_found": "the provider does not know the model; check --model",
@@ -155,6 +157,8 @@ class Speech:
 def model_faults(said: messages.MessageLine) -> Iterator[events.Notice]:
     """The notices of a provider's failure. The main agent's ends its turn; it goes on without a sub-agent's work."""
     kind, is_subagent = str(said.error), said.parent_tool_use_id is not None
+    if kind == "rate_limit" and is_lasting(None, last_text(said.message)):
+        kind = "usage_limit"
     if kind == BAD_LOGIN:
         yield events.Notice(NO_LOGIN, is_warning=True, is_blocker=True)
     elif kind in _LASTING and not (is_subagent and kind == "model_not_found"):  # The skill names that one.
