@@ -125,4 +125,4 @@ def test_an_eval_eases_off_where_the_provider_takes_one_call_at_a_time(askgate):
 def test_waiting_for_the_provider_is_not_a_variants_time():
     outcome = outcome_of({"one": ([1, 1], [])}, duration_ms=2000)
     outcome.results[1].duration_ms, outcome.results[1].retried_calls = 90_000, 3
-    assert summarize(outcome).variants[0].seconds == 2
+    assert summarize(outcome).candidate.seconds == 2

@@ -1,5 +1,6 @@
 """Executing the commands of `command` assertions. A plain replay never comes here."""
 
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -7,8 +8,9 @@ from pathlib import Path
 
 from askgate.errors import UsageError
 from askgate.harness.checks.assertion import Assertion
-from askgate.harness.checks.commands import CommandCheck, shared_runs
+from askgate.harness.checks.commands import SKILL_VARIABLE, CommandCheck, shared_runs, skill_variables_in
 from askgate.harness.checks.evidence import CommandOutcome
+from askgate.harness.plugins import Plugin
 from askgate.harness.runs.fingerprints import keep_files_left
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.hiding import programs_for, view_of
@@ -16,6 +18,7 @@ from askgate.harness.runs.shell import run_to_end, shell_command
 from askgate.harness.sandbox.confinement import confined, git_programs, why_no_sandbox
 from askgate.harness.sandbox.toolchains import link_into
 from askgate.harness.sandbox.variables import run_variables
+from askgate.harness.sandbox.view import real
 from askgate.harness.spec import RunSpec
 from askgate.llm.claude_binary import clean_environment
 from askgate.support.text import one_line
@@ -53,7 +56,20 @@ def run_commands(assertions: Sequence[Assertion], folder: RunFolder, spec: RunSp
     ]
 
 
+def _skill_variables(spec: RunSpec) -> dict[str, str]:
+    """Each skill's folder under every variable that can mean no other."""
+    folders: dict[str, set[Path]] = {}
+    for skill in (skill for plugin in spec.plugins for skill in Plugin(real(plugin)).skills):
+        for name in (SKILL_VARIABLE, f"{SKILL_VARIABLE}_{re.sub('[^A-Z0-9]', '_', skill.name.upper())}"):
+            folders.setdefault(name, set()).add(skill.folder)
+    return {name: str(*found) for name, found in folders.items() if len(found) == 1}
+
+
 def _run(text: str, limit_ms: int, folder: RunFolder, spec: RunSpec) -> CommandOutcome:
+    skills = _skill_variables(spec)
+    for name in (name for name in skill_variables_in(text) if name not in skills):  # It would expand to nothing.
+        known = f"use {' or '.join(f'${other}' for other in skills)}" if skills else "it has none"
+        return CommandOutcome(text, not_run=f"${name} does not name one skill of this run: {known}")
     with tempfile.TemporaryDirectory(prefix="askgate-", ignore_cleanup_errors=True) as name:
         temporary, command = Path(name).resolve(), [*_SAY_STARTED, *shell_command(_stopping_at_a_failure(text))]
         view = view_of(spec, folder).showing([temporary], writable=True)
@@ -61,7 +77,7 @@ def _run(text: str, limit_ms: int, folder: RunFolder, spec: RunSpec) -> CommandO
             command = confined(command, view, folder.workspace, read_only=git_programs(folder.workspace))
         environment = clean_environment(temporary / "home") | {"TMPDIR": str(temporary)}
         link_into(temporary / "home", programs_for(spec, folder))
-        environment |= run_variables(spec, folder.workspace, folder.agent_dir)
+        environment |= run_variables(spec, folder.workspace, folder.agent_dir) | skills
         ended = run_to_end(command, environment, folder.workspace, limit_ms / 1000)
     if ended.exit_code is not None and not ended.is_cut and _STARTED not in ended.output:
         return CommandOutcome(text, not_run=f"the sandbox did not start: {one_line(ended.output, 300)}")

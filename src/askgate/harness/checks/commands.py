@@ -15,6 +15,7 @@ from askgate.support.text import one_line
 
 COMMANDS = Family("Commands")
 
+SKILL_VARIABLE = "ASKGATE_SKILL_DIR"
 _SHOWN_CHARS = 600
 # A missing program or file leaves the exit code 0 after `!` or before a pipe, so its message is looked for.
 # Messages from a script that the command runs start with that script's name, and do not match.
@@ -34,6 +35,11 @@ class CommandCheck(Struct, frozen=True, omit_defaults=True, forbid_unknown_field
         check_patterns(self.matches, self.not_matches)
         if not self.run.strip() or "\0" in self.run:
             raise ValueError("`run` is not a shell command")
+
+
+def skill_variables_in(script: str) -> list[str]:
+    """The variables for a skill's folder that a command expands."""
+    return re.findall(rf"\$\{{?({SKILL_VARIABLE}\w*)", script)
 
 
 def shared_runs(checks: Sequence[CommandCheck]) -> list[list[CommandCheck]]:

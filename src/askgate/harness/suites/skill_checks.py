@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from askgate.gates.patterns import escaped, names_tool
 from askgate.harness.cases.scenario import Case, Check
 from askgate.harness.checks.assertion import Assertion
+from askgate.harness.checks.commands import CommandCheck, skill_variables_in
 from askgate.harness.checks.graders import CallPattern, RegexGrader, ToolOrderGrader, ToolUsedGrader
 from askgate.harness.checks.matching import matching
 from askgate.harness.checks.skills import Trigger
@@ -28,6 +29,8 @@ def needs_the_skill(check: Check, case: Case) -> bool:
     match value:
         case Trigger():
             return value.expected
+        case CommandCheck() if skill_variables_in(value.run):
+            return True
         case RegexGrader(target="trace", match="contains"):
             return _shows_the_skill(value.pattern, plugins)
         case str() if key in ("tool_result_contains", "tool_result_matches"):
