@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from askgate.cli import options as shared
-from askgate.cli.batch_options import check_writable
+from askgate.cli.batch_options import check_writable, jobs_option
 from askgate.cli.run_options import Given, fallback_options, scenario_options
 from askgate.cli.writer_options import skill_option, writer_options
 from askgate.errors import AskgateError, UsageError
@@ -40,7 +40,7 @@ _MARKS = {"proved": "✓", "not run": "·", "failing": "✗", "set aside": "-"}
 @click.option("--conversation", metavar="ID", help="Which one, if the file has several, as OpenCode's store does.")
 @shared.redact_option
 @writer_options
-@click.option("--jobs", "-j", type=click.IntRange(1), default=1, metavar="N", help="Run N at a time.")
+@jobs_option
 @click.option("--max-budget-usd", type=shared.USD, metavar="USD", help="For the writer and all runs together.")
 @scenario_options
 @fallback_options()
@@ -57,7 +57,7 @@ def command(
     conversation: str | None,
     redact: tuple[str, ...],
     writer: Model,
-    jobs: int,
+    jobs: int | None,
     max_budget_usd: float | None,
     given: Given,
     fallback: FallbackChoice,
@@ -77,18 +77,19 @@ def command(
     from askgate.harness.authoring.drafting import Drafter, kinds_for
     from askgate.harness.authoring.subject import choose_skill
     from askgate.harness.suites.planning import EvalOptions
+    from askgate.harness.suites.progress import Meter
     from askgate.harness.suites.trials import Execution
 
     if transcript and (cases or no_check):
         raise UsageError("--cases and --no-check do not go with --from-transcript", "It makes one case, and checks it.")
     if not transcript and (line or conversation or redact):
         raise UsageError("--line, --conversation and --redact need --from-transcript", "Add it, or leave them out.")
-    root = shared.runs_root()
+    root, meter = shared.runs_root(), Meter(tell)
 
     def drafter_for(skill: "Skill | None") -> Drafter:
         folder = (out or (skill.folder if skill else Path()) / "evals").resolve()
         check_writable(folder / "case.scenario.yaml", "--out")
-        execution = Execution(root, fallback, None, jobs, max_budget_usd, on_result=_tell_trial)
+        execution = Execution(root, fallback, None, jobs, max_budget_usd, on_result=_tell_trial, meter=meter)
         return Drafter(writer, folder, EvalOptions(paths=[], runs_root=root, given=given), execution)
 
     def begin(drafter: Drafter, plan: str) -> None:
@@ -132,6 +133,7 @@ def command(
         begin(drafter, f"drafts {count(len(kinds), 'case')} for {one_line(skill.name)}.{proof}")
         with _keeping_paid_work(drafter):
             drafts = drafter.sketch(path.resolve(), skill, kinds, tell)
+            meter.usd += sum(call.usd or 0 for call in drafter.account.spent)
             unproved = [draft.found("not run", "Not proved: it was drafted with --no-check.") for draft in drafts]
             drafts = unproved if no_check else drafter.prove(drafts)
     _finish(drafts, drafter, as_json)
@@ -183,7 +185,7 @@ def _tell_outcome(drafts: "Sequence[FinishedCase]", drafter: "Drafter", *, is_us
     for spending in by_role(drafter.account.spent):
         price = "" if spending.usd is None else f", ${spending.usd:.2f}"
         tell(f"The {spending.role}: {count(spending.calls, 'call')}, {spending.usage.total:,} tokens{price}.")
-    if runs_usd := sum(result.spent_usd for result in drafter.results):
+    if runs_usd := sum(result.paid_usd for result in drafter.results):
         tell(f"The runs: ${runs_usd:.2f}.")
     if is_usable:
         tell(f"Read them, then: askgate eval {shlex.quote(folder)}")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from askgate.cli import options as shared
-from askgate.cli.batch_options import report_file
+from askgate.cli.batch_options import jobs_option, report_file
 from askgate.cli.options import ANY_PATH, FILE
 from askgate.cli.run_options import fallback_options, scenario_options
 from askgate.cli.writer_options import skill_option, writer_options
@@ -39,7 +39,7 @@ _GO_ON = "The same command goes on from here, and pays for no finished run again
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only the cases that have one of these tags.")
 @click.option("--scaffold", is_flag=True, help="Run the cases' scaffold scripts, unconfined.")
 @click.option("--trust-suite", is_flag=True, help="Let an imported suite run commands and allow tools.")
-@click.option("--jobs", "-j", type=click.IntRange(1), default=1, metavar="N", help="Run N at a time.")
+@jobs_option
 @scenario_options
 @fallback_options()
 @shared.allow_ungated
@@ -57,7 +57,7 @@ def command(
     writer: Model,
     scaffold: bool,
     trust_suite: bool,
-    jobs: int,
+    jobs: int | None,
     fallback: FallbackChoice,
     dry_run: bool,
     as_json: bool,
@@ -83,11 +83,12 @@ def command(
     from askgate.harness.report.improvement import improvement_text, write_improvement_page
     from askgate.harness.report.output import write_output
     from askgate.harness.suites.planning import EvalOptions
+    from askgate.harness.suites.progress import Meter
     from askgate.harness.suites.trials import Execution
 
     root, max_runs = shared.runs_root(), max_runs or MAX_RUNS
     options = EvalOptions(paths=paths or [Path()], runs_root=root, trust=Trust(trust_suite, scaffold), **chosen)
-    execution = Execution(root, fallback, None, jobs, max_budget_usd)
+    execution = Execution(root, fallback, None, jobs, max_budget_usd, meter=Meter(tell))
     cases = load_cases(options, execution)
     skill = skill_under_test(cases, options.paths, skill_name)
     kept = memory_file(options.store, skill.folder)
