@@ -64,6 +64,19 @@ class EndConversation(NamedTuple):
     """The choice to leave a prose question unanswered, and end the run."""
 
 
+def picks_in(question: Question, answer: str) -> list[Pick]:
+    """What an answer picks. Hosts join several picks with a comma, which a label can have too."""
+    if answer in question.labels:
+        return [Pick(answer)]
+    picks, rest = [], f"{answer}, "
+    longest_first = sorted(question.labels, key=len, reverse=True) if question.multi_select else []
+    while label := next((label for label in longest_first if rest.startswith(f"{label}, ")), None):
+        longest_first.remove(label)
+        picks.append(Pick(label))
+        rest = rest.removeprefix(f"{label}, ")
+    return [Pick(answer, own_words=True)] if rest else picks
+
+
 class PermissionAnswer(NamedTuple):
     allow: bool
     message: str | None = None

@@ -7,13 +7,12 @@ from typing import Protocol
 
 import msgspec
 
-from askgate.gates.types import Option, Question
+from askgate.gates.types import Option, Question, picks_in
 from askgate.harness.cases.interview import NOTICE, Exchange, interview_in
 from askgate.harness.cases.scenario import Scenario, as_checks
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.rules import Rule
 from askgate.harness.runs.pins import pin_rule
-from askgate.harness.runs.transcript_events import picks_in
 from askgate.harness.spec import RunSpec
 from askgate.support.redaction import Redactor, secrets_in_data
 from askgate.support.text import one_line
@@ -57,7 +56,7 @@ def scenario_from(dialogue: UserSide, name: str, redactor: Redactor) -> Scenario
             f"the conversation used the skill {skill}: add its folder to `session.skills.local`"
             for skill in dialogue.skills
         ),
-        *(f"no pin, since it got no answer: {one_line(one.text)}" for one, _ in answers if one.text not in pinned),
+        *(f"no pin, since it got no answer: {one_line(left.text)}" for left, _ in answers if left.text not in pinned),
         *([NOTICE] if user else []),
     ]
     spec = RunSpec(name=name, prompt=prompt, follow_ups=follow_ups, rules=rules, agent=dialogue.host, user=user)

@@ -12,7 +12,7 @@ import msgspec
 
 from askgate import prose
 from askgate.gates.patterns import SUBAGENT_TOOLS
-from askgate.gates.types import Json, Pick, Question, QuestionAnswer, QuestionGate
+from askgate.gates.types import Json, Pick, Question, QuestionAnswer, QuestionGate, picks_in
 from askgate.gates.wire import answer_to_json, gate_to_json
 from askgate.harness import events
 from askgate.harness.events import Event
@@ -51,18 +51,6 @@ def transcript_events(conversation: Conversation) -> list[Event]:
     gaps = [events.warning(f"skipped {count(unknown, 'unknown line')} of the transcript")] if unknown else []
     whole = msgspec.to_builtins([start, *log.events(), *gaps, events.RunEnded()])
     return msgspec.convert(map_strings(whole, _well_formed), list[Event])
-
-
-def picks_in(question: Question, answer: str) -> list[Pick]:
-    """What an answer picks. Hosts join several picks with a comma, which a label can have too."""
-    if answer in question.labels:
-        return [Pick(answer)]
-    picks, rest = [], f"{answer}, "
-    longest_first = sorted(question.labels, key=len, reverse=True) if question.multi_select else []
-    while label := next((label for label in longest_first if rest.startswith(f"{label}, ")), None):
-        picks.append(Pick(label))
-        rest = rest.removeprefix(f"{label}, ")
-    return [Pick(answer, own_words=True)] if rest else picks
 
 
 class _Log:
@@ -175,7 +163,7 @@ class _Log:
         if isinstance(result, QuestionRefusal):
             return
         given = zip(questions, result.answers if isinstance(result, QuestionResult) else (), strict=False)
-        picks = {asked.text: tuple(dict.fromkeys(picks_in(asked, text))) for asked, text in given if text.strip()}
+        picks = {asked.text: tuple(picks_in(asked, text)) for asked, text in given if text.strip()}
         distinct = {question.text: question for question in questions}.values()
         # A gate is answered whole or not at all, so the questions that the user skipped get one of their own.
         if result and picks:

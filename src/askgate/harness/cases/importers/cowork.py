@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from askgate import prose
 from askgate.errors import UsageError
-from askgate.gates.types import DialogGate, ElicitGate, Gate, Json, PermissionGate, Question, QuestionGate
+from askgate.gates.types import DialogGate, ElicitGate, Gate, Json, PermissionGate, Question, QuestionGate, picks_in
 from askgate.gates.wire import ReplyJson
 from askgate.harness import events
 from askgate.harness.agents.claude.stream import ClaudeStream
@@ -103,12 +103,8 @@ def _reply(gate: Gate, response: Json | None) -> Json | None:
 
 
 def _value(question: Question, joined: str) -> Any:
-    """Undo the joining of selections with commas, which a label may hold too. The longest label wins."""
-    chosen, rest = [], f"{joined}, "
-    labels = sorted(question.labels, key=len, reverse=True)
-    while label := next((known for known in labels if known not in chosen and rest.startswith(f"{known}, ")), None):
-        chosen.append(label)
-        rest = rest[len(label) + 2 :]
-    if rest or (len(chosen) > 1 and not question.multi_select):
+    """A question's value in a reply's `answers`."""
+    picks = picks_in(question, joined)
+    if picks[0].own_words:
         return {"text": joined}
-    return chosen if question.multi_select else chosen[0]
+    return [pick.text for pick in picks] if question.multi_select else joined
