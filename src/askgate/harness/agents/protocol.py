@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Literal, Protocol
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -55,6 +56,14 @@ class Launch(msgspec.Struct, frozen=True, kw_only=True):
 def as_plain_text(text: str) -> str:
     """Agents take a message that starts with `/`, such as a path, for a command, and keep it from the model."""
     return f"<askgate>This message is not a command.</askgate>\n{text}" if text.lstrip().startswith("/") else text
+
+
+def fetched_host(tool_input: Json) -> str | None:
+    """The host that a call of the fetch tool names."""
+    try:
+        return urlsplit(str(tool_input.get("url"))).hostname
+    except ValueError:
+        return None
 
 
 class Agent(Protocol):

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import count
-from urllib.parse import urlsplit
 
 from askgate.errors import RunError
 from askgate.gates.types import (
@@ -26,7 +25,7 @@ from askgate.harness.agents.acp import questions
 from askgate.harness.agents.acp.questions import CANCELLED, QuestionRequest, questions_in, selected
 from askgate.harness.agents.acp.tool_calls import FINISHED, AcpCall
 from askgate.harness.agents.acp.updates import CodexSubagents, UpdateReader
-from askgate.harness.agents.protocol import Emit, Launch
+from askgate.harness.agents.protocol import Emit, Launch, fetched_host
 from askgate.support.text import one_line
 
 # An agent can send a request a moment before the update that tells what the call is.
@@ -81,7 +80,7 @@ class Client:
         await self.until(lambda: call.raw_input != {} or call.status != "pending", _INPUT_LAG_S)
         if asked := questions.asked_in_permission(call, options):
             return await self._ask(asked, call)
-        host = _fetched_host(call)
+        host = fetched_host(call.input) if call.name == WEB_FETCH else None
         must_ask = self._launch.must_ask
         if host in self._granted_hosts and not (must_ask and must_ask(call.name, call.input)):
             return self._decide(options, allow=True)
@@ -189,9 +188,3 @@ class Client:
                     self._updated.clear()
                     await self._updated.wait()
         return bool(condition())
-
-
-def _fetched_host(call: AcpCall) -> str | None:
-    with suppress(ValueError):
-        return urlsplit(str(call.input.get("url", ""))).hostname if call.name == WEB_FETCH else None
-    return None

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from threading import Event
-from urllib.parse import urlsplit
 
 import msgspec
 
@@ -21,6 +20,7 @@ from askgate.gates.types import (
 )
 from askgate.harness import events
 from askgate.harness.agents.claude import contents, messages
+from askgate.harness.agents.protocol import fetched_host
 
 QUESTION_TOOL = "AskUserQuestion"
 INITIALIZE_REQUEST = "askgate-initialize"
@@ -90,8 +90,8 @@ def answer_response(gate: Gate, answer: Answer, question_input: Json) -> Json:
             assert isinstance(gate, PermissionGate)
             tool_input = gate.input if answer.updated_input is None else answer.updated_input
             body = {"behavior": "allow", "updatedInput": tool_input}
-            if answer.grant == "domain":
-                body["updatedPermissions"] = _domain_grant(str(tool_input.get("url")))
+            if answer.grant == "domain" and (host := fetched_host(tool_input)):
+                body["updatedPermissions"] = [_domain_grant(host)]
         case PermissionAnswer():
             body = {"behavior": "deny", "message": answer.message or "The user denied this call."}
         case DialogAnswer():
@@ -103,13 +103,10 @@ def answer_response(gate: Gate, answer: Answer, question_input: Json) -> Json:
     return _response(gate.id, body)
 
 
-def _domain_grant(url: str) -> list[Json]:
+def _domain_grant(host: str) -> Json:
     """A rule that allows the domain in this session. The agent's own suggestion would go into a settings file."""
-    try:
-        rule = {"toolName": WEB_FETCH, "ruleContent": f"domain:{urlsplit(url).hostname}"}
-    except ValueError:
-        return []
-    return [{"type": "addRules", "rules": [rule], "behavior": "allow", "destination": "session"}]
+    rule = {"toolName": WEB_FETCH, "ruleContent": f"domain:{host}"}
+    return {"type": "addRules", "rules": [rule], "behavior": "allow", "destination": "session"}
 
 
 def _response(request_id: str, body: Json) -> Json:

@@ -7,11 +7,10 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from askgate.gates.patterns import READING_TOOLS, WRITING_TOOLS
 from askgate.gates.types import WEB_FETCH, Json, PermissionGate
-from askgate.harness.agents.protocol import Launch
+from askgate.harness.agents.protocol import Launch, fetched_host
 from askgate.harness.sandbox.view import View, real
 from askgate.harness.spec import UNGATED_MODES
 
@@ -57,22 +56,15 @@ class Reach:
             is_free = self._is_ungated or self._is_own(tool_input.get("file_path") or tool_input.get("path"))
             return not (is_free or self._launch.policy_allows(PermissionGate("", tool, tool_input)))
         if tool in (WEB_FETCH, "WebSearch") or (tool == "Monitor" and "ws" in tool_input):
-            return not (self._is_ungated or (tool == WEB_FETCH and _host(tool_input) in self._granted_hosts))
+            return not (self._is_ungated or (tool == WEB_FETCH and fetched_host(tool_input) in self._granted_hosts))
         if tool in _INSIDE_THE_RUN:
             return tool_input.get("isolation") == "remote"
         return not tool.startswith("mcp__")  # The run's own servers are the only ones.
 
     def grant_host(self, tool_input: Json) -> None:
-        self._granted_hosts |= {_host(tool_input)} - {None}
+        self._granted_hosts |= {fetched_host(tool_input)} - {None}
 
     def _is_own(self, path: object) -> bool:
         if not isinstance(path, str) or "\0" in path or not os.path.isabs(path):
             return False
         return any(map(real(path).is_relative_to, self._own_folders))
-
-
-def _host(tool_input: Json) -> str | None:
-    try:
-        return urlsplit(str(tool_input.get("url"))).hostname
-    except ValueError:
-        return None
