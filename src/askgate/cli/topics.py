@@ -20,7 +20,7 @@ _FLAGS_BY_TOPIC = {
     "The workspace": "project project-settings setup env pass-env upload folder",
     "Who answers the agent": "answer answer-policy user on-unanswered decider-dir decider-cmd decider-llm intent "
     "exact-pins turn-ends no-reader allow-stall",
-    "Answers to a permission or a form": "allow grant deny accept decline cancel",
+    "Answers to a permission or a form": "allow grant deny decline cancel",
     "Other models": "writer-model writer-url judge-model judge-url decider-model decider-url",
     "Permissions and trust": "permission-mode permissions allow-ungated allow-unsandboxed trust-suite scaffold",
 }
