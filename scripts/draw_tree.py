@@ -1,4 +1,4 @@
-"""Explores the manual's example on the real agent, and draws the README's picture of it."""
+"""Explores the manual's example on the real agent, and draws its picture."""
 
 import tempfile
 from pathlib import Path

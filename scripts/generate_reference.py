@@ -10,28 +10,32 @@ ROOT = Path(__file__).parents[1]
 MARK = "<!-- The rest is written by scripts/generate_reference.py. -->\n\n"
 
 
-def assertions_table() -> str:
-    lines = []
-    for family in FAMILIES:
-        lines += [f"## {family.title}", "", "| Example | Holds when |", "|---|---|"]
-        for key, kind in family.kinds.items():
-            cells = (f"`{key}: {kind.example}`", kind.meaning)
-            lines.append("| {} | {} |".format(*(cell.replace("|", "\\|") for cell in cells)))
-        lines.append("")
-    return "\n".join(lines)
+def assertion_examples() -> str:
+    families = (
+        f"# {family.title}\n" + "".join(f"- {key}: {kind.example}\n" for key, kind in family.kinds.items())
+        for family in FAMILIES
+    )
+    return "```yaml\n" + "\n".join(families) + "```\n"
 
 
 def options_table() -> str:
-    lines = ["| Flag | Scenario key | Python | Meaning |", "|---|---|---|---|"]
+    """The options' names. Only those that no `--help` shows are explained."""
+    flags = ["| Flag | Scenario key |", "|---|---|"]
+    keys = ["| Key with no flag of its own | Meaning |", "|---|---|"]
     for option in OPTIONS:
-        names = (f"`{name}`" if name else "" for name in (option.flag, option.key, option.name))
-        lines.append(f"| {' | '.join(names)} | {option.help} |")
-    return "\n".join(lines) + "\n"
+        key = f"`{option.key}`" if option.key else "None"
+        if option.key and option.key.rpartition(".")[2] != option.name:
+            key += f", in Python `{option.name}`"
+        if option.flag:
+            flags.append(f"| `{option.flag}` | {key} |")
+        else:
+            keys.append(f"| {key} | {option.help} |")
+    return "\n".join([*flags, "", *keys, ""])
 
 
 if __name__ == "__main__":
     page = ROOT / "docs/assertions.md"
-    page.write_text(page.read_text("utf-8").partition(MARK)[0] + MARK + assertions_table(), "utf-8")
+    page.write_text(page.read_text("utf-8").partition(MARK)[0] + MARK + assertion_examples(), "utf-8")
     (ROOT / "src/askgate/harness/cases/scenario.schema.json").write_text(json_schema(), "utf-8")
 
     page = ROOT / "docs/runs.md"

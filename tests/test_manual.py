@@ -54,6 +54,16 @@ def test_the_tutorial_prints_what_it_shows(tmp_path):
         assert shown in printed, done.stdout  # In this order: the search goes on after the last line found.
 
 
+@pytest.mark.agent
+def test_the_script_on_the_model_scripts_page_runs(tmp_path):
+    page = ROOT / "docs/model-scripts.md"
+    shutil.copytree(ROOT / "docs/explore-example/report", tmp_path / "report")
+    write_files(tmp_path, {"model.yaml": "".join(blocks(page, "yaml"))})
+    done = subprocess.run(["bash", "-ec", *blocks(page, "sh")], cwd=tmp_path, input="", capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "The report is in PDF." in done.stderr
+
+
 def test_the_suite_on_the_suites_page_passes_lint(tmp_path):
     page = ROOT / "docs/suites.md"
     files = {block.split()[1]: block for block in blocks(page, "yaml")}  # Each starts with its path, as a comment.

@@ -1,5 +1,5 @@
 # How tools and files show a secret. «KIND» stands for a made-up one. The rules were tuned on `first`.
-# `second` was written afterwards; docs/cassettes.md has its first result, and rules were then added for its misses.
+# `second` was written afterwards; docs/accuracy.md has its first result, and rules were then added for its misses.
 first:
   - curl -u ann:«password» https://shop.example/api
   - curl -sS --user 'ann:«password»' https://shop.example/api

@@ -7,7 +7,7 @@ from jsonschema import Draft202012Validator
 from askgate.harness.cases.layout import json_schema
 from askgate.harness.cases.loading import load_assertions
 from askgate.harness.checks import KINDS
-from scripts.generate_reference import assertions_table, options_table
+from scripts.generate_reference import assertion_examples, options_table
 from tests.kit import ROOT
 
 REGENERATE = "Run: python scripts/generate_reference.py"
@@ -20,7 +20,7 @@ def validator():
 
 
 def test_the_reference_and_the_schema_are_current():
-    assert (ROOT / "docs/assertions.md").read_text("utf-8").endswith(assertions_table()), REGENERATE
+    assert (ROOT / "docs/assertions.md").read_text("utf-8").endswith(assertion_examples()), REGENERATE
     assert options_table() in (ROOT / "docs/runs.md").read_text("utf-8"), REGENERATE
     assert (ROOT / "src/askgate/harness/cases/scenario.schema.json").read_text("utf-8") == json_schema(), REGENERATE
 
