@@ -55,6 +55,14 @@ def test_the_baseline_is_paid_for_once_until_the_agent_the_model_or_the_week_cha
     assert [path.name for path in store.iterdir()] == ["costs-1.txt"]
 
 
+def test_a_trial_runs_again_for_a_cassette_that_it_lacks(askgate):
+    write_shop(askgate.cwd, case_files("one"))
+    with scripted_model({"turns": [DONE]}, askgate.cwd) as model:
+        for flags in ([], ["--record", "tapes"], ["--record", "tapes"]):
+            evaluate(askgate, "shop", "--runs", 1, "--resume", *flags, env=login(model))
+    assert (len(model.requests), len(list(askgate.cwd.glob("tapes/*.cassette.json")))) == (2, 1)
+
+
 def test_a_finished_run_is_only_judged_again(askgate):
     checks = ["Adds the costs.", {"type": "contains", "value": "Never"}]
     suite = {"evals": [{"id": 1, "prompt": "Add them.", "assertions": checks}]}

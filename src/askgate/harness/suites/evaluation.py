@@ -70,7 +70,8 @@ class _Runner:
     def run(self, trials: Sequence[Trial]) -> Iterator[tuple[Trial, TrialResult]]:
         log, kept, pending, outdated = self._log, list[Trial](), list[Trial](), list[Trial]()
         for trial in trials:
-            (kept if log and log.kept(trial) is not None else pending).append(trial)
+            is_kept = log and log.kept(trial) is not None and not self._lacks_cassette(trial)
+            (kept if is_kept else pending).append(trial)
         yield from self._run_batch(pending, len(kept))
         for trial in kept:  # Only a new run shows which model is served now.
             if log and (result := log.kept(trial)) is not None:
@@ -79,6 +80,11 @@ class _Runner:
                 outdated.append(trial)
         if outdated and not self._is_blocked:
             yield from self._run_batch(outdated, len(kept) - len(outdated))
+
+    def _lacks_cassette(self, trial: Trial) -> bool:
+        """Whether one is asked for that is not there. Only a new run can make it."""
+        recording = self._execution.recording
+        return recording is not None and not recording(trial).path.exists()
 
     def _run_batch(self, pending: Sequence[Trial], kept: int) -> Iterator[tuple[Trial, TrialResult]]:
         execution = self._execution
@@ -113,7 +119,7 @@ class _Runner:
         self._meter.usd += result.paid_usd
 
     def _run_trial(self, trial: Trial, cap_usd: float | None) -> TrialResult:
-        earlier = self._log.finished_run(trial) if self._log else None
+        earlier = self._log.finished_run(trial) if self._log and not self._lacks_cassette(trial) else None
         if self._log and earlier is not None and (judged := judged_again(earlier, trial.case.scenario)) is not None:
             self._log.add(trial, judged, is_new_run=False)
             return judged
