@@ -139,7 +139,7 @@ def command(
     outcome = evaluate(plan, execution, log, on_batch, tell)
     if any(result.blocker for result in outcome.results):
         tell("Once that is mended, add --resume to keep the trials that have a score.")
-    finish_eval(outcome, pass_rule, batch.reports, as_json, shard=batch.shard)
+    finish_eval(outcome, pass_rule, batch.reports, as_json, shard=batch.shard, shard_of=plan.shard_of)
 
 
 def _tell_plan(plan: "Plan", forecast: "Forecast") -> None:

@@ -30,7 +30,13 @@ def pass_rule_options(function: F) -> F:
 
 
 def finish_eval(
-    outcome: "EvalOutcome", pass_rule: PassRule, reports: Reports, as_json: bool, *, shard: str | None = None
+    outcome: "EvalOutcome",
+    pass_rule: PassRule,
+    reports: Reports,
+    as_json: bool,
+    *,
+    shard: str | None = None,
+    shard_of: str | None = None,
 ) -> None:
     from askgate.cli.envelope import print_envelope
     from askgate.harness.report.evals import eval_text
@@ -50,5 +56,6 @@ def finish_eval(
             loadErrors=outcome.load_errors,
             against=outcome.against,
             shard=shard,
+            shardOf=shard_of,
         )
     context.exit(0 if evaluation.passed else 2 if evaluation.fault else 1)

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 import askgate as api
+from askgate.harness.suites.planning import EvalOptions, plan_eval
 from askgate.harness.suites.summary import summarize
 from tests.kit.evals import save, variants_outcome
 from tests.kit.hosts import DEFAULT_MODELS, hosts_path
@@ -13,7 +14,7 @@ from tests.kit.model import scripted_model, write_script
 from tests.kit.reports import page_text
 from tests.kit.runs import DONE, FORMAT, login
 from tests.kit.scenarios import write_scenario
-from tests.kit.suites import LOAD, case_files, evaluate, write_shop
+from tests.kit.suites import LOAD, SKILL, case_files, evaluate, write_shop
 
 JSON = ("--output-format", "json")
 THREE = {"a": {"opus": [1] * 5, "sonnet": [1, 1, 1, 1, 0], "haiku": [0] * 5}}
@@ -147,6 +148,24 @@ def test_shards_join_into_one_table_in_every_report(askgate):
     assert len(cases) == 2 + 30
     save(shards[1], variants_outcome({"b": {"opus": [1], "haiku": [1]}}), shard="2/2")
     assert "their variants differ" in askgate("compare", *shards, code=2).stderr
+
+
+def test_shards_of_another_skill_suite_or_model_are_not_joined(askgate):
+    def whole(folder, shard, files=None, **options):
+        plugin = write_shop(askgate.cwd / folder, case_files("one") | case_files("two") | (files or {}))
+        return plan_eval(EvalOptions(paths=[plugin], runs_root=askgate.cwd / "runs", shard=shard, **options)).shard_of
+
+    first = whole("a", "1/2")
+    assert first == whole("b", "2/2", {"shard-1.json": "{}"})
+    edited = whole("c", "2/2", {"skills/report/SKILL.md": f"{SKILL}More."})
+    assert first not in (edited, whole("d", "2/2", case_files("three")), whole("e", "2/2", models=["haiku"]))
+    empty = evaluate(askgate, "a/shop", "--shard", "3/3").json
+    assert empty["shardOf"] == first
+    shards = [
+        save(askgate.cwd / f"{case}.json", variants_outcome({case: THREE[case]}), shard=f"{number}/2", shardOf=digest)
+        for number, (case, digest) in enumerate(zip(THREE, (first, edited), strict=True), 1)
+    ]
+    assert "their skills, cases, agents or models differ" in askgate("compare", *shards, code=2).stderr
 
 
 def test_every_variant_must_reach_the_threshold(askgate):

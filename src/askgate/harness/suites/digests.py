@@ -9,7 +9,7 @@ from typing import TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from askgate.harness.cases.scenario import Case
+from askgate.harness.cases.scenario import Case, skill_files_of
 from askgate.harness.ignoring import IgnoreRules
 from askgate.harness.inputs import Project
 from askgate.harness.runs.git import committed_files
@@ -58,6 +58,12 @@ def case_digest(case: Case) -> str:
     files = [Snapshot(Path(path), follow_links=False, is_hidden=hidden.__contains__) for path in given]
     contents = [[(stored_name(name), snapshot.digest(name)) for name in snapshot.names] for snapshot in files]
     return json_digest([text.replace(os.path.dirname(case.origin), ""), contents])
+
+
+def eval_digest(cases: Sequence[Case], flags: object) -> str:
+    """The digest that the shards of one eval share on any machine: of its skills' text, its size and these flags."""
+    files = skill_files_of(sorted({plugin for case in cases for plugin in case.subjects}))
+    return json_digest([sorted(portable_digest(file) or "" for file in files), len(cases), flags])
 
 
 def given_paths(case: Case) -> list[str]:

@@ -21,7 +21,7 @@ from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.runs.folder import slug
 from askgate.harness.runs.pruning import EVALS
 from askgate.harness.suites.batch import shard
-from askgate.harness.suites.digests import case_digest
+from askgate.harness.suites.digests import case_digest, eval_digest
 from askgate.harness.suites.falls import Retesting
 from askgate.harness.suites.freezing import Freezer
 from askgate.harness.suites.results import VariantLabel
@@ -77,6 +77,7 @@ class Plan(NamedTuple):
     against: str | None = None
     retesting: Retesting | None = None  # With it, a case that fell far gets fresh runs.
     adds_rounds: bool = False  # `--runs auto`. The rows have the runs of its first look.
+    shard_of: str | None = None  # If it is a shard, the digest of the whole eval.
 
     @classmethod
     def of(cls, cases: Sequence[Case], variants: Sequence[Variant], runs: int | None = None) -> "Plan":
@@ -172,7 +173,11 @@ def plan_eval(options: EvalOptions) -> Plan:
     plan = plan._replace(rows=[row._replace(cells=freezer.freeze(row.case, row.cells)) for row in plan.rows])
     retesting = Retesting(int((options.shard or "1").rpartition("/")[2])) if options.fail_if_worse else None
     return plan._replace(
-        load_errors=errors, against=options.against, retesting=retesting, adds_rounds=options.runs == "auto"
+        load_errors=errors,
+        against=options.against,
+        retesting=retesting,
+        adds_rounds=options.runs == "auto",
+        shard_of=eval_digest(selected, list(combined.values())) if options.shard else None,
     )
 
 

@@ -44,6 +44,7 @@ class SavedEval(Struct, rename="camel"):
     load_errors: list[str] = []
     against: str | None = None
     shard: Annotated[str, Meta(pattern="^[0-9]{1,6}/[0-9]{1,6}$")] | None = None
+    shard_of: str | None = None
 
     @property
     def cases(self) -> list[str]:
@@ -204,6 +205,12 @@ def _side_by_side(shards: dict[Path, SavedEval]) -> EvalOutcome:
                 f"{first_path} and {path} are not shards of one eval: their variants differ",
                 "Give each shard the same --agent and --model, in the same order.",
             )
+    paths = {saved.shard_of: str(path) for path, saved in shards.items() if saved.shard_of}
+    if len(paths) > 1:
+        raise UsageError(
+            f"{' and '.join(paths.values())} are not shards of one eval: their skills, cases, agents or models differ",
+            "Run every shard on the same files, with the same flags.",
+        )
     labels: dict[str, VariantLabel] = {}  # A shard may have no trial of a baseline.
     for label in (label for saved in shards.values() for label in saved.summary.variants):
         labels[label.name] = label if label.against else labels.get(label.name, label)
