@@ -2,8 +2,8 @@
 
 import json
 import time
-from collections import Counter
 from contextlib import contextmanager
+from itertools import groupby
 from signal import SIGINT, SIGKILL, SIGTERM
 
 import yaml
@@ -34,16 +34,20 @@ class Authoring:
         self.before = self.files()
         self.command = []
         self.jobs = trial.dice.choice([1, 2])
-        self._unkept_replies, self._unkept_runs = Counter(), set()
+        self._unkept_replies, self._unkept_runs = 0, set()
 
     def files(self):
         found = (path for path in self.skill.rglob("*") if path.is_file())
         return {str(path.relative_to(self.skill)): path.read_text() for path in found}
 
-    def signal_after(self, has_come):
-        number = self.trial.dice.choice([SIGKILL, SIGINT, SIGTERM])
+    def logs(self):
+        return list(self.runs.glob("*/events.jsonl"))
+
+    def signal_after(self, more, things):
+        """Shortly after there are so many more `things()`."""
+        number, wanted = self.trial.dice.choice([SIGKILL, SIGINT, SIGTERM]), len(things()) + more
         process = self.trial.start(*self.command)
-        await_true(lambda: process.poll() is not None or has_come(), "the moment of the signal", 180)
+        await_true(lambda: process.poll() is not None or len(things()) >= wanted, "the moment of the signal", 180)
         time.sleep(self.trial.dice.random() / 10)
         process.send_signal(number)
         return self._ended(process, 128 + number, -number)
@@ -68,10 +72,11 @@ class Authoring:
         require(done.returncode in (0, 1, *codes), OUTCOME, f"exit {done.returncode}: {done.stderr}")
         self.trial.require_no_process_left()
         self.trial.struck |= done.returncode in codes
-        repeated = Counter(self.writer.answered) - Counter(set(self.writer.answered)) - self._unkept_replies
-        require(not repeated, RECORD, f"the writer was paid again for {[prompt[:200] for prompt in repeated]}")
-        if done.returncode not in (0, 1, 2):
-            self._unkept_replies.update(self.writer.answered[-1:])
+        paid = self.writer.answered
+        is_once = len(list(groupby(paid))) == len(set(paid)) >= len(paid) - self._unkept_replies
+        require(is_once, RECORD, f"the writer was paid again: its requests were {list(map(paid.index, paid))}")
+        has_run_since = any(log.stat().st_mtime > self.writer.answered_at for log in self.logs())
+        self._unkept_replies += done.returncode not in (0, 1, 2) and not has_run_since and self.files() == self.before
         lost = finished_runs(self.runs) - kept_runs(self.runs) - self._unkept_runs
         require(len(lost) <= self.jobs * (done.returncode == -SIGKILL), RECORD, f"the log of trials lacks {lost}")
         self._unkept_runs |= lost
@@ -150,10 +155,9 @@ def interrupt_draft(trial):
     cases, calls = trial.dice.choice([(2, 2), (5, 4)])
     with _drafting(trial) as work:
         work.command += ["--cases", cases, "--no-check"]
-        call_number = trial.dice.randint(1, calls)
         stop = trial.dice.choice(
             [
-                lambda: work.signal_after(lambda: len(work.writer.prompts) >= call_number),
+                lambda: work.signal_after(trial.dice.randint(1, calls), lambda: work.writer.prompts),
                 lambda: work.crash_in(work.runs / STORE, 12 * cases),
                 lambda: work.crash_in(work.skill / "evals", 6 * cases),
                 lambda: work.fail(work.writer, calls),
@@ -179,8 +183,8 @@ def interrupt_proofs(trial):
         runs = trial.dice.randint(1, 2)
         stop = trial.dice.choice(
             [
-                lambda: work.signal_after(lambda: len(list(work.runs.glob("*/events.jsonl"))) >= runs),
-                lambda: work.signal_after(lambda: len(judge.prompts) >= runs),
+                lambda: work.signal_after(runs, work.logs),
+                lambda: work.signal_after(runs, lambda: judge.prompts),
                 lambda: work.crash_in(".jsonl", 6),
                 lambda: work.fail(judge, 2),
             ]
@@ -212,19 +216,20 @@ def interrupt_improve(trial):
         new = work.before | {name: _SKILL[name].replace(old, text) for name, old, text in edits if helps and applies}
 
         def at_run(number):
-            return lambda: work.signal_after(lambda: len(kept_runs(work.runs)) >= number)
+            return lambda: work.signal_after(number, lambda: kept_runs(work.runs))
 
         stops = [
             dice.choice([at_run(dice.randint(1, 3)), lambda: work.crash_in(work.runs / STORE, 10)]),
-            dice.choice([lambda: work.fail(writer, 1), lambda: work.signal_after(lambda: writer.prompts)]),
-            *[at_run(dice.randint(4, 12))] * helps,
+            dice.choice([lambda: work.fail(writer, 1), lambda: work.signal_after(1, lambda: writer.prompts)]),
+            *[at_run(dice.randint(1, 10))] * helps,
             *[lambda: work.crash_in(f"{work.skill}/", 3 * len(edits))] * (helps and applies),
             work.go_on,
         ]
         for stop in stops:
             done = stop()
             work.require_old_or_new(now := work.files(), new)
-            if done.stdout and json.loads(done.stdout).get("summary") and done.returncode != 2:
+            require(_unseen(writer), LEAK, "the writer has seen every case")
+            if done.returncode in (0, 1):
                 break
             if now == new != work.before or (not helps and "It took" in done.stderr and done.returncode != 2):
                 return  # It was stopped as it ended, so the same command would begin another search.
@@ -237,8 +242,12 @@ def _check_search(work, envelope, helps):
     require(summary["verdict"] == ("better" if helps else "not confirmed"), OUTCOME, f"it reports {summary}")
     require(not helps or summary["comparison"]["difference"] == 1, OUTCOME, f"it reports {summary['comparison']}")
     require(sorted(reported) == sorted(kept := kept_runs(work.runs)), RECORD, f"it ran {kept}, but reports {reported}")
-    unseen = [meal for meal in _MEALS if meal not in "".join(work.writer.prompts)]
-    require(unseen and unseen == summary["heldBack"], LEAK, f"it held back {summary['heldBack']}, and hid {unseen}")
+    unseen = _unseen(work.writer)
+    require(unseen == summary["heldBack"], LEAK, f"it held back {summary['heldBack']}, but hid {unseen}")
+
+
+def _unseen(writer):
+    return [meal for meal in _MEALS if meal not in "".join(writer.prompts)]
 
 
 KINDS = (interrupt_draft, interrupt_proofs, interrupt_improve)

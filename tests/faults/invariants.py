@@ -66,12 +66,12 @@ def finished_runs(runs):
 
 
 def kept_runs(runs):
-    """The ids of those that a log of trials has without an error, and that are not to be run again."""
+    """The ids of those that a log of trials has, and that are not to be run again: at most their judge failed."""
     kept = set()
     for line in (line for log in runs.glob(f"{STORE}/*.jsonl") for line in log.read_bytes().splitlines()):
         with suppress(ValueError):  # Cut short.
             result = json.loads(line)["result"]
-            kept |= set() if result["isError"] else {result["runId"]}
+            kept |= set() if result["isError"] and not result.get("judgeFailed") else {result["runId"]}
     return kept
 
 

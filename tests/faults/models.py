@@ -1,6 +1,7 @@
 """A model in one of askgate's own roles, which fails or talks nonsense for a while."""
 
 import json
+import time
 
 from askgate.harness.endpoints.server import json_response
 
@@ -13,7 +14,7 @@ class FallibleModel:
     def __init__(self, trial, reply, *nonsense):
         self._trial, self._reply, self._nonsense = trial, reply, nonsense
         self.prompts, self.answered = [], []  # All, and those that got a good reply.
-        self.has_failed = False
+        self.answered_at, self.has_failed = time.time(), False
         self.recover()
 
     def fail(self, latest):
@@ -32,6 +33,7 @@ class FallibleModel:
         good = json.dumps(self._reply(prompt))
         if len(self.prompts) not in self._bad_calls:
             self.answered.append(prompt)
+            self.answered_at = time.time()
             return _completion(good)
         self.has_failed = self._trial.struck = True
         match self._way:
