@@ -4,6 +4,7 @@ import json
 import os
 import resource
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import closing
@@ -175,3 +176,9 @@ def test_the_process_does_not_end_while_a_model_call_loads_certificates():
     """
     done = subprocess.run([sys.executable, "-c", dedent(program)], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "loaded\n")
+
+
+def test_a_signal_just_after_a_command_gives_no_traceback():
+    program = "import signal; from askgate.cli import main; main(); signal.raise_signal(signal.SIGINT)"
+    done = subprocess.run([sys.executable, "-c", program, "--version"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr, "askgate" in done.stdout) == (-signal.SIGINT, "", True)

@@ -35,5 +35,9 @@ def _dispatch(arguments: list[str]) -> int:
             return code
 
     from askgate.cli.app import run
+    from askgate.harness.runs.interrupts import release_signals
 
-    return run(arguments)
+    try:
+        return run(arguments)
+    finally:
+        release_signals()

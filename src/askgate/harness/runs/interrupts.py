@@ -9,6 +9,7 @@ from contextlib import contextmanager
 # Handlers run only on the main thread, and a signal that lands on another does not end its wait.
 LONGEST_WAIT_S = 0.5
 
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _wakers: set[Callable[[], None]] = set()
 _received: list[int] = []
 
@@ -22,9 +23,16 @@ class Interrupted(KeyboardInterrupt):
 def catch_signals() -> None:
     """Has signals stop the runs. Only the command line calls it: a library leaves its program's handlers alone."""
     if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in _SIGNALS:
             if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # Respect nohup.
                 signal.signal(number, _on_signal)
+
+
+def release_signals() -> None:
+    """Lets a first signal that comes after the command end the process. An exception could no longer be caught."""
+    for number in () if _received else _SIGNALS:
+        if signal.getsignal(number) is _on_signal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def raise_if_interrupted() -> None:
