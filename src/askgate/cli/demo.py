@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from askgate.cli import options as shared
-from askgate.errors import UsageError
+from askgate.errors import RunError, UsageError
 from askgate.gates.types import Json
 from askgate.support.text import tell
 
@@ -58,7 +58,7 @@ def command(skill_only: bool, as_json: bool) -> None:
         with chdir(folder):
             code, envelope = _run(line, runs_root)
         if code != meant:
-            raise UsageError(f"the demo's step {number} ended with exit code {code}", "Run `askgate doctor`.")
+            raise RunError(f"the demo's step {number} ended with exit code {code}", "Run `askgate doctor`.")
         if line.startswith("eval"):
             results = envelope["results"]
     tell(_ENDING.format(folder=folder))

@@ -36,6 +36,7 @@ def test_a_rate_limit_until_the_time_limit_is_an_error_and_is_not_kept(askgate):
         refuse(model, 429, "Slow down.", **{"retry-after": "45", "x-should-retry": "true"})
         result = evaluate(askgate, *flags, code=2, env=login(model)).result
         assert (result["score"], "(rate limit)" in result["error"]["message"]) == (None, True)
+        assert result["retriedCalls"] >= 1
         del model.respond
         assert evaluate(askgate, *flags, env=login(model)).result["score"] == 1
 

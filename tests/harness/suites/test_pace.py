@@ -5,6 +5,7 @@ from threading import Barrier, Lock
 
 import pytest
 
+from askgate.cli.app import askgate as group
 from askgate.harness import events
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.endpoints import anthropic
@@ -93,6 +94,18 @@ def test_a_limit_that_never_lifts_ends_the_batch(refusal, most_runs):
     started = []
     results = list(run_batch(range(50), lambda item, _: (started.append(item), ended(refusal))[1], jobs=4))
     assert any(result.blocker for _, result in results) and len(started) <= most_runs
+
+
+@pytest.mark.agent
+def test_an_eval_of_a_providers_model_runs_its_trials_together_unasked(monkeypatch, tmp_path):
+    monkeypatch.setattr(pace, "_is_local", lambda url: False)
+    shop, together = write_shop(tmp_path, case_files("one")), Barrier(2, timeout=60)
+    with scripted_model({"turns": [DONE]}, tmp_path) as model:
+        respond = model.respond
+        model.respond = lambda request: (b'"tools"' in request.body and together.wait(), respond(request))[1]
+        for name, value in login(model).items():
+            monkeypatch.setenv(name, value)
+        assert not group.main(["eval", str(shop), "--runs", "2"], standalone_mode=False)
 
 
 @pytest.mark.agent

@@ -51,7 +51,9 @@ def shared_runs(checks: Sequence[CommandCheck]) -> list[list[CommandCheck]]:
 def command(run: RunView, check: CommandCheck) -> Observation:
     """The command, run in the workspace afterwards with no network, exits with `exit_code` (0) within `timeout_ms`
     (120000), and its output meets those of `contains`, `not_contains`, `matches` and `not_matches` that are given.
-    Any line that fails ends it, as under `set -e`."""
+    Any line that fails ends it, as under `set -e`. `$ASKGATE_SKILL_DIR` is the folder of the run's only skill, as the
+    variant has it; among several, name one, as `$ASKGATE_SKILL_DIR_MY_SKILL` does for `my-skill`. A command that uses
+    one is not checked if the run lacks that skill, and not scored beside `--against without`."""
     outcome = _outcome_of(check, run)
     if outcome.not_run:
         raise NotChecked(outcome.not_run)
