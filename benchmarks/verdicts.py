@@ -9,13 +9,12 @@ from collections.abc import Iterator, Sequence
 from itertools import product, starmap
 from statistics import fmean
 
-from askgate.harness.suites.comparison import Comparison, compare
+from askgate.harness.suites.comparison import LOOKS, Comparison, compare
 from askgate.harness.suites.falls import MOST_FRESH_RUNS, Retesting
 from askgate.harness.suites.permutation import Scores
 from askgate.harness.suites.planning import Plan
 from askgate.harness.suites.results import EvalOutcome
 from askgate.harness.suites.rounds import run_rounds
-from askgate.harness.suites.stopping import LOOKS
 from askgate.harness.suites.summary import Evaluation, scores_by_pair
 from benchmarks.kit import Figure
 from tests.kit.evals import MadeUpRunner, plan_of

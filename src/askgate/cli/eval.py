@@ -143,8 +143,8 @@ def command(
 
 
 def _tell_plan(plan: "Plan", forecast: "Forecast") -> None:
+    from askgate.harness.suites.comparison import LOOKS
     from askgate.harness.suites.falls import MOST_FRESH_RUNS
-    from askgate.harness.suites.stopping import LOOKS
 
     runs = [row.runs * len(row.to_run) for row in plan.rows]
     for row, own in zip(plan.rows, runs, strict=True):

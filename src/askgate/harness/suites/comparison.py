@@ -1,4 +1,4 @@
-"""Whether the candidate scores higher than the baseline, by how much, and how sure that is."""
+"""Whether the candidate scores higher than the baseline, by how much, how sure that is, and when more runs are needless."""
 
 from collections.abc import Sequence
 from math import ceil, hypot, sqrt
@@ -7,8 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from askgate.harness.suites.permutation import Scores, permutation_margins
-from askgate.harness.suites.stopping import strictness
+from askgate.harness.suites.permutation import TAIL, Scores, permutation_margins
 
 Interval = tuple[float, float]
 
@@ -16,6 +15,10 @@ _Z = NormalDist().inv_cdf(0.975)
 _Z_POWER = NormalDist().inv_cdf(0.8)
 _MOST_RUNS_WORTH_IT = 100
 _SMALL_DIFFERENCE = 0.1
+LOOKS = (3, 4, 6, 9, 12)  # The runs of each case and variant after which `--runs auto` looks.
+_LAST_BOUND = 2.05  # O'Brien and Fleming's, in standard errors: with it these looks together spend `TAIL`.
+_FUTILE_BELOW = {6: 0.6, 9: 1.0}  # Standard errors, from which the last bound is seldom reached.
+_TAILS = {runs: NormalDist().cdf(-_LAST_BOUND * sqrt(LOOKS[-1] / runs)) for runs in LOOKS}
 
 
 class Comparison(Struct, rename="camel", frozen=True):
@@ -83,3 +86,20 @@ def _runs_to_settle(cases: Sequence[Scores], difference: float, half_width: floa
     size = max(difference, min(_SMALL_DIFFERENCE, rounded(half_width / 2)))
     # A variant that fails that much more often varies, even if no run so far did.
     return runs_for(size, max(variance, size / 2 * (1 - size / 2))), size
+
+
+def strictness(look: int | None, among: int) -> float:
+    """By how much the chance of a false verdict is divided for one of `among` comparisons, after `look` runs."""
+    if look is None:
+        return among
+    # The bound counts on the looks' erring together, which they do less at a smaller chance. Then they are added up.
+    return (TAIL if among == 1 else among * sum(_TAILS.values())) / _TAILS[look]
+
+
+def is_settled(cases: Sequence[Scores], look: int, among: int = 1) -> bool:
+    """Whether the verdict is clear after `look` runs, or plainly out of reach."""
+    margins = permutation_margins(cases, strictness(look, among))
+    if margins.low > 0 or margins.high < 0:
+        return True
+    error = sqrt(sum(case.weight * case.variance for case in cases))
+    return look in _FUTILE_BELOW and abs(sum(case.difference for case in cases)) <= _FUTILE_BELOW[look] * error + 1e-9

@@ -21,11 +21,11 @@ from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.runs.folder import slug
 from askgate.harness.runs.pruning import EVALS
 from askgate.harness.suites.batch import shard
+from askgate.harness.suites.comparison import LOOKS
 from askgate.harness.suites.digests import case_digest, eval_digest
 from askgate.harness.suites.falls import Retesting
 from askgate.harness.suites.freezing import Freezer
 from askgate.harness.suites.results import VariantLabel
-from askgate.harness.suites.stopping import LOOKS
 from askgate.harness.suites.trial_log import TrialLog
 from askgate.harness.suites.trials import Trial
 from askgate.harness.suites.variants import NO_SUBJECT, Cell, Variant, combinations, variants_of

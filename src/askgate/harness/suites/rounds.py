@@ -6,12 +6,11 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from askgate.harness.suites.comparison import compare
+from askgate.harness.suites.comparison import LOOKS, compare, is_settled
 from askgate.harness.suites.falls import Fall, Pair, Retesting, confirm_falls
 from askgate.harness.suites.permutation import Scores
 from askgate.harness.suites.planning import Plan
 from askgate.harness.suites.results import EvalOutcome, TrialResult
-from askgate.harness.suites.stopping import LOOKS, is_settled
 from askgate.harness.suites.summary import by_variant, scores_by_pair
 from askgate.harness.suites.trials import Trial
 from askgate.support.text import count, one_line

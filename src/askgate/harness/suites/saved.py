@@ -13,6 +13,7 @@ from askgate.errors import UsageError
 from askgate.harness.runs.folder import VERSION, RunFolder
 from askgate.harness.runs.verdict import AssertionResult, Findings
 from askgate.harness.spec import RunSpec
+from askgate.harness.suites.comparison import LOOKS
 from askgate.harness.suites.falls import Fall
 from askgate.harness.suites.results import (
     BASELINE,
@@ -23,7 +24,6 @@ from askgate.harness.suites.results import (
     VariantLabel,
     with_baselines,
 )
-from askgate.harness.suites.stopping import LOOKS
 from askgate.support.files import MIB, decode_text, read_bytes
 from askgate.support.text import count, one_line
 
