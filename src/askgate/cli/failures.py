@@ -7,14 +7,14 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from askgate.errors import AskgateError
-from askgate.support.text import tell
+from askgate.support.text import tell, well_formed
 
 _NEVER_ENVELOPED = ("gates",)
 
 
 def handled(command: Callable[[list[str]], int], arguments: list[str]) -> int:
     # Arguments that are not UTF-8 could not be written to any JSON file.
-    arguments = [argument.encode("utf-8", "replace").decode() for argument in arguments]
+    arguments = list(map(well_formed, arguments))
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # It was closed before we started.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115

@@ -13,6 +13,11 @@ def printable(text: str) -> str:
     return text.translate(_ESCAPES).encode("utf-8", "backslashreplace").decode()
 
 
+def well_formed(text: str) -> str:
+    """`text` without the lone surrogates that a shell hands over, or a host leaves where it cuts an emoji in two."""
+    return text.encode("utf-8", "replace").decode()
+
+
 def one_line(text: str, limit: int = 120) -> str:
     line = printable(" ".join(text.split()))
     return line if len(line) <= limit else line[: limit - 1] + "…"

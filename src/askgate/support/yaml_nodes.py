@@ -14,6 +14,7 @@ import yaml
 from askgate.errors import UsageError
 from askgate.support.files import MIB, StrPath, read_text
 from askgate.support.json_text import parse_json
+from askgate.support.text import well_formed
 
 MAX_BYTES = 4 * MIB
 MAX_DEPTH = 64
@@ -106,22 +107,17 @@ def parse_json_nodes(text: str, source: str, *, unique_keys: bool = False) -> No
     def node_of(value: json_tree.Value) -> Node:
         node = Node("", source, bisect(line_starts, value.start))
         if isinstance(value.data, dict):
-            keyed = {_encodable(str(child.key)): child for child in value.children}
+            keyed = {well_formed(str(child.key)): child for child in value.children}
             node.value = {key: node_of(child) for key, child in keyed.items()}
             node.key_lines = {key: bisect(line_starts, child.item_start) for key, child in keyed.items()}
         elif isinstance(value.data, list):
             node.value = list(map(node_of, value.children))
         else:
             node.quoted = isinstance(value.data, str)
-            node.value = _encodable(value.data) if node.quoted else text[value.start : value.end]
+            node.value = well_formed(value.data) if node.quoted else text[value.start : value.end]
         return node
 
     return node_of(json_tree.parse(text, source))
-
-
-def _encodable(text: str) -> str:
-    """The text without half emojis, which JavaScript leaves where it cuts."""
-    return text.encode("utf-8", "replace").decode()
 
 
 class _TreeBuilder:

@@ -15,7 +15,7 @@ from askgate.harness.rules import Rule
 from askgate.harness.runs.pins import pin_rule
 from askgate.harness.spec import RunSpec
 from askgate.support.redaction import Redactor, secrets_in_data
-from askgate.support.text import one_line
+from askgate.support.text import one_line, well_formed
 
 
 class UserSide(Protocol):
@@ -30,7 +30,7 @@ def cleaner(dialogue: UserSide, redactor: Redactor) -> Callable[[str], str]:
     """A function that rids a text of secrets, and of paths that would lead a run to the real project."""
 
     def clean(text: str) -> str:
-        text = redactor.redact(text.encode(errors="replace").decode())
+        text = redactor.redact(well_formed(text))
         for folder, short in ((dialogue.folder, "."), (str(Path.home()), "~")):
             text = text.replace(f"{folder}/", f"{short}/") if folder.count("/") > 1 else text
         return text

@@ -19,7 +19,7 @@ from askgate.harness.events import Event
 from askgate.harness.runs.folder import VERSION
 from askgate.support.json_lookup import text_at
 from askgate.support.json_text import map_strings
-from askgate.support.text import count
+from askgate.support.text import count, well_formed
 from askgate.transcripts.entries import (
     AgentText,
     QuestionCall,
@@ -50,7 +50,7 @@ def transcript_events(conversation: Conversation) -> list[Event]:
     unknown = sum(transcript.unknown_lines for transcript, _ in conversation)
     gaps = [events.warning(f"skipped {count(unknown, 'unknown line')} of the transcript")] if unknown else []
     whole = msgspec.to_builtins([start, *log.events(), *gaps, events.RunEnded()])
-    return msgspec.convert(map_strings(whole, _well_formed), list[Event])
+    return msgspec.convert(map_strings(whole, well_formed), list[Event])
 
 
 class _Log:
@@ -221,11 +221,6 @@ def _patch_actions(call: ToolCall) -> list[tuple[str, str]]:
 
 def _brief(call: ToolCall) -> str:
     return text_at(call.input, "prompt") or text_at(call.input, "message")
-
-
-def _well_formed(text: str) -> str:
-    """The text without the half of an emoji that a host leaves where it cuts a text."""
-    return text.encode(errors="replace").decode()
 
 
 def _seconds(time: str) -> float | None:

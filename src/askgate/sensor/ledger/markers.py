@@ -17,8 +17,8 @@ from askgate.sensor.ledger.reading import read_ledger
 from askgate.sensor.ledger.state import Owners
 from askgate.sensor.ledger.status import scope_option
 from askgate.sensor.ledger.witness import can_confirm, confirm, digest, has_answer, latest_witnessed_session
-from askgate.sensor.ledger.writing import free_id, locked, save, storable, well_formed
-from askgate.support.text import nearest, one_line
+from askgate.sensor.ledger.writing import free_id, locked, save, storable
+from askgate.support.text import nearest, one_line, well_formed
 
 
 def open_marker(project: Project, scope: Scope, marker_id: str | None, question: str, asked_in: str) -> Entry:

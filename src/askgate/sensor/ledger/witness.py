@@ -19,7 +19,8 @@ from askgate.sensor.ledger.project import UNNAMED_SESSION, Project, Scope, is_pl
 from askgate.sensor.ledger.reading import read_ledger
 from askgate.sensor.ledger.state import ConversationState
 from askgate.sensor.ledger.status import in_other_worktrees, scopes_to_read
-from askgate.sensor.ledger.writing import NO_DIGEST, free_id, locked, save, storable, well_formed
+from askgate.sensor.ledger.writing import NO_DIGEST, free_id, locked, save, storable
+from askgate.support.text import well_formed
 
 _LATEST = "latest-session"
 _NO_OPTION = f"{CODEX_NO_OPTION}, "

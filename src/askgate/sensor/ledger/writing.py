@@ -14,6 +14,7 @@ from askgate.sensor.ledger.project import Project, Scope
 from askgate.sensor.ledger.reading import locate_rows, parse_ledger
 from askgate.support.edited_file import EditedFile
 from askgate.support.posix import Lock
+from askgate.support.text import well_formed
 
 NO_DIGEST = "f" * 12  # Stands for any answer. With a password's own digest, anyone could try out guesses.
 _DIGESTS = ("answer_digest", "other_digests", "claimed_digest")
@@ -35,11 +36,6 @@ def locked(project: Project) -> Iterator[None]:
 def free_id(prefix: str, entries: list[Entry], suffix: str = "") -> str:
     taken = {name for entry in entries for name in (entry["id"], entry["id"].rpartition("-")[0])}
     return next(f"{prefix}{n}{suffix}" for n in range(1, len(taken) + 2) if f"{prefix}{n}" not in taken)
-
-
-def well_formed(text: str) -> str:
-    """`text` without the lone surrogates that a shell or a host can hand over."""
-    return text.encode("utf-8", "replace").decode()
 
 
 @lru_cache
