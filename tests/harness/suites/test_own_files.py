@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from askgate.harness.suites.digests import digest_of
+from askgate.harness.suites.digests import trial_digest
 from tests.kit.repositories import commit, git
 from tests.kit.suites import SKILL, as_run, case_files, plan, write_files, write_shop
 
@@ -60,7 +60,7 @@ def test_the_skills_files_come_from_each_variant_and_a_fixture_is_the_cases(tmp_
     after = plan(skill, against="git:HEAD").rows[0]
     assert before.case.digest == after.case.digest
     if "uploads" in session:  # So `--resume` keeps the baseline.
-        assert len({digest_of(list(row.to_run.values())[1], {}) for row in (before, after)}) == 1
+        assert len({trial_digest(list(row.to_run.values())[1], {}) for row in (before, after)}) == 1
 
 
 def test_a_baseline_is_not_told_of_files_that_it_lacks(tmp_path):

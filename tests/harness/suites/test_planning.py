@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from askgate.errors import UsageError
 from askgate.harness.cases.importers.location import Trust
-from askgate.harness.suites.digests import digest_of
+from askgate.harness.suites.digests import trial_digest
 from askgate.harness.suites.planning import EvalOptions, plan_eval
 from askgate.harness.suites.results import CheckResult
 from askgate.harness.suites.saved import saved_baseline
@@ -96,7 +96,7 @@ def test_a_trigger_set_without_its_skill_cannot_pass(askgate):
 def test_a_trial_is_resumed_only_while_its_skill_and_inputs_are_the_same(tmp_path, changed, is_resumed):
     def digest():
         options = EvalOptions(paths=[skill], runs_root=tmp_path / "runs", trust=Trust(scaffold=True))
-        return digest_of(plan_eval(options).trials()[0].case, {})
+        return trial_digest(plan_eval(options).trials()[0].case, {})
 
     context = {"scaffold_script": "a b.sh", "add_dirs": ["data"]}
     files = {
@@ -117,7 +117,7 @@ def test_a_trial_is_resumed_only_while_its_skill_and_inputs_are_the_same(tmp_pat
 def test_a_trial_is_resumed_only_while_its_project_is_the_same(tmp_path, changed, is_resumed):
     def digest():
         options = EvalOptions(paths=[tmp_path / "shop"], runs_root=tmp_path / "app/runs")
-        return digest_of(plan_eval(options).trials()[0].case, {})
+        return trial_digest(plan_eval(options).trials()[0].case, {})
 
     scenario = {"prompt": "Go.", "session": {"project": "../app"}, "assert": [{"file_exists": "a"}]}
     write_files(tmp_path, {"shop/a.scenario.yaml": scenario, "app/src/app.py": "", "app/.gitignore": "build/"})

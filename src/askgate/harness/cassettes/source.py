@@ -21,7 +21,7 @@ from askgate.harness.cassettes.format import (
     source_file,
 )
 from askgate.harness.cassettes.plain_replay import stored_scenario
-from askgate.harness.cassettes.staleness import Staleness, digest_of, settings_of
+from askgate.harness.cassettes.staleness import Staleness, settings_of, value_digest
 from askgate.harness.cassettes.version_1 import treatment_of
 from askgate.harness.rules import Rule
 from askgate.harness.runs.folder import own_files
@@ -67,7 +67,7 @@ def as_redacted(scenario: Scenario, cassette: Cassette, path: Path) -> Scenario:
     scrubber = Scrubber(Places(scenario.spec, folder), redactor_like(cassette, user_patterns((), folder)))
 
     def redacted(text: str) -> str:
-        return cassette.redacted.get(digest_of(text)) or scrubber.text(text)
+        return cassette.redacted.get(value_digest(text)) or scrubber.text(text)
 
     assertions = map_strings([assertion.as_data() for assertion in scenario.assertions], redacted)
     scenario = scenario.with_spec(rules=with_strings(scenario.spec.rules, list[Rule], redacted))
@@ -86,7 +86,7 @@ def with_source(
 
     def note_redaction(text: str) -> str:
         if (scrubbed := scrub(text)) != text:
-            redacted[digest_of(text)] = scrubbed
+            redacted[value_digest(text)] = scrubbed
         return text
 
     map_strings(msgspec.to_builtins(checks), note_redaction)

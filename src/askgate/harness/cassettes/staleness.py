@@ -68,14 +68,16 @@ class Staleness:
                 parts = used_parts(self._parts(self._files(source)), f"/@{source.label}", log)
                 seen.used[source.label] = sorted({_folder_without_secrets(part, scrub) for part in parts})
             digests = self._digests(source, seen, scenario).items()
-            seen.files[source.label] = {name if scrub(name) == name else digest_of(name): sha for name, sha in digests}
+            seen.files[source.label] = {
+                name if scrub(name) == name else value_digest(name): sha for name, sha in digests
+            }
         return seen
 
     def _changed_files(self, source: _Input, seen: InputDigests, scenario: Scenario) -> list[str]:
         old, new = seen.files[source.label], self._digests(source, seen, scenario)
         if old == new:
             return []
-        by_digest = {digest_of(name): name for name in new.keys() - old.keys()}
+        by_digest = {value_digest(name): name for name in new.keys() - old.keys()}
         old = {by_digest.get(name, name): sha for name, sha in old.items()}
         counted = (old.keys() | new.keys()) - _test_files(source, scenario)
         differing = sorted(name for name in counted if old.get(name) != new.get(name))
@@ -113,10 +115,10 @@ def settings_of(spec: RunSpec) -> dict[str, str]:
             values[option.key or option.name] = (
                 _without_paths(option, value) if option.holds_paths else option.write(value, Path())
             )
-    return {key: digest_of(value) for key, value in values.items()}
+    return {key: value_digest(value) for key, value in values.items()}
 
 
-def digest_of(value: object) -> str:
+def value_digest(value: object) -> str:
     return short_digest(msgspec.json.encode(value, order="sorted"))
 
 
@@ -141,7 +143,7 @@ def _labelled(option: RunOption, value: Any) -> dict[str, Any]:
         return {f"skill{number}": entry for number, entry in enumerate(value, 1)}
     labelled: dict[str, Any] = {}
     for number, entry in enumerate(value, 1):
-        label = f"{option.field}-{digest_of(_path_of(entry).name)}"
+        label = f"{option.field}-{value_digest(_path_of(entry).name)}"
         labelled[f"{label}-{number}" if label in labelled else label] = entry
     return labelled
 

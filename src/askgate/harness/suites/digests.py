@@ -22,7 +22,7 @@ T = TypeVar("T")
 _SCRIPT = re.compile(r"\bbash ('/[^']+'|/\S+)$")  # As a scaffold script is started.
 
 
-def digest_of(case: Case, known: dict[str, str]) -> str:
+def trial_digest(case: Case, known: dict[str, str]) -> str:
     """The digest of all that a run of the case depends on. `known` keeps those of files between calls."""
     scenario, spec = case.scenario, case.scenario.spec
 

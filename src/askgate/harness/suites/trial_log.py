@@ -16,7 +16,7 @@ from msgspec import Struct
 from askgate.errors import RunError, UsageError
 from askgate.harness.agents.claude.checks import diagnose_agent
 from askgate.harness.spec import CLAUDE, RunSpec
-from askgate.harness.suites.digests import digest_of, json_digest, judge_digest
+from askgate.harness.suites.digests import json_digest, judge_digest, trial_digest
 from askgate.harness.suites.first_digests import first_digest
 from askgate.harness.suites.results import TrialResult
 from askgate.harness.suites.trials import Trial
@@ -70,7 +70,7 @@ class TrialLog:
         return entry.result if entry else None
 
     def _entry(self, trial: Trial) -> LogEntry | None:
-        digest = digest_of(trial.case, self._known)  # In any event, so that it is taken before the first run.
+        digest = trial_digest(trial.case, self._known)  # In any event, so that it is taken before the first run.
         if not (logged := self._earlier.get((trial.case.name, trial.variant.name, trial.number))):
             return None
         if digest not in logged and any(entry.judge is None for entry in logged.values()):
@@ -104,7 +104,7 @@ class TrialLog:
             self._versions[spec.agent_name] = result.agent_version
         if is_new_run and result.served_model:
             self._served.setdefault((spec.agent_name, spec.model), set()).add(result.served_model)
-        entry = LogEntry(VERSION, digest_of(trial.case, self._known), result, judge_digest(trial.case))
+        entry = LogEntry(VERSION, trial_digest(trial.case, self._known), result, judge_digest(trial.case))
         # The newline comes first, so that an earlier line which a kill cut short cannot spoil this one.
         line = b"\n" + msgspec.json.encode(entry)
         try:
