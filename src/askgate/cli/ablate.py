@@ -48,7 +48,7 @@ def ablate_command(
             print_envelope("eval", ok=True, results=[], summary={"sections": sections, "forecast": forecast})
         click.get_current_context().exit(0)
     command = ["ablate", str(versions.skill.folder)]
-    log = (TrialLog.latest(options.store, command) if resume else None) or TrialLog.new(options.store, command)
+    log = TrialLog.of(options.store, command, resume=resume)
     try:
         with open_experiment(versions, execution, log, max_runs) as experiment:
             ablation = ablate(versions, experiment, runs, lambda news: tell(one_line(news, 200)))

@@ -172,7 +172,7 @@ def _search(
         memory.end_search()
     save()
     command = ["improve", str(versions.skill.folder), memory.search]
-    log = TrialLog.latest(options.store, command) or TrialLog.new(options.store, command)
+    log = TrialLog.of(options.store, command, resume=True)
     if log.path.exists():
         tell("Keeping the runs of the last search that still hold. --no-resume starts afresh.")
     with open_experiment(versions, execution, log, max_runs) as experiment:

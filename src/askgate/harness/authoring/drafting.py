@@ -139,7 +139,7 @@ class Drafter:
             raise error
         check_eval(plan, options, self._execution.fallback, jobs=self._execution.jobs)
         write_atomic(idle_script := self._work / "idle.yaml", IDLE_SCRIPT)
-        log = TrialLog.latest(options.store, [self._work.name]) or TrialLog.new(options.store, [self._work.name])
+        log = TrialLog.of(options.store, [self._work.name], resume=True)
 
         def on_result(result: TrialResult, number: int, total: int) -> None:
             self.results.append(result)

@@ -128,7 +128,7 @@ class EvalOptions(Struct, frozen=True, kw_only=True):
 
     def trial_log(self, *, resume: bool) -> TrialLog:
         command = [sorted(str(path.resolve()) for path in self.paths), self.against, self.shard]
-        return (TrialLog.latest(self.store, command) if resume else None) or TrialLog.new(self.store, command)
+        return TrialLog.of(self.store, command, resume=resume)
 
     def recording(self, plan: Plan) -> Callable[[Trial], RecordingTarget] | None:
         """Where each trial's cassette goes, if they are to be kept."""

@@ -45,13 +45,10 @@ class TrialLog:
         self._served: dict[tuple[str, str | None], set[str]] = {}  # By agent, and the model that was asked for.
 
     @classmethod
-    def new(cls, store: Path, command: Sequence[object]) -> "TrialLog":
-        """An empty log. `command` is what tells one eval from another."""
-        return cls(store / f"{json_digest(command)}-{datetime.now(UTC):{_TIME}}.jsonl")
-
-    @classmethod
-    def latest(cls, store: Path, command: Sequence[object]) -> "TrialLog | None":
-        return next(map(cls, sorted(store.glob(f"{json_digest(command)}-*.jsonl"), reverse=True)), None)
+    def of(cls, store: Path, command: Sequence[object], *, resume: bool) -> "TrialLog":
+        """A new log, or with `resume` the latest if there is one. `command` is what tells one eval from another."""
+        earlier = store.glob(f"{json_digest(command)}-*.jsonl") if resume else ()
+        return cls(max(earlier, default=store / f"{json_digest(command)}-{datetime.now(UTC):{_TIME}}.jsonl"))
 
     @property
     def started(self) -> float:
