@@ -21,7 +21,6 @@ from askgate.harness.runs.result import RunResult
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.supervisor import FinishedRun, Observer, StopRun, Supervisor
 from askgate.harness.runs.verdict import Findings
-from askgate.harness.spec import RunSpec
 from askgate.llm.model import model_for
 
 
@@ -39,7 +38,7 @@ def check_run(scenario: Scenario, run: FinishedRun, evidence: Evidence) -> list[
     assertions, is_whole = [check.assertion for check in scenario.checks], not run.log.ended_early
 
     def execute() -> list[CommandOutcome]:
-        return run_commands(assertions, run.folder, run.folder.read(run.folder.spec, RunSpec)) if is_whole else []
+        return run_commands(assertions, run.folder, run.folder.read_spec()) if is_whole else []
 
     judge = model_for("judge", scenario.spec.judge_model, scenario.spec.judge_url) if is_whole else None
     skill = scenario.judges_skill_files

@@ -27,7 +27,7 @@ def scaffold(folder: RunFolder, name: str | None, redactor: Redactor) -> Scenari
     """A scenario that gives the run's answers again, and whose assertions start from what the run did."""
     if not folder.result.exists():
         raise UsageError(f"the run {folder.run_id} has not finished", f"See `askgate status {folder.path}`.")
-    spec, evidence = folder.read(folder.spec, RunSpec), collect_evidence(folder)
+    spec, evidence = folder.read_spec(), collect_evidence(folder)
     redactor.add(secrets_in_data(msgspec.to_builtins(evidence.events)))
     reading = LogSummary(evidence.events)
     result = reading.result(None)

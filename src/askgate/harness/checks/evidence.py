@@ -10,7 +10,6 @@ from msgspec import UNSET, Struct, UnsetType
 from askgate.errors import UsageError
 from askgate.harness.events import Event, SubagentStarted
 from askgate.harness.plugins import Plugin
-from askgate.harness.spec import RunSpec
 from askgate.support.files import MIB, read_text
 from askgate.support.front_matter import front_matter_value
 
@@ -68,9 +67,9 @@ def collect_evidence(folder: "RunFolder") -> Evidence:
     evidence = Evidence(events=list(folder.events()), secrets=folder.secrets)
     if not folder.inputs.exists():  # The run failed before its workspace was ready.
         return evidence
-    spec, workspace = folder.read(folder.spec, RunSpec), folder.workspace
+    spec, workspace = folder.read_spec(), folder.workspace
     evidence.workspace = workspace
-    evidence.inputs = folder.read(folder.inputs, dict[str, str])
+    evidence.inputs = folder.read_inputs()
     left = digests_left(folder)
     evidence.files = {path: left[path][1] for path in sorted(left)}
     evidence.artifacts = [

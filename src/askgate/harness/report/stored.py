@@ -23,7 +23,6 @@ from askgate.harness.runs.status import LIVE_STATES, read_status
 from askgate.harness.runs.summary import LogSummary
 from askgate.harness.runs.transcript_events import transcript_events
 from askgate.harness.runs.verdict import Failure, Findings
-from askgate.harness.spec import RunSpec
 from askgate.support.redaction import for_sharing
 from askgate.transcripts.files import is_transcript, read_conversation
 
@@ -49,7 +48,7 @@ class StoredRun(NamedTuple):
             return self._replace(evidence=Evidence(events=convert(log, list[Event])))
         if self.folder is None or start is None or not self.folder.spec.exists():
             return self
-        spec, stable = self.folder.read(self.folder.spec, RunSpec), stable_names(self.evidence.events)
+        spec, stable = self.folder.read_spec(), stable_names(self.evidence.events)
         scrubber = Scrubber(Places(spec, None, Path(start.workspace).parent), for_sharing())
         redacted = redacted_files(self.folder) if self.evidence.artifacts else {}
         artifacts = [_without_secrets(artifact, redacted) for artifact in self.evidence.artifacts]

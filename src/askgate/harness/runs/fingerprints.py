@@ -42,7 +42,7 @@ def add_inputs(folder: RunFolder, paths: Sequence[str]) -> None:
     """Counts as inputs what was put into the workspace after `record_inputs`, but not by the agent."""
     prefixes = tuple(f"{path}/" for path in paths)
     added = {path: digest for path, digest in files_left(folder).items() if f"{path}/".startswith(prefixes)}
-    folder.write(folder.inputs, folder.read(folder.inputs, dict[str, str]) | added)
+    folder.write(folder.inputs, folder.read_inputs() | added)
 
 
 def keep_files_left(folder: RunFolder) -> None:

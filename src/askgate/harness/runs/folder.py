@@ -13,6 +13,7 @@ import msgspec
 from askgate.errors import RunError, UsageError
 from askgate.harness.events import AgentSaid, Event, Retracted
 from askgate.harness.snapshots import is_run_folder, walk
+from askgate.harness.spec import RunSpec
 from askgate.support.files import write_atomic
 
 T = TypeVar("T")
@@ -80,6 +81,12 @@ class RunFolder:
             return msgspec.json.decode(self.unredacted.get(data, data), type=kind)
         except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
             raise _unreadable(file, error) from None
+
+    def read_spec(self) -> RunSpec:
+        return self.read(self.spec, RunSpec)
+
+    def read_inputs(self) -> dict[str, str]:
+        return self.read(self.inputs, dict[str, str])
 
     def events(self) -> Iterator[Event]:
         """The log, read as it is needed. Retracted text is left out, as is a last line that a kill cut short."""

@@ -50,7 +50,7 @@ def given_secrets(spec: RunSpec) -> list[str]:
 
 def secrets_in_files(folder: RunFolder, spec: RunSpec) -> list[str]:
     """The values in the files of secrets that the run was given."""
-    files = [folder.workspace / path for path in folder.read(folder.inputs, dict[str, str])]
+    files = [folder.workspace / path for path in folder.read_inputs()]
     files += (file for given in (*spec.plugins, *spec.add_dirs) for file in Path(given).glob("*"))
     return [value for file in files for value in values_in_secrets_file(file)]
 
@@ -103,7 +103,7 @@ class PassedValues:
         folder = self._folder
         if not folder.inputs.exists():
             return
-        before, copies = folder.read(folder.inputs, dict[str, str]), {}
+        before, copies = folder.read_inputs(), {}
         for path, digest in files_left(folder).items() if self._redactor.knows_a_value else ():
             with suppress(OSError):
                 data = b"" if digest == before.get(path) else read_regular(str(folder.workspace / path), MIB // 4)
@@ -130,6 +130,6 @@ def redacted_files(folder: RunFolder) -> dict[str, tuple[str, str]] | None:
         return folder.read(file, dict[str, tuple[str, str]])
     if not folder.spec.exists():
         return {}
-    spec = folder.read(folder.spec, RunSpec)
+    spec = folder.read_spec()
     declare([*given_secrets(spec), *secrets_in_files(folder, spec)])
     return {} if all(name in os.environ for name in spec.pass_env) else None

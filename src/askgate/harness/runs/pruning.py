@@ -72,7 +72,7 @@ def drop_unchanged_inputs(folder: RunFolder) -> None:
     if sum(os.lstat(folder.workspace / name).st_size for name in walk(folder.workspace)) < _LARGE_WORKSPACE:
         return
     keep_files_left(folder)
-    inputs, left = folder.read(folder.inputs, dict[str, str]), files_left(folder)
+    inputs, left = folder.read_inputs(), files_left(folder)
     _make_writable(folder.workspace)
     for name in sorted(walk(folder.workspace), reverse=True):  # A folder comes after what it holds.
         path, key = folder.workspace / name, stored_name(name)

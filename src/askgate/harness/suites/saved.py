@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from askgate.errors import UsageError
 from askgate.harness.runs.folder import VERSION, RunFolder
 from askgate.harness.runs.verdict import AssertionResult, Findings
-from askgate.harness.spec import RunSpec
 from askgate.harness.suites.comparison import LOOKS
 from askgate.harness.suites.falls import Fall
 from askgate.harness.suites.results import (
@@ -90,7 +89,7 @@ class CaseSigns(NamedTuple):
         first, prompt = trials[0], None
         if first.out_dir:
             with suppress(UsageError):
-                prompt = (folder := RunFolder(Path(first.out_dir))).read(folder.spec, RunSpec).prompt
+                prompt = (folder := RunFolder(Path(first.out_dir))).read_spec().prompt
         return cls(first.case, first.case_digest, prompt, {check.name for trial in trials for check in trial.checks})
 
     def looks_like(self, other: "CaseSigns") -> bool:

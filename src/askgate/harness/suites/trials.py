@@ -161,7 +161,7 @@ def _tidy(result: TrialResult, written: RunSpec) -> None:
     folder = RunFolder(Path(str(result.out_dir)))
     with suppress(UsageError, OSError):
         inputs = {name: getattr(written, name) for name in ("plugins", "project", "folders", "files", "uploads")}
-        folder.write(folder.spec, replace(folder.read(folder.spec, RunSpec), **inputs))
+        folder.write(folder.spec, replace(folder.read_spec(), **inputs))
         if result.passed:
             drop_unchanged_inputs(folder)
 

@@ -31,7 +31,7 @@ class MadeFile(Struct):
 def files_made(folder: RunFolder) -> list[MadeFile]:
     if not folder.inputs.exists():  # The run ended before its workspace was ready.
         return []
-    before, after = folder.read(folder.inputs, dict[str, str]), files_left(folder)
+    before, after = folder.read_inputs(), files_left(folder)
     paths = [path for path in after if after[path] != before.get(path) and not in_managed_folder(path)]
     made = [MadeFile(path, "changed" if path in before else "new") for path in sorted(paths, key=_outputs_first)]
     redacted = redacted_files(folder)
