@@ -5,7 +5,7 @@ from pathlib import Path
 
 from askgate.harness.cases.loading import load_scenario
 from askgate.harness.explore.explorer import Limits, explore
-from askgate.harness.report.html import tree_svg
+from askgate.harness.report.html.pages import tree_svg
 
 DOCS = Path(__file__).parents[1] / "docs"
 

@@ -89,7 +89,7 @@ def command(
         exploration = explore(scenario, strategy, limits, out, shared.runs_root(), patterns=patterns, on_leaf=on_leaf)
     tell(f"\n{tree_text(exploration)}\nscenarios and cassettes: {out}")
     if html:
-        from askgate.harness.report.html import write_exploration
+        from askgate.harness.report.html.pages import write_exploration
 
         write_exploration(exploration, html)
     results = [leaf.result for leaf in exploration.leaves]

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from askgate.harness import events
 from askgate.harness.checks.evidence import Evidence
 from askgate.harness.explore.tree import Exploration, Fork, Leaf, LeftOut
-from askgate.harness.report.html import tree_svg, write_exploration, write_report
 from askgate.harness.report.html.drawing import draw_tree
+from askgate.harness.report.html.pages import tree_svg, write_exploration, write_report
 from askgate.harness.runs.summary import LogSummary
 from tests.kit.reports import answered, explored, page_text, stored_run, whole_log
 

@@ -24,7 +24,7 @@ class Reports(NamedTuple):
 
             write_junit(subject, self.junit)
         if self.html and isinstance(subject, Sequence):
-            from askgate.harness.report.html import write_report
+            from askgate.harness.report.html.pages import write_report
 
             write_report(subject, self.html, replays=replays)
         elif self.html and not isinstance(subject, Sequence):

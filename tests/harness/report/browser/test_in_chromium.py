@@ -7,9 +7,8 @@ from selenium.webdriver.common.by import By
 
 from askgate.harness import events
 from askgate.harness.explore.tree import LeftOut
-from askgate.harness.report.html import tree_svg, write_exploration, write_report
 from askgate.harness.report.html.comparison import comparison_svg, write_eval_page
-from askgate.harness.report.html.pages import write_page
+from askgate.harness.report.html.pages import tree_svg, write_exploration, write_page, write_report
 from askgate.harness.report.html.rendering import render
 from askgate.harness.suites.summary import Evaluation
 from askgate.sensor.audit.conversations import History
