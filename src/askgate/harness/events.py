@@ -15,6 +15,7 @@ from askgate.llm.spending import Usage as Usage
 from askgate.support.text import printable
 
 FaultCategory = Literal["usage", "unanswered", "runtime", "internal", "interrupted"]
+ModelKind = Literal["live", "scripted", "recorded"]
 StopCode = Literal["diverged", "answer", "not granted", "cut", "aborted", "triggered"]
 
 
@@ -180,7 +181,7 @@ class RunStarted(_Event, tag="run_started"):
     agent: str
     workspace: str
     sandboxed: bool
-    model: Literal["live", "scripted", "recorded"]
+    model: ModelKind
     rules: list[str] = []  # Each rule in words, in order.
     allow_stall: bool = False
     mocked_tools: list[str] = []

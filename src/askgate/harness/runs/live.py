@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal
 
 from askgate.errors import AskgateError, ModelError, ModelUnavailable, RunError, UnansweredError
 from askgate.harness import events
@@ -157,7 +156,7 @@ class _Run:
         folder.write(folder.result, stored := self._passed.hidden_in(result))
         return finished if self._supervisor.returns_passed_values else finished._replace(result=stored)
 
-    def _start(self, *, sandboxed: bool, model: Literal["live", "scripted", "recorded"]) -> None:
+    def _start(self, *, sandboxed: bool, model: events.ModelKind) -> None:
         spec, folder, self._started = self._spec, self._folder, True
         started = events.RunStarted(
             version=VERSION,

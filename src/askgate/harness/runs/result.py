@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from askgate.gates.types import Json, Source
-from askgate.harness.events import Fault, Usage
+from askgate.harness.events import Fault, ModelKind, Usage
 from askgate.harness.runs.asking import Asking
 from askgate.harness.runs.verdict import AssertionResult, Failure, FailureCode, Findings, Verdict, derive_verdict
 from askgate.llm.spending import Spending, by_role
@@ -44,7 +44,7 @@ class RunResult(Struct, rename="camel", kw_only=True):
     out_dir: str | None  # None for a replay, which runs nothing.
     non_deterministic: bool
     agent: str
-    model: Literal["live", "scripted", "recorded"]
+    model: ModelKind
     sandboxed: bool
     usage: Usage | None  # These two are the agent's, and None where it does not tell.
     cost: Cost | None

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from askgate.harness.deciders.chain import Chain
 from askgate.harness.deciders.protocol import GateDecider
-from askgate.harness.events import EarlyStop, Event, StopCode
+from askgate.harness.events import EarlyStop, Event, ModelKind, StopCode
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.passed_values import PassedValues
 from askgate.harness.runs.result import RunResult
@@ -25,7 +25,7 @@ class ModelEndpoint(NamedTuple):
     """What answers the agent's model calls, on loopback."""
 
     backend: "Backend"
-    kind: Literal["live", "scripted", "recorded"]  # Only a live one needs the user's login.
+    kind: ModelKind  # Only a live one needs the user's login.
     failure: Callable[[], str | None] = lambda: None  # Why it refused a call, if it did.
     warnings: Callable[[], Iterable[str]] = tuple  # Asked for once the agent has stopped.
 
