@@ -179,7 +179,7 @@ class LogSummary:
 
 
 def result_without_a_run(name: str, fault: events.Fault | None = None, failure: Failure | None = None) -> RunResult:
-    """For a run that could not start, because of a fault or else of `failure`."""
+    """The result of a run that could not start, because of a fault or else of `failure`."""
     start = events.RunStarted(VERSION, "", name, "", "", sandboxed=False, model="live")
     result = LogSummary([start, events.RunEnded(fault)]).result(None)
     if failure:

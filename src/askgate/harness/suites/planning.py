@@ -89,7 +89,7 @@ class Plan(NamedTuple):
 
     @property
     def can_retest(self) -> bool:
-        """False with a saved baseline, which cannot be run again."""
+        """Whether every variant can be run again, which a saved baseline cannot."""
         return not any(cell.saved for row in self.rows for cell in row.cells.values())
 
     def trials(self) -> list[Trial]:
