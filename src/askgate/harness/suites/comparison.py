@@ -1,4 +1,4 @@
-"""Whether the candidate scores higher than the baseline, by how much, how sure that is, and when more runs are needless."""
+"""Whether the candidate scores higher than the baseline, by how much, how sure that is, and when to stop running."""
 
 from collections.abc import Sequence
 from math import ceil, hypot, sqrt

@@ -89,7 +89,7 @@ class CaseSigns(NamedTuple):
         first, prompt = trials[0], None
         if first.out_dir:
             with suppress(UsageError):
-                prompt = (folder := RunFolder(Path(first.out_dir))).read_spec().prompt
+                prompt = RunFolder(Path(first.out_dir)).read_spec().prompt
         return cls(first.case, first.case_digest, prompt, {check.name for trial in trials for check in trial.checks})
 
     def looks_like(self, other: "CaseSigns") -> bool:
