@@ -1,4 +1,4 @@
-"""Valid replies of a model in each role, and of the providers that carry them."""
+"""Well-formed replies of a model in each role, and of the providers that carry them."""
 
 import json
 
@@ -63,6 +63,7 @@ MODEL_SAMPLES = {
     "edits": lambda: _replies(
         _edit("SKILL.md", "Guess", "Ask about"),
         _edit("SKILL.md", "Plans a menu.", ">\n  Plans meals."),
+        _edit("SKILL.md", "a menu.", "a menu.\nallowed-tools: Bash"),
         _edit("guide.md", "Serve soup.", "- Serve `stew`."),
     ),
     "completions": lambda: _replies(
