@@ -19,7 +19,7 @@ from tests.faults.trial import Trial, Violation
 
 _FAMILIES = (run_faults, file_faults, conversation_faults, eval_faults, decision_faults, authoring_faults)
 KINDS = {kind.__name__.replace("_", "-"): kind for family in _FAMILIES for kind in family.KINDS}
-_HEAVY = ("interrupt-proofs", "interrupt-improve")  # They take a turn only in every third round.
+_HEAVY = ("interrupt-eval", "interrupt-proofs", "interrupt-improve")  # They take a turn only in every third round.
 _ROUNDS = [*KINDS, *2 * [kind for kind in KINDS if kind not in _HEAVY]]
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _COLUMNS = ("trials", "struck", "answers", "violations")
