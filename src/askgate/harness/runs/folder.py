@@ -6,15 +6,17 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
 from askgate.errors import RunError, UsageError
 from askgate.harness.events import AgentSaid, Event, Retracted
 from askgate.harness.snapshots import is_run_folder, walk
-from askgate.harness.spec import RunSpec
 from askgate.support.files import write_atomic
+
+if TYPE_CHECKING:
+    from askgate.harness.spec import RunSpec
 
 T = TypeVar("T")
 
@@ -82,7 +84,9 @@ class RunFolder:
         except (OSError, ValueError, msgspec.DecodeError, RecursionError) as error:
             raise _unreadable(file, error) from None
 
-    def read_spec(self) -> RunSpec:
+    def read_spec(self) -> "RunSpec":
+        from askgate.harness.spec import RunSpec  # `status` needs none, and starts sooner without.
+
         return self.read(self.spec, RunSpec)
 
     def read_inputs(self) -> dict[str, str]:
