@@ -166,6 +166,13 @@ def test_each_skill_has_its_questions_its_subagents_assumptions_and_its_repeats(
     assert (outside.skill, outside.questions, outside.assumptions, outside.repeated) == (None, 1, 0, [])
 
 
+@pytest.mark.parametrize(("start", "title"), [(user, "(no skill)"), (command, "report")])
+def test_questions_are_not_said_to_be_in_a_conversation_that_has_none(tmp_path, start, title):
+    append(tmp_path / "s1.jsonl", start("report"), *answered(Q, "PDF"), *answered(Q, "HTML"))
+    append(tmp_path / "s2.jsonl", start("report"), says("Done."), session="s2")
+    assert f"{title}: 2 questions in 1 of 2 conversations" in Report(audit(tmp_path)).text()
+
+
 def test_codex_gets_the_answer_to_an_asynchronous_question_as_a_message(tmp_path):
     arguments = json.dumps({"questions": [{"title": "Which tone?"}, {"title": Q, "options": ["PDF"]}]})
     tag = "send_user_message_question_reply"

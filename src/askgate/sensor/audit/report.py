@@ -62,6 +62,13 @@ class SkillReport:
         return self.skill or "(no skill)"
 
     @property
+    def extent(self) -> str:
+        """How many questions it asked, and in how many of its conversations."""
+        asking = sum(any(asked.skill == self.skill for asked in found.questions) for found in self.conversations)
+        some = f"{asking} of " if asking < len(self.conversations) else ""
+        return f"{count(len(self.questions), 'question')} in {some}{count(len(self.conversations), 'conversation')}"
+
+    @property
     def without_answer(self) -> list[AskedQuestion]:
         """The latest first."""
         return [asked for asked in reversed(self.questions) if asked.outcome != "answered"]
@@ -196,9 +203,8 @@ class Report:
         return "\n\n".join("\n".join(lines) for lines in blocks if lines)
 
     def _skill_lines(self, skill: SkillReport, summary: SkillSummary) -> list[str]:
-        asked = f"{count(summary.questions, 'question')} in {count(summary.conversations, 'conversation')}"
         outcomes = (f"{n} {OUTCOMES[name]}" for name, n in summary.outcomes.items() if n and name != "unanswered")
-        lines = [f"{_cut(skill.title, 60)}: {asked}", f"  {', '.join(outcomes)}"]
+        lines = [f"{_cut(skill.title, 60)}: {skill.extent}", f"  {', '.join(outcomes)}"]
         for repeated, times in zip(summary.repeated[:2], skill.repeats, strict=False):
             last = max(times, key=lambda asked: asked.time)
             conversation = next(found for found in skill.conversations if last in found.questions)
