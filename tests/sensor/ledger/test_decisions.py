@@ -97,10 +97,10 @@ def test_a_worktrees_decisions_outlive_it(chat, log):
     assert "Duckling" in Chat(chat.root, "s2").starts()
 
 
-def test_secrets_are_redacted(chat, log, monkeypatch):
+def test_secrets_in_a_question_or_an_offered_option_are_redacted(chat, log, monkeypatch):
     monkeypatch.setenv("SHOP_TOKEN", "swordfish-1234")
     (chat.root / ".askgate-redact").write_text("acme-\\d+\n")
-    chat.asks("Which login for acme-77?", f"swordfish-1234 or ghp_{'a1' * 18}")
+    log.add("Which login for acme-77?", f"swordfish-1234 or ghp_{'a1' * 18}", "claude", "ask", "option")
     assert not any(secret in log.data() for secret in (b"acme-77", b"swordfish", b"ghp_"))
     assert log.data().count(b"redacted-") == 3
 
@@ -224,6 +224,8 @@ def test_a_log_of_version_1_still_opens(askgate, chat):
         ("Which wallet pays the fees?", "apple river stone cloud tiger lemon chair ocean piano grape horse metal"),
         ("What is the recovery phrase?", "Apple River Stone"),
         ("Should I read the token from the vault?", "no, take Zq81xk20Lm"),
+        ("Where is the cache?", "redis://ann:marmalade@cache.internal:6379"),
+        ("Which mirror?", "https://mirror.example/a?token=abc123def456ghi"),
     ],
 )
 def test_a_password_given_as_an_answer_is_never_kept(chat, log, question, answer):
@@ -237,6 +239,12 @@ def test_a_choice_about_a_secret_is_kept_for_the_owner_alone(chat, log, question
     chat.asks(question, "argon2")
     assert [decision.answer for decision in log.search()] == ["argon2"]
     assert os.stat(log.path).st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("address", ["ssh://git@git.example/shop.git", "postgres://localhost:5432/shop"])
+def test_an_address_without_a_password_is_kept(chat, log, address):
+    chat.asks("Where is the shop's data?", address)
+    assert [decision.answer for decision in log.search()] == [address]
 
 
 def test_an_offered_option_is_no_secret_unless_the_question_asks_for_one(log):

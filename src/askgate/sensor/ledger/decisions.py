@@ -67,6 +67,15 @@ def _gives_a_secret(question: str, answer: str, basis: str = "") -> bool:
     return gives_a_secret(question, answer, was_offered=basis == "option")
 
 
+def _must_not_be_kept(question: str, answer: str, basis: str = "") -> bool:
+    """Whether a new answer gives a secret, or was typed with one in it. Redacted, it would be recalled as another."""
+    from askgate.support.redaction import Redactor
+
+    if _gives_a_secret(question, answer, basis):
+        return True
+    return basis != "option" and bool(Redactor(scanner=False).secrets_in(answer))
+
+
 class DecisionLog:
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -80,7 +89,7 @@ class DecisionLog:
         """Keep an answer, if the user agreed to that, unless it decides nothing or gives a secret."""
         from askgate.prose import decides_nothing
 
-        if self.is_kept() and not decides_nothing(question, answer) and not _gives_a_secret(question, answer, basis):
+        if self.is_kept() and not decides_nothing(question, answer) and not _must_not_be_kept(question, answer, basis):
             known = {name: value for name, value in (("basis", basis), ("conversation", conversation)) if value}
             self._append(question, answer, host=host, tool=tool, **known)
 
@@ -92,7 +101,7 @@ class DecisionLog:
             raise UsageError("a decision needs a question and an answer", "Give both, each in quotes.")
         if not self.is_kept():
             raise UsageError("decisions are not being kept here", "Run `askgate init --decisions` first.")
-        if _gives_a_secret(question, answer):
+        if _must_not_be_kept(question, answer):
             raise UsageError("that looks like a secret, and none is kept", "Say where the secret is to be found.")
         added = self._append(question, answer, host="terminal", tool=OWN)
         for old in self.search():
