@@ -55,6 +55,7 @@ def test_a_run_that_waits_or_was_killed_is_never_shown_as_passed(report, askgate
     with live_run(askgate, [{"ask": FORMAT}, DONE]) as run:
         run.gate(1)
         assert "unfinished the run was still" in report("runs")
+        assert "\n… not finished: " in askgate("show", "runs").stdout
         run.process.kill()
         run.process.wait()
         assert "log ends before the run did" in report("runs")

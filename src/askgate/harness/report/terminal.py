@@ -33,7 +33,13 @@ def headline(result: RunResult) -> str:
     for other in result.other_models:
         price = "" if other.usd is None else f" for ${other.usd:.4f}"
         facts.append(f"{other.role}: {other.usage.total:,} tokens{price}")
-    return f"{'✓ passed' if result.passed else '✗ failed'}: {result.name}" + (f" ({', '.join(facts)})" if facts else "")
+    return f"{_standing(result)}: {result.name}" + (f" ({', '.join(facts)})" if facts else "")
+
+
+def _standing(result: RunResult) -> str:
+    if any(failure.code == "unfinished" for failure in result.verdict.failures):
+        return "… not finished"
+    return "✓ passed" if result.passed else "✗ failed"
 
 
 def batch_entry(result: RunResult) -> str:
