@@ -40,6 +40,22 @@ def test_runs_that_spend_all_they_may_stay_within_the_budget(jobs):
     assert 0 < sum(result.cost.usd for result in results if result.cost) <= 1 + 1e-9
 
 
+@pytest.mark.parametrize(("jobs", "is_default"), [(4, False), (4, True), (1, False)])
+@pytest.mark.parametrize(("dear_usd", "passes"), [(2.5, True), (9, False)])
+def test_a_run_fails_for_want_of_money_only_if_the_budget_is_short(jobs, is_default, dear_usd, passes):
+    def run_one(usd, cap_usd):
+        turn = events.TurnEnded(usd < cap_usd, "", cost_usd=min(usd, cap_usd))
+        spent.append(turn.cost_usd)
+        return LogSummary([turn, events.RunEnded()]).result("out")
+
+    spent, needs = [], [0.125, dear_usd, 0.125, 0.125, 0.125]
+    results = results_of(needs, run_one, jobs=jobs, budget_usd=6.0, needs_ample_shares=is_default)
+    assert (len(results), results[1].passed) == (5, passes) and sum(spent) <= 6 + 1e-9
+    if jobs > 1:
+        assert [result.passed for result in results] == [True, passes, True, True, True]
+        assert "after it had used up its share of the budget; 1 lost run cost $1." in results[1].warnings[0]
+
+
 def test_what_a_run_leaves_goes_to_the_next():
     allowed = []
     results_of(range(3), lambda _, usd: (allowed.append(usd), costing(0.25))[1], budget_usd=1.0)

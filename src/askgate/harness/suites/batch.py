@@ -5,6 +5,7 @@ import re
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
@@ -61,20 +62,23 @@ def run_batch(
 
     An expected error fails only its own item. After a result with a `blocker` no other starts, or gets a result.
     A run that is lost to a rate limit goes to `on_dropped`, and is made again at a slower pace, if there is one.
+    So does one that its share cut short, if more than that is left. It is made again last and alone, with all the rest.
     """
     budget, waiting, is_blocked = Budget(budget_usd, spent_usd), deque(range(len(items))), False
     pace = pace or Pace()
     failures: list[str | None] = []
-    dropped: dict[int, list[RunResult]] = defaultdict(list)
+    dropped: dict[int, list[tuple[str, float]]] = defaultdict(list)  # Why each run was lost, and what it cost.
+    outgrown: set[int] = set()
 
     def next_task(running: list[_Task]) -> _Task | None:
         promised = [task.cap_usd for task in running]
         at_once = pace.at_once(jobs, budget.left([]) if needs_ample_shares and budget_usd else None)
         if is_blocked or not waiting or len(running) >= at_once:
             return None
-        if running and budget.left(promised) <= 0:  # One may spend less.
+        if running and (waiting[0] in outgrown or budget.left(promised) <= 0):  # One may spend less.
             return None
-        cap_usd = budget.share(promised, min(at_once - len(running), len(waiting)))
+        sharers = sum(position not in outgrown for position in islice(waiting, at_once - len(running)))
+        cap_usd = budget.share(promised, 1 if waiting[0] in outgrown else sharers)
         if running and needs_ample_shares and cap_usd is not None and cap_usd < pace.ample_usd:
             return None
         return _Task(waiting.popleft(), cap_usd, at_once, time.monotonic())
@@ -91,19 +95,29 @@ def run_batch(
         except AskgateError as error:
             return result_without_a_run(name_of(item), Fault.of(error))
 
+    def queue_again(task: _Task, result: RunResult) -> str | None:
+        """Has a run wait for another try if its fault was to run beside others, and says what the fault was."""
+        if task.at_once > 1 and lost_to_a_rate_limit(result):
+            waiting.appendleft(task.position)
+            return "a rate limit"
+        if result.outcome == "error" and task.cap_usd and task.cap_usd <= result.spent_usd < budget.left([]):
+            waiting.append(task.position)
+            outgrown.add(task.position)
+            return "it had used up its share of the budget"
+        return None
+
     jobs = min(jobs, len(items)) or 1
     for task, result in run_pool(next_task, attempt, jobs):
         budget.spent += result.spent_usd
         pace.take(result, task.started_at, task.at_once, jobs)
-        if task.at_once > 1 and not is_blocked and lost_to_a_rate_limit(result):
-            waiting.appendleft(task.position)
-            dropped[task.position].append(result)
+        if not is_blocked and (why := queue_again(task, result)):
+            dropped[task.position].append((why, result.paid_usd))
             on_dropped(result)
             continue
         if lost := dropped.pop(task.position, None):
-            usd = sum(earlier.paid_usd for earlier in lost)
-            runs = count(len(lost), "lost run")
-            result.warnings.append(f"it was run again after a rate limit; {runs} cost ${usd:.2f}")
+            reasons, usd = " and ".join(dict(lost)), sum(usd for _, usd in lost)
+            again, runs = "to run again" if task.cap_usd == 0 else "run again", count(len(lost), "lost run")
+            result.warnings.append(f"it was {again} after {reasons}; {runs} cost ${usd:.2f}")
         if not result.cost and budget_usd and result.out_dir and result.model == "live":
             result.warnings.append("the agent reported no cost, so this run does not count against the budget")
         failures.append(_agents_failure(result))
