@@ -38,7 +38,7 @@ def tell_cost(versions: Versions, options: EvalOptions, execution: Execution, ru
     trials = list(islice(cycle(map(Trial, cases)), runs))
     forecast = CostHistory(options.store).forecast(trials, execution.jobs_for(trials))
     if any(case.scenario.spends_tokens for case in cases):
-        tell(str(forecast))
+        tell(f"If it takes every run: {forecast}" if forecast.known_runs else str(forecast))
     return forecast
 
 

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from askgate.harness.report.shortfalls import in_words
 from askgate.harness.runs.asking import Asking
-from askgate.harness.runs.result import Cost
+from askgate.harness.runs.result import Cost, DecisionRecord
 from askgate.harness.suites.forecast import CostHistory
 from tests.harness.report.test_eval_reports import MARKUP, rendered, write_all
 from tests.kit.evals import outcome_of, plan_of, trial
@@ -63,6 +63,8 @@ def test_a_missed_and_an_ignored_fact_are_named_with_their_rates_in_each_variant
     asking = Asking(2, 2, ["currency", "tax"], [], 1, 1, 1, used=["currency", "tax"], ignored=[])
     outcome = outcome_of({"a": ([1, 1], [1, 1])}, asking=asking)
     outcome.results[1].asking = replace(asking, asked=["tax"], missed=["currency"], used=[], ignored=["tax"])
+    closing = DecisionRecord("question", "user", "1", {"Done.": {"end": True}}, delivered=True, summary="")
+    outcome.results[1].decisions = [closing]
     reports = write_all(tmp_path, outcome)
     text = " ".join(reports["text"].split())
     assert "1/2 2/2 asks for the fact “currency” candidate 2: it asked nothing" in text
@@ -85,6 +87,12 @@ def test_a_missed_and_an_ignored_fact_are_named_with_their_rates_in_each_variant
 )
 def test_a_checks_name_is_in_words(name, words):
     assert in_words(name) == words
+
+
+@pytest.mark.parametrize(("baseline", "is_said"), [([], True), ([0], False)])
+def test_totals_say_when_they_are_not_of_the_same_cases(tmp_path, baseline, is_said):
+    text = write_all(tmp_path, outcome_of({"a": ([1], [0]), "trigger": ([0], baseline)}))["text"]
+    assert ("Cases scored" in text, "Cases scored 2 1" in " ".join(text.split())) == (is_said, is_said)
 
 
 def test_a_forecast_counts_only_the_cases_that_have_run(tmp_path):

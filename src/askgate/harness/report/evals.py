@@ -184,6 +184,10 @@ def variant_rows(summary: Summary) -> list[list[str]]:
 
 def totals(summary: Summary) -> Iterator[list[str]]:
     """A row for each figure that is known: its name, and its value in each variant."""
+    scored = Counter(figures.name for case in summary.cases for figures in case.variants if figures.runs)
+    cases = [str(scored[figures.name]) for figures in summary.variants]
+    if len(set(cases)) > 1:  # The figures below are then not of the same cases.
+        yield ["Cases scored", *cases]
     shown: dict[str, Callable[[Figures], str]] = {
         "Score": score,
         "Runs passed": rate,

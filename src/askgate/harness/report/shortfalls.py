@@ -85,7 +85,9 @@ def _expectations(trial: TrialResult, codes: Sequence[str]) -> Iterator[_Expecta
 
 
 def _questions_of(trial: TrialResult) -> str:
-    questions = [text for decision in trial.decisions if decision.kind == "question" for text in decision.detail]
+    """What the agent asked. A closing message, at which the user ended the run, is no question."""
+    answers = (decision.detail for decision in trial.decisions if decision.kind == "question")
+    questions = [text for detail in answers for text, answer in detail.items() if answer != {"end": True}]
     return f"it asked only: {' · '.join(questions)}" if questions else "it asked nothing"
 
 

@@ -31,7 +31,8 @@ class Forecast(Struct, rename="camel", frozen=True):
         price = "an unknown cost" if self.usd is None else f"${self.usd:.{4 if 0 < self.usd < 0.01 else 2}f}"
         likely = f"Likely {price} and {duration(self.seconds)}"
         if others := self.runs - self.known_runs:
-            return f"{likely} for {self.known_runs} of {self.runs} runs. The other {others} have no earlier trials."
+            rest = "The other has" if others == 1 else f"The other {others} have"
+            return f"{likely} for {self.known_runs} of {self.runs} runs. {rest} no earlier trials."
         return f"{likely} for {count(self.runs, 'run')}, going by earlier trials."
 
 
