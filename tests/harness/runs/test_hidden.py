@@ -13,6 +13,7 @@ from askgate.harness.spec import RunSpec
 from tests.kit.model import scripted_model
 from tests.kit.repositories import write_files
 from tests.kit.runs import DONE, call, write_skill
+from tests.kit.scenarios import write_scenario
 
 pytestmark = pytest.mark.agent
 
@@ -67,3 +68,23 @@ def test_without_a_sandbox_the_run_warns(tmp_path, monkeypatch):
     )
     assert "mark-3" not in received
     assert any("no sandbox" in warning and "hidden" in warning for warning in result.warnings)
+
+
+def test_the_tests_that_a_skill_carries_are_hidden_also_in_a_copy_of_its_project(askgate, tmp_path):
+    skill = write_skill(tmp_path / "project")
+    carried = {
+        "tests/other.yaml": "prompt: Go.\nassert: [{transcript_contains: mark-1}]",
+        "tests/cassettes/old.cassette.json": "mark-2",
+        "result.json": '{"tool": "askgate", "results": "mark-3"}',
+        "settings.yaml": "prompt: mark-settings",
+        "samples/given.scenario.yaml": "mark-given",
+    }
+    write_files(skill, carried)
+    marks = r"mark-\w\+"
+    search = f"for top in {skill} report uploads; do grep -rho '{marks}' $top | sort | xargs; done > outputs/found"
+    checks = [{"name": "mark-4", "file_exists": "outputs/found"}]
+    session = {"skills": {"local": [".."]}, "project": "../..", "uploads": ["../samples/given.scenario.yaml"]}
+    scenario = write_scenario(skill / "tests", turns=[{"shell": search}, DONE], checks=checks, session=session)
+    result = askgate("run", scenario, "--output-format", "json").result
+    found = Path(result["outDir"], "work/outputs/found").read_text().splitlines()
+    assert found == ["mark-given mark-settings", "mark-given mark-settings", "mark-given"]

@@ -13,10 +13,12 @@ from askgate.harness.sandbox.relocation import originals
 from askgate.harness.sandbox.toolchains import askgates_own, needs_of, toolchains
 from askgate.harness.sandbox.variables import git_folder, run_variables
 from askgate.harness.sandbox.view import View, real, users_folders
+from askgate.harness.snapshots import is_in_no_snapshot
 from askgate.harness.spec import RunSpec
 from askgate.support.redaction import is_secrets_file
 
 _FACTS_KEY = re.compile(rb'(?m)(?:^ *|[{,] *|")knows"?:')
+_SCENARIO_KEYS = (re.compile(rb"(?m)^prompt:"), re.compile(rb"(?m)^assert:"))
 
 
 def view_of(spec: RunSpec, folder: RunFolder) -> View:
@@ -26,7 +28,7 @@ def view_of(spec: RunSpec, folder: RunFolder) -> View:
     own = {folder.workspace, folder.agent_dir / "home", git_folder(folder.agent_dir)}
     copied = {real(source) for source in originals(spec, folder.workspace)}
     secrets = (file for plugin in plugins for file in secrets_in(plugin, tracked_files(plugin)))
-    on_purpose = (*copied, *secrets, *map(Path, spec.hidden), folder.path.parent, folder.path)
+    on_purpose = (*copied, *secrets, *carried_tests(spec), *map(Path, spec.hidden), folder.path.parent, folder.path)
     withheld = {real(path) for path in on_purpose if path.exists()} - given
     surroundings = {plugin: surroundings_of(plugin) for plugin in plugins}
     beside = {place for place in surroundings.values() if len(place.parts) > 2}  # Not /opt or /usr themselves.
@@ -66,6 +68,29 @@ def _linked_from(plugin: Path, surroundings: Path) -> Iterator[Path]:
             ends = (real(link) for name in (*folders, *files) if os.path.islink(link := os.path.join(top, name)))
             inside = (end for end in ends if surroundings in end.parents and not plugin.is_relative_to(end))
             yield from (end for end in inside if end.exists() and not is_secrets_file(end))
+
+
+def carried_tests(spec: RunSpec) -> list[Path]:
+    """The scenarios, cassettes and reports in the plugins, all of which show assertions. An input is none of them."""
+    sources = (*spec.uploads, *spec.add_dirs, *(file.source for file in spec.files), *originals(spec, Path()))
+    inputs = list(map(real, sources))
+    found: list[Path] = []
+    for plugin in map(real, spec.plugins):
+        parts = {path for path in inputs if plugin in path.parents}
+        files = own_files(plugin, (".yaml", ".yml", ".json", ".html", ".xml"))
+        tests = {file for file in files if _shows_assertions(file) and parts.isdisjoint((file, *file.parents))}
+        # A sandbox takes only so many paths, so a folder that holds nothing else stands for its files.
+        whole = {folder for folder in {file.parent for file in tests} - {plugin} if tests.issuperset(folder.iterdir())}
+        found += (*whole, *(file for file in tests if file.parent not in whole))
+    return sorted(found)
+
+
+def _shows_assertions(file: Path) -> bool:
+    with suppress(OSError):
+        text = file.read_bytes() if file.suffix in (".yaml", ".yml") and file.is_file() else b""
+        is_a_scenario = all(key.search(text) for key in _SCENARIO_KEYS)
+        return is_a_scenario or is_in_no_snapshot(file.parent if file.name == "exploration.json" else file)
+    return False
 
 
 def places_of_any_run(spec: RunSpec, runs_root: Path) -> list[str]:
