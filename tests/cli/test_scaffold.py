@@ -60,3 +60,10 @@ def test_a_live_models_questions_are_pinned_with_no_warning(askgate):
     finished_run(askgate, [{"ask": FORMAT}, DONE], "--answer", "format=PDF")
     done = askgate("scaffold", "runs")
     assert ("- pin:" in done.stdout, done.stderr) == (True, "")
+
+
+def test_a_password_that_the_simulated_user_gave_becomes_a_marker(askgate, tmp_path):
+    (tmp_path / "user.yaml").write_text("knows: {login: {fact: 'Tr0ub4dor&3', when: database}}")
+    script = write_script(tmp_path, [{"say": "What is the database password?"}, DONE])
+    askgate("skill", write_skill(tmp_path), "Go", f"--model-script={script}", "--user=user.yaml")
+    assert yaml.safe_load(askgate("scaffold").stdout)["user"]["knows"]["login"]["fact"].startswith("redacted-")

@@ -36,6 +36,7 @@ class Journal:
             known = len(self._folder.secrets)
             self._passed.take_answers(request, event.reply)
             if len(self._folder.secrets) > known:
+                self._passed.write_spec()
                 self._redact_log()
         _append(self._log, self._stored_line(event))
         match event:
