@@ -114,6 +114,7 @@ def test_a_folder_stands_for_its_own_cassettes_and_no_copies(replay, tmp_path):
 def test_a_scenario_is_not_called_a_damaged_cassette(replay):
     error = replay(ROOT / "examples/project-brief/web-service.scenario.yaml", code=2).json["error"]
     assert "is not a cassette" in error["message"]
+    assert "Name its folder" in error["hint"]
 
 
 @pytest.mark.parametrize("flag", ["--html", "--junit"])

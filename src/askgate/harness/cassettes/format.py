@@ -105,7 +105,8 @@ def read_cassette(path: Path) -> Cassette:
         return _with_all_files(msgspec.json.decode(text, type=Cassette))
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         if path.suffix in (".yaml", ".yml"):
-            raise UsageError(f"{path} is not a cassette", _MAKE_ONE) from None
+            hint = f"Name its folder, or its file in cassettes/. Not recorded yet? {_MAKE_ONE}"
+            raise UsageError(f"{path} is not a cassette", hint) from None
         raise UsageError(f"{path} is damaged: {error}", RECORD_AGAIN) from None
 
 
