@@ -72,8 +72,8 @@ def _linked_from(plugin: Path, surroundings: Path) -> Iterator[Path]:
 
 def carried_tests(spec: RunSpec) -> list[Path]:
     """The scenarios, cassettes and reports in the plugins, all of which show assertions. An input is none of them."""
-    sources = (*spec.uploads, *spec.add_dirs, *(file.source for file in spec.files), *originals(spec, Path()))
-    inputs = list(map(real, sources))
+    named = (*spec.uploads, *spec.add_dirs, *(file.source for file in spec.files))
+    inputs = [*map(real, named), *map(real, originals(spec, Path()))]
     found: list[Path] = []
     for plugin in map(real, spec.plugins):
         parts = {path for path in inputs if plugin in path.parents}
