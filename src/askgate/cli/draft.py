@@ -185,7 +185,7 @@ def _tell_outcome(drafts: "Sequence[FinishedCase]", drafter: "Drafter", *, is_us
     for spending in by_role(drafter.account.spent):
         price = "" if spending.usd is None else f", ${spending.usd:.2f}"
         tell(f"The {spending.role}: {count(spending.calls, 'call')}, {spending.usage.total:,} tokens{price}.")
-    if runs_usd := sum(result.paid_usd for result in drafter.results):
+    if runs_usd := sum(result.paid_usd + result.lost_usd for result in drafter.results):
         tell(f"The runs: ${runs_usd:.2f}.")
     if is_usable:
         tell(f"Read them, then: askgate eval {shlex.quote(folder)}")

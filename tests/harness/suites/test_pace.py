@@ -87,6 +87,7 @@ def test_a_lost_run_is_made_again_and_paid_for():
     results = dict(run_batch([0, 1], lambda item, _: outcomes[item].pop(0), jobs=2, on_dropped=dropped.append))
     assert (results[0].passed, results[1].passed, [lost.paid_usd for lost in dropped]) == (True, True, [0.5])
     assert "1 lost run cost $0.50" in results[0].warnings[0]
+    assert (results[0].lost_usd, results[1].lost_usd) == (0.5, 0)
 
 
 @pytest.mark.parametrize(("refusal", "most_runs"), [("429: slow down", 12), ("429: your weekly limit is reached", 7)])

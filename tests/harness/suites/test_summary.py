@@ -49,6 +49,12 @@ def test_the_cost_has_errors_and_judges_but_no_scripted_model(model, cost):
     assert msgspec.structs.astuple(figures.candidate)[-4:] == (1, 4, 1.5, cost)
 
 
+def test_the_cost_has_the_runs_that_were_dropped_and_made_again():
+    assert (
+        summarize(outcome_of({"a": ([1, 1], [])}, cost=Cost(0.2), model="live", lost_usd=0.1)).candidate.cost_usd == 0.6
+    )
+
+
 @pytest.mark.parametrize(
     ("outcome", "options", "ok"),
     [

@@ -63,6 +63,7 @@ class RunResult(Struct, rename="camel", kw_only=True):
     blocker: str | None = None  # What would make any other run fail alike, such as a missing login.
     judge_failed: bool = False  # Its model gave no verdict, so the same run can be judged again.
     retried_calls: int = 0  # Calls to the agent's model that failed and were made again, as under a rate limit.
+    lost_usd: float = 0.0  # What earlier tries at this run cost, which a batch dropped and made again.
 
     @property
     def passed(self) -> bool:

@@ -115,9 +115,9 @@ def run_batch(
             on_dropped(result)
             continue
         if lost := dropped.pop(task.position, None):
-            reasons, usd = " and ".join(dict(lost)), sum(usd for _, usd in lost)
+            reasons, result.lost_usd = " and ".join(dict(lost)), sum(usd for _, usd in lost)
             again, runs = "to run again" if task.cap_usd == 0 else "run again", count(len(lost), "lost run")
-            result.warnings.append(f"it was {again} after {reasons}; {runs} cost ${usd:.2f}")
+            result.warnings.append(f"it was {again} after {reasons}; {runs} cost ${result.lost_usd:.2f}")
         if not result.cost and budget_usd and result.out_dir and result.model == "live":
             result.warnings.append("the agent reported no cost, so this run does not count against the budget")
         failures.append(_agents_failure(result))

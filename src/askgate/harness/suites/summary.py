@@ -265,7 +265,7 @@ def _figures(label: VariantLabel, cases: Sequence[CaseTrials], k: int) -> Figure
     by_case = [scores for case in cases if (scores := _scores(case[label.name]))]
     passed = sum(scores.count(1) for scores in by_case)
     costs = [trial.cost.usd for trial in trials if trial.cost and trial.model == "live"]
-    costs += [trial.other_models_usd for trial in trials if trial.other_models_usd]
+    costs += [usd for trial in trials for usd in (trial.other_models_usd, trial.lost_usd) if usd]
     every_asking = (trial.asking for case in cases for variant in case.values() for trial in variant)
     return Figures(
         name=label.name,
