@@ -114,7 +114,8 @@ def test_it_adds_readable_cases_of_each_kind_to_a_suite(askgate, models, menu):
         "session:\n  skills: {local: [..]}\n\n"
         "user:\n  persona: A cook.\n  knows:\n    diet: The diet matters.\n    budget: The budget matters.\n"
         "    colour: {fact: The colour matters., optional: true}\n\n"
-        "assert:\n  - facts_asked: all\n  - facts_used: all\n  - wasted_questions_max: 1\n  - file_exists: menu.md\n"
+        "assert:\n  - weight: 0.5\n    facts_asked: [diet]\n  - weight: 0.5\n    facts_asked: [budget]\n"
+        "  - facts_used: all\n  - wasted_questions_max: 1\n  - file_exists: menu.md\n"
         '  - name: SKILL.md says "Ask one question at a time"\n    expectation: No message has two questions.\n'
     )
     spec = load_scenario(menu / "evals/odd.scenario.yaml").spec

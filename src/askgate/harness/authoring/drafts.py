@@ -2,7 +2,7 @@
 
 import os
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
@@ -15,7 +15,8 @@ from msgspec.structs import replace
 from askgate.errors import UsageError
 from askgate.gates.labels import InvalidReply
 from askgate.harness.authoring.sketches import CheckSketch, FactSketch, FileSketch, Sketch, file_with
-from askgate.harness.cases.scenario import Scenario, checks_from_data, scenario_to_data
+from askgate.harness.cases.scenario import Check, Scenario, checks_from_data, scenario_to_data
+from askgate.harness.checks.assertion import Assertion
 from askgate.harness.inputs import PlacedFile
 from askgate.harness.spec import RunSpec
 from askgate.harness.user import Fact, User
@@ -70,7 +71,7 @@ class Draft(Struct, frozen=True):
         """The case as it is to be written in `folder`."""
         stored = {file: folder / _INPUTS / self.name / file.stored_as for file in self.inputs}
         scenario = self.scenario.with_spec(files=[PlacedFile(str(path), file.path) for file, path in stored.items()])
-        data = scenario_to_data(scenario, folder)
+        data = scenario_to_data(replace(scenario, checks=list(_fact_by_fact(scenario))), folder)
         heading = "#\n".join(map(_comment, [self.purpose, *self.notes]))
         text = "\n".join([heading, *(_as_yaml({key: data[key]}) for key in _ORDER if key in data)])
         files = {str(path.relative_to(folder)): file.text for file, path in stored.items()} | {self.file_name: text}
@@ -96,6 +97,17 @@ def draft_of(sketch: Sketch, plugin: Path, skill_name: str, skill: Mapping[str, 
     except UsageError as error:
         raise InvalidReply(error.message, error.hint) from None
     return Draft(Scenario(spec=spec, checks=checks, tags=[_TAGS[sketch.kind]]), sketch.purpose, sketch.files)
+
+
+def _fact_by_fact(scenario: Scenario) -> Iterator[Check]:
+    """The checks, with `facts_asked` shared out among the required facts: to ask for some is better than for none."""
+    user = scenario.spec.user
+    facts = [name for name, is_required in user.is_required.items() if is_required] if user else []
+    for check in scenario.checks:
+        if check.assertion == Assertion("facts_asked", "all") and len(facts) > 1:
+            yield from (Check("", Assertion("facts_asked", [name]), round(1 / len(facts), 2)) for name in facts)
+        else:
+            yield check
 
 
 def user_of(persona: str, facts: Sequence[FactSketch]) -> User:
