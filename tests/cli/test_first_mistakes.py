@@ -1,5 +1,8 @@
 """What a newcomer gets wrong, and the next step that askgate names."""
 
+import os
+import shlex
+import shutil
 import subprocess
 from types import SimpleNamespace
 
@@ -102,6 +105,16 @@ def test_an_eval_without_a_login_stops_at_once(askgate):
         done = evaluate(askgate, "shop", *flags, env=login(model) | {"ANTHROPIC_API_KEY": ""}, code=2)
     assert len(done.json["results"]) == 1
     assert "claude auth login" in done.stderr
+
+
+@pytest.mark.agent
+def test_a_draft_without_a_login_names_a_command_that_exists(askgate):
+    write_shop(askgate.cwd, {})
+    with scripted_model({"turns": [DONE]}, askgate.cwd) as model:
+        env = login(model) | {"ANTHROPIC_API_KEY": "", "PATH": os.defpath}
+        said = askgate("draft", "shop", env=env, code=2).stderr
+    program, *arguments = shlex.split(said.split("`")[1])
+    assert shutil.which(program, path=os.defpath) and arguments == ["auth", "login"]
 
 
 @pytest.mark.agent

@@ -2,16 +2,13 @@
 
 import os
 import re
+import shlex
 import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
 from askgate.errors import RunError
 
-NO_LOGIN = (
-    "the agent has no valid login: run `claude auth login` or check ANTHROPIC_API_KEY, or use --model-script. "
-    "`askgate doctor` shows which login it finds."
-)
 _INSTALL = "Install Claude Code, or install askgate with its `claude` extra, or set ASKGATE_CLAUDE_BIN."
 _HARMLESS = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR", "SHELL", "USER", "LOGNAME")
 _QUIET = {
@@ -44,6 +41,20 @@ def bundled_claude() -> str | None:
     """The binary inside `claude-agent-sdk`, found without the slow import of that package."""
     spec = find_spec("claude_agent_sdk")
     return shutil.which(f"{Path(spec.origin).parent}/_bundled/claude") if spec and spec.origin else None
+
+
+def login_command() -> str:
+    """What to type to log in. The binary that comes with the `claude` extra is not on the PATH."""
+    program = os.environ.get("ASKGATE_CLAUDE_BIN") or (None if shutil.which("claude") else bundled_claude())
+    return f"{shlex.quote(program or 'claude')} auth login"
+
+
+def no_login() -> str:
+    """The warning of a run whose agent has no login."""
+    return (
+        f"the agent has no valid login: run `{login_command()}` or check ANTHROPIC_API_KEY, or use --model-script. "
+        "`askgate doctor` shows which login it finds."
+    )
 
 
 def logged_in_environment() -> dict[str, str]:

@@ -11,7 +11,8 @@ from typing import Any
 
 import msgspec
 
-from askgate.llm.claude_binary import find_claude
+from askgate.errors import ModelUnavailable
+from askgate.llm.claude_binary import find_claude, login_command
 from askgate.llm.claude_login import make_config, users_login, wait_for_renewal
 from askgate.llm.messages import SCHEMA_TOOL, Completion, Prompt, call_failed, is_transient, without_thinking
 from askgate.llm.spending import Usage
@@ -211,6 +212,9 @@ def _completion_in(line: bytes, said: list[_Block]) -> Completion | None:
         case _Notice(subtype="api_retry", error_status=status) if is_transient(status):
             detail = f"HTTP {status}: {message.error}" if status else "no connection to the provider"
             raise call_failed(status, detail, message.retry_delay_ms / 1000)
+        case _Result(is_error=True, result=str(detail)) if "/login" in detail:  # That command is for a session.
+            hint = f"Run `{login_command()}`, or check ANTHROPIC_API_KEY. `askgate doctor` shows which login it finds."
+            raise ModelUnavailable(call_failed(message.api_error_status, detail).message, hint)
         case _Result(is_error=True) if message.subtype != "error_max_turns":
             raise call_failed(message.api_error_status, message.result or "; ".join(message.errors))
         case _Result():

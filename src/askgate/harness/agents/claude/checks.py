@@ -9,12 +9,10 @@ from urllib.parse import urlsplit
 from askgate.errors import RunError, UsageError
 from askgate.harness.agents.claude.sandbox import why_keys_are_visible
 from askgate.harness.sandbox.confinement import how_to_mend, why_no_sandbox
-from askgate.llm.claude_binary import find_claude, logged_in_environment
+from askgate.llm.claude_binary import find_claude, logged_in_environment, login_command
 from askgate.llm.claude_login import Login, make_config, users_login
 from askgate.support.json_text import json_line, parse_json
 from askgate.support.text import one_line
-
-_LOGIN = "Run `claude auth login`, or set ANTHROPIC_API_KEY. --model-script and `replay` need no login."
 
 
 class Diagnosis(NamedTuple):
@@ -48,7 +46,8 @@ def diagnose_login() -> Diagnosis:
         host = urlsplit(login.endpoint).hostname
         provider = host if status.get("apiProvider") == "firstParty" else status.get("apiProvider")
         return Diagnosis("login", True, f"by {status.get('authMethod')}, at {provider} (not tried against the model)")
-    return Diagnosis("login", False, "not logged in", _LOGIN)
+    mend = f"Run `{login_command()}`, or set ANTHROPIC_API_KEY. --model-script and `replay` need no login."
+    return Diagnosis("login", False, "not logged in", mend)
 
 
 def diagnose_sandbox(agent: Diagnosis) -> Diagnosis:

@@ -13,7 +13,7 @@ from askgate.harness import events
 from askgate.harness.agents.claude import messages
 from askgate.harness.events import Event
 from askgate.harness.sandbox.confinement import NO_NESTING, how_to_mend
-from askgate.llm.claude_binary import NO_LOGIN
+from askgate.llm.claude_binary import no_login
 from askgate.llm.messages import is_lasting
 from askgate.support.files import MIB
 from askgate.support.json_text import parse_json
@@ -160,7 +160,7 @@ def model_faults(said: messages.MessageLine) -> Iterator[events.Notice]:
     if kind == "rate_limit" and is_lasting(None, last_text(said.message)):
         kind = "usage_limit"
     if kind == BAD_LOGIN:
-        yield events.Notice(NO_LOGIN, is_warning=True, is_blocker=True)
+        yield events.Notice(no_login(), is_warning=True, is_blocker=True)
     elif kind in _LASTING and not (is_subagent and kind == "model_not_found"):  # The skill names that one.
         yield events.Notice(_LASTING[kind], is_warning=True, is_blocker=True, is_fault=is_subagent)
     elif kind in _PASSING and is_subagent:

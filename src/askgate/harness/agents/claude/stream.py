@@ -16,7 +16,7 @@ from askgate.harness.agents.claude.requests import CallTest, Output, Refusal, Re
 from askgate.harness.agents.claude.turns import FORKED_COMMAND, Tasks, Turns
 from askgate.harness.agents.protocol import ProseReader
 from askgate.harness.events import Event
-from askgate.llm.claude_binary import NO_LOGIN
+from askgate.llm.claude_binary import no_login
 from askgate.support.json_text import parse_json
 from askgate.support.text import one_line
 
@@ -210,7 +210,7 @@ class ClaudeStream:
             case "informational" if data.get("content"):
                 yield events.Notice(str(data["content"]))
             case "api_retry" if data.get("error") == contents.BAD_LOGIN and data.get("attempt") == _MOST_LOGIN_TRIES:
-                yield events.Notice(NO_LOGIN, is_warning=True, is_blocker=True)
+                yield events.Notice(no_login(), is_warning=True, is_blocker=True)
                 refusal = f"the provider refused the login {_MOST_LOGIN_TRIES} times in a row"
                 yield from self.turns.end(events.TurnEnded(success=False, text=refusal))
                 yield self.turns.hand_over()
