@@ -15,7 +15,7 @@ def test_the_demo_takes_a_skill_that_guesses_to_one_that_asks(askgate, tmp_path)
     done = askgate("demo", "--output-format", "json", env={"TMPDIR": str(tmp_path)})
     _, draft, failing, improve, passing, replay = re.split(r"\n── \d\. ", done.stderr)
     assert "$ askgate draft order-archive --cases 4" in draft and "2 proved" in draft
-    assert "✗" in failing and "never asked for: retention, region" in failing
+    assert "✗" in failing and "never asked for: retention" in failing and "never asked for: region" in failing
     assert "+Unless the request says so" in improve and "Better by 50 points" in improve
     assert not re.search(r"\$(?!0\.00)\d", done.stderr), "A scripted model costs nothing."
     assert "✗" not in passing + replay
