@@ -160,6 +160,18 @@ def test_a_recorded_case_replays_and_reruns_with_its_graders_mocks_and_question(
         assert len(askgate("replay", "tapes", "--strict", "--output-format", "json", *flags).result["assertions"]) == 5
 
 
+def test_an_evals_cassette_counts_for_its_scenario_until_that_is_edited(askgate):
+    text = "prompt: Go.\nassert: [{transcript_contains: Done}]\n"
+    write_shop(askgate.cwd, {"evals/one.scenario.yaml": text})
+    with scripted_model({"turns": [{"say": "Done."}]}, askgate.cwd) as model:
+        evaluate(askgate, "shop", "--runs", 1, "--record", "tapes", env=login(model))
+    scenario = askgate.cwd / "shop/evals/one.scenario.yaml"
+    scenario.write_text(f"# A comment.\n{text}")
+    assert askgate("replay", ".", "--strict", "--output-format", "json").json["unrecorded"] == []
+    scenario.write_text(text.replace("Done", "Never said"))
+    assert "one.scenario.yaml changed since the recording" in askgate("replay", ".", "--strict", code=1).stderr
+
+
 def test_a_trigger_set_stops_at_the_load_and_a_timeout_or_fault_is_an_error(askgate):
     wanted = {"YES-LOADS": True, "YES-SILENT": True, "NO-LOADS": False, "NO-SILENT": False, "NO-FAULT": False}
     queries = [{"query": query, "should_trigger": expected} for query, expected in wanted.items()]

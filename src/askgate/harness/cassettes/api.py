@@ -15,6 +15,7 @@ from askgate.harness.cassettes.source import (
     CurrentScenario,
     as_redacted,
     current_scenario,
+    edited_case_file,
     missing_scenario,
     with_accepted,
 )
@@ -114,6 +115,8 @@ class Replayer:
         if cassette.responses is not None:
             next_step += ", or use --rerun --accept if that is harmless"
         stale, warnings = [f"{change}; {next_step}" for change in changes], []
+        if edited := edited_case_file(cassette, path):
+            stale.append(f"{edited} changed since the recording; record it again with `askgate eval --record`")
         if gone := missing_scenario(cassette, path):
             if self._strict and any(map(Path(os.path.abspath(path)).is_relative_to, self._folders)):
                 stale.append(f"its scenario {gone} is gone; record that under its new name, or delete {path}")

@@ -42,6 +42,13 @@ class InputDigests(Struct, omit_defaults=True):
     used: dict[str, list[str]] = {}  # The parts of each plugin that count in full.
 
 
+class CaseFile(Struct):
+    """The scenario file that an eval's trial came from. It does not describe the variant, so it is no `source`."""
+
+    path: str
+    digest: str
+
+
 class Cassette(Struct, kw_only=True, rename="camel"):
     """The recording of one run. Its paths to the scenario's files are relative to its own folder."""
 
@@ -50,6 +57,7 @@ class Cassette(Struct, kw_only=True, rename="camel"):
     scenario: Json
     source: str | None = None  # The scenario's file.
     source_digest: str | None = None  # While the file has it, `scenario` is what the file and `flags` give.
+    case_file: CaseFile | msgspec.UnsetType = msgspec.UNSET
     flags: Json = {}  # The options that `record` got beside the file, by their names in Python.
     redacted: dict[str, str] = {}  # What redaction made of texts in the file's rules and assertions, by their digests.
     seen: InputDigests | None = None  # From version 2.
@@ -84,8 +92,9 @@ class _Label(Struct):
     foreign_version: int | None = field(name="cassetteVersion", default=None)
 
 
-class _Source(Struct):
+class _Source(Struct, rename="camel"):
     source: str | None = None
+    case_file: CaseFile | None = None
 
 
 def read_cassette(path: Path) -> Cassette:
@@ -112,10 +121,20 @@ def read_cassette(path: Path) -> Cassette:
 
 def recorded_source(path: Path) -> str | None:
     """A cassette's `source`, without the rest. None for one that names no scenario file, and for any other file."""
+    return _read_source(path).source
+
+
+def recorded_scenario(path: Path) -> str | None:
+    """The scenario file that a cassette is a run of, whether `record` or an eval made it."""
+    named = _read_source(path)
+    return named.case_file.path if named.case_file else named.source
+
+
+def _read_source(path: Path) -> _Source:
     try:
-        return msgspec.json.decode(read_text(path, MAX_BYTES), type=_Source).source
+        return msgspec.json.decode(read_text(path, MAX_BYTES), type=_Source)
     except (UsageError, msgspec.DecodeError, ValueError, RecursionError):
-        return None
+        return _Source()
 
 
 def source_file(source: str | None, cassette_path: Path) -> Path | None:

@@ -15,7 +15,7 @@ from askgate.harness.agents.traits import traits_of
 from askgate.harness.cases.running import ScenarioRun
 from askgate.harness.cases.scenario import Scenario
 from askgate.harness.cassettes import format
-from askgate.harness.cassettes.format import SUFFIX, Cassette, recorded_source, source_file, write_cassette
+from askgate.harness.cassettes.format import SUFFIX, CaseFile, Cassette, recorded_source, source_file, write_cassette
 from askgate.harness.cassettes.places import Places
 from askgate.harness.cassettes.plain_replay import failures_in_replay
 from askgate.harness.cassettes.scrubbing import Scrubber, redacted_commands, stable_names, with_stable_ids, with_strings
@@ -95,6 +95,7 @@ class RecordingTarget(NamedTuple):
     allow_failing: bool = False
     given: Mapping[str, Any] = {}  # What the command line added to the scenario's file.
     ran_as: RunSpec | None = None  # If the run had snapshots in place of the scenario's plugins.
+    case_file: CaseFile | None = None  # Of an eval's trial.
 
 
 def keep_recording(run: ScenarioRun, turns: list[RecordedTurn] | None, target: RecordingTarget) -> Path | None:
@@ -103,14 +104,14 @@ def keep_recording(run: ScenarioRun, turns: list[RecordedTurn] | None, target: R
     What recording finds is added to the run's result.
     """
     scenario, result = run.scenario, run.result
-    out, patterns, allow_failing, given, ran_as = target
+    out, patterns, allow_failing, given, ran_as, case_file = target
     unjudged = not allow_failing and _lacks_only_verdicts(result, scenario)
     if unjudged:
         out = _place_for_unjudged(out)
         then = "" if out == target.path else f", and if that passes, move it to {target.path}"
         result.warnings.append(f"only the judge failed: run `askgate replay --judge {shlex.quote(str(out))}`{then}")
     if result.passed or allow_failing or unjudged:
-        cassette = make_cassette(scenario, result, run.evidence, turns, out, patterns, given, ran_as)
+        cassette = make_cassette(scenario, result, run.evidence, turns, out, patterns, given, ran_as, case_file)
         if result.passed:
             result.add(_broken_by_redaction(cassette, out))
         cassette, left_out = within_limit(cassette, out, result)
@@ -155,6 +156,7 @@ def make_cassette(
     patterns: Sequence[re.Pattern[str]],
     given: Mapping[str, Any] | None = None,
     ran_as: RunSpec | None = None,
+    case_file: CaseFile | None = None,
 ) -> Cassette:
     source = scenario.path and Path(os.path.abspath(scenario.path))
     places = Places(ran_as or scenario.spec, source.parent if source else None, Path(f"{result.out_dir}"))
@@ -176,6 +178,8 @@ def make_cassette(
             replace(turn, opening=turn.opening[:_SIDE_OPENING_CHARS]) if turn.side else turn
             for turn in cassette.responses
         ]
+    if case_file:
+        cassette.case_file = replace(case_file, path=scrubber.text(case_file.path))
     return with_source(cassette, out, scenario, given, scrubber.text)
 
 

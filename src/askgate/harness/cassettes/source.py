@@ -15,8 +15,9 @@ from askgate.harness.cassettes.format import (
     RECORD_AGAIN,
     VERSION,
     Acceptance,
+    CaseFile,
     Cassette,
-    recorded_source,
+    recorded_scenario,
     scenario_folder,
     source_file,
 )
@@ -155,6 +156,20 @@ def _as_written(scenario: Scenario, given: Mapping[str, Any]) -> tuple[Scenario,
     return written, None if has_session_file else file_digest
 
 
+def case_file_of(file: Path, cassettes_folder: Path) -> CaseFile:
+    """A scenario file as it is now, for the cassettes of an eval. Its comments and layout do not count."""
+    from askgate.support.yaml_nodes import read_yaml
+
+    return CaseFile(os.path.relpath(file, cassettes_folder), value_digest(repr(read_yaml(file).plain())))
+
+
+def edited_case_file(cassette: Cassette, path: Path) -> str | None:
+    """The scenario file of an eval's cassette, if it says something else now."""
+    if not cassette.case_file or not (file := source_file(cassette.case_file.path, path)) or not os.path.isfile(file):
+        return None
+    return None if case_file_of(file, path.parent).digest == cassette.case_file.digest else os.path.relpath(file)
+
+
 def missing_scenario(cassette: Cassette, path: Path) -> str | None:
     file = source_file(cassette.source, path)
     return os.path.relpath(file) if file and not os.path.isfile(file) else None
@@ -164,7 +179,7 @@ def unrecorded_scenarios(folders: Sequence[Path], cassettes: Sequence[Path]) -> 
     """The scenarios without a cassette below `folders`, or beside one that is named `cassettes`."""
     from askgate.harness.cases.loading import is_scenario
 
-    recorded = {os.path.realpath(path.parent / source) for path in cassettes if (source := recorded_source(path))}
+    recorded = {os.path.realpath(path.parent / source) for path in cassettes if (source := recorded_scenario(path))}
     files: set[Path] = set()
     for folder in folders:
         files.update(own_files(folder, (".yaml", ".yml")))

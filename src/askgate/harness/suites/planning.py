@@ -16,6 +16,7 @@ from askgate.harness.cases.refusals import check_batch, check_scenario
 from askgate.harness.cases.scenario import Case, Scenario, made_unique
 from askgate.harness.cassettes.format import SUFFIX
 from askgate.harness.cassettes.record import RecordingTarget
+from askgate.harness.cassettes.source import case_file_of
 from askgate.harness.checks.assertion import Assertion
 from askgate.harness.deciders.fallback import FallbackChoice
 from askgate.harness.runs.folder import slug
@@ -137,10 +138,11 @@ class EvalOptions(Struct, frozen=True, kw_only=True):
         patterns = user_patterns(self.redact, self.paths[0].absolute())
         cases = _file_stems([row.case.name for row in plan.rows])
         variants = _file_stems([label.name for label in plan.variants])
+        files = {row.case.name: case_file_of(file, folder) for row in plan.rows if (file := row.case.scenario.path)}
 
         def target(trial: Trial) -> RecordingTarget:
             name = f"{cases[trial.case.name]}.{variants[trial.variant.name]}-{trial.number}{SUFFIX}"
-            return RecordingTarget(folder / name, patterns, allow_failing=True)
+            return RecordingTarget(folder / name, patterns, allow_failing=True, case_file=files.get(trial.case.name))
 
         return target
 
