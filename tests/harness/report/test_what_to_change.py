@@ -101,4 +101,7 @@ def test_a_forecast_counts_only_the_cases_that_have_run(tmp_path):
         result = trial("0", "candidate", 1, score, model="live", cost=Cost(usd), duration_ms=60_000)
         CostHistory(tmp_path).add(trials[0], result)
     told = str(CostHistory(tmp_path).forecast(trials, jobs=2))
-    assert told == "Likely $1.20 and 3 min for 6 of 12 runs. The other 6 have no earlier trials."
+    assert told == (
+        "Likely $1.20 and 3 min for 6 of 12 runs. The other 6 have no earlier trials. "
+        "At that rate, all would cost $2.40."
+    )

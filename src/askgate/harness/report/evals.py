@@ -260,7 +260,7 @@ def remarks(evaluation: Evaluation) -> list[Remarks]:
         Remarks("What askgate did, which may be the cause", interfered),
         Remarks("Flaky cases", flaky),
         Remarks(
-            "Checks that pass with and without the skill, and so test nothing",
+            "Checks that passed without the skill too, and so show no gain from it",
             [f"{case.name}: {in_words(check)}" for case in cases for check in case.pass_without_skill],
         ),
         Remarks("Cases with a run in which the skill never loaded", list(dict.fromkeys(unloaded))),

@@ -32,7 +32,8 @@ class Forecast(Struct, rename="camel", frozen=True):
         likely = f"Likely {price} and {duration(self.seconds)}"
         if others := self.runs - self.known_runs:
             rest = "The other has" if others == 1 else f"The other {others} have"
-            return f"{likely} for {self.known_runs} of {self.runs} runs. {rest} no earlier trials."
+            whole = f" At that rate, all would cost ${self.usd * self.runs / self.known_runs:.2f}." if self.usd else ""
+            return f"{likely} for {self.known_runs} of {self.runs} runs. {rest} no earlier trials.{whole}"
         return f"{likely} for {count(self.runs, 'run')}, going by earlier trials."
 
 
