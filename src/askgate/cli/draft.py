@@ -180,7 +180,8 @@ def _tell_outcome(drafts: "Sequence[FinishedCase]", drafter: "Drafter", *, is_us
         tell(f"{_MARKS[draft.status]} {os.path.join(folder, draft.file_name)}\n  {one_line(draft.purpose, 200)}")
         for note in draft.notes if draft.status != "not run" else ():
             tell(f"  {one_line(note, 300)}")
-    statuses = ", ".join(f"{number} {status}" for status, number in Counter(draft.status for draft in drafts).items())
+    counts = Counter(draft.status.replace("not run", "not run on a real model") for draft in drafts)
+    statuses = ", ".join(f"{number} {status}" for status, number in counts.items())
     tell(f"\nWrote {count(len(drafts), 'case')}: {statuses}.")
     for spending in by_role(drafter.account.spent):
         price = "" if spending.usd is None else f", ${spending.usd:.2f}"

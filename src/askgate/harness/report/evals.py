@@ -99,6 +99,8 @@ def _overall(evaluation: Evaluation) -> str:
 def explanation(evaluation: Evaluation) -> str:
     models = {result.model for result in evaluation.results if result.score is not None}
     sentences, outcome = [_reasoning(evaluation)], evaluation.outcome
+    if evaluation.confirmed_falls and evaluation.summary.comparisons:
+        sentences.append("That is the mean of all cases. Tested alone, a case did fall by more than chance.")
     if outcome.stopped_after:
         sentences.append(f"It stopped after {outcome.stopped_after} runs of each, and the interval allows for that.")
     if outcome.shares > 1 and evaluation.summary.comparisons:

@@ -109,7 +109,7 @@ def check_start(specs: Iterable[RunSpec], fallback: FallbackChoice, runs_root: P
         _check_gate_directory(fallback.decider_dir)
     specs = list(specs)
     exposed = [f"  {thing}" for thing in outside_the_sandbox(specs, fallback)]
-    heading = "Outside the sandbox:" if exposed else "Outside the sandbox: nothing."
+    heading = "Outside the sandbox:" if exposed else "No hook, server or set-up would run outside the sandbox."
     return [heading, *exposed, *_missing_agents({spec.agent_name: spec for spec in specs}.values())]
 
 
