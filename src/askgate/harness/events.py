@@ -36,6 +36,7 @@ class SessionStarted(_Event, tag="session_started"):
     skills: list[str] | None = None
     mcp_servers: dict[str, str] | None = None  # Name to status; "connected" means that it works.
     load_errors: list[str] = []  # Plugins that the agent could not load.
+    project_skills: list[str] = []  # Like the built-in ones, they have no plugin's name before theirs.
 
 
 class LoadFailed(_Event, tag="load_failed"):

@@ -189,6 +189,14 @@ def test_a_trigger_set_stops_at_the_load_and_a_timeout_or_fault_is_an_error(askg
     assert finished.json["results"][0]["verdict"]["pass"]
 
 
+def test_a_skill_counts_as_loaded_if_the_agent_takes_it_from_the_project(askgate):
+    near_miss = {"should_trigger": {"skills": ["report"], "expected": False}}
+    case = {"prompt": "Go.", "session": {"project": "../../../.."}, "assert": [near_miss]}
+    skill = write_files(askgate.cwd / "app/.claude/skills/report", {"SKILL.md": SKILL, "evals/a.scenario.yaml": case})
+    (result,) = scripted(askgate, [call("Skill", skill="report"), DONE], skill, code=1).json["results"]
+    assert (result["score"], result["skillLoaded"]) == (0, True)
+
+
 def test_the_agent_reads_the_plugin_and_add_dirs_but_no_grader_answer_or_earlier_run(askgate):
     graders = {"a": {"type": "regex", "pattern": "GRADER-SECRET|Done"}}
     files = {

@@ -116,10 +116,11 @@ def ends_on_question(run: RunView, wanted: bool | Literal["allowed"]) -> Observa
 
 
 def loaded_among(run: RunView, skills: Sequence[str]) -> list[str]:
-    """Those of the skills that loaded. A built-in skill does not count for a plugin's skill of the same name."""
-    offered = run.session.skills or []
+    """Those of the skills that loaded. A built-in skill does not count for a plugin's skill of the same name,
+    but the project's copy of it does."""
+    offered, own = run.session.skills or [], run.session.project_skills
     loaded = (name for _, name in skill_loads(run) if name in skills or name.rpartition(":")[2] in skills)
-    return [name for name in loaded if not any(skill.endswith(f":{name}") for skill in offered)]
+    return [name for name in loaded if name in own or not any(skill.endswith(f":{name}") for skill in offered)]
 
 
 def _misspelt(run: RunView, skills: Sequence[str]) -> str | None:

@@ -83,7 +83,7 @@ def question_texts(tool_input: Json) -> list[str]:
         return []
 
 
-def session_started(init: messages.Init) -> events.SessionStarted:
+def session_started(init: messages.Init, project_skills: list[str]) -> events.SessionStarted:
     return events.SessionStarted(
         init.claude_code_version,
         init.model,
@@ -92,6 +92,7 @@ def session_started(init: messages.Init) -> events.SessionStarted:
         init.skills,
         {server.name: server.status for server in init.mcp_servers},
         [f"{error.plugin}: {error.message}" for error in init.plugin_errors],
+        project_skills,
     )
 
 

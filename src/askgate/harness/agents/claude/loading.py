@@ -60,6 +60,10 @@ class LoadCheck:
         self._model_was_called = False
         self._reported: set[tuple[str, type]] = set()
 
+    @property
+    def project_skills(self) -> list[str]:
+        return Plugin(self._project / ".claude").skill_names if self._project else []
+
     def session_started(self, init: messages.Init) -> Iterator[Event]:
         for plugin in self._plugins:
             yield from plugin_files.mistakes_in_plugin(Plugin(plugin), init)

@@ -184,7 +184,7 @@ class ClaudeStream:
                 self.requests.permission_mode = init.permission_mode
                 if not self._session_started:
                     self._session_started = True
-                    yield contents.session_started(init)
+                    yield contents.session_started(init, self.loading.project_skills)
                     yield from self.loading.session_started(init)
                 yield from self.loading.turn_started(init)
             case "status" if data.get("permissionMode"):
