@@ -250,6 +250,8 @@ def test_a_key_in_the_settings_of_an_mcp_server_is_found(form):
         ("It's madeup2", "It's *"),
         ("use madeupword", "use *"),
         ("made up phrase", "*"),
+        ("Madeup2024 rocks!", "*"),
+        ("It's made up2 phr4se!x", "It's *"),
         ("abcd efgh ijkl mnop", "*"),
         ("The password is Madeupword.", "The password is *."),
         ("madeup2, but do not save it", "*, but do not save it"),

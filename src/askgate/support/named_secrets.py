@@ -198,8 +198,9 @@ def _is_secret(value: str, found: re.Match[str]) -> bool:
 def secrets_in_answer(question: str, answer: str, *, may_be_a_label: bool = False) -> list[str]:
     """The parts of an answer that are secrets, if the question is about one or asks for a login."""
     found = _login_secrets(question, answer) + _named_secrets(question, answer)
-    if not (found or may_be_a_label) and asks_for_a_secret(question):
-        found = _wordlike_secrets(answer)
+    if not may_be_a_label and asks_for_a_secret(question):
+        # A passphrase is a secret as a whole, also if one of its words could be a password by itself.
+        found += [part for part in _wordlike_secrets(answer) if not found or " " in part]
     return list(dict.fromkeys(found))
 
 
