@@ -36,7 +36,8 @@ class CallFilter(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     scope: Literal["main", "subagent", "any"] = "main"
 
     def __post_init__(self) -> None:
-        check_patterns(*self.input.values())
+        for field, pattern in self.input.items():  # A path's glob, such as `src/**`, is no regular expression.
+            check_patterns(pattern.replace("**", "x") if field.endswith("path") else pattern)
 
     def accepts(self, run: RunView, call: ToolCall, *, widely: bool = False) -> bool:
         return names_tool(self.tool, call.name) and all(
@@ -165,7 +166,7 @@ def _matches_input(run: RunView, pattern: str, text: str, *, widely: bool) -> bo
     if matches_wording(pattern, text, widely=widely):
         return True
     if not (run.workspace and text.startswith(f"{run.workspace}/")):
-        return False
+        return "**" in pattern and names_path(pattern, text)
     return matches_wording(pattern, path := run.relative(text), widely=widely) or names_path(pattern, path)
 
 
