@@ -11,7 +11,7 @@ from askgate.harness.runs.live import run_live
 from askgate.harness.runs.supervisor import ModelEndpoint, Supervisor
 from askgate.harness.spec import RunSpec
 from tests.kit.model import scripted_model
-from tests.kit.repositories import write_files
+from tests.kit.repositories import commit, write_files
 from tests.kit.runs import DONE, call, write_skill
 from tests.kit.scenarios import write_scenario
 
@@ -88,3 +88,19 @@ def test_the_tests_that_a_skill_carries_are_hidden_also_in_a_copy_of_its_project
     result = askgate("run", scenario, "--output-format", "json").result
     found = Path(result["outDir"], "work/outputs/found").read_text().splitlines()
     assert found == ["mark-given mark-settings", "mark-given mark-settings", "mark-given"]
+
+
+def test_a_scenario_and_its_cassette_are_hidden_in_the_project_that_holds_them(askgate, tmp_path):
+    project = tmp_path / "project"
+    search = r"{ grep -rhos 'mark-[0-9]' tests; git log -p | grep -o 'mark-[0-9]'; } | sort -u > outputs/found"
+    checks = [{"name": "mark-1", "file_exists": "outputs/found"}]
+    written = write_scenario(
+        project / "tests", turns=[{"shell": search}, DONE], checks=checks, session={"project": ".."}
+    )
+    scenario = written.rename(project / "tests/one.yml")
+    commit(project, {"tests/cassettes/http.yaml": "mark-2"})
+    cassette = project / "tests/cassettes/one.cassette.json"
+    for command in (["record", scenario], ["run", scenario], ["replay", cassette, "--rerun", "--strict"]):
+        result = askgate(*command, "--output-format", "json").result
+        assert Path(result["outDir"], "work/outputs/found").read_text() == "mark-2\n", command
+        assert result["verdict"]["pass"]

@@ -58,14 +58,12 @@ def run_scenario(
 ) -> ScenarioRun:
     """One run of a scenario that has passed `check_scenario`.
 
-    `cap_usd` is its share of a larger budget. `saved_to` are other places that will hold a simulated user's facts.
+    `cap_usd` is its share of a larger budget. `saved_to` are other places that will hold its assertions or facts.
     Unless the supervisor has an observer of its own, a test of a trigger ends as soon as the skill has loaded.
     """
     limits = filter(None, (cap_usd, scenario.spec.max_budget_usd))
     spec = scenario.with_spec(max_budget_usd=min(limits, default=None)).spec
-    if spec.user:
-        own = places_of_scenario(scenario.path) if scenario.path else []
-        spec = spec.overridden({"hidden": [*own, *map(os.path.abspath, saved_to)]})
+    spec = spec.overridden({"hidden": [*places_of_scenario(scenario.path, spec), *map(os.path.abspath, saved_to)]})
     if not supervisor.observer and (trigger := scenario.only_trigger):
         supervisor = supervisor._replace(observer=_stopping_at(trigger))
     evidence = Evidence(events=[])

@@ -115,10 +115,8 @@ class Rerun:
         self._project = _project(cassette, path)
         self._from_file = from_file
         self.new_outcomes: list[CommandOutcome] = []  # Scrubbed, of the commands for which the cassette has none.
-        self._hidden: list[str] = []
-        if scenario.spec.user:  # The user's facts are hidden, as they were in the recording.
-            source = source_file(cassette.source, path)
-            self._hidden = [os.path.abspath(path), *(places_of_scenario(source) if source else [])]
+        # The test is hidden, as it was in the recording.
+        self._hidden = [os.path.abspath(path), *places_of_scenario(source_file(cassette.source, path), scenario.spec)]
         patterns = user_patterns((), self._project or path.absolute().parent)
         secrets = [*given_secrets(scenario.spec), *(given_secrets(written) if written else ())]
         self._redactor = redactor_like(cassette, patterns, secrets)

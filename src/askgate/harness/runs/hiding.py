@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from askgate.harness.runs.copying import secrets_in
-from askgate.harness.runs.folder import RunFolder, default_runs_root, own_files
+from askgate.harness.runs.folder import RunFolder, default_runs_root, own_files, slug
 from askgate.harness.runs.git import tracked_files, working_trees
 from askgate.harness.sandbox.relocation import originals
 from askgate.harness.sandbox.toolchains import askgates_own, needs_of, toolchains
@@ -103,11 +103,17 @@ def places_of_any_run(spec: RunSpec, runs_root: Path) -> list[str]:
     return [os.path.abspath(path) for path in places if path]
 
 
-def places_of_scenario(scenario: Path) -> list[str]:
-    """The scenario, its cassettes, and the scenarios beside it, which often describe the same user."""
+def places_of_scenario(scenario: Path | None, spec: RunSpec) -> list[str]:
+    """The scenario and its cassette. With a simulated user, also those beside it, which often describe the same one."""
+    if not scenario:
+        return []
     folder = scenario.parent
-    is_a_leaf = (folder / "exploration.json").exists()
-    near = [folder] if is_a_leaf else [folder / "cassettes", *_with_facts(folder.glob("*.y*ml"))]
+    if (folder / "exploration.json").exists():
+        near = [folder]
+    elif spec.user:
+        near = [folder / "cassettes", *_with_facts(folder.glob("*.y*ml"))]
+    else:
+        near = [folder / "cassettes" / f"{slug(spec.name)}{kind}.cassette.json" for kind in ("", ".unjudged")]
     return [os.path.abspath(path) for path in (scenario, *near)]
 
 

@@ -199,7 +199,7 @@ def _hidden_from(case: Case, runs_root: Path) -> Iterator[str]:
     yield from (spec := case.scenario.spec).hidden
     if spec.user:
         yield from places_of_any_run(spec, runs_root)
-        yield from places_of_scenario(case.scenario.path) if case.scenario.path else ()
+        yield from places_of_scenario(case.scenario.path, spec)
 
 
 def _own_sources(case: Case, plugins: Mapping[str, _PluginSnapshot]) -> dict[str, str]:
