@@ -98,6 +98,14 @@ def test_a_copy_of_the_skill_in_the_project_stands_in_for_no_variant(tmp_path, p
     assert given(skill, "without") + given(skill, None) == [{"FIXTURE"}] * 3
 
 
+def test_a_project_at_a_commit_has_the_skill_as_it_is_now_also_without_a_baseline(tmp_path):
+    case = scenario(project={"from": "../../../..", "ref": "HEAD"})
+    skill = write_files(tmp_path / "app/.claude/skills/report", {"SKILL.md": SKILL, "evals/a.scenario.yaml": case})
+    commit(tmp_path / "app", {})
+    write_files(skill, {"SKILL.md": EDITED})
+    assert given(skill, None) == [{"pounds"}]
+
+
 def test_no_snapshot_holds_a_record_of_the_checks(tmp_path):
     records = ["report-workspace/iteration-1/eval-1/eval_metadata.json", "gone/evals/evals.json"]
     files = {f"skills/{name}": "THE-CHECK" for name in records} | {"skills/my-workspace/notes.md": "kept"}

@@ -87,8 +87,8 @@ class Freezer:
         }
         skill_files = _judges_skill_files(case, tested)
         originals = {path for own in running.values() for path in own.scenario.spec.plugins}
-        differ = any(own.subjects != case.subjects for own in running.values())
         own_files = OwnFiles(case)
+        differ = own_files.are_in_a_commit or any(own.subjects != case.subjects for own in running.values())
         left_out = self._hidden.union(own_files.entries if differ else ())
         plugins = {*case.subjects, *(path for own in running.values() for path in own.subjects)}
         names = frozenset(name for path in plugins for name in self._plugin_at(path).skill_names)

@@ -37,6 +37,12 @@ class OwnFiles:
         project = real(self._spec.project.source) if self._spec.project else None
         return {place: subject for subject in self._case.subjects for place in _places(real(subject), project)}
 
+    @property
+    def are_in_a_commit(self) -> bool:
+        """Whether the case's project is a commit, which would bring its own version of these files."""
+        project = self._spec.project
+        return bool(project and project.ref and any(real(project.source) in place.parents for place in self.subjects))
+
     @cached_property
     def _tests(self) -> set[Path]:
         return {*map(real, self._spec.hidden), real(os.path.dirname(self._case.origin))}
