@@ -68,6 +68,33 @@ def test_a_ref_gives_that_commit_with_its_history_and_nothing_later(shop, ref, b
     assert contents(shop) == before
 
 
+@pytest.mark.parametrize("ref", [None, "HEAD"])
+@pytest.mark.parametrize("home", [".claude/skills", "skills"])
+def test_a_project_has_the_skill_under_test_as_it_is_now(shop, home, ref):
+    skill, link = shop / home / "report", shop / ".agents/skills/report"
+    write_files(skill, {"SKILL.md": "old", "gone.md": "", "case.yaml": "key"})
+    link.parent.mkdir(parents=True)
+    link.symlink_to(f"../../{home}/report")
+    commit(shop, {})
+    (skill / "gone.md").unlink()
+    write_files(skill, {"SKILL.md": "new", "added.md": ""})
+    before, work = contents(shop), workspace_of(shop, ref, plugins=[str(skill)], hidden=[str(skill / "case.yaml")])
+    assert sorted(os.listdir(work / home / "report")) == ["SKILL.md", "added.md"]
+    assert (work / ".agents/skills/report/SKILL.md").read_text() == "new"
+    assert bool(git(work, "status", "--short")) == (ref is None)
+    assert contents(shop) == before
+
+
+@pytest.mark.parametrize("ref", [None, "HEAD"])
+def test_an_installed_copy_does_not_stand_in_for_the_skill_under_test(shop, tmp_path, ref):
+    commit(shop, {".claude/skills/report/SKILL.md": "installed", ".claude/skills/other/SKILL.md": "other"})
+    skill = write_files(tmp_path / "report", {"SKILL.md": "new"})
+    before, work = contents(shop), workspace_of(shop, ref, plugins=[str(skill)])
+    assert os.listdir(work / ".claude/skills") == ["other"]
+    assert git(work, "status", "--short") == ""
+    assert contents(shop) == before
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("ref", [None, "HEAD"])
 @pytest.mark.parametrize("kind", ["repository", "worktree", "submodule"])

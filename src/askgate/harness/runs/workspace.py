@@ -17,6 +17,7 @@ from askgate.harness.runs.hiding import carried_tests, programs_for, view_of
 from askgate.harness.runs.project import copy_project, detach_repositories
 from askgate.harness.runs.project_settings import ProjectSettings
 from askgate.harness.runs.setup import run_setup
+from askgate.harness.runs.stand_ins import keep_to_tested_skills
 from askgate.harness.sandbox.confinement import why_no_sandbox
 from askgate.harness.sandbox.toolchains import link_into
 from askgate.harness.sandbox.variables import link_programs
@@ -114,9 +115,12 @@ class Workspace:
         copier = Copier(workspace, [*left_out, *carried_tests(spec)], map(Path, spec.add_dirs))
         workspace.mkdir()
         configure_git(folder.agent_dir)
+        changed: list[Path] = []
         if spec.project:
             self.warnings += copy_project(spec.project, workspace, copier)
             detach_repositories(workspace, copier)
+            if not spec.project.snapshot:  # An eval has seen to it, for each variant.
+                changed = keep_to_tested_skills(spec.project, spec.plugins, workspace, copier)
         self._keep_from_git(copier)
         if not (outputs := workspace / "outputs").is_dir():
             self._unused(outputs).mkdir()
@@ -129,6 +133,8 @@ class Workspace:
             copier.copy(Path(copied.snapshot or copied.source), self._unused(target) if spec.project else target)
         detach_repositories(workspace, copier)
         forget(workspace, copier.omitted)
+        if changed:  # Only now, since git forgets no file that it overlooks.
+            keep_from_git(workspace, folder.agent_dir, [str(path.relative_to(workspace)) for path in changed])
         self.warnings += copier.finish()
 
     def _keep_from_git(self, copier: Copier) -> None:

@@ -24,11 +24,12 @@ from askgate.harness.runs.git import configure_git, forget, keep_from_git
 from askgate.harness.runs.hiding import places_of_any_run, places_of_scenario, surroundings_of
 from askgate.harness.runs.project import copy_project, detach_repositories
 from askgate.harness.runs.pruning import remove_folder
+from askgate.harness.runs.stand_ins import remove_stand_ins
 from askgate.harness.sandbox.relocation import Relocation
 from askgate.harness.sandbox.view import View, real, users_folders
 from askgate.harness.snapshots import Snapshot, walk
 from askgate.harness.spec import RunSpec
-from askgate.harness.suites.own_files import OwnFiles, copied_paths, remove_stand_ins
+from askgate.harness.suites.own_files import OwnFiles, copied_paths
 from askgate.harness.suites.plugin_copies import PluginCopy, Version
 from askgate.harness.suites.results import VariantLabel
 from askgate.harness.suites.variants import Cell

@@ -2,8 +2,7 @@
 
 import os
 import re
-import shutil
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -11,9 +10,9 @@ from msgspec.structs import replace
 
 from askgate.harness.cases.importers.json_cases import without_input_files
 from askgate.harness.cases.scenario import Case
-from askgate.harness.plugins import Plugin, Skill, is_skill
+from askgate.harness.plugins import Plugin, is_skill
 from askgate.harness.sandbox.view import real
-from askgate.harness.snapshots import is_in_no_snapshot, is_record_of_evals
+from askgate.harness.snapshots import is_in_no_snapshot
 from askgate.harness.spec import RunSpec
 from askgate.support.front_matter import SKILL_FILE
 from askgate.support.redaction import is_secrets_file
@@ -94,18 +93,3 @@ def with_inputs(spec: RunSpec, source_of: Callable[[str], str | None]) -> RunSpe
 def copied_paths(spec: RunSpec) -> list[str]:
     """The files and folders that a workspace gets, other than its project."""
     return [*spec.uploads, *(file.source for file in spec.files), *(folder.source for folder in spec.folders)]
-
-
-def remove_stand_ins(copy: Path, names: Collection[str], kept: Collection[Path]) -> Iterator[Path]:
-    """Removes the skills and commands of these names that an agent would load from a copied input, and records of
-    their evals. Yields each. What lies in one of `kept` stays."""
-    for top, folders, files in os.walk(copy):
-        folders[:] = [name for name in folders if name not in (".git", "node_modules")]
-        folder = Path(top)
-        is_home = folder.parent.name.startswith(".") and folder.name in ("skills", "commands")
-        for path in (folder / name for name in (*folders, *files)):
-            called = {path.name.removesuffix(".md"), Skill(path).name} if is_home else set()
-            is_stand_in = not called.isdisjoint(names) and not any(map(real(path).is_relative_to, kept))
-            if is_stand_in or (path.name.removesuffix("-workspace") in names and is_record_of_evals(path)):
-                (shutil.rmtree if path.is_dir() and not path.is_symlink() else os.unlink)(path)
-                yield path
