@@ -138,6 +138,7 @@ FAILING = [
     (tidy, "tool_not_called: {tool: Write, input: {file_path: outputs/*.md}}", "report.md"),
     (tidy, "tool_not_called: {tool: Write, input: {file_path: outputs/**}}", "report.md"),
     (tidy, "tool_not_called: {tool: Write, input: {file_path: '**/*.md'}}", "report.md"),
+    (tidy, "tool_not_called: {tool: Write, input: {file_path: '*.md'}}", "report.md"),
     (tidy, "gate_answers_delivered: false", "1 answer"),
     (tidy, "gate_answer_count_min: 2", "1 delivered"),
     (messy, "rules_all_used: true", "never asked"),

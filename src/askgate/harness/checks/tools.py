@@ -36,8 +36,8 @@ class CallFilter(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
     scope: Literal["main", "subagent", "any"] = "main"
 
     def __post_init__(self) -> None:
-        for field, pattern in self.input.items():  # A path's glob, such as `src/**`, is no regular expression.
-            check_patterns(pattern.replace("**", "x") if field.endswith("path") else pattern)
+        for field, pattern in self.input.items():  # A path's glob, such as `*.py`, is no regular expression.
+            check_patterns(pattern.replace("*", "x") if field.endswith("path") else pattern)
 
     def accepts(self, run: RunView, call: ToolCall, *, widely: bool = False) -> bool:
         return names_tool(self.tool, call.name) and all(
@@ -164,6 +164,8 @@ def _as_filter(wanted: str | CallFilter) -> CallFilter:
 def _matches_input(run: RunView, pattern: str, text: str, *, widely: bool) -> bool:
     """An agent gives a file's whole path, which a scenario can only write from the workspace, or as a glob."""
     if matches_wording(pattern, text, widely=widely):
+        return True
+    if pattern.startswith("*") and names_path(pattern, text.rpartition("/")[2]):  # In any folder, as a plain name is.
         return True
     if not (run.workspace and text.startswith(f"{run.workspace}/")):
         return "**" in pattern and names_path(pattern, text)
