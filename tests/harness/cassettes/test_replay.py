@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.kit import ROOT
-from tests.kit.projects import failures
+from tests.kit.projects import failures, write_project
 from tests.kit.runs import DONE, FORMAT
 
 EXAMPLE = ROOT / "examples/project-brief/cassettes/web-service.cassette.json"
@@ -36,6 +36,20 @@ def test_a_replay_needs_no_agent_and_judges_changed_assertions_and_rules(askgate
         assert (found_code, message in found) == (code, True)
     replay(cassette, "--html", "page.html", "--junit", "junit.xml")
     assert "Which format?" in (tmp_path / "page.html").read_text()
+
+
+@pytest.mark.agent
+def test_a_replay_keeps_the_names_of_checks_and_no_line_shows_a_password(askgate, project, replay):
+    turns = [{"say": "What is the database password?"}, DONE]
+    keys = {"answers": [{"when_question": "database", "answer": "madeUp4first"}]}
+    scenario = write_project(project, turns, **keys, **{"assert": [{"name": "ends well", "result": "success"}]})
+    recorded = askgate("record", scenario)
+    assert "→ redacted-" in recorded.stderr and "madeUp4" not in recorded.stderr
+    for flags in ([], ["--rerun"]):
+        assert [check["assertion"] for check in replay(project, *flags).result["assertions"]] == ["ends well"]
+    scenario.write_text(scenario.read_text().replace("madeUp4first", "madeUp4second"))
+    changed = askgate("replay", project, code=1)
+    assert "the rules now give 'redacted-" in changed.stderr and "madeUp4" not in changed.stderr
 
 
 @pytest.mark.agent

@@ -25,6 +25,7 @@ from askgate.harness.checks.assertion import Assertion, read_assertion
 from askgate.harness.checks.graders import reads
 from askgate.harness.checks.skills import Trigger
 from askgate.harness.plugins import Plugin, is_skill
+from askgate.harness.runs.verdict import AssertionResult
 from askgate.harness.spec import OPTIONS, RunSpec
 from askgate.support.text import one_line
 
@@ -58,6 +59,10 @@ class Check(msgspec.Struct, frozen=True):
     def is_waiver(self) -> bool:
         return self.assertion in _WAIVERS
 
+    def named(self, outcome: AssertionResult) -> AssertionResult:
+        """The outcome of its assertion, under its name if it has one."""
+        return replace(outcome, assertion=self.name) if self.name else outcome
+
     def as_data(self) -> dict[str, Any]:
         name = None if self.name in ("", _default_name(self.assertion)) else self.name
         keys: dict[str, Any] = msgspec.to_builtins(CheckKeys(name, self.weight, self.arm))
@@ -86,9 +91,13 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     notices: list[str] = []  # What a person should hear once, such as keys that were ignored.
 
     @property
-    def assertions(self) -> list[Assertion]:
+    def scored_checks(self) -> list[Check]:
         """Those that decide the verdict."""
-        return [check.assertion for check in self.checks if check.scored]
+        return [check for check in self.checks if check.scored]
+
+    @property
+    def assertions(self) -> list[Assertion]:
+        return [check.assertion for check in self.scored_checks]
 
     @property
     def name(self) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from askgate.errors import UnansweredError, UsageError
-from askgate.gates.describe import describe_answer, describe_gate
+from askgate.gates.describe import describe_gate
 from askgate.gates.labels import InvalidReply
 from askgate.gates.replies import validate
 from askgate.gates.types import Answer, Gate, PermissionGate, Question, QuestionAnswer
@@ -38,7 +38,9 @@ def replay_cassette(cassette: Cassette, path: Path, scenario: Scenario) -> tuple
     log, differences = rebuilt_log(cassette, path, scenario)
     result, evidence = LogSummary(log).result(out_dir=None), cassette.evidence(log)
     result.add(Findings(failures=[Failure("answer", difference) for difference in differences]))
-    result.add(check_assertions(scenario.assertions, evidence, result))
+    found = check_assertions(scenario.assertions, evidence, result)
+    named = [check.named(outcome) for check, outcome in zip(scenario.scored_checks, found.assertions, strict=True)]
+    result.add(replace(found, assertions=named))
     result.error = None  # A recorded fault fails the verdict, but it is no fault of this replay.
     return result, evidence
 
@@ -145,7 +147,9 @@ def answer_again(gate: Gate, record: GateAnswered, rulebook: Rulebook) -> tuple[
     decision = decision._replace(rules=ruled.rules, reworded=ruled.reworded) if ruled else decision
     was_overruled = isinstance(gate, PermissionGate) and record.rules and record.by != "scripted"  # By a hidden path.
     if ruled and not was_overruled and not _agrees(ruled.answer, answer):
-        now, then = describe_answer(ruled.answer), describe_answer(answer)
+        from askgate.harness.runs.passed_values import describe_without_secrets
+
+        now, then = describe_without_secrets(gate, ruled.answer), describe_without_secrets(gate, answer)
         return decision, f"the rules now give {now!r} where the recording has {then!r}: {describe_gate(gate)}"
     if not was_overruled and _needs_more_rules(record, answer, ruled):
         return decision, f"a rule answered this in the recording, and none does now: {describe_gate(gate)}"

@@ -199,7 +199,10 @@ class Rerun:
         found = [
             Findings(assertions=[next(commands)]) if wanted.key == "command" else next(others) for wanted in assertions
         ]
-        return [replace(part, assertions=list(map(self._with_scrubbed_evidence, part.assertions))) for part in found]
+        return [
+            replace(part, assertions=[own.named(self._with_scrubbed_evidence(outcome)) for outcome in part.assertions])
+            for own, part in zip(self._scenario.scored_checks, found, strict=True)
+        ]
 
     def _check_commands(self, evidence: Evidence, run: FinishedRun) -> Findings:
         commands = [

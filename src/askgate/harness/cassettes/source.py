@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from askgate.errors import UsageError
 from askgate.gates.types import Json
-from askgate.harness.cases.scenario import Scenario, as_checks, assertions_from_data, scenario_to_data
+from askgate.harness.cases.scenario import Scenario, assertions_from_data, scenario_to_data
 from askgate.harness.cassettes.format import (
     RECORD_AGAIN,
     VERSION,
@@ -72,7 +72,9 @@ def as_redacted(scenario: Scenario, cassette: Cassette, path: Path) -> Scenario:
 
     assertions = map_strings([assertion.as_data() for assertion in scenario.assertions], redacted)
     scenario = scenario.with_spec(rules=with_strings(scenario.spec.rules, list[Rule], redacted))
-    return replace(scenario, checks=as_checks(assertions_from_data(assertions, scenario.source)))
+    pairs = zip(scenario.scored_checks, assertions_from_data(assertions, scenario.source), strict=True)
+    checks = [replace(check, name=redacted(check.name), assertion=assertion) for check, assertion in pairs]
+    return replace(scenario, checks=checks)
 
 
 def with_source(

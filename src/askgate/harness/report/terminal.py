@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from askgate.gates.describe import describe_answer, describe_call, describe_gate, describe_source
+from askgate.gates.describe import describe_call, describe_gate, describe_source
 from askgate.gates.replies import validate
 from askgate.gates.types import Gate, PermissionGate
 from askgate.harness import events
@@ -135,7 +135,10 @@ class Progress:
             case events.GateAnswered():
                 gate = self._gates.pop(event.reply["id"])
                 if event.by != "policy" or event.unasked:
-                    tell(f"    → {describe_answer(validate(gate, event.reply))} ({describe_source(event.by)})")
+                    from askgate.harness.runs.passed_values import describe_without_secrets  # A replay starts without.
+
+                    answer = describe_without_secrets(gate, validate(gate, event.reply))
+                    tell(f"    → {answer} ({describe_source(event.by)})")
             case events.GateWithdrawn():
                 tell(f"    the agent withdrew: {describe_gate(self._gates.pop(event.id))}")
             case events.Notice(is_warning=False):  # The footer has the others.

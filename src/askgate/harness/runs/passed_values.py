@@ -9,6 +9,8 @@ from typing import TypeVar
 
 import msgspec
 
+from askgate.gates.describe import describe_answer
+from askgate.gates.types import Answer, ElicitAnswer, Gate, QuestionAnswer
 from askgate.gates.wire import GateJson, ReplyJson
 from askgate.harness.runs.fingerprints import files_left
 from askgate.harness.runs.folder import RunFolder
@@ -53,6 +55,15 @@ def secrets_in_files(folder: RunFolder, spec: RunSpec) -> list[str]:
     files = [folder.workspace / path for path in folder.read_inputs()]
     files += (file for given in (*spec.plugins, *spec.add_dirs) for file in Path(given).glob("*"))
     return [value for file in files for value in values_in_secrets_file(file)]
+
+
+def describe_without_secrets(gate: Gate, answer: Answer) -> str:
+    """The answer in a line, with a marker for a password that it gives. An option that was offered is none."""
+    given: object = answer.content if isinstance(answer, ElicitAnswer) else None
+    if isinstance(answer, QuestionAnswer):
+        given = {question: {"text": text} for question, text in answer.joined().items()}
+    secrets = [secret for secret in secrets_in_data(given) if secret not in str(gate)]
+    return Redactor(secrets=secrets, shapes=False).redact(describe_answer(answer))
 
 
 class PassedValues:
