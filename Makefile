@@ -6,7 +6,7 @@ OFFLINE := sh scripts/loopback-only.sh
 PAGES := tests/harness/report/browser
 export PYTHON VENV
 
-.PHONY: demo lint test test-fast test-hosts test-pages test-package test-action bench soak picture
+.PHONY: demo lint test test-fast test-slow test-hosts test-pages test-package test-action bench soak picture
 
 demo: $(READY)
 	$(BIN)/askgate demo
@@ -24,7 +24,10 @@ lint: $(READY)
 
 test: lint
 	sh scripts/check-tools.sh
-	$(OFFLINE) $(BIN)/pytest -n 2 --ignore $(PAGES)
+	$(OFFLINE) $(BIN)/pytest -n 2 --ignore $(PAGES) -m 'not (slow or hosts or soak or action)'
+
+test-slow: $(READY)
+	$(OFFLINE) $(BIN)/pytest -n 2 --ignore $(PAGES) -m 'slow and not (hosts or soak or action)'
 
 test-fast: $(READY)
 	$(OFFLINE) $(BIN)/pytest -n 2 --ignore $(PAGES) -m 'not (agent or slow or hosts or soak or action)'

@@ -30,6 +30,7 @@ def runnable(page):
 
 @pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=lambda page: str(page.relative_to(ROOT)))
 @pytest.mark.agent
+@pytest.mark.slow
 def test_the_examples_run(page, tmp_path):
     for folder in ("examples", "docs"):
         shutil.copytree(ROOT / folder, tmp_path / folder)

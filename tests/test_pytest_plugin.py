@@ -11,7 +11,7 @@ from tests.kit.model import scripted_model, write_script
 from tests.kit.runs import DONE, FORMAT, login, write_skill
 from tests.kit.scenarios import write_scenario
 
-pytestmark = pytest.mark.agent
+pytestmark = [pytest.mark.agent, pytest.mark.slow]
 
 USERS_TESTS = """
 def test_scripted(askgate):

@@ -11,7 +11,7 @@ import pytest
 from tests.faults.soak import KINDS
 from tests.kit import ROOT, wait_until
 
-pytestmark = pytest.mark.agent
+pytestmark = [pytest.mark.agent, pytest.mark.slow]
 
 
 @pytest.mark.parametrize(("seed", "kind"), list(enumerate(KINDS)))

@@ -8,7 +8,7 @@ from tests.kit.model import scripted_model
 from tests.kit.runs import DONE, FORMAT, call, login
 from tests.kit.suites import LOAD, case_files, evaluate, first_party_eval, judge_calls, markdown, write_shop
 
-pytestmark = pytest.mark.agent
+pytestmark = [pytest.mark.agent, pytest.mark.slow]
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 
