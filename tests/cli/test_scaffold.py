@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import yaml
 
@@ -31,6 +33,13 @@ def test_a_driven_run_becomes_a_scenario_that_gives_the_same_answers_from_a_move
     assert {"file_exists: outputs/note.md", "file_exists: outputs/*-log.md", "question_asked: Which format?"} < {
         checked["assertion"] for checked in pinned["assertions"]
     }
+
+
+def test_a_file_that_was_there_before_is_not_asserted_to_exist(askgate, tmp_path):
+    (tmp_path / "notes.md").write_text("old")
+    script = write_script(tmp_path, [{"shell": "echo new | tee uploads/notes.md outputs/copy.md"}, DONE])
+    askgate("skill", write_skill(tmp_path), "Go.", "--upload=notes.md", f"--model-script={script}")
+    assert re.findall(r"file_exists: (.*)", askgate("scaffold").stdout) == ["outputs/copy.md"]
 
 
 def test_it_prints_the_newest_run_keeps_denials_and_replaces_no_file_unasked(askgate, tmp_path):

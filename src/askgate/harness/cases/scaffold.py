@@ -92,7 +92,8 @@ def _assertions(run: RunView, pinned: list[Settled]) -> list[Assertion]:
     texts = (question.text for gate in gates for question in gate.questions if question.options)
     questions = dict.fromkeys(text for text in texts if run.workspace not in text)
     answers = sum(gate.ending == "waits" for gate in gates)
-    made = (file.path for file in run.evidence.artifacts if _is_worth_asserting(file.path))
+    created = (file.path for file in run.evidence.artifacts if file.path not in (run.evidence.inputs or ()))
+    made = filter(_is_worth_asserting, created)
     files = list(dict.fromkeys(re.sub(_DATE, "*", path) for path in made))
     return [
         Assertion("result", "success"),
