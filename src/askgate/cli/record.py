@@ -88,7 +88,11 @@ def command(
 
 def _targets(scenarios: Sequence[Scenario], out: Path | None) -> dict[str, Path]:
     """Where each scenario's cassette goes, by the scenario's source."""
-    from askgate.harness.cassettes.record import default_cassette_path, refuse_to_replace_another
+    from askgate.harness.cassettes.record import (
+        default_cassette_path,
+        refuse_to_replace_another,
+        refuse_to_replace_no_cassette,
+    )
 
     sources: dict[str, str] = {}
     targets = {}
@@ -104,7 +108,9 @@ def _targets(scenarios: Sequence[Scenario], out: Path | None) -> dict[str, Path]
                 "Give --out a folder, and each scenario a `name` of its own.",
             )
         check_writable(target, "--out")
-        if not names_a_file:
+        if names_a_file:
+            refuse_to_replace_no_cassette(target)
+        else:
             refuse_to_replace_another(target, scenario)
         targets[scenario.source] = target
     return targets

@@ -120,6 +120,9 @@ def test_no_cassette_overwrites_anothers(askgate, record, project):
     assert "would both be recorded" in askgate("record", project, code=2).stderr
     assert "is the cassette of project/report.scenario.yaml" in askgate("record", twin, code=2).stderr
     assert "would overwrite" in askgate("record", twin, "--out", cassette.parent, code=2).stderr
+    (notes := cassette.with_name("notes.json")).write_text('{"mine": 1}')
+    assert "is no cassette" in askgate("record", twin, "--out", notes, code=2).stderr
+    assert notes.read_text() == '{"mine": 1}'
     assert cassette.read_bytes() == recorded
     (project / "report.scenario.yaml").unlink()
     askgate("record", twin)

@@ -65,6 +65,15 @@ def refuse_to_replace_another(target: Path, scenario: Scenario) -> None:
         )
 
 
+def refuse_to_replace_no_cassette(target: Path) -> None:
+    """Refuses to overwrite a file that is no cassette. One that is named as a cassette is taken for a damaged one."""
+    if target.is_file() and target.stat().st_size and not target.name.endswith(SUFFIX):
+        try:
+            format.read_cassette(target)
+        except UsageError:
+            raise UsageError(f"{target} exists, and is no cassette", "Name another file, or delete it.") from None
+
+
 class Tape:
     """The model's responses in one run, where the agent and its provider let them be kept."""
 
