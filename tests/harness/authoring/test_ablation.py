@@ -87,7 +87,9 @@ def test_a_section_is_noticed_only_once_fresh_runs_confirm_the_fall(askgate, ski
     before, unread = identity_of(skill), ("notes.md", "Nobody reads this.", False, [])
     short, sections = ablated("--max-runs", 2)
     assert sections == [("SKILL.md", "Money", None, []), ("SKILL.md", "Tone <b>", None, []), unread]
-    assert "2 not tried, after 2 runs" in short.stderr
+    assert "2 not settled, after 2 runs" in short.stderr
+    shown = "to pennies. a case fell, but too few runs to confirm it ## Tone <b> Be brief. not tried"
+    assert shown in page_text(askgate.cwd / "page.html")
 
     whole, sections = ablated("--resume")
     assert sections == [("SKILL.md", "Money", True, ["sum"]), ("SKILL.md", "Tone <b>", False, []), unread]

@@ -37,7 +37,7 @@ class Section(Struct, rename="camel"):
     heading: str  # Without one, its first words.
     line: int  # From 1.
     last_line: int
-    noticed: bool | None = None  # None if it was not tried.
+    noticed: bool | None = None  # None if it was not tried, or a fall lacks its fresh runs.
     cases: list[str] = []  # Those whose fall was confirmed.
     is_read: bool = True  # False if no run read its file.
 
@@ -76,6 +76,7 @@ class Ablation(NamedTuple):
     results: list[TrialResult]
     ran_short: bool  # Whether --max-runs left anything undone.
     fault: Fault | None
+    unsettled: list[Section]  # A case fell without these, and got too few fresh runs to tell.
 
 
 def sections_in(texts: Texts) -> list[Section]:
@@ -98,7 +99,8 @@ def ablate(versions: Versions, experiment: Experiment, runs: int = 1, tell: Call
     fault = fault or next((result.fault for result in experiment.results if result.is_error), None)
     failing = [case.name for case in versions.cases if set(experiment.scores(versions.original, case)) == {0}]
     texts, results = versions.original.texts, experiment.results
-    return Ablation(versions.skill.name, texts, sections, failing, results, experiment.ran_short, fault)
+    unsettled = [section for section in cutter.with_falls if section.noticed is None]
+    return Ablation(versions.skill.name, texts, sections, failing, results, experiment.ran_short, fault, unsettled)
 
 
 class _Cutter:
@@ -110,6 +112,7 @@ class _Cutter:
         self._readers: dict[str, list[Case]] = {}  # By file.
         self._unconfirmed: dict[str, tuple[list[Case], int]] = {}  # By version: what fell, and among how many.
         self._noticers: set[str] = set()
+        self.with_falls: list[Section] = []
 
     def run_whole(self) -> None:
         experiment, cases, whole = self._experiment, self._versions.cases, self._whole
@@ -140,6 +143,7 @@ class _Cutter:
         fallen = [case for case, own in zip(cases, scores, strict=True) if all(own) and fell_far(own)]
         fallen.sort(key=lambda case: case.name not in self._noticers)  # Those have their fresh runs on one side.
         self._unconfirmed[cut.label.name] = fallen, len(fallen)
+        self.with_falls += [section] if fallen else []
         is_sure = all(map(all, scores))
         while fallen and not section.noticed:
             is_sure &= self._confirm_next(section)

@@ -1,6 +1,7 @@
 """What `eval --ablate` found, as text and as a page of the skill's own words."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from askgate.harness.authoring.ablation import Ablation, Section
@@ -18,14 +19,15 @@ def ablation_text(ablation: Ablation) -> str:
         for section in ablation.sections
     ]
     width = max(len(name) for _, name, _ in rows)
-    lines = [f"{mark} {name:<{width}}  {one_line(_finding(section), 300)}" for mark, name, section in rows]
+    lines = [f"{mark} {name:<{width}}  {one_line(_finding(ablation, section), 300)}" for mark, name, section in rows]
     return for_sharing().redact("\n".join([*lines, "", f"{_headline(ablation)}.", *_remarks(ablation)]))
 
 
 def write_ablation_page(ablation: Ablation, path: Path) -> None:
     files = {file: list(_pieces(ablation, file)) for file in ablation.texts}
-    words = {"headline": _headline(ablation), "remarks": list(_remarks(ablation)), "finding": _finding}
-    write_page(path, render("ablation.html", ablation=ablation, files=files, **words))
+    words = {"headline": _headline(ablation), "remarks": list(_remarks(ablation))}
+    finding = partial(_finding, ablation)
+    write_page(path, render("ablation.html", ablation=ablation, files=files, finding=finding, **words))
 
 
 def _headline(ablation: Ablation) -> str:
@@ -33,9 +35,9 @@ def _headline(ablation: Ablation) -> str:
     return f"The suite noticed the loss of {noticed} of {count(len(ablation.sections), 'section')}"
 
 
-def _finding(section: Section) -> str:
+def _finding(ablation: Ablation, section: Section) -> str:
     if section.noticed is None:
-        return "not tried"
+        return "a case fell, but too few runs to confirm it" if section in ablation.unsettled else "not tried"
     if section.noticed:
         return f"noticed by {', '.join(section.cases)}"
     return "no case noticed" + ("" if section.is_read else ": no run read the file")
@@ -51,7 +53,7 @@ def _remarks(ablation: Ablation) -> Iterator[str]:
         yield f"Error: {one_line(ablation.fault.message, 400)}. Once that is mended, add --resume."
     elif None in findings and ablation.ran_short:
         used = count(len(ablation.results), "run")
-        yield f"{findings.count(None)} not tried, after {used}. To go on, raise --max-runs and add --resume."
+        yield f"{findings.count(None)} not settled, after {used}. To go on, raise --max-runs and add --resume."
 
 
 def _pieces(ablation: Ablation, file: str) -> Iterator[tuple[str, Section | None]]:
