@@ -168,6 +168,26 @@ def test_an_edit_while_the_eval_runs_has_no_effect(askgate):
     assert "FIRST-AFIRST-B" in last and "pennies" in last
 
 
+@pytest.mark.agent
+@pytest.mark.parametrize("command", [("eval", "--runs", 1), ("run",)])
+def test_a_projects_cassettes_and_reports_do_not_give_the_facts_away(askgate, command):
+    look = {"shell": "cat kept/* *.md uploads/*; git log -p"}
+    scenario = {
+        "prompt": "Go.",
+        "session": {"project": "app", "uploads": ["app/given.md"]},
+        "user": {"knows": {"years": "SEVEN-YEARS"}},
+        "assert": [{"transcript_contains": "Done"}],
+    }
+    report = "<!-- askgate report 0.2.0 -->\n"
+    files = {"kept/a.cassette.json": "SEVEN-YEARS", "summary.md": f"{report}SEVEN-YEARS", "README.md": "OWN-TEXT"}
+    write_files(commit(askgate.cwd / "app", files), {"given.md": f"{report}GIVEN-TEXT"})
+    write_files(askgate.cwd, {"a.scenario.yaml": scenario})
+    with scripted_model({"turns": [look, DONE]}, askgate.cwd) as model:
+        askgate(*command, "a.scenario.yaml", "--max-replies", 0, env=login(model), code=None)
+    read = json.dumps(model.requests[1])
+    assert "OWN-TEXT" in read and "GIVEN-TEXT" in read and "SEVEN-YEARS" not in read
+
+
 def test_only_the_same_case_is_compared_with_a_saved_result(askgate):
     def saved(name, *prompts):
         suite = {"evals": [{"prompt": prompt, "assertions": ["It is done."]} for prompt in prompts]}

@@ -103,6 +103,15 @@ def places_of_any_run(spec: RunSpec, runs_root: Path) -> list[str]:
     return [os.path.abspath(path) for path in places if path]
 
 
+def records_in_project(spec: RunSpec) -> list[Path]:
+    """The cassettes and reports in a project, which can show a simulated user's facts. An input is none of them."""
+    if not (spec.user and spec.project) or spec.project.snapshot:  # A snapshot lacks them already.
+        return []
+    inputs = {real(path) for path in (*spec.uploads, *(file.source for file in spec.files))}
+    files = own_files(real(spec.project.source), (".json", ".html", ".xml", ".md"))
+    return [file for file in files if is_in_no_snapshot(file) and file not in inputs]
+
+
 def places_of_scenario(scenario: Path | None, spec: RunSpec) -> list[str]:
     """The scenario and its cassette. With a simulated user, also those beside it, which often describe the same one."""
     if not scenario:

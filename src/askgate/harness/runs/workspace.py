@@ -13,7 +13,7 @@ from askgate.harness.runs.copying import Copier
 from askgate.harness.runs.fingerprints import add_inputs, record_inputs, scan
 from askgate.harness.runs.folder import RunFolder
 from askgate.harness.runs.git import configure_git, forget, ignore, keep_from_git
-from askgate.harness.runs.hiding import carried_tests, programs_for, view_of
+from askgate.harness.runs.hiding import carried_tests, programs_for, records_in_project, view_of
 from askgate.harness.runs.project import copy_project, detach_repositories
 from askgate.harness.runs.project_settings import ProjectSettings
 from askgate.harness.runs.setup import run_setup
@@ -112,7 +112,9 @@ class Workspace:
     def _fill(self) -> None:
         folder, spec, workspace = self._folder, self._spec, self._path
         left_out = [folder.path.parent, folder.path, *map(Path, spec.hidden)]  # An input can hold the folder of runs.
-        copier = Copier(workspace, [*left_out, *carried_tests(spec)], map(Path, spec.add_dirs))
+        copier = Copier(
+            workspace, [*left_out, *carried_tests(spec), *records_in_project(spec)], map(Path, spec.add_dirs)
+        )
         workspace.mkdir()
         configure_git(folder.agent_dir)
         changed: list[Path] = []

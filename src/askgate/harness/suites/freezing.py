@@ -21,7 +21,7 @@ from askgate.harness.plugins import Plugin, is_skill
 from askgate.harness.runs.copying import Copier
 from askgate.harness.runs.folder import slug
 from askgate.harness.runs.git import configure_git, forget, keep_from_git
-from askgate.harness.runs.hiding import places_of_any_run, places_of_scenario, surroundings_of
+from askgate.harness.runs.hiding import places_of_any_run, places_of_scenario, records_in_project, surroundings_of
 from askgate.harness.runs.project import copy_project, detach_repositories
 from askgate.harness.runs.pruning import remove_folder
 from askgate.harness.runs.stand_ins import remove_stand_ins
@@ -201,6 +201,7 @@ def _hidden_from(case: Case, runs_root: Path) -> Iterator[str]:
     if spec.user:
         yield from places_of_any_run(spec, runs_root)
         yield from places_of_scenario(case.scenario.path, spec)
+        yield from map(str, records_in_project(spec))
 
 
 def _own_sources(case: Case, plugins: Mapping[str, _PluginSnapshot]) -> dict[str, str]:
