@@ -100,7 +100,8 @@ def test_a_model_that_plays_the_user_or_a_mock_spends_tokens_too(run_pytest, tmp
 
 def test_the_copies_in_a_runs_folder_are_left_out(askgate, run_pytest, tmp_path):
     write_scenario(tmp_path / "suite", session={"folders": ["."]})
+    write_scenario(tmp_path / "suite", "other")  # A run's own scenario is not copied.
     (tmp_path / "suite/test_own.py").write_text("def test_own(): pass")
-    askgate("--run-dir", "runs", "run", "suite")
-    assert list(tmp_path.glob("runs/*/work/suite/one.scenario.yaml"))
-    assert "\n2 tests collected in" in run_pytest("--collect-only")
+    askgate("--run-dir", "runs", "run", "suite/one.scenario.yaml")
+    assert list(tmp_path.glob("runs/*/work/suite/other.scenario.yaml"))
+    assert "\n3 tests collected in" in run_pytest("--collect-only")
