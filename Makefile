@@ -24,7 +24,7 @@ lint: $(READY)
 
 test: lint
 	sh scripts/check-tools.sh
-	$(OFFLINE) $(BIN)/pytest -n 2 --ignore $(PAGES) -m 'not (slow or hosts or soak or action)'
+	$(OFFLINE) $(BIN)/pytest -n 3 --ignore $(PAGES) -m 'not (slow or hosts or soak or action)'
 
 test-slow: $(READY)
 	$(OFFLINE) $(BIN)/pytest -n 2 --ignore $(PAGES) -m 'slow and not (hosts or soak or action)'

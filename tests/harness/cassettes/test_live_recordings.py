@@ -9,7 +9,7 @@ import pytest
 from tests.kit.provider import Turn, provider
 from tests.kit.runs import DONE, UNTIL_RELEASED, login
 
-pytestmark = pytest.mark.agent
+pytestmark = [pytest.mark.agent, pytest.mark.slow]
 
 
 def told(pattern):

@@ -9,7 +9,7 @@ from tests.kit.projects import write_project
 from tests.kit.repositories import write_files
 from tests.kit.runs import DONE, FORMAT, PARTS, login
 
-pytestmark = pytest.mark.agent
+pytestmark = [pytest.mark.agent, pytest.mark.slow]
 
 THREE = [{"ask": {"question": f"{topic}?", "options": ["Yes", "No"]}} for topic in ("Cover", "Index", "Print")]
 SUMMARY = {"say": "Got {{answer:Cover?}} {{answer:Index?}} {{answer:Print?}}."}
