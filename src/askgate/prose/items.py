@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 from typing import Literal, NamedTuple
 
@@ -138,6 +139,7 @@ def items_in(message: str, ending: str = "") -> list[Item]:
     return list(_items_of(request, said[: said.index(request)]))
 
 
+@lru_cache(maxsize=1024)  # A tree of answers asks about the same few labels on every path.
 def is_plain_yes(reply: str) -> bool:
     """Whether a reply or a label agrees, and says no more."""
     return re.fullmatch(_PLAIN_YES, " ".join(words_in(reply))) is not None
