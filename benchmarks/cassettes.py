@@ -37,8 +37,9 @@ def measure() -> list[Figure]:
             for turns in (20, 200)
         )
     why = "(imports, and the mounts that hide the user's folders, take longer on a slow machine)"
+    imports = "(nearly all of it is imports, which take longer on a slow machine)"
     return [
-        Figure("`replay` of one cassette", replay, "ms", 150, python, "a bare interpreter"),
+        Figure("`replay` of one cassette", replay, "ms", 150, python, "a bare interpreter", imports),
         Figure("`replay` of 1,000 cassettes: time", seconds * 1000, "ms", 5000, python, "a bare interpreter"),
         Figure("`replay` of 1,000 cassettes: memory", memory, "MB", 200),
         Figure("`replay --rerun`", rerun, "ms", bare + 300, bare, "the bare agent", why),

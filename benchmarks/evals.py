@@ -43,7 +43,8 @@ def _beside_the_first_party_tool() -> Iterator[Figure]:
         without_shell = _their_seconds(plugin, model.url, *flags, "--allow-tools", "Write")
     name, other = f"An eval of {CASES} cases, {RUNS} runs each", "`claude plugin eval`"
     # askgate always offers a sandboxed shell. The other tool starts the sandbox only if it is told to offer one.
-    yield Figure(name, seconds, "s", with_shell, with_shell, f"{other} with a shell")
+    why = "(askgate's judge goes through Claude Code, and each tool is timed only once)"
+    yield Figure(name, seconds, "s", with_shell, with_shell, f"{other} with a shell", why)
     why = "(askgate always starts the sandbox, and its judge goes through Claude Code)"
     yield Figure("The same eval", seconds, "s", without_shell, without_shell, f"{other} without a shell", why)
     yield Figure("Its judge calls, when the votes agree", calls, "calls", 0.7 * their_calls, their_calls, other)
@@ -98,4 +99,5 @@ def _dry_run() -> Figure:
         for number in range(400):
             write_files(folder / f"skills/skill-{number}", {"SKILL.md": SKILL, "evals/evals.json": {"evals": cases}})
         seconds, _ = seconds_and_peak_mb(ASKGATE, "eval", folder, "--dry-run")
-    return Figure("`eval --dry-run` on 2,400 cases of 400 skills", seconds, "s", 5)
+    why = "(it checks each case, and lists each skill's files, as a real eval does)"
+    return Figure("`eval --dry-run` on 2,400 cases of 400 skills", seconds, "s", 5, why_missed=why)

@@ -56,6 +56,9 @@ def driven_run(folder: Path, *flags: object, env: dict[str, str] | None = None) 
         yield process, map(json.loads, follower.stdout), directory
 
 
+_WHY_SLOWER = "(imports, and the mounts that hide the user's folders, take longer on a slow machine)"
+
+
 def reply_by_hand(directory: Path, gate: dict) -> float:
     """Returns the time of the rename."""
     draft = directory / "draft"
@@ -151,7 +154,7 @@ def measure() -> list[Figure]:
                 100,
                 *interpreter,
             ),
-            Figure("A scripted one-gate run", ours, "ms", bare + 250, bare, "the bare agent"),
+            Figure("A scripted one-gate run", ours, "ms", bare + 250, bare, "the bare agent", _WHY_SLOWER),
             Figure("Waiting at a gate: processor", cpu, "%", 1),
             Figure("Waiting at a gate: memory", memory, "MB", 60),
         ]
