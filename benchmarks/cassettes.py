@@ -4,7 +4,16 @@ import shutil
 from pathlib import Path
 
 from benchmarks.bare_agent import bare_agent
-from benchmarks.kit import ASKGATE, Figure, bare_interpreter, medians_ms, run, scratch, seconds_and_peak_mb
+from benchmarks.kit import (
+    ASKGATE,
+    WHY_SLOWER_THAN_BARE,
+    Figure,
+    bare_interpreter,
+    medians_ms,
+    run,
+    scratch,
+    seconds_and_peak_mb,
+)
 from tests.kit.projects import write_project
 from tests.kit.runs import DONE, FORMAT
 
@@ -36,12 +45,11 @@ def measure() -> list[Figure]:
             record(folder / str(turns), [{"ask": FORMAT}] * (turns - 1) + [DONE]).stat().st_size / 1000
             for turns in (20, 200)
         )
-    why = "(imports, and the mounts that hide the user's folders, take longer on a slow machine)"
     imports = "(nearly all of it is imports, which take longer on a slow machine)"
     return [
         Figure("`replay` of one cassette", replay, "ms", 150, python, "a bare interpreter", imports),
         Figure("`replay` of 1,000 cassettes: time", seconds * 1000, "ms", 5000, python, "a bare interpreter"),
         Figure("`replay` of 1,000 cassettes: memory", memory, "MB", 200),
-        Figure("`replay --rerun`", rerun, "ms", bare + 300, bare, "the bare agent", why),
+        Figure("`replay --rerun`", rerun, "ms", bare + 300, bare, "the bare agent", WHY_SLOWER_THAN_BARE),
         Figure("A cassette of 200 turns", long, "kB", short * 11, short, "one of 20 turns"),
     ]

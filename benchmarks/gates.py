@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.bare_agent import bare_agent
-from benchmarks.kit import ASKGATE, Figure, bare_interpreter, medians_ms, run, scratch
+from benchmarks.kit import ASKGATE, WHY_SLOWER_THAN_BARE, Figure, bare_interpreter, medians_ms, run, scratch
 from tests.kit.model import write_script
 from tests.kit.runs import DONE, FORMAT, write_skill
 from tests.kit.stand_in import write_stand_in
@@ -54,9 +54,6 @@ def driven_run(folder: Path, *flags: object, env: dict[str, str] | None = None) 
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment) as process,
     ):
         yield process, map(json.loads, follower.stdout), directory
-
-
-_WHY_SLOWER = "(imports, and the mounts that hide the user's folders, take longer on a slow machine)"
 
 
 def reply_by_hand(directory: Path, gate: dict) -> float:
@@ -154,7 +151,7 @@ def measure() -> list[Figure]:
                 100,
                 *interpreter,
             ),
-            Figure("A scripted one-gate run", ours, "ms", bare + 250, bare, "the bare agent", _WHY_SLOWER),
+            Figure("A scripted one-gate run", ours, "ms", bare + 250, bare, "the bare agent", WHY_SLOWER_THAN_BARE),
             Figure("Waiting at a gate: processor", cpu, "%", 1),
             Figure("Waiting at a gate: memory", memory, "MB", 60),
         ]

@@ -16,6 +16,7 @@ import psutil
 from tests.kit import BIN, isolated_environment
 
 ASKGATE = BIN / "askgate"
+WHY_SLOWER_THAN_BARE = "(imports, and the mounts that hide the user's folders, take longer on a slow machine)"
 
 
 class Figure(NamedTuple):
